@@ -1,0 +1,66 @@
+"""What a table is: rows over the totals of a roll, or over outcomes with names."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simcore.dice import Dice
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row. `low` or `high` is None at an open end, as in `5 or less` and `13+`."""
+
+    low: int | None
+    high: int | None
+    result: str
+    effect: str = ""
+    worth: float = 0
+    #: In a table without dice, the outcome this row stands for, such as "critical success".
+    outcome: str = ""
+    #: Where the row was read, for messages: "house.toml, table events, row 2".
+    place: str = field(default="", compare=False)
+
+    @property
+    def roll(self) -> str:
+        """The roll in words, which no spreadsheet mistakes for a date or a formula."""
+        if self.outcome:
+            return self.outcome
+        if self.low is None:
+            return "any" if self.high is None else f"{self.high} or less"
+        if self.high is None:
+            return f"{self.low} or more"
+        return str(self.low) if self.low == self.high else f"{self.low} to {self.high}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows in roll order with no gap or overlap. Without `dice`, a rule picks the row."""
+
+    name: str
+    dice: Dice | None
+    rows: tuple[Row, ...]
+    #: The file it was read from, for messages and for `describe`.
+    source: str = field(default="", compare=False)
+
+    @property
+    def has_effects(self) -> bool:
+        return any(row.effect for row in self.rows)
+
+    @property
+    def has_worths(self) -> bool:
+        return any(row.worth for row in self.rows)
+
+    def row_at(self, totals: NDArray[np.int64]) -> NDArray[np.intp]:
+        """The row that each total lands on. A total past either end takes the end row."""
+        return np.searchsorted(np.array([row.low for row in self.rows[1:]]), totals, side="right")
+
+    def chances(self, modifier: int = 0) -> NDArray[np.float64]:
+        """The exact chance of each row."""
+        assert self.dice is not None
+        ways = [0] * len(self.rows)
+        landed = self.row_at(np.array(self.dice.totals) + modifier)
+        for row, count in zip(landed, self.dice.ways, strict=True):
+            ways[row] += count
+        return np.array([count / self.dice.all_ways for count in ways])
