@@ -71,6 +71,16 @@ def parse_dice(text: str) -> Dice:
     return Dice(written.lstrip("+"), totals, tuple(ways[total] for total in totals))
 
 
+def plain_die(sides: int) -> Dice:
+    """One die numbered from 1, whatever its size."""
+    return parse_dice(f"1d{_size(1, sides)}")
+
+
+def _size(count: int, sides: int) -> str:
+    """A die with 66 sides is written `d066`, since `d66` is two d6 read as digits."""
+    return f"0{sides}" if count == 1 and str(sides) in _DIGIT_DICE else str(sides)
+
+
 def _constant(digits: str) -> tuple[str, dict[int, int]]:
     if int(digits) > MAX_CONSTANT:
         raise InputError(f"{digits} is too much to add to dice. The most is {MAX_CONSTANT:,}.")
@@ -84,7 +94,7 @@ def _group(term: re.Match[str]) -> tuple[str, dict[int, int]]:
         throws = product(range(1, sides + 1), repeat=digits)
         return f"d{size}", {int("".join(map(str, throw))): 1 for throw in throws}
     sides = 100 if size in ("%", "00") else int(size)
-    name = f"{count}d{sides}"
+    name = f"{count}d{_size(count, sides)}"
     if not (1 <= count <= MAX_DICE and 1 <= count * sides <= MAX_SPAN):
         raise InputError(
             f"{name} cannot be rolled. Use 1 to {MAX_DICE} dice "

@@ -1,0 +1,61 @@
+"""Worths and weights, as people write numbers."""
+
+import math
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+
+from simcore.dice import MAX_SPAN
+from simcore.errors import InputError, quoted
+
+MAX_WORTH = 10**9
+
+_NUMBER = re.compile(r"[+-]?(?:\d{1,20}(?:\.\d{0,25})?|\.\d{1,25})(?:e[+-]?\d{1,3})?", re.ASCII)
+
+
+def parse_worth(cell: str | float) -> float:
+    """A blank is 0. Whole numbers come back as integers, which print without a point."""
+    if not str(cell).strip():
+        return 0
+    worth = _fraction(str(cell), "worth")
+    if abs(worth) > MAX_WORTH:
+        raise InputError(f"the worth {quoted(cell)} is too big. The limit is {MAX_WORTH:,}.")
+    return int(worth) if worth.denominator == 1 else float(worth)
+
+
+def parse_weight(cell: str) -> Fraction:
+    weight = _fraction(cell.strip().removesuffix("%"), "weight")
+    if weight <= 0:
+        raise InputError(
+            f"with a weight of {quoted(cell)} this row cannot come up. "
+            "Give it a weight above 0, or remove it."
+        )
+    return weight
+
+
+def whole_faces(weights: Sequence[Fraction]) -> list[int]:
+    """How many faces of one die each weight takes."""
+    scale = math.lcm(*(weight.denominator for weight in weights))
+    faces = [int(weight * scale) for weight in weights]
+    if sum(faces) > MAX_SPAN:
+        common = math.gcd(*faces)
+        faces = [count // common for count in faces]
+    if sum(faces) > MAX_SPAN:
+        raise InputError(
+            f"the weights need too big a die. Use whole numbers that add up to {MAX_SPAN:,} "
+            "or less."
+        )
+    return faces
+
+
+def _fraction(cell: str, kind: str) -> Fraction:
+    text = re.sub(r"^([+-])\s+", r"\1", re.sub("[‐-―−]", "-", cell.strip().lstrip("'").lower()))
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise InputError(
+            f"the {kind} {quoted(cell)} could be {text.replace(',', '')} or "
+            f"{text.replace(',', '.')}. Write the one you mean."
+        )
+    text = text.replace(",", ".")
+    if not _NUMBER.fullmatch(text):
+        raise InputError(f"the {kind} {quoted(cell)} is not a number. Write it like 2 or 0.5.")
+    return Fraction(text)

@@ -1,0 +1,212 @@
+"""Turning a draft into a checked table."""
+
+import math
+from dataclasses import replace
+from itertools import accumulate
+
+from simcore.dice import Dice, parse_dice, plain_die
+from simcore.errors import InputError, canonical, located, pick, quoted
+from simcore.tables import coverage
+from simcore.tables.amounts import parse_weight, parse_worth, whole_faces
+from simcore.tables.draft import MAX_ROWS, NO_DICE, Draft, DraftRow
+from simcore.tables.ranges import parse_range
+from simcore.tables.table import Row, Table
+
+BLANK_RESULT = "(blank)"
+_NAME_DICE = 'with --dice, in a column headed dice, or as dice = "2d6" in a house-rule file'
+
+
+def build_table(
+    draft: Draft,
+    *,
+    old: Table | None = None,
+    dice: str | None = None,
+    takes_modifiers: bool = False,
+) -> tuple[Table, tuple[str, ...]]:
+    """The table, and notes on anything assumed. `old` is the table that it replaces.
+
+    The dice are the first of: `dice`, the draft's, those of `old`, those the rolls imply.
+    """
+    if not 1 <= len(draft.rows) <= MAX_ROWS:
+        raise InputError(
+            f"{draft.place}: a table needs from 1 to {MAX_ROWS:,} rows, not {len(draft.rows):,}."
+        )
+    rows = [_row(row, f"{draft.place}, row {n}") for n, row in enumerate(draft.rows, start=1)]
+    notes = [*draft.notes, *_check_columns(draft, rows, old)]
+    named = dice or draft.dice
+    rolled: Dice | None = None
+    if _is_diceless(draft, named, old):
+        rows = _with_outcomes(draft, rows, old)
+    elif draft.weighted:
+        rows, rolled = _with_weights(draft, rows, named, notes)
+    else:
+        rows = _with_ranges(draft, rows)
+        rolled, kept = _choose_dice(draft, rows, named, old, takes_modifiers, notes)
+        advice = " The dice are those of the table it replaces." if kept else ""
+        advice += f" If the dice are wrong, name others {_NAME_DICE}."
+        coverage.check_gaps(rows, rolled, takes_modifiers, advice)
+        notes += _check_reach(rows, rolled, takes_modifiers, bool(dice), advice)
+    return Table(old.name if old else draft.name, rolled, tuple(rows), draft.source), tuple(notes)
+
+
+def _row(row: DraftRow, default_place: str) -> Row:
+    """A row with all but its roll."""
+    place = row.place or default_place
+    with located(place):
+        worth = parse_worth(row.worth)
+    result = " ".join(row.result.split()) or BLANK_RESULT
+    return Row(None, None, result, row.effect.strip(), worth, place=place)
+
+
+def _check_columns(draft: Draft, rows: list[Row], old: Table | None) -> list[str]:
+    """Refuse, or at least point out, a replacement that would do nothing."""
+    if old is None:
+        return []
+    notes = []
+    for column, needed, present, filled, loss in [
+        ("effect", old.has_effects, draft.has_effects, any(r.effect for r in rows), "do"),
+        ("worth", old.has_worths, draft.has_worths, any(r.worth for r in rows), "are worth"),
+    ]:
+        if needed and not present:
+            raise InputError(
+                f"{draft.place}: the table {old.name} that this replaces has {column}s, but this "
+                f"one has no '{column}' column. Add one (in a house-rule file, {column} = ... in "
+                f"the rows). To start from the old rows, use: simcore export SYSTEM {old.name}"
+            )
+        if needed and not filled:
+            notes.append(
+                f"{draft.place}: the '{column}' column is empty, so these rows {loss} nothing, "
+                f"unlike those of the table {old.name} that they replace."
+            )
+    return notes
+
+
+def _is_diceless(draft: Draft, named: str | None, old: Table | None) -> bool:
+    diceless = canonical(named) == NO_DICE if named else old is not None and old.dice is None
+    if old and old.dice and diceless:
+        raise InputError(
+            f"{draft.place}: {old.name} is rolled on, so it needs dice, such as {old.dice}."
+        )
+    if old and old.dice is None and (draft.weighted or not diceless):
+        raise InputError(
+            f"{draft.place}: {old.name} has no dice or weights, since a rule picks its row. "
+            f"Its rolls are: {', '.join(row.outcome for row in old.rows)}."
+        )
+    return diceless
+
+
+def _with_outcomes(draft: Draft, rows: list[Row], old: Table | None) -> list[Row]:
+    wanted = [row.outcome for row in old.rows] if old else []
+    found: dict[str, Row] = {}
+    for cells, row in zip(draft.rows, rows, strict=True):
+        with located(row.place):
+            outcome = pick("outcome", cells.roll, wanted) if old else " ".join(cells.roll.split())
+            if not outcome:
+                raise InputError("the roll is blank. Name the outcome that this row stands for.")
+            if canonical(outcome) in found:
+                raise InputError(f"{quoted(outcome)} has a row already. Give each outcome one.")
+        found[canonical(outcome)] = replace(row, outcome=outcome)
+    if missing := [outcome for outcome in wanted if canonical(outcome) not in found]:
+        raise InputError(
+            f"{draft.place}: there is no row for {', '.join(missing)}. "
+            f"It needs one for each of: {', '.join(wanted)}."
+        )
+    return [found[canonical(outcome)] for outcome in wanted or found]
+
+
+def _with_weights(
+    draft: Draft, rows: list[Row], named: str | None, notes: list[str]
+) -> tuple[list[Row], Dice]:
+    weights = []
+    for cells, row in zip(draft.rows, rows, strict=True):
+        with located(row.place):
+            weights.append(parse_weight(cells.weight))
+    percents = ["%" in cells.weight for cells in draft.rows]
+    with located(draft.place):
+        if any(percents) and not all(percents):
+            raise InputError("only some weights have a % sign. Give it to all of them or none.")
+        faces = whole_faces(weights)
+        die = plain_die(sum(faces))
+        if named and parse_dice(named) != die:
+            raise InputError(
+                f"the weights make this a roll of {die}, not {named}. "
+                "Leave the dice out, or give rolls in place of weights."
+            )
+    notes.append(f"{draft.place}: rolling {die}, shared among the rows by their weights.")
+    if all(percents) and sum(weights) != 100:
+        notes.append(f"{draft.place}: the percentages do not add up to 100, so they are scaled.")
+    return [
+        replace(row, low=top - count + 1, high=top)
+        for row, count, top in zip(rows, faces, accumulate(faces), strict=True)
+    ], die
+
+
+def _with_ranges(draft: Draft, rows: list[Row]) -> list[Row]:
+    ranged = []
+    for cells, row in zip(draft.rows, rows, strict=True):
+        with located(row.place):
+            low, high = parse_range(cells.roll)
+        ranged.append(replace(row, low=low, high=high))
+    ranged.sort(key=lambda row: -math.inf if row.low is None else row.low)
+    coverage.check_overlaps(ranged)
+    return ranged
+
+
+def _choose_dice(
+    draft: Draft,
+    rows: list[Row],
+    named: str | None,
+    old: Table | None,
+    takes_modifiers: bool,
+    notes: list[str],
+) -> tuple[Dice, bool]:
+    """The dice, and whether they were kept from the old table."""
+    with located(draft.place):
+        given = parse_dice(named) if named else old.dice if old else None
+    coverage.check_date_serials(rows, given)
+    implied = coverage.infer_dice(rows)
+    span = f"{rows[0].low} to {rows[-1].high}"
+    if given is None:
+        if implied is None:
+            raise InputError(
+                f"{draft.place}: no dice are named, and they cannot be inferred from rolls that "
+                f"start at '{rows[0].roll}' and end at '{rows[-1].roll}'. Name them {_NAME_DICE}."
+            )
+        notes.append(
+            f"{draft.place}: no dice are named, so {implied} is inferred from the rolls {span}."
+        )
+        return implied, False
+    if implied and not takes_modifiers and _is_renumbered(given, implied):
+        notes.append(f"{draft.place}: the rolls run from {span}, so {given} is read as {implied}.")
+        return implied, False
+    if not named and implied and implied.totals != given.totals:
+        notes.append(
+            f"{draft.place}: rolling {given}, as the table it replaces does, though the rolls run "
+            f"from {span}. For {implied}, name the dice {_NAME_DICE}."
+        )
+    return given, not named
+
+
+def _is_renumbered(given: Dice, implied: Dice) -> bool:
+    """A d100 table numbered from 0, or a table of 66 rows on a die with 66 sides."""
+    return implied.text == f"{given}-1" or implied.text == f"1d0{given.text[1:]}"
+
+
+def _check_reach(
+    rows: list[Row], dice: Dice, takes_modifiers: bool, chosen: bool, advice: str
+) -> list[str]:
+    reach = f"{dice}, which gives {dice.totals[0]} to {dice.totals[-1]}"
+    notes = []
+    for row in coverage.unreachable(rows, dice):
+        problem = f"{row.place}: the roll {row.roll} cannot come up on {reach}"
+        if not (takes_modifiers or chosen):
+            raise InputError(f"{problem}. Change its roll or remove the row.{advice}")
+        notes.append(f"{problem}, without a modifier.")
+    if len(notes) > 3:
+        notes[2:] = [f"{notes[2]} Nor can {len(notes) - 3} more."]
+    if not takes_modifiers:
+        notes += [
+            f"{row.place}: only part of the roll {row.roll} can come up on {reach}."
+            for row in coverage.overhanging(rows, dice)
+        ]
+    return notes

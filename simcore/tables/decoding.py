@@ -1,0 +1,15 @@
+"""The text in a file's bytes."""
+
+from simcore.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def decode(data: bytes, source: str) -> str:
+    """Text whose lines all end in a plain newline."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{source} is not a text file that can be read. Save it as UTF-8.")
+    return str(match).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

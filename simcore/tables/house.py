@@ -1,0 +1,151 @@
+"""House-rule files: tables, tallies and new defaults, in TOML.
+
+Checked by hand, because every command loads the built-in tables through here and importing
+pydantic would add a fifth of a second to each.
+"""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from simcore.errors import InputError, canonical, located, pick, quoted
+from simcore.files import PathLike, read_bytes
+from simcore.tables.decoding import decode
+from simcore.tables.draft import Draft, DraftRow
+
+FORMAT = 1
+
+_TOP_KEYS = ("format", "system", "tallies", "settings", "tables")
+_ROW_KEYS = ("roll", "result", "effect", "worth", "weight")
+_ROW_EXAMPLE = '{ roll = "1-3", result = "Storm" }'
+
+
+@dataclass(frozen=True)
+class HouseRules:
+    source: str
+    tallies: tuple[str, ...]
+    settings: dict[str, object]
+    tables: tuple[Draft, ...]
+    system: str | None
+
+
+def read_house_rules(path: PathLike) -> HouseRules:
+    return parse_house_rules(read_bytes(path), str(path))
+
+
+def parse_house_rules(data: bytes, source: str) -> HouseRules:
+    return house_rules_from_text(decode(data, source), source)
+
+
+def house_rules_from_text(text: str, source: str) -> HouseRules:
+    """Table names come back in their canonical spelling, and settings as they are written."""
+    with located(source):
+        document = _load(text)
+        _check_format(document)
+        top = _keyed(document, _TOP_KEYS, "the file")
+        settings = _section(top.get("settings", {}), "settings", "[settings]")
+        _check_not_misplaced(settings)
+        tables = _section(top.get("tables", {}), "tables", "[tables.events]")
+        tallies = _tallies(top.get("tallies", []))
+        system = _text(top.get("system", ""), "system") or None
+    drafts = tuple(_draft(canonical(name), body, source) for name, body in tables.items())
+    return HouseRules(source, tallies, settings, drafts, system)
+
+
+def _load(text: str) -> dict[str, object]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
+        shown = f"\n    {line[:200]}" if line else ""
+        raise InputError(f"this is not valid TOML: {error}. {_likely_cause(line)}{shown}") from None
+    except (RecursionError, ValueError):
+        raise InputError("a value is too long or has too many brackets. Simplify it.") from None
+
+
+def _likely_cause(line: str) -> str:
+    unquoted = re.sub(r'"[^"]*"', '""', line)
+    if re.search("[“”„‘’«»]", unquoted):
+        return 'The line has curly quotes, as word processors type. Use straight ones: "like this".'
+    if re.search("[\u00a0\u202f\u200b]", unquoted):
+        return "The line has a non-breaking or invisible space. Type its spaces again."
+    if re.search(r"=\s*[–−]", unquoted):
+        return "The line has a long dash. Use a plain hyphen for a minus sign."
+    return 'Check that text and ranges are in quotes ("1-3"), and that a comma follows each row.'
+
+
+def _check_format(document: dict[str, object]) -> None:
+    """Before all else, since a later format may have keys that this one lacks."""
+    version = next((v for key, v in document.items() if canonical(key) == "format"), FORMAT)
+    if type(version) is int and version > FORMAT:
+        raise InputError(
+            f"this file is in format {version}, and this simcore reads format {FORMAT}. "
+            "Install a newer simcore."
+        )
+    if str(version) != str(FORMAT):
+        raise InputError(f"format cannot be {quoted(version)}. Write format = {FORMAT}.")
+
+
+def _section(value: object, what: str, example: str) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise InputError(f"{what} must be written like {example}, not as {quoted(value)}.")
+    seen: dict[str, str] = {}
+    for key in value:
+        if seen.setdefault(canonical(key), key) != key:
+            raise InputError(
+                f"{quoted(seen[canonical(key)])} and {quoted(key)} are the same name. Keep one."
+            )
+    return value
+
+
+def _keyed(value: object, keys: Sequence[str], what: str, example: str = "") -> dict[str, object]:
+    return {pick("key", key, keys): item for key, item in _section(value, what, example).items()}
+
+
+def _check_not_misplaced(section: dict[str, object]) -> None:
+    """TOML gives a line to the [heading] above it, which surprises people."""
+    for key in section:
+        if canonical(key) in ("tallies", "format", "system"):
+            raise InputError(f"move the {key} line to the top of the file, above any [heading].")
+
+
+def _tallies(value: object) -> tuple[str, ...]:
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, list) or not all(isinstance(n, str) and n.strip() for n in names):
+        raise InputError('tallies must be a list of names, like tallies = ["storms", "omens"].')
+    return tuple(name.strip() for name in names)
+
+
+def _text(value: object, key: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InputError(f"{key} must be text in quotes or a number, not {quoted(value)}.")
+    return str(value).strip()
+
+
+def _draft(name: str, body: object, source: str) -> Draft:
+    place = f"{source}, table {name}"
+    with located(place):
+        if not name:
+            raise InputError("a table needs a name, like [tables.events].")
+        _check_not_misplaced(_section(body, "a table", "[tables.events]"))
+        table = _keyed(body, ("dice", "rows"), "a table")
+        dice = _text(table.get("dice", ""), "dice") or None
+        listed = table.get("rows")
+        if not isinstance(listed, list) or not listed:
+            raise InputError(f"a table needs rows, like rows = [ {_ROW_EXAMPLE} ].")
+    rows = []
+    keys: set[str] = set()
+    for number, item in enumerate(listed, start=1):
+        row_place = f"{place}, row {number}"
+        with located(row_place):
+            given = _keyed(item, _ROW_KEYS, "a row", _ROW_EXAMPLE)
+            keys |= given.keys()
+            if {"roll", "weight"} <= keys:
+                raise InputError("this table has both rolls and weights. Use one or the other.")
+            cells = {key: _text(given.get(key, ""), key) for key in _ROW_KEYS}
+        rows.append(DraftRow(place=row_place, **cells))
+    return Draft(
+        name, dice, tuple(rows), "effect" in keys, "worth" in keys, source, (), "weight" in keys
+    )

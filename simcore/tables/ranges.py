@@ -1,0 +1,109 @@
+"""The totals that a roll cell covers, as people write them."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from simcore.errors import InputError, quoted
+
+_N = r"([+-]?\d{1,9})(?:[.,]0{1,2})?"
+_BETWEEN = re.compile(rf"{_N} ?(?:--??|to|through|thru|\.{{2,3}}|…|~) ?{_N}", re.ASCII)
+_SINGLE = re.compile(rf"=? ?{_N}[.):]?", re.ASCII)
+_LESS = "less|lower|under|below|fewer|down"
+_MORE = "more|higher|over|above|greater|up"
+#: Each way to write an open end: which end the number is, and the step from it to that end.
+_OPEN = [
+    (re.compile(pattern, re.ASCII), end, step)
+    for pattern, end, step in [
+        (rf"{_N} ?(?:-|(?:or|and|&) (?:{_LESS}))", "high", 0),
+        (rf"(?:<=|=<|≤|⩽|up to|at most) ?{_N}", "high", 0),
+        (rf"(?:<|under|below|less than) ?{_N}", "high", -1),
+        (rf"{_N} ?(?:\+|(?:or|and|&) (?:{_MORE}))", "low", 0),
+        (rf"(?:>=|=>|≥|⩾|at least) ?{_N}", "low", 0),
+        (rf"(?:>|over|above|more than) ?{_N}", "low", 1),
+    ]
+]
+_MONTH = (
+    r"(?:jan|ene|gen|f[eé][bv]|m[aä]r|mrz|mrt|a[pbv]r|ma[yigj]|mei|ju[nli]|giu|lug|a[ug][gso]|ao[uû]"
+    r"|se[pt]|o[cktu]t|nov|d[eéi][cz])[a-zéû]{0,6}\.?"
+)
+_DATE = re.compile(
+    rf"\d{{1,2}}\.?[ /-]?{_MONTH}(?:[ /-]\d{{2,4}})?|{_MONTH}[ /-]\d{{1,4}}(?:,? \d{{4}})?"
+    r"|\d{1,4}([./-])\d{1,2}\1\d{1,4}(?:[ t][\d:]+(?: [ap]m)?)?|\d{1,2}/\d{1,4}"
+)
+DATE_ADVICE = (
+    "A spreadsheet turns a range such as 3-5 into a date. Type it as 3 to 5, "
+    "or format the column as text first."
+)
+
+
+class Span(NamedTuple):
+    """Inclusive. An end is None when it is open."""
+
+    low: int | None
+    high: int | None
+
+
+def parse_range(cell: str) -> Span:
+    """Read `4`, `3-5`, `86-00`, `13+`, `5 or less`, `<3`, `1, 2` or `any`."""
+    text = _tidy(cell)
+    if not text:
+        raise InputError("the roll is blank. Write it like 4, 3 to 5, 13+ or 5 or less.")
+    if _DATE.fullmatch(text):
+        raise InputError(f"the roll {quoted(cell)} is a date. {DATE_ADVICE}")
+    span = _span(text) or _listed(text)
+    if span is None:
+        raise InputError(
+            f"{quoted(cell)} is not a roll. Write it like 4, 3 to 5, 13+ or 5 or less, "
+            "with whole numbers, and give totals that are apart a row each."
+        )
+    if span.low is not None and span.high is not None and span.low > span.high:
+        raise InputError(
+            f"the roll {quoted(cell)} runs backwards. Write it as {span.high} to {span.low}."
+        )
+    return span
+
+
+def looks_like_roll(cell: str) -> bool:
+    """Whether a cell was meant as a roll, even one that `parse_range` will refuse."""
+    text = _tidy(cell)
+    return bool(_DATE.fullmatch(text) or _span(text) or _listed(text))
+
+
+def _tidy(cell: str) -> str:
+    text = re.sub("[‐-―−﹣－]", "-", re.sub("[*_`\u200b\ufeff]", "", cell))
+    text = " ".join(text.lower().split()).lstrip("'")
+    return text if len(text) <= 200 else "?"
+
+
+def _number(digits: str) -> int:
+    """Percentile dice show 100 as `00`."""
+    return 10 ** len(digits) if digits in ("00", "000") else int(digits)
+
+
+def _span(text: str) -> Span | None:
+    if text == "any":
+        return Span(None, None)
+    if found := _SINGLE.fullmatch(text):
+        return Span(_number(found[1]), _number(found[1]))
+    if found := _BETWEEN.fullmatch(text):
+        low = int(found[1])
+        # `3--5` is a typed dash, where `-5--3` ends on a negative number.
+        typed_dash = low >= 0 and "--" in text
+        return Span(low, _number(found[2].lstrip("-") if typed_dash else found[2]))
+    for pattern, end, step in _OPEN:
+        if found := pattern.fullmatch(text):
+            edge = _number(found[1]) + step
+            return Span(edge, None) if end == "low" else Span(None, edge)
+    return None
+
+
+def _listed(text: str) -> Span | None:
+    """`1, 2 or 3`: parts that follow on from each other."""
+    parts = [_span(part.strip()) for part in re.split(r",? or |,? and |[,&]", text)]
+    spans = [part for part in parts if part]
+    if len(spans) < len(parts):
+        return None
+    if any(a.high is None or b.low != a.high + 1 for a, b in pairwise(spans)):
+        return None
+    return Span(spans[0].low, spans[-1].high)
