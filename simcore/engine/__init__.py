@@ -1,0 +1,30 @@
+"""The engine, which knows no game. These are the names that a rule system is written with."""
+
+from simcore.engine.fields import Computed, Derived, Max, State, Sum
+from simcore.engine.procedure import Repeat
+from simcore.engine.roll import Roll
+from simcore.engine.rows import Rows
+from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
+from simcore.engine.system import Cascade, Credit, Ladder, Policies, System
+
+__all__ = [
+    "Cascade",
+    "Choice",
+    "Computed",
+    "Condition",
+    "Credit",
+    "Derived",
+    "Flag",
+    "Ladder",
+    "Max",
+    "Number",
+    "PerTraveller",
+    "Policies",
+    "Repeat",
+    "Roll",
+    "Rows",
+    "Setting",
+    "State",
+    "Sum",
+    "System",
+]

@@ -1,0 +1,299 @@
+"""A view of some journeys of a frame, and of their state."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from simcore.engine.batch import Batch, Key
+from simcore.engine.fields import Computed, Field, Max, State, Sum
+from simcore.engine.frame import Frame
+from simcore.errors import InputError, unknown
+from simcore.whole import Index, Values, counted, ends, number
+
+#: A view of more than this share of its frame is cheaper to change through its mask.
+_DENSE_SHARE = 1 / 12
+_NONE: Index = np.empty(0, np.intp)
+
+
+class _Settings:
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+
+    def __getattr__(self, name: str) -> Any:
+        return self._batch.uniform(name)
+
+
+class View:
+    """The half of `Rows` that picks journeys, and reads and changes their fields."""
+
+    __slots__ = (
+        "_held", "_index", "_mask", "_parent", "_picked", "_round", "_slots",
+        "batch", "frame", "luck", "site", "size", "who",
+    )  # fmt: skip
+
+    def __init__(self, frame: Frame, site: int = 0, round_number: int = 0) -> None:
+        self.frame, self.batch, self.size = frame, frame.batch, frame.size
+        self.site, self._round = site, round_number
+        #: The traveller in view, or None for the party.
+        self.who: int | None = None
+        self.luck: Values = None
+        self._held: str | None = None
+        self._parent: View | None = None
+        self._mask: Values = None
+        self._picked: Index | None = None
+        self._index: Index | None = None
+        self._slots: Index | None = None
+
+    def __len__(self) -> int:
+        return self.size
+
+    def _copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.frame, twin.batch, twin.size, twin.site = self.frame, self.batch, self.size, self.site
+        twin.who, twin._held, twin._round = self.who, self._held, self._round
+        twin._parent, twin._mask, twin._picked = self._parent, self._mask, self._picked
+        twin._index, twin._slots, twin.luck = self._index, self._slots, self.luck
+        return twin
+
+    # Picking journeys
+
+    def where(self, test: Values) -> Self:
+        """The journeys for which `test` is true, or not 0."""
+        if not isinstance(test, np.ndarray) or not test.ndim:
+            return self._child(None, None, self.size) if test else self.at(_NONE)
+        if test.shape != (self.size,):
+            raise InputError("where() was given values for other journeys. Use pick() on them.")
+        mask = test if test.dtype.kind == "b" else test != 0
+        if self._parent is not None and not self.is_whole:
+            return self.at(mask.nonzero()[0])
+        size = np.count_nonzero(mask)
+        return self._child(mask if size < self.size else None, None, size)
+
+    def at(self, places: Index) -> Self:
+        """The journeys at these rising places in this view."""
+        return self._child(None, places if len(places) < self.size else None, len(places))
+
+    def _child(self, mask: Values, picked: Index | None, size: int) -> Self:
+        child = self._copy()
+        child._parent, child._mask, child._picked = self, mask, picked
+        if size < self.size:
+            child.size, child._index, child._slots, child.luck = size, None, None, None
+        return child
+
+    def pick(self, values: Values) -> Values:
+        """Of values for the view that this one was taken from, those for this one."""
+        picked = self._places()
+        return values.take(picked) if picked is not None and np.ndim(values) else values
+
+    def put(self, values: Values, new: Values) -> Values:
+        """Values for the view that this one was taken from, with this one's replaced."""
+        picked = self._places()
+        if picked is None:
+            return new
+        assert self._parent is not None
+        merged = np.array(np.broadcast_to(values, self._parent.size), np.result_type(values, new))
+        merged[picked] = new
+        return merged
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size == self.frame.size
+
+    def _places(self) -> Index | None:
+        if self._picked is None and self._mask is not None:
+            self._picked = self._mask.nonzero()[0]
+        return self._picked
+
+    @property
+    def index(self) -> Index | None:
+        """These journeys' places in the frame, or None if they are all of it."""
+        if self._index is None and self._parent is not None and self.size < self.frame.size:
+            outer, picked = self._parent.index, self._places()
+            self._index = picked if outer is None else self.pick(outer)
+        return self._index
+
+    @property
+    def slots(self) -> Index | None:
+        """These journeys' places in the batch, or None if they are all of it."""
+        if self._slots is None:
+            slots, index = self.frame.slots, self.index
+            self._slots = index if slots is None else slots if index is None else slots.take(index)
+        return self._slots
+
+    def traveller(self, who: int) -> Self:
+        """The same journeys, as one traveller of the party sees them. The first is 0."""
+        view = self._copy()
+        view.who = who
+        return view
+
+    def travellers(self) -> Iterator[Self]:
+        return map(self.traveller, range(self.batch.uniform(self.batch.rulebook.system.party)))
+
+    def party(self) -> Self:
+        """The same journeys, with no one traveller in view."""
+        view = self._copy()
+        view.who = None
+        return view
+
+    def holding(self, name: str) -> Self:
+        """The same journeys, with nothing able to raise the state `name`."""
+        view = self._copy()
+        view._held = name
+        return view
+
+    # Reading
+
+    def __getitem__(self, name: str) -> Values:
+        """State, or else a numeric setting. The party reads its highest traveller's."""
+        field = self.batch.fields.get(name)
+        if isinstance(field, State):
+            if not field.per_traveller:
+                return self._read(Key(name))
+            if self.who is not None:
+                return self._read(Key(name, self.who))
+            first, *others = (traveller[name] for traveller in self.travellers())
+            for other in others:
+                first = np.maximum(first, other)
+            return first
+        if isinstance(field, Computed):
+            return field.value(self)  # type: ignore[arg-type]
+        return self._read(Key(name, self.who, True))
+
+    def _read(self, key: Key) -> Values:
+        column = self.frame.column(key)
+        return column.read(self.index) if column.values.ndim else column.values
+
+    def has(self, name: str) -> Values:
+        """Whether state or a setting is true, or not 0."""
+        return self[name] != 0
+
+    def chose(self, setting: str, choice: str) -> Values:
+        return self._read(Key(setting, None, True, choice)) != 0
+
+    @property
+    def settings(self) -> Any:
+        """The settings as plain Python values: `trip.settings.route`."""
+        return _Settings(self.batch)
+
+    @property
+    def round(self) -> int:
+        """How many rounds of the innermost loop came before this one."""
+        self.batch.round_read = True
+        return self._round
+
+    def tracks(self, name: str) -> bool:
+        """Whether anyone asked for this sum or maximum. Work only for its sake can be skipped."""
+        return name in self.batch.tracked
+
+    # Changing
+
+    def add(self, name: str, amount: Values = 1) -> None:
+        """Add to a sum or to state. For the party, state per traveller changes for them all."""
+        field = self._field(name, (State, Sum))
+        if not self.size or not (isinstance(field, State) or name in self.batch.tracked):
+            return
+        low, high = (0, 1) if _is_truth(amount) else ends(_whole(name, amount))
+        amount, step = counted(amount), max(-low, high)
+        if not step:
+            return
+        view: View = self
+        if self._is_dense(field, amount):
+            assert self._parent is not None
+            view, amount = self._parent, counted(self._mask) * number(int(amount))
+        if isinstance(field, State):
+            self._add_state(view, field, amount, step, falls=low < 0)
+        elif view.is_whole:
+            self.frame.count(name).add(None, amount, step)
+        else:
+            self.batch.count(name).add(view.slots, amount, step)
+        if self.batch.teller and isinstance(field, Sum):
+            self.batch.teller.changed(name, None, one(amount), None)
+
+    def _add_state(self, view: "View", field: State, amount: Values, step: int, falls: bool) -> None:
+        for who in self._owners(field):
+            owner = view.traveller(who) if who is not None else view
+            if field.after_change or self._held == field.name or self.batch.teller:
+                owner.set(field.name, np.add(owner[field.name], amount, dtype=np.int64))
+                continue
+            column = self.frame.changing(Key(field.name, who))
+            column.add(view.index, amount, step)
+            if falls and field.floor is not None:
+                column.raise_to(view.index, owner._floor(field))
+
+    def set(self, name: str, value: Values) -> None:
+        """Set state."""
+        field = self._field(name, (State,))
+        assert isinstance(field, State)
+        if not self.size:
+            return
+        value = counted(_whole(name, value))
+        if field.floor is not None and (field.floor != 0 or ends(value)[0] < 0):
+            value = np.maximum(value, self._floor(field), dtype=np.int64)
+        for who in self._owners(field):
+            column = self.frame.changing(Key(name, who))
+            if self._is_dense(field, value) and column.values.ndim:
+                mask = counted(self._mask)
+                column.set(None, column.values * (1 - mask) + mask * number(int(value)))
+                continue
+            before = column.read(self.index) if self._held == name or self.batch.teller else 0
+            new = np.minimum(value, before, dtype=np.int64) if self._held == name else value
+            column.set(self.index, new)
+            if self.batch.teller:
+                self.batch.teller.changed(name, who, one(new) - one(before), one(new))
+        if field.after_change:
+            field.after_change(self)  # type: ignore[arg-type]
+
+    def raise_to(self, name: str, value: Values) -> None:
+        """Raise a maximum to `value`, where it is lower."""
+        self._field(name, (Max,))
+        if self.size and name in self.batch.tracked:
+            value = counted(_whole(name, value))
+            if self.is_whole:
+                self.frame.count(name).raise_to(None, value)
+            else:
+                self.batch.count(name).raise_to(self.slots, value)
+
+    def stop(self, fate: str) -> None:
+        """These journeys never arrive. They finish this phase and play no other."""
+        self.set(*self.batch.fate(fate))
+
+    def _is_dense(self, field: Field, value: Values) -> bool:
+        return (
+            self._mask is not None
+            and self.size > self.frame.size * _DENSE_SHARE
+            and not isinstance(value, np.ndarray)
+            and self._held != field.name
+            and not (isinstance(field, State) and field.after_change)
+        )
+
+    def _owners(self, field: State) -> list[int | None]:
+        if not field.per_traveller:
+            return [None]
+        return [self.who] if self.who is not None else [view.who for view in self.travellers()]
+
+    def _floor(self, field: State) -> Values:
+        return self[field.floor] if isinstance(field.floor, str) else field.floor
+
+    def _field(self, name: str, kinds: tuple[type[Field], ...]) -> Field:
+        fields = self.batch.fields
+        field = fields.get(name)
+        if not isinstance(field, kinds):
+            kind = " or ".join(kind.__name__ for kind in kinds)
+            raise InputError(unknown(kind, name, [n for n in fields if isinstance(fields[n], kinds)]))
+        return field
+
+
+def one(values: Values) -> int:
+    """The value of the only journey in view."""
+    return int(np.ravel(values)[0])
+
+
+def _is_truth(values: Values) -> bool:
+    return isinstance(values, np.ndarray) and values.dtype.kind == "b"
+
+
+def _whole(name: str, values: Values) -> Values:
+    if isinstance(values, float) or (isinstance(values, np.ndarray) and values.dtype.kind == "f"):
+        raise InputError(f"{name} holds whole numbers, but was given a fraction. Use //.")
+    return values
