@@ -52,6 +52,14 @@ def number(value: float) -> Values:
 
 def at_least(values: Values, floor: Values) -> Values:
     """`np.maximum`, which is ten times slower when one side is a single number."""
-    if isinstance(values, np.ndarray) and not isinstance(floor, np.ndarray):
-        floor = np.full(values.shape, floor, np.result_type(values, floor))
-    return np.maximum(values, floor)
+    return np.maximum(_spread(values, floor), _spread(floor, values))
+
+
+def at_most(values: Values, ceiling: Values) -> Values:
+    return np.minimum(_spread(values, ceiling), _spread(ceiling, values))
+
+
+def _spread(value: Values, beside: Values) -> Values:
+    if isinstance(beside, np.ndarray) and not isinstance(value, np.ndarray):
+        return np.full(beside.shape, value, np.result_type(value, beside))
+    return value

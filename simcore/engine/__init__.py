@@ -6,6 +6,8 @@ from simcore.engine.roll import Roll
 from simcore.engine.rows import Rows
 from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
 from simcore.engine.system import Cascade, Credit, Ladder, Policies, System
+from simcore.errors import InputError
+from simcore.whole import Values, at_least, at_most, counted
 
 __all__ = [
     "Cascade",
@@ -27,4 +29,9 @@ __all__ = [
     "State",
     "Sum",
     "System",
+    "InputError",
+    "Values",
+    "at_least",
+    "at_most",
+    "counted",
 ]

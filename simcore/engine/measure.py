@@ -62,9 +62,9 @@ def end_language(rulebook: Rulebook) -> Language:
     state = [
         f.name
         for f in rulebook.fields.values()
-        if isinstance(f, State) and f.help and not f.per_traveller
+        if isinstance(f, State) and f.help and not (f.per_traveller or f.fixed)
     ]
-    settings = [name for name in rulebook.numeric_settings if name in state or name not in rulebook.fields]
+    settings = [name for name in rulebook.numeric_settings if name not in rulebook.fields]
     return Language(list(dict.fromkeys([*rulebook.metrics, *state, *settings])))
 
 
@@ -82,6 +82,12 @@ def quantity(rulebook: Rulebook, text: str) -> Measure:
     formula = parse_formula(text, end_language(rulebook))
     tree = _written_out(rulebook, formula.tree, False)
     return Measure(text.strip(), Formula(formula.text, tree), formula.is_condition)
+
+
+def declared(rulebook: Rulebook, name: str, formula: str) -> Measure:
+    """A figure that the system itself defines, which may read its private values."""
+    tree = _written_out(rulebook, _derived(rulebook, Derived("", formula=formula)), False)
+    return Measure(name, Formula(formula, tree))
 
 
 def chance(rulebook: Rulebook, condition: str) -> Measure:
@@ -109,7 +115,7 @@ def _written_out(rulebook: Rulebook, tree: Node, cut_off: bool) -> Node:
 @lru_cache(maxsize=256)
 def _derived(rulebook: Rulebook, field: Derived) -> Node:
     """A derived metric may read the ones declared before it, so none can loop."""
-    order = list(rulebook.fields)
+    order = [*rulebook.fields, field.name]
     names = [
         name
         for place, (name, other) in enumerate(rulebook.fields.items())

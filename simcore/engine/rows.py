@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from simcore.dice import Dice
+from simcore.engine.batch import Key
 from simcore.engine.fields import Sum
 from simcore.engine.roll import Roll, plain_roll
 from simcore.engine.view import View, one
@@ -14,6 +15,7 @@ from simcore.errors import InputError
 from simcore.formulas.effects import Act, Change, If, RollOn, Statement
 from simcore.formulas.evaluate import Lookup, evaluate, holds
 from simcore.formulas.tree import Formula, Throw
+from simcore.tables.table import Table
 from simcore.whole import Values, counted
 
 MAX_TABLE_DEPTH = 100
@@ -46,9 +48,9 @@ class Rows(View):
             return np.empty(0, np.int8)
         site = sited(self.site, label or roll.dice.text, self.who)
         outcome = batch.dice.draw(self, roll, counted(level), site)
-        if batch.teller:
+        if self.teller:
             total = batch.dice.last_total  # type: ignore[attr-defined]
-            batch.teller.rolled(label, roll, total, one(level), one(outcome))
+            self.teller.rolled(label, self.who, roll, total, one(level), one(outcome))
         return outcome if batch.rulebook.system.compact else outcome.astype(np.int64)
 
     def under(self, label: str) -> Self:
@@ -60,7 +62,7 @@ class Rows(View):
     def decide(self, setting: str) -> Values:
         """Whether a `Condition` setting holds now."""
         if not any(isinstance(s.values[setting], Formula) for s in self.batch.scenarios):
-            return self.has(setting)
+            return self._read(Key(setting, None, True)) != 0
         return holds(self.batch.uniform(setting), self._lookup(setting))
 
     # Tables
@@ -72,6 +74,9 @@ class Rows(View):
     def draw_row(self, table: str, modifier: Values = 0) -> Values:
         """Roll on a table, to no effect yet. Rows are numbered from 0."""
         return self.draw(self.batch.rulebook.ruling(table).roll, modifier, table)
+
+    def table(self, name: str) -> Table:
+        return self.batch.rulebook.ruling(name).table
 
     def worth(self, table: str, landed: Values) -> Values:
         return self.batch.rulebook.ruling(table).worths.take(landed)
@@ -147,13 +152,13 @@ class Rows(View):
     @property
     def telling(self) -> bool:
         """Whether this is one journey being told."""
-        return self.batch.teller is not None and self.size > 0
+        return self.teller is not None and self.size > 0
 
     def say(self, words: str, **values: Values) -> None:
         """A line for a told journey. `{names}` in it are filled from `values`."""
-        if self.batch.teller and self.size:
+        if self.teller and self.size:
             filled = {name: np.ravel(value)[0] for name, value in values.items()}
-            self.batch.teller.said(words.format(**filled))
+            self.teller.said(words.format(**filled))
 
 
 @lru_cache(maxsize=65_536)

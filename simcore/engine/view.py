@@ -1,6 +1,7 @@
 """A view of some journeys of a frame, and of their state."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from simcore.engine.batch import Batch, Key
 from simcore.engine.fields import Computed, Field, Max, State, Sum
 from simcore.engine.frame import Frame
 from simcore.errors import InputError, unknown
-from simcore.whole import Index, Values, counted, ends, number
+from simcore.whole import Index, Values, at_least, counted, ends, number
 
 #: A view of more than this share of its frame is cheaper to change through its mask.
 _DENSE_SHARE = 1 / 12
@@ -29,7 +30,7 @@ class View:
 
     __slots__ = (
         "_held", "_index", "_mask", "_parent", "_picked", "_round", "_slots",
-        "batch", "frame", "luck", "site", "size", "who",
+        "batch", "frame", "luck", "site", "size", "teller", "who",
     )  # fmt: skip
 
     def __init__(self, frame: Frame, site: int = 0, round_number: int = 0) -> None:
@@ -38,6 +39,7 @@ class View:
         #: The traveller in view, or None for the party.
         self.who: int | None = None
         self.luck: Values = None
+        self.teller = frame.batch.teller
         self._held: str | None = None
         self._parent: View | None = None
         self._mask: Values = None
@@ -54,6 +56,7 @@ class View:
         twin.who, twin._held, twin._round = self.who, self._held, self._round
         twin._parent, twin._mask, twin._picked = self._parent, self._mask, self._picked
         twin._index, twin._slots, twin.luck = self._index, self._slots, self.luck
+        twin.teller = self.teller
         return twin
 
     # Picking journeys
@@ -142,6 +145,14 @@ class View:
         view._held = name
         return view
 
+    def quietly(self) -> Self:
+        """The same journeys, with what is done to them left out of a told journey."""
+        if not self.teller:
+            return self
+        view = self._copy()
+        view.teller = None
+        return view
+
     # Reading
 
     def __getitem__(self, name: str) -> Values:
@@ -152,10 +163,7 @@ class View:
                 return self._read(Key(name))
             if self.who is not None:
                 return self._read(Key(name, self.who))
-            first, *others = (traveller[name] for traveller in self.travellers())
-            for other in others:
-                first = np.maximum(first, other)
-            return first
+            return reduce(at_least, (traveller[name] for traveller in self.travellers()))
         if isinstance(field, Computed):
             return field.value(self)  # type: ignore[arg-type]
         return self._read(Key(name, self.who, True))
@@ -207,13 +215,13 @@ class View:
             self.frame.count(name).add(None, amount, step)
         else:
             self.batch.count(name).add(view.slots, amount, step)
-        if self.batch.teller and isinstance(field, Sum):
-            self.batch.teller.changed(name, None, one(amount), None)
+        if self.teller and isinstance(field, Sum):
+            self.teller.changed(name, None, one(amount), None)
 
     def _add_state(self, view: "View", field: State, amount: Values, step: int, falls: bool) -> None:
         for who in self._owners(field):
             owner = view.traveller(who) if who is not None else view
-            if field.after_change or self._held == field.name or self.batch.teller:
+            if field.after_change or self._held == field.name or self.teller:
                 owner.set(field.name, np.add(owner[field.name], amount, dtype=np.int64))
                 continue
             column = self.frame.changing(Key(field.name, who))
@@ -236,11 +244,11 @@ class View:
                 mask = counted(self._mask)
                 column.set(None, column.values * (1 - mask) + mask * number(int(value)))
                 continue
-            before = column.read(self.index) if self._held == name or self.batch.teller else 0
+            before = column.read(self.index) if self._held == name or self.teller else 0
             new = np.minimum(value, before, dtype=np.int64) if self._held == name else value
             column.set(self.index, new)
-            if self.batch.teller:
-                self.batch.teller.changed(name, who, one(new) - one(before), one(new))
+            if self.teller:
+                self.teller.changed(name, who, one(new) - one(before), one(new))
         if field.after_change:
             field.after_change(self)  # type: ignore[arg-type]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from simcore.errors import InputError, quoted
 from simcore.formulas.tree import COMPARISONS, Formula, Literal, Node, Operation
-from simcore.whole import LIMIT, Values, at_least, counted, fitting, number, reach
+from simcore.whole import LIMIT, Values, at_least, at_most, counted, fitting, number, reach
 
 #: Gives the value of a name, a throw of dice or a figure.
 Lookup = Callable[[Any], Values]
@@ -57,10 +57,8 @@ def _value(node: Node, lookup: Lookup, reached: Values) -> Values:
         return reduce(np.logical_and, links)
     if sign == "not":
         return parts[0] == 0
-    if sign == "max":
-        return reduce(lambda a, b: at_least(a, b) if a.ndim else at_least(b, a), parts)
-    if sign == "min":
-        return reduce(np.minimum, parts)
+    if sign in ("min", "max"):
+        return reduce(at_least if sign == "max" else at_most, parts)
     if sign == "endless":
         time, never = parts
         return np.where(never, np.inf, time) if never.any() else time

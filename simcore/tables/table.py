@@ -1,6 +1,7 @@
 """What a table is: rows over the totals of a roll, or over outcomes with names."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,11 +45,11 @@ class Table:
     #: The file it was read from, for messages and for `describe`.
     source: str = field(default="", compare=False)
 
-    @property
+    @cached_property
     def has_effects(self) -> bool:
         return any(row.effect for row in self.rows)
 
-    @property
+    @cached_property
     def has_worths(self) -> bool:
         return any(row.worth for row in self.rows)
 

@@ -1,0 +1,84 @@
+"""GURPS journeys, after A System for Running Fantasy Journeys by The Collaborative Gamer."""
+
+from pathlib import Path
+
+from simcore.engine import Cascade, Credit, Ladder, Repeat, System
+from simcore.systems.journeys import events, legs, preparation
+from simcore.systems.journeys.fields import FIELDS
+from simcore.systems.journeys.settings import SETTINGS, assumptions, prepare
+
+_EXTRA_EVENTS = Repeat(events.extra_event, until=events.none_owed, limit=100)
+
+system = System(
+    name="journeys",
+    credit=Credit(
+        "A System for Running Fantasy Journeys",
+        "The Collaborative Gamer",
+        "https://thecollaborativegamer.wordpress.com/journeys/a-system-for-running-fantasy-journeys/",
+    ),
+    settings=SETTINGS,
+    prepare=prepare,
+    assumptions=assumptions,
+    fields=FIELDS,
+    tables=Path(__file__).with_name("tables.toml"),
+    modified_tables=("events", "region"),
+    procedure=[
+        Repeat(
+            Repeat(preparation.research, times="research"),
+            preparation.finish_research,
+            times="researchers",
+        ),
+        preparation.book_passage,
+        preparation.learn_true_peril,
+        _EXTRA_EVENTS,
+        preparation.set_out,
+        Repeat(preparation.keep_pace, times="rollers"),
+        preparation.settle_pace,
+        Repeat(
+            legs.navigate,
+            _EXTRA_EVENTS,
+            legs.survive,
+            _EXTRA_EVENTS,
+            events.event,
+            _EXTRA_EVENTS,
+            legs.end_leg,
+            until=legs.has_arrived,
+            name="leg",
+        ),
+        legs.arrive,
+        _EXTRA_EVENTS,
+    ],
+    actions={
+        "extra_event": events.owe_extra_event,
+        "risky_opportunity": events.risky_opportunity,
+        "choice_of_mishaps": events.choice_of_mishaps,
+    },
+    roll_on=events.roll_on,
+    fates={"out_of_legs": "were still travelling after max_legs legs"},
+    headline=("days", "mishaps", "scenes", "critical_failures"),
+    trouble="mishaps",
+    cascade=Cascade(
+        setback="critical_failures",
+        trials=(legs.navigate, legs.survive),
+        pressure=("peril",),
+        cut={"criticals_raise_peril": False},
+        cut_means="critical failures unable to raise Peril",
+        costs=("critical_failures", "navigation_failures", "survival_failures", "mishaps", "days"),
+        chain_tables=("getting_lost", "falling_prey"),
+        alike_in="start_peril",
+        runaway={"skill": range(8, 17), "peril": range(1, 9), "leg_count": "live"},
+    ),
+    advice=Ladder(
+        setting="peril",
+        values=range(1, 9),
+        figures={"scenes to play": "scenes", "days lost": "delay * unit_hours / 24"},
+        rungs={
+            "easy": (0.5, 1),
+            "fair": (1, 2),
+            "hard": (2, 4),
+            "punishing": (3, 7),
+            "brutal": (float("inf"), float("inf")),
+        },
+    ),
+    compact=True,
+)
