@@ -1,6 +1,6 @@
 """A batch: the journeys played together, of one scenario or several, and their running counts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from simcore.engine.column import Column
 from simcore.engine.fields import FATE, State
 from simcore.engine.roll import Roll
+from simcore.engine.ruling import Ruling
 from simcore.errors import InputError, unknown
-from simcore.whole import Values
+from simcore.whole import LIMIT, Index, Values, fitting, reach
 
 if TYPE_CHECKING:
     from simcore.engine.rows import Rows
@@ -27,7 +28,7 @@ class Key(NamedTuple):
     traveller: int | None = None
     is_setting: bool = False
     #: For a setting, the column says whether it has this choice.
-    choice: str | None = None
+    choice: Hashable = None
 
 
 class DiceSource(Protocol):
@@ -63,10 +64,11 @@ class Batch:
         self.teller = watcher if watcher and watcher.tells else None
         self.room = _COMPACT_ROOM if self.rulebook.system.compact else _FULL_ROOM
         #: The settings that rules have read, and whether they have asked for the round.
-        self.settings_read: dict[str, Any] = {}
+        self.settings_read: set[str] = set()
         self.round_read = False
         self.table_rolls = self.table_depth = 0
         self._counts: dict[str, Column] = {}
+        self._row_counts: dict[Ruling, Column] = {}
 
     def count(self, name: str) -> Column:
         """A sum or a maximum, with an entry for each journey in its first order."""
@@ -74,9 +76,35 @@ class Batch:
             self._counts[name] = Column(name, 0, self.size, 1)
         return self._counts[name]
 
+    def counted(self) -> dict[str, Values]:
+        """The sums and maxima that anything has changed."""
+        return {name: column.values for name, column in self._counts.items()}
+
+    def count_rows(self, ruling: Ruling, slots: Index | None, landed: Values) -> None:
+        """Note the row that each of these journeys took, for `settle`."""
+        if ruling not in self._row_counts:
+            cells = len(ruling.table.rows) * self.size
+            self._row_counts[ruling] = Column(ruling.table.name, 0, cells, 1)
+        places = np.multiply(landed, self.size, dtype=np.intp)
+        places += np.arange(self.size) if slots is None else slots
+        self._row_counts[ruling].add(places, 1, 1)
+
+    def settle(self) -> None:
+        """Add to the sums the fixed amounts of the rows that were only counted."""
+        while self._row_counts:
+            ruling, column = self._row_counts.popitem()
+            times = column.values.reshape(-1, self.size)
+            most = reach(times)
+            for name, amounts in ruling.fixed.items():
+                for row, amount in amounts if name in self.tracked else ():
+                    step = most * abs(amount)
+                    wide = np.float64 if step > LIMIT else fitting(max(step, most, abs(amount)))
+                    total = np.multiply(times[row], amount, dtype=wide)
+                    self.count(name).add(None, total, reach(total) if step > LIMIT else step)
+
     def uniform(self, name: str) -> Any:
         """The value of a setting that all the scenarios share."""
-        first, *others = self._values(name)
+        first, *others = self.values(name)
         if any(other != first for other in others):
             raise NotUniformError(name)
         return first
@@ -93,7 +121,7 @@ class Batch:
 
     def numbers(self, key: Key) -> Values:
         """A setting as a number, or as one for each journey where the scenarios differ."""
-        values = self._values(key.name)
+        values = self.values(key.name)
         if key.choice is not None:
             values = [value == key.choice for value in values]
         if type(values[0]) is tuple:
@@ -112,11 +140,12 @@ class Batch:
             raise InputError(unknown("fate", name, fates))
         return FATE, fates.index(name) + 1
 
-    def _values(self, name: str) -> list[Any]:
+    def values(self, name: str) -> list[Any]:
+        """A setting's value in each scenario."""
         first = self.scenarios[0].values
         if name not in first:
             if name in self.fields:
                 raise InputError(f"{name} is not state, so no rule can read it. Declare a State.")
             raise InputError(unknown("name", name, [*self.fields, *first]))
-        self.settings_read[name] = first[name]
+        self.settings_read.add(name)
         return [scenario.values[name] for scenario in self.scenarios]

@@ -35,6 +35,7 @@ class Column:
     def add(self, index: Index | None, amount: Values, step: int) -> None:
         """`step` is the reach of `amount`."""
         if self._bound + step > self._most:
+            self._check(step)
             self._bound = reach(self.values)
             if self._bound + step > self._most:
                 self._widen(self._bound + step)

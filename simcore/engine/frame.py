@@ -15,6 +15,7 @@ class Frame:
         self.batch, self.size = batch, batch.size
         self.source = source or batch.start
         self.columns: dict[Key, Column] = {}
+        self.seen: set[Key] = set()
         self.changed: set[Key] = set()
         #: Each journey's place in the batch, or None if this is the whole batch.
         self.slots: Index | None = None
@@ -22,6 +23,15 @@ class Frame:
         self.luck: Values = None
 
     def column(self, key: Key) -> Column:
+        self.seen.add(key)
+        return self._fetched(key)
+
+    def adding_to(self, key: Key) -> Column:
+        """For a change that does not depend on the value."""
+        self.changed.add(key)
+        return self._fetched(key)
+
+    def _fetched(self, key: Key) -> Column:
         column = self.columns.get(key)
         if column is None:
             column = Column(key.name, self.source(key), self.size, self.batch.room)
@@ -35,6 +45,9 @@ class Frame:
     def count(self, name: str) -> Column:
         """Where a sum or a maximum takes a change to every journey in the frame."""
         return self.batch.count(name)
+
+    def flush(self) -> None:
+        """Bring the batch's sums and maxima up to date with this frame's."""
 
     def going(self) -> Values:
         """Which journeys have not been stopped."""
@@ -77,6 +90,9 @@ class Part(Frame):
         for key in self.changed:
             if self._returning is None or key.name in self._returning:
                 self._home.changing(key).set(places, self.columns[key].read(leaving))
+        self.flush()
+
+    def flush(self) -> None:
         for name, column in self._counts.items():
             if isinstance(self.batch.fields[name], Max):
                 self.batch.count(name).raise_to(self.slots, column.values)

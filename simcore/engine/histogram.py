@@ -53,6 +53,8 @@ def merged(parts: Sequence[Histogram]) -> Histogram:
 def tallied(values: Values, scenarios: int) -> Histogram:
     """Count values that lie in equal runs, one for each scenario."""
     each = len(values) // scenarios
+    if not each:
+        return Histogram(np.empty(0, np.intp), np.empty(0), np.empty(0, np.int64))
     if not values.strides[0]:  # one number, broadcast
         shared = np.full(scenarios, float(values[0]))
         return Histogram(np.arange(scenarios), shared, np.full(scenarios, each))

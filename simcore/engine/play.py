@@ -15,6 +15,7 @@ def play(batch: Batch, wanted: Collection[str]) -> Frame:
     """Play every journey to its end. Only the state in `wanted` is sure to be there after."""
     frame = Frame(batch)
     _play_steps(frame, batch.rulebook.system.procedure, 0, 0, 0, wanted)
+    batch.settle()
     return frame
 
 

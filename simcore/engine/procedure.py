@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
+
 from simcore.errors import InputError
 from simcore.whole import Values
 
@@ -36,9 +38,10 @@ class Repeat:
     def goes_on(self, trip: "Rows") -> Values:
         """Which journeys play another round."""
         if self.until:
-            going = self.until(trip) == 0
+            going = np.logical_not(self.until(trip))
         else:
-            going = trip.round < (trip[self.times] if isinstance(self.times, str) else self.times)
+            times = trip[self.times] if isinstance(self.times, str) else self.times
+            going = trip.round < times
         if trip.round >= self.limit and trip.where(going):
             what = self.name or getattr(self.steps[0], "__name__", "step").replace("_", " ")
             raise InputError(

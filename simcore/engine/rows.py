@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from simcore.dice import Dice
-from simcore.engine.batch import Key
 from simcore.engine.fields import Sum
 from simcore.engine.roll import Roll, plain_roll
+from simcore.engine.ruling import Effect
 from simcore.engine.view import View, one
 from simcore.errors import InputError
 from simcore.formulas.effects import Act, Change, If, RollOn, Statement
@@ -61,9 +61,11 @@ class Rows(View):
 
     def decide(self, setting: str) -> Values:
         """Whether a `Condition` setting holds now."""
-        if not any(isinstance(s.values[setting], Formula) for s in self.batch.scenarios):
-            return self._read(Key(setting, None, True)) != 0
-        return holds(self.batch.uniform(setting), self._lookup(setting))
+        decided = self.chose(setting, True)
+        for formula in dict.fromkeys(self.batch.values(setting)):
+            if isinstance(formula, Formula) and (using := self.where(self.chose(setting, formula))):
+                decided = using.put(decided, holds(formula, using._lookup(setting)))
+        return decided
 
     # Tables
 
@@ -98,29 +100,30 @@ class Rows(View):
                 f"{MAX_TABLE_DEPTH} deep, or {MAX_TABLE_ROLLS:,} rolls in one step. "
                 "Give them more rows that do not roll again."
             )
-        if len(ruling.effects) > _MANY_EFFECTS and np.ndim(landed):
-            kinds = ruling.effect_of_row.take(landed)
-            order = kinds.argsort(kind="stable")
-            edges = kinds.take(order).searchsorted(np.arange(len(ruling.effects) + 1))
-            for kind in np.diff(edges).nonzero()[0]:
-                effect = ruling.effects[kind]
-                inside.at(order[edges[kind] : edges[kind + 1]])._run(effect.statements, effect.place)
+        effects = ruling.effects if self.teller else ruling.rest
+        if not (self.teller or ruling.fixed.keys().isdisjoint(batch.tracked)):
+            batch.count_rows(ruling, self.slots, landed)
+        if len(effects) > _MANY_EFFECTS and np.ndim(landed):
+            order = landed.argsort(kind="stable")
+            edges = landed.take(order).searchsorted([*(e.first for e in effects), 2**31])
+            for run in np.diff(edges).nonzero()[0]:
+                inside.at(np.sort(order[edges[run] : edges[run + 1]]))._run(effects[run])
         else:
-            for effect in ruling.effects:
+            for effect in effects:
                 if effect.matters(batch.tracked):
-                    inside.where(effect.covers(landed))._run(effect.statements, effect.place)
+                    inside.where(effect.covers(landed))._run(effect)
         batch.table_depth -= 1
 
-    def _run(self, statements: tuple[Statement, ...], place: str) -> None:
+    def _run(self, effect: Effect) -> None:
         if not self.size:
             return
         try:
-            for statement in statements:
+            for statement in effect.statements:
                 self._do(statement)
         except RuleError:
             raise
         except InputError as error:
-            raise RuleError(f"{place}: {error}") from None
+            raise RuleError(f"{effect.place}: {error}") from None
 
     def _do(self, statement: Statement) -> None:
         system = self.batch.rulebook.system

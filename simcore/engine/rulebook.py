@@ -12,7 +12,7 @@ from simcore.engine.ruling import Ruling
 from simcore.engine.settings import Flag, Number, Setting
 from simcore.engine.system import System
 from simcore.errors import InputError, canonical, located, pick, quoted, unknown
-from simcore.formulas.effects import Vocabulary
+from simcore.formulas.effects import Vocabulary, names_read
 from simcore.formulas.parse import RESERVED, Language
 from simcore.tables.build import build_table
 from simcore.tables.draft import Draft
@@ -81,6 +81,11 @@ class Rulebook:
     @cached_property
     def rulings(self) -> dict[str, Ruling]:
         return {name: Ruling(table, self.words) for name, table in self.tables.items()}
+
+    @cached_property
+    def names_in_effects(self) -> set[str]:
+        effects = [effect for ruling in self.rulings.values() for effect in ruling.effects]
+        return {name for e in effects for s in e.statements for name in names_read(s)}
 
     def ruling(self, table: str) -> Ruling:
         try:

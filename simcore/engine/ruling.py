@@ -1,16 +1,22 @@
 """A table made ready to play: its roll, its worths and its parsed effects."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from simcore.engine.roll import Roll
 from simcore.errors import InputError, located
 from simcore.formulas.effects import Change, Statement, Vocabulary, parse_effect
+from simcore.formulas.tree import Literal
 from simcore.tables.table import Table
 from simcore.whole import Values, fitting, reach
+
+#: It pays to count a table's rows, and add up their fixed amounts once at the end, when at least
+#: this many rows have any. Each row costs a byte a journey, so big tables are left out.
+_WORTH_COUNTING, _MOST_COUNTED = 3, 20
 
 
 @dataclass(frozen=True)
@@ -35,23 +41,43 @@ class Effect:
 
 class Ruling:
     def __init__(self, table: Table, words: Vocabulary) -> None:
-        self.table = table
-        self.effects: list[Effect] = []
-        for number, row in enumerate(table.rows):
+        self.table, self._sums = table, words.sums
+        rows = []
+        for row in table.rows:
             with located(row.place):
-                statements = parse_effect(row.effect, words)
-            first, place = number, row.place
-            if self.effects and self.effects[-1].statements == statements:
-                same = self.effects.pop()
-                first, place = same.first, same.place
-            sums = [s.target for s in statements if isinstance(s, Change) and s.target in words.sums]
-            only_sums = frozenset(sums) if len(sums) == len(statements) else None
-            self.effects.append(Effect(statements, first, number, place, only_sums))
-        runs = [effect.last - effect.first + 1 for effect in self.effects]
-        self.effect_of_row = np.arange(len(runs), dtype=fitting(len(runs))).repeat(runs)
+                rows.append(parse_effect(row.effect, words))
+        #: Every row's effect in full, and what is left of it without the `fixed` amounts.
+        self.effects = self.rest = self._runs(rows)
+        #: For each sum, the rows that add a plain number to it, and that number.
+        self.fixed: dict[str, list[tuple[int, int]]] = {}
+        counted = sum(any(map(self._is_fixed, statements)) for statements in rows)
+        if counted >= _WORTH_COUNTING and len(rows) <= _MOST_COUNTED:
+            self.rest = self._runs([tuple(s for s in r if not self._is_fixed(s)) for r in rows])
+            for number, statements in enumerate(rows):
+                for change in filter(self._is_fixed, statements):
+                    assert isinstance(change, Change) and isinstance(change.amount.tree, Literal)
+                    amount = int(change.amount.tree.value)
+                    self.fixed.setdefault(change.target, []).append((number, amount))
         worths = np.array([row.worth for row in table.rows])
-        # Room for two worths to be added.
-        self.worths = worths.astype(fitting(2 * reach(worths)) if worths.dtype.kind == "i" else float)
+        is_whole = worths.dtype.kind == "i"
+        self.worths = worths.astype(fitting(2 * reach(worths)) if is_whole else float)  # two add up
+
+    def _is_fixed(self, statement: Statement) -> bool:
+        return (
+            isinstance(statement, Change)
+            and statement.target in self._sums
+            and isinstance(statement.amount.tree, Literal)
+        )
+
+    def _runs(self, rows: Sequence[tuple[Statement, ...]]) -> list[Effect]:
+        effects = []
+        for statements, run in groupby(range(len(rows)), key=rows.__getitem__):
+            first, *others = run
+            sums = [s.target for s in statements if isinstance(s, Change) and s.target in self._sums]
+            only_sums = frozenset(sums) if len(sums) == len(statements) else None
+            place = self.table.rows[first].place
+            effects.append(Effect(statements, first, first + len(others), place, only_sums))
+        return effects
 
     @cached_property
     def roll(self) -> Roll:

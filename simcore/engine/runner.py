@@ -1,34 +1,27 @@
-"""Playing many journeys a block at a time, on as many cores as pay."""
+"""Playing many journeys a block at a time."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
 import numpy as np
 
-from simcore.engine import progress
 from simcore.engine.batch import Batch, NotUniformError
 from simcore.engine.frame import Frame
 from simcore.engine.histogram import Spread, merged_spreads, spread
 from simcore.engine.measure import FATES, Measure, fields_read
+from simcore.engine.parallel import WORTH_A_WORKER, in_parallel, workers_for
 from simcore.engine.play import play
 from simcore.engine.sampling import SamplingDice
 from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watcher
 
 BLOCK = 2**19
-#: Threads gain only when each has a block this big.
-_WORTH_A_THREAD = 2**17
-_MAX_THREADS = 8
 #: A block of a bigger party holds fewer journeys, so that it takes no more memory.
 _USUAL_PARTY = 6
 
 T = TypeVar("T")
-U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -42,11 +35,6 @@ class Sampling:
     #: The number of the first journey.
     first: int = 0
 
-    @property
-    def threads(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(self.workers or cores or 1, _MAX_THREADS)
-
 
 def play_block(
     scenarios: Sequence[Scenario],
@@ -54,11 +42,13 @@ def play_block(
     seed: int,
     measures: Iterable[Measure],
     watcher: Watcher | None = None,
+    also: Iterable[str] = (),
 ) -> Frame:
+    """`also` names the fields that a watcher needs, beyond those that the measures read."""
     _keep_memory()
     numbers = np.arange(journeys.start, journeys.stop, dtype=np.uint32)
     dice = SamplingDice(seed, numbers, len(scenarios), bool(watcher and watcher.tells))
-    wanted = fields_read(measures)
+    wanted = fields_read(measures).union(also)
     return play(Batch(scenarios, len(journeys), dice, wanted, watcher), wanted)
 
 
@@ -66,8 +56,14 @@ def each_block(
     scenario: Scenario, sampling: Sampling, work: Callable[[range], T], what: str = "Playing"
 ) -> Iterator[T]:
     """`work` done for each block of journey numbers, in order."""
-    size = _block_size([scenario], sampling)
-    return in_parallel(work, _ranges(sampling, size), sampling.n, sampling, what)
+    return in_parallel(work, blocks_of([scenario], sampling), sampling.n, sampling.workers, what)
+
+
+def blocks_of(scenarios: Sequence[Scenario], sampling: Sampling) -> list[range]:
+    """Blocks of journey numbers, of near equal size, that any one of the scenarios can play."""
+    blocks = -(-sampling.n // _block_size(scenarios, sampling))
+    edges = [sampling.first + sampling.n * block // blocks for block in range(blocks + 1)]
+    return list(map(range, edges, edges[1:]))
 
 
 def sample(
@@ -75,12 +71,13 @@ def sample(
 ) -> dict[str, Spread]:
     """The spread of each measure, and of the fates. Small scenarios are played together."""
     measures = [*measures, FATES]
-    size = _block_size(scenarios, sampling)
-    together = max(1, size // sampling.n)
+    blocks = blocks_of(scenarios, sampling)
+    together = max(1, _block_size(scenarios, sampling) // sampling.n)
+    together = -(-len(scenarios) // -(-len(scenarios) // together))  # evenly shared
     jobs = [
         (range(first, min(first + together, len(scenarios))), journeys)
         for first in range(0, len(scenarios), together)
-        for journeys in _ranges(sampling, size)
+        for journeys in blocks
     ]
 
     def fold(cells: Sequence[int], journeys: range) -> list[list[Spread]]:
@@ -98,7 +95,7 @@ def sample(
     parts: list[list[Spread]] = []
     entries = settled = 0
     total = sampling.n * len(scenarios)
-    for folded in in_parallel(lambda job: fold(*job), jobs, total, sampling, "Playing"):
+    for folded in in_parallel(lambda job: fold(*job), jobs, total, sampling.workers, "Playing"):
         parts += folded
         entries += sum(len(s.every.value) for part in folded for s in part)
         if entries > 2 * settled + 100_000:  # merging only on doubling keeps the time linear
@@ -108,47 +105,11 @@ def sample(
     return {measure.name: part for measure, part in zip(measures, whole, strict=True)}
 
 
-def in_parallel(
-    work: Callable[[U], T], jobs: Sequence[U], journeys: int, sampling: Sampling, what: str
-) -> Iterator[T]:
-    """`work` for each job, in order. `journeys` is how many they play in all."""
-    threads = min(sampling.threads, len(jobs))
-    if threads < 2 or journeys < _WORTH_A_THREAD * len(jobs) // 2:
-        results: Iterable[T] = map(work, jobs)
-    else:
-        results = _threaded(work, jobs, threads)
-    for done, result in enumerate(results, start=1):
-        progress.report(what, done, len(jobs))
-        yield result
-
-
-def _threaded(work: Callable[[U], T], jobs: Sequence[U], threads: int) -> Iterator[T]:
-    """Few jobs wait at a time, so that memory stays flat and Ctrl-C is soon obeyed."""
-    pool = ThreadPoolExecutor(threads)
-    waiting: deque[Future[T]] = deque()
-    try:
-        for job in jobs:
-            waiting.append(pool.submit(work, job))
-            if len(waiting) > threads:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
     party = max(s.values.get(s.rulebook.system.party, 1) for s in scenarios)
     size = sampling.block * _USUAL_PARTY // max(party, _USUAL_PARTY)
-    share = -(-sampling.n * len(scenarios) // sampling.threads)
-    return max(1, int(min(size, max(share, _WORTH_A_THREAD))))
-
-
-def _ranges(sampling: Sampling, size: int) -> list[range]:
-    """Blocks of near equal size, none bigger than `size`."""
-    blocks = -(-sampling.n // size)
-    edges = [sampling.first + sampling.n * block // blocks for block in range(blocks + 1)]
-    return list(map(range, edges, edges[1:]))
+    share = -(-sampling.n * len(scenarios) // workers_for(sampling.workers))
+    return max(1, int(min(size, max(share, WORTH_A_WORKER))))
 
 
 @cache

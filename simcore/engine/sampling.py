@@ -11,7 +11,7 @@ import numpy as np
 from simcore.dice import Dice
 from simcore.engine.roll import Roll
 from simcore.engine.rows import Rows, sited
-from simcore.whole import Index, Values, counted, ends
+from simcore.whole import Index, Values, counted, ends, fitting
 
 #: Journey numbers are 32 bits.
 MAX_JOURNEYS = 4_000_000_000
@@ -46,9 +46,12 @@ class SamplingDice:
         low, high = ends(level)
         ways = roll.dice.all_ways
         if low == high:
-            edges, outcomes = _steps(roll, low)
-            if len(outcomes) <= _FEW_OUTCOMES:
-                return _climbed(luck, edges, outcomes)
+            first, steps = _steps(roll, low)
+            if 2 < len(steps) == ways - 1 < 100 and all(rise == 1 for _, rise in steps):
+                luck //= _U32(2**32 // ways + 1)  # a plain die, whose face is the outcome
+                return luck.astype(np.result_type(first, fitting(ways + abs(int(first))))) + first
+            if len(steps) < _FEW_OUTCOMES:
+                return _climbed(luck, first, steps)
         # Levels are rounded out, so that a few lookups serve a whole run.
         low, high = (low, high) if low == high else (low // 8 * 8, high // 8 * 8 + 7)
         if ways > _FEW_WAYS or (high - low + 1) * ways > _MAX_LOOKUP:
@@ -117,17 +120,18 @@ def _totals(roll: Roll, luck: Values) -> Values:
 
 
 @lru_cache(maxsize=1_024)
-def _steps(roll: Roll, level: int) -> tuple[Values, Values]:
-    """The luck at which the outcome changes, and the outcomes in turn."""
+def _steps(roll: Roll, level: int) -> tuple[Values, list[tuple[Values, Values]]]:
+    """The lowest outcome, then each luck at which the outcome changes, and by how much."""
     outcomes = roll.outcomes(roll.totals, level)
-    changes = (outcomes[1:] != outcomes[:-1]).nonzero()[0]
-    return _edges(roll.dice)[changes], outcomes[[0, *(changes + 1)]]
+    rises = np.diff(outcomes)
+    changes = rises.nonzero()[0]
+    return outcomes[0], list(zip(_edges(roll.dice)[changes], rises[changes], strict=True))
 
 
-def _climbed(luck: Values, edges: Values, outcomes: Values) -> Values:
+def _climbed(luck: Values, first: Values, steps: list[tuple[Values, Values]]) -> Values:
     """Comparisons, which for a few outcomes beat a lookup."""
-    result = np.full(len(luck), outcomes[0])
-    for edge, rise in zip(edges, np.diff(outcomes), strict=True):
+    result = np.full(len(luck), first)
+    for edge, rise in steps:
         past = counted(luck >= edge)
         result += past if rise == 1 else past * rise
     return result

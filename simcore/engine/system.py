@@ -91,8 +91,8 @@ class System:
     modified_tables: Collection[str] = ()
     #: The setting that counts the travellers.
     party: str = "party"
-    #: The sum that counts what goes wrong, for charts of its rate.
-    trouble: str | None = None
+    #: For charts of what goes wrong: the metric that counts it, and the one that it is "per".
+    trouble: tuple[str, str] | None = None
     cascade: Cascade | None = None
     advice: Ladder | Policies | None = None
     #: Keep numbers in narrow types, for speed. Rules must then add at most eight values at a

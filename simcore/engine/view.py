@@ -1,6 +1,6 @@
 """A view of some journeys of a frame, and of their state."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import reduce
 from typing import Any, Self
 
@@ -176,7 +176,7 @@ class View:
         """Whether state or a setting is true, or not 0."""
         return self[name] != 0
 
-    def chose(self, setting: str, choice: str) -> Values:
+    def chose(self, setting: str, choice: Hashable) -> Values:
         return self._read(Key(setting, None, True, choice)) != 0
 
     @property
@@ -191,8 +191,8 @@ class View:
         return self._round
 
     def tracks(self, name: str) -> bool:
-        """Whether anyone asked for this sum or maximum. Work only for its sake can be skipped."""
-        return name in self.batch.tracked
+        """Whether anyone asked for this field, or an effect reads it. If not, skip its upkeep."""
+        return name in self.batch.tracked or name in self.batch.rulebook.names_in_effects
 
     # Changing
 
@@ -224,10 +224,10 @@ class View:
             if field.after_change or self._held == field.name or self.teller:
                 owner.set(field.name, np.add(owner[field.name], amount, dtype=np.int64))
                 continue
-            column = self.frame.changing(Key(field.name, who))
-            column.add(view.index, amount, step)
+            key = Key(field.name, who)
+            self.frame.adding_to(key).add(view.index, amount, step)
             if falls and field.floor is not None:
-                column.raise_to(view.index, owner._floor(field))
+                self.frame.column(key).raise_to(view.index, owner._floor(field))
 
     def set(self, name: str, value: Values) -> None:
         """Set state."""

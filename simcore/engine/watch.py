@@ -10,6 +10,13 @@ if TYPE_CHECKING:
     from simcore.engine.rows import Rows
 
 
+def so_far(rows: "Rows", name: str) -> Values:
+    """A sum, part way through the journeys. Watchers may look at one, though rules may not."""
+    rows.frame.flush()
+    rows.batch.settle()
+    return rows.batch.count(name).read(rows.slots)
+
+
 class Watcher:
     """Override what you want to see."""
 

@@ -38,6 +38,12 @@ class If:
 Statement = Change | RollOn | Act | If
 
 
+def names_read(statement: Statement) -> list[str]:
+    if isinstance(statement, If):
+        return [*statement.condition.names, *names_read(statement.then)]
+    return statement.amount.names if isinstance(statement, Change) else []
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """What the effects of one system may name."""

@@ -48,7 +48,7 @@ Node = Literal | Name | Throw | Figure | Operation
 @dataclass(frozen=True)
 class Formula:
     text: str
-    tree: Node = field(repr=False)
+    tree: Node = field(repr=False, hash=False)
 
     def __str__(self) -> str:
         return self.text

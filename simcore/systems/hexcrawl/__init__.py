@@ -48,7 +48,7 @@ system = System(
         "out_of_days": "ran out of days (max_days)",
     },
     headline=("days", "encounters", "hazards", "drain_hits", "hungry_days", "peak_burden"),
-    trouble="drain_hits",
+    trouble=("drain_hits", "days"),
     cascade=Cascade(
         setback="drain_hits",
         trials=(camp.end_day,),

@@ -38,7 +38,7 @@ def _find(trip: Rows, rations: Values) -> None:
 
 
 def eat(trip: Rows) -> None:
-    trip.say("Supper")
+    trip.say("Supper:")
     rations = trip["rations"]
     trip.add("rations", -trip["party"])
     if np.all(rations >= trip["party"]):
@@ -70,7 +70,7 @@ def drink(trip: Rows) -> None:
 
 
 def rest(trip: Rows) -> None:
-    trip.say("Camp")
+    trip.say("Camp:")
     comfortable = trip.where(trip.has("comfortable_camp"))
     comfortable.add("fatigue", -1)
     comfortable.set("exposure", 0)

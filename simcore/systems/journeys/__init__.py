@@ -34,6 +34,7 @@ system = System(
         preparation.set_out,
         Repeat(preparation.keep_pace, times="rollers"),
         preparation.settle_pace,
+        preparation.forget_start,
         Repeat(
             legs.navigate,
             _EXTRA_EVENTS,
@@ -56,7 +57,7 @@ system = System(
     roll_on=events.roll_on,
     fates={"out_of_legs": "were still travelling after max_legs legs"},
     headline=("days", "mishaps", "scenes", "critical_failures"),
-    trouble="mishaps",
+    trouble=("mishaps", "legs"),
     cascade=Cascade(
         setback="critical_failures",
         trials=(legs.navigate, legs.survive),

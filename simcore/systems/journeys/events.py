@@ -12,7 +12,7 @@ def roll_on(trip: Rows, table: str, modifier: Values = 0) -> None:
 
 def _take(trip: Rows, table: str, landed: Values) -> None:
     if table in ("mishaps", "opportunities"):
-        trip.add(table)
+        trip.quietly().add(table)
     trip.apply(table, landed)
 
 

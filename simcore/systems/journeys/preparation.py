@@ -58,6 +58,12 @@ def keep_pace(trip: Rows) -> None:
     trip.set("pace_criticals", at_most(criticals, 2))
 
 
+def forget_start(trip: Rows) -> None:
+    """Where the starting Peril no longer matters, the exact solver has fewer states without it."""
+    if not (trip.tracks("start_peril") or trip.tracks("knock_on_criticals")):
+        trip.quietly().where(trip.chose("leg_count", "live")).set("start_peril", 0)
+
+
 def settle_pace(trip: Rows) -> None:
     hurrying = trip.where(trip.has("move_faster"))
     if not hurrying:

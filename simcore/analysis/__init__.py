@@ -1,0 +1,1 @@
+"""From played journeys to figures. All the arithmetic that the faces show is done here."""

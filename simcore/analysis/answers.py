@@ -1,0 +1,140 @@
+"""Answering some measures for some scenarios: by sampling, to a precision, or exactly."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from simcore.analysis import intervals
+from simcore.analysis.summary import Estimate, Summary, percentiles, share_of, summarised
+from simcore.engine.fields import FATE
+from simcore.engine.histogram import Spread, merged_spreads
+from simcore.engine.measure import Measure
+from simcore.engine.runner import Sampling, sample
+from simcore.engine.sampling import MAX_JOURNEYS
+from simcore.engine.scenario import Scenario
+from simcore.errors import InputError
+from simcore.whole import Values
+
+MAX_JOURNEYS_IN_ALL = 10_000_000_000
+_FIRST_TRY = 10_000
+
+
+@dataclass(frozen=True)
+class Method:
+    sampling: Sampling
+    exact: bool = False
+    #: In place of `sampling.n`: the half-width wanted of some measures' intervals.
+    precision: Mapping[str, float] = field(default_factory=dict)
+
+    def with_n(self, n: int) -> "Method":
+        return Method(replace(self.sampling, n=n), self.exact)
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    scenarios: Sequence[Scenario]
+    measures: Mapping[str, Measure]
+    #: The method that gives these answers again, with any precision turned into its `n`.
+    method: Method
+    spreads: Mapping[str, Spread]
+    _summaries: dict[str, Summary] = field(default_factory=dict)
+
+    def summary(self, name: str) -> Summary:
+        if name not in self._summaries:
+            self._summaries[name] = summarised(
+                self.spreads[name],
+                len(self.scenarios),
+                self.measures[name].is_share,
+                self.method.exact,
+            )
+        return self._summaries[name]
+
+    def mean(self, name: str) -> Estimate:
+        return self.summary(name).estimate
+
+    def percentile(self, name: str, share: float) -> Estimate:
+        n = math.inf if self.method.exact else self.method.sampling.n
+        doubt = intervals.Z * math.sqrt(share * (1 - share) / n)
+        shares = np.array([[share], [share - doubt], [share + doubt]])
+        return Estimate(*percentiles(self.spreads[name].every, len(self.scenarios), shares))
+
+    def distribution(self, name: str, scenario: int = 0) -> tuple[Values, Values]:
+        """The values, and the chance of each, over every journey."""
+        histogram = self.spreads[name].every.of(scenario)
+        return histogram.value, histogram.weight / (1 if self.method.exact else self.method.sampling.n)
+
+    def share(self, chance: Values) -> Estimate:
+        """Chances read off a distribution, with their intervals."""
+        n = self.method.sampling.n
+        chance = np.clip(chance, 0, 1)
+        return Estimate(chance, chance, chance) if self.method.exact else share_of(chance * n, n)
+
+    @cached_property
+    def fates(self) -> Values:
+        """For each scenario, the share that arrives, then the share that meets each fate."""
+        histogram = self.spreads[FATE].every
+        ways = len(self.scenarios[0].rulebook.system.fates) + 1
+        shares = np.zeros((len(self.scenarios), ways))
+        shares[histogram.scenario, histogram.value.astype(int)] = histogram.weight
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    @property
+    def arrival(self) -> Values:
+        return self.fates[:, 0]
+
+    @property
+    def pruned(self) -> float:
+        """The most probability that any exact figure leaves out."""
+        totals = [np.bincount(s.every.scenario, s.every.weight) for s in self.spreads.values()]
+        return max(0.0, 1 - float(np.min(totals)))
+
+
+def answer(scenarios: Sequence[Scenario], measures: Sequence[Measure], method: Method) -> Answers:
+    named = {measure.name: measure for measure in measures}
+    measures = list(named.values())
+    if method.exact:
+        from simcore.engine.exact.solver import solve
+
+        return Answers(scenarios, named, method, solve(scenarios, measures))
+    n = _FIRST_TRY if method.precision else method.sampling.n
+    check_size(n, len(scenarios))
+    sampling = replace(method.sampling, n=n)
+    answers = Answers(scenarios, named, Method(sampling), sample(scenarios, sampling, measures))
+    while (needed := n_for(method, n, {m: answers.mean(m) for m in method.precision})) > n:
+        check_size(needed, len(scenarios))
+        more = sample(scenarios, replace(sampling, n=needed - n, first=n), measures)
+        spreads = {name: merged_spreads([answers.spreads[name], more[name]]) for name in more}
+        answers, n = Answers(scenarios, named, method.with_n(needed), spreads), needed
+    return answers
+
+
+def n_for(method: Method, n: int, estimates: Mapping[str, Estimate]) -> int:
+    """How many journeys to have played next for the method's precision: `n` if it is reached."""
+    needed = n
+    for name, wanted in method.precision.items():
+        ratio = float(np.max(estimates[name].half_width)) / wanted
+        if math.isnan(ratio):
+            raise InputError(
+                f"precision: too few journeys arrive for {name} to have an interval. Use -n."
+            )
+        if ratio > 1:
+            guess = n * ratio * ratio * 1.03
+            if guess > MAX_JOURNEYS and n * ratio > MAX_JOURNEYS / 1_000:
+                raise InputError(
+                    f"precision: {name}={wanted:g} would take about {guess:.0e} journeys, and the "
+                    f"limit is {MAX_JOURNEYS:,}. Ask for less, or use --exact."
+                )
+            # A rare thing's interval narrows faster than the guess, so it is neared in steps.
+            needed = max(needed, math.ceil(min(guess, 20 * n, MAX_JOURNEYS) / 1_000) * 1_000)
+    return needed
+
+
+def check_size(n: int, scenarios: int) -> None:
+    if n * scenarios > MAX_JOURNEYS_IN_ALL:
+        raise InputError(
+            f"{scenarios:,} scenarios of {n:,} journeys each are too many. The limit is "
+            f"{MAX_JOURNEYS_IN_ALL:,} journeys in all. Lower -n, or sweep fewer values."
+        )

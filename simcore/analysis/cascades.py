@@ -1,0 +1,159 @@
+"""How bad luck feeds itself. Every journey counts here, up to its cut-off."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simcore.analysis.answers import Method
+from simcore.analysis.pairing import Difference, paired
+from simcore.analysis.setbacks import LINKS, MOST_SETBACKS, SetbackWatcher
+from simcore.analysis.steps import Bands, bands
+from simcore.analysis.summary import Estimate, mean_of, share_of
+from simcore.engine.histogram import Histogram, merged
+from simcore.engine.measure import FATES, metric
+from simcore.engine.runner import Sampling, each_block, play_block
+from simcore.engine.scenario import Scenario
+from simcore.engine.system import Cascade
+from simcore.errors import InputError
+from simcore.whole import Values
+
+_CHAINS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Chain:
+    #: Each result's table and label, in order.
+    links: tuple[tuple[str, str], ...]
+    goes_on: bool
+    share: Estimate
+    #: The time that these journeys lost, against the same dice with the chain's tables harmless.
+    cost: Estimate
+
+
+@dataclass(frozen=True)
+class Contagion:
+    """The chance of a setback at a trial, by how many came before it."""
+
+    trials: Values
+    chance: Estimate
+    #: What the same trials would give if each kept its odds but ignored the past.
+    independent: Values
+    #: The share of journeys whose longest streak is 1 or more, 2 or more, and so on.
+    streaks: Estimate
+
+
+@dataclass(frozen=True)
+class Findings:
+    #: Each cost with the loop cut (`base`) and as the rules stand (`value`).
+    caused: dict[str, Difference]
+    contagion: Contagion
+    contagion_when_cut: Contagion
+    pressure: dict[str, Bands]
+    chains: list[Chain]
+    arrival: float
+    arrival_when_cut: float
+
+
+@dataclass
+class _Tally:
+    """What one world's blocks add up to."""
+
+    trials: Counter[tuple[int, int, int]]
+    setbacks: Counter[tuple[int, int, int]]
+    streaks: Values
+    steps: dict[str, list[Histogram]]
+    chains: list[Histogram]
+
+    def add(self, other: "_Tally") -> None:
+        self.trials.update(other.trials)
+        self.setbacks.update(other.setbacks)
+        self.streaks += other.streaks
+        for name, parts in other.steps.items():
+            self.steps[name] = [merged([*self.steps[name], *parts])] if parts else self.steps[name]
+        self.chains = [merged([*self.chains, *other.chains])] if other.chains else []
+
+
+def cascade_of(scenario: Scenario) -> Cascade:
+    system = scenario.rulebook.system
+    if system.cascade is None:
+        raise InputError(f"{system.name} declares no Cascade, so there is none to trace.")
+    return system.cascade
+
+
+def traced(scenario: Scenario, sampling: Sampling) -> Findings:
+    cascade, rulebook = cascade_of(scenario), scenario.rulebook
+    cut = scenario.changed(**cascade.cut)
+    costs = [metric(rulebook, name, cut_off=True) for name in cascade.costs]
+    (pairing,), _ = paired(cut, [scenario], costs, Method(sampling), to_cut_off=True)
+    world, cut_world = _played(scenario, sampling, True), _played(cut, sampling, False)
+    return Findings(
+        pairing.differences,
+        _contagion(world, sampling.n),
+        _contagion(cut_world, sampling.n),
+        {name: bands(parts, sampling.n) for name, parts in world.steps.items()},
+        _chains(scenario, world.chains[0], sampling.n),
+        pairing.arrival[1],
+        pairing.arrival[0],
+    )
+
+
+def _played(scenario: Scenario, sampling: Sampling, with_chains: bool) -> _Tally:
+    cascade, rulebook = cascade_of(scenario), scenario.rulebook
+    time = metric(rulebook, rulebook.system.headline[0], cut_off=True)
+    harmless = rulebook
+    for name in cascade.chain_tables:
+        rows = tuple(replace(row, effect="") for row in rulebook.tables[name].rows)
+        harmless = harmless.with_table(replace(rulebook.tables[name], rows=rows))
+    also = [cascade.setback, *cascade.pressure, *filter(None, [cascade.alike_in])]
+
+    def play(journeys: range) -> _Tally:
+        watcher = SetbackWatcher(cascade, rulebook, len(journeys))
+        frame = play_block([scenario], journeys, sampling.seed, [time, FATES], watcher, also)
+        chains = []
+        if with_chains:
+            calm = play_block([scenario.under(harmless)], journeys, sampling.seed, [time])
+            lost = np.subtract(time.of(frame), time.of(calm), dtype=float)
+            long = (watcher.links > 1).nonzero()[0]
+            codes = watcher.chain[long] * 2 + (watcher.links[long] > LINKS)
+            chains = [merged([Histogram(codes, lost[long], np.ones(len(long), np.int64))])]
+        streaks = np.bincount(watcher.longest.clip(0, MOST_SETBACKS), minlength=MOST_SETBACKS + 1)
+        return _Tally(watcher.trials, watcher.setbacks, streaks, watcher.seen, chains)
+
+    blocks = each_block(scenario, sampling, play, "Tracing")
+    total = next(blocks)
+    for block in blocks:
+        total.add(block)
+    return total
+
+
+def _contagion(world: _Tally, n: int) -> Contagion:
+    trials_at: Counter[tuple[int, int]] = Counter()
+    setbacks_at: Counter[tuple[int, int]] = Counter()
+    for key, count in world.trials.items():
+        trials_at[key[:2]] += count
+        setbacks_at[key[:2]] += world.setbacks[key]
+    trials, setbacks, expected = np.zeros((3, MOST_SETBACKS + 1))
+    for key, count in sorted(world.trials.items()):
+        trials[key[2]] += count
+        setbacks[key[2]] += world.setbacks[key]
+        expected[key[2]] += count * setbacks_at[key[:2]] / trials_at[key[:2]]
+    at_least = world.streaks[::-1].cumsum()[::-1][1:]
+    with np.errstate(invalid="ignore"):
+        return Contagion(trials, share_of(setbacks, trials), expected / trials, share_of(at_least, n))
+
+
+def _chains(scenario: Scenario, losses: Histogram, n: int) -> list[Chain]:
+    results = SetbackWatcher.results(cascade_of(scenario), scenario.rulebook)
+    codes, rank = np.unique(losses.scenario, return_inverse=True)
+    counts = np.bincount(rank, losses.weight)
+    chains = []
+    for place in np.argsort(-counts, kind="stable")[:_CHAINS_SHOWN]:
+        code, goes_on = divmod(int(codes[place]), 2)
+        links: list[tuple[str, str]] = []
+        while code:
+            code, link = divmod(code, len(results) + 1)
+            links.insert(0, results[link - 1])
+        cost = mean_of(losses.of(codes[place]))[0]
+        chains.append(Chain(tuple(links), bool(goes_on), share_of(counts, n)[place], cost))
+    return chains

@@ -1,0 +1,115 @@
+"""Recording journeys on the way: state round by round, and how often each table row stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from simcore.analysis.summary import Estimate, mean_of, moments, percentiles
+from simcore.engine.fields import Computed, State
+from simcore.engine.histogram import Histogram, merged, tallied
+from simcore.engine.rows import Rows
+from simcore.engine.rulebook import Rulebook
+from simcore.engine.runner import Sampling, each_block, play_block
+from simcore.engine.scenario import Scenario
+from simcore.engine.watch import Watcher
+from simcore.errors import pick
+from simcore.whole import Values, counted
+
+PERCENTS = (5, 25, 50, 75, 95)
+
+
+class StepRecorder(Watcher):
+    """Counts the values of some state after each round of the main loop. Round 0 is the start."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.seen: dict[str, list[Histogram]] = {name: [] for name in names}
+
+    def round_begins(self, rows: Rows, name: str) -> None:
+        if rows.round == 0:
+            self._record(rows, 0)
+
+    def round_ends(self, rows: Rows, name: str) -> None:
+        self._record(rows, rows.round + 1)
+
+    def _record(self, rows: Rows, step: int) -> None:
+        for name, parts in self.seen.items():
+            values = np.broadcast_to(counted(rows[name]), len(rows))
+            parts.append(tallied(values, 1).placed([step]))
+
+
+@dataclass(frozen=True)
+class Bands:
+    """One piece of state after each round, over the journeys that played that round."""
+
+    #: The share of all journeys that played each round.
+    playing: Values
+    mean: Values
+    #: A row for each of PERCENTS.
+    percentiles: Values
+
+
+def bands(parts: Sequence[Histogram], n: int) -> Bands:
+    if not parts:
+        return Bands(np.empty(0), np.empty(0), np.empty((len(PERCENTS), 0)))
+    histogram = merged(parts)
+    rounds = int(histogram.scenario[-1]) + 1
+    count, mean, _, _ = moments(histogram, rounds)
+    return Bands(count / n, mean, percentiles(histogram, rounds, np.array(PERCENTS)[:, None] / 100))
+
+
+def watchable(rulebook: Rulebook, name: str) -> str:
+    known = [f.name for f in rulebook.fields.values() if f.help and isinstance(f, State | Computed)]
+    return pick("state", name, known)
+
+
+def record_steps(scenario: Scenario, sampling: Sampling, name: str) -> Bands:
+    def play(journeys: range) -> list[Histogram]:
+        recorder = StepRecorder([name])
+        play_block([scenario], journeys, sampling.seed, [], recorder, also=[name])
+        return recorder.seen[name]
+
+    parts: list[Histogram] = []
+    for block in each_block(scenario, sampling, play):
+        parts = [merged([*parts, *block])] if block else parts
+    return bands(parts, sampling.n)
+
+
+class _RowCounter(Watcher):
+    def __init__(self) -> None:
+        #: For each table, each standing as its row times the batch's size, plus its journey.
+        self.standings: dict[str, list[Histogram]] = {}
+
+    def row_stands(self, rows: Rows, table: str, landed: Values) -> None:
+        slots = np.arange(len(rows)) if rows.slots is None else rows.slots
+        codes = np.multiply(landed, rows.batch.size, dtype=np.int64) + slots
+        parts = self.standings.setdefault(table, [])
+        parts.append(Histogram(np.zeros(len(codes), np.int8), codes, np.ones(len(codes), np.int32)))
+        if len(parts) > 64:
+            parts[:] = [merged(parts)]
+
+
+def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimate]:
+    """For each table that is used, how many times a journey takes each row, to its cut-off."""
+    tables = scenario.rulebook.tables
+
+    def play(journeys: range) -> dict[str, Histogram]:
+        counter, size = _RowCounter(), len(journeys)
+        play_block([scenario], journeys, sampling.seed, [], counter)
+        found = {}
+        for name, parts in counter.standings.items():
+            times = merged(parts)
+            row = times.value.astype(np.int64) // size
+            found[name] = merged([Histogram(row, times.weight, np.ones(len(row), np.int64))])
+        return found
+
+    seen: dict[str, Histogram] = {}
+    for block in each_block(scenario, Sampling(sampling.n, sampling.seed, 1, 2**15), play):
+        seen |= {t: merged([h, seen[t]]) if t in seen else h for t, h in block.items()}
+    rates = {}
+    for name in filter(seen.__contains__, tables):
+        rows = len(tables[name].rows)
+        never = sampling.n - np.bincount(seen[name].scenario, seen[name].weight, rows)
+        rate = mean_of(merged([seen[name], Histogram(np.arange(rows), np.zeros(rows), never)]), rows)
+        rates[name] = Estimate(rate.value, np.maximum(rate.low, 0), rate.high)
+    return rates
