@@ -1,6 +1,7 @@
 """A table as found in a file, before it is checked."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 MAX_ROWS = 10_000
@@ -25,16 +26,22 @@ class Draft:
     """`has_effects` and `has_worths` say that the column is there, even if it is blank."""
 
     name: str
-    dice: str | None
-    rows: tuple[DraftRow, ...]
-    has_effects: bool
-    has_worths: bool
+    dice: str | None = None
+    rows: tuple[DraftRow, ...] = ()
+    has_effects: bool = False
+    has_worths: bool = False
     source: str = ""
     notes: tuple[str, ...] = ()
     #: The rows have weights in place of rolls.
     weighted: bool = False
     #: The headings above the table, outermost first, which tell like-named tables apart.
     headings: tuple[str, ...] = ()
+    #: Each column that could supply the results, such as one for each season.
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def from_column(self, column: str) -> "Draft":
+        results = zip(self.rows, self.columns[column], strict=True)
+        return replace(self, rows=tuple(replace(r, result=text) for r, text in results), notes=())
 
     @property
     def place(self) -> str:

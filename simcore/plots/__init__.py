@@ -1,0 +1,1 @@
+"""Charts, drawn from figures that the analyses have worked out."""

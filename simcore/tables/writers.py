@@ -1,0 +1,82 @@
+"""Tables written out for editing, in forms that read back the same."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+
+from simcore.tables.draft import NO_DICE
+from simcore.tables.escaping import for_markdown, for_spreadsheet, printable
+from simcore.tables.house import FORMAT
+from simcore.tables.table import Table
+
+
+def house_rules_text(
+    system: str,
+    tables: Iterable[Table],
+    tallies: Sequence[str] = (),
+    settings: Mapping[str, object] | None = None,
+    comments: Sequence[str] = (),
+) -> str:
+    import tomlkit
+
+    document = tomlkit.document()
+    for comment in comments:
+        document.add(tomlkit.comment(printable(" ".join(comment.split()))))
+    document.update({"format": FORMAT, "system": system})
+    document.update({k: v for k, v in {"tallies": list(tallies), "settings": settings}.items() if v})
+    parts = [tomlkit.dumps(document)]
+    for table in tables:
+        # A row to a line, joined here since tomlkit's arrays slow down as they grow.
+        rows = []
+        for cells in _rows(table):
+            row = tomlkit.inline_table()
+            row.update(cells)
+            rows.append(f"  {{ {row.as_string()[1:-1].strip()} }},\n")
+        heading = tomlkit.dumps({"tables": {table.name: {"dice": str(table.dice or NO_DICE)}}})
+        parts.append(f"{heading}rows = [\n{''.join(rows)}]\n")
+    return "\n".join(parts)
+
+
+def table_csv(table: Table, with_dice: bool) -> str:
+    """The dice are left out where the table that this will replace has the same."""
+    extra = {"dice": str(table.dice or NO_DICE)} if with_dice else {}
+    return csv_text([*_rows(table)[0], *extra], [(row | extra).values() for row in _rows(table)])
+
+
+def table_markdown(table: Table) -> str:
+    rows = [[str(cell) for cell in row.values()] for row in _rows(table)]
+    header = [str(table.dice or "roll"), *list(_rows(table)[0])[1:]]
+    return f"## {for_markdown(table.name)}\n\n{markdown_table(header, rows)}"
+
+
+def _rows(table: Table) -> list[dict[str, str | float]]:
+    return [
+        {"roll": row.roll, "result": row.result, "effect": row.effect, "worth": row.worth}
+        for row in table.rows
+    ]
+
+
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cells, [header, *rows]))
+    return text.getvalue()
+
+
+def _cells(row: Iterable[object]) -> list[object]:
+    return [
+        for_spreadsheet(printable(cell))
+        if isinstance(cell, str)
+        else str(cell).lower()
+        if isinstance(cell, bool)
+        else ("" if cell != cell else f"{cell + 0:.15g}")
+        if isinstance(cell, float)
+        else cell
+        for cell in row
+    ]
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 99) -> str:
+    """The first `left` columns are text, and the others are figures."""
+    rule = ["---" if n < left else "---:" for n in range(len(header))]
+    header, *body = ([for_markdown(cell) for cell in row] for row in [header, *rows])
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])

@@ -1,0 +1,41 @@
+"""The pieces that a result is shown in. Each face draws them its own way. All text is plain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Words:
+    text: str
+    #: Small print: method, assumptions and credit.
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    #: How many columns are text. The rest are figures, and line up on the right.
+    left: int = 1
+
+
+@dataclass(frozen=True)
+class Bars:
+    """A histogram in text: each bar's label, length from 0 to 1, and figure."""
+
+    title: str
+    bars: Sequence[tuple[str, float, str]]
+
+
+@dataclass(frozen=True)
+class Lines:
+    title: str
+    lines: Sequence[str]
+
+
+Block = Heading | Words | Listing | Bars | Lines

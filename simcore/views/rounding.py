@@ -1,0 +1,86 @@
+"""Figures in words, to no more digits than they deserve."""
+
+import math
+from collections.abc import Sequence
+
+from simcore.analysis.summary import Estimate
+
+UNKNOWN = "–"
+
+
+def number(value: float, digits: int | None = None, sign: str = "") -> str:
+    """To `digits` decimals, or else to about three significant figures with no trailing zeros."""
+    if math.isnan(value):
+        return UNKNOWN
+    if math.isinf(value):
+        return "never" if value > 0 else "-inf"
+    if digits is not None:
+        return f"{round(value, digits) + 0.0:{sign if round(value, digits) else ''},.{digits}f}"
+    text = number(value, _decimals(value, 3), sign)
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def _decimals(size: float, significant: int) -> int:
+    is_sized = size and math.isfinite(size)
+    return min(12, max(0, significant - 1 - math.floor(math.log10(abs(size))))) if is_sized else 0
+
+
+def _digits(estimate: Estimate, scale: float = 1) -> int | None:
+    """As far as the interval's first digit. An exact figure gets three or so."""
+    if estimate.half_width > 0:
+        return _decimals(estimate.half_width * scale, 1)
+    return None
+
+
+def percent(share: float, digits: int | None = None) -> str:
+    """Never 0% or 100% for what is only nearly so."""
+    if math.isnan(share):
+        return UNKNOWN
+    gap = 100 * min(share, 1 - share)
+    if gap < 1e-7:
+        return f"{round(100 * share)}%"
+    if digits is None:
+        digits = _decimals(gap, 2 if gap > 1 or share < 0.5 else 1)
+    return f"{number(100 * share, max(digits, _decimals(gap, 1)))}%"
+
+
+def figure(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
+    if is_share and sign:
+        points = number(100 * estimate.value, _digits(estimate, 100), sign)
+        return points if points == UNKNOWN else f"{points} points"
+    if is_share:
+        digits = _digits(estimate, 100)
+        return percent(estimate.value, 1 if digits is None else digits)
+    return number(estimate.value, _digits(estimate), sign)
+
+
+def interval(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
+    """The ends are rounded outwards, so it never looks tighter than it is."""
+    scale, unit = (100, "" if sign else "%") if is_share else (1, "")
+    digits = _digits(estimate, scale)
+    if digits is None or math.isinf(estimate.half_width):
+        return UNKNOWN if math.isnan(estimate.half_width) else "exact"
+    low = math.floor(estimate.low * scale * 10**digits + 1e-9) / 10**digits
+    high = math.ceil(estimate.high * scale * 10**digits - 1e-9) / 10**digits
+    return f"{number(low, digits, sign)}{unit} to {number(high, digits, sign)}{unit}"
+
+
+def rough(value: float) -> str:
+    """For a sentence: two significant figures."""
+    return number(round(value, _decimals(value, 2))) if math.isfinite(value) else number(value)
+
+
+def one_in(chance: float) -> str:
+    return f"1 in {number(1 / chance)}" if chance > 0 else "never"
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ") if name.isidentifier() else name
+
+
+def listed(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
