@@ -1,8 +1,9 @@
 """Reading users' files within a limit, and writing ours whole or not at all."""
 
 import os
+import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from simcore.errors import InputError
@@ -50,3 +51,35 @@ def write_file(path: PathLike, data: str | bytes, inputs: Iterable[PathLike] = (
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}.") from None
+
+
+def write_folder(
+    folder: PathLike, files: Mapping[str, bytes], stale: Iterable[str], inputs: Sequence[PathLike]
+) -> None:
+    """Swap in a whole new folder, with `files` in place of the `stale` ones and the rest kept."""
+    target, ours = Path(folder).resolve(), set(stale)
+    if Path.cwd().is_relative_to(target) or (target.exists() and not target.is_dir()):
+        raise InputError(f"cannot store results in {folder}. Name a folder of their own.")
+    for name in ours | files.keys():
+        check_output(target / name, inputs)
+        if name not in ours and (target / name).exists():
+            raise InputError(
+                f"{Path(folder) / name} is in the way. Move it, or use another folder."
+            )
+    draft, old = (target.with_name(f".{uuid.uuid4().hex}.{end}") for end in ("part", "old"))
+    try:
+        if target.exists():
+            shutil.copytree(target, draft, True, lambda at, _: ours if Path(at) == target else ())
+        draft.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        if target.exists():
+            target.rename(old)
+        draft.rename(target)
+    except OSError as error:
+        raise InputError(f"cannot write {folder}: {error.strerror}.") from None
+    finally:
+        if old.exists() and not target.exists():
+            old.rename(target)
+        for leftover in (draft, old):
+            shutil.rmtree(leftover, ignore_errors=True)

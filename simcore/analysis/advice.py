@@ -52,7 +52,9 @@ class Ranking:
         ceiling = best.cost.high if self.meets(best) else np.inf
         rivals = []
         for other in self.candidates[1:]:
-            could_meet = (other.passes or other.is_unsure) and other.arrival.high >= self.least_arrival
+            could_meet = (
+                other.passes or other.is_unsure
+            ) and other.arrival.high >= self.least_arrival
             if could_meet and other.cost.low < ceiling:
                 rivals.append(other)
         is_blurred = any(rival.cost.low < rival.cost.high for rival in rivals)
@@ -75,7 +77,9 @@ def ranked(
 
     def rank() -> Ranking:
         unsorted = Ranking([], _least_arrival(list(seen.values()), requirements, goals))
-        return Ranking(sorted(seen.values(), key=lambda c: _order(unsorted, c)), unsorted.least_arrival)
+        return Ranking(
+            sorted(seen.values(), key=lambda c: _order(unsorted, c)), unsorted.least_arrival
+        )
 
     seen = look(scenarios, method)
     n = first = next(iter(seen.values())).n

@@ -64,7 +64,9 @@ class Answers:
     def distribution(self, name: str, scenario: int = 0) -> tuple[Values, Values]:
         """The values, and the chance of each, over every journey."""
         histogram = self.spreads[name].every.of(scenario)
-        return histogram.value, histogram.weight / (1 if self.method.exact else self.method.sampling.n)
+        return histogram.value, histogram.weight / (
+            1 if self.method.exact else self.method.sampling.n
+        )
 
     def share(self, chance: Values) -> Estimate:
         """Chances read off a distribution, with their intervals."""

@@ -140,7 +140,9 @@ def _contagion(world: _Tally, n: int) -> Contagion:
         expected[key[2]] += count * setbacks_at[key[:2]] / trials_at[key[:2]]
     at_least = world.streaks[::-1].cumsum()[::-1][1:]
     with np.errstate(invalid="ignore"):
-        return Contagion(trials, share_of(setbacks, trials), expected / trials, share_of(at_least, n))
+        return Contagion(
+            trials, share_of(setbacks, trials), expected / trials, share_of(at_least, n)
+        )
 
 
 def _chains(scenario: Scenario, losses: Histogram, n: int) -> list[Chain]:

@@ -25,7 +25,9 @@ class SetbackWatcher(StepRecorder):
         results = self.results(cascade, rulebook)
         self._base = len(results) + 1
         self._link_of_row = {
-            name: np.array([results.index((name, r.result)) + 1 for r in rulebook.tables[name].rows])
+            name: np.array(
+                [results.index((name, r.result)) + 1 for r in rulebook.tables[name].rows]
+            )
             for name in cascade.chain_tables
         }
         self._total = np.zeros(size, np.int64)

@@ -13,7 +13,6 @@ from simcore.engine.rulebook import Rulebook
 from simcore.engine.runner import Sampling, each_block, play_block
 from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watcher
-from simcore.errors import pick
 from simcore.whole import Values, counted
 
 PERCENTS = (5, 25, 50, 75, 95)
@@ -58,9 +57,8 @@ def bands(parts: Sequence[Histogram], n: int) -> Bands:
     return Bands(count / n, mean, percentiles(histogram, rounds, np.array(PERCENTS)[:, None] / 100))
 
 
-def watchable(rulebook: Rulebook, name: str) -> str:
-    known = [f.name for f in rulebook.fields.values() if f.help and isinstance(f, State | Computed)]
-    return pick("state", name, known)
+def watchable(rulebook: Rulebook) -> list[str]:
+    return [f.name for f in rulebook.fields.values() if f.help and isinstance(f, State | Computed)]
 
 
 def record_steps(scenario: Scenario, sampling: Sampling, name: str) -> Bands:
@@ -110,6 +108,8 @@ def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimate]:
     for name in filter(seen.__contains__, tables):
         rows = len(tables[name].rows)
         never = sampling.n - np.bincount(seen[name].scenario, seen[name].weight, rows)
-        rate = mean_of(merged([seen[name], Histogram(np.arange(rows), np.zeros(rows), never)]), rows)
+        rate = mean_of(
+            merged([seen[name], Histogram(np.arange(rows), np.zeros(rows), never)]), rows
+        )
         rates[name] = Estimate(rate.value, np.maximum(rate.low, 0), rate.high)
     return rates

@@ -1,5 +1,6 @@
 """A measure's mean, interval, spread and percentiles, for every scenario at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -22,6 +23,13 @@ class Estimate:
 
     def __getitem__(self, place: int) -> "Estimate":
         return Estimate(float(self.value[place]), float(self.low[place]), float(self.high[place]))
+
+    def at(self, places: Values) -> "Estimate":
+        return Estimate(self.value[places], self.low[places], self.high[places])
+
+    @staticmethod
+    def stacked(estimates: Sequence["Estimate"]) -> "Estimate":
+        return Estimate(*np.array([(e.value, e.low, e.high) for e in estimates]).reshape(-1, 3).T)
 
     @property
     def half_width(self) -> Values:

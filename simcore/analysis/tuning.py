@@ -163,7 +163,9 @@ class _Tuner:
 
         def play(some: Sequence[Values]) -> Values:
             new = [c for c in dict.fromkeys(map(tuple, some)) if c not in trials]
-            trials.update(zip(new, self.play([cuttings.cut(c) for c in new], sampling), strict=True))
+            trials.update(
+                zip(new, self.play([cuttings.cut(c) for c in new], sampling), strict=True)
+            )
             return np.array([_values(trials[tuple(cutting)]) for cutting in some])
 
         def ranking() -> Values:
@@ -187,7 +189,9 @@ class _Tuner:
                 known: tuple[Values, ...] = (here, at, rising, falling),
             ) -> Values:
                 shift = cuttings.below[some] - known[1]
-                return self.miss(known[0] + shift.clip(0) @ known[2] + shift.clip(None, 0) @ known[3])
+                return self.miss(
+                    known[0] + shift.clip(0) @ known[2] + shift.clip(None, 0) @ known[3]
+                )
 
             proposed = [c for c in cuttings.search(best, modelled) if tuple(c) not in trials]
             play(proposed[:_TRIES])

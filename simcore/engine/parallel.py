@@ -65,7 +65,9 @@ def _pooled(pool: Executor, work: Callable[[U], T], jobs: Sequence[U], workers: 
 def _can_fork() -> bool:
     from multiprocessing import current_process
 
-    return sys.platform == "linux" and threading.active_count() == 1 and not current_process().daemon
+    return (
+        sys.platform == "linux" and threading.active_count() == 1 and not current_process().daemon
+    )
 
 
 def _forking(workers: int, work: Callable[[int], Any]) -> Executor:

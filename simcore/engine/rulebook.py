@@ -50,7 +50,8 @@ class Rulebook:
         return {ARRIVED: "1 if the party arrives, or else 0"} | {
             f.name: f.help
             for f in self.fields.values()
-            if f.help and (isinstance(f, Sum | Max | Derived) or (isinstance(f, State) and f.metric))
+            if f.help
+            and (isinstance(f, Sum | Max | Derived) or (isinstance(f, State) and f.metric))
         }
 
     @cached_property
@@ -68,7 +69,9 @@ class Rulebook:
             for name in self.metrics
         }
         fixed = {n: f"{n} is a setting, so no effect can change it." for n in self.settings}
-        fixed |= {f.name: f"the rules work out {f.name}, so no effect can change it." for f in public}
+        fixed |= {
+            f.name: f"the rules work out {f.name}, so no effect can change it." for f in public
+        }
         return Vocabulary(
             Language(list(dict.fromkeys([*readable, *whole])), True, False, barred=barred),
             state=[f.name for f in public if isinstance(f, State) and not f.fixed],

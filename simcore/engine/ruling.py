@@ -73,7 +73,9 @@ class Ruling:
         effects = []
         for statements, run in groupby(range(len(rows)), key=rows.__getitem__):
             first, *others = run
-            sums = [s.target for s in statements if isinstance(s, Change) and s.target in self._sums]
+            sums = [
+                s.target for s in statements if isinstance(s, Change) and s.target in self._sums
+            ]
             only_sums = frozenset(sums) if len(sums) == len(statements) else None
             place = self.table.rows[first].place
             effects.append(Effect(statements, first, first + len(others), place, only_sums))

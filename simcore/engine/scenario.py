@@ -44,7 +44,9 @@ def scenario_of(rulebook: Rulebook, given: Mapping[str, Any]) -> Scenario:
     values = {s.name: s.default for s in system.settings} | dict(rulebook.defaults) | dict(given)
     for setting in system.settings:
         if isinstance(setting, PerTraveller) and values[setting.name] is not None:
-            values[setting.name] = _for_each(setting.name, values[setting.name], values[system.party])
+            values[setting.name] = _for_each(
+                setting.name, values[setting.name], values[system.party]
+            )
     if system.prepare:
         values |= system.prepare(values, given.keys())
     return Scenario(rulebook, given, values)
@@ -84,7 +86,10 @@ class Sweep:
         return self.scenarios[0]
 
 
-def sweep_of(rulebook: Rulebook, settings: Mapping[str, object]) -> Sweep:
+def sweep_of(
+    rulebook: Rulebook, settings: Mapping[str, object], under: Mapping[str, Any] | None = None
+) -> Sweep:
+    """`under` holds parsed settings that stand wherever `settings` is silent."""
     axes: dict[str, list[Any]] = {}
     swept = {}
     for spelling, value in settings.items():
@@ -98,7 +103,8 @@ def sweep_of(rulebook: Rulebook, settings: Mapping[str, object]) -> Sweep:
     if (cells := prod(map(len, axes.values()))) > MAX_SCENARIOS:
         raise _too_many(cells)
     scenarios = [
-        scenario_of(rulebook, dict(zip(axes, cell, strict=True))) for cell in product(*axes.values())
+        scenario_of(rulebook, {**(under or {}), **dict(zip(axes, cell, strict=True))})
+        for cell in product(*axes.values())
     ]
     fixed = {name: values[0] for name, values in axes.items() if name not in swept}
     return Sweep(rulebook, fixed, swept, scenarios)

@@ -27,9 +27,10 @@ class Credit:
 class Cascade:
     """How bad luck can feed itself."""
 
-    #: The sum that counts the setbacks, and the phases in which one can happen.
+    #: The sum that counts the setbacks, the phases after which to look, and a word for one look.
     setback: str
     trials: Sequence[Phase]
+    trial: str
     #: The state through which one setback brings on the next. The first is the chief one.
     pressure: Sequence[str]
     #: Settings that cut the loop, what they mean in words, and the metrics to compare.
@@ -42,6 +43,8 @@ class Cascade:
     alike_in: str | None = None
     #: Two settings to sweep, and any to hold, for the map of journeys that never arrive.
     runaway: Mapping[str, object] = field(default_factory=dict)
+    #: More settings for that map, where the user gives none.
+    runaway_defaults: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

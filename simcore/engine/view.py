@@ -218,7 +218,9 @@ class View:
         if self.teller and isinstance(field, Sum):
             self.teller.changed(name, None, one(amount), None)
 
-    def _add_state(self, view: "View", field: State, amount: Values, step: int, falls: bool) -> None:
+    def _add_state(
+        self, view: "View", field: State, amount: Values, step: int, falls: bool
+    ) -> None:
         for who in self._owners(field):
             owner = view.traveller(who) if who is not None else view
             if field.after_change or self._held == field.name or self.teller:
@@ -288,7 +290,9 @@ class View:
         field = fields.get(name)
         if not isinstance(field, kinds):
             kind = " or ".join(kind.__name__ for kind in kinds)
-            raise InputError(unknown(kind, name, [n for n in fields if isinstance(fields[n], kinds)]))
+            raise InputError(
+                unknown(kind, name, [n for n in fields if isinstance(fields[n], kinds)])
+            )
         return field
 
 

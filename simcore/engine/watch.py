@@ -38,7 +38,9 @@ class Watcher:
     def row_stands(self, rows: "Rows", table: str, landed: Values) -> None:
         """These rows of a table, one for each journey, are about to take effect."""
 
-    def rolled(self, label: str, who: int | None, roll: Roll, total: int, level: int, outcome: int) -> None:
+    def rolled(
+        self, label: str, who: int | None, roll: Roll, total: int, level: int, outcome: int
+    ) -> None:
         """Dice were thrown."""
 
     def changed(self, name: str, traveller: int | None, by: int, to: int | None) -> None:

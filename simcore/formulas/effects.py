@@ -81,7 +81,9 @@ def _statement(text: str, words: Vocabulary, depth: int) -> Statement:
     if canonical(text) in words.actions:
         return Act(canonical(text))
     if found := re.fullmatch(r"(\w+)\s*([+-])\s*(\w+)", text):
-        raise InputError(f"{quoted(text)} changes nothing. Write {found[1]} {found[2]}= {found[3]}.")
+        raise InputError(
+            f"{quoted(text)} changes nothing. Write {found[1]} {found[2]}= {found[3]}."
+        )
     raise InputError(
         f"{unknown('action', text, words.actions)} A statement can also be {_FORMS}."
         if words.actions

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,17 +15,29 @@ if TYPE_CHECKING:
 FORMATS = ("png", "svg", "pdf")
 
 
+Panel = Callable[["Axes"], object]
+
+
+def panel(drawing: str, *figures: Any, **options: Any) -> Panel:
+    """A panel by its name, such as "grids.heatmap", so that matplotlib loads only to draw it."""
+    module, function = drawing.split(".")
+    return lambda ax: getattr(import_module(f"simcore.plots.{module}"), function)(
+        ax, *figures, **options
+    )
+
+
 @dataclass(frozen=True)
 class Chart:
     title: str
-    #: Each draws on the axes that it is given.
-    panels: Sequence[Callable[["Axes"], object]]
+    panels: Sequence[Panel]
     #: Of one panel, in inches.
     size: tuple[float, float] = (5.6, 3.7)
     columns: int = 2
     #: What a reader must know to read it rightly.
     caption: str = ""
     footer: str = ""
+    #: Its panels are parts of one picture, so none can stand for the whole.
+    is_faceted: bool = False
 
     def draw(self, figure: "Figure") -> list["Axes"]:
         from simcore.plots.style import GREY, literal

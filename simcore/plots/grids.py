@@ -16,7 +16,12 @@ _MOST_LABELLED = 14
 
 
 def heatmap(
-    ax: Axes, values: Values, texts: Sequence[Sequence[str]], sides: Sequence[Side], title: str, unit: str
+    ax: Axes,
+    values: Values,
+    texts: Sequence[Sequence[str]],
+    sides: Sequence[Side],
+    title: str,
+    unit: str,
 ) -> None:
     """`sides` are the rows, then the columns. A big grid has a colour bar in place of texts."""
     shown = np.ma.masked_invalid(values)
@@ -26,7 +31,9 @@ def heatmap(
         size = min(9, 420 / (values.shape[1] * max(longest, 1)))
         for (row, column), value in np.ndenumerate(values):
             colour = "white" if np.isfinite(value) and image.norm(value) > 0.6 else style.INK
-            ax.text(column, row, texts[row][column], ha="center", va="center", color=colour, size=size)
+            ax.text(
+                column, row, texts[row][column], ha="center", va="center", color=colour, size=size
+            )
     elif ax.figure:
         ax.figure.colorbar(image, ax=ax, label=style.literal(unit))
     _name_ticks(ax.yaxis, sides[0][1])

@@ -10,10 +10,6 @@ from simcore.analysis.summary import Estimate
 from simcore.plots import style
 
 
-def stacked(estimates: Sequence[Estimate]) -> Estimate:
-    return Estimate(*np.array([(e.value, e.low, e.high) for e in estimates]).reshape(-1, 3).T)
-
-
 def bars(
     ax: Axes,
     names: Sequence[str],
@@ -32,7 +28,9 @@ def bars(
         rows = np.arange(len(names)) + (0 if overlaid else (place - (len(sets) - 1) / 2) * thick)
         ax.barh(rows, np.nan_to_num(estimate.value), thick, color=colours[place], label=key)
         if (arms := style.whiskers(estimate)).any():
-            ax.errorbar(estimate.value, rows, xerr=arms, fmt="none", ecolor=style.INK, elinewidth=0.8)
+            ax.errorbar(
+                estimate.value, rows, xerr=arms, fmt="none", ecolor=style.INK, elinewidth=0.8
+            )
     for row, text in enumerate(texts):
         end = max(0, *(np.nan_to_num(estimate.high[row]) for estimate in sets.values()))
         ax.annotate(

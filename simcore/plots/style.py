@@ -13,7 +13,14 @@ from simcore.analysis.summary import Estimate
 from simcore.tables.escaping import printable
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
+BLUE, ORANGE, GREEN, PINK, SKY, YELLOW = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#e69f00",
+)
 INK, GREY, PALE = "#222222", "#666666", "#bbbbbb"
 _MARKERS = "os^Dv<>PX"
 

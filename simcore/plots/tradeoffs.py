@@ -10,7 +10,9 @@ from simcore.plots import style
 from simcore.whole import Values
 
 
-def scatter(ax: Axes, costs: Mapping[str, Estimate], front: Sequence[int], reliable: Values) -> None:
+def scatter(
+    ax: Axes, costs: Mapping[str, Estimate], front: Sequence[int], reliable: Values
+) -> None:
     """`front` holds the candidates on the front, in the order in which they are numbered."""
     (x_name, x), (y_name, y) = costs.items()
     on_front = np.isin(np.arange(len(reliable)), front)

@@ -24,4 +24,6 @@ def for_markdown(text: str) -> str:
 
 def printable(text: str) -> str:
     """Without the control characters by which text could drive a terminal."""
-    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", "\ufffd", text)
+    return re.sub(
+        "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", "\ufffd", text
+    )

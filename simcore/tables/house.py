@@ -41,8 +41,7 @@ def parse_house_rules(data: bytes, source: str) -> HouseRules:
 def house_rules_from_text(text: str, source: str) -> HouseRules:
     """Table names come back in their canonical spelling, and settings as they are written."""
     with located(source):
-        document = _load(text)
-        _check_format(document)
+        document = load_toml(text)
         top = _keyed(document, _TOP_KEYS, "the file")
         settings = _section(top.get("settings", {}), "settings", "[settings]")
         _check_not_misplaced(settings)
@@ -53,9 +52,10 @@ def house_rules_from_text(text: str, source: str) -> HouseRules:
     return HouseRules(source, tallies, settings, drafts, system)
 
 
-def _load(text: str) -> dict[str, object]:
+def load_toml(text: str) -> dict[str, object]:
+    """A house-rule or experiment file's keys, if its format is one that this release reads."""
     try:
-        return tomllib.loads(text)
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         found = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
@@ -63,6 +63,8 @@ def _load(text: str) -> dict[str, object]:
         raise InputError(f"this is not valid TOML: {error}. {_likely_cause(line)}{shown}") from None
     except (RecursionError, ValueError):
         raise InputError("a value is too long or has too many brackets. Simplify it.") from None
+    _check_format(document)
+    return document
 
 
 def _likely_cause(line: str) -> str:

@@ -23,7 +23,9 @@ def house_rules_text(
     for comment in comments:
         document.add(tomlkit.comment(printable(" ".join(comment.split()))))
     document.update({"format": FORMAT, "system": system})
-    document.update({k: v for k, v in {"tallies": list(tallies), "settings": settings}.items() if v})
+    document.update(
+        {k: v for k, v in {"tallies": list(tallies), "settings": settings}.items() if v}
+    )
     parts = [tomlkit.dumps(document)]
     for table in tables:
         # A row to a line, joined here since tomlkit's arrays slow down as they grow.

@@ -37,7 +37,9 @@ def _text(words: str, style: str = "") -> Text:
 
 
 def _widths(listing: Listing) -> list[int]:
-    return [max(map(cell_len, column)) for column in zip(listing.header, *listing.rows, strict=True)]
+    return [
+        max(map(cell_len, column)) for column in zip(listing.header, *listing.rows, strict=True)
+    ]
 
 
 def _least_width(listing: Listing) -> int:
@@ -79,7 +81,9 @@ def _drawn(block: Block, width: int) -> RenderableType:
             ]
             return Text("\n").join([_text(f"{title:>{labels}}", "bold"), *map(_text, rows)])
         case Listing(header, rows, left):
-            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+            table = Table(
+                box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
+            )
             for n, heading in enumerate(header):
                 is_text = n < left
                 table.add_column(

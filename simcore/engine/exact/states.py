@@ -38,7 +38,9 @@ class States:
         return self.matrix[self.places[key]]
 
     def hashed(self, keys: Iterable[Key]) -> Values:
-        return hashed(((self.places[k], self.column(k)) for k in keys if k in self.places), len(self))
+        return hashed(
+            ((self.places[k], self.column(k)) for k in keys if k in self.places), len(self)
+        )
 
     def where(self, mask: Values) -> "States":
         mask = np.broadcast_to(mask, len(self))

@@ -52,6 +52,7 @@ system = System(
     cascade=Cascade(
         setback="drain_hits",
         trials=(camp.end_day,),
+        trial="day",
         pressure=("burden", "rations"),
         cut={"burden_slows": False},
         cut_means="burden unable to slow the party",

@@ -88,7 +88,9 @@ def end_day(trip: Rows) -> None:
     if failing := trip.where((broken | (trip["day"] >= trip["max_days"])) & ~has_arrived(trip)):
         failing.stop("out_of_days")
         failing.where(failing.pick(broken)).stop("broke_down")
-        failing.where(failing["days_halted"] >= at_most(failing["day"], STALLED_DAYS)).stop("stalled")
+        failing.where(failing["days_halted"] >= at_most(failing["day"], STALLED_DAYS)).stop(
+            "stalled"
+        )
     # Today's choices lapse, so that tomorrow need not tell these journeys apart.
     for name in (*OPTIONS, "rolls_today"):
         trip.quietly().set(name, 0)

@@ -51,7 +51,9 @@ class RouteSetting(Setting):
             stretches.append(_stretch(text, start, part))
             hexes += stretches[-1].hexes
             if hexes > MAX_HEXES:
-                raise marked(f"a route has at most {MAX_HEXES:,} hexes.", text[:200], min(start, 199))
+                raise marked(
+                    f"a route has at most {MAX_HEXES:,} hexes.", text[:200], min(start, 199)
+                )
             start += len(part) + 1
         return Route(tuple(stretches))
 

@@ -61,6 +61,7 @@ system = System(
     cascade=Cascade(
         setback="critical_failures",
         trials=(legs.navigate, legs.survive),
+        trial="check",
         pressure=("peril",),
         cut={"criticals_raise_peril": False},
         cut_means="critical failures unable to raise Peril",
@@ -68,6 +69,7 @@ system = System(
         chain_tables=("getting_lost", "falling_prey"),
         alike_in="start_peril",
         runaway={"skill": range(8, 17), "peril": range(1, 9), "leg_count": "live"},
+        runaway_defaults={"distance": "very_far"},
     ),
     advice=Ladder(
         setting="peril",

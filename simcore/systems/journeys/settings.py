@@ -7,7 +7,6 @@ from simcore.engine import Choice, Flag, InputError, Number, PerTraveller
 
 #: For each distance: the hours in a unit of time, and the legs for every 2 of Peril.
 DISTANCES = {"here": (4, 0), "nearby": (12, 1), "far": (24, 2), "very_far": (168, 4)}
-_UNITS = {"here": "4 hours", "nearby": "12 hours", "far": "1 day", "very_far": "7 days"}
 
 _SKILL: dict[str, Any] = {"high": 50, "usual": (6, 20)}
 _PARTY: dict[str, Any] = {"group": "Party"}
@@ -20,7 +19,7 @@ SETTINGS = [
     Number("skill", 14, "stands in for each of the party's skills that is not given",
            main=True, **_SKILL),
     Number("peril", 3, "the expected Peril", low=1, high=100, usual=(1, 10), main=True),
-    Choice("distance", "far", "sets the unit of time and the number of legs",
+    Choice("distance", "far", "sets the legs, and the unit of time: 4 hours, 12 hours, a day or a week",
            choices=list(DISTANCES), main=True),
     Number("party", 4, "the number of travellers", low=1, high=50, usual=(1, 12), main=True),
     Number("base_time", None, "the planned travel time in units; if none, one unit per leg",
@@ -65,7 +64,9 @@ SETTINGS = [
 def prepare(settings: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
     party, cover, peril = settings["party"], settings["cover"], settings["peril"]
     if cover >= party:
-        raise InputError(f"cover: someone has to roll. In a party of {party}, use 0 to {party - 1}.")
+        raise InputError(
+            f"cover: someone has to roll. In a party of {party}, use 0 to {party - 1}."
+        )
     if peril < settings["min_peril"]:
         raise InputError(
             f"peril: {peril} is below min_peril. Use {settings['min_peril']} or more, "
@@ -106,7 +107,5 @@ def assumptions(settings: Mapping[str, Any]) -> list[str]:
     if settings["base_time"] is not None:
         return []
     return [
-        "The rules give no planned travel time, so we assume one unit of time per leg "
-        f"({', '.join(f'{name} {unit}' for name, unit in _UNITS.items())}). "
-        "Set base_time to use your own."
+        "The planned time is our assumption: one unit of time per leg. Set base_time to use your own."
     ]

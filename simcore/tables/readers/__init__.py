@@ -16,7 +16,9 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".markdown", ".json", ".toml", *_SPRE
 def split_choice(place: PathLike) -> tuple[str, list[str]]:
     """The file, and the names after its `#`. A file may have `#` in its own name."""
     parts = str(place).split("#")
-    named = (n for n in range(len(parts), 0, -1) if Path("#".join(parts[:n])).suffix.lower() in SUFFIXES)
+    named = (
+        n for n in range(len(parts), 0, -1) if Path("#".join(parts[:n])).suffix.lower() in SUFFIXES
+    )
     cut = next(named, len(parts))
     return "#".join(parts[:cut]), parts[cut:]
 

@@ -1,0 +1,1 @@
+"""One function for each command, and the result that words and charts its answer."""

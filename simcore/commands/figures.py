@@ -1,0 +1,115 @@
+"""What `run` and `sweep` share: the figures of some scenarios, and the words that qualify them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simcore.analysis.answers import Answers, answer
+from simcore.analysis.summary import COLUMNS, Estimate
+from simcore.commands.request import Request, Wanted, measure_of, unique
+from simcore.commands.result import Columns, Study
+from simcore.engine.measure import Measure
+from simcore.engine.rulebook import ARRIVED
+from simcore.engine.scenario import Scenario
+from simcore.engine.settings import plain
+from simcore.views.blocks import Words
+from simcore.views.rounding import figure, listed, percent
+from simcore.whole import Values
+
+#: An exact share of arrivals within this of 1 is 1, but for pruning.
+_ALL = 1 - 1e-9
+
+SURVIVORS = "Means are over the journeys that arrive; chances and percentiles count them all."
+
+
+def some_fail(arrival: float) -> bool:
+    return bool(arrival < _ALL)
+
+
+def beside(text: str, arrival: float) -> str:
+    """A mean, with the share that it is over if that is not all."""
+    return f"{text} ({percent(arrival)} arrive)" if some_fail(arrival) else text
+
+
+def swept_columns(request: Request, scenarios: Sequence[Scenario], repeats: int = 1) -> Columns:
+    return {
+        name: [v for s in scenarios for v in [plain(s.given[name])] * repeats]
+        for name in request.sweep.swept
+    }
+
+
+class Figures(Study):
+    def __init__(self, request: Request, wanted: Wanted) -> None:
+        self._wanted, self._length = wanted, request.rulebook.system.headline[0]
+        extra = [measure_of(request.rulebook, ARRIVED)]
+        self.answers = answer(request.sweep.scenarios, [*wanted.listed, *extra], wanted.method)
+        self._later: dict[str, Answers] = {}
+        asked = {"metric": wanted.metrics, "chance": wanted.chances}
+        names = {option: [measure.name for measure in some] for option, some in asked.items()}
+        super().__init__(request.also(**names).by(self.answers.method))
+
+    def _answers_for(self, measure: Measure) -> Answers:
+        """A measure that was not asked for at first is replayed from the seed, or solved."""
+        if measure.name in self.answers.measures:
+            return self.answers
+        if measure.name not in self._later:
+            first = self.answers
+            self._later[measure.name] = answer(first.scenarios, [measure], first.method)
+        return self._later[measure.name]
+
+    def _measure(self, text: str) -> Measure:
+        return measure_of(self.request.rulebook, text)
+
+    def _mean(self, measure: Measure) -> Estimate:
+        return self._answers_for(measure).mean(measure.name)
+
+    def _cell(self, measure: Measure, scenario: int) -> str:
+        text = figure(self._mean(measure)[scenario], measure.is_share)
+        return text if measure.is_share else beside(text, self.answers.arrival[scenario])
+
+    def _arrival_curve(self, scenario: int) -> tuple[Values, Estimate]:
+        answers = self._answers_for(self._measure(self._length))
+        times, chances = answers.distribution(self._length, scenario)
+        finite = np.isfinite(times)
+        return times[finite], answers.share(chances[finite].cumsum())
+
+    @property
+    def _any_fail(self) -> bool:
+        return some_fail(self.answers.arrival.min())
+
+    @property
+    def _whiskers(self) -> str:
+        return "" if self.answers.method.exact else "Whiskers and bands are 95% intervals."
+
+    @property
+    def _time_caption(self) -> str:
+        least = self.answers.arrival.min()
+        never = f"As few as {percent(least)} ever arrive; all count here." * self._any_fail
+        return " ".join([self._whiskers, never, *self.request.assumptions])
+
+    def columns(self) -> Columns:
+        measures, scenarios = self._wanted.listed, self.answers.scenarios
+        if self.answers.method.exact and self._any_fail:  # there is no n to say how many
+            measures = unique([self._measure(ARRIVED), *measures])
+        summaries = [self.answers.summary(measure.name) for measure in measures]
+        figures = {
+            column: np.column_stack([getattr(summary, column) for summary in summaries]).ravel()
+            for column in COLUMNS
+        }
+        if not self.answers.method.exact:
+            figures["n"] = figures["n"].astype(np.int64)
+        names = [measure.name for measure in measures] * len(scenarios)
+        return swept_columns(self.request, scenarios, len(measures)) | {"metric": names} | figures
+
+    def _why_not(self, shares: Values) -> str:
+        fates = zip(self.request.rulebook.system.fates.values(), shares, strict=True)
+        return listed([f"{percent(share)} {why}" for why, share in fates if share > 0])
+
+    def _small_print(self, *more: str) -> Words:
+        method = self.method_words
+        if self.answers.method.exact:
+            method += (
+                f" Rarities left out add up to less than {2 * self.answers.pruned + 1e-15:.0e}."
+            )
+        lines = [*[SURVIVORS] * self._any_fail, *more, method, *self.request.assumptions]
+        return Words(" ".join(filter(None, lines)), quiet=True)

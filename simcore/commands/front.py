@@ -1,0 +1,117 @@
+"""The policies that no other beats on every cost."""
+
+import numpy as np
+
+from simcore.analysis.answers import Method
+from simcore.analysis.tradeoffs import TradeOff, declared_figures, reliable, trade_off
+from simcore.commands.figures import SURVIVORS, some_fail, swept_columns
+from simcore.commands.request import Request
+from simcore.commands.result import Charts, Columns, Study
+from simcore.engine.scenario import Scenario, spelled
+from simcore.engine.settings import written
+from simcore.engine.system import Policies
+from simcore.plots.chart import Chart, panel
+from simcore.views.blocks import Block, Heading, Listing, Words
+from simcore.views.rounding import figure, listed, percent
+
+
+def policy_words(request: Request, scenario: Scenario) -> str:
+    """Such as "rush, hunt if rations < party"."""
+    words = []
+    for name in request.sweep.swept:
+        value = scenario.given[name]
+        if value is True:
+            words.append(name)
+        elif hasattr(value, "tree"):
+            words.append(f"{name} if {written(value)}")
+        elif value is not False:
+            words.append(spelled({name: value}))
+    return ", ".join(words) or "no options"
+
+
+def front_chart(request: Request, method: Method) -> Chart:
+    return Front(request, method).charts()["tradeoff"]()
+
+
+class Front(Study):
+    def __init__(self, request: Request, method: Method) -> None:
+        super().__init__(request.by(method))
+        policies = request.rulebook.system.advice
+        assert isinstance(policies, Policies)
+        self._formulas = policies.costs
+        costs = declared_figures(request.rulebook, policies.costs)
+        self.trade: TradeOff = trade_off(request.sweep.scenarios, costs, method)
+        first = next(iter(self.trade.costs.values())).value
+        self._order = np.lexsort((np.nan_to_num(first, nan=np.inf), ~self.trade.on_front))
+        self._front = [int(place) for place in self._order if self.trade.on_front[place]]
+
+    @property
+    def method_words(self) -> str:
+        if self.request.options.get("exact"):
+            return super().method_words
+        least, most, seed = self.trade.n.min(), self.trade.n.max(), self.request.options["seed"]
+        return f"{least:,} journeys each, and {most:,} for those near the front; seed {seed}."
+
+    def _name(self, place: int) -> str:
+        return policy_words(self.request, self.trade.scenarios[place])
+
+    def columns(self) -> Columns:
+        trade, order = self.trade, self._order
+        scenarios = [trade.scenarios[place] for place in order]
+        costs = {f"mean({self._formulas[k]})": cost.value[order] for k, cost in trade.costs.items()}
+        figures = {"meets": trade.on_front[order], **costs, "arrived": trade.arrival[order]}
+        return swept_columns(self.request, scenarios) | figures
+
+    def blocks(self) -> list[Block]:
+        trade, front = self.trade, self._front
+        heading = Heading(self.request.subject)
+        if not front:
+            return [heading, Words("No party arrives under any of these policies.")]
+        best = [
+            f"for the least {name}, {self._name(front[cost.value[front].argmin()])}"
+            for name, cost in trade.costs.items()
+        ]
+        surest = trade.arrival.max()
+        warning = f"At best only {percent(surest)} arrive. " if surest < 0.99 else ""
+        rows = [
+            [
+                f"{number}. {self._name(place)}",
+                *(figure(cost[place]) for cost in trade.costs.values()),
+                percent(trade.arrival[place]),
+            ]
+            for number, place in enumerate(front, start=1)
+        ]
+        meanings = [f"{k} is {formula}" for k, formula in self._formulas.items() if k != formula]
+        unreliable = np.count_nonzero(~reliable(trade.arrival))
+        small_print = [
+            f"Figures are means: {listed(meanings)}." if meanings else "",
+            f"{unreliable} policies are left out because too many parties never arrive."
+            * bool(unreliable),
+            SURVIVORS * some_fail(trade.arrival[front].min()),
+            "Policies that differ only in the last digit are too close to call.",
+            self.method_words,
+        ]
+        return [
+            heading,
+            Words(
+                f"{warning}Of {len(trade.scenarios)} policies, {len(front)} are on the Pareto front: "
+                f"no other is better in all of {listed(list(trade.costs))}. "
+                f"Choose, {'; '.join(best)}."
+            ),
+            Listing(["policy", *trade.costs, "arrive"], rows),
+            Words(" ".join(filter(None, small_print)), quiet=True),
+        ]
+
+    def charts(self) -> Charts:
+        return {"tradeoff": self._chart}
+
+    def _chart(self) -> Chart:
+        first, *others = self.trade.costs.items()
+        sure = reliable(self.trade.arrival)
+        panels = [panel("tradeoffs.scatter", dict([first, o]), self._front, sure) for o in others]
+        key = panel("tradeoffs.key", list(map(self._name, self._front)))
+        caption = (
+            f"The front is taken over {listed(list(self.trade.costs))} together; lower is better. "
+            "Means are over the journeys that arrive, with 95% intervals."
+        )
+        return Chart("What each policy costs", [*panels, key], (4.6, 4.4), 3, caption)
