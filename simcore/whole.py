@@ -38,6 +38,14 @@ def reach(values: Values) -> int:
     return max(-low, high)
 
 
+def ranked(values: Values) -> tuple[Values, Values]:
+    """A short list that holds all the values, and each one's place in it."""
+    low, high = ends(values)
+    if high - low < 64:  # no need to sort
+        return np.arange(low, high + 1), np.subtract(values, low, dtype=np.intp)
+    return np.unique(values, return_inverse=True)
+
+
 def counted(values: Values) -> Values:
     """The same values with true as 1 and false as 0, at no cost."""
     if isinstance(values, np.ndarray):

@@ -10,6 +10,7 @@ from simcore.analysis.goals import Goal, measures_of
 from simcore.analysis.summary import Estimate
 from simcore.engine.scenario import Scenario
 from simcore.formulas.tree import COMPARISONS, Figure, Operation
+from simcore.whole import Values
 
 #: The share of parties that must arrive, for figures that leave the others out to be trusted.
 RELIABLE = 0.99
@@ -149,7 +150,7 @@ def _judged(
     ]
 
 
-def _shortfall(goal: Goal, answers: Answers) -> object:
+def _shortfall(goal: Goal, answers: Answers) -> Values:
     tree = goal.formula.tree
     if not (isinstance(tree, Operation) and len(tree.signs) == 1 and tree.signs[0] in COMPARISONS):
         return 1

@@ -56,12 +56,11 @@ class Cuttings:
         new = tuple(replace(row, low=first, high=last) for row, first, last in ranges)
         return replace(self.table, dice=self.dice, rows=new)
 
-    def changed(self, cuttings: Values) -> Values:
-        """For each cutting, the share of rolls whose row it changes."""
+    def distance(self, cuttings: Values) -> Values:
+        """How far each cutting's chances are from the table's. Many small changes beat one big."""
         edges = np.pad(self.below[cuttings], [(0, 0), (1, 1)], constant_values=(0, 1))
-        old = self._original
-        kept = np.minimum(edges[:, 1:], old[1:]) - np.maximum(edges[:, :-1], old[:-1])
-        return np.maximum(0, 1 - np.maximum(kept, 0).sum(axis=1))
+        new, old = np.diff(edges), np.diff(self._original)
+        return ((new - old) ** 2 / np.maximum(new + old, 1e-12)).sum(axis=1)
 
     def neighbours(self, cuttings: Values) -> Values:
         """Each cutting with one edge moved, pushing others along so that every row stays alive."""
@@ -84,16 +83,16 @@ class Cuttings:
         edges = len(start)
         width = int(np.clip(_BEAM_NUMBERS // (8 * edges**2), 2, 60))
         beam = seen = start[None]
-        for price in np.geomspace(0.02, 2_000, 11) / max(float(miss(beam)[0]), 1):
+        for price in np.geomspace(0.003, 3_000, 13) / max(float(miss(beam)[0]), 1):
             best = np.inf
             for _ in range(_MOST_MOVES):
                 near = np.concatenate([beam, self.neighbours(beam)])
                 near = near[distinct_rows(near)[0]]
-                score = self.changed(near) + price * miss(near)
+                score = self.distance(near) + price * miss(near)
                 beam = near[score.argsort(kind="stable")[:width]]
                 if score.min() >= best:
                     break
                 best = score.min()
             seen = np.concatenate([seen, beam])
         seen = seen[distinct_rows(seen)[0]]
-        return seen[np.lexsort((self.changed(seen), miss(seen)))]
+        return seen[np.lexsort((self.distance(seen), miss(seen)))]

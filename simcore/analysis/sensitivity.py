@@ -24,6 +24,10 @@ class Lever:
     #: The share that arrives under the base and with the change.
     arrival: tuple[float, float]
 
+    @property
+    def strands_all(self) -> bool:
+        return self.arrival[0] > 0 and self.arrival[1] == 0
+
 
 def levers(base: Scenario, measure: Measure, method: Method) -> tuple[list[Lever], Method]:
     """Every change, the biggest first."""
@@ -41,7 +45,7 @@ def levers(base: Scenario, measure: Measure, method: Method) -> tuple[list[Lever
 def _size(lever: Lever) -> float:
     """A change after which nobody arrives is the biggest of all."""
     change = lever.difference.change.value
-    return (float("inf") if any(lever.arrival) else 0) if isnan(change) else abs(change)
+    return (float("inf") if lever.strands_all else 0) if isnan(change) else abs(change)
 
 
 def _steps(base: Scenario) -> Iterator[tuple[str, str, str, Scenario]]:

@@ -10,7 +10,7 @@ from simcore.engine.rows import Rows
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.system import Cascade
 from simcore.engine.watch import so_far
-from simcore.whole import Values, ends
+from simcore.whole import Values, ranked
 
 #: Counts of earlier setbacks, and streaks, stop here: the last one means "or more".
 MOST_SETBACKS = 5
@@ -58,14 +58,10 @@ class SetbackWatcher(StepRecorder):
         slots = slice(None) if rows.slots is None else rows.slots
         total = so_far(rows, cascade.setback)
         hit = total > self._total[slots]
-        alike = rows[cascade.alike_in] if cascade.alike_in else 0
-        if np.ndim(alike) and ends(alike)[1] - ends(alike)[0] > 1_000:
-            kinds, kind = np.unique(alike, return_inverse=True)
-        else:
-            kinds, kind = np.arange(ends(alike)[0], ends(alike)[1] + 1), alike - ends(alike)[0]
+        kinds, kind = ranked(rows[cascade.alike_in] if cascade.alike_in else np.int8(0))
         before = self._before[slots]
         codes = (np.multiply(kind, MOST_SETBACKS + 1, dtype=np.intp) + before) * 2 + hit
-        counts = np.bincount(codes, minlength=len(kinds) * (MOST_SETBACKS + 1) * 2)
+        counts: Values = np.bincount(codes, minlength=len(kinds) * (MOST_SETBACKS + 1) * 2)
         counts = counts.reshape(len(kinds), -1, 2)
         for place, earlier in zip(*counts.any(axis=2).nonzero(), strict=True):
             key = (int(kinds[place]), self._trial, int(earlier))

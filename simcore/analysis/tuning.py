@@ -85,8 +85,8 @@ class Tuning:
     #: The old and new tables, both on dice that the search never saw.
     before: Trial
     after: Trial
-    #: The share of rolls whose row has changed.
-    changed: float
+    #: The probability that has moved from some rows to others.
+    moved: float
     confirmation: Sampling
 
 
@@ -101,10 +101,11 @@ def tuned(base: Scenario, name: str, targets: Sequence[Target], sampling: Sampli
             break
         finalists = tuner.finalists(cuttings, sampling)
         trials = tuner.play([cuttings.cut(cutting) for cutting in finalists], closer)
-        for trial, changed in zip(trials, cuttings.changed(finalists), strict=True):
-            best = min(best, (tuner.miss_of(trial), changed, trial.table), key=lambda b: b[:2])
+        for trial, distance in zip(trials, cuttings.distance(finalists), strict=True):
+            best = min(best, (tuner.miss_of(trial), distance, trial.table), key=lambda b: b[:2])
     before, after = tuner.play([table, best[2]], fresh)
-    return Tuning(before, after, float(best[1]), fresh)
+    moved = float(np.abs(best[2].chances() - table.chances()).sum() / 2)
+    return Tuning(before, after, moved, fresh)
 
 
 def _dice_to_try(table: Table, takes_modifiers: bool) -> list[Cuttings]:
@@ -172,7 +173,7 @@ class _Tuner:
             tried = np.array(list(trials))
             alive = (np.diff(tried, prepend=0, append=len(cuttings.dice.totals)) > 0).all(axis=1)
             misses = np.array([self.miss_of(trial) for trial in trials.values()])[alive]
-            return tried[alive][np.lexsort((cuttings.changed(tried[alive]), misses))]
+            return tried[alive][np.lexsort((cuttings.distance(tried[alive]), misses))]
 
         best = cuttings.nearest
         for turn in range(_ROUNDS):

@@ -165,7 +165,7 @@ def tune(
         o.Texts, option("--target", "GOAL", 'Such as "mean(mishaps) = 0.8". Repeatable.')
     ] = None,
     tolerance: Annotated[
-        o.Text, option("--tolerance", "SHARE", "How near an = target must come. The default is 0.02.")
+        o.Text, option("--tolerance", "SHARE", "How near = must come. The default is 0.02.")
     ] = None,
     out: Annotated[o.Text, option("--out", "FILE.toml", "Write the house-rule file.")] = None,
     force: o.Force = False, n: o.N = None, seed: o.Seed = None, rules: o.Rules = None,

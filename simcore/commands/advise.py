@@ -21,7 +21,7 @@ from simcore.engine.system import Ladder
 from simcore.errors import InputError, located
 from simcore.formulas.tree import Figure
 from simcore.plots.chart import Chart, panel
-from simcore.views.blocks import Block, Heading, Listing, Words
+from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, listed, number, percent
 
 #: The first look shares this many journeys among the candidates, within these bounds for each.
@@ -154,7 +154,7 @@ class Advice(Study):
     def _figures(self, candidate: Candidate) -> str:
         figures = [f"{asked} is {self._figure(candidate, asked)}" for asked in self._is_share]
         arrival = candidate.arrival.value
-        return listed(figures + [f"{percent(arrival)} arrive"] * some_fail(arrival))
+        return listed(figures + when(some_fail(arrival), f"{percent(arrival)} arrive"))
 
     def _verdict(self) -> str:
         ranking = self.ranking
@@ -162,18 +162,22 @@ class Advice(Study):
         needs = listed([goal.text for goal in self._requirements])
         figures = f": {self._figures(best)}." if self._figures(best) else "."
         if not meeting:
-            arrives = f"at least {percent(ranking.least_arrival)} arriving" * bool(
-                ranking.least_arrival
+            arrives = (
+                (f"at least {percent(ranking.least_arrival)} arriving")
+                if ranking.least_arrival
+                else ""
             )
-            asked = " with ".join(filter(None, [needs, arrives * self._any_fail]))
-            verdict = f"No candidate meets the requirement: {asked}. The nearest is {self._name(best)}{figures}"
+            asked = " with ".join(filter(None, [needs, ((arrives) if self._any_fail else "")]))
+            verdict = f"No candidate meets the requirement: {asked}. "
+            verdict += f"The nearest is {self._name(best)}{figures}"
         elif self._objective:
             most = f"the {'highest' if self._maximize else 'lowest'} {self._objective.text}"
             verdict = (
                 f"Choose {self._name(best)}, for {most}{f' with {needs}' * bool(needs)}{figures}"
             )
         else:
-            verdict = f"{len(meeting)} of {len(ranking.candidates)} candidates meet {needs}, such as {self._name(best)}{figures}"
+            verdict = f"{len(meeting)} of {len(ranking.candidates)} candidates meet {needs}, "
+            verdict += f"such as {self._name(best)}{figures}"
         close = [] if self.request.options.get("exact") else ranking.close_calls()
         if unsure := [self._name(c) for c in close if c.is_unsure][:3]:
             verdict += f" Whether {listed(unsure)} meets it is still too close to call."
@@ -199,21 +203,21 @@ class Advice(Study):
                 *(written(c.scenario.given[name]) for name in swept),
                 "too few arrive"
                 if not ranking.arrives(c)
-                else ("yes" if c.passes else "no") + "?" * c.is_unsure,
+                else ("yes" if c.passes else "no") + (("?") if c.is_unsure else ""),
                 *(self._figure(c, asked) for asked in self._is_share),
                 *([self._cost(c) if place else ""] if self._objective else []),
-                *[percent(c.arrival.value)] * fails,
+                *when(fails, percent(c.arrival.value)),
             ]
             for place, c in enumerate(ranking.candidates[:_SHOWN])
         ]
         cost = [f"change in {self._objective.text}"] if self._objective else []
-        header = [*swept, "meets", *map(str, self._is_share), *cost, *["arrive"] * fails]
+        header = [*swept, "meets", *map(str, self._is_share), *cost, *when(fails, "arrive")]
         hidden = prod(map(len, self.request.sweep.swept.values())) - len(rows)
         bar = f"A candidate counts only if {percent(ranking.least_arrival)} arrive."
         small_print = [
-            *[f"{hidden:,} more are in --format csv."] * (hidden > 0),
-            *[SURVIVORS] * fails,
-            *[bar] * (fails and ranking.least_arrival > 0),
+            *when(hidden > 0, f"{hidden:,} more are in --format csv."),
+            *when(fails, SURVIVORS),
+            *when(fails and ranking.least_arrival > 0, bar),
             self.method_words,
             *self.request.assumptions,
         ]
@@ -229,8 +233,11 @@ class Advice(Study):
 
     def _chart(self) -> Chart:
         shown = self.ranking.candidates[:16]
-        names = [self._name(c) + " (fails)" * (not self.ranking.meets(c)) for c in shown]
-        arrive = [f"{percent(c.arrival.value)} arrive" * some_fail(c.arrival.value) for c in shown]
+        names = [self._name(c) + ((" (fails)") if not self.ranking.meets(c) else "") for c in shown]
+        arrive = [
+            ((f"{percent(c.arrival.value)} arrive") if some_fail(c.arrival.value) else "")
+            for c in shown
+        ]
         panels = [
             panel(
                 "rankings.bars",

@@ -19,7 +19,7 @@ from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import sweep_of
 from simcore.errors import InputError
 from simcore.plots.chart import Chart, Panel, panel
-from simcore.views.blocks import Block, Heading, Listing, Words
+from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, interval, listed, number, percent, spaced
 
 USUAL_N = 100_000
@@ -74,11 +74,11 @@ class Cascades(Study):
 
     @staticmethod
     def _count(count: int) -> str:
-        return f"{count}{'+' * (count == MOST_SETBACKS)}"
+        return f"{count}+" if count == MOST_SETBACKS else str(count)
 
     @staticmethod
     def _chain(chain: Chain) -> str:
-        return " → ".join([result for _, result in chain.links] + ["…"] * chain.goes_on)
+        return " → ".join([result for _, result in chain.links] + when(chain.goes_on, "…"))
 
     def columns(self) -> Columns:
         found = self.findings
@@ -189,8 +189,8 @@ class Cascades(Study):
             ]
             rows.append(["journeys", *(f"{share:.0%}" for share in bands.playing[steps])])
             title = f"{spaced(name).capitalize()} after each {self._step}"
-            blocks += [Heading(title), Listing([self._step, *map(str, steps)], rows)] * bool(
-                len(steps)
+            blocks += when(
+                len(steps), Heading(title), Listing([self._step, *map(str, steps)], rows)
             )
         return blocks
 
@@ -212,13 +212,15 @@ class Cascades(Study):
         if grid := self.runaways:
             blocks += [Heading(f"Where journeys run away ({grid.request.subject})")]
             blocks += [block for block in grid.blocks() if isinstance(block, Listing)]
-        alike = f" that set out with the same {self._cascade.alike_in}" * bool(
-            self._cascade.alike_in
+        alike = (
+            (f" that set out with the same {self._cascade.alike_in}")
+            if self._cascade.alike_in
+            else ""
         )
         small_print = (
-            f"'If independent' is the chance at the same {self._cascade.trial} over all journeys{alike}, "
-            f"whatever came before. A chain's cost is against the same dice with {tables} harmless. "
-            f"Every journey counts, up to its cut-off. {self.method_words}"
+            f"'If independent' is the chance at the same {self._cascade.trial} over all "
+            f"journeys{alike}, whatever came before. A chain's cost is against the same dice with "
+            f"{tables} harmless. Every journey counts, up to its cut-off. {self.method_words}"
         )
         small_print += f" The map has {grid.method_words}" if grid else ""
         return [*blocks, Words(small_print, quiet=True)]

@@ -24,7 +24,7 @@ from simcore.engine.measure import Measure
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import Scenario
 from simcore.plots.chart import Chart, panel
-from simcore.views.blocks import Block, Heading, Listing, Words
+from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, interval, listed, percent, spaced
 
 USUAL_N = 100_000
@@ -71,7 +71,7 @@ class Comparison(Study):
         pairings, method = paired(base, list(variants.values()), measures, wanted.method)
         self.pairings = dict(zip(variants, pairings, strict=True))
         self._any_fail = any(some_fail(pairing.arrival[2]) for pairing in pairings)
-        lead = [arrived] * self._any_fail
+        lead = when(self._any_fail, arrived)
         self._shown = unique([*lead, *wanted.shown, *tallies])
         self._listed = unique([*lead, *wanted.listed, *tallies])
         asked = {"metric": wanted.metrics, "chance": wanted.chances}
@@ -112,9 +112,9 @@ class Comparison(Study):
                 same.append(name)
             elif change.value == change.value:
                 unclear.append(name)
-        sentences = [f"It {listed(changed)}."] * bool(changed)
-        sentences += [f"For {listed(unclear)} it is too close to call."] * bool(unclear)
-        sentences += [f"It makes no difference to {listed(same)}."] * bool(same)
+        sentences = when(changed, f"It {listed(changed)}.")
+        sentences += when(unclear, f"For {listed(unclear)} it is too close to call.")
+        sentences += when(same, f"It makes no difference to {listed(same)}.")
         before, after, both = pairing.arrival
         if some_fail(both):
             over = (
@@ -131,14 +131,14 @@ class Comparison(Study):
         # Each side alone is less sure than the difference, so it never gets more digits than usual.
         half = max(change.half_width, 0.001 if is_share else abs(difference.base) / 300)
         sides = [Estimate(v, v - half, v + half) for v in (difference.base, difference.value)]
-        doubt = [interval(change, is_share, "+")] * (not self.request.options.get("exact"))
+        doubt = when(not self.request.options.get("exact"), interval(change, is_share, "+"))
         shown = [figure(side, is_share) for side in sides]
         return [spaced(measure.name), *shown, figure(change, is_share, "+"), *doubt]
 
     def blocks(self) -> list[Block]:
         exact = self.request.options.get("exact")
-        header = ["", "base", "variant", "change", *["95% interval"] * (not exact)]
-        blocks: list[Block] = [Heading(self.request.subject), Words("")]
+        header = ["", "base", "variant", "change", *when(not exact, "95% interval")]
+        blocks: list[Block] = [Heading(self.request.subject)]
         for variant, pairing in self.pairings.items():
             rows = [self._row(m, pairing.differences[m.name]) for m in self._shown]
             blocks += [
@@ -146,7 +146,7 @@ class Comparison(Study):
                 Words(self._verdict(pairing)),
                 Listing(header, rows),
             ]
-        same_dice = ["Base and variants play the same dice."] * (not exact)
+        same_dice = when(not exact, "Base and variants play the same dice.")
         small_print = [*same_dice, self.method_words, *self.request.assumptions]
         return [*blocks, Words(" ".join(small_print), quiet=True)]
 
@@ -167,11 +167,15 @@ class Comparison(Study):
                 )
             )
         least = min(pairing.arrival[2] for pairing in shown.values())
-        caption = "Whiskers are 95% intervals of the difference." * (
-            not self.request.options.get("exact")
+        caption = (
+            ("Whiskers are 95% intervals of the difference.")
+            if not self.request.options.get("exact")
+            else ""
         )
         caption += (
-            f" Means are over journeys that arrive: as few as {percent(least)}." * self._any_fail
+            (f" Means are over journeys that arrive: as few as {percent(least)}.")
+            if self._any_fail
+            else ""
         )
         return Chart(
             "What each change does", panels, (6.0, 1.0 + 0.36 * len(shown)), caption=caption

@@ -30,7 +30,7 @@ def experiment(
     run_python: bool = False,
     workers: Count | None = None,
 ) -> Stored:
-    """Run an experiment file, and store its CSV, charts and manifest in `results/NAME`, or `out`."""
+    """Run an experiment, and store its CSV, charts and manifest in `results/NAME`, or `out`."""
     plan = read_experiment(file)
     folder = Path(out) if out else Path("results") / Path(file).stem
     if is_python_file(plan.system) and not run_python:

@@ -25,7 +25,7 @@ def export(
     rules: Rules = None,
     table: Tables = None,
 ) -> str:
-    """The text of a house-rule file with every table, or of one table, written to `out` if given."""
+    """The text of a house-rule file, or of one table, written to `out` if given."""
     asked = request("export", system, {}, rules, table)
     rulebook = asked.rulebook
     suffix = Path(out).suffix.lower() if out else ".toml"

@@ -12,8 +12,8 @@ from simcore.engine.measure import Measure
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import Scenario
 from simcore.engine.settings import plain
-from simcore.views.blocks import Words
-from simcore.views.rounding import figure, listed, percent
+from simcore.views.blocks import Words, when
+from simcore.views.rounding import column, listed, percent
 from simcore.whole import Values
 
 #: An exact share of arrivals within this of 1 is 1, but for pruning.
@@ -63,9 +63,9 @@ class Figures(Study):
     def _mean(self, measure: Measure) -> Estimate:
         return self._answers_for(measure).mean(measure.name)
 
-    def _cell(self, measure: Measure, scenario: int) -> str:
-        text = figure(self._mean(measure)[scenario], measure.is_share)
-        return text if measure.is_share else beside(text, self.answers.arrival[scenario])
+    def _cells(self, measure: Measure) -> list[str]:
+        texts = column(self._mean(measure), measure.is_share)
+        return texts if measure.is_share else list(map(beside, texts, self.answers.arrival))
 
     def _arrival_curve(self, scenario: int) -> tuple[Values, Estimate]:
         answers = self._answers_for(self._measure(self._length))
@@ -84,7 +84,9 @@ class Figures(Study):
     @property
     def _time_caption(self) -> str:
         least = self.answers.arrival.min()
-        never = f"As few as {percent(least)} ever arrive; all count here." * self._any_fail
+        never = (
+            (f"As few as {percent(least)} ever arrive; all count here.") if self._any_fail else ""
+        )
         return " ".join([self._whiskers, never, *self.request.assumptions])
 
     def columns(self) -> Columns:
@@ -111,5 +113,5 @@ class Figures(Study):
             method += (
                 f" Rarities left out add up to less than {2 * self.answers.pruned + 1e-15:.0e}."
             )
-        lines = [*[SURVIVORS] * self._any_fail, *more, method, *self.request.assumptions]
+        lines = [*when(self._any_fail, SURVIVORS), *more, method, *self.request.assumptions]
         return Words(" ".join(filter(None, lines)), quiet=True)

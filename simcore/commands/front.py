@@ -12,7 +12,7 @@ from simcore.engine.settings import written
 from simcore.engine.system import Policies
 from simcore.plots.chart import Chart, panel
 from simcore.views.blocks import Block, Heading, Listing, Words
-from simcore.views.rounding import figure, listed, percent
+from simcore.views.rounding import column, listed, percent
 
 
 def policy_words(request: Request, scenario: Scenario) -> str:
@@ -68,15 +68,16 @@ class Front(Study):
         if not front:
             return [heading, Words("No party arrives under any of these policies.")]
         best = [
-            f"for the least {name}, {self._name(front[cost.value[front].argmin()])}"
+            f"For the least {name}: {self._name(front[cost.value[front].argmin()])}."
             for name, cost in trade.costs.items()
         ]
         surest = trade.arrival.max()
         warning = f"At best only {percent(surest)} arrive. " if surest < 0.99 else ""
+        columns = [column(cost.at(front)) for cost in trade.costs.values()]
         rows = [
             [
                 f"{number}. {self._name(place)}",
-                *(figure(cost[place]) for cost in trade.costs.values()),
+                *(texts[number - 1] for texts in columns),
                 percent(trade.arrival[place]),
             ]
             for number, place in enumerate(front, start=1)
@@ -85,18 +86,21 @@ class Front(Study):
         unreliable = np.count_nonzero(~reliable(trade.arrival))
         small_print = [
             f"Figures are means: {listed(meanings)}." if meanings else "",
-            f"{unreliable} policies are left out because too many parties never arrive."
-            * bool(unreliable),
-            SURVIVORS * some_fail(trade.arrival[front].min()),
-            "Policies that differ only in the last digit are too close to call.",
+            (
+                (f"{unreliable} policies are left out because too many parties never arrive.")
+                if unreliable
+                else ""
+            ),
+            ((SURVIVORS) if some_fail(trade.arrival[front].min()) else ""),
+            "Of policies that are too close to tell apart, one is shown.",
             self.method_words,
         ]
         return [
             heading,
             Words(
-                f"{warning}Of {len(trade.scenarios)} policies, {len(front)} are on the Pareto front: "
-                f"no other is better in all of {listed(list(trade.costs))}. "
-                f"Choose, {'; '.join(best)}."
+                f"{warning}Of {len(trade.scenarios)} policies, {len(front)} are on the Pareto "
+                f"front: no other is better in all of {listed(list(trade.costs))}. "
+                + " ".join(best)
             ),
             Listing(["policy", *trade.costs, "arrive"], rows),
             Words(" ".join(filter(None, small_print)), quiet=True),

@@ -10,8 +10,8 @@ from simcore.commands.result import Charts, Columns, Study
 from simcore.engine.settings import written
 from simcore.engine.system import Ladder
 from simcore.plots.chart import Chart, panel
-from simcore.views.blocks import Block, Heading, Listing, Words
-from simcore.views.rounding import figure, listed, number, percent, spaced
+from simcore.views.blocks import Block, Heading, Listing, Words, when
+from simcore.views.rounding import column, listed, number, percent, spaced
 
 
 class Rungs(Study):
@@ -54,34 +54,35 @@ class Rungs(Study):
         answers, names, unit = self.answers, self._names(), spaced(self._length)
         swept, fails = ", ".join(self.request.sweep.swept), some_fail(answers.arrival.min())
         length = answers.summary(self._length)
+        columns = [column(answers.mean(heading)) for heading in self._ladder.figures]
         rows = [
             [
                 name,
                 self.labels[place],
-                *(figure(answers.mean(heading)[place]) for heading in self._ladder.figures),
+                *(texts[place] for texts in columns),
                 number(length.p50[place]),
                 number(length.p95[place]),
-                *[percent(answers.arrival[place])] * fails,
+                *when(fails, percent(answers.arrival[place])),
             ]
             for place, name in enumerate(names)
         ]
         header = [swept, "feels", *self._ladder.figures, f"median {unit}", "19 in 20 by"]
         groups = [
-            f"{label} at {listed([n for n, at in zip(names, self.labels, strict=True) if at == label])}"
+            f"{label} at {listed([names[i] for i, at in enumerate(self.labels) if at == label])}"
             for label in self._ladder.rungs
             if label in self.labels
         ]
         is_simple = len(self.request.sweep.swept) == 1 and len(names) <= 20
         small_print = [
             self.thresholds,
-            *[SURVIVORS] * fails,
+            *when(fails, SURVIVORS),
             self.method_words,
             *self.request.assumptions,
         ]
         return [
             Heading(self.request.subject),
-            Words(f"By {swept}, this trip is {'; '.join(groups)}." if is_simple else ""),
-            Listing([*header, *["arrive"] * fails], rows, 2),
+            *when(is_simple, Words(f"By {swept}, this trip is {'; '.join(groups)}.")),
+            Listing([*header, *when(fails, "arrive")], rows, 2),
             Words(" ".join(small_print), quiet=True),
         ]
 

@@ -50,7 +50,7 @@ def odds(
     built = []
     for draft in drafts:
         old = _replaced(draft.source, draft.name) if not draft.dice else None
-        named = dice or draft.dice or (old and str(old.dice or NO_DICE))
+        named = dice or draft.dice or (str(old.dice or NO_DICE) if old else None)
         built.append(
             build_table(
                 replace(draft, dice=named),

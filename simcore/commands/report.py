@@ -27,7 +27,7 @@ from simcore.engine.scenario import Scenario, Sweep
 from simcore.engine.system import Ladder
 from simcore.errors import InputError
 from simcore.files import PathLike, check_output, write_file
-from simcore.views.blocks import Heading, Words
+from simcore.views.blocks import Heading, Words, when
 from simcore.views.html import Picture, Section, html_page
 
 USUAL_N = 50_000
@@ -118,16 +118,14 @@ def _trip(request: Request, wanted: Wanted) -> list[Section]:
         cascades = Cascades(request, wanted.method)
         pictures = _pictures(cascades, "after", system.cascade.pressure[0])
         sections.append(Section("Does bad luck feed itself?", cascades.headline(), pictures))
-    means = trip.summary()["mean"]
-    seen = [str(name) for name, mean in means.items() if abs(mean) > 0]
-    return [*sections, Section("Everything that was counted", [trip.listing(seen)])]
+    return [*sections, Section("Everything that was counted", [trip.listing(trip.metrics_seen())])]
 
 
 def _cheat_sheet(request: Request, wanted: Wanted) -> list[Section]:
     grid, advice = Grid(request, wanted), request.rulebook.system.advice
     swept = [name for name, values in request.sweep.swept.items() if len(values) > 1]
     cells = len(request.sweep.scenarios)
-    charts = ["arrival"] * (cells <= 12)
+    charts = when(cells <= 12, "arrival")
     if len(swept) == 1:
         charts.append([*wanted.chances, *wanted.shown[1:], *wanted.shown][0].name)
     elif (

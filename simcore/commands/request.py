@@ -19,6 +19,7 @@ from simcore.files import PathLike
 from simcore.systems import is_python_file, load_system
 from simcore.tables.house import HouseRules
 from simcore.version import __version__
+from simcore.views.blocks import when
 
 SystemName: TypeAlias = System | PathLike
 Count: TypeAlias = int | float | str
@@ -50,14 +51,12 @@ class Request:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The files that were read, which no output may replace."""
-        return (*self.rulebook.sources, *[self.system] * is_python_file(self.system))
+        return (*self.rulebook.sources, *when(is_python_file(self.system), self.system))
 
     @property
     def subject(self) -> str:
         """The system, the settings that are held, and any house rules."""
-        rules = [f"house rules from {', '.join(self.rulebook.sources)}"] * bool(
-            self.rulebook.sources
-        )
+        rules = when(self.rulebook.sources, f"house rules from {', '.join(self.rulebook.sources)}")
         held = "; ".join(filter(None, [spelled(self.sweep.fixed), *rules]))
         return self.rulebook.system.name + (f": {held}" if held else "")
 
@@ -82,7 +81,7 @@ class Request:
         for name, given in self.options.items():
             flag = "-n" if name == "n" else f"--{name}"
             for value in several(given):
-                words += [flag] * value if isinstance(value, bool) else [flag, str(value)]
+                words += when(value, flag) if isinstance(value, bool) else [flag, str(value)]
         return shlex.join(words)
 
     def also(self, **options: Any) -> "Request":

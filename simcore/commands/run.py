@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simcore.analysis import replay, steps
 from simcore.analysis.bins import Bins, binned
+from simcore.analysis.replay import each_journey
+from simcore.analysis.steps import PERCENTS, Bands, record_steps, row_rates, watchable
 from simcore.commands.figures import Figures, beside
 from simcore.commands.house_rules import Rules, Tables
 from simcore.commands.request import (
@@ -27,7 +28,7 @@ from simcore.engine.fields import Max
 from simcore.engine.runner import Sampling
 from simcore.errors import InputError, pick
 from simcore.plots.chart import Chart, panel
-from simcore.views.blocks import Bars, Block, Heading, Listing, Words
+from simcore.views.blocks import Bars, Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, interval, listed, number, percent, rough, spaced
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ class Trip(Figures):
         sampling = self._sampling("journeys")
         sampling = replace(sampling, n=whole_number("n", n, 1, sampling.n)) if n else sampling
         asked = [*map(self._measure, self.request.rulebook.metrics), *self._wanted.shown]
-        columns = replay.each_journey(self.request.scenario, sampling, asked)
+        columns = each_journey(self.request.scenario, sampling, asked)
         return pd.DataFrame(columns, copy=False).rename_axis("journey")
 
     def steps(self, state: str) -> "pd.DataFrame":
@@ -91,9 +92,7 @@ class Trip(Figures):
         import pandas as pd
 
         bands = self._bands(state)
-        percentiles = {
-            f"p{p}": row for p, row in zip(steps.PERCENTS, bands.percentiles, strict=True)
-        }
+        percentiles = {f"p{p}": row for p, row in zip(PERCENTS, bands.percentiles, strict=True)}
         frame = pd.DataFrame({"playing": bands.playing, "mean": bands.mean, **percentiles})
         return frame.rename_axis(self.request.rulebook.system.step)
 
@@ -102,7 +101,7 @@ class Trip(Figures):
         import pandas as pd
 
         tables = self.request.rulebook.tables
-        rates = steps.row_rates(self.request.scenario, self._sampling("rows")).items()
+        rates = row_rates(self.request.scenario, self._sampling("rows")).items()
         return pd.DataFrame(
             [
                 (name, row.roll, row.result, rate.value[i], rate.low[i], rate.high[i])
@@ -117,9 +116,9 @@ class Trip(Figures):
             raise InputError(f"an exact answer plays no journeys. For {what}, leave out exact.")
         return self.answers.method.sampling
 
-    def _bands(self, state: str) -> steps.Bands:
-        name = pick("state", state, steps.watchable(self.request.rulebook))
-        return steps.record_steps(self.request.scenario, self._sampling("steps"), name)
+    def _bands(self, state: str) -> Bands:
+        name = pick("state", state, watchable(self.request.rulebook))
+        return record_steps(self.request.scenario, self._sampling("steps"), name)
 
     def _bins(self, name: str, most: int) -> Bins:
         return binned(*self._answers_for(self._measure(name)).distribution(name), most)
@@ -173,11 +172,20 @@ class Trip(Figures):
         ]
         if bins.has_tail:
             labels[-1] = f"{number(bins.first[-1])}+"
-        rows = [*zip(labels, bins.chance, strict=True), *[("never", bins.never)] * (bins.never > 0)]
+        rows = [
+            *zip(labels, bins.chance, strict=True),
+            *when(bins.never > 0, ("never", bins.never)),
+        ]
         most = max(chance for _, chance in rows)
         return Bars(
             spaced(name), [(label, chance / most, percent(chance)) for label, chance in rows]
         )
+
+    def metrics_seen(self) -> list[str]:
+        """The metrics that were not always 0."""
+        return [
+            m.name for m in self._wanted.listed if self.answers.spreads[m.name].every.value.any()
+        ]
 
     def listing(self, names: list[str] | None = None) -> Listing:
         exact = self.answers.method.exact
@@ -190,13 +198,13 @@ class Trip(Figures):
                 [
                     spaced(measure.name),
                     figure(mean, is_share),
-                    *[interval(mean, is_share)] * (not exact),
+                    *when(not exact, interval(mean, is_share)),
                     *(["", ""] if is_share else [number(summary.p50[0]), spread]),
                 ]
             )
         mean_heading = beside("mean", self.answers.arrival[0])
         return Listing(
-            ["", mean_heading, *["95% interval"] * (not exact), "median", "9 in 10"], rows
+            ["", mean_heading, *when(not exact, "95% interval"), "median", "9 in 10"], rows
         )
 
     # Charts
@@ -208,7 +216,7 @@ class Trip(Figures):
         usual = (
             {"overview": self._overview} if first == self._length else {first: histograms[first]}
         )
-        state = [name for name in steps.watchable(rulebook) if name not in histograms]
+        state = [name for name in watchable(rulebook) if name not in histograms]
         return (
             usual
             | {"arrival": self._arrival, "rows": self._rows}
@@ -225,9 +233,8 @@ class Trip(Figures):
         bars = panel("distributions.histogram", bins, self.answers.share(bins.chance), spaced(name))
         if name == self._length:
             return Chart("How long the journey takes", [bars], caption=self._time_caption)
-        caption = (
-            f"{self._whiskers} "
-            + "Those that never arrive count up to their cut-off." * self._any_fail
+        caption = f"{self._whiskers} " + (
+            ("Those that never arrive count up to their cut-off.") if self._any_fail else ""
         )
         return Chart(f"{spaced(name).capitalize()} in one journey", [bars], caption=caption)
 
@@ -244,7 +251,7 @@ class Trip(Figures):
 
     def _rows(self) -> Chart:
         tables = self.request.rulebook.tables
-        rates = steps.row_rates(self.request.scenario, self._sampling("rows"))
+        rates = row_rates(self.request.scenario, self._sampling("rows"))
         panels = []
         for name, rate in list(rates.items())[:18]:
             rows = np.sort(np.argsort(-rate.value, kind="stable")[:12])

@@ -22,7 +22,7 @@ from simcore.commands.result import Charts, Columns, Study, as_columns
 from simcore.engine.measure import Measure
 from simcore.errors import InputError
 from simcore.plots.chart import Chart, panel
-from simcore.views.blocks import Block, Heading, Listing, Words
+from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, interval, number, percent, spaced
 
 USUAL_N = 30_000
@@ -96,7 +96,11 @@ class Sensitivity(Study):
     @property
     def _survivors(self) -> str:
         is_needed = self._any_fail and not self._measure.is_share
-        return "Changes are over the journeys that arrive both with and without them." * is_needed
+        return (
+            ("Changes are over the journeys that arrive both with and without them.")
+            if is_needed
+            else ""
+        )
 
     @staticmethod
     def _name(lever: Lever) -> str:
@@ -104,14 +108,14 @@ class Sensitivity(Study):
 
     def blocks(self) -> list[Block]:
         is_share, what = self._measure.is_share, spaced(self._measure.name)
-        telling = [x for x in self.levers if x.difference.is_clear or any(x.arrival) > x.arrival[1]]
+        telling = [x for x in self.levers if x.difference.is_clear or x.strands_all]
         shown = telling[:_SHOWN]
         rows = [
             [
                 self._name(lever),
                 figure(lever.difference.change, is_share, "+"),
                 interval(lever.difference.change, is_share, "+"),
-                *[percent(lever.arrival[1])] * self._any_fail,
+                *when(self._any_fail, percent(lever.arrival[1])),
             ]
             for lever in shown
         ]
@@ -122,16 +126,16 @@ class Sensitivity(Study):
             change = figure(first.difference.change, is_share, "+")
             verdict = f"What moves {what} most is {self._name(first)}: {change}, from {base}."
         small_print = [
-            f"Of {len(self.levers)} changes, {len(self.levers) - len(telling)} are too close to call; "
-            "--format csv lists all. Each plays the same dice as the base.",
+            f"Of {len(self.levers)} changes, {len(self.levers) - len(telling)} do too little "
+            "to call; --format csv lists all. Each plays the same dice as the base.",
             self._survivors,
             self.method_words,
         ]
-        header = ["change", what, "95% interval", *["arrive"] * self._any_fail]
+        header = ["change", what, "95% interval", *when(self._any_fail, "arrive")]
         return [
             Heading(self.request.subject),
             Words(verdict),
-            *[Listing(header, rows)] * bool(rows),
+            *when(rows, Listing(header, rows)),
             Words(" ".join(filter(None, small_print)), quiet=True),
         ]
 

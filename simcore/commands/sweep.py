@@ -1,5 +1,6 @@
 """How does that change across a grid?"""
 
+from collections.abc import Callable
 from functools import partial
 from math import prod
 
@@ -16,8 +17,8 @@ from simcore.engine.settings import plain, written
 from simcore.engine.system import Policies
 from simcore.errors import InputError
 from simcore.plots.chart import Chart, Panel, panel
-from simcore.views.blocks import Block, Heading, Listing, Words
-from simcore.views.rounding import figure, number, percent, rough, spaced
+from simcore.views.blocks import Block, Heading, Listing, Words, when
+from simcore.views.rounding import column, number, percent, rough, spaced
 from simcore.whole import Values
 
 USUAL_N = 10_000
@@ -83,7 +84,6 @@ class Grid(Figures):
         tables = self._grids(shown) if len(sides) in (2, 3) else self._long(shown)
         return [
             Heading(self.request.subject),
-            Words(""),
             *tables,
             self._small_print(self._doubt(shown)),
         ]
@@ -92,8 +92,9 @@ class Grid(Figures):
         (down, rows), (across, columns) = self._sides[:2]
         blocks: list[Block] = []
         for measure in shown:
+            texts = self._cells(measure)
             for facet, places in self._facets():
-                cells = [[self._cell(measure, place) for place in row] for row in places]
+                cells = [[texts[place] for place in row] for row in places]
                 labelled = [[name, *row] for name, row in zip(rows, cells, strict=True)]
                 blocks.append(Heading(", ".join(filter(None, [self._what(measure), facet]))))
                 blocks.append(Listing([f"{down} \\ {across}", *columns], labelled))
@@ -108,15 +109,13 @@ class Grid(Figures):
     def _long(self, shown: list[Measure]) -> list[Block]:
         fails, whys = self._any_fail, list(self.request.rulebook.system.fates)
         names = [name for name, _ in self._sides]
-        means = [self._mean(measure) for measure in shown]
+        columns = [column(self._mean(measure), measure.is_share) for measure in shown]
         rows = []
         for place, fates in enumerate(self.answers.fates):
-            figures = [
-                figure(mean[place], m.is_share) for m, mean in zip(shown, means, strict=True)
-            ]
+            figures = [texts[place] for texts in columns]
             why = spaced(whys[fates[1:].argmax()]) if some_fail(fates[0]) else ""
-            rows.append([*self._label(place), *figures, *[percent(fates[0]), why] * fails])
-        header = [*names, *(spaced(m.name) for m in shown), *["arrive", "if not"] * fails]
+            rows.append([*self._label(place), *figures, *when(fails, percent(fates[0]), why)])
+        header = [*names, *(spaced(m.name) for m in shown), *when(fails, "arrive", "if not")]
         return [Listing(header, rows, len(names)), *self._failures()]
 
     def _doubt(self, shown: list[Measure]) -> str:
@@ -140,7 +139,7 @@ class Grid(Figures):
         if self._wanted.chances and not self._wanted.metrics:
             first = self._wanted.chances[0]
         usual = self._heatmap if sides in (2, 3) else self._lines if sides == 1 else self._bars
-        charts = {
+        charts: dict[str, Callable[[], Chart]] = {
             "heatmap": partial(self._heatmap, first),
             "lines": partial(self._lines, first),
             "bars": partial(self._bars, first),
@@ -176,7 +175,7 @@ class Grid(Figures):
             if measure.is_share:
                 return f"{value:.0%}" if 0.01 <= value <= 0.99 else percent(value, 0)
             rounded = number(value, 0 if abs(value) >= 10 else 1 if abs(value) >= 1 else 2)
-            return rounded + "*" * some_fail(arrival)
+            return rounded + (("*") if some_fail(arrival) else "")
 
         panels = [
             panel(
@@ -245,7 +244,7 @@ class Grid(Figures):
             for c in cells
         ]
         mean: Estimate = self._mean(measure)
-        texts = [self._cell(measure, cell) for cell in cells]
+        texts = self._cells(measure)
         what = self._what(measure)
         bars = panel(
             "rankings.bars", names, {"": mean}, what, is_share=measure.is_share, texts=texts

@@ -36,7 +36,7 @@ def tell(
     workers: Count | None = None,
     **settings: object,
 ) -> "Story":
-    """Tell a journey by its number, or the one of `n` with the highest or the median of a metric."""
+    """Tell a journey by its number, or the one of `n` that is highest, or median, in a metric."""
     if (journey is not None) + bool(worst) + bool(typical) > 1:
         raise InputError("give only one of --journey, --worst and --typical.")
     asked = request("tell", system, settings, rules, table)

@@ -14,7 +14,7 @@ from simcore.engine.settings import Number
 from simcore.errors import InputError, located, pick
 from simcore.files import PathLike, check_output, write_file
 from simcore.plots.chart import Chart, panel
-from simcore.views.blocks import Block, Heading, Listing, Words
+from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, interval, listed, percent
 
 USUAL_N = 30_000
@@ -109,12 +109,15 @@ class Tuned(Study):
         if self.reached and tuning.after.table == tuning.before.table:
             return f"{name} hits the target as it is, with {got}, so nothing is changed."
         if self.reached:
-            return f"The target is reached, with {got} on fresh dice. {percent(tuning.changed)} of rolls on {name} land on a different row."
+            return (
+                f"The target is reached, with {got} on fresh dice, by moving "
+                f"{percent(tuning.moved)} of the chances in {name} from some rows to others."
+            )
         if all(value.low <= target.high and value.high >= target.low for target, value in pairs):
             return (
                 f"The target is all but reached: fresh dice give {got}, which is too close to call."
             )
-        return f"The target cannot be reached by any cut of {name} that we found. The nearest gives {got}."
+        return f"The target cannot be reached by re-cutting {name}. The nearest found gives {got}."
 
     def blocks(self) -> list[Block]:
         before, after = self.tuning.before, self.tuning.after
@@ -124,7 +127,7 @@ class Tuned(Study):
             for share in [self._is_share(t)]
         ]
         fails = some_fail(min(before.arrival, after.arrival))
-        figures += [["arrive", percent(before.arrival), percent(after.arrival), ""]] * fails
+        figures += when(fails, ["arrive", percent(before.arrival), percent(after.arrival), ""])
         ranges = [
             [result, was, percent(then, 1), roll, percent(now, 1)]
             for result, was, then, roll, now in self._rows()
@@ -152,7 +155,8 @@ class Tuned(Study):
             Listing(["target", "before", "after", "95% interval"], figures),
             Words(
                 f"A target with = is hit within {percent(tolerance)} of its value. Confirmed on "
-                f"{fresh.n:,} journeys of seed {fresh.seed}, which the search never saw. {SURVIVORS * fails}",
+                f"{fresh.n:,} journeys of seed {fresh.seed}, which the search never saw. "
+                f"{SURVIVORS * fails}",
                 quiet=True,
             ),
         ]

@@ -14,6 +14,10 @@ class Column:
     """
 
     __slots__ = ("_bound", "_most", "name", "room", "size", "values")
+    values: Values
+    #: No value is further from 0 than `_bound`, and the type has room up to `_most`.
+    _bound: int
+    _most: int
 
     def __init__(self, name: str, values: Values, size: int, room: int) -> None:
         self.name, self.size, self.room = name, size, room

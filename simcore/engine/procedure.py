@@ -40,7 +40,7 @@ class Repeat:
         if self.until:
             going = np.logical_not(self.until(trip))
         else:
-            times = trip[self.times] if isinstance(self.times, str) else self.times
+            times: Values = trip[self.times] if isinstance(self.times, str) else self.times
             going = trip.round < times
         if trip.round >= self.limit and trip.where(going):
             what = self.name or getattr(self.steps[0], "__name__", "step").replace("_", " ")

@@ -9,7 +9,7 @@ from typing import Any
 
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import PerTraveller, Setting, written
-from simcore.errors import InputError, located, pick, quoted
+from simcore.errors import InputError, located, marked, pick, quoted
 
 MAX_SCENARIOS = 20_000
 
@@ -58,10 +58,9 @@ def _for_each(name: str, value: int | tuple[int, ...], party: int) -> tuple[int,
     if len(value) != party:
         text = f"{name}={written(value)}"
         at = len(f"{name}={written(value[:party])}") + (len(value) > party)
-        raise InputError(
-            f"{name}: {len(value)} values for a party of {party}. Give one value for all, or "
-            f"{party} with / between them.\n    {text}\n    {' ' * at}{'^' * max(1, len(text) - at)}"
-        )
+        problem = f"{len(value)} values for a party of {party}."
+        advice = f"Give one value for all, or {party} with / between them."
+        raise marked(f"{name}: {problem} {advice}", text, at, len(text))
     return value
 
 

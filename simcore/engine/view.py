@@ -70,7 +70,7 @@ class View:
         mask = test if test.dtype.kind == "b" else test != 0
         if self._parent is not None and not self.is_whole:
             return self.at(mask.nonzero()[0])
-        size = np.count_nonzero(mask)
+        size = int(np.count_nonzero(mask))
         return self._child(mask if size < self.size else None, None, size)
 
     def at(self, places: Index) -> Self:

@@ -16,9 +16,10 @@ from simcore.whole import Values
 def histogram(ax: Axes, bins: Bins, chance: Estimate, unit: str) -> None:
     middles = (bins.first + bins.last) / 2
     middles[:1] = middles[1:2] - bins.width if len(middles) > 1 else middles[:1]
-    errors = {"ecolor": style.INK, "elinewidth": 0.8}
     ax.bar(middles, chance.value, bins.width * 0.88, color=style.BLUE)
-    ax.errorbar(middles, chance.value, style.whiskers(chance), fmt="none", **errors)
+    ax.errorbar(
+        middles, chance.value, style.whiskers(chance), fmt="none", ecolor=style.INK, elinewidth=0.8
+    )
     if len(middles) == 1:
         ax.set_xlim(middles[0] - 3 * bins.width, middles[0] + 3 * bins.width)
     if bins.width >= 1:
@@ -44,7 +45,8 @@ def arrival(ax: Axes, curves: Mapping[str, tuple[Values, Estimate]], unit: str, 
             np.concatenate([[0], y, y[-1:] if len(y) else [0]])
             for y in (chance.value, chance.low, chance.high)
         )
-        look = style.series(place, len(curves)) | {"markevery": slice(1, -1, 1 + len(times) // 25)}
+        look = style.series(place, len(curves))
+        look["markevery"] = slice(1, -1, 1 + len(times) // 25)
         ax.step(x, value, where="post", label=style.literal(name), linewidth=1.5, **look)
         ax.fill_between(x, low, high, step="post", color=look["color"], alpha=0.25, linewidth=0)
     ax.set(xlim=(0, end), ylim=(0, 1.03))

@@ -27,10 +27,11 @@ def heatmap(
     shown = np.ma.masked_invalid(values)
     image = ax.imshow(shown, cmap="Blues", aspect="auto", origin="lower")
     if max(values.shape) <= _MOST_LABELLED:
+        dark = 0.4 * shown.min() + 0.6 * shown.max()
         longest = max(len(text) for row in texts for text in row)
         size = min(9, 420 / (values.shape[1] * max(longest, 1)))
         for (row, column), value in np.ndenumerate(values):
-            colour = "white" if np.isfinite(value) and image.norm(value) > 0.6 else style.INK
+            colour = "white" if value > dark else style.INK
             ax.text(
                 column, row, texts[row][column], ha="center", va="center", color=colour, size=size
             )

@@ -1,6 +1,7 @@
 """Candidates by two of their costs, with the Pareto front marked."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,7 +17,7 @@ def scatter(
     """`front` holds the candidates on the front, in the order in which they are numbered."""
     (x_name, x), (y_name, y) = costs.items()
     on_front = np.isin(np.arange(len(reliable)), front)
-    kinds = [
+    kinds: list[tuple[Values, str, dict[str, Any]]] = [
         (reliable & ~on_front, "beaten", {"color": style.PALE, "fmt": "o"}),
         (~reliable, "too many never arrive", {"color": style.ORANGE, "fmt": "x"}),
         (on_front, "Pareto front", {"color": style.BLUE, "fmt": "D"}),

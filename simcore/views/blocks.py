@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,3 +42,8 @@ class Lines:
 
 
 Block = Heading | Words | Listing | Bars | Lines
+
+
+def when(condition: object, *items: T) -> list[T]:
+    """The items if the condition holds, or else none: for a column or a line that is optional."""
+    return list(items) if condition else []

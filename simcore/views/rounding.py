@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from simcore.analysis.summary import Estimate
 
 UNKNOWN = "–"
@@ -26,9 +28,9 @@ def _decimals(size: float, significant: int) -> int:
 
 
 def _digits(estimate: Estimate, scale: float = 1) -> int | None:
-    """As far as the interval's first digit. An exact figure gets three or so."""
+    """As far as the first digit of the interval's width. An exact figure gets three or so."""
     if estimate.half_width > 0:
-        return _decimals(estimate.half_width * scale, 1)
+        return _decimals(estimate.half_width * scale * 2, 1)
     return None
 
 
@@ -52,6 +54,20 @@ def figure(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
         digits = _digits(estimate, 100)
         return percent(estimate.value, 1 if digits is None else digits)
     return number(estimate.value, _digits(estimate), sign)
+
+
+def column(estimates: Estimate, is_share: bool = False) -> list[str]:
+    """Figures that are read side by side, rounded alike unless one is far less sure."""
+    widths = estimates.half_width[np.isfinite(estimates.half_width)]
+    half = float(np.median(widths)) if len(widths) else 0
+    if not half and not is_share:  # exact
+        sizes = np.abs(estimates.value[np.isfinite(estimates.value)])
+        half = float(sizes.max(initial=0)) / 200
+    return [
+        figure(Estimate(value, value - wide, value + wide), is_share)
+        for value, own in zip(estimates.value.tolist(), estimates.half_width.tolist(), strict=True)
+        for wide in [max(half, own / 5)]
+    ]
 
 
 def interval(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:

@@ -21,14 +21,14 @@ _MANY_CELLS = 600
 
 def terminal_text(blocks: Iterable[Block], width: int = WIDTH, colour: bool = False) -> str:
     out = io.StringIO()
-    for block in blocks:
+    for place, block in enumerate(blocks):
         wide = max(width, _least_width(block)) if isinstance(block, Listing) else width
         if isinstance(block, Listing) and len(block.rows) * len(block.header) > _MANY_CELLS:
             out.write(_padded(block))
         else:
             console = Console(file=out, width=wide, force_terminal=colour, force_jupyter=False)
             console.print(_drawn(block, width))
-        out.write("" if isinstance(block, Heading) else "\n")
+        out.write("" if isinstance(block, Heading) and place else "\n")
     return "\n".join(line.rstrip() for line in out.getvalue().rstrip().split("\n")) + "\n"
 
 
@@ -76,7 +76,7 @@ def _drawn(block: Block, width: int) -> RenderableType:
             labels = max(len(label) for label, _, _ in [*bars, (title, 0, "")])
             full = max(5, min(_BAR, width - labels - 12))
             rows = [
-                f"{label:>{labels}} {'█' * round(length * full) or '▏' * (length > 0)} {share}"
+                f"{label:>{labels}} {'█' * round(length * full) or ('▏' if length else '')} {share}"
                 for label, length, share in bars
             ]
             return Text("\n").join([_text(f"{title:>{labels}}", "bold"), *map(_text, rows)])

@@ -19,7 +19,7 @@ from simcore.engine.procedure import Phase
 from simcore.engine.roll import Roll
 from simcore.engine.rows import Rows
 from simcore.engine.scenario import Scenario
-from simcore.whole import Index, Values, ends, fitting, reach
+from simcore.whole import Index, Values, fitting, ranked, reach
 
 #: A path through one phase that is less likely than this is left out, and counts as pruned.
 _LEAST_CHANCE = 1e-14
@@ -61,11 +61,7 @@ class _PathDice:
 
     def _branch(self, roll: Roll, levels: Values, who: Index, at: Index) -> None:
         scripts = self.scripts
-        low, high = ends(levels)
-        if high - low < 64:
-            known, rank = range(low, high + 1), levels.astype(np.intp) - low
-        else:
-            known, rank = np.unique(levels, return_inverse=True)  # type: ignore[assignment]
+        known, rank = ranked(levels)
         self._budget.hold(len(known) * len(roll.totals))
         outcomes, chances = _branches(roll, tuple(map(int, known)))
         depth = max(scripts.outcomes.shape[1], int(at.max()) + 1)

@@ -19,7 +19,7 @@ SETTINGS = [
     Number("skill", 14, "stands in for each of the party's skills that is not given",
            main=True, **_SKILL),
     Number("peril", 3, "the expected Peril", low=1, high=100, usual=(1, 10), main=True),
-    Choice("distance", "far", "sets the legs, and the unit of time: 4 hours, 12 hours, a day or a week",
+    Choice("distance", "far", "sets the legs, and the unit of time: 4 or 12 hours, 1 or 7 days",
            choices=list(DISTANCES), main=True),
     Number("party", 4, "the number of travellers", low=1, high=50, usual=(1, 12), main=True),
     Number("base_time", None, "the planned travel time in units; if none, one unit per leg",
@@ -107,5 +107,5 @@ def assumptions(settings: Mapping[str, Any]) -> list[str]:
     if settings["base_time"] is not None:
         return []
     return [
-        "The planned time is our assumption: one unit of time per leg. Set base_time to use your own."
+        "The planned time is our assumption: one unit of time per leg. Set base_time for your own."
     ]

@@ -144,11 +144,11 @@ def _draft(blank: Draft, header: Sequence[str], roles: dict[str, int], body: lis
         return line.cells[column] if column is not None and column < len(line.cells) else ""
 
     others = [n for n, name in enumerate(header) if name and n not in roles.values()]
-    if "result" not in roles and not others and "effect" in roles and "worth" not in roles:
-        # In a rulebook, a lone column headed Effect is the result in words.
-        if not any("=" in cell(line, roles["effect"]) for line in body):
-            roles["result"] = roles.pop("effect")
-    unnamed = next(n for n in range(len(header) + 2) if n not in roles.values())
+    # In a rulebook, a lone column headed Effect is the result in words.
+    is_lone = not others and roles.keys() & {"result", "effect", "worth"} == {"effect"}
+    if is_lone and not any("=" in cell(line, roles["effect"]) for line in body):
+        roles["result"] = roles.pop("effect")
+    unnamed = next(n for n in range(len(header) + 3) if n not in roles.values())
     result = roles.get("result", others[0] if others else unnamed)
     rows = []
     for line in body:
