@@ -8,7 +8,7 @@ import numpy as np
 from simcore.analysis.answers import Method
 from simcore.analysis.pairing import Difference, paired
 from simcore.analysis.setbacks import LINKS, MOST_SETBACKS, SetbackWatcher
-from simcore.analysis.steps import Bands, bands
+from simcore.analysis.steps import Bands, Steps, bands
 from simcore.analysis.summary import Estimate, mean_of, share_of
 from simcore.engine.histogram import Histogram, merged
 from simcore.engine.measure import FATES, metric
@@ -62,15 +62,14 @@ class _Tally:
     trials: Counter[tuple[int, int, int]]
     setbacks: Counter[tuple[int, int, int]]
     streaks: Values
-    steps: dict[str, list[Histogram]]
+    steps: dict[str, Steps]
     chains: list[Histogram]
 
     def add(self, other: "_Tally") -> None:
         self.trials.update(other.trials)
         self.setbacks.update(other.setbacks)
         self.streaks += other.streaks
-        for name, parts in other.steps.items():
-            self.steps[name] = [merged([*self.steps[name], *parts])] if parts else self.steps[name]
+        self.steps = {name: steps.plus(other.steps[name]) for name, steps in self.steps.items()}
         self.chains = [merged([*self.chains, *other.chains])] if other.chains else []
 
 
@@ -91,7 +90,7 @@ def traced(scenario: Scenario, sampling: Sampling) -> Findings:
         pairing.differences,
         _contagion(world, sampling.n),
         _contagion(cut_world, sampling.n),
-        {name: bands(parts, sampling.n) for name, parts in world.steps.items()},
+        {name: bands(steps, sampling.n) for name, steps in world.steps.items()},
         _chains(scenario, world.chains[0], sampling.n),
         pairing.arrival[1],
         pairing.arrival[0],
@@ -118,7 +117,8 @@ def _played(scenario: Scenario, sampling: Sampling, with_chains: bool) -> _Tally
             codes = watcher.chain[long] * 2 + (watcher.links[long] > LINKS)
             chains = [merged([Histogram(codes, lost[long], np.ones(len(long), np.int64))])]
         streaks = np.bincount(watcher.longest.clip(0, MOST_SETBACKS), minlength=MOST_SETBACKS + 1)
-        return _Tally(watcher.trials, watcher.setbacks, streaks, watcher.seen, chains)
+        steps = {name: watcher.steps(name) for name in cascade.pressure if with_chains}
+        return _Tally(watcher.trials, watcher.setbacks, streaks, steps, chains)
 
     blocks = each_block(scenario, sampling, play, "Tracing")
     total = next(blocks)

@@ -20,7 +20,7 @@ LINKS = 3
 
 class SetbackWatcher(StepRecorder):
     def __init__(self, cascade: Cascade, rulebook: Rulebook, size: int) -> None:
-        super().__init__(cascade.pressure)
+        super().__init__(cascade.pressure, size)
         self._cascade, self._trial = cascade, 0
         results = self.results(cascade, rulebook)
         self._base = len(results) + 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -13,48 +14,78 @@ from simcore.engine.rulebook import Rulebook
 from simcore.engine.runner import Sampling, each_block, play_block
 from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watcher
+from simcore.errors import InputError
 from simcore.whole import Values, counted
 
 PERCENTS = (5, 25, 50, 75, 95)
+#: Rounds that fewer of the journeys play than this are left off.
+_FEW = 0.01
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Counts of one piece of state. Each histogram's "scenario" is the round, and 0 the start."""
+
+    playing: Histogram
+    #: The last values, by the last round played.
+    ended: Histogram
+
+    def plus(self, other: "Steps") -> "Steps":
+        return Steps(merged([self.playing, other.playing]), merged([self.ended, other.ended]))
 
 
 class StepRecorder(Watcher):
-    """Counts the values of some state after each round of the main loop. Round 0 is the start."""
+    """Counts the values of some state after each round of the main loop."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.seen: dict[str, list[Histogram]] = {name: [] for name in names}
+    def __init__(self, names: Sequence[str], size: int) -> None:
+        self._seen: dict[str, list[Histogram]] = {name: [] for name in names}
+        self._last = {name: np.zeros(size, np.int64) for name in names}
+        self._rounds = np.zeros(size, np.intp)
 
-    def round_begins(self, rows: Rows, name: str) -> None:
-        if rows.round == 0:
-            self._record(rows, 0)
+    def loop_begins(self, rows: Rows, name: str) -> None:
+        self._record(rows, 0)
 
     def round_ends(self, rows: Rows, name: str) -> None:
         self._record(rows, rows.round + 1)
 
     def _record(self, rows: Rows, step: int) -> None:
-        for name, parts in self.seen.items():
-            values = np.broadcast_to(counted(rows[name]), len(rows))
+        slots = slice(None) if rows.slots is None else rows.slots
+        self._rounds[slots] = step
+        for name, parts in self._seen.items():
+            self._last[name][slots] = values = np.broadcast_to(counted(rows[name]), len(rows))
             parts.append(tallied(values, 1).placed([step]))
+
+    def steps(self, name: str) -> Steps:
+        if not self._seen[name]:
+            raise InputError("there are no steps to record, since no named loop is played.")
+        ended = Histogram(self._rounds, self._last[name], np.ones(len(self._rounds), np.int64))
+        return Steps(merged(self._seen[name]), merged([ended]))
 
 
 @dataclass(frozen=True)
 class Bands:
-    """One piece of state after each round, over the journeys that played that round."""
+    """One piece of state after each round, over every journey.
 
-    #: The share of all journeys that played each round.
+    One that has ended keeps its last value. Were it dropped, the late rounds would show only
+    the journeys that were long or hard from the start.
+    """
+
+    #: The share of journeys that played each round.
     playing: Values
     mean: Values
     #: A row for each of PERCENTS.
     percentiles: Values
 
 
-def bands(parts: Sequence[Histogram], n: int) -> Bands:
-    if not parts:
-        return Bands(np.empty(0), np.empty(0), np.empty((len(PERCENTS), 0)))
-    histogram = merged(parts)
-    rounds = int(histogram.scenario[-1]) + 1
-    count, mean, _, _ = moments(histogram, rounds)
-    return Bands(count / n, mean, percentiles(histogram, rounds, np.array(PERCENTS)[:, None] / 100))
+def bands(steps: Steps, n: int) -> Bands:
+    playing = np.bincount(steps.playing.scenario, steps.playing.weight) / n
+    rounds = max(1, int(np.count_nonzero(playing >= _FEW)))
+    parts, ended = [], steps.ended.of(-1)
+    for step in range(rounds):
+        parts.append(merged([steps.playing.of(step), ended]).placed([step]))
+        ended = merged([ended, steps.ended.of(step)])
+    every, shares = merged(parts), np.array(PERCENTS)[:, None] / 100
+    return Bands(playing[:rounds], moments(every, rounds)[1], percentiles(every, rounds, shares))
 
 
 def watchable(rulebook: Rulebook) -> list[str]:
@@ -62,15 +93,12 @@ def watchable(rulebook: Rulebook) -> list[str]:
 
 
 def record_steps(scenario: Scenario, sampling: Sampling, name: str) -> Bands:
-    def play(journeys: range) -> list[Histogram]:
-        recorder = StepRecorder([name])
+    def play(journeys: range) -> Steps:
+        recorder = StepRecorder([name], len(journeys))
         play_block([scenario], journeys, sampling.seed, [], recorder, also=[name])
-        return recorder.seen[name]
+        return recorder.steps(name)
 
-    parts: list[Histogram] = []
-    for block in each_block(scenario, sampling, play):
-        parts = [merged([*parts, *block])] if block else parts
-    return bands(parts, sampling.n)
+    return bands(reduce(Steps.plus, each_block(scenario, sampling, play)), sampling.n)
 
 
 class _RowCounter(Watcher):

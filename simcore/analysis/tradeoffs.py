@@ -48,16 +48,6 @@ def pareto_front(costs: Values, arrival: Values) -> Values:
     return front
 
 
-def _thinned(front: Values, costs: Values, doubt: Values) -> Values:
-    """The front, less each row that another matches to within the noise on every cost."""
-    front = front.copy()
-    for place in np.argsort(-(costs / np.fmax.reduce(costs, axis=0).clip(1e-9)).sum(axis=1)):
-        if front[place]:
-            front[place] = False
-            front[place] = not (costs[front] <= costs[place] + doubt[place]).all(axis=1).any()
-    return front
-
-
 @dataclass(frozen=True)
 class TradeOff:
     scenarios: Sequence[Scenario]
@@ -65,6 +55,18 @@ class TradeOff:
     arrival: Values
     on_front: Values
     n: Values
+
+    def distinct_front(self, complexity: Sequence[int]) -> Values:
+        """The front, less each that is nowhere clearly better than another. Simple ones stay."""
+        costs = np.array([cost.value for cost in self.costs.values()]).T
+        doubt = np.array([cost.half_width for cost in self.costs.values()]).T
+        front = self.on_front.copy()
+        winners = np.where(front[:, None], costs, np.inf).argmin(axis=0)
+        for place in np.argsort(complexity, kind="stable")[::-1]:
+            if front[place] and place not in winners:
+                front[place] = False
+                front[place] = not (costs[front] <= costs[place] + doubt[place]).all(axis=1).any()
+        return front
 
 
 def trade_off(scenarios: Sequence[Scenario], costs: Sequence[Measure], method: Method) -> TradeOff:
@@ -85,6 +87,4 @@ def trade_off(scenarios: Sequence[Scenario], costs: Sequence[Measure], method: M
             again = look([scenarios[i] for i in close], method.with_n(int(n[0]) * _SECOND_LOOK))
             figures[close], arrival[close], n[close] = again
     means = {cost.name: Estimate(*figures[:, :, i].T) for i, cost in enumerate(costs)}
-    front = pareto_front(figures[:, 0], arrival)
-    front = _thinned(front, figures[:, 0], (figures[:, 2] - figures[:, 1]) / 2)
-    return TradeOff(scenarios, means, arrival, front, n)
+    return TradeOff(scenarios, means, arrival, pareto_front(figures[:, 0], arrival), n)

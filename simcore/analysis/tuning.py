@@ -30,6 +30,8 @@ TOLERANCE = 0.02
 MAX_ROWS = 100
 _ROUNDS, _TRIES, _FINALISTS, _CLOSER_LOOK = 4, 8, 5, 10
 _MOST_PLAYS = 130
+#: A finer die is taken only if it keeps this many times nearer the original.
+_FINER_DIE_COST = 2
 #: An edge moves over at least this share of rolls when its effect is measured.
 _NUDGE = 0.04
 
@@ -96,12 +98,12 @@ def tuned(base: Scenario, name: str, targets: Sequence[Target], sampling: Sampli
     fresh = replace(closer, seed=sampling.seed + 1)
     tuner = _Tuner(base, targets)
     best = (tuner.miss_of(tuner.play([table], closer)[0]), 0.0, table)
-    for cuttings in _dice_to_try(table, name in base.rulebook.system.modified_tables):
-        if best[0] == 0:
-            break
+    dice_to_try = _dice_to_try(table, name in base.rulebook.system.modified_tables)
+    for fineness, cuttings in enumerate(dice_to_try if best[0] else []):
         finalists = tuner.finalists(cuttings, sampling)
         trials = tuner.play([cuttings.cut(cutting) for cutting in finalists], closer)
-        for trial, distance in zip(trials, cuttings.distance(finalists), strict=True):
+        distances = cuttings.distance(finalists) * _FINER_DIE_COST**fineness
+        for trial, distance in zip(trials, distances, strict=True):
             best = min(best, (tuner.miss_of(trial), distance, trial.table), key=lambda b: b[:2])
     before, after = tuner.play([table, best[2]], fresh)
     moved = float(np.abs(best[2].chances() - table.chances()).sum() / 2)

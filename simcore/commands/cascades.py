@@ -106,7 +106,7 @@ class Cascades(Study):
             add("streak", length + 1, "at_least", found.contagion.streaks[length])
             add("streak", length + 1, "when_cut", found.contagion_when_cut.streaks[length])
         for name, bands in found.pressure.items():
-            for step in (bands.playing >= 0.01).nonzero()[0]:
+            for step in range(len(bands.playing)):
                 add(name, step, "playing", bands.playing[step])
                 for level, values in zip(PERCENTS, bands.percentiles, strict=True):
                     add(name, step, f"p{level}", values[step])
@@ -141,8 +141,8 @@ class Cascades(Study):
         rows = [
             [
                 spaced(name),
-                number(c.value),
-                number(c.base),
+                number(c.value, 2),
+                number(c.base, 2),
                 figure(c.change, sign="+"),
                 interval(c.change, sign="+"),
             ]
@@ -180,18 +180,15 @@ class Cascades(Study):
     def _pressure(self) -> list[Block]:
         blocks: list[Block] = []
         for name, bands in self.findings.pressure.items():
-            steps = (bands.playing >= 0.01).nonzero()[0]
-            steps = steps[:: -(-len(steps) // 11) or 1]
+            steps = np.arange(0, len(bands.playing), -(-len(bands.playing) // 11))
             rows = [
                 [f"p{p}", *map(number, bands.percentiles[i, steps])]
                 for i, p in enumerate(PERCENTS)
                 if p in (5, 50, 95)
             ]
-            rows.append(["journeys", *(f"{share:.0%}" for share in bands.playing[steps])])
-            title = f"{spaced(name).capitalize()} after each {self._step}"
-            blocks += when(
-                len(steps), Heading(title), Listing([self._step, *map(str, steps)], rows)
-            )
+            rows.append(["still out", *(f"{share:.0%}" for share in bands.playing[steps])])
+            title = f"{spaced(name).capitalize()} after each {self._step}, or at the journey's end"
+            blocks += [Heading(title), Listing([self._step, *map(str, steps)], rows)]
         return blocks
 
     def blocks(self) -> list[Block]:
@@ -213,7 +210,7 @@ class Cascades(Study):
             blocks += [Heading(f"Where journeys run away ({grid.request.subject})")]
             blocks += [block for block in grid.blocks() if isinstance(block, Listing)]
         alike = (
-            (f" that set out with the same {self._cascade.alike_in}")
+            (f" that set out with the same {spaced(self._cascade.alike_in)}")
             if self._cascade.alike_in
             else ""
         )
@@ -267,8 +264,8 @@ class Cascades(Study):
         few = np.where(cut.trials >= _ENOUGH, 1, np.nan)
         curves = {
             "as written": world.chance,
-            "if independent": Estimate(*[world.independent] * 3),
             "loop cut": Estimate(cut.chance.value * few, cut.chance.low, cut.chance.high),
+            "if independent": Estimate(*[world.independent] * 3),
         }
         across = (f"{self._setbacks} so far", list(map(self._count, counts)))
         words = (f"chance per {self._cascade.trial}", "", "The chance of another")

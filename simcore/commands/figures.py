@@ -84,9 +84,7 @@ class Figures(Study):
     @property
     def _time_caption(self) -> str:
         least = self.answers.arrival.min()
-        never = (
-            (f"As few as {percent(least)} ever arrive; all count here.") if self._any_fail else ""
-        )
+        never = (f"As few as {percent(least)} arrive; shares are of all.") if self._any_fail else ""
         return " ".join([self._whiskers, never, *self.request.assumptions])
 
     def columns(self) -> Columns:
@@ -103,9 +101,10 @@ class Figures(Study):
         names = [measure.name for measure in measures] * len(scenarios)
         return swept_columns(self.request, scenarios, len(measures)) | {"metric": names} | figures
 
-    def _why_not(self, shares: Values) -> str:
+    def _why_not(self, shares: Values, if_only_one: str = "") -> str:
         fates = zip(self.request.rulebook.system.fates.values(), shares, strict=True)
-        return listed([f"{percent(share)} {why}" for why, share in fates if share > 0])
+        met = [(percent(share), why) for why, share in fates if share > 0]
+        return listed([f"{(len(met) == 1 and if_only_one) or who} {why}" for who, why in met])
 
     def _small_print(self, *more: str) -> Words:
         method = self.method_words

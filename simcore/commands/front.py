@@ -43,7 +43,8 @@ class Front(Study):
         self.trade: TradeOff = trade_off(request.sweep.scenarios, costs, method)
         first = next(iter(self.trade.costs.values())).value
         self._order = np.lexsort((np.nan_to_num(first, nan=np.inf), ~self.trade.on_front))
-        self._front = [int(place) for place in self._order if self.trade.on_front[place]]
+        shown = self.trade.distinct_front([len(self._name(place)) for place in range(len(first))])
+        self._front = [int(place) for place in self._order if shown[place]]
 
     @property
     def method_words(self) -> str:
@@ -92,14 +93,14 @@ class Front(Study):
                 else ""
             ),
             ((SURVIVORS) if some_fail(trade.arrival[front].min()) else ""),
-            "Of policies that are too close to tell apart, one is shown.",
+            "Of policies that are too close to tell apart, the simplest is shown.",
             self.method_words,
         ]
         return [
             heading,
             Words(
-                f"{warning}Of {len(trade.scenarios)} policies, {len(front)} are on the Pareto "
-                f"front: no other is better in all of {listed(list(trade.costs))}. "
+                f"{warning}Of {len(trade.scenarios)} policies, these {len(front)} make the "
+                f"Pareto front: no other is better in all of {listed(list(trade.costs))}. "
                 + " ".join(best)
             ),
             Listing(["policy", *trade.costs, "arrive"], rows),
@@ -116,6 +117,7 @@ class Front(Study):
         key = panel("tradeoffs.key", list(map(self._name, self._front)))
         caption = (
             f"The front is taken over {listed(list(self.trade.costs))} together; lower is better. "
-            "Means are over the journeys that arrive, with 95% intervals."
+            "Means are over the journeys that arrive, with 95% intervals. Policies far "
+            "behind the front are out of the frame."
         )
         return Chart("What each policy costs", [*panels, key], (4.6, 4.4), 3, caption)

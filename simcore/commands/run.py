@@ -88,7 +88,7 @@ class Trip(Figures):
         return pd.DataFrame(columns, copy=False).rename_axis("journey")
 
     def steps(self, state: str) -> "pd.DataFrame":
-        """Some state after each leg or day, over the journeys that get that far."""
+        """Some state after each leg or day. A journey that has ended keeps its last value."""
         import pandas as pd
 
         bands = self._bands(state)
@@ -136,7 +136,7 @@ class Trip(Figures):
         sentences = []
         if self._any_fail:
             who = "No party arrives" if arrival == 0 else f"{percent(1 - arrival)} never arrive"
-            sentences.append(f"{who}: {self._why_not(self.answers.fates[0, 1:])}.")
+            sentences.append(f"{who}: {self._why_not(self.answers.fates[0, 1:], 'they')}.")
         if arrival and self._length in self.answers.measures:
             summary, unit = self.answers.summary(self._length), spaced(self._length)
             half, most = summary.p50[0], summary.p95[0]
@@ -160,7 +160,7 @@ class Trip(Figures):
             sentences.append(f"On average {who} has {listed(counts)}.")
         for chance in self._wanted.chances:
             sentences.append(
-                f"The chance of {chance.name} is {percent(self._mean(chance).value[0])}."
+                f"The chance of {chance.name} is {figure(self._mean(chance)[0], True)}."
             )
         return Words(" ".join(sentences))
 

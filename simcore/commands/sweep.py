@@ -174,7 +174,7 @@ class Grid(Figures):
             value, arrival = mean.value[place], self.answers.arrival[place]
             if measure.is_share:
                 return f"{value:.0%}" if 0.01 <= value <= 0.99 else percent(value, 0)
-            rounded = number(value, 0 if abs(value) >= 10 else 1 if abs(value) >= 1 else 2)
+            rounded = number(value, 0 if abs(value) >= 20 else 1 if abs(value) >= 1 else 2)
             return rounded + (("*") if some_fail(arrival) else "")
 
         panels = [
@@ -190,7 +190,7 @@ class Grid(Figures):
         ]
         starred = self._survivors(measure) and f"* Some never arrive. {self._survivors(measure)}"
         scales = "Each panel has its own colour scale." if len(panels) > 1 else ""
-        caption = f"{starred} {self._doubt([measure])} {scales}"
+        caption = f"{starred} {self._doubt([measure]).removeprefix('Figures are means.')} {scales}"
         size = (4.3, 4.0) if len(panels) > 1 else (6.0, 4.2)
         return Chart(what.capitalize(), panels, size, 3, caption, is_faceted=True)
 

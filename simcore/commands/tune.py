@@ -170,6 +170,4 @@ class Tuned(Study):
         bars = {key: Estimate(*[trial.table.chances()] * 3) for key, trial in sides.items()}
         drawn = panel("rankings.bars", names, bars, "chance, with no modifier", is_share=True)
         size = (7.0, 1.2 + 0.4 * len(names))
-        return Chart(
-            f"{self._name}, before and after tuning", [drawn], size, caption=self._verdict()
-        )
+        return Chart(f"Tuning the {self._name} table", [drawn], size, caption=self._verdict())

@@ -59,6 +59,8 @@ def _play_steps(
 def _play_loop(home: Frame, loop: Repeat, site: int, wanted: Collection[str] | None) -> None:
     watcher = home.batch.watcher if loop.name else None
     frame = home
+    if watcher:
+        watcher.loop_begins(Rows(home, site), loop.name)
     for round_number in range(loop.limit + 1):
         rows = Rows(frame, site, round_number)
         staying, going = loop.goes_on(rows), frame.going()

@@ -23,6 +23,9 @@ class Watcher:
     #: True for a watcher of one journey, which also hears the last three calls below.
     tells = False
 
+    def loop_begins(self, rows: "Rows", name: str) -> None:
+        """Journeys come to a named loop, though some may play no round of it."""
+
     def round_begins(self, rows: "Rows", name: str) -> None:
         """A round of a named loop begins, for the journeys that play it."""
 

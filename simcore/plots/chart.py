@@ -49,7 +49,7 @@ class Chart:
         footer = _wrapped([self.caption, self.footer], width * 17.5)
         extra = 0.25 * len(title) + 0.13 * len(footer)
         figure.set_size_inches(width, self.size[1] * rows + extra)
-        figure.set_layout_engine("constrained")
+        figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.07)
         left: dict[str, Any] = {"x": 0.012, "ha": "left"}
         figure.suptitle(literal("\n".join(title)), fontsize=12, fontweight="bold", **left)
         figure.supxlabel(literal("\n".join(footer)), fontsize=7, color=GREY, **left)
@@ -91,4 +91,8 @@ class Chart:
 
 
 def _wrapped(paragraphs: Sequence[str], letters: float) -> list[str]:
-    return [line for text in paragraphs for line in textwrap.wrap(text, int(letters), max_lines=4)]
+    return [
+        line
+        for text in paragraphs
+        for line in textwrap.wrap(" ".join(text.split()), int(letters), max_lines=4)
+    ]

@@ -58,16 +58,16 @@ def arrival(ax: Axes, curves: Mapping[str, tuple[Values, Estimate]], unit: str, 
 
 
 def bands(ax: Axes, steps: Bands, name: str, step: str) -> None:
-    """Rounds that fewer than 1 journey in 100 plays are left off."""
-    shown = steps.playing >= 0.01
-    rounds = np.arange(len(shown))[shown]
-    p5, p25, p50, p75, p95 = steps.percentiles[:, shown]
+    rounds = np.arange(len(steps.playing))
+    p5, p25, p50, p75, p95 = steps.percentiles
     ax.fill_between(rounds, p5, p95, color=style.SKY, alpha=0.3, linewidth=0, label="9 in 10")
     ax.fill_between(rounds, p25, p75, color=style.SKY, alpha=0.7, linewidth=0, label="middle half")
     ax.plot(rounds, p50, color=style.BLUE, linewidth=2, label="median")
-    ax.plot(rounds, steps.mean[shown], color=style.ORANGE, linestyle="--", label="mean")
+    ax.plot(rounds, steps.mean, color=style.ORANGE, linestyle="--", label="mean")
     title = f"{name.capitalize()} {step} by {step}"
-    style.label(ax, f"{step}s done", f"{name}, of journeys that get this far", title)
+    style.label(ax, f"{step}s done", f"{name} then, or at the journey's end", title)
     style.in_whole_numbers(ax.xaxis)
     style.in_whole_numbers(ax.yaxis)
-    style.legend(ax, beside=True)
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, high + 0.16 * (high - low))
+    ax.legend(frameon=False, fontsize=8, loc="upper left", ncols=4, columnspacing=1)

@@ -83,4 +83,4 @@ def lines(
         ax.set_ylim(0, 1.08 * ax.dataLim.y1 or 1)
     style.label(ax, name, words[0], words[2])
     if len(curves) > 1:
-        style.legend(ax, words[1], beside=True)
+        style.legend(ax, words[1], beside=len(curves) > 3)

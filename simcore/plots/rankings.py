@@ -38,7 +38,7 @@ def bars(
         )
     ax.margins(x=0.08 + 0.03 * max(map(len, texts), default=0))
     ax.axvline(0, color=style.GREY, linewidth=0.8)
-    ax.xaxis.set_major_locator(MaxNLocator(5))
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if is_share:
         style.in_percent(ax.xaxis)
     style.name_rows(ax, names)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from simcore.analysis.summary import Estimate
 from simcore.tables.escaping import printable
@@ -46,7 +46,7 @@ def label(ax: Axes, x: str, y: str = "", title: str = "", grid: Any = "y") -> No
 
 
 def in_percent(axis: Axis) -> None:
-    axis.set_major_formatter(PercentFormatter(1))
+    axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
 
 

@@ -38,11 +38,11 @@ def percent(share: float, digits: int | None = None) -> str:
     """Never 0% or 100% for what is only nearly so."""
     if math.isnan(share):
         return UNKNOWN
-    gap = 100 * min(share, 1 - share)
+    gap = float(f"{100 * min(share, 1 - share):.2g}")
     if gap < 1e-7:
         return f"{round(100 * share)}%"
     if digits is None:
-        digits = _decimals(gap, 2 if gap > 1 or share < 0.5 else 1)
+        digits = _decimals(gap, 2 if gap >= (0.1 if share < 0.5 else 1) else 1)
     return f"{number(100 * share, max(digits, _decimals(gap, 1)))}%"
 
 
@@ -53,7 +53,7 @@ def figure(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
     if is_share:
         digits = _digits(estimate, 100)
         return percent(estimate.value, 1 if digits is None else digits)
-    return number(estimate.value, _digits(estimate), sign)
+    return number(estimate.value, _digits(estimate) if estimate.value else None, sign)
 
 
 def column(estimates: Estimate, is_share: bool = False) -> list[str]:

@@ -69,7 +69,8 @@ def _grid(sheet: Sheet, rulebook: Rulebook, problems: dict[int, list[str]]) -> N
     if len(sheet.rows) > _PAGE:
         pages = range(0, len(sheet.rows), _PAGE)
         first = st.selectbox("Rows from", pages, format_func=lambda row: str(row + 1), width=200)
-    for heading, column in zip([*CELLS, "odds"], st.columns(_WIDTHS), strict=False):
+    headings = st.container(key="headings").columns(_WIDTHS)
+    for heading, column in zip([*CELLS, "odds"], headings, strict=False):
         column.text(heading)
     for number, row in enumerate(sheet.rows[first : first + _PAGE], start=first + 1):
         *cells, odds, remove = st.columns(_WIDTHS, vertical_alignment="center", gap="small")

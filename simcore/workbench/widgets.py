@@ -12,6 +12,7 @@ STYLE = """<style>
 [data-testid=stMainBlockContainer] { padding: 1.5rem min(4vw, 3rem) 3rem; max-width: 90rem; }
 [data-testid=stHeader] { display: none; }
 .st-key-view { border-bottom: 1px solid #ccc; width: 100%; font-weight: 600; }
+@media (max-width: 640px) { .st-key-headings { display: none; } }
 .simcore { overflow-wrap: break-word; }
 .simcore p { margin: .4rem 0; }
 .simcore table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; }
