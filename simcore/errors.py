@@ -41,6 +41,9 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
 def pick(kind: str, name: object, known: Iterable[str]) -> str:
     """The one of `known` that `name` spells."""
+    known = list(known)
+    if isinstance(name, str) and name in known:
+        return name
     spellings = {canonical(option): option for option in known}
     found = spellings.get(canonical(str(name)))
     if found is None:

@@ -27,8 +27,9 @@ def ends(values: Values) -> tuple[int, int]:
     """The lowest and highest of some whole numbers."""
     if not isinstance(values, np.ndarray):
         return int(values), int(values)
-    if not values.size:
-        return 0, 0
+    if values.size < 24:  # where NumPy's overhead is most of the work
+        few = values.ravel().tolist() or [0]
+        return int(min(few)), int(max(few))
     return int(np.minimum.reduce(values, axis=None)), int(np.maximum.reduce(values, axis=None))
 
 
@@ -51,6 +52,11 @@ def counted(values: Values) -> Values:
     if isinstance(values, np.ndarray):
         return values.view(np.int8) if values.dtype.kind == "b" else values
     return np.int8(values) if isinstance(values, bool | np.bool_) else values
+
+
+def anyone(truths: Values) -> bool:
+    """`np.any`, which is slow on a single truth."""
+    return bool(np.count_nonzero(truths) if isinstance(truths, np.ndarray) else truths)
 
 
 def number(value: float) -> Values:

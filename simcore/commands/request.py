@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from simcore.analysis.answers import Method
@@ -173,13 +174,13 @@ class Wanted:
     def _named(self, names: Iterable[str]) -> list[Measure]:
         return [measure_of(self.rulebook, name) for name in names]
 
-    @property
+    @cached_property
     def shown(self) -> list[Measure]:
         """What people read: a handful."""
         headline = self._named(self.rulebook.system.headline)
         return unique([*(self.metrics or headline), *self.precise, *self.chances])
 
-    @property
+    @cached_property
     def listed(self) -> list[Measure]:
         """What programs read: everything, unless each one has to be solved for."""
         if self.metrics:

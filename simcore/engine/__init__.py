@@ -7,7 +7,7 @@ from simcore.engine.rows import Rows
 from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
 from simcore.engine.system import Cascade, Credit, Ladder, Policies, System
 from simcore.errors import InputError
-from simcore.whole import Values, at_least, at_most, counted
+from simcore.whole import Values, anyone, at_least, at_most, counted
 
 __all__ = [
     "Cascade",
@@ -31,6 +31,7 @@ __all__ = [
     "Sum",
     "System",
     "Values",
+    "anyone",
     "at_least",
     "at_most",
     "counted",

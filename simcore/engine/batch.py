@@ -1,6 +1,7 @@
 """A batch: the journeys played together, of one scenario or several, and their running counts."""
 
 from collections.abc import Collection, Hashable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -29,6 +30,10 @@ class Key(NamedTuple):
     is_setting: bool = False
     #: For a setting, the column says whether it has this choice.
     choice: Hashable = None
+
+
+#: Rules name the same few columns over and over.
+key_of = lru_cache(maxsize=4_096)(Key)
 
 
 class DiceSource(Protocol):
@@ -67,6 +72,7 @@ class Batch:
         self.settings_read: set[str] = set()
         self.round_read = False
         self.table_rolls = self.table_depth = 0
+        self._uniform: dict[str, Any] = {}
         self._counts: dict[str, Column] = {}
         self._row_counts: dict[Ruling, Column] = {}
 
@@ -104,10 +110,12 @@ class Batch:
 
     def uniform(self, name: str) -> Any:
         """The value of a setting that all the scenarios share."""
-        first, *others = self.values(name)
-        if any(other != first for other in others):
-            raise NotUniformError(name)
-        return first
+        if name not in self._uniform:
+            first, *others = self.values(name)
+            if any(other != first for other in others):
+                raise NotUniformError(name)
+            self._uniform[name] = first
+        return self._uniform[name]
 
     def start(self, key: Key) -> Values:
         """A column as it is before any rule has run."""
@@ -129,10 +137,13 @@ class Batch:
                 raise NotUniformError(key.name)
             who = key.traveller
             values = [max(value) if who is None else value[who] for value in values]
-        if not all(isinstance(value, int | float) for value in values):
+        distinct = set(values)
+        if not all(isinstance(value, int | float) for value in distinct):
             raise InputError(f"the setting {key.name} is read as a number, but it has none.")
-        numbers = np.array(values) + 0
-        return numbers[0] if len(set(values)) == 1 else numbers.repeat(self.each)
+        numbers = np.array(values[:1] if len(distinct) == 1 else values) + 0
+        if numbers.dtype.kind == "i":
+            numbers = numbers.astype(fitting(reach(numbers)))
+        return numbers[0] if len(distinct) == 1 else numbers.repeat(self.each)
 
     def fate(self, name: str) -> tuple[str, int]:
         fates = list(self.rulebook.system.fates)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from simcore.engine.batch import Batch, Key
+from simcore.engine.batch import Batch, Key, key_of
 from simcore.engine.column import Column
 from simcore.engine.fields import FATE, Max
 from simcore.whole import Index, Values, reach
@@ -51,7 +51,7 @@ class Frame:
 
     def going(self) -> Values:
         """Which journeys have not been stopped."""
-        fate = self.columns.get(Key(FATE))
+        fate = self.columns.get(key_of(FATE))
         return fate is None or fate.values == 0
 
 
@@ -72,13 +72,17 @@ class Part(Frame):
 
     def keep(self, staying: Index, leaving: Index) -> None:
         self._send_home(leaving)
-        for column in self.columns.values():
+        for column in (*self.columns.values(), *self._counts.values()):
             column.keep(staying)
         self._move_to(self._places.take(staying))
 
     def close(self) -> None:
         self._send_home(None)
         del self.source  # it refers back to this frame, which would keep its arrays alive
+
+    def flush(self) -> None:
+        self._send_counts(None, self.slots)
+        self._counts = {}
 
     def _move_to(self, places: Index) -> None:
         slots = self._home.slots
@@ -90,12 +94,13 @@ class Part(Frame):
         for key in self.changed:
             if self._returning is None or key.name in self._returning:
                 self._home.changing(key).set(places, self.columns[key].read(leaving))
-        self.flush()
+        slots = self._home.slots
+        self._send_counts(leaving, places if slots is None else slots.take(places))
 
-    def flush(self) -> None:
+    def _send_counts(self, leaving: Index | None, slots: Index | None) -> None:
         for name, column in self._counts.items():
+            values = column.read(leaving)
             if isinstance(self.batch.fields[name], Max):
-                self.batch.count(name).raise_to(self.slots, column.values)
+                self.batch.count(name).raise_to(slots, values)
             else:
-                self.batch.count(name).add(self.slots, column.values, reach(column.values))
-        self._counts = {}
+                self.batch.count(name).add(slots, values, reach(values))

@@ -81,12 +81,13 @@ def _counts(values: Values, scenarios: int, low: int, span: int) -> Values:
     """A row of counts for each scenario. Most metrics are mostly 0, so those go uncounted."""
     each = len(values) // scenarios
     if scenarios == 1 and span <= _FEW_VALUES:
-        found = [np.count_nonzero(values == v) if v else 0 for v in range(low, low + span)]
-        counts = np.array([found])
+        seen = [np.count_nonzero(values == v) if v else 0 for v in range(low, low + span)]
+        counts: Values = np.array([seen])
     else:
-        if np.count_nonzero(values) < len(values) // 2:
-            places = (values != 0).nonzero()[0]
-            codes = places // each * span + values.take(places) - low
+        if np.count_nonzero(nonzero := values != 0) < len(values) // 2:
+            places = nonzero.nonzero()[0]
+            found = np.diff(places.searchsorted(np.arange(scenarios + 1) * each))
+            codes = (np.arange(scenarios) * span - low).repeat(found) + values.take(places)
         else:
             codes = values.reshape(scenarios, each) + (np.arange(scenarios) * span - low)[:, None]
         counts = np.bincount(codes.ravel(), minlength=scenarios * span).reshape(scenarios, span)

@@ -43,7 +43,7 @@ def _play_steps(
 ) -> None:
     for place in range(first, len(steps)):
         going = frame.going()
-        if not np.all(going):
+        if going is not True and not np.all(going):
             if np.any(going):
                 part = Part(frame, going.nonzero()[0], wanted)
                 _play_steps(part, steps, place, site, round_number, wanted)

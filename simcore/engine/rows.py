@@ -12,9 +12,9 @@ from simcore.engine.roll import Roll, plain_roll
 from simcore.engine.ruling import Effect
 from simcore.engine.view import View, one
 from simcore.errors import InputError
-from simcore.formulas.effects import Act, Change, If, RollOn, Statement
+from simcore.formulas.effects import Change, If, RollOn, Statement
 from simcore.formulas.evaluate import Lookup, evaluate, holds
-from simcore.formulas.tree import Formula, Throw
+from simcore.formulas.tree import Formula, Literal, Throw
 from simcore.tables.table import Table
 from simcore.whole import Values, counted
 
@@ -22,6 +22,8 @@ MAX_TABLE_DEPTH = 100
 MAX_TABLE_ROLLS = 20_000
 #: With more distinct effects than this, one sort beats a search for each.
 _MANY_EFFECTS = 24
+#: With fewer journeys than this, most rows are not taken, and it pays to see which are.
+_FEW_JOURNEYS = 60
 
 
 class RuleError(InputError):
@@ -109,8 +111,9 @@ class Rows(View):
             for run in np.diff(edges).nonzero()[0]:
                 inside.at(np.sort(order[edges[run] : edges[run + 1]]))._run(effects[run])
         else:
+            taken = set(np.ravel(landed).tolist()) if self.size < _FEW_JOURNEYS else None
             for effect in effects:
-                if effect.matters(batch.tracked):
+                if effect.matters(batch.tracked) and (taken is None or effect.is_among(taken)):
                     inside.where(effect.covers(landed))._run(effect)
         batch.table_depth -= 1
 
@@ -126,21 +129,23 @@ class Rows(View):
             raise RuleError(f"{effect.place}: {error}") from None
 
     def _do(self, statement: Statement) -> None:
-        system = self.batch.rulebook.system
-        match statement:
-            case Change(target, amount, sets):
-                if isinstance(self.batch.fields[target], Sum) and not self.tracks(target):
-                    return
+        if isinstance(statement, Change):
+            target, tree = statement.target, statement.amount.tree
+            if isinstance(tree, Literal):
+                value = tree.value
+            elif self.tracks(target) or not isinstance(self.batch.fields[target], Sum):
                 # Dice go by their target, so skipping one statement moves no other's luck.
-                value = evaluate(amount, self._lookup(target))
-                (self.set if sets else self.add)(target, value)
-            case If(condition, then):
-                if chosen := self.where(holds(condition, self._lookup("if"))):
-                    chosen._do(then)
-            case RollOn(table):
-                (system.roll_on or Rows.roll_on)(self, table)
-            case Act(action):
-                system.actions[action](self)
+                value = evaluate(statement.amount, self._lookup(target))
+            else:
+                return
+            (self.set if statement.sets else self.add)(target, value)
+        elif isinstance(statement, If):
+            if chosen := self.where(holds(statement.condition, self._lookup("if"))):
+                chosen._do(statement.then)
+        elif isinstance(statement, RollOn):
+            (self.batch.rulebook.system.roll_on or Rows.roll_on)(self, statement.table)
+        else:
+            self.batch.rulebook.system.actions[statement.action](self)
 
     def _lookup(self, label: str) -> Lookup:
         def lookup(node: Any) -> Values:

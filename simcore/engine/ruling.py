@@ -35,6 +35,9 @@ class Effect:
             return landed == self.first
         return (landed >= self.first) & (landed <= self.last)
 
+    def is_among(self, rows: set[int]) -> bool:
+        return not rows.isdisjoint(range(self.first, self.last + 1))
+
     def matters(self, tracked: Collection[str]) -> bool:
         return self.only_sums is None or not self.only_sums.isdisjoint(tracked)
 

@@ -17,9 +17,10 @@ from simcore.engine.sampling import SamplingDice
 from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watcher
 
-BLOCK = 2**19
+#: The journeys in memory at once, when one or two workers share them.
+BLOCK = 2**20
 #: A block of a bigger party holds fewer journeys, so that it takes no more memory.
-_USUAL_PARTY = 6
+_USUAL_PARTY = 4
 
 T = TypeVar("T")
 
@@ -107,8 +108,9 @@ def sample(
 
 def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
     party = max(s.values.get(s.rulebook.system.party, 1) for s in scenarios)
-    size = sampling.block * _USUAL_PARTY // max(party, _USUAL_PARTY)
-    share = -(-sampling.n * len(scenarios) // workers_for(sampling.workers))
+    workers = workers_for(sampling.workers)
+    size = sampling.block * _USUAL_PARTY // max(party, _USUAL_PARTY) // min(workers, 2)
+    share = -(-sampling.n * len(scenarios) // workers)
     return max(1, int(min(size, max(share, WORTH_A_WORKER))))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from simcore.dice import Dice
 from simcore.engine.roll import Roll
 from simcore.engine.rows import Rows, sited
-from simcore.whole import Index, Values, counted, ends, fitting
+from simcore.whole import Index, Values, counted, ends
 
 #: Journey numbers are 32 bits.
 MAX_JOURNEYS = 4_000_000_000
@@ -21,6 +21,8 @@ MAX_JOURNEYS = 4_000_000_000
 _FEW_WAYS = 1_296
 _MAX_LOOKUP = 2**16
 _FEW_OUTCOMES = 8
+#: Draws go this many at a time, which keeps their arrays in the processor's cache.
+_IN_CACHE = 2**16
 _U32 = np.uint32
 
 
@@ -40,30 +42,19 @@ class SamplingDice:
         self._visits.clear()
 
     def draw(self, rows: Rows, roll: Roll, level: Values, site: int) -> Values:
-        luck = _mixed(self._luck(rows, site), site ^ self._seed)
+        keys, site = self._luck(rows, site), site ^ self._seed
         if self._tells:
-            self.last_total = int(_totals(roll, luck)[0])
+            self.last_total = int(_totals(roll, _mixed(keys, site))[0])
         low, high = ends(level)
-        ways = roll.dice.all_ways
-        if low == high:
-            first, steps = _steps(roll, low)
-            if 2 < len(steps) == ways - 1 < 100 and all(rise == 1 for _, rise in steps):
-                luck //= _U32(2**32 // ways + 1)  # a plain die, whose face is the outcome
-                return luck.astype(np.result_type(first, fitting(ways + abs(int(first))))) + first
-            if len(steps) < _FEW_OUTCOMES:
-                return _climbed(luck, first, steps)
-        # Levels are rounded out, so that a few lookups serve a whole run.
-        low, high = (low, high) if low == high else (low // 8 * 8, high // 8 * 8 + 7)
-        if ways > _FEW_WAYS or (high - low + 1) * ways > _MAX_LOOKUP:
-            return roll.outcomes(_totals(roll, luck), level)
-        luck //= _U32(2**32 // ways + 1)
-        if low < high:
-            place = luck.astype(np.uint16)
-            row = level.astype(np.uint16)  # any wrap here is undone by the next line
-            row -= np.uint16(low % 2**16)
-            row *= np.uint16(ways)
-            luck = np.add(place, row, out=place)
-        return _lookup(roll, low, high).take(luck, mode="wrap")
+        if len(keys) <= _IN_CACHE:
+            return _outcomes(roll, _mixed(keys, site), level, low, high)
+        parts = (slice(first, first + _IN_CACHE) for first in range(0, len(keys), _IN_CACHE))
+        return np.concatenate(
+            [
+                _outcomes(roll, _mixed(keys[p], site), level[p] if low < high else low, low, high)
+                for p in parts
+            ]
+        )
 
     def _luck(self, rows: Rows, site: int) -> Values:
         """The journeys' keys, moved on for each time they have been at this site before."""
@@ -86,6 +77,30 @@ class SamplingDice:
             return rows.luck
         again = _mixed(rows.luck + before * _U32(0x9E3779B9), sited(site, "again", None))
         return np.where(before, again, rows.luck)
+
+
+def _outcomes(roll: Roll, luck: Values, level: Values, low: int, high: int) -> Values:
+    """The quickest of several ways, which all give the same. The levels run `low` to `high`."""
+    ways = roll.dice.all_ways
+    if low == high:
+        first, steps, is_plain = _steps(roll, low)
+        if is_plain:
+            luck //= _U32(2**32 // ways + 1)
+            return luck.astype(first.dtype) + first
+        if len(steps) < _FEW_OUTCOMES:
+            return _climbed(luck, first, steps)
+    else:  # rounded out, so that a few lookups serve a whole run
+        low, high = low // 8 * 8, high // 8 * 8 + 7
+    if ways > _FEW_WAYS or (high - low + 1) * ways > _MAX_LOOKUP:
+        return roll.outcomes(_totals(roll, luck), level)
+    luck //= _U32(2**32 // ways + 1)
+    if low < high:
+        place = luck.astype(np.uint16)
+        row = level.astype(np.uint16)  # any wrap here is undone by the next line
+        row -= np.uint16(low % 2**16)
+        row *= np.uint16(ways)
+        luck = np.add(place, row, out=place)
+    return _lookup(roll, low, high).take(luck)
 
 
 def _of(values: Values, index: Index | None) -> Values:
@@ -120,12 +135,17 @@ def _totals(roll: Roll, luck: Values) -> Values:
 
 
 @lru_cache(maxsize=1_024)
-def _steps(roll: Roll, level: int) -> tuple[Values, list[tuple[Values, Values]]]:
-    """The lowest outcome, then each luck at which the outcome changes, and by how much."""
+def _steps(roll: Roll, level: int) -> tuple[Values, list[tuple[Values, Values]], bool]:
+    """The lowest outcome, then each luck at which the outcome changes, and by how much.
+
+    Last, whether it is a plain die: one whose outcome rises by 1 with each face.
+    """
     outcomes = roll.outcomes(roll.totals, level)
     rises = np.diff(outcomes)
     changes = rises.nonzero()[0]
-    return outcomes[0], list(zip(_edges(roll.dice)[changes], rises[changes], strict=True))
+    steps = list(zip(_edges(roll.dice)[changes], rises[changes], strict=True))
+    is_plain = 3 < roll.dice.all_ways == len(outcomes) <= 100 and bool((rises == 1).all())
+    return outcomes[0], steps, is_plain
 
 
 def _climbed(luck: Values, first: Values, steps: list[tuple[Values, Values]]) -> Values:

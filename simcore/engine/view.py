@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from simcore.engine.batch import Batch, Key
+from simcore.engine.batch import Batch, Key, key_of
 from simcore.engine.fields import Computed, Field, Max, State, Sum
 from simcore.engine.frame import Frame
 from simcore.errors import InputError, unknown
@@ -160,13 +160,13 @@ class View:
         field = self.batch.fields.get(name)
         if isinstance(field, State):
             if not field.per_traveller:
-                return self._read(Key(name))
+                return self._read(key_of(name))
             if self.who is not None:
-                return self._read(Key(name, self.who))
+                return self._read(key_of(name, self.who))
             return reduce(at_least, (traveller[name] for traveller in self.travellers()))
         if isinstance(field, Computed):
             return field.value(self)  # type: ignore[arg-type]
-        return self._read(Key(name, self.who, True))
+        return self._read(key_of(name, self.who, True))
 
     def _read(self, key: Key) -> Values:
         column = self.frame.column(key)
@@ -177,7 +177,7 @@ class View:
         return self[name] != 0
 
     def chose(self, setting: str, choice: Hashable) -> Values:
-        return self._read(Key(setting, None, True, choice)) != 0
+        return self._read(key_of(setting, None, True, choice)) != 0
 
     @property
     def settings(self) -> Any:
@@ -201,8 +201,11 @@ class View:
         field = self._field(name, (State, Sum))
         if not self.size or not (isinstance(field, State) or name in self.batch.tracked):
             return
-        low, high = (0, 1) if _is_truth(amount) else ends(_whole(name, amount))
-        amount, step = counted(amount), max(-low, high)
+        if type(amount) is int:
+            low, step = amount, abs(amount)
+        else:
+            low, high = (0, 1) if _is_truth(amount) else ends(_whole(name, amount))
+            amount, step = counted(amount), max(-low, high)
         if not step:
             return
         view: View = self
@@ -223,13 +226,15 @@ class View:
     ) -> None:
         for who in self._owners(field):
             owner = view.traveller(who) if who is not None else view
-            if field.after_change or self._held == field.name or self.teller:
+            if self._held == field.name or self.teller:
                 owner.set(field.name, np.add(owner[field.name], amount, dtype=np.int64))
                 continue
-            key = Key(field.name, who)
+            key = key_of(field.name, who)
             self.frame.adding_to(key).add(view.index, amount, step)
             if falls and field.floor is not None:
                 self.frame.column(key).raise_to(view.index, owner._floor(field))
+            if field.after_change:
+                field.after_change(owner)  # type: ignore[arg-type]
 
     def set(self, name: str, value: Values) -> None:
         """Set state."""
@@ -241,7 +246,7 @@ class View:
         if field.floor is not None and (field.floor != 0 or ends(value)[0] < 0):
             value = np.maximum(value, self._floor(field), dtype=np.int64)
         for who in self._owners(field):
-            column = self.frame.changing(Key(name, who))
+            column = self.frame.changing(key_of(name, who))
             if self._is_dense(field, value) and column.values.ndim:
                 mask = counted(self._mask)
                 column.set(None, column.values * (1 - mask) + mask * number(int(value)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from simcore.errors import InputError, quoted
 from simcore.formulas.tree import COMPARISONS, Formula, Literal, Node, Operation
-from simcore.whole import LIMIT, Values, at_least, at_most, counted, fitting, number, reach
+from simcore.whole import LIMIT, Values, anyone, at_least, at_most, counted, fitting, number, reach
 
 #: Gives the value of a name, a throw of dice or a figure.
 Lookup = Callable[[Any], Values]
@@ -61,12 +61,12 @@ def _value(node: Node, lookup: Lookup, reached: Values) -> Values:
         return reduce(at_least if sign == "max" else at_most, parts)
     if sign == "endless":
         time, never = parts
-        return np.where(never, np.inf, time) if never.any() else time
+        return np.where(never, np.inf, time) if anyone(never) else time
     return _arithmetic(sign, parts[0], parts[1], reached)
 
 
 def _arithmetic(sign: str, left: Values, right: Values, reached: Values) -> Values:
-    if sign in ("/", "//", "%") and (zero := right == 0).any():
+    if sign in ("/", "//", "%") and anyone(zero := right == 0):
         if (zero & reached).any():
             raise ZeroDivisionError("divides by zero. Guard it, as in x // max(1, y).")
         right = right + zero

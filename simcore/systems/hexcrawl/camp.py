@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simcore.engine import Roll, Rows, Values, at_most, counted
+from simcore.engine import Roll, Rows, Values, anyone, at_most, counted
 from simcore.systems.hexcrawl.morning import STALLED_DAYS
 from simcore.systems.hexcrawl.settings import OPTIONS
 
@@ -62,7 +62,7 @@ def drink(trip: Rows) -> None:
     for traveller in trip.travellers():
         carrying = traveller.has("carried_water")
         parched = dry & counted(~carrying)
-        if carrying.any():
+        if anyone(carrying):
             traveller.add("carried_water", -dry)
         traveller.set("thirst", (traveller["thirst"] + parched) * dry)
         traveller.set("mud", traveller["mud"] * dry)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from simcore.engine import Rows, Values, at_least, at_most, counted
+from simcore.engine import Rows, Values, anyone, at_least, at_most, counted
 from simcore.systems.hexcrawl.route import Route
 from simcore.systems.hexcrawl.settings import OPTIONS
 
@@ -61,7 +61,7 @@ def move(trip: Rows) -> None:
     bonus = at_most(bonuses, trip["max_bonus"])
     raining, lost, encumbered = trip.has("raining"), trip.has("lost"), trip["encumbered"]
     terrible = trip.has("terrible")
-    if trip.has("rain_is_terrible").any():
+    if anyone(trip.has("rain_is_terrible")):
         terrible = terrible | (raining & trip.has("rain_is_terrible"))
     pace = trip["base_speed"] + bonus + trip["terrible_speed"] * counted(terrible)
     pace = pace + sum(trip[option] * trip[f"{option}_speed"] for option in OPTIONS)
@@ -88,6 +88,6 @@ def move(trip: Rows) -> None:
         )
 
     rolls, per_hex = _ROLLS_A_DAY, trip.chose("exploration", "per_hex")
-    if per_hex.any():
+    if anyone(per_hex):
         rolls = rolls + (at_least(moved, 1) - rolls) * counted(per_hex)
     trip.set("rolls_today", at_least(rolls - (bonuses - bonus), 0))

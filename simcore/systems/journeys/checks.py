@@ -10,11 +10,16 @@ _GRADES = ("critical success", "success", "failure", "critical failure")
 BOTCH = -1
 
 
+def fails_critically(roll: Values, skill: Values) -> Values:
+    """Unless the roll is a critical success, which comes first."""
+    return (roll == 18) | ((roll == 17) & (skill <= 15)) | (roll >= skill + 10)
+
+
 def grade(roll: Values, skill: Values) -> Values:
     return np.select(
         [
             (roll <= 4) | ((roll == 5) & (skill >= 15)) | ((roll == 6) & (skill >= 16)),
-            (roll == 18) | ((roll == 17) & (skill <= 15)) | (roll >= skill + 10),
+            fails_critically(roll, skill),
             (roll <= skill) & (roll <= 16),
         ],
         [CRITICAL_SUCCESS, CRITICAL_FAILURE, SUCCESS],

@@ -1,6 +1,6 @@
 """A leg's Navigation and Survival checks, and arriving."""
 
-from simcore.engine import Rows, Values, at_most, counted
+from simcore.engine import Rows, Values, anyone, at_most, counted
 from simcore.systems.journeys import checks, events, rerolls
 from simcore.systems.journeys.checks import CRITICAL_FAILURE, CRITICAL_SUCCESS, FAILURE
 
@@ -28,16 +28,15 @@ def _check(trip: Rows, name: str, skill: Values) -> None:
 
     critical = grade == CRITICAL_FAILURE
     botched = trip.where(critical)
-    _keep_score(trip.quietly(), name, grade)
+    _keep_score(trip.quietly(), name, grade, critical)
     if botched and trip.tracks("knock_on_criticals"):
         at_start = botched.pick(skill) - botched.pick(penalties) * botched["start_peril"]
-        botched.add(
-            "knock_on_criticals", checks.grade(botched.pick(roll), at_start) != CRITICAL_FAILURE
-        )
+        botched.add("knock_on_criticals", ~checks.fails_critically(botched.pick(roll), at_start))
 
     if not trip.settings.criticals_raise_peril:
         botched = botched.holding("peril")
-    botched.where(botched.has("critical_adds_failure")).apply(table, FAILURE)
+    if anyone(trip.has("critical_adds_failure")):
+        botched.where(botched.has("critical_adds_failure")).apply(table, FAILURE)
     if trip.settings.criticals_raise_peril:
         trip.apply(table, grade)
     else:
@@ -46,19 +45,19 @@ def _check(trip: Rows, name: str, skill: Values) -> None:
         botched.apply(table, CRITICAL_FAILURE)
 
 
-def _keep_score(trip: Rows, name: str, grade: Values) -> None:
-    critical = counted(grade == CRITICAL_FAILURE)
+def _keep_score(trip: Rows, name: str, grade: Values, critical: Values) -> None:
     trip.add(f"{name}_failures", grade >= FAILURE)
     trip.add("critical_successes", grade == CRITICAL_SUCCESS)
     trip.add("critical_failures", critical)
     if trip.tracks("critical_streak"):
-        trip.set("streak", (trip["streak"] + 1) * critical)
-        trip.raise_to("critical_streak", trip["streak"])
+        streak = (trip["streak"] + 1) * counted(critical)
+        trip.set("streak", streak)
+        trip.raise_to("critical_streak", streak)
 
 
 def has_arrived(trip: Rows) -> Values:
     peril, live = trip["start_peril"], trip.chose("leg_count", "live")
-    if live.any():
+    if anyone(live):
         peril = peril + (trip["peril"] - peril) * counted(live)
     return trip["legs"] >= (peril * trip["legs_per_two"] + trip["round_up"]) >> 1
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simcore.engine import Rows, Values
+from simcore.engine import Rows, Values, anyone
 
 _NEVER_REROLLED = ("threats", "region")
 
@@ -10,7 +10,7 @@ _NEVER_REROLLED = ("threats", "region")
 def spending(trip: Rows, table: str, landed: Values, may: Values = True) -> Rows:
     """The journeys that spend a research re-roll on these rows of a table."""
     wanting = trip.has("rerolls")
-    if wanting.any():
+    if anyone(wanting):
         wanting = wanting & may & (trip.worth(table, landed) <= trip["reroll_at"])
     again = trip.where(wanting)
     if again:
@@ -25,14 +25,17 @@ def standing_row(trip: Rows, table: str, modifier: Values = 0) -> Values:
     landed = trip.draw_row(table, modifier)
     if table in _NEVER_REROLLED or not trip.table(table).has_worths:
         return landed
-    lucky = trip.has("event_rerolls") if table == "events" else np.False_
-    if lucky.any():
-        lucky = lucky & (trip.worth(table, landed) < 0)
-    free = trip.where(lucky).under("re-roll")
-    if free:
-        free.say("The party spends an Event re-roll")
-        free.add("event_rerolls", -1)
-    for again in (free, spending(trip, table, landed, may=~lucky)):
-        if again:
-            landed = again.put(landed, again.draw_row(table, again.pick(modifier)))
+    lucky = np.False_
+    if table == "events" and (holding := trip.where(trip.has("event_rerolls"))):
+        lucky = holding.put(lucky, trip.worth(table, holding.pick(landed)) < 0)
+        if free := trip.where(lucky):
+            free.say("The party spends an Event re-roll")
+            free.add("event_rerolls", -1)
+            landed = _again(free.under("re-roll"), table, landed, modifier)
+    if anyone(trip.has("rerolls")):
+        landed = _again(spending(trip, table, landed, may=~lucky), table, landed, modifier)
     return landed
+
+
+def _again(trip: Rows, table: str, landed: Values, modifier: Values) -> Values:
+    return trip.put(landed, trip.draw_row(table, trip.pick(modifier))) if trip else landed
