@@ -31,7 +31,7 @@ class Stored:
         import pandas as pd
 
         texts = dict.fromkeys(self.manifest["text_columns"], from_spreadsheet)
-        return pd.read_csv(self.folder / FIGURES, converters=texts, float_precision="round_trip")
+        return pd.read_csv(self.folder / FIGURES, converters=texts)
 
 
 def load_results(folder: PathLike) -> Stored:

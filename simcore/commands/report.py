@@ -20,7 +20,7 @@ from simcore.commands.request import (
     wanted,
 )
 from simcore.commands.result import Result, Study
-from simcore.commands.run import Trip
+from simcore.commands.run import USUAL_N, Trip
 from simcore.commands.sweep import Grid
 from simcore.commands.tell import Story
 from simcore.engine.scenario import Scenario, Sweep
@@ -30,7 +30,6 @@ from simcore.files import PathLike, check_output, write_file
 from simcore.views.blocks import Heading, Words, when
 from simcore.views.html import Picture, Section, html_page
 
-USUAL_N = 50_000
 MAX_SCENARIOS = 400
 
 
@@ -57,7 +56,7 @@ def report(
         check_output(out, asked.inputs)
         if Path(out).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"a report is a web page, so {out} must end in .html.")
-    method = method_of(USUAL_N if cells <= 10 else USUAL_N // 5, n, seed, workers)
+    method = method_of(USUAL_N if cells == 1 else USUAL_N // 5, n, seed, workers)
     asked = asked.also(metric=several(metric), chance=several(chance), title=title).by(method)
     result = Report(asked, wanted(asked.rulebook, metric, chance, method))
     if out:

@@ -6,7 +6,7 @@ from simcore.engine.roll import Roll
 from simcore.engine.rows import Rows
 from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
 from simcore.engine.system import Cascade, Credit, Ladder, Policies, System
-from simcore.errors import InputError
+from simcore.errors import InputError, canonical, marked, unknown
 from simcore.whole import Values, anyone, at_least, at_most, counted
 
 __all__ = [
@@ -34,5 +34,8 @@ __all__ = [
     "anyone",
     "at_least",
     "at_most",
+    "canonical",
     "counted",
+    "marked",
+    "unknown",
 ]

@@ -157,9 +157,25 @@ class Rulebook:
         return tuple(tallies)
 
 
+def _check_declared(system: System) -> None:
+    for declared in (system.fields, system.settings):
+        names = [item.name for item in declared]
+        for name in names:
+            if names.count(name) > 1 or name == ARRIVED:
+                raise InputError(f"{name} is declared twice. Give each its own name.")
+            if name != canonical(name) or not name.isidentifier() or name in RESERVED:
+                raise InputError(f"{quoted(name)} cannot be a name. Write it like max_days.")
+    if not system.headline:
+        raise InputError("headline needs a metric, first the one for the journey's length.")
+    for name in system.headline:
+        pick("headline metric", name, Rulebook(system).metrics)
+
+
 @lru_cache(maxsize=16)
 def built_in(system: System) -> Rulebook:
     """The system as its author ships it."""
+    with located(system.name):
+        _check_declared(system)
     text = system.tables if isinstance(system.tables, str) else system.tables.read_text("utf-8")
     book = Rulebook(system).with_house_rules(house_rules_from_text(text, system.name))
     return replace(book, sources=(), notes=()).checked()

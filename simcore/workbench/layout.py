@@ -27,6 +27,8 @@ def show_page() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.header("simcore", anchor=False, width="content")
         system = _chosen("system", list(workbench.rulebooks), str, opened)
+    if opened.get("system", system) not in workbench.rulebooks:
+        show_error("The address names a system that is not loaded, so its settings are not used.")
     rulebook = rulebook_in_use(system)
     is_opened_system = opened.get("system", next(iter(workbench.rulebooks))) == system
     settings, deadline = settings_form(rulebook, opened if is_opened_system else {})

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from simcore.engine import Setting
-from simcore.errors import canonical, marked, unknown
+from simcore.engine import Setting, canonical, marked, unknown
 
 FAMILIARITY = ("new", "familiar", "very_familiar")
 MAX_HEXES = 10_000

@@ -11,6 +11,7 @@ from simcore.tables.ranges import looks_like_roll
 from simcore.tables.readers.headers import dice_in, misspelt_role, role_of
 
 MAX_COLUMNS = 200
+_TOTALS = ("total", "totals", "sum")
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,8 @@ def _rows_only(body: Sequence[Line], header: Sequence[str], roles: dict[str, int
 
     def is_row(line: Line) -> bool:
         first = line.filled[0]
-        if line.cells == header or first.lower().rstrip(":") in ("total", "totals", "sum"):
+        sums = line.filled[:2] if "weight" in roles else [first]
+        if line.cells == header or any(c.lower().rstrip(":") in _TOTALS for c in sums):
             return False
         if len(line.filled) > 1 or looks_like_roll(first):
             return True

@@ -16,14 +16,17 @@ MAX_UNPACKED_BYTES = 50_000_000
 MAX_CELLS = 2_000_000
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>]{0,200}(?<!/)>')
+_ERROR_CELL = re.compile(rb'<c r="([A-Z]{1,3}\d{1,7})"[^>]{0,200} t="e"')
 
 
 def workbook_drafts(data: bytes, source: str) -> list[Draft]:
     try:
-        _check_size(data, source)
+        _check_cells(data, source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError):
@@ -44,14 +47,20 @@ def _text(cell: object) -> str:
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
-def _check_size(data: bytes, source: str) -> None:
-    """A small file can unpack to a vast one, or have one stray cell a million rows down."""
+def _check_cells(data: bytes, source: str) -> None:
+    """Refuse what the library would swell to a vast size, or would silently read as blank."""
     with zipfile.ZipFile(io.BytesIO(data)) as packed:
         if sum(part.file_size for part in packed.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{source} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB.")
         for name in packed.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                cells = _FILLED_CELL.findall(packed.read(name))
+                sheet = packed.read(name)
+                if failed := _ERROR_CELL.search(sheet):
+                    raise InputError(
+                        f"{source}: cell {failed[1].decode()} shows an error, such as #NAME?. "
+                        "Put it right, or type it as text with an apostrophe first."
+                    )
+                cells = _FILLED_CELL.findall(sheet)
                 rows = max((int(row) for _, row in cells), default=0)
                 if rows * max(map(_column, {c for c, _ in cells}), default=0) > MAX_CELLS:
                     raise InputError(

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint app notebooks results reference bench
+
+demo: $(VENV)/.has-core
+	$(BIN)/simcore run journeys skill=13 peril=4 --chance "days <= 7"
+
+test: $(VENV)/.has-dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+app: $(VENV)/.has-app
+	$(BIN)/simcore app
+
+notebooks: $(VENV)/.has-notebooks
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter nbconvert --to notebook --execute --inplace \
+		--ExecutePreprocessor.record_timing=False notebooks/*.ipynb
+
+results: $(VENV)/.has-core
+	for study in experiments/*.toml; do $(BIN)/simcore experiment $$study || exit; done
+
+reference: $(VENV)/.has-core
+	for system in journeys hexcrawl; do \
+		$(BIN)/simcore describe $$system --out docs/$$system-reference.md || exit; done
+
+bench: $(VENV)/.has-dev
+	$(BIN)/python -m benchmarks $(ONLY)
+
+EXTRAS_app := [app]
+EXTRAS_dev := [app,dev]
+EXTRAS_notebooks := [notebooks]
+
+$(VENV)/.has-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check -e ".$(EXTRAS_$*)"
+	$(BIN)/python -m compileall -q simcore
+	touch $@

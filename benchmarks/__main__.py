@@ -1,0 +1,19 @@
+"""`python -m benchmarks` runs every section; `python -m benchmarks loops exact` runs two."""
+
+import os
+import platform
+import sys
+
+import numpy as np
+
+from benchmarks.targets import app, commands, exact, growth, loops, sweeps
+from benchmarks.wide import wide
+
+SECTIONS = {f.__name__: f for f in (loops, sweeps, growth, commands, app, exact, wide)}
+
+if unknown := set(sys.argv[1:]) - SECTIONS.keys():
+    sys.exit(f"There is no section {min(unknown)}. Choose from: {', '.join(SECTIONS)}.")
+print(f"Python {platform.python_version()}, NumPy {np.__version__}, {os.cpu_count()} cores")
+for name in sys.argv[1:] or SECTIONS:
+    print(f"\n{SECTIONS[name].__doc__}")
+    SECTIONS[name]()

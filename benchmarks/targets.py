@@ -1,0 +1,130 @@
+"""The figures that have targets."""
+
+import subprocess
+import sys
+import time
+
+import simcore
+from benchmarks import browser, plain_hexcrawl, plain_journeys
+from benchmarks.timing import command_seconds, peak_megabytes, seconds, show
+
+LONG_TRIP = {"skill": 14, "peril": 4, "distance": "very_far"}
+SYSTEMS = [("journeys", plain_journeys, LONG_TRIP), ("hexcrawl", plain_hexcrawl, {})]
+GRID = {"skill": "8..18", "peril": "1..8", "distance": "nearby,far,very_far"}
+MILLION = 1_000_000
+
+_ICEPOOL = """
+import time
+from benchmarks.icepool_journeys import time_distribution
+print(flush=True)
+start = time.perf_counter()
+time_distribution(14, 4, lambda peril: {legs} * peril)
+print(time.perf_counter() - start)
+"""
+
+
+def running(system, settings, n, workers=1):
+    return lambda: simcore.run(system, n=n, workers=workers, **settings).columns()
+
+
+def sweeping(n, **grid):
+    return lambda: simcore.sweep("journeys", n=n, workers=1, **grid).columns()
+
+
+def loops():
+    """Against a plain Python loop, with every metric summarised"""
+    for system, plain, settings in SYSTEMS:
+        looped = seconds(lambda p=plain, s=settings: p.simulate(20_000, **s)) / 20_000
+        one = seconds(running(system, settings, MILLION), 5) / MILLION
+        show(f"{system}: the plain loop", 1 / looped, "/s")
+        show(f"{system}: a million journeys on one core", 1 / one, "/s")
+        show(f"{system}: one core against the loop", looped / one, "x", at_least=150)
+        for n, name in ((MILLION, "a million"), (10 * MILLION, "ten million")):
+            gain = seconds(running(system, settings, n)) / seconds(running(system, settings, n, 2))
+            show(f"{system}: two cores against one, {name} journeys", gain, "x", at_least=1.5)
+
+
+def sweeps():
+    """Many small cells"""
+    legs = simcore.sweep("journeys", n=1_000, **GRID).answers.mean("legs").value.sum() * 1_000
+    swept = legs / seconds(sweeping(1_000, **GRID), 7)
+    legs = simcore.run("journeys", **LONG_TRIP).answers.mean("legs").value[0] * MILLION
+    whole = legs / seconds(running("journeys", LONG_TRIP, MILLION), 5)
+    show("legs a second, 264 cells of 1,000 against one big run", swept / whole, "x", at_least=0.5)
+
+
+def growth():
+    """Ten times the work"""
+    for system, _, settings in SYSTEMS:
+        small, big = (seconds(running(system, settings, n * MILLION), 2) for n in (1, 10))
+        show(f"{system}: time, 10 million against 1 million", big / small, "x", at_most=11)
+        small, big = (peak_megabytes(system, settings, n * MILLION, 1) for n in (3, 30))
+        show(f"{system}: memory, 30 million against 3 million", big / small, "x", at_most=1.05)
+        both = peak_megabytes(system, settings, 30 * MILLION, 2)
+        show(f"{system}: memory for 30 million, on one core", big, "MB", at_most=400)
+        show(f"{system}: memory for 30 million, on two cores", both, "MB", at_most=400)
+    grid = {"skill": "9..18", "peril": "1..10", "supply_penalty": "0..4"}
+    small, big = (seconds(sweeping(1_000, base_time=t, **grid), 2) for t in ("1", "1..10"))
+    show("time, 5,000 cells against 500", big / small, "x", at_most=11)
+
+
+def exact():
+    """Exact days at skill 14, Peril 4. icepool is stopped once it has taken 120 times as long"""
+    for distance, legs, most in (("far", 1, 1), ("very_far", 2, 2)):
+        asked = {"peril": 4, "distance": distance, "exact": True, "metric": "days"}
+        ours = seconds(lambda asked=asked: simcore.run("journeys", **asked).distribution("days"))
+        show(f"{distance}: simcore", ours, "s", at_most=most)
+        command = [sys.executable, "-c", _ICEPOOL.format(legs=legs)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as icepool:
+            icepool.stdout.readline()
+            try:
+                theirs, words = float(icepool.communicate(timeout=120 * ours)[0]), "finished"
+            except subprocess.TimeoutExpired:
+                icepool.kill()
+                theirs, words = 120 * ours, "still running"
+        show(f"{distance}: icepool against it ({words})", theirs / ours, "x", at_least=100)
+    asked = {"exact": True, "metric": "days"}
+    together = seconds(lambda: simcore.sweep("journeys", skill="10..15", **asked), 1)
+    apart = seconds(lambda: [simcore.run("journeys", skill=s, **asked) for s in range(10, 16)], 1)
+    show("six runs against a sweep of the same six skills", apart / together, "x")
+
+
+def commands():
+    """Whole processes, at their defaults"""
+    for most, *words in [
+        (0.3, "--help"),
+        (1, "run", "journeys"),
+        (1, "run", "hexcrawl"),
+        (2, "compare", "journeys", "--vs", "research=2"),
+        (2, "compare", "hexcrawl", "--vs", "rush=true"),
+        (3, "advise", "journeys"),
+        (3, "advise", "hexcrawl"),
+        (10, "sensitivity", "journeys"),
+        (10, "sensitivity", "hexcrawl"),
+        (20, "tune", "journeys", "--retune", "events", "--target", "mean(mishaps)=0.8"),
+        (20, "tune", "hexcrawl", "--retune", "exploration", "--target", "mean(hazards)=2"),
+    ]:
+        took = command_seconds(*words, tries=3 if most < 10 else 1)
+        show(f"simcore {' '.join(words[:4])}", took, "s", at_most=most)
+
+
+def app():
+    """From moving a slider until the new figures and chart are on the page"""
+    if not browser.CHROMIUM:
+        print("  skipped: it needs Chromium on the PATH")
+        return
+    drawn = "old => { const i = document.querySelector('[data-testid=stImage] img');"
+    drawn += "return i && i.complete && i.src != old && i.src }"
+    with browser.serving() as address, browser.chromium() as chromium:
+        for system, slider in (("journeys", "Skill"), ("hexcrawl", "Hexes")):
+            page, times = chromium.new_page(), []
+            page.goto(f"{address}?system={system}")
+            chart = page.wait_for_function(drawn, arg="").json_value()
+            for _ in range(5):
+                page.wait_for_selector("[data-test-script-state=notRunning]")
+                start = time.perf_counter()
+                page.get_by_role("slider", name=slider).press("ArrowRight")
+                chart = page.wait_for_function(drawn, arg=chart).json_value()
+                times.append(time.perf_counter() - start)
+            show(f"{system}: the slowest of five moves", max(times), "s", at_most=1)
+            page.close()
