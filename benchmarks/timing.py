@@ -3,13 +3,9 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
-_PEAK = """
-import os, resource, simcore
-simcore.run({system!r}, n={n}, workers={workers}, **{settings!r}).columns()
-own, worker = (resource.getrusage(who).ru_maxrss for who in (0, -1))
-print((own + {workers} * worker) / (2**20 if os.uname().sysname == "Darwin" else 2**10))
-"""
+import psutil
 
 
 def seconds(work, tries=3):
@@ -30,9 +26,15 @@ def command_seconds(*words, tries=3, folder=None):
 
 
 def peak_megabytes(system, settings, n, workers):
-    """Of a fresh process and its workers added up, which counts shared pages more than once."""
-    script = _PEAK.format(system=system, n=n, workers=workers, settings=settings)
-    return float(subprocess.check_output([sys.executable, "-c", script]))
+    """The resident memory of a command and its workers, added up and watched as it runs."""
+    words = [*(f"{k}={v}" for k, v in settings.items()), "-n", str(n), "--workers", str(workers)]
+    command = [sys.executable, "-m", "simcore", "run", system, *words]
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
+        time.sleep(0.01)
+    return peak / 1e6
 
 
 def show(what, value, unit="", at_least=None, at_most=None):

@@ -13,6 +13,7 @@ from simcore.commands.house_rules import Rules, Tables
 from simcore.commands.request import Count, Precision, SystemName, Texts, method_of, request, wanted
 from simcore.commands.result import Charts
 from simcore.engine.measure import Measure
+from simcore.engine.rulebook import ARRIVED
 from simcore.engine.settings import plain, written
 from simcore.engine.system import Policies
 from simcore.errors import InputError
@@ -108,6 +109,7 @@ class Grid(Figures):
 
     def _long(self, shown: list[Measure]) -> list[Block]:
         fails, whys = self._any_fail, list(self.request.rulebook.system.fates)
+        shown = [measure for measure in shown if not (fails and measure.name == ARRIVED)]
         names = [name for name, _ in self._sides]
         columns = [column(self._mean(measure), measure.is_share) for measure in shown]
         rows = []

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -46,7 +45,7 @@ def play_block(
     also: Iterable[str] = (),
 ) -> Frame:
     """`also` names the fields that a watcher needs, beyond those that the measures read."""
-    _keep_memory()
+    _ready_memory()
     numbers = np.arange(journeys.start, journeys.stop, dtype=np.uint32)
     dice = SamplingDice(seed, numbers, len(scenarios), bool(watcher and watcher.tells))
     wanted = fields_read(measures).union(also)
@@ -114,7 +113,11 @@ def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
     return max(1, int(min(size, max(share, WORTH_A_WORKER))))
 
 
-@cache
-def _keep_memory() -> None:
-    """Freeing one big array teaches glibc to reuse smaller ones, not fetch each from the kernel."""
-    np.empty(30 * 2**20, np.uint8)
+def _ready_memory() -> None:
+    """Make the many middling arrays of a block cheap, by freeing a few big ones first.
+
+    The first teaches glibc to keep freed memory. NumPy asks for huge pages under the others,
+    and the heap that they leave behind then takes far fewer page faults.
+    """
+    np.empty(31 * 2**20, np.uint8)
+    _ = [np.empty(29 * 2**20, np.uint8) for _ in range(2)]

@@ -26,7 +26,8 @@ def bars(
     colours = (style.BLUE, style.ORANGE, style.GREEN)
     for place, (key, estimate) in enumerate(sets.items()):
         rows = np.arange(len(names)) + (0 if overlaid else (place - (len(sets) - 1) / 2) * thick)
-        ax.barh(rows, np.nan_to_num(estimate.value), thick, color=colours[place], label=key)
+        height = thick * (0.6 if overlaid and place == 1 else 1)  # so it cannot hide the first
+        ax.barh(rows, np.nan_to_num(estimate.value), height, color=colours[place], label=key)
         if (arms := style.whiskers(estimate)).any():
             ax.errorbar(
                 estimate.value, rows, xerr=arms, fmt="none", ecolor=style.INK, elinewidth=0.8

@@ -70,7 +70,7 @@ def _cells(row: Iterable[object]) -> list[object]:
         if isinstance(cell, str)
         else str(cell).lower()
         if isinstance(cell, bool)
-        else ("" if cell != cell else f"{cell + 0:.15g}")
+        else ("" if cell != cell else f"{cell + 0:.12g}")
         if isinstance(cell, float)
         else cell
         for cell in row
