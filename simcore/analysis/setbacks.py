@@ -16,6 +16,8 @@ from simcore.whole import Values, ranked
 MOST_SETBACKS = 5
 #: A chain is told to this many results.
 LINKS = 3
+#: A chance that rests on fewer trials than this is too unsure to show.
+ENOUGH = 30
 
 
 class SetbackWatcher(StepRecorder):

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from simcore.engine.bookkeeping import one
 from simcore.engine.measure import FATES, metric
 from simcore.engine.roll import Roll
 from simcore.engine.rows import Rows
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.runner import play_block
 from simcore.engine.scenario import Scenario
-from simcore.engine.view import one
 from simcore.engine.watch import Watcher
 from simcore.whole import Values
 

@@ -1,32 +1,23 @@
 """Which Peril, or which travel options, should I choose?"""
 
 from dataclasses import replace
-from math import prod
 
 import numpy as np
 
-from simcore.analysis.advice import Candidate, ranked
-from simcore.analysis.answers import Method
-from simcore.analysis.goals import Goal, parse_goal, parse_requirement
-from simcore.analysis.summary import Estimate
-from simcore.commands.figures import SURVIVORS, some_fail, swept_columns
+from simcore.analysis.goals import parse_goal, parse_requirement
 from simcore.commands.front import Front
 from simcore.commands.house_rules import Rules, Tables, several
 from simcore.commands.ladder import Rungs
-from simcore.commands.request import Count, Request, SystemName, Texts, method_of, request
-from simcore.commands.result import Charts, Columns, Study
-from simcore.engine.scenario import spelled, sweep_of
+from simcore.commands.method import Count, Texts, method_of
+from simcore.commands.request import Request, SystemName, request
+from simcore.commands.verdict import Advice
+from simcore.engine.scenario import sweep_of
 from simcore.engine.settings import written
 from simcore.engine.system import Ladder
 from simcore.errors import InputError, located
-from simcore.formulas.tree import Figure
-from simcore.plots.chart import Chart, panel
-from simcore.views.blocks import Block, Heading, Listing, Words, when
-from simcore.views.rounding import figure, listed, number, percent
 
 #: The first look shares this many journeys among the candidates, within these bounds for each.
 _FIRST_LOOK, _FEWEST, _MOST = 200_000, 2_000, 20_000
-_SHOWN = 10
 
 
 def advise(
@@ -93,163 +84,3 @@ def _is_allowed(asked: Request, setting: str, value: int) -> bool:
     except InputError:
         return False
     return True
-
-
-class Advice(Study):
-    def __init__(
-        self,
-        request: Request,
-        requirements: list[Goal],
-        objective: Goal | None,
-        maximize: bool,
-        method: Method,
-    ) -> None:
-        super().__init__(request.by(method))
-        self._requirements, self._objective, self._maximize = requirements, objective, maximize
-        self.ranking = ranked(request.sweep.scenarios, requirements, objective, maximize, method)
-        goals = [*requirements, *filter(None, [objective])]
-        self._is_share = {
-            asked: measure.is_share and not asked.kind.startswith("p")
-            for goal in goals
-            for asked, measure in goal.measures.items()
-        }
-
-    @property
-    def best(self) -> dict[str, object] | None:
-        """The swept settings of the winner, or None if no candidate meets the requirements."""
-        first = self.ranking.candidates[0]
-        columns = swept_columns(self.request, [first.scenario])
-        return {k: v[0] for k, v in columns.items()} if self.ranking.meets(first) else None
-
-    @property
-    def method_words(self) -> str:
-        first, most = self.request.options.get("n"), max(c.n for c in self.ranking.candidates)
-        closer = f" Close calls got up to {most:,}." if first and most > first else ""
-        return super().method_words + closer
-
-    @property
-    def _any_fail(self) -> bool:
-        return any(some_fail(c.arrival.value) for c in self.ranking.candidates)
-
-    def columns(self) -> Columns:
-        candidates = self.ranking.candidates
-        columns = swept_columns(self.request, [c.scenario for c in candidates])
-        columns["meets"] = list(map(self.ranking.meets, candidates))
-        for asked in self._is_share:
-            columns[str(asked)] = [c.figures[asked].value for c in candidates]
-        if self._any_fail:
-            columns["arrived"] = [c.arrival.value for c in candidates]
-        return columns
-
-    def _name(self, candidate: Candidate) -> str:
-        given = candidate.scenario.given
-        return spelled({name: given[name] for name in self.request.sweep.swept}) or "this trip"
-
-    def _figure(self, candidate: Candidate, asked: Figure) -> str:
-        estimate = candidate.figures[asked]
-        if asked.kind.startswith("p"):
-            return number(estimate.value)
-        return figure(estimate, self._is_share[asked])
-
-    def _figures(self, candidate: Candidate) -> str:
-        figures = [f"{asked} is {self._figure(candidate, asked)}" for asked in self._is_share]
-        arrival = candidate.arrival.value
-        return listed(figures + when(some_fail(arrival), f"{percent(arrival)} arrive"))
-
-    def _verdict(self) -> str:
-        ranking = self.ranking
-        best, meeting = ranking.candidates[0], list(filter(ranking.meets, ranking.candidates))
-        needs = listed([goal.text for goal in self._requirements])
-        figures = f": {self._figures(best)}." if self._figures(best) else "."
-        if not meeting:
-            arrives = (
-                (f"at least {percent(ranking.least_arrival)} arriving")
-                if ranking.least_arrival
-                else ""
-            )
-            asked = " with ".join(filter(None, [needs, ((arrives) if self._any_fail else "")]))
-            verdict = f"No candidate meets the requirement: {asked}. "
-            verdict += f"The nearest is {self._name(best)}{figures}"
-        elif self._objective:
-            most = f"the {'highest' if self._maximize else 'lowest'} {self._objective.text}"
-            verdict = (
-                f"Choose {self._name(best)}, for {most}{f' with {needs}' * bool(needs)}{figures}"
-            )
-        else:
-            verdict = f"{len(meeting)} of {len(ranking.candidates)} candidates meet {needs}, "
-            verdict += f"such as {self._name(best)}{figures}"
-        close = [] if self.request.options.get("exact") else ranking.close_calls()
-        if unsure := [self._name(c) for c in close if c.is_unsure][:3]:
-            verdict += f" Whether {listed(unsure)} meets it is still too close to call."
-        if rivals := [self._name(c) for c in close if c is not best and not c.is_unsure][:2]:
-            verdict += f" Between that and {'; or '.join(rivals)}, it is still too close to call."
-        return verdict
-
-    def _cost(self, candidate: Candidate) -> str:
-        """How the objective changes if this is chosen in place of the best."""
-        with np.errstate(invalid="ignore"):
-            change = np.subtract(candidate.cost.value, self.ranking.candidates[0].cost.value)
-        change = float(-change if self._maximize else change)
-        assert self._objective
-        tree = self._objective.formula.tree
-        is_share = isinstance(tree, Figure) and self._is_share[tree]
-        half = candidate.cost.half_width
-        return figure(Estimate(change, change - half, change + half), is_share, "+")
-
-    def blocks(self) -> list[Block]:
-        ranking, swept, fails = self.ranking, list(self.request.sweep.swept), self._any_fail
-        rows = [
-            [
-                *(written(c.scenario.given[name]) for name in swept),
-                "too few arrive"
-                if not ranking.arrives(c)
-                else ("yes" if c.passes else "no") + (("?") if c.is_unsure else ""),
-                *(self._figure(c, asked) for asked in self._is_share),
-                *([self._cost(c) if place else ""] if self._objective else []),
-                *when(fails, percent(c.arrival.value)),
-            ]
-            for place, c in enumerate(ranking.candidates[:_SHOWN])
-        ]
-        cost = [f"change in {self._objective.text}"] if self._objective else []
-        header = [*swept, "meets", *map(str, self._is_share), *cost, *when(fails, "arrive")]
-        hidden = prod(map(len, self.request.sweep.swept.values())) - len(rows)
-        bar = f"A candidate counts only if {percent(ranking.least_arrival)} arrive."
-        small_print = [
-            *when(hidden > 0, f"{hidden:,} more are in --format csv."),
-            *when(fails, SURVIVORS),
-            *when(fails and ranking.least_arrival > 0, bar),
-            self.method_words,
-            *self.request.assumptions,
-        ]
-        return [
-            Heading(self.request.subject),
-            Words(self._verdict()),
-            Listing(header, rows, len(swept) + 1),
-            Words(" ".join(small_print), quiet=True),
-        ]
-
-    def charts(self) -> Charts:
-        return {"candidates": self._chart} if self._is_share else {}
-
-    def _chart(self) -> Chart:
-        shown = self.ranking.candidates[:16]
-        names = [self._name(c) + ((" (fails)") if not self.ranking.meets(c) else "") for c in shown]
-        arrive = [
-            ((f"{percent(c.arrival.value)} arrive") if some_fail(c.arrival.value) else "")
-            for c in shown
-        ]
-        panels = [
-            panel(
-                "rankings.bars",
-                names,
-                {"": Estimate.stacked([c.figures[asked] for c in shown])},
-                str(asked),
-                is_share=is_share,
-                texts=arrive,
-            )
-            for asked, is_share in self._is_share.items()
-        ]
-        caption = f"{self._verdict()} {SURVIVORS * self._any_fail}"
-        return Chart(
-            "The candidates, best first", panels, (6.4, 1.2 + 0.32 * len(names)), caption=caption
-        )

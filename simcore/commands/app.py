@@ -5,7 +5,8 @@ from pathlib import Path
 
 from simcore import workbench
 from simcore.commands.house_rules import Rules, Tables, laid_over
-from simcore.commands.request import Count, SystemName, request, whole_number
+from simcore.commands.method import Count, whole_number
+from simcore.commands.request import SystemName, request
 from simcore.engine.rulebook import built_in
 from simcore.errors import InputError
 from simcore.systems import BUILT_IN, load_system

@@ -1,31 +1,32 @@
 """How often does bad luck feed itself, and along which paths?"""
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from simcore.analysis.answers import Method
 from simcore.analysis.cascades import Chain, cascade_of, traced
-from simcore.analysis.setbacks import MOST_SETBACKS
+from simcore.analysis.setbacks import ENOUGH, MOST_SETBACKS
 from simcore.analysis.steps import PERCENTS
 from simcore.analysis.summary import Estimate
+from simcore.commands.charts.cascades import CascadesCharts
 from simcore.commands.figures import some_fail
 from simcore.commands.house_rules import Rules, Tables
-from simcore.commands.request import Count, Request, SystemName, method_of, request, wanted
+from simcore.commands.method import Count, method_of
+from simcore.commands.request import Request, SystemName, request
 from simcore.commands.result import Charts, Columns, Study, as_columns
 from simcore.commands.sweep import Grid
+from simcore.commands.wanted import wanted
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import sweep_of
 from simcore.errors import InputError
-from simcore.plots.chart import Chart, Panel, panel
+from simcore.plots.chart import Chart
 from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, interval, listed, number, percent, spaced
 
 USUAL_N = 100_000
 _MAP_N = 1_000
-#: A chance that rests on fewer trials than this is left out of tables and charts.
-_ENOUGH = 30
 
 
 def cascades(
@@ -46,21 +47,21 @@ def cascades(
 class Cascades(Study):
     def __init__(self, request: Request, method: Method) -> None:
         super().__init__(request.by(method))
-        self._method, self._cascade = method, cascade_of(request.scenario)
+        self._method, self.cascade = method, cascade_of(request.scenario)
         self.findings = traced(request.scenario, method.sampling)
-        self._setbacks = spaced(self._cascade.setback)
-        self._step = request.rulebook.system.step
-        self._length = spaced(request.rulebook.system.headline[0])
-        self._counts = (self.findings.contagion.trials >= _ENOUGH).nonzero()[0]
+        self.setbacks = spaced(self.cascade.setback)
+        self.step = request.rulebook.system.step
+        self.length = spaced(request.rulebook.system.headline[0])
+        self.counts = (self.findings.contagion.trials >= ENOUGH).nonzero()[0]
 
     @cached_property
     def runaways(self) -> Grid | None:
         """The chance of never arriving, across the two settings that the system names."""
-        if not self._cascade.runaway:
+        if not self.cascade.runaway:
             return None
         given = self.request.scenario.given
-        usual = {k: v for k, v in self._cascade.runaway_defaults.items() if k not in given}
-        settings = {**usual, **self._cascade.runaway}
+        usual = {k: v for k, v in self.cascade.runaway_defaults.items() if k not in given}
+        settings = {**usual, **self.cascade.runaway}
         held = {name: value for name, value in given.items() if name not in settings}
         try:
             sweep = sweep_of(self.request.rulebook, settings, held)
@@ -73,11 +74,11 @@ class Cascades(Study):
         return Grid(asked, wanted(asked.rulebook, f"not {ARRIVED}", None, method))
 
     @staticmethod
-    def _count(count: int) -> str:
+    def count_words(count: int) -> str:
         return f"{count}+" if count == MOST_SETBACKS else str(count)
 
     @staticmethod
-    def _chain(chain: Chain) -> str:
+    def chain_words(chain: Chain) -> str:
         return " → ".join([result for _, result in chain.links] + when(chain.goes_on, "…"))
 
     def columns(self) -> Columns:
@@ -99,9 +100,16 @@ class Cascades(Study):
         add("caused", ARRIVED, "mean", found.arrival)
         add("caused", ARRIVED, "mean_when_cut", found.arrival_when_cut)
         for count in found.contagion.trials.nonzero()[0]:
-            add("after", self._count(count), "chance", found.contagion.chance[count])
-            add("after", self._count(count), "if_independent", found.contagion.independent[count])
-            add("after", self._count(count), "when_cut", found.contagion_when_cut.chance[count])
+            add("after", self.count_words(count), "chance", found.contagion.chance[count])
+            add(
+                "after",
+                self.count_words(count),
+                "if_independent",
+                found.contagion.independent[count],
+            )
+            add(
+                "after", self.count_words(count), "when_cut", found.contagion_when_cut.chance[count]
+            )
         for length in range(MOST_SETBACKS):
             add("streak", length + 1, "at_least", found.contagion.streaks[length])
             add("streak", length + 1, "when_cut", found.contagion_when_cut.streaks[length])
@@ -111,8 +119,8 @@ class Cascades(Study):
                 for level, values in zip(PERCENTS, bands.percentiles, strict=True):
                     add(name, step, f"p{level}", values[step])
         for chain in found.chains:
-            add("chain", self._chain(chain), "share", chain.share)
-            add("chain", self._chain(chain), "cost", chain.cost)
+            add("chain", self.chain_words(chain), "share", chain.share)
+            add("chain", self.chain_words(chain), "cost", chain.cost)
         if grid := self.runaways:
             never = grid.answers.mean(f"not {ARRIVED}")
             for place, scenario in enumerate(grid.answers.scenarios):
@@ -120,10 +128,8 @@ class Cascades(Study):
                 add("runaway", cell, "never_arrive", never[place])
         return as_columns(["part", "item", "figure", "value", "low", "high"], rows)
 
-    # Words
-
     def headline(self) -> list[Block]:
-        found, cut = self.findings, self._cascade.cut_means
+        found, cut = self.findings, self.cascade.cut_means
         clear = [
             f"{figure(caused.change, sign='+')} {spaced(name)}"
             for name, caused in found.caused.items()
@@ -157,13 +163,13 @@ class Cascades(Study):
         world, cut = self.findings.contagion, self.findings.contagion_when_cut
         rows = [
             [
-                self._count(count),
+                self.count_words(count),
                 figure(world.chance[count], True),
                 interval(world.chance[count], True),
                 percent(world.independent[count], 1),
-                figure(cut.chance[count], True) if cut.trials[count] >= _ENOUGH else "",
+                figure(cut.chance[count], True) if cut.trials[count] >= ENOUGH else "",
             ]
-            for count in self._counts
+            for count in self.counts
         ]
         streaks = [
             [f"{n + 1} or more", figure(world.streaks[n], True), figure(cut.streaks[n], True)]
@@ -171,7 +177,7 @@ class Cascades(Study):
             if not n or world.streaks.value[n]
         ]
         return [
-            Heading(f"The chance of more {self._setbacks}, per {self._cascade.trial}"),
+            Heading(f"The chance of more {self.setbacks}, per {self.cascade.trial}"),
             Listing(["so far", "chance", "95% interval", "if independent", "loop cut"], rows),
             Heading("The longest streak"),
             Listing(["in a row", "journeys", "loop cut"], streaks),
@@ -187,16 +193,16 @@ class Cascades(Study):
                 if p in (5, 50, 95)
             ]
             rows.append(["still out", *(f"{share:.0%}" for share in bands.playing[steps])])
-            title = f"{spaced(name).capitalize()} after each {self._step}, or at the journey's end"
-            blocks += [Heading(title), Listing([self._step, *map(str, steps)], rows)]
+            title = f"{spaced(name).capitalize()} after each {self.step}, or at the journey's end"
+            blocks += [Heading(title), Listing([self.step, *map(str, steps)], rows)]
         return blocks
 
     def blocks(self) -> list[Block]:
         chains = [
-            [self._chain(c), figure(c.share, True), figure(c.cost, sign="+")]
+            [self.chain_words(c), figure(c.share, True), figure(c.cost, sign="+")]
             for c in self.findings.chains
         ]
-        tables = listed(list(map(spaced, self._cascade.chain_tables)))
+        tables = listed(list(map(spaced, self.cascade.chain_tables)))
         blocks = [
             Heading(self.request.subject),
             *self.headline(),
@@ -205,44 +211,25 @@ class Cascades(Study):
         ]
         if chains:
             blocks.append(Heading(f"The commonest chains of results on {tables}"))
-            blocks.append(Listing(["chain", "journeys", f"cost in {self._length}"], chains))
+            blocks.append(Listing(["chain", "journeys", f"cost in {self.length}"], chains))
         if grid := self.runaways:
             blocks += [Heading(f"Where journeys run away ({grid.request.subject})")]
             blocks += [block for block in grid.blocks() if isinstance(block, Listing)]
         alike = (
-            (f" that set out with the same {spaced(self._cascade.alike_in)}")
-            if self._cascade.alike_in
+            (f" that set out with the same {spaced(self.cascade.alike_in)}")
+            if self.cascade.alike_in
             else ""
         )
         small_print = (
-            f"'If independent' is the chance at the same {self._cascade.trial} over all "
+            f"'If independent' is the chance at the same {self.cascade.trial} over all "
             f"journeys{alike}, whatever came before. A chain's cost is against the same dice with "
             f"{tables} harmless. Every journey counts, up to its cut-off. {self.method_words}"
         )
         small_print += f" The map has {grid.method_words}" if grid else ""
         return [*blocks, Words(small_print, quiet=True)]
 
-    # Charts
-
     def charts(self) -> Charts:
-        parts = {"after": self._after_chart, "streaks": self._streaks_chart}
-        parts |= {name: partial(self._bands_chart, name) for name in self.findings.pressure}
-        parts |= {"chains": self._chains_chart} if self.findings.chains else {}
-
-        def overview() -> Chart:
-            panels = [
-                drawn
-                for name, make in parts.items()
-                if name != "streaks" or len(parts) < 5
-                for drawn in make().panels
-            ]
-            return self._chart("How bad luck feeds itself", panels)
-
-        return (
-            {"overview": overview}
-            | parts
-            | ({"runaway": self._map} if self._cascade.runaway else {})
-        )
+        return CascadesCharts(self).by_name()
 
     def chart(self, name: str | None = None, title: str | None = None) -> Chart:
         chart = super().chart(name, title)
@@ -250,69 +237,4 @@ class Cascades(Study):
             replace(chart, footer=self.runaways.footer)
             if chart.is_faceted and self.runaways
             else chart
-        )
-
-    def _chart(self, title: str, panels: list[Panel]) -> Chart:
-        caption = (
-            f"'Loop cut' is the same dice with {self._cascade.cut_means}. Whiskers are 95% "
-            "intervals. Every journey counts, up to its cut-off."
-        )
-        return Chart(title, panels, (6.2, 3.7), caption=caption)
-
-    def _after_chart(self) -> Chart:
-        world, cut, counts = self.findings.contagion, self.findings.contagion_when_cut, self._counts
-        few = np.where(cut.trials >= _ENOUGH, 1, np.nan)
-        curves = {
-            "as written": world.chance,
-            "loop cut": Estimate(cut.chance.value * few, cut.chance.low, cut.chance.high),
-            "if independent": Estimate(*[world.independent] * 3),
-        }
-        across = (f"{self._setbacks} so far", list(map(self._count, counts)))
-        words = (f"chance per {self._cascade.trial}", "", "The chance of another")
-        drawn = panel(
-            "grids.lines", {k: c.at(counts) for k, c in curves.items()}, across, words, True
-        )
-        return self._chart(f"Do {self._setbacks} bring on more?", [drawn])
-
-    def _streaks_chart(self) -> Chart:
-        world, cut = self.findings.contagion.streaks, self.findings.contagion_when_cut.streaks
-        names = [f"{n + 1} or more in a row" for n in range(MOST_SETBACKS)]
-        texts = [figure(world[n], True) for n in range(MOST_SETBACKS)]
-        bars = {"as written": world, "loop cut": cut}
-        drawn = panel(
-            "rankings.bars",
-            names,
-            bars,
-            "share of journeys",
-            "The longest streak",
-            is_share=True,
-            texts=texts,
-        )
-        return self._chart(f"Streaks of {self._setbacks}", [drawn])
-
-    def _bands_chart(self, name: str) -> Chart:
-        drawn = panel("distributions.bands", self.findings.pressure[name], spaced(name), self._step)
-        return Chart(f"How {spaced(name)} changes on the way", [drawn], (6.2, 3.7))
-
-    def _chains_chart(self) -> Chart:
-        chains = self.findings.chains[:8]
-        shares = {"": Estimate.stacked([chain.share for chain in chains])}
-        texts = [f"{figure(chain.cost, sign='+')} {self._length}" for chain in chains]
-        names = list(map(self._chain, chains))
-        drawn = panel(
-            "rankings.bars",
-            names,
-            shares,
-            "share of journeys",
-            "Chains and their cost",
-            is_share=True,
-            texts=texts,
-        )
-        return self._chart("The commonest chains of results", [drawn])
-
-    def _map(self) -> Chart:
-        if self.runaways is None:
-            raise InputError("these settings rule out part of the runaway map.")
-        return self.runaways.chart(
-            "heatmap", "Where journeys run away: the chance of never arriving"
         )

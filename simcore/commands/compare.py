@@ -5,21 +5,11 @@ from simcore.analysis.summary import Estimate
 from simcore.commands.export import changed_tables, house_rules_text
 from simcore.commands.figures import some_fail
 from simcore.commands.house_rules import Rules, Tables
-from simcore.commands.request import (
-    Count,
-    Precision,
-    Request,
-    SystemName,
-    Texts,
-    Wanted,
-    measure_of,
-    method_of,
-    request,
-    unique,
-    wanted,
-)
+from simcore.commands.method import Count, Precision, Texts, method_of
+from simcore.commands.request import Request, SystemName, request
 from simcore.commands.result import Charts, Columns, Study, as_columns
 from simcore.commands.variants import Variants, variants_of, with_tallies_shared
+from simcore.commands.wanted import Wanted, measure_of, unique, wanted
 from simcore.engine.measure import Measure
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import Scenario

@@ -10,7 +10,7 @@ from simcore.commands.experiment_file import Experiment, beside, read_experiment
 from simcore.commands.export import house_rules_text
 from simcore.commands.house_rules import several
 from simcore.commands.load_results import FIGURES, FORMAT, MANIFEST, Stored, load_results
-from simcore.commands.request import Count
+from simcore.commands.method import Count
 from simcore.commands.result import Result, Study, chart_format
 from simcore.commands.variants import found_from
 from simcore.engine.settings import plain

@@ -6,8 +6,9 @@ import numpy as np
 
 from simcore.analysis.answers import Answers, answer
 from simcore.analysis.summary import COLUMNS, Estimate
-from simcore.commands.request import Request, Wanted, measure_of, unique
+from simcore.commands.request import Request
 from simcore.commands.result import Columns, Study
+from simcore.commands.wanted import Wanted, measure_of, unique
 from simcore.engine.measure import Measure
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import Scenario
@@ -40,7 +41,7 @@ def swept_columns(request: Request, scenarios: Sequence[Scenario], repeats: int 
 
 class Figures(Study):
     def __init__(self, request: Request, wanted: Wanted) -> None:
-        self._wanted, self._length = wanted, request.rulebook.system.headline[0]
+        self.wanted, self.length = wanted, request.rulebook.system.headline[0]
         extra = [measure_of(request.rulebook, ARRIVED)]
         self.answers = answer(request.sweep.scenarios, [*wanted.listed, *extra], wanted.method)
         self._later: dict[str, Answers] = {}
@@ -48,7 +49,7 @@ class Figures(Study):
         names = {option: [measure.name for measure in some] for option, some in asked.items()}
         super().__init__(request.also(**names).by(self.answers.method))
 
-    def _answers_for(self, measure: Measure) -> Answers:
+    def answers_for(self, measure: Measure) -> Answers:
         """A measure that was not asked for at first is replayed from the seed, or solved."""
         if measure.name in self.answers.measures:
             return self.answers
@@ -57,40 +58,40 @@ class Figures(Study):
             self._later[measure.name] = answer(first.scenarios, [measure], first.method)
         return self._later[measure.name]
 
-    def _measure(self, text: str) -> Measure:
+    def measure(self, text: str) -> Measure:
         return measure_of(self.request.rulebook, text)
 
-    def _mean(self, measure: Measure) -> Estimate:
-        return self._answers_for(measure).mean(measure.name)
+    def mean(self, measure: Measure) -> Estimate:
+        return self.answers_for(measure).mean(measure.name)
 
-    def _cells(self, measure: Measure) -> list[str]:
-        texts = column(self._mean(measure), measure.is_share)
+    def cells(self, measure: Measure) -> list[str]:
+        texts = column(self.mean(measure), measure.is_share)
         return texts if measure.is_share else list(map(beside, texts, self.answers.arrival))
 
-    def _arrival_curve(self, scenario: int) -> tuple[Values, Estimate]:
-        answers = self._answers_for(self._measure(self._length))
-        times, chances = answers.distribution(self._length, scenario)
+    def arrival_curve(self, scenario: int) -> tuple[Values, Estimate]:
+        answers = self.answers_for(self.measure(self.length))
+        times, chances = answers.distribution(self.length, scenario)
         finite = np.isfinite(times)
         return times[finite], answers.share(chances[finite].cumsum())
 
     @property
-    def _any_fail(self) -> bool:
+    def any_fail(self) -> bool:
         return some_fail(self.answers.arrival.min())
 
     @property
-    def _whiskers(self) -> str:
+    def whiskers(self) -> str:
         return "" if self.answers.method.exact else "Whiskers and bands are 95% intervals."
 
     @property
-    def _time_caption(self) -> str:
+    def time_caption(self) -> str:
         least = self.answers.arrival.min()
-        never = (f"As few as {percent(least)} arrive; shares are of all.") if self._any_fail else ""
-        return " ".join([self._whiskers, never, *self.request.assumptions])
+        never = (f"As few as {percent(least)} arrive; shares are of all.") if self.any_fail else ""
+        return " ".join([self.whiskers, never, *self.request.assumptions])
 
     def columns(self) -> Columns:
-        measures, scenarios = self._wanted.listed, self.answers.scenarios
-        if self.answers.method.exact and self._any_fail:  # there is no n to say how many
-            measures = unique([self._measure(ARRIVED), *measures])
+        measures, scenarios = self.wanted.listed, self.answers.scenarios
+        if self.answers.method.exact and self.any_fail:  # there is no n to say how many
+            measures = unique([self.measure(ARRIVED), *measures])
         summaries = [self.answers.summary(measure.name) for measure in measures]
         figures = {
             column: np.column_stack([getattr(summary, column) for summary in summaries]).ravel()
@@ -112,5 +113,5 @@ class Figures(Study):
             method += (
                 f" Rarities left out add up to less than {2 * self.answers.pruned + 1e-15:.0e}."
             )
-        lines = [*when(self._any_fail, SURVIVORS), *more, method, *self.request.assumptions]
+        lines = [*when(self.any_fail, SURVIVORS), *more, method, *self.request.assumptions]
         return Words(" ".join(filter(None, lines)), quiet=True)

@@ -26,7 +26,14 @@ def policy_words(request: Request, scenario: Scenario) -> str:
             words.append(f"{name} if {written(value)}")
         elif value is not False:
             words.append(spelled({name: value}))
-    return ", ".join(words) or "no options"
+    holds_some = any(value is not False for value in _held_options(request))
+    return ", ".join(words) or ("no other options" if holds_some else "no options")
+
+
+def _held_options(request: Request) -> list[object]:
+    advice = request.rulebook.system.advice
+    options = advice.candidates if isinstance(advice, Policies) else {}
+    return [value for name, value in request.sweep.fixed.items() if name in options]
 
 
 def front_chart(request: Request, method: Method) -> Chart:
@@ -72,6 +79,12 @@ class Front(Study):
             f"For the least {name}: {self._name(front[cost.value[front].argmin()])}."
             for name, cost in trade.costs.items()
         ]
+        verdict = (
+            f"Of {len(trade.scenarios)} policies, these {len(front)} make the Pareto front: no "
+            f"other is better in all of {listed(list(trade.costs))}. {' '.join(best)}"
+            if len(front) > 1
+            else f"One policy makes the Pareto front: {self._name(front[0])}."
+        )
         surest = trade.arrival.max()
         warning = f"At best only {percent(surest)} arrive. " if surest < 0.99 else ""
         columns = [column(cost.at(front)) for cost in trade.costs.values()]
@@ -98,11 +111,7 @@ class Front(Study):
         ]
         return [
             heading,
-            Words(
-                f"{warning}Of {len(trade.scenarios)} policies, these {len(front)} make the "
-                f"Pareto front: no other is better in all of {listed(list(trade.costs))}. "
-                + " ".join(best)
-            ),
+            Words(warning + verdict),
             Listing(["policy", *trade.costs, "arrive"], rows),
             Words(" ".join(filter(None, small_print)), quiet=True),
         ]

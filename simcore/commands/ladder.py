@@ -5,8 +5,9 @@ import math
 from simcore.analysis.answers import Method, answer
 from simcore.analysis.tradeoffs import declared_figures, rungs
 from simcore.commands.figures import SURVIVORS, some_fail, swept_columns
-from simcore.commands.request import Request, measure_of
+from simcore.commands.request import Request
 from simcore.commands.result import Charts, Columns, Study
+from simcore.commands.wanted import measure_of
 from simcore.engine.settings import written
 from simcore.engine.system import Ladder
 from simcore.plots.chart import Chart, panel

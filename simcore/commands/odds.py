@@ -6,7 +6,8 @@ from pathlib import Path
 
 from simcore.analysis.summary import Estimate
 from simcore.commands.house_rules import Rules, Tables
-from simcore.commands.request import Count, SystemName, request, whole_number
+from simcore.commands.method import Count, whole_number
+from simcore.commands.request import SystemName, request
 from simcore.commands.result import Charts, Columns, Result, as_columns
 from simcore.dice import MAX_CONSTANT, parse_dice
 from simcore.engine.system import System

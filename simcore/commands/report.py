@@ -8,21 +8,13 @@ from simcore.analysis.replay import journey_at
 from simcore.commands.cascades import Cascades
 from simcore.commands.house_rules import Rules, Tables, several
 from simcore.commands.ladder import Rungs
-from simcore.commands.request import (
-    Count,
-    Request,
-    SystemName,
-    Texts,
-    Wanted,
-    measure_of,
-    method_of,
-    request,
-    wanted,
-)
+from simcore.commands.method import Count, Texts, method_of
+from simcore.commands.request import Request, SystemName, request
 from simcore.commands.result import Result, Study
 from simcore.commands.run import USUAL_N, Trip
 from simcore.commands.sweep import Grid
 from simcore.commands.tell import Story
+from simcore.commands.wanted import Wanted, measure_of, wanted
 from simcore.engine.scenario import Scenario, Sweep
 from simcore.engine.system import Ladder
 from simcore.errors import InputError

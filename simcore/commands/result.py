@@ -162,7 +162,8 @@ class Study(Result):
         if options.get("exact"):
             return "Solved exactly."
         each = " each" if len(self.request.sweep.scenarios) > 1 else ""
-        return f"{options['n']:,} journeys{each}, seed {options['seed']}."
+        journeys = "journey" if options["n"] == 1 else "journeys"
+        return f"{options['n']:,} {journeys}{each}, seed {options['seed']}."
 
     @property
     def footer(self) -> str:

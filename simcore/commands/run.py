@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,24 +9,17 @@ import numpy as np
 from simcore.analysis.bins import Bins, binned
 from simcore.analysis.replay import each_journey
 from simcore.analysis.steps import PERCENTS, Bands, record_steps, row_rates, watchable
+from simcore.commands.charts.run import TripCharts
 from simcore.commands.figures import Figures, beside
 from simcore.commands.house_rules import Rules, Tables
-from simcore.commands.request import (
-    Count,
-    Precision,
-    SystemName,
-    Texts,
-    method_of,
-    request,
-    wanted,
-    whole_number,
-)
+from simcore.commands.method import Count, Precision, Texts, method_of, whole_number
+from simcore.commands.request import SystemName, request
 from simcore.commands.result import Charts
+from simcore.commands.wanted import wanted
 from simcore.engine import measure as measures
 from simcore.engine.fields import Max
 from simcore.engine.runner import Sampling
 from simcore.errors import InputError, pick
-from simcore.plots.chart import Chart, panel
 from simcore.views.blocks import Bars, Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, interval, listed, number, percent, rough, spaced
 
@@ -65,14 +57,14 @@ class Trip(Figures):
 
     def chance(self, condition: str) -> float:
         """The share of all journeys that meet a condition, such as "days <= 7"."""
-        return float(self._mean(measures.chance(self.request.rulebook, condition)).value[0])
+        return float(self.mean(measures.chance(self.request.rulebook, condition)).value[0])
 
     def distribution(self, metric: str) -> "pd.Series[float]":
         """The chance of each value. The time of a journey that never arrives is infinite."""
         import pandas as pd
 
-        measure = self._measure(metric)
-        values, chances = self._answers_for(measure).distribution(measure.name)
+        measure = self.measure(metric)
+        values, chances = self.answers_for(measure).distribution(measure.name)
         is_whole = np.isfinite(values).all() and (values == np.round(values)).all()
         index = pd.Index(values.astype(np.int64) if is_whole else values, name=measure.name)
         return pd.Series(chances, index, name="probability", dtype=float)
@@ -81,9 +73,9 @@ class Trip(Figures):
         """A row for each journey, or for the first `n`. `tell` takes a row's number."""
         import pandas as pd
 
-        sampling = self._sampling("journeys")
+        sampling = self.sampling("journeys")
         sampling = replace(sampling, n=whole_number("n", n, 1, sampling.n)) if n else sampling
-        asked = [*map(self._measure, self.request.rulebook.metrics), *self._wanted.shown]
+        asked = [*map(self.measure, self.request.rulebook.metrics), *self.wanted.shown]
         columns = each_journey(self.request.scenario, sampling, asked)
         return pd.DataFrame(columns, copy=False).rename_axis("journey")
 
@@ -91,7 +83,7 @@ class Trip(Figures):
         """Some state after each leg or day. A journey that has ended keeps its last value."""
         import pandas as pd
 
-        bands = self._bands(state)
+        bands = self.bands(state)
         percentiles = {f"p{p}": row for p, row in zip(PERCENTS, bands.percentiles, strict=True)}
         frame = pd.DataFrame({"playing": bands.playing, "mean": bands.mean, **percentiles})
         return frame.rename_axis(self.request.rulebook.system.step)
@@ -101,7 +93,7 @@ class Trip(Figures):
         import pandas as pd
 
         tables = self.request.rulebook.tables
-        rates = row_rates(self.request.scenario, self._sampling("rows")).items()
+        rates = row_rates(self.request.scenario, self.sampling("rows")).items()
         return pd.DataFrame(
             [
                 (name, row.roll, row.result, rate.value[i], rate.low[i], rate.high[i])
@@ -111,34 +103,32 @@ class Trip(Figures):
             columns=["table", "roll", "result", "mean", "low", "high"],
         )
 
-    def _sampling(self, what: str) -> Sampling:
+    def sampling(self, what: str) -> Sampling:
         if self.answers.method.exact:
             raise InputError(f"an exact answer plays no journeys. For {what}, leave out exact.")
         return self.answers.method.sampling
 
-    def _bands(self, state: str) -> Bands:
+    def bands(self, state: str) -> Bands:
         name = pick("state", state, watchable(self.request.rulebook))
-        return record_steps(self.request.scenario, self._sampling("steps"), name)
+        return record_steps(self.request.scenario, self.sampling("steps"), name)
 
-    def _bins(self, name: str, most: int) -> Bins:
-        return binned(*self._answers_for(self._measure(name)).distribution(name), most)
-
-    # Words
+    def bins(self, name: str, most: int) -> Bins:
+        return binned(*self.answers_for(self.measure(name)).distribution(name), most)
 
     def blocks(self) -> list[Block]:
-        drawn = self._wanted.shown[0]
+        drawn = self.wanted.shown[0]
         bars = [self._bars(drawn.name)] if not drawn.is_share else []
         heading = Heading(self.request.subject)
         return [heading, self.in_words(), *bars, self.listing(), self._small_print()]
 
     def in_words(self) -> Words:
-        shown, arrival = self._wanted.shown, self.answers.arrival[0]
+        shown, arrival = self.wanted.shown, self.answers.arrival[0]
         sentences = []
-        if self._any_fail:
+        if self.any_fail:
             who = "No party arrives" if arrival == 0 else f"{percent(1 - arrival)} never arrive"
             sentences.append(f"{who}: {self._why_not(self.answers.fates[0, 1:], 'they')}.")
-        if arrival and self._length in self.answers.measures:
-            summary, unit = self.answers.summary(self._length), spaced(self._length)
+        if arrival and self.length in self.answers.measures:
+            summary, unit = self.answers.summary(self.length), spaced(self.length)
             half, most = summary.p50[0], summary.p95[0]
             if math.isfinite(half):
                 tail = f", and 19 in 20 within {number(most)}" if math.isfinite(most) else ""
@@ -148,24 +138,24 @@ class Trip(Figures):
                 )
         fields = self.request.rulebook.fields
         counts = [
-            f"{rough(self._mean(m).value[0])} {spaced(m.name)}"
+            f"{rough(self.mean(m).value[0])} {spaced(m.name)}"
             for m in shown[1:4]
             if arrival
-            and not self._wanted.metrics
+            and not self.wanted.metrics
             and m.name in self.request.rulebook.system.headline
             if not isinstance(fields.get(m.name), Max | None)
         ]
         if counts:
-            who = "a party that arrives" if self._any_fail else "a party"
+            who = "a party that arrives" if self.any_fail else "a party"
             sentences.append(f"On average {who} has {listed(counts)}.")
-        for chance in self._wanted.chances:
+        for chance in self.wanted.chances:
             sentences.append(
-                f"The chance of {chance.name} is {figure(self._mean(chance)[0], True)}."
+                f"The chance of {chance.name} is {figure(self.mean(chance)[0], True)}."
             )
         return Words(" ".join(sentences))
 
     def _bars(self, name: str) -> Bars:
-        bins = self._bins(name, 16)
+        bins = self.bins(name, 16)
         labels = [
             number(first) if first >= last - 1e-9 else f"{number(first)} to {number(last)}"
             for first, last in zip(bins.first, bins.last, strict=True)
@@ -184,14 +174,14 @@ class Trip(Figures):
     def metrics_seen(self) -> list[str]:
         """The metrics that were not always 0."""
         return [
-            m.name for m in self._wanted.listed if self.answers.spreads[m.name].every.value.any()
+            m.name for m in self.wanted.listed if self.answers.spreads[m.name].every.value.any()
         ]
 
     def listing(self, names: list[str] | None = None) -> Listing:
         exact = self.answers.method.exact
         rows = []
-        for measure in map(self._measure, names) if names else self._wanted.shown:
-            summary = self._answers_for(measure).summary(measure.name)
+        for measure in map(self.measure, names) if names else self.wanted.shown:
+            summary = self.answers_for(measure).summary(measure.name)
             mean, is_share = summary.estimate[0], measure.is_share
             spread = f"{number(summary.p5[0])} to {number(summary.p95[0])}"
             rows.append(
@@ -207,60 +197,5 @@ class Trip(Figures):
             ["", mean_heading, *when(not exact, "95% interval"), "median", "9 in 10"], rows
         )
 
-    # Charts
-
     def charts(self) -> Charts:
-        rulebook = self.request.rulebook
-        first = self._wanted.shown[0].name
-        histograms = {name: partial(self._histogram, name) for name in [first, *rulebook.metrics]}
-        usual = (
-            {"overview": self._overview} if first == self._length else {first: histograms[first]}
-        )
-        state = [name for name in watchable(rulebook) if name not in histograms]
-        return (
-            usual
-            | {"arrival": self._arrival, "rows": self._rows}
-            | histograms
-            | {name: partial(self._steps, name) for name in state}
-        )
-
-    def _overview(self) -> Chart:
-        panels = [*self._histogram(self._length).panels, *self._arrival().panels]
-        return Chart("How long the journey takes", panels, caption=self._time_caption)
-
-    def _histogram(self, name: str) -> Chart:
-        bins = self._bins(name, 45)
-        bars = panel("distributions.histogram", bins, self.answers.share(bins.chance), spaced(name))
-        if name == self._length:
-            return Chart("How long the journey takes", [bars], caption=self._time_caption)
-        caption = f"{self._whiskers} " + (
-            ("Those that never arrive count up to their cut-off.") if self._any_fail else ""
-        )
-        return Chart(f"{spaced(name).capitalize()} in one journey", [bars], caption=caption)
-
-    def _arrival(self) -> Chart:
-        curve = panel(
-            "distributions.arrival", {"": self._arrival_curve(0)}, spaced(self._length), ""
-        )
-        return Chart("The chance of arriving in time", [curve], caption=self._time_caption)
-
-    def _steps(self, state: str) -> Chart:
-        step = self.request.rulebook.system.step
-        bands = panel("distributions.bands", self._bands(state), spaced(state), step)
-        return Chart(f"How {spaced(state)} changes on the way", [bands], size=(6.4, 3.7))
-
-    def _rows(self) -> Chart:
-        tables = self.request.rulebook.tables
-        rates = row_rates(self.request.scenario, self._sampling("rows"))
-        panels = []
-        for name, rate in list(rates.items())[:18]:
-            rows = np.sort(np.argsort(-rate.value, kind="stable")[:12])
-            names = [f"{tables[name].rows[i].result} ({tables[name].rows[i].roll})" for i in rows]
-            bars = {"": rate.at(rows)}
-            panels.append(panel("rankings.bars", names, bars, "times per journey", spaced(name)))
-        if not panels:
-            raise InputError(
-                "no table is rolled on in these journeys, so there is nothing to draw."
-            )
-        caption = "Whiskers are 95% intervals. Every journey counts, up to its cut-off."
-        return Chart("How often each table row stands", panels, (4.6, 2.8), 3, caption)
+        return TripCharts(self).by_name()

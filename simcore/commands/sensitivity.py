@@ -7,18 +7,10 @@ from simcore.analysis.sensitivity import Lever, levers
 from simcore.analysis.summary import Estimate
 from simcore.commands.figures import some_fail
 from simcore.commands.house_rules import Rules, Tables
-from simcore.commands.request import (
-    Count,
-    Precision,
-    Request,
-    SystemName,
-    Texts,
-    method_of,
-    request,
-    unique,
-    wanted,
-)
+from simcore.commands.method import Count, Precision, Texts, method_of
+from simcore.commands.request import Request, SystemName, request
 from simcore.commands.result import Charts, Columns, Study, as_columns
+from simcore.commands.wanted import unique, wanted
 from simcore.engine.measure import Measure
 from simcore.errors import InputError
 from simcore.plots.chart import Chart, panel

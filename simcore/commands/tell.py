@@ -5,17 +5,11 @@ import math
 from simcore.analysis.replay import journey_at
 from simcore.analysis.telling import told
 from simcore.commands.house_rules import Rules, Tables
-from simcore.commands.request import (
-    Count,
-    Request,
-    SystemName,
-    measure_of,
-    request,
-    sampling_of,
-    whole_number,
-)
+from simcore.commands.method import Count, sampling_of, whole_number
+from simcore.commands.request import Request, SystemName, request
 from simcore.commands.result import Columns, Study, as_columns
 from simcore.commands.run import USUAL_N
+from simcore.commands.wanted import measure_of
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.sampling import MAX_JOURNEYS
 from simcore.errors import InputError

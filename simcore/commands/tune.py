@@ -8,7 +8,8 @@ from simcore.analysis.tuning import TOLERANCE, Target, parse_target, tuned
 from simcore.commands.export import changed_tables, house_rules_text
 from simcore.commands.figures import SURVIVORS, some_fail
 from simcore.commands.house_rules import Rules, Tables, several
-from simcore.commands.request import Count, Request, SystemName, Texts, method_of, request
+from simcore.commands.method import Count, Texts, method_of
+from simcore.commands.request import Request, SystemName, request
 from simcore.commands.result import Charts, Columns, Study, as_columns
 from simcore.engine.settings import Number
 from simcore.errors import InputError, located, pick

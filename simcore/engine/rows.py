@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from simcore.dice import Dice
+from simcore.engine.bookkeeping import Bookkeeping, one
 from simcore.engine.fields import Sum
 from simcore.engine.roll import Roll, plain_roll
 from simcore.engine.ruling import Effect
-from simcore.engine.view import View, one
 from simcore.errors import InputError
 from simcore.formulas.effects import Change, If, RollOn, Statement
 from simcore.formulas.evaluate import Lookup, evaluate, holds
@@ -30,7 +30,7 @@ class RuleError(InputError):
     """An effect that fails as it is played. The message already names its row."""
 
 
-class Rows(View):
+class Rows(Bookkeeping):
     """Each call acts on every journey in view, so a rule reads like the rulebook.
 
     A `label` names a roll. Journeys get the same luck at the same label in every scenario, and

@@ -16,7 +16,7 @@ from simcore.views.blocks import Heading, Words
 from simcore.views.rounding import one_in, percent
 from simcore.workbench.question import RULES_FILE, Question, rulebook_in_use, rules_text, use
 from simcore.workbench.sheet import CELLS, Sheet, SheetRow
-from simcore.workbench.widgets import show, show_error
+from simcore.workbench.widgets import download, show, show_error
 
 _PAGE = 25
 _WIDTHS = (1.3, 2.4, 4.2, 0.9, 1.9, 0.6)
@@ -127,7 +127,7 @@ def _files(system: str, name: str) -> None:
         st.info(for_markdown(note))
     with st.container(horizontal=True):
         rules = rules_text(rulebook_in_use(system))
-        st.download_button("Download house rules", rules, RULES_FILE, disabled=not rules)
+        download("Download house rules", rules, RULES_FILE, disabled=not rules)
         st.button("Back to the rules as written", on_click=_reset, args=(system,))
 
 

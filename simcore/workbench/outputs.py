@@ -11,7 +11,7 @@ from simcore.engine.system import Ladder
 from simcore.views.blocks import Heading
 from simcore.views.rounding import figure, spaced
 from simcore.workbench.question import RULES_FILE, Question, rules_text
-from simcore.workbench.widgets import show
+from simcore.workbench.widgets import download, show
 
 
 @lru_cache(maxsize=32)
@@ -53,7 +53,7 @@ def tell_journey(question: Question) -> None:
         if st.button("The worst one"):
             st.session_state["story"] = {"worst": length}
         if st.button("Another one"):
-            st.session_state["others"] = st.session_state.get("others", -1) + 1
+            st.session_state["others"] = st.session_state.get("others", 0) + 1
             st.session_state["story"] = {"journey": st.session_state["others"]}
     which = st.session_state.get("story", {"typical": length})
     story = question.ask("tell", **{k: v if k == "journey" else length for k, v in which.items()})
@@ -66,12 +66,12 @@ def take_away(question: Question) -> None:
     report = question.later("report", chance=question.in_time)
     rules = rules_text(question.rulebook)
     with st.container(horizontal=True):
-        st.download_button("Chart", lambda: trip.chart().rendered("png"), "trip.png", "image/png")
-        st.download_button("CSV", trip.text("csv"), "trip.csv", "text/csv")
-        st.download_button("Markdown", trip.text("markdown"), "trip.md", "text/markdown")
-        st.download_button("HTML report", lambda: report().html, "trip.html", "text/html")
+        download("Chart", lambda: trip.chart().rendered("png"), "trip.png", "image/png")
+        download("CSV", trip.text("csv"), "trip.csv", "text/csv")
+        download("Markdown", trip.text("markdown"), "trip.md", "text/markdown")
+        download("HTML report", lambda: report().html, "trip.html", "text/html")
         if rules:
-            st.download_button("House rules", rules, RULES_FILE)
+            download("House rules", rules, RULES_FILE)
     needs = f", once {RULES_FILE} is saved beside it" if rules else ""
     st.text(f"This command gives the same numbers{needs}:")
     st.code(trip.command, language=None, wrap_lines=True)

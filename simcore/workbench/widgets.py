@@ -1,6 +1,7 @@
 """Showing results and errors, with users' text kept as text."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -20,6 +21,10 @@ STYLE = """<style>
 .simcore ul { padding-left: 1.2rem; }
 .simcore .quiet { color: #555; }
 </style>"""
+
+
+#: Without a rerun, which would drop a file that is still being made.
+download = partial(st.download_button, on_click="ignore")
 
 
 def show(blocks: Sequence[Block]) -> None:

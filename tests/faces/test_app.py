@@ -103,7 +103,7 @@ def test_tell_me_a_journey(system, visit):
     settings = TRIPS[system][0]
     page = visit(f"system={system}", *settings, "view=tell")
     says(page, "tell", system, *settings, "--typical", "days", paragraph=-1)
-    for button, option in [("The worst one", "--worst=days"), ("Another one", "--journey=0")]:
+    for button, option in [("The worst one", "--worst=days"), ("Another one", "--journey=1")]:
         page.get_by_role("button", name=button).click()
         says(page, "tell", system, *settings, option, paragraph=-1)
 

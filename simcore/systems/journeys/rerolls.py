@@ -5,6 +5,11 @@ import numpy as np
 from simcore.engine import Rows, Values, anyone
 
 _NEVER_REROLLED = ("threats", "region")
+#: A table that house rules add is re-rolled too, if it has worths.
+_REROLLED = (
+    "true_peril", "brilliant_navigation", "astounding_survival", "getting_lost", "falling_prey",
+    "events", "opportunities", "mishaps",
+)  # fmt: skip
 
 
 def spending(trip: Rows, table: str, landed: Values, may: Values = True) -> Rows:
@@ -23,7 +28,7 @@ def spending(trip: Rows, table: str, landed: Values, may: Values = True) -> Rows
 def standing_row(trip: Rows, table: str, modifier: Values = 0) -> Values:
     """Roll on a table, and once more where the players would."""
     landed = trip.draw_row(table, modifier)
-    if table in _NEVER_REROLLED or not trip.table(table).has_worths:
+    if table in _NEVER_REROLLED or not (table in _REROLLED or trip.table(table).has_worths):
         return landed
     lucky = np.False_
     if table == "events" and (holding := trip.where(trip.has("event_rerolls"))):

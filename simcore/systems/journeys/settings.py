@@ -36,7 +36,7 @@ SETTINGS = [
     Number("supply_penalty", 0, "taken off Survival when the cost of living is unpaid",
            high=50, **_READY),
     Number("research", 0, "attempts by each researcher, one unit of time each", high=50, **_READY),
-    Number("researchers", 1, "how many do research", high=50, **_READY),
+    Number("researchers", 1, "how many do research", low=1, high=50, **_READY),
     Flag("passage", False, "book passage", **_READY),
     Number("bargain", None, "the social skill used to haggle over passage", **_SKILL, **_READY),
     Flag("move_faster", False, "try Moving Faster", **_READY),

@@ -1,0 +1,78 @@
+"""The manual's examples run, and what it repeats from elsewhere is current."""
+
+import re
+import shlex
+import shutil
+
+import matplotlib
+import pytest
+from matplotlib import pyplot
+
+import simcore
+from tests.helpers import ROOT, shell
+
+matplotlib.use("agg")
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda page: page.name
+)
+def test_the_examples_run(page, write, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    names = {}
+    for kind, text in BLOCK.findall(page.read_text("utf-8")):
+        if kind == "python":
+            exec(text, names)
+        elif kind == "sh":
+            for line in text.splitlines():
+                result = shell(*shlex.split(line)[1:])
+                assert result.exit_code == 0, (line, result.stderr)
+        else:  # a file, named on its first line
+            write(re.search(r"[\w-]+\.\w+", text)[0], text)
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("system", ["journeys", "hexcrawl"])
+def test_the_reference_pages_are_current(system):
+    page = (ROOT / "docs" / f"{system}-reference.md").read_text("utf-8")
+    assert page == simcore.describe(system).text("markdown"), "run: make reference"
+
+
+def test_the_example_system_is_shown_whole():
+    source = (ROOT / "examples" / "ironsworn.py").read_text("utf-8")
+    assert source in (ROOT / "docs" / "your-own-system.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("study", ["time-by-skill-and-peril", "mishap-rates", "fixed-policies"])
+def test_the_readmes_experiments_still_give_their_stored_figures(study, tmp_path):
+    again = simcore.experiment(ROOT / "experiments" / f"{study}.toml", out=tmp_path / "again")
+    stored = simcore.load_results(ROOT / "results" / study)
+    assert list(again.summary()["mean"]) == pytest.approx(
+        list(stored.summary()["mean"]), nan_ok=True
+    )
+
+
+def test_the_readmes_findings_are_those_of_the_experiments():
+    def means(study, query):
+        return list(simcore.load_results(ROOT / "results" / study).summary().query(query)["mean"])
+
+    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
+    days = means(
+        "time-by-skill-and-peril", "distance == 'far' and peril == 8 and skill in (10, 14)"
+    )
+    assert "skill 10 takes {:.1f} days and skill 14 takes {:.1f}".format(*days) in readme
+    rates = means("mishap-rates", "metric == 'mishaps / max(1, legs)'")
+    assert f"between {min(rates):.2f} and {max(rates):.2f}" in readme
+    policies = "not (rush or scout or hunt) and metric in ('days', 'encounters + hazards')"
+    found = means("fixed-policies", policies)
+    words = "in {2:.1f} days, not {0:.1f}, and meets {3:.1f} encounters and hazards, not {1:.1f}"
+    assert words.format(*found) in readme
