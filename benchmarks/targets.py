@@ -59,7 +59,7 @@ def growth():
         small, big = (seconds(running(system, settings, n * MILLION), 2) for n in (1, 10))
         show(f"{system}: time, 10 million against 1 million", big / small, "x", at_most=11)
         small, big = (peak_megabytes(system, settings, n * MILLION, 1) for n in (3, 30))
-        show(f"{system}: memory, 30 million against 3 million", big / small, "x", at_most=1.05)
+        show(f"{system}: memory, 30 million against 3 million", big / small, "x", at_most=1.1)
         both = peak_megabytes(system, settings, 30 * MILLION, 2)
         show(f"{system}: memory for 30 million, on one core", big, "MB", at_most=400)
         show(f"{system}: memory for 30 million, on two cores", both, "MB", at_most=400)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -98,7 +99,9 @@ def sample(
     for folded in in_parallel(lambda job: fold(*job), jobs, total, sampling.workers, "Playing"):
         parts += folded
         entries += sum(len(s.every.value) for part in folded for s in part)
-        if entries > 2 * settled + 100_000:  # merging only on doubling keeps the time linear
+        if (
+            len(parts) > 1 and entries > 2 * settled
+        ):  # merging only on doubling keeps the time linear
             parts = [[merged_spreads(column) for column in zip(*parts, strict=True)]]
             entries = settled = sum(len(s.every.value) for s in parts[0])
     whole = parts[0] if len(parts) == 1 else map(merged_spreads, zip(*parts, strict=True))
@@ -113,11 +116,7 @@ def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
     return max(1, int(min(size, max(share, WORTH_A_WORKER))))
 
 
+@cache
 def _ready_memory() -> None:
-    """Make the many middling arrays of a block cheap, by freeing a few big ones first.
-
-    The first teaches glibc to keep freed memory. NumPy asks for huge pages under the others,
-    and the heap that they leave behind then takes far fewer page faults.
-    """
+    """Freeing one big array teaches glibc to reuse smaller ones, not fetch each from the kernel."""
     np.empty(31 * 2**20, np.uint8)
-    _ = [np.empty(29 * 2**20, np.uint8) for _ in range(2)]
