@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Input that cannot be used. The message says where it is and what would be right."""
 
 
+class PlacedError(InputError):
+    """Its message is complete, so the effect that was being played is not named before it."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place` before the message of any InputError raised inside."""

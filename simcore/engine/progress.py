@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Listener = Callable[[str, int, int], None]
+Listener = Callable[[str, float, int], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -18,6 +18,6 @@ def listening(listener: Listener | None) -> Iterator[None]:
         _listener.reset(token)
 
 
-def report(what: str, done: int, total: int) -> None:
+def report(what: str, done: float, total: int) -> None:
     if listener := _listener.get():
         listener(what, done, total)

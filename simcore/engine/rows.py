@@ -11,7 +11,7 @@ from simcore.engine.bookkeeping import Bookkeeping, one
 from simcore.engine.fields import Sum
 from simcore.engine.roll import Roll, plain_roll
 from simcore.engine.ruling import Effect
-from simcore.errors import InputError
+from simcore.errors import InputError, PlacedError
 from simcore.formulas.effects import Change, If, RollOn, Statement
 from simcore.formulas.evaluate import Lookup, evaluate, holds
 from simcore.formulas.tree import Formula, Literal, Throw
@@ -24,10 +24,6 @@ MAX_TABLE_ROLLS = 20_000
 _MANY_EFFECTS = 24
 #: With fewer journeys than this, most rows are not taken, and it pays to see which are.
 _FEW_JOURNEYS = 60
-
-
-class RuleError(InputError):
-    """An effect that fails as it is played. The message already names its row."""
 
 
 class Rows(Bookkeeping):
@@ -123,10 +119,10 @@ class Rows(Bookkeeping):
         try:
             for statement in effect.statements:
                 self._do(statement)
-        except RuleError:
+        except PlacedError:
             raise
         except InputError as error:
-            raise RuleError(f"{effect.place}: {error}") from None
+            raise PlacedError(f"{effect.place}: {error}") from None
 
     def _do(self, statement: Statement) -> None:
         if isinstance(statement, Change):

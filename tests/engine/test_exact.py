@@ -79,6 +79,7 @@ def test_the_csv_has_no_interval_and_only_what_was_asked():
 def test_too_big_a_problem_points_to_sampling():
     result = shell("run", "hexcrawl", "party=12", "--exact")
     assert result.exit_code == 2
+    assert result.stderr.startswith("Error: this is too big")
     assert "Sample it instead" in result.stderr
 
 

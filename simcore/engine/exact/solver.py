@@ -37,7 +37,7 @@ def solve(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> dict[st
         solver = _Solver(scenarios[0], [*measures[start : start + _MEASURES_AT_ONCE], FATES])
         solved = []
         for number, scenario in enumerate(scenarios):
-            progress.report("Solving", done * len(scenarios) + number, len(starts) * len(scenarios))
+            solver.part = (done * len(scenarios) + number, len(starts) * len(scenarios))
             solved.append(solver.solve(scenario, number))
         for measure, parts in zip(solver.measures, zip(*solved, strict=True), strict=True):
             spreads[measure.name] = merged_spreads(parts)
@@ -52,6 +52,8 @@ class _Solver:
         self._axes, self._answers = axes_of(measures, self._fields)
         self._tracked = fields_read(measures)
         self._transitions: dict[Phase, Transitions] = {}
+        #: Which part of the whole job it is on, and of how many.
+        self.part = (0, 1)
 
     def solve(self, scenario: Scenario, number: int) -> list[Spread]:
         self._scenario, self._number = scenario, number
@@ -112,6 +114,7 @@ class _Solver:
 
     def _play(self, phase: Phase, states: States, round_number: int) -> States:
         self._budget.spend(_WORK_PER_PHASE * len(self._axes))
+        progress.report("Solving", self.part[0] + self._budget.share_spent, self.part[1])
         if phase not in self._transitions:
             self._transitions[phase] = Transitions(phase, self._axes, self._tracked)
         moves, case = self._transitions[phase].of(
