@@ -12,6 +12,8 @@ from simcore.engine.scenario import Scenario
 from simcore.engine.settings import Number, written
 from simcore.errors import InputError
 
+MAX_ROWS = 500
+
 
 @dataclass(frozen=True)
 class Lever:
@@ -31,6 +33,8 @@ class Lever:
 
 def levers(base: Scenario, measure: Measure, method: Method) -> tuple[list[Lever], Method]:
     """Every change, the biggest first."""
+    if sum(bool(row.effect) for t in base.rulebook.tables.values() for row in t.rows) > MAX_ROWS:
+        raise InputError(f"sensitivity can try at most {MAX_ROWS} rows with effects. Use compare.")
     changes = [*_steps(base), *_removals(base)]
     if not changes:
         raise InputError("this system has no numeric setting or table effect to change.")

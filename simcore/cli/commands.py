@@ -66,7 +66,7 @@ def describe(
     context: typer.Context, system: o.System, settings: o.Settings = None, rules: o.Rules = None,
     table: o.Table = None, format: o.Format = None, out: o.Out = None,
 ) -> None:  # fmt: skip
-    """What can I set and measure? Which tables and readings are in force?"""
+    """What can I set and measure? Which tables are in force?"""
     carry_out(context)
 
 

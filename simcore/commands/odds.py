@@ -10,12 +10,13 @@ from simcore.commands.method import Count, whole_number
 from simcore.commands.request import SystemName, request
 from simcore.commands.result import Charts, Columns, Result, as_columns
 from simcore.dice import MAX_CONSTANT, parse_dice
+from simcore.engine.rulebook import built_in
 from simcore.engine.system import System
 from simcore.errors import InputError, canonical, pick
 from simcore.plots.chart import Chart, panel
 from simcore.systems import BUILT_IN, is_python_file, load_system
 from simcore.tables.build import build_table
-from simcore.tables.draft import NO_DICE
+from simcore.tables.draft import NO_DICE, Draft
 from simcore.tables.house import read_house_rules
 from simcore.tables.readers import read_drafts
 from simcore.tables.table import Table
@@ -48,17 +49,8 @@ def odds(
         result.inputs, result.notes = asked.inputs, asked.rulebook.notes
         return result
     drafts = read_drafts(f"{source}#{name}" if name else str(source), column)
-    built = []
-    for draft in drafts:
-        old = _replaced(draft.source, draft.name) if not draft.dice else None
-        named = dice or draft.dice or (str(old.dice or NO_DICE) if old else None)
-        built.append(
-            build_table(
-                replace(draft, dice=named),
-                dice=dice,
-                takes_modifiers=_is_open(draft.source, draft.name, shift),
-            )
-        )
+    systems = _systems_of(drafts[0].source)
+    built = [_built(draft, systems, dice, shift) for draft in drafts]
     result = Odds([made for made, _ in built], shift, f"simcore {__version__}.")
     result.inputs, result.notes = [drafts[0].source], [n for _, notes in built for n in notes]
     return result
@@ -72,16 +64,15 @@ def _systems_of(source: str) -> list[System]:
     return [load_system(name) for name in BUILT_IN if named in (name, "")]
 
 
-def _replaced(source: str, name: str) -> Table | None:
+def _built(
+    draft: Draft, systems: Sequence[System], dice: str | None, modifier: int
+) -> tuple[Table, tuple[str, ...]]:
     """In a house-rule file, a table with no dice keeps those of the table that it replaces."""
-    from simcore.engine.rulebook import built_in
-
-    return next(filter(None, (built_in(s).tables.get(name) for s in _systems_of(source))), None)
-
-
-def _is_open(source: str, name: str, modifier: int) -> bool:
-    """Whether rows beyond the dice are meant."""
-    return bool(modifier) or any(name in system.modified_tables for system in _systems_of(source))
+    old = next(filter(None, (built_in(system).tables.get(draft.name) for system in systems)), None)
+    if old and not (draft.dice or draft.weighted):
+        draft = replace(draft, dice=str(old.dice or NO_DICE))
+    is_modified = any(draft.name in system.modified_tables for system in systems)
+    return build_table(draft, dice=dice, takes_modifiers=is_modified or bool(modifier))
 
 
 class Odds(Result):

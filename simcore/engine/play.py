@@ -63,8 +63,7 @@ def _play_loop(home: Frame, loop: Repeat, site: int, wanted: Collection[str] | N
         watcher.loop_begins(Rows(home, site), loop.name)
     for round_number in range(loop.limit + 1):
         rows = Rows(frame, site, round_number)
-        staying, going = loop.goes_on(rows), frame.going()
-        staying = staying if going is True else staying & going
+        staying = loop.goes_on(rows)
         count = np.count_nonzero(staying) * (1 if np.ndim(staying) else frame.size)
         if not count:
             break

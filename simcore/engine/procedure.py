@@ -42,6 +42,8 @@ class Repeat:
         else:
             times: Values = trip[self.times] if isinstance(self.times, str) else self.times
             going = trip.round < times
+        if (unstopped := trip.frame.going()) is not True:
+            going = going & unstopped
         if trip.round >= self.limit and trip.where(going):
             what = self.name or getattr(self.steps[0], "__name__", "step").replace("_", " ")
             raise InputError(

@@ -156,6 +156,14 @@ def test_a_loop_that_never_ends_is_an_error():
         simcore.run(toy(forever), n=10)
 
 
+def test_a_journey_stopped_in_the_last_allowed_round_is_no_error():
+    def lap(trip):
+        trip.where(trip.round == 4).stop("tired")
+
+    system = toy(Repeat(lap, until=lambda trip: False, limit=5), fates={"tired": "gave up"})
+    assert simcore.run(system, n=10).chance("arrived = 0") == 1
+
+
 def test_a_big_table_takes_each_row_as_often_as_it_should():
     rows = ", ".join(f'{{ roll = {n}, effect = "traps += {n}", worth = 0 }}' for n in range(1, 101))
     rules = house(f'[tables.true_peril]\ndice = "d100"\nrows = [{rows}]')

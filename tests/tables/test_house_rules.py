@@ -91,6 +91,13 @@ def test_a_fault_is_named(text, says):
         simcore.run("journeys", rules=house(text))
 
 
+def test_odds_reads_a_house_rule_file_with_the_dice_that_it_would_keep(write):
+    assert list(simcore.odds(write("house.toml", STORMS), "falling_prey").summary().chance) == [
+        0.5,
+        0.5,
+    ]
+
+
 def test_export_keeps_a_users_edits(write):
     assert shell("export", "journeys", "events", "--out", "events.csv").exit_code == 0
     assert "6 to 8" in Path("events.csv").read_text()

@@ -63,6 +63,7 @@ TOML = (
     [
         ("t.csv", CLEAN),
         ("t.CSV", SEMICOLONS),
+        ("t.csv", "Roll on this, when lost\n" + CLEAN),
         ("t.csv", "sep=;\n" + SEMICOLONS),
         ("t.tsv", CLEAN.replace(",", "\t")),
         *[("t.csv", CLEAN.encode(encoding)) for encoding in ("utf-8-sig", "utf-16", "cp1252")],

@@ -85,8 +85,12 @@ def _header_and_body(
             if first_roll is not None:
                 break  # two rows of rolls, so the table has begun
             first_roll = n
-        elif {role_of(cell) for cell in line.filled} & {"roll", "weight", "low", "dice"}:
-            return lines[:n], line.cells, lines[n + 1 :]
+        elif _is_header(line):
+            # A title such as "Roll on this, when lost" can pass for a header. The real one follows.
+            following = (m for m in range(n + 1, len(lines)) if len(lines[m].filled) > 1)
+            after = lines[next(following, n)]
+            if after is line or not _is_header(after) or any(map(looks_like_roll, after.filled)):
+                return lines[:n], line.cells, lines[n + 1 :]
     if first_roll is None:
         return None
     above = lines[first_roll - 1] if first_roll else Line("", [])
@@ -96,6 +100,10 @@ def _header_and_body(
     if any(above.cells[1:]):
         return lines[: first_roll - 1], ["roll", *above.cells[1:]], lines[first_roll:]
     return lines[:first_roll], [], lines[first_roll:]
+
+
+def _is_header(line: Line) -> bool:
+    return not {"roll", "weight", "low", "dice"}.isdisjoint(map(role_of, line.filled))
 
 
 def _stacked(header: Sequence[str], body: Sequence[Line]) -> tuple[Sequence[str], Sequence[Line]]:

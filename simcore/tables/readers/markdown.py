@@ -1,8 +1,10 @@
 """Markdown: its tables, and its numbered lists."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import PurePath
 
 from markdown_it import MarkdownIt
@@ -67,12 +69,13 @@ def markdown_drafts(text: str, source: str) -> list[Draft]:
 
 def _told_apart(drafts: Sequence[Draft]) -> list[Draft]:
     """Tables under the very same heading are numbered."""
-    places = [draft.headings for draft in drafts]
+    sharing = Counter(draft.headings for draft in drafts)
+    numbers = {headings: count(1) for headings in sharing}
     return [
-        replace(draft, name=f"{draft.name} {places[: n + 1].count(draft.headings)}", headings=())
-        if places.count(draft.headings) > 1
+        replace(draft, name=f"{draft.name} {next(numbers[draft.headings])}")
+        if sharing[draft.headings] > 1
         else draft
-        for n, draft in enumerate(drafts)
+        for draft in drafts
     ]
 
 
