@@ -1,5 +1,6 @@
 """Which ranges hit my target?"""
 
+import zlib
 from pathlib import Path
 
 from simcore.analysis.answers import Method
@@ -19,7 +20,6 @@ from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.rounding import figure, interval, listed, percent
 
 USUAL_N = 30_000
-_MARK = "Made by: simcore tune"
 
 
 def tune(
@@ -56,9 +56,14 @@ def tune(
     asked = asked.also(tolerance=tolerance) if tolerance != TOLERANCE else asked
     result = Tuned(asked, name, targets, method_of(USUAL_N, n, seed, workers))
     if out:
-        write_file(out, result.house_rules, asked.inputs)
+        write_file(out, _sealed(result.house_rules.encode()), asked.inputs)
         result.written_to = str(out)
     return result
+
+
+def _sealed(text: bytes) -> bytes:
+    """A first line that tells a later `tune` whether anyone has edited the file since."""
+    return b"# tune may replace this file until you edit it (%08x).\n" % zlib.crc32(text) + text
 
 
 def _check_replaceable(out: PathLike, asked: Request, force: bool) -> None:
@@ -66,7 +71,7 @@ def _check_replaceable(out: PathLike, asked: Request, force: bool) -> None:
     if Path(out).suffix.lower() != ".toml":
         raise InputError(f"tune writes a house-rule file, so {out} must end in .toml.")
     old = Path(out).read_bytes() if Path(out).is_file() else b""
-    if old and not force and not old.startswith(f"# {_MARK}".encode()):
+    if old and not force and old != _sealed(old.partition(b"\n")[2]):
         raise InputError(f"{out} may hold your own rules. Choose another name, or add --force.")
 
 

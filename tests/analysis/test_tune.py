@@ -72,3 +72,19 @@ def test_it_will_not_replace_a_users_own_rules(write):
     assert shell(*words).exit_code == 2
     assert shell(*words, "--force", "--rules", "mine.toml").exit_code == 2
     assert Path("mine.toml").read_text() == "[settings]\nperil = 2"
+
+
+def test_it_replaces_its_own_result_only_until_that_is_edited():
+    def tune(target, **more):
+        simcore.tune("journeys", retune="events", target=target, out="t.toml", n=500, **more)
+        return Path("t.toml").read_text()
+
+    first, second = tune("mean(mishaps) >= 0"), tune("mean(days) >= 0")
+    assert first != second
+    for edited in (second + "\n[settings]\nperil = 2\n", second.replace("+= 1", "+= 2", 1)):
+        assert edited != second
+        Path("t.toml").write_text(edited)
+        with pytest.raises(simcore.InputError, match="--force"):
+            tune("mean(days) >= 0")
+        assert Path("t.toml").read_text() == edited
+    assert tune("mean(days) >= 0", force=True) == second
