@@ -74,7 +74,7 @@ def test_it_will_not_replace_a_users_own_rules(write):
     assert Path("mine.toml").read_text() == "[settings]\nperil = 2"
 
 
-def test_it_replaces_its_own_result_only_until_that_is_edited():
+def test_it_replaces_its_own_result_only_until_that_is_edited(write):
     def tune(target, **more):
         simcore.tune("journeys", retune="events", target=target, out="t.toml", n=500, **more)
         return Path("t.toml").read_text()
@@ -83,7 +83,7 @@ def test_it_replaces_its_own_result_only_until_that_is_edited():
     assert first != second
     for edited in (second + "\n[settings]\nperil = 2\n", second.replace("+= 1", "+= 2", 1)):
         assert edited != second
-        Path("t.toml").write_text(edited)
+        write("t.toml", edited)
         with pytest.raises(simcore.InputError, match="--force"):
             tune("mean(days) >= 0")
         assert Path("t.toml").read_text() == edited
