@@ -77,3 +77,7 @@ def _spread(value: Values, beside: Values) -> Values:
     if isinstance(beside, np.ndarray) and not isinstance(value, np.ndarray):
         return np.full(beside.shape, value, np.result_type(value, beside))
     return value
+
+
+def or_all(index: Index | None) -> Index | slice:
+    return slice(None) if index is None else index

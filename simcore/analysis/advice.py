@@ -123,12 +123,12 @@ def _judged(
     shortfall = np.zeros(size)
     figures: dict[Figure, Estimate] = {}
     for goal in requirements:
-        held = goal.estimate(answers)
-        known = ~np.any([np.isnan(f.value) for f in goal.figures(answers).values()], axis=0)
+        held, named = goal.estimate(answers), goal.figures(answers)
+        known = ~np.any([np.isnan(f.value) for f in named.values()], axis=0)
         passes, could = passes & (held.value > 0) & known, could & (held.high > 0) & known
         must &= held.low > 0
         shortfall += np.where(held.value > 0, 0, _shortfall(goal, answers))
-        figures |= goal.figures(answers)
+        figures |= named
     cost = Estimate(*np.zeros((3, size)))
     if objective:
         figures |= objective.figures(answers)

@@ -29,6 +29,11 @@ class Method:
     #: In place of `sampling.n`: the half-width wanted of some measures' intervals.
     precision: Mapping[str, float] = field(default_factory=dict)
 
+    @property
+    def first_n(self) -> int:
+        """How many journeys to play before looking at any precision."""
+        return _FIRST_TRY if self.precision else self.sampling.n
+
     def with_n(self, n: int) -> "Method":
         return Method(replace(self.sampling, n=n), self.exact)
 
@@ -101,7 +106,7 @@ def answer(scenarios: Sequence[Scenario], measures: Sequence[Measure], method: M
         from simcore.engine.exact.solver import solve
 
         return Answers(scenarios, named, method, solve(scenarios, measures))
-    n = _FIRST_TRY if method.precision else method.sampling.n
+    n = method.first_n
     check_size(n, len(scenarios))
     sampling = replace(method.sampling, n=n)
     answers = Answers(scenarios, named, Method(sampling), sample(scenarios, sampling, measures))

@@ -14,7 +14,6 @@ from simcore.engine.runner import Sampling, blocks_of, play_block
 from simcore.engine.scenario import Scenario
 from simcore.whole import Values, fitting, reach
 
-_FIRST_TRY = 10_000
 #: An exact difference smaller than this is only what pruning left.
 _EXACT_NOISE = 1e-8
 
@@ -65,7 +64,7 @@ def paired(
     """
     if method.exact:
         return _solved(base, variants, measures, method), method
-    n = _FIRST_TRY if method.precision else method.sampling.n
+    n = method.first_n
     while True:
         check_size(n, len(variants) + 1)
         sums = _played(base, variants, measures, replace(method.sampling, n=n), to_cut_off)

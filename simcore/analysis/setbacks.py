@@ -10,7 +10,7 @@ from simcore.engine.rows import Rows
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.system import Cascade
 from simcore.engine.watch import so_far
-from simcore.whole import Values, ranked
+from simcore.whole import Values, or_all, ranked
 
 #: Counts of earlier setbacks, and streaks, stop here: the last one means "or more".
 MOST_SETBACKS = 5
@@ -47,7 +47,7 @@ class SetbackWatcher(StepRecorder):
 
     def row_stands(self, rows: Rows, table: str, landed: Values) -> None:
         if table in self._link_of_row:
-            slots = slice(None) if rows.slots is None else rows.slots
+            slots = or_all(rows.slots)
             chain = self.chain[slots]
             longer = chain * self._base + self._link_of_row[table].take(landed)
             self.chain[slots] = np.where(self.links[slots] < LINKS, longer, chain)
@@ -57,7 +57,7 @@ class SetbackWatcher(StepRecorder):
         cascade = self._cascade
         if phase not in cascade.trials:
             return
-        slots = slice(None) if rows.slots is None else rows.slots
+        slots = or_all(rows.slots)
         total = so_far(rows, cascade.setback)
         hit = total > self._total[slots]
         kinds, kind = ranked(rows[cascade.alike_in] if cascade.alike_in else np.int8(0))

@@ -15,7 +15,7 @@ from simcore.engine.runner import Sampling, each_block, play_block
 from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watcher
 from simcore.errors import InputError
-from simcore.whole import Values, counted
+from simcore.whole import Values, counted, or_all
 
 PERCENTS = (5, 25, 50, 75, 95)
 #: Rounds that fewer of the journeys play than this are left off.
@@ -49,7 +49,7 @@ class StepRecorder(Watcher):
         self._record(rows, rows.round + 1)
 
     def _record(self, rows: Rows, step: int) -> None:
-        slots = slice(None) if rows.slots is None else rows.slots
+        slots = or_all(rows.slots)
         self._rounds[slots] = step
         for name, parts in self._seen.items():
             self._last[name][slots] = values = np.broadcast_to(counted(rows[name]), len(rows))

@@ -198,9 +198,10 @@ class _Tuner:
 
             proposed = [c for c in cuttings.search(best, modelled) if tuple(c) not in trials]
             play(proposed[:_TRIES])
-            if (ranking()[0] == best).all():
+            leader = ranking()[0]
+            if (leader == best).all():
                 break
-            best = ranking()[0]
+            best = leader
         return ranking()[:_FINALISTS]
 
 

@@ -5,7 +5,7 @@ import sys
 
 
 def main() -> None:
-    # NumPy's linear algebra is unused here, and starting its threads takes a tenth of a second.
+    # Our matrices are small, and the cores are for our own workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

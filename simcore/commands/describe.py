@@ -5,6 +5,7 @@ from simcore.commands.request import SystemName, request
 from simcore.commands.result import Columns, Study, as_columns
 from simcore.engine.fields import Computed, State
 from simcore.engine.settings import written
+from simcore.tables.draft import NO_DICE
 from simcore.views.blocks import Block, Heading, Listing, Words
 
 
@@ -20,7 +21,7 @@ class Description(Study):
         rulebook, given = self.request.rulebook, self.request.scenario.given
         groups: dict[str, list[list[str]]] = {}
         for name, setting in rulebook.settings.items():
-            value = given.get(name, rulebook.defaults.get(name, setting.default))
+            value = given.get(name, rulebook.usual[name])
             row = [name, written(value), f"{setting.help} ({setting.allowed})"]
             groups.setdefault(f"Settings: {setting.group}", []).append(row)
         state = [
@@ -31,7 +32,7 @@ class Description(Study):
         tables = [
             [
                 name,
-                str(t.dice or "none"),
+                str(t.dice or NO_DICE),
                 f"{len(t.rows)} rows, "
                 + (f"from {t.source}" if t.source in rulebook.sources else "built in"),
             ]

@@ -85,7 +85,7 @@ class Figures(Study):
     @property
     def time_caption(self) -> str:
         least = self.answers.arrival.min()
-        never = (f"As few as {percent(least)} arrive; shares are of all.") if self.any_fail else ""
+        never = f"As few as {percent(least)} arrive; shares are of all." if self.any_fail else ""
         return " ".join([self.whiskers, never, *self.request.assumptions])
 
     def columns(self) -> Columns:
@@ -107,7 +107,7 @@ class Figures(Study):
         met = [(percent(share), why) for why, share in fates if share > 0]
         return listed([f"{(len(met) == 1 and if_only_one) or who} {why}" for who, why in met])
 
-    def _small_print(self, *more: str) -> Words:
+    def small_print(self, *more: str) -> Words:
         method = self.method_words
         if self.answers.method.exact:
             method += (

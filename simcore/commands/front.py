@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simcore.analysis.advice import RELIABLE
 from simcore.analysis.answers import Method
 from simcore.analysis.tradeoffs import TradeOff, declared_figures, reliable, trade_off
 from simcore.commands.figures import SURVIVORS, some_fail, swept_columns
@@ -86,7 +87,7 @@ class Front(Study):
             else f"One policy makes the Pareto front: {self._name(front[0])}."
         )
         surest = trade.arrival.max()
-        warning = f"At best only {percent(surest)} arrive. " if surest < 0.99 else ""
+        warning = f"At best only {percent(surest)} arrive. " if surest < RELIABLE else ""
         columns = [column(cost.at(front)) for cost in trade.costs.values()]
         rows = [
             [
@@ -105,7 +106,7 @@ class Front(Study):
                 if unreliable
                 else ""
             ),
-            ((SURVIVORS) if some_fail(trade.arrival[front].min()) else ""),
+            SURVIVORS if some_fail(trade.arrival[front].min()) else "",
             "Of policies that are too close to tell apart, the simplest is shown.",
             self.method_words,
         ]

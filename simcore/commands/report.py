@@ -101,7 +101,7 @@ def _trip(request: Request, wanted: Wanted) -> list[Section]:
     sections = [
         Section(
             "",
-            [trip.in_words(), trip.listing(), trip.blocks()[-1]],
+            [trip.in_words(), trip.listing(), trip.small_print()],
             _pictures(trip, length, "arrival"),
         )
     ]

@@ -13,7 +13,7 @@ from simcore.files import PathLike, write_file
 from simcore.plots.chart import FORMATS as CHART_FORMATS
 from simcore.plots.chart import Chart
 from simcore.tables.writers import csv_text
-from simcore.views.blocks import Block
+from simcore.views.blocks import Block, Words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -129,8 +129,6 @@ class Result:
         write_file(path, self.chart(chart, title).rendered(chart_format(path)), self.inputs)
 
     def _noted(self) -> list[Block]:
-        from simcore.views.blocks import Words
-
         return [*self.blocks(), *(Words(note, quiet=True) for note in self.notes)]
 
     def __repr__(self) -> str:

@@ -119,7 +119,7 @@ class Trip(Figures):
         drawn = self.wanted.shown[0]
         bars = [self._bars(drawn.name)] if not drawn.is_share else []
         heading = Heading(self.request.subject)
-        return [heading, self.in_words(), *bars, self.listing(), self._small_print()]
+        return [heading, self.in_words(), *bars, self.listing(), self.small_print()]
 
     def in_words(self) -> Words:
         shown, arrival = self.wanted.shown, self.answers.arrival[0]

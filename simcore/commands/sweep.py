@@ -79,7 +79,7 @@ class Grid(Figures):
         return [
             Heading(self.request.subject),
             *tables,
-            self._small_print(self.doubt(shown)),
+            self.small_print(self.doubt(shown)),
         ]
 
     def _grids(self, shown: list[Measure]) -> list[Block]:

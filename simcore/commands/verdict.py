@@ -93,14 +93,13 @@ class Advice(Study):
                 if ranking.least_arrival
                 else ""
             )
-            asked = " with ".join(filter(None, [needs, ((arrives) if self._any_fail else "")]))
+            asked = " with ".join(filter(None, [needs, arrives if self._any_fail else ""]))
             verdict = f"No candidate meets the requirement: {asked}. "
             verdict += f"The nearest is {self._name(best)}{figures}"
         elif self._objective:
             most = f"the {'highest' if self._maximize else 'lowest'} {self._objective.text}"
-            verdict = (
-                f"Choose {self._name(best)}, for {most}{f' with {needs}' * bool(needs)}{figures}"
-            )
+            reason = f"{most} with {needs}" if needs else most
+            verdict = f"Choose {self._name(best)}, for {reason}{figures}"
         else:
             verdict = f"{len(meeting)} of {len(ranking.candidates)} candidates meet {needs}, "
             verdict += f"such as {self._name(best)}{figures}"
@@ -129,7 +128,7 @@ class Advice(Study):
                 *(written(c.scenario.given[name]) for name in swept),
                 "too few arrive"
                 if not ranking.arrives(c)
-                else ("yes" if c.passes else "no") + (("?") if c.is_unsure else ""),
+                else ("yes" if c.passes else "no") + ("?" if c.is_unsure else ""),
                 *(self._figure(c, asked) for asked in self._is_share),
                 *([self._cost(c) if place else ""] if self._objective else []),
                 *when(fails, percent(c.arrival.value)),
@@ -159,9 +158,9 @@ class Advice(Study):
 
     def _chart(self) -> Chart:
         shown = self.ranking.candidates[:16]
-        names = [self._name(c) + ((" (fails)") if not self.ranking.meets(c) else "") for c in shown]
+        names = [self._name(c) + (" (fails)" if not self.ranking.meets(c) else "") for c in shown]
         arrive = [
-            ((f"{percent(c.arrival.value)} arrive") if some_fail(c.arrival.value) else "")
+            f"{percent(c.arrival.value)} arrive" if some_fail(c.arrival.value) else ""
             for c in shown
         ]
         panels = [

@@ -102,9 +102,6 @@ class Spread:
     every: Histogram
     arrivals: Histogram
 
-    def of(self, scenario: int) -> "Spread":
-        return Spread(self.every.of(scenario), self.arrivals.of(scenario))
-
 
 def spread(values: Values, never: Values, scenarios: Values) -> Spread:
     """`never` holds the places of the journeys that did not arrive."""

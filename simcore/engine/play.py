@@ -28,7 +28,7 @@ def play_phase(frame: Frame, phase: Phase, site: int, round_number: int) -> None
     except RecursionError:
         raise InputError("rules or tables call on each other without end.") from None
     finally:
-        batch.dice.begin_phase()
+        batch.dice.end_phase()
     if batch.watcher:
         batch.watcher.phase_ends(rows, phase)
 

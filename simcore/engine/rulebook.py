@@ -40,6 +40,11 @@ class Rulebook:
         return {setting.name: setting for setting in self.system.settings}
 
     @cached_property
+    def usual(self) -> dict[str, Any]:
+        """Each setting's value where the user names none."""
+        return {name: s.default for name, s in self.settings.items()} | dict(self.defaults)
+
+    @cached_property
     def fields(self) -> dict[str, Field]:
         added = [Sum(name, "a house rule's tally") for name in self.tallies]
         return {f.name: f for f in [*self.system.fields, *added, State(FATE)]}

@@ -99,9 +99,8 @@ def sample(
     for folded in in_parallel(lambda job: fold(*job), jobs, total, sampling.workers, "Playing"):
         parts += folded
         entries += sum(len(s.every.value) for part in folded for s in part)
-        if (
-            len(parts) > 1 and entries > 2 * settled
-        ):  # merging only on doubling keeps the time linear
+        # Merging only on doubling keeps the time linear.
+        if len(parts) > 1 and entries > 2 * settled:
             parts = [[merged_spreads(column) for column in zip(*parts, strict=True)]]
             entries = settled = sum(len(s.every.value) for s in parts[0])
     whole = parts[0] if len(parts) == 1 else map(merged_spreads, zip(*parts, strict=True))

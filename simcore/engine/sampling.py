@@ -11,7 +11,7 @@ import numpy as np
 from simcore.dice import Dice
 from simcore.engine.roll import Roll
 from simcore.engine.rows import Rows, sited
-from simcore.whole import Index, Values, counted, ends
+from simcore.whole import Index, Values, counted, ends, or_all
 
 #: Journey numbers are 32 bits.
 MAX_JOURNEYS = 4_000_000_000
@@ -37,7 +37,7 @@ class SamplingDice:
         self._first_visit: dict[int, Rows] = {}
         self._visits: dict[int, Values] = {}
 
-    def begin_phase(self) -> None:
+    def end_phase(self) -> None:
         self._first_visit.clear()
         self._visits.clear()
 
@@ -69,10 +69,10 @@ class SamplingDice:
             return rows.luck
         if self._visits[site] is None:
             self._visits[site] = np.zeros(rows.frame.size, np.uint16)
-            self._visits[site][_or_all(first.index)] = 1
+            self._visits[site][or_all(first.index)] = 1
         visits = self._visits[site]
         before = _of(visits, rows.index).copy()
-        visits[_or_all(rows.index)] = before + 1
+        visits[or_all(rows.index)] = before + 1
         if not before.any():
             return rows.luck
         again = _mixed(rows.luck + before * _U32(0x9E3779B9), sited(site, "again", None))
@@ -105,10 +105,6 @@ def _outcomes(roll: Roll, luck: Values, level: Values, low: int, high: int) -> V
 
 def _of(values: Values, index: Index | None) -> Values:
     return values if index is None else values.take(index)
-
-
-def _or_all(index: Index | None) -> Index | slice:
-    return slice(None) if index is None else index
 
 
 def _mixed(keys: Values, site: int) -> Values:

@@ -41,7 +41,7 @@ def spelled(settings: Mapping[str, Any]) -> str:
 def scenario_of(rulebook: Rulebook, given: Mapping[str, Any]) -> Scenario:
     """`given` holds parsed values."""
     system = rulebook.system
-    values = {s.name: s.default for s in system.settings} | dict(rulebook.defaults) | dict(given)
+    values = rulebook.usual | dict(given)
     for setting in system.settings:
         if isinstance(setting, PerTraveller) and values[setting.name] is not None:
             values[setting.name] = _for_each(

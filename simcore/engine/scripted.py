@@ -15,7 +15,7 @@ class ScriptedDice:
         self.left = list(totals)
         self.last_total = 0
 
-    def begin_phase(self) -> None:
+    def end_phase(self) -> None:
         pass
 
     def draw(self, rows: Rows, roll: Roll, level: Values, site: int) -> Values:

@@ -84,12 +84,12 @@ def _drawn(block: Block, width: int) -> RenderableType:
             table = Table(
                 box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
             )
-            for n, heading in enumerate(header):
+            for n, (heading, wide) in enumerate(zip(header, _widths(block), strict=True)):
                 is_text = n < left
                 table.add_column(
                     _text(heading),
                     justify="left" if is_text else "right",
-                    no_wrap=not is_text or _widths(block)[n] <= 22,
+                    no_wrap=not is_text or wide <= 22,
                     overflow="fold",
                 )
             for row in rows:

@@ -29,7 +29,7 @@ def plan_trip(question: Question) -> None:
         st.metric(f"Chance of arriving within {question.deadline} {spaced(length)}", chance)
         show([trip.in_words()])
         st.image(_picture(trip, length), width="stretch")
-        show([Heading("What goes wrong"), trip.listing(), trip.blocks()[-1]])
+        show([Heading("What goes wrong"), trip.listing(), trip.small_print()])
         with st.expander("Everything that was counted"):
             show([trip.listing(trip.metrics_seen())])
     if system.advice:

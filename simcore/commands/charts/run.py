@@ -48,7 +48,7 @@ class TripCharts:
         if name == self._trip.length:
             return Chart("How long the journey takes", [bars], caption=self._trip.time_caption)
         caption = f"{self._trip.whiskers} " + (
-            ("Those that never arrive count up to their cut-off.") if self._trip.any_fail else ""
+            "Those that never arrive count up to their cut-off." if self._trip.any_fail else ""
         )
         return Chart(f"{spaced(name).capitalize()} in one journey", [bars], caption=caption)
 

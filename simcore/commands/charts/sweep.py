@@ -70,7 +70,7 @@ class GridCharts:
             if measure.is_share:
                 return f"{value:.0%}" if 0.01 <= value <= 0.99 else percent(value, 0)
             rounded = number(value, 0 if abs(value) >= 20 else 1 if abs(value) >= 1 else 2)
-            return rounded + (("*") if some_fail(arrival) else "")
+            return rounded + ("*" if some_fail(arrival) else "")
 
         panels = [
             panel(

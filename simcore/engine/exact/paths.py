@@ -44,7 +44,7 @@ class _PathDice:
         self._left: list[_Scripts] = []
         self._waiting = 0
 
-    def begin_phase(self) -> None:
+    def end_phase(self) -> None:
         pass
 
     def draw(self, rows: Rows, roll: Roll, level: Values, site: int) -> Values:

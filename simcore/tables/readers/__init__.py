@@ -84,8 +84,10 @@ def _every_draft(data: bytes, source: str) -> list[Draft]:
 
         return foundry_drafts(text, source)
     from simcore.tables.readers.delimited import delimited_drafts
+
+    if suffix in (".csv", ".tsv"):
+        return delimited_drafts(text, source)
     from simcore.tables.readers.markdown import markdown_drafts
 
-    if suffix == ".txt":
-        return markdown_drafts(text, source) or delimited_drafts(text, source)
-    return (delimited_drafts if suffix in (".csv", ".tsv") else markdown_drafts)(text, source)
+    drafts = markdown_drafts(text, source)
+    return delimited_drafts(text, source) if suffix == ".txt" and not drafts else drafts
