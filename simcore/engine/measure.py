@@ -15,7 +15,7 @@ from simcore.engine.scenario import scenario_of
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.formulas.evaluate import evaluate
 from simcore.formulas.parse import Language, parse_formula
-from simcore.formulas.tree import Formula, Literal, Name, Node, Operation, rewritten
+from simcore.formulas.tree import Formula, Literal, Name, Node, Operation, rewritten, walk
 from simcore.whole import Values, counted
 
 
@@ -26,6 +26,13 @@ class Measure:
     formula: Formula
     #: It is 1 or 0, and its mean is a share of every journey, not only of those that arrive.
     is_share: bool = False
+    #: It reads `arrived`, so it says for itself what a journey that never arrives is worth.
+    names_arrival: bool = False
+
+    @property
+    def counts_all(self) -> bool:
+        """Whether its mean is over every journey, and not only over those that arrive."""
+        return self.is_share or self.names_arrival
 
     def of(self, frame: Frame) -> Values:
         """The measure for each journey of a batch that has been played."""
@@ -44,6 +51,7 @@ class Measure:
 
 #: Why each journey never arrived, or 0 if it did.
 FATES = Measure(FATE, Formula(FATE, Name(FATE)))
+_HAS_ARRIVED = Operation(("==",), (Name(FATE), Literal(0)))
 
 
 def finished(values: Values) -> Values:
@@ -72,7 +80,7 @@ def metric(rulebook: Rulebook, name: str, cut_off: bool = False) -> Measure:
     """With `cut_off`, a journey that never arrives has the time at which it was stopped."""
     name = pick("metric", name, rulebook.metrics)
     tree = _written_out(rulebook, Name(name), cut_off)
-    return Measure(name, Formula(name, tree), is_share=name == ARRIVED)
+    return _measure(name, Formula(name, tree), is_share=name == ARRIVED)
 
 
 def quantity(rulebook: Rulebook, text: str) -> Measure:
@@ -81,13 +89,13 @@ def quantity(rulebook: Rulebook, text: str) -> Measure:
         return metric(rulebook, text)
     formula = parse_formula(text, end_language(rulebook))
     tree = _written_out(rulebook, formula.tree, False)
-    return Measure(text.strip(), Formula(formula.text, tree), formula.is_condition)
+    return _measure(text.strip(), Formula(formula.text, tree), formula.is_condition)
 
 
 def declared(rulebook: Rulebook, name: str, formula: str) -> Measure:
     """A figure that the system itself defines, which may read its private values."""
     tree = _written_out(rulebook, _derived(rulebook, Derived("", formula=formula)), False)
-    return Measure(name, Formula(formula, tree))
+    return _measure(name, Formula(formula, tree))
 
 
 def chance(rulebook: Rulebook, condition: str) -> Measure:
@@ -98,10 +106,14 @@ def chance(rulebook: Rulebook, condition: str) -> Measure:
     return measure
 
 
+def _measure(name: str, formula: Formula, is_share: bool = False) -> Measure:
+    return Measure(name, formula, is_share, _HAS_ARRIVED in walk(formula.tree))
+
+
 def _written_out(rulebook: Rulebook, tree: Node, cut_off: bool) -> Node:
     def rewrite(node: Node) -> Node | None:
         if node == Name(ARRIVED):
-            return Operation(("==",), (Name(FATE), Literal(0)))
+            return _HAS_ARRIVED
         field = rulebook.fields.get(node.name) if isinstance(node, Name) else None
         if not isinstance(field, Derived):
             return None
