@@ -1,27 +1,28 @@
-"""What a roll is: dice notation, and the exact chance of each total."""
+"""What a roll is: a formula of dice, and the exact chance of each total."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import product
-from math import comb
+from math import lcm, prod
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simcore.errors import InputError, quoted
+from simcore.language.formulas import parse_formula
+from simcore.language.tree import Call, Count, Literal, Node, Operation, Throw, walk
+from simcore.pools import MAX_SPAN, Pool, Ways, combined
+from simcore.whole import LIMIT
 
-MAX_DICE = 100
-MAX_KEPT_POOL = 20
-MAX_KEPT_SIDES = 200
-MAX_SPAN = 10_000
+__all__ = ["GROUP", "MAX_CONSTANT", "MAX_SPAN", "Dice", "parse_dice", "plain_die", "pool_of"]
+
 MAX_CONSTANT = 1_000_000
-
+_MAX_LENGTH = 100
+_MOST_POOLS = 200
 #: One group of like dice, such as `3d6`, `d%` or `2d6kh1`.
 GROUP = r"(\d*)d(\d+|%)(?:k([hl]?)(\d*))?"
-_TERM = re.compile(rf"([+-]?)(?:{GROUP}|(\d+))", re.ASCII)
-_DIGIT_DICE = {"66": (2, 6), "666": (3, 6)}
+_TIGHT = {"+": 1, "-": 1, "*": 2, "//": 2, "%": 2}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Dice:
     def __str__(self) -> str:
         return self.text
 
+    @staticmethod
+    def of(text: str, ways: Ways) -> "Dice":
+        totals = tuple(sorted(ways))
+        return Dice(text, totals, tuple(ways[total] for total in totals))
+
     @cached_property
     def all_ways(self) -> int:
         return sum(self.ways)
@@ -47,94 +53,113 @@ class Dice:
 
 @lru_cache(maxsize=512)
 def parse_dice(text: str) -> Dice:
-    """Read `d6`, `2D6`, `d%`, `d66`, `3d6+1`, `2d6kh1` or `1d8+1d4`."""
-    tidy = re.sub(r"\s*([+-])\s*", r"\1", re.sub("[–−]", "-", text.strip().lower()))
-    terms = list(_TERM.finditer(tidy)) if len(tidy) <= 40 else []
-    if (
-        "".join(term[0] for term in terms) != tidy
-        or not any(term[3] for term in terms)
-        or not all(term[1] for term in terms[1:])
-    ):
+    """Read any formula of dice and whole numbers, such as `d66`, `4d6dl1` or `1d6*10+1d6`."""
+    try:
+        tree = parse_formula(text).tree if len(text) <= _MAX_LENGTH else None
+    except InputError:
+        tree = None
+    if tree is None or not _is_roll(tree):
         raise InputError(
-            f"{quoted(text)} is not a roll of dice. Write it like d6, 3d6+1, d%, d66 or 2d6kh1."
+            f"{quoted(text)} is not a roll of dice. Write it like d6, 3d6+1, d%, d66, 1d6!, 4dF "
+            "or 4d6dl1."
         )
-    ways = {0: 1}
-    written = ""
-    for term in terms:
-        name, faces = _constant(term[6]) if term[6] else _group(term)
-        sign = -1 if term[1] == "-" else 1
-        if len(ways) * len(faces) > 100 * MAX_SPAN:
-            raise InputError(f"{quoted(text)} has too many totals. Use fewer or smaller dice.")
-        ways = _added(ways, {sign * face: count for face, count in faces.items()})
-        written += term[1] + name
-    totals = tuple(sorted(ways))
-    return Dice(written.lstrip("+"), totals, tuple(ways[total] for total in totals))
+    try:
+        ways = _ways(tree)
+    except ZeroDivisionError:
+        raise InputError(f"{quoted(text)} can divide by zero.") from None
+    if len(ways) > 10 * MAX_SPAN or max(map(abs, ways)) > LIMIT:
+        raise InputError(f"{quoted(text)} has too many totals. Use fewer or smaller dice.")
+    return Dice.of(_written(tree), ways)
 
 
 def plain_die(sides: int) -> Dice:
     """One die numbered from 1, whatever its size."""
-    return parse_dice(f"1d{_size(1, sides)}")
+    return parse_dice(Pool().written(1, sides, 0))
 
 
-def _size(count: int, sides: int) -> str:
-    """A die with 66 sides is written `d066`, since `d66` is two d6 read as digits."""
-    return f"0{sides}" if count == 1 and str(sides) in _DIGIT_DICE else str(sides)
+def pool_of(node: Throw | Count) -> tuple[Pool, tuple[Node, Node, Node]]:
+    """The kind of pool, and the formulas for the three numbers that `Pool.ways` takes."""
+    throw, sign = (node.throw, node.sign) if isinstance(node, Count) else (node, "")
+    extra = node.target if isinstance(node, Count) else throw.kept
+    match throw:
+        case Throw(Literal(count), keep=keep, kept=Literal(kept)) if keep:
+            if not 1 <= (kept if keep[0] == "k" else count - kept) <= count:
+                raise InputError(
+                    f"{throw.at.words} cannot be rolled. Keep from 1 die to all of them."
+                )
+    return Pool(throw.kind, throw.explodes, throw.keep, sign), (throw.count, throw.sides, extra)
 
 
-def _constant(digits: str) -> tuple[str, dict[int, int]]:
-    if int(digits) > MAX_CONSTANT:
-        raise InputError(f"{digits} is too much to add to dice. The most is {MAX_CONSTANT:,}.")
-    return str(int(digits)), {int(digits): 1}
+def _is_roll(tree: Node) -> bool:
+    for node in walk(tree):
+        match node:
+            case Literal(int(value)) if abs(value) > MAX_CONSTANT:
+                raise InputError(f"{value} is too much for dice. The most is {MAX_CONSTANT:,}.")
+            case Throw(Literal(0)) | Operation(("/" | "in" | "not in",)):
+                return False
+            case Literal(int()) | Throw() | Count() | Operation((_,)) | Call("abs", (_,)):
+                pass
+            case _:
+                return False
+    return any(isinstance(node, Throw) for node in walk(tree))
 
 
-def _group(term: re.Match[str]) -> tuple[str, dict[int, int]]:
-    count, size, end, keep = int(term[2] or 1), term[3], term[4], term[5]
-    if size in _DIGIT_DICE and count == 1 and end is None:
-        digits, sides = _DIGIT_DICE[size]
-        throws = product(range(1, sides + 1), repeat=digits)
-        return f"d{size}", {int("".join(map(str, throw))): 1 for throw in throws}
-    sides = 100 if size in ("%", "00") else int(size)
-    name = f"{count}d{_size(count, sides)}"
-    if not (1 <= count <= MAX_DICE and 1 <= count * sides <= MAX_SPAN):
-        raise InputError(
-            f"{name} cannot be rolled. Use 1 to {MAX_DICE} dice "
-            f"whose highest total is from 1 to {MAX_SPAN:,}."
-        )
-    if end is None:
-        return name, _summed(count, sides)
-    kept = int(keep or 1)
-    if not (1 <= kept <= count <= MAX_KEPT_POOL and count * sides <= MAX_KEPT_SIDES):
-        raise InputError(
-            f"{quoted(term[0])} cannot be rolled. Keep from 1 die to all of them, in a pool of "
-            f"at most {MAX_KEPT_POOL} dice and {MAX_KEPT_SIDES} sides in all."
-        )
-    return f"{name}k{end or 'h'}{kept}", _kept(count, sides, kept, highest=end != "l")
+def _ways(node: Node) -> Ways:
+    match node:
+        case Literal(value):
+            return {int(value): 1}
+        case Throw() | Count():
+            pool, numbers = pool_of(node)
+            sizes = [_ways(number) for number in numbers]
+            if prod(map(len, sizes)) > _MOST_POOLS:
+                raise InputError("these dice come in too many sizes. Use fewer or smaller ones.")
+            return _mixed(
+                [
+                    (prod(ways for _, ways in size), pool.ways(*(number for number, _ in size)))
+                    for size in product(*(size.items() for size in sizes))
+                ]
+            )
+        case Call(_, (part,)):
+            return _mixed([(ways, {abs(total): 1}) for total, ways in _ways(part).items()])
+        case Operation(("not",), (part,)):
+            return combined("==", _ways(part), {0: 1})
+        case Operation(("if",), (test, *answers)):
+            held = combined("==", _ways(test), {0: 1})
+            return _mixed([(ways, _ways(answers[fails])) for fails, ways in held.items()])
+    assert isinstance(node, Operation)
+    return reduce(partial(combined, node.signs[0]), map(_ways, node.parts))
 
 
-def _added(first: dict[int, int], second: dict[int, int]) -> dict[int, int]:
-    ways: Counter[int] = Counter()
-    for (a, a_ways), (b, b_ways) in product(first.items(), second.items()):
-        ways[a + b] += a_ways * b_ways
-    return ways
+def _mixed(rolls: list[tuple[int, Ways]]) -> Ways:
+    """One of several rolls, each made in so many ways."""
+    common = lcm(*(sum(roll.values()) for _, roll in rolls))
+    mixed: Counter[int] = Counter()
+    for weight, roll in rolls:
+        scale = weight * common // sum(roll.values())
+        mixed.update({total: ways * scale for total, ways in roll.items()})
+    return mixed
 
 
-def _summed(count: int, sides: int) -> dict[int, int]:
-    # Python integers, since 100d100 has far more ways than 64 bits hold.
-    ways = np.array([1], dtype=object)
-    for _ in range(count):
-        running = np.cumsum(np.array([*[0] * sides, *ways, *[0] * (sides - 1)], dtype=object))
-        ways = running[sides:] - running[:-sides]
-    return dict(enumerate(ways.tolist(), start=count))
-
-
-def _kept(count: int, sides: int, keep: int, highest: bool) -> dict[int, int]:
-    """Deal the faces best first, tracking how many dice are placed and their kept total."""
-    pools: Counter[tuple[int, int]] = Counter({(0, 0): 1})
-    for face in range(sides, 0, -1) if highest else range(1, sides + 1):
-        dealt: Counter[tuple[int, int]] = Counter()
-        for (placed, total), ways in pools.items():
-            for showing in range(count - placed + 1):
-                gain = face * min(showing, max(0, keep - placed))
-                dealt[placed + showing, total + gain] += ways * comb(count - placed, showing)
-        pools = dealt
-    return {total: ways for (placed, total), ways in pools.items() if placed == count}
+def _written(node: Node, tightness: int = 0) -> str:
+    """One spelling for each roll, so that `D6` and `1d6` are the same dice."""
+    match node:
+        case Literal(value):
+            return f"({value})" if value < 0 and tightness else str(value)
+        case Throw() | Count():
+            pool, numbers = pool_of(node)
+            return pool.written(
+                *(n.value if isinstance(n, Literal) else f"({_written(n)})" for n in numbers)
+            )
+        case Call(name, parts) | Operation(("min" | "max" as name,), parts):
+            return f"{name}({','.join(map(_written, parts))})"
+        case Operation((sign,), (left, right)) if sign in _TIGHT:
+            own = _TIGHT[sign]
+            text = _written(left, own) + sign + _written(right, own + 1)
+            return f"({text})" if own < tightness else text
+    assert isinstance(node, Operation)
+    sign, words = node.signs[0], [_written(part, 1) for part in node.parts]
+    if sign == "if":
+        text = "{1} if {0} else {2}".format(*words)
+    else:
+        text = f"not {words[0]}" if sign == "not" else f" {sign} ".join(words)
+    return f"({text})" if tightness else text

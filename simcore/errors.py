@@ -9,6 +9,9 @@ from contextlib import contextmanager
 class InputError(ValueError):
     """Input that cannot be used. The message says where it is and what would be right."""
 
+    #: For a mistake in rule text, its line in the file.
+    line: int | None = None
+
 
 class PlacedError(InputError):
     """Its message is complete, so the effect that was being played is not named before it."""

@@ -46,7 +46,10 @@ def build_table(
         advice += f" If the dice are wrong, name others {_NAME_DICE}."
         coverage.check_gaps(rows, rolled, takes_modifiers, advice)
         notes += _check_reach(rows, rolled, takes_modifiers, bool(dice), advice)
-    return Table(old.name if old else draft.name, rolled, tuple(rows), draft.source), tuple(notes)
+    effect = (old.effect if old else "") if draft.effect is None else draft.effect
+    deck = bool(old and old.deck) if draft.deck is None else draft.deck
+    name = old.name if old else draft.name
+    return Table(name, rolled, tuple(rows), draft.source, effect, deck), tuple(notes)
 
 
 def _row(row: DraftRow, default_place: str) -> Row:

@@ -38,6 +38,9 @@ class Draft:
     headings: tuple[str, ...] = ()
     #: Each column that could supply the results, such as one for each season.
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: As in `Table`. None keeps that of the table being replaced.
+    effect: str | None = None
+    deck: bool | None = None
 
     def from_column(self, column: str) -> "Draft":
         results = zip(self.rows, self.columns[column], strict=True)

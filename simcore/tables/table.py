@@ -44,6 +44,10 @@ class Table:
     rows: tuple[Row, ...]
     #: The file it was read from, for messages and for `describe`.
     source: str = field(default="", compare=False)
+    #: Done before any row's own effect.
+    effect: str = ""
+    #: No face comes twice until all have.
+    deck: bool = False
 
     @cached_property
     def has_effects(self) -> bool:

@@ -1,0 +1,1 @@
+"""The one language of dice, formulas, effects and rules. It is parsed, never run as code."""
