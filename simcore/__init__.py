@@ -6,51 +6,35 @@ Each command is a function of the same name. They load on first use, to keep sta
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from simcore.commands import NAMES
 from simcore.errors import InputError
 from simcore.version import __version__
 
 if TYPE_CHECKING:
-    from simcore.commands.advise import advise
-    from simcore.commands.app import app
-    from simcore.commands.cascades import cascades
-    from simcore.commands.compare import compare
-    from simcore.commands.describe import describe
-    from simcore.commands.experiment import experiment
-    from simcore.commands.export import export
-    from simcore.commands.load_results import load_results
-    from simcore.commands.odds import odds
-    from simcore.commands.report import report
-    from simcore.commands.run import run
-    from simcore.commands.sensitivity import sensitivity
-    from simcore.commands.sweep import sweep
-    from simcore.commands.tell import tell
-    from simcore.commands.tune import tune
+    from simcore.answers.stored import load_results as load_results
+    from simcore.commands.advise import advise as advise
+    from simcore.commands.app import app as app
+    from simcore.commands.cascades import cascades as cascades
+    from simcore.commands.compare import compare as compare
+    from simcore.commands.describe import describe as describe
+    from simcore.commands.experiment import experiment as experiment
+    from simcore.commands.export import export as export
+    from simcore.commands.odds import odds as odds
+    from simcore.commands.report import report as report
+    from simcore.commands.run import run as run
+    from simcore.commands.sensitivity import sensitivity as sensitivity
+    from simcore.commands.sweep import sweep as sweep
+    from simcore.commands.tell import tell as tell
+    from simcore.commands.tune import tune as tune
 
-__all__ = [
-    "InputError",
-    "__version__",
-    "advise",
-    "app",
-    "cascades",
-    "compare",
-    "describe",
-    "experiment",
-    "export",
-    "load_results",
-    "odds",
-    "report",
-    "run",
-    "sensitivity",
-    "sweep",
-    "tell",
-    "tune",
-]
+__all__ = ["InputError", "__version__", "load_results", *NAMES]
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'simcore' has no attribute {name!r}")
-    return getattr(import_module(f"simcore.commands.{name}"), name)
+    module = f"commands.{name}" if name in NAMES else "answers.stored"
+    return getattr(import_module(f"simcore.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from simcore.cli.commands import cli
-from simcore.commands.request import request
 from simcore.engine.batch import Batch, Key
 from simcore.engine.bookkeeping import one
 from simcore.engine.fields import FATE, State
@@ -14,6 +13,7 @@ from simcore.engine.frame import Frame
 from simcore.engine.measure import metric
 from simcore.engine.play import play, play_phase
 from simcore.engine.scripted import ScriptedDice
+from simcore.questions.request import request
 from simcore.tables.house import house_rules_from_text
 
 ROOT = Path(__file__).parent.parent

@@ -12,7 +12,10 @@ LAYERS = [
     {"engine"},
     {"systems"},
     {"analysis"},
-    {"views", "plots"},
+    {"views"},
+    {"charts"},
+    {"questions"},
+    {"answers"},
     {"commands", "workbench"},
     {"cli", "__init__", "__main__"},
 ]

@@ -1,6 +1,5 @@
 """Calling a command's function, and sending its result, notes and errors where they belong."""
 
-import inspect
 import os
 import shutil
 import sys
@@ -9,18 +8,16 @@ from typing import Any
 
 import typer
 
-import simcore
+from simcore.commands.declaration import Command
 from simcore.errors import InputError, quoted
 from simcore.tables.escaping import printable
 
-_OUTPUT = ("format", "out", "plot", "chart", "title")
 _MOST_WIDTH = 110
 
 
-def carry_out(context: typer.Context) -> None:
-    given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
+def carry_out(command: Command[Any], given: dict[str, Any]) -> None:
     try:
-        _call(str(context.info_name), given)
+        _call(command, given)
         sys.stdout.flush()
     except KeyboardInterrupt:
         _tell("Stopped.")
@@ -37,15 +34,14 @@ def carry_out(context: typer.Context) -> None:
         raise typer.Exit(2) from None
 
 
-def _call(command: str, given: dict[str, Any]) -> None:
+def _call(command: Command[Any], given: dict[str, Any]) -> None:
+    from simcore.answers.result import Result, chart_format, format_for
     from simcore.cli.progress import progress_bar
-    from simcore.commands.result import Result, chart_format, format_for
     from simcore.files import check_output
 
-    function = getattr(simcore, command)
-    accepted = inspect.signature(function).parameters
-    settings = _settings(given.get("settings", []), [*accepted, *_OUTPUT])
-    output = {name: given.get(name) for name in _OUTPUT if name not in accepted}
+    names = [option.name for option in (*command.options, *command.output)]
+    settings = _settings(given.pop("settings", []), names)
+    output = {option.name: given.get(option.name) for option in command.output}
     out, plot = output.get("out"), output.get("plot")
     form = format_for(out, output.get("format"))
     if plot:
@@ -55,11 +51,8 @@ def _call(command: str, given: dict[str, Any]) -> None:
     for path in filter(None, [out, plot]):
         check_output(path)
 
-    options = {
-        name: value for name, value in given.items() if name in accepted.keys() - {"settings"}
-    }
     with progress_bar():
-        result = function(**options, **settings)
+        result = command.ask(given, settings)
         if plot:
             check_output(out or plot, result.inputs)
             result.save_plot(plot, output.get("chart"), output.get("title"))
@@ -71,8 +64,8 @@ def _call(command: str, given: dict[str, Any]) -> None:
         on_screen = sys.stdout.isatty()
         width = min(shutil.get_terminal_size().columns, _MOST_WIDTH) if on_screen else None
         sys.stdout.write(result.text(form, width, on_screen))
-    elif command in ("export", "report") and not given.get("out"):
-        if command == "report" and sys.stdout.isatty():
+    elif command.name in ("export", "report") and not given.get("out"):
+        if command.name == "report" and sys.stdout.isatty():
             raise InputError("say where to put the page: --out trip.html.")
         sys.stdout.write(getattr(result, "html", result))
     for path in filter(None, [getattr(result, "folder", given.get("out")), plot]):

@@ -47,3 +47,7 @@ Block = Heading | Words | Listing | Bars | Lines
 def when(condition: object, *items: T) -> list[T]:
     """The items if the condition holds, or else none: for a column or a line that is optional."""
     return list(items) if condition else []
+
+
+def sentences(*some: str) -> str:
+    return " ".join(filter(None, some))

@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from simcore.commands.house_rules import laid_over
 from simcore.engine.rulebook import Rulebook, built_in
 from simcore.errors import InputError
+from simcore.questions.house_rules import laid_over
 from simcore.tables.escaping import for_markdown
 from simcore.tables.house import HouseRules, parse_house_rules
 from simcore.tables.readers import SUFFIXES, parse_drafts

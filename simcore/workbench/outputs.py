@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import streamlit as st
 
-from simcore.commands.result import Result
-from simcore.commands.run import Trip
+from simcore.answers.result import Result, picture
+from simcore.answers.trip import Trip
 from simcore.engine.system import Ladder
-from simcore.views.blocks import Heading
+from simcore.views.blocks import Heading, Words
 from simcore.views.rounding import figure, spaced
 from simcore.workbench.question import RULES_FILE, Question, rules_text
 from simcore.workbench.widgets import download, show
@@ -16,7 +16,7 @@ from simcore.workbench.widgets import download, show
 
 @lru_cache(maxsize=32)
 def _picture(result: Result, name: str) -> bytes:
-    return replace(result.chart(name), size=(5.6, 3.0), footer="").rendered("png", 125)
+    return picture(replace(result.chart(name), size=(5.6, 3.0), footer=""), "png", 125)
 
 
 def plan_trip(question: Question) -> None:
@@ -27,9 +27,9 @@ def plan_trip(question: Question) -> None:
     with main:
         chance = figure(trip.answers.mean(question.in_time)[0], is_share=True)
         st.metric(f"Chance of arriving within {question.deadline} {spaced(length)}", chance)
-        show([trip.in_words()])
+        show([Words(trip.verdict())])
         st.image(_picture(trip, length), width="stretch")
-        show([Heading("What goes wrong"), trip.listing(), trip.small_print()])
+        show([Heading("What goes wrong"), trip.listing(), Words(trip.small_print(), True)])
         with st.expander("Everything that was counted"):
             show([trip.listing(trip.metrics_seen())])
     if system.advice:
@@ -42,7 +42,7 @@ def plan_trip(question: Question) -> None:
         with side, st.spinner("Weighing the choices"):
             advice = question.without(*chosen).ask("advise")
             title = f"The {spaced(*chosen)} ladder" if is_ladder else "The policy trade-off"
-            show([Heading(title), *advice.blocks()[1:]])
+            show([Heading(title), *advice.blocks(heading=False)])
 
 
 def tell_journey(question: Question) -> None:
@@ -57,7 +57,7 @@ def tell_journey(question: Question) -> None:
             st.session_state["story"] = {"journey": st.session_state["others"]}
     which = st.session_state.get("story", {"typical": length})
     story = question.ask("tell", **{k: v if k == "journey" else length for k, v in which.items()})
-    show(story.blocks()[1:])
+    show(story.blocks(heading=False))
     st.code(story.command, language=None, wrap_lines=True)
 
 
@@ -66,7 +66,7 @@ def take_away(question: Question) -> None:
     report = question.later("report", chance=question.in_time)
     rules = rules_text(question.rulebook)
     with st.container(horizontal=True):
-        download("Chart", lambda: trip.chart().rendered("png"), "trip.png", "image/png")
+        download("Chart", lambda: picture(trip.chart(), "png"), "trip.png", "image/png")
         download("CSV", trip.text("csv"), "trip.csv", "text/csv")
         download("Markdown", trip.text("markdown"), "trip.md", "text/markdown")
         download("HTML report", lambda: report().html, "trip.html", "text/html")

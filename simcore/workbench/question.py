@@ -9,7 +9,7 @@ import streamlit as st
 
 import simcore
 from simcore import workbench
-from simcore.commands.export import changed_tables, house_rules_text
+from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.engine.rulebook import Rulebook, built_in
 from simcore.tables.house import HouseRules, house_rules_from_text
 

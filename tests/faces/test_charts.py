@@ -5,6 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import simcore
+from simcore.charts.drawing.figure import draw, rendered
 from tests.helpers import csv_rows, house, shell
 
 RESULTS = [
@@ -34,14 +35,14 @@ def test_charts_have_labelled_axes_and_a_footer(command, system, given, charts):
     )
     for chart in charts.split():
         figure = Figure()
-        axes = result.chart(chart, "My title").draw(figure)
+        axes = draw(result.chart(chart, "My title"), figure)
         assert all(ax.get_xlabel() for ax in axes if ax.axison)
         assert figure.get_suptitle() == "My title"
         footer = " ".join(figure.get_supxlabel().split())
         assert re.search(
             rf"seed 0.*simcore {simcore.__version__}.*(Spwack|Collaborative Gamer)", footer
         )
-    assert result.chart().rendered("png").startswith(b"\x89PNG")
+    assert rendered(result.chart(), "png").startswith(b"\x89PNG")
 
 
 def test_plot_draws_the_distribution_on_the_axes_it_is_given():
@@ -78,8 +79,8 @@ def test_labels_stay_text_everywhere(write):
     assert r"\<script>" in shell("odds", "t.csv", "--format", "markdown").stdout
     odds = simcore.odds("t.csv")
     assert "<script>" not in odds._repr_html_()
-    assert odds.chart(title="$x^$").rendered("png")
-    assert b"<script>" not in odds.chart().rendered("svg")
+    assert rendered(odds.chart(title="$x^$"), "png")
+    assert b"<script>" not in rendered(odds.chart(), "svg")
 
 
 def test_a_formula_like_label_survives_an_export(write):

@@ -78,7 +78,7 @@ def test_an_interrupted_run_leaves_the_old_results_whole(step, study, write, mon
     ("old", "new", "says"),
     [
         ("seed", "sead", "Did you mean 'seed'"),
-        ('"compare"', '"explode"', "command: input should be"),
+        ('"compare"', '"explode"', "unknown command"),
         ("days.png", "../days.png", "plain name"),
         ("n = 500", 'out = "x.csv"', "unknown option"),
         ("n = 500", 'exact = "false"', "true or false"),

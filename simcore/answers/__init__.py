@@ -1,0 +1,1 @@
+"""A result for each command: its figures, its words and its charts."""

@@ -1,0 +1,59 @@
+"""What can I set and measure? Which tables and readings are in force?"""
+
+from simcore.answers.result import Columns, Study, as_columns
+from simcore.engine.fields import Computed, State
+from simcore.engine.settings import written
+from simcore.tables.draft import NO_DICE
+from simcore.views.blocks import Block, Heading, Listing
+
+
+class Description(Study):
+    def sections(self) -> dict[str, Listing]:
+        rulebook, given = self.request.rulebook, self.request.scenario.given
+        groups: dict[str, list[list[str]]] = {}
+        for name, setting in rulebook.settings.items():
+            value = given.get(name, rulebook.usual[name])
+            row = [name, written(value), f"{setting.help} ({setting.allowed})"]
+            groups.setdefault(f"Settings: {setting.group}", []).append(row)
+        state = [
+            [f.name, "yes" if f.name in rulebook.words.state else "no", f.help]
+            for f in rulebook.fields.values()
+            if f.help and isinstance(f, State | Computed)
+        ]
+        tables = [
+            [name, str(t.dice or NO_DICE), f"{len(t.rows)} rows, {origin}"]
+            for name, t in rulebook.tables.items()
+            for origin in [f"from {t.source}" if t.source in rulebook.sources else "built in"]
+        ]
+        actions = [
+            [name, " ".join((act.__doc__ or "").split())]
+            for name, act in rulebook.system.actions.items()
+        ]
+        sections = {
+            group: Listing(["setting", "value", "meaning"], rows, 3)
+            for group, rows in groups.items()
+        }
+        sections["Metrics"] = Listing(["metric", "meaning"], list(rulebook.metrics.items()), 2)
+        sections["Tables"] = Listing(["table", "dice", "in force"], tables, 3)
+        sections["State that effects can read"] = Listing(
+            ["state", "can change", "meaning"], state, 3
+        )
+        sections["Actions that effects can name"] = Listing(["action", "meaning"], actions, 2)
+        return {title: listing for title, listing in sections.items() if listing.rows}
+
+    def verdict(self) -> str:
+        credit = self.request.rulebook.system.credit
+        return f"{credit}. {credit.url}"
+
+    def body(self) -> list[Block]:
+        return [
+            block for title, rows in self.sections().items() for block in (Heading(title), rows)
+        ]
+
+    def columns(self) -> Columns:
+        rows = [
+            [listing.header[0], row[0], row[1] if len(row) > 2 else "", row[-1]]
+            for listing in self.sections().values()
+            for row in listing.rows
+        ]
+        return as_columns(["kind", "name", "value", "help"], rows)

@@ -1,0 +1,89 @@
+"""What `run` and `sweep` share: the figures of some scenarios, and the words that qualify them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simcore.analysis.answers import Answers, answer
+from simcore.analysis.summary import COLUMNS, Estimate
+from simcore.answers.result import Columns, Study
+from simcore.charts import journeys
+from simcore.charts.chart import Chart
+from simcore.charts.journeys import time_caption
+from simcore.engine.measure import Measure
+from simcore.engine.rulebook import ARRIVED
+from simcore.engine.scenario import Scenario
+from simcore.engine.settings import plain
+from simcore.questions.request import Request
+from simcore.questions.wanted import Wanted, measure_of, unique
+from simcore.views.blocks import sentences
+from simcore.views.caveats import SURVIVORS, some_fail
+from simcore.views.rounding import listed, percent
+from simcore.whole import Values
+
+
+def swept_columns(request: Request, scenarios: Sequence[Scenario], repeats: int = 1) -> Columns:
+    return {
+        name: [v for s in scenarios for v in [plain(s.given[name])] * repeats]
+        for name in request.sweep.swept
+    }
+
+
+class Figures(Study):
+    def __init__(self, request: Request, wanted: Wanted) -> None:
+        self.wanted, self.length = wanted, request.rulebook.system.headline[0]
+        extra = [measure_of(request.rulebook, ARRIVED)]
+        self.answers = answer(request.sweep.scenarios, [*wanted.listed, *extra], wanted.method)
+        self._later: dict[str, Answers] = {}
+        super().__init__(request.also(**wanted.options).by(self.answers.method))
+
+    def answers_for(self, measure: Measure) -> Answers:
+        """A measure that was not asked for at first is replayed from the seed, or solved."""
+        if measure.name in self.answers.measures:
+            return self.answers
+        if measure.name not in self._later:
+            first = self.answers
+            self._later[measure.name] = answer(first.scenarios, [measure], first.method)
+        return self._later[measure.name]
+
+    def measure(self, text: str) -> Measure:
+        return measure_of(self.request.rulebook, text)
+
+    def mean(self, measure: Measure) -> Estimate:
+        return self.answers_for(measure).mean(measure.name)
+
+    @property
+    def any_fail(self) -> bool:
+        return some_fail(self.answers.arrival.min())
+
+    def arrival_chart(self, names: Sequence[str], key: str = "") -> Chart:
+        answers = self.answers_for(self.measure(self.length))
+        caption = time_caption(answers, self.request.assumptions)
+        return journeys.arrival(answers, self.length, names, key, caption)
+
+    def columns(self) -> Columns:
+        measures, scenarios = self.wanted.listed, self.answers.scenarios
+        if self.answers.method.exact and self.any_fail:  # there is no n to say how many
+            measures = unique([self.measure(ARRIVED), *measures])
+        summaries = [self.answers.summary(measure.name) for measure in measures]
+        figures = {
+            column: np.column_stack([getattr(summary, column) for summary in summaries]).ravel()
+            for column in COLUMNS
+        }
+        if not self.answers.method.exact:
+            figures["n"] = figures["n"].astype(np.int64)
+        names = [measure.name for measure in measures] * len(scenarios)
+        return swept_columns(self.request, scenarios, len(measures)) | {"metric": names} | figures
+
+    def _why_not(self, shares: Values, if_only_one: str = "") -> str:
+        fates = zip(self.request.rulebook.system.fates.values(), shares, strict=True)
+        met = [(percent(share), why) for why, share in fates if share > 0]
+        return listed([f"{(len(met) == 1 and if_only_one) or who} {why}" for who, why in met])
+
+    def small_print(self, *more: str) -> str:
+        method = self.method_words
+        if self.answers.method.exact:
+            method += (
+                f" Rarities left out add up to less than {2 * self.answers.pruned + 1e-15:.0e}."
+            )
+        return sentences(SURVIVORS * self.any_fail, *more, method, *self.request.assumptions)

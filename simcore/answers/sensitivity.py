@@ -1,0 +1,102 @@
+"""Which setting or row matters most?"""
+
+from dataclasses import astuple
+from functools import partial
+
+from simcore.analysis.answers import Method
+from simcore.analysis.sensitivity import Lever, levers
+from simcore.analysis.summary import Estimate
+from simcore.answers.result import Columns, Study, as_columns
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts
+from simcore.engine.measure import Measure
+from simcore.questions.request import Request
+from simcore.views.blocks import Block, Listing, sentences, when
+from simcore.views.caveats import some_fail
+from simcore.views.rounding import figure, interval, number, percent, spaced
+
+_SHOWN = 20
+
+
+class Sensitivity(Study):
+    def __init__(self, request: Request, measure: Measure, method: Method) -> None:
+        self._measure = measure
+        self.levers, method = levers(request.scenario, measure, method)
+        super().__init__(request.by(method))
+
+    def columns(self) -> Columns:
+        rows = []
+        for x in self.levers:
+            sizes = x.difference.base, x.difference.value, *astuple(x.difference.change)
+            rows.append((x.kind, x.name, x.step, self._measure.name, *sizes, x.arrival[1]))
+        figures = ["base", "value", "difference", "low", "high", "arrived"]
+        return as_columns(["kind", "name", "step", "metric", *figures], rows)
+
+    @property
+    def _any_fail(self) -> bool:
+        return any(some_fail(min(lever.arrival)) for lever in self.levers)
+
+    @property
+    def _survivors(self) -> str:
+        is_needed = self._any_fail and not self._measure.is_share
+        return "Changes are over the journeys that arrive both with and without them." * is_needed
+
+    @staticmethod
+    def _name(lever: Lever) -> str:
+        return f"{lever.name} {lever.step}" if lever.kind == "setting" else f"without {lever.name}"
+
+    @property
+    def _telling(self) -> list[Lever]:
+        return [lever for lever in self.levers if lever.difference.is_clear or lever.strands_all]
+
+    def body(self) -> list[Block]:
+        is_share, what = self._measure.is_share, spaced(self._measure.name)
+        rows = [
+            [
+                self._name(lever),
+                figure(lever.difference.change, is_share, "+"),
+                interval(lever.difference.change, is_share, "+"),
+                *when(self._any_fail, percent(lever.arrival[1])),
+            ]
+            for lever in self._telling[:_SHOWN]
+        ]
+        header = ["change", what, "95% interval", *when(self._any_fail, "arrive")]
+        return when(rows, Listing(header, rows))
+
+    def verdict(self) -> str:
+        is_share, what = self._measure.is_share, spaced(self._measure.name)
+        first = next((x for x in self.levers if x.difference.is_clear), None)
+        if not first:
+            return f"No single change clearly moves {what}."
+        base = (percent if is_share else number)(first.difference.base)
+        change = figure(first.difference.change, is_share, "+")
+        return f"What moves {what} most is {self._name(first)}: {change}, from {base}."
+
+    def small_print(self) -> str:
+        return sentences(
+            f"Of {len(self.levers)} changes, {len(self.levers) - len(self._telling)} do too little "
+            "to call; --format csv lists all. Each plays the same dice as the base.",
+            self._survivors,
+            self.method_words,
+        )
+
+    def charts(self) -> Charts:
+        return {"tornado": partial(self._tornado, 16)}
+
+    def _tornado(self, most: int) -> Chart:
+        names = list(dict.fromkeys(lever.name for lever in self.levers))[:most]
+        found = {(lever.name, lever.step): lever.difference.change for lever in self.levers}
+        keys = {
+            "+1": "setting one higher",
+            "-1": "setting one lower",
+            "removed": "row's effect removed",
+        }
+        bars = {
+            key: Estimate.stacked([found.get((name, step), Estimate(0, 0, 0)) for name in names])
+            for step, key in keys.items()
+        }
+        what, is_share = spaced(self._measure.name), self._measure.is_share
+        tornado = BarPanel(names, bars, is_overlaid=True, x=Axis(f"change in {what}", is_share))
+        caption = f"Whiskers are 95% intervals of the difference. {self._survivors}"
+        return Chart(
+            f"What moves {what} most", [tornado], (7.5, 1.2 + 0.3 * len(names)), caption=caption
+        )

@@ -1,0 +1,1 @@
+"""Charts as descriptions, and the functions that make them. `drawing` draws them."""

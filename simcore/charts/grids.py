@@ -1,0 +1,112 @@
+"""Charts of a figure across a sweep."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simcore.analysis.answers import Answers
+from simcore.analysis.summary import Estimate
+from simcore.charts.chart import Axis, BarPanel, Chart, HeatmapPanel, Line, LinePanel
+from simcore.engine.measure import Measure
+from simcore.engine.settings import plain
+from simcore.errors import InputError
+from simcore.views.blocks import when
+from simcore.views.caveats import SURVIVORS, cells, some_fail, whiskers, widest
+from simcore.views.rounding import number, percent, shortened
+from simcore.views.sides import Side, facets, labels, what
+
+_MOST_PANELS, MOST_LINES, _MOST_TICKS, _MOST_BARS = 9, 12, 14, 40
+
+
+def named_axis(label: str, names: Sequence[str]) -> Axis:
+    """With the names at 0, 1, 2 and so on, or as many of them as can be read."""
+    places = range(0, len(names), -(-len(names) // _MOST_TICKS) or 1)
+    return Axis(label, ticks=[(place, shortened(names[place], 24)) for place in places])
+
+
+def _check_sides(sides: Sequence[Side], chart: str, fewest: int) -> None:
+    if not fewest <= len(sides) <= 3 or len(facets(sides)) > _MOST_PANELS:
+        raise InputError(
+            f"the {chart} chart needs {fewest} to 3 swept settings, the third with at most "
+            f"{_MOST_PANELS} values. Sweep others, or choose another --chart."
+        )
+
+
+def _survivors(answers: Answers, measure: Measure) -> str:
+    least = answers.arrival.min()
+    is_needed = some_fail(least) and not measure.is_share
+    return f"As few as {percent(least)} arrive. {SURVIVORS}" if is_needed else ""
+
+
+def mean_caption(answers: Answers, measure: Measure) -> str:
+    return f"{whiskers(answers)} {_survivors(answers, measure)}"
+
+
+def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
+    _check_sides(sides, "heatmap", 2)
+    mean = answers.mean(measure.name)
+
+    def text(place: int) -> str:
+        value = mean.value[place]
+        if measure.is_share:
+            return f"{value:.0%}" if 0.01 <= value <= 0.99 else percent(value, 0)
+        rounded = number(value, 0 if abs(value) >= 20 else 1 if abs(value) >= 1 else 2)
+        return rounded + "*" * some_fail(answers.arrival[place])
+
+    y, x = (named_axis(side.name, side.words) for side in sides[:2])
+    panels = [
+        HeatmapPanel(mean.value[places], texts, what(measure), x=x, y=y, title=facet)
+        for facet, places in facets(sides)
+        for texts in [[list(map(text, row)) for row in places if max(places.shape) <= _MOST_TICKS]]
+    ]
+    survivors = _survivors(answers, measure)
+    caption = [
+        *when(survivors, "* Some never arrive.", survivors),
+        *when(not answers.method.exact, widest({measure: mean})),
+        *when(len(panels) > 1, "Each panel has its own colour scale."),
+    ]
+    size = (4.3, 4.0) if len(panels) > 1 else (6.0, 4.2)
+    return Chart(what(measure).capitalize(), panels, size, 3, " ".join(caption), is_faceted=True)
+
+
+def _line_panels(sides: Sequence[Side], mean: Estimate, y: Axis) -> list[LinePanel]:
+    _check_sides(sides, "lines", 1)
+    key, across = sides[:2] if len(sides) > 1 else (Side("", [""]), sides[0])
+    if len(key.values) > MOST_LINES:
+        raise InputError(f"a chart can hold {MOST_LINES} lines. Sweep fewer values of {key.name}.")
+    if all(type(plain(value)) in (int, float) for value in across.values):
+        at, x = np.array(list(map(plain, across.values)), float), Axis(across.name, is_whole=True)
+    else:
+        at, x = np.arange(len(across.values), dtype=float), named_axis(across.name, across.words)
+    order, panels = at.argsort(), []
+    for facet, places in facets(sides):
+        rows = zip(key.words, places.reshape(len(key.values), -1), strict=True)
+        drawn = [Line(shortened(name, 28), at[order], mean.at(row[order])) for name, row in rows]
+        panels.append(LinePanel(drawn, key.name, x=x, y=y, title=facet))
+    return panels
+
+
+def lines(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
+    panels = _line_panels(sides, answers.mean(measure.name), Axis(what(measure), measure.is_share))
+    caption = mean_caption(answers, measure)
+    return Chart(what(measure).capitalize(), panels, caption=caption, is_faceted=True)
+
+
+def rates(sides: Sequence[Side], rate: Estimate, ever: Estimate, trouble: str, step: str) -> Chart:
+    left = _line_panels(sides, rate, Axis(f"{trouble} per {step}"))
+    right = _line_panels(sides, ever, Axis("chance of at least one", is_share=True))
+    panels = [panel for pair in zip(left, right, strict=True) for panel in pair]
+    return Chart(f"How often {trouble} come", panels)
+
+
+def bars(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
+    if len(answers.scenarios) > _MOST_BARS:
+        raise InputError(f"the bars chart can hold {_MOST_BARS} scenarios. Sweep fewer values.")
+    names = [
+        ", ".join(f"{side.name}={value}" for side, value in zip(sides, label, strict=True))
+        for label in labels(sides)
+    ]
+    x = Axis(what(measure), measure.is_share)
+    panel = BarPanel(names, {"": answers.mean(measure.name)}, cells(answers, measure), x=x)
+    size = (7.5, 1 + 0.33 * len(names))
+    return Chart(what(measure).capitalize(), [panel], size, caption=mean_caption(answers, measure))

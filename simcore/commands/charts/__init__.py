@@ -1,1 +1,0 @@
-"""The charts of the results that have many."""

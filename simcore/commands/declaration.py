@@ -1,0 +1,84 @@
+"""A command's declaration, which Python, the command line, experiments and the page all read."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from inspect import Parameter
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from simcore.commands import NAMES
+from simcore.errors import pick
+from simcore.questions.options import SETTINGS, Option
+
+if TYPE_CHECKING:
+    from simcore.questions.given import Given
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Command(Generic[R]):
+    options: Sequence[Option[Any]]
+    #: The options by which the command line prints, saves and charts the result.
+    output: Sequence[Option[Any]]
+    work: "Callable[[Given], R]"
+
+    @property
+    def name(self) -> str:
+        return self.work.__name__
+
+    @property
+    def question(self) -> str:
+        """The question that it answers, which is its module's docstring."""
+        return str(import_module(self.work.__module__).__doc__)
+
+    def ask(self, options: Mapping[str, object], settings: Mapping[str, object]) -> R:
+        """The answer, for options and settings by their names."""
+        from simcore.questions.given import Given
+
+        return self.work(Given(self.name, options, settings))
+
+    def as_function(self) -> Callable[..., R]:
+        named = sorted((o for o in self.options if o != SETTINGS), key=lambda o: not o.is_argument)
+        rest = [Parameter("settings", Parameter.VAR_KEYWORD)] if SETTINGS in self.options else []
+        signature = inspect.Signature([*map(_parameter, named), *rest])
+
+        def function(*arguments: object, **keywords: object) -> R:
+            options = signature.bind(*arguments, **keywords).arguments
+            return self.ask(options, options.pop("settings", {}))
+
+        helps = "\n".join(f"{option.name}: {option.help}" for option in self.options)
+        function.__doc__ = f"{self.question}\n\n{inspect.getdoc(self.work)}\n\n{helps}"
+        function.__name__ = function.__qualname__ = self.name
+        function.__module__ = self.work.__module__
+        vars(function)["__signature__"] = signature
+        return function
+
+
+def _parameter(option: Option[Any]) -> Parameter:
+    kind = Parameter.POSITIONAL_OR_KEYWORD if option.is_argument else Parameter.KEYWORD_ONLY
+    return Parameter(
+        option.name, kind, default=Parameter.empty if option.is_required else option.default
+    )
+
+
+_DECLARED: dict[str, Command[Any]] = {}
+
+
+def command(
+    *options: Option[Any], output: Sequence[Option[Any]] = ()
+) -> "Callable[[Callable[[Given], R]], Callable[..., R]]":
+    """Declare a command. The function becomes the one that users call, with these options."""
+
+    def declare(work: "Callable[[Given], R]") -> Callable[..., R]:
+        _DECLARED[work.__name__] = made = Command(options, output, work)
+        return made.as_function()
+
+    return declare
+
+
+def declared(name: str) -> Command[Any]:
+    name = pick("command", name, NAMES)
+    import_module(f"simcore.commands.{name}")
+    return _DECLARED[name]

@@ -1,1 +1,0 @@
-"""Charts, drawn from figures that the analyses have worked out."""

@@ -1,0 +1,55 @@
+"""Reading what `advise` is to choose among, and by which goal."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simcore.analysis.goals import Goal, parse_goal
+from simcore.engine.rulebook import Rulebook
+from simcore.engine.scenario import sweep_of
+from simcore.engine.settings import written
+from simcore.engine.system import Ladder
+from simcore.errors import InputError
+from simcore.questions.request import Request
+
+#: The first look shares this many journeys among the candidates, within these bounds for each.
+_FIRST_LOOK, _FEWEST, _MOST = 200_000, 2_000, 20_000
+
+
+def first_look(asked: Request) -> int:
+    return int(np.clip(round(_FIRST_LOOK / len(asked.sweep.scenarios), -3), _FEWEST, _MOST))
+
+
+def objective_of(rulebook: Rulebook, text: str) -> Goal:
+    """A metric alone stands for its mean."""
+    return parse_goal(rulebook, f"mean({text})" if text in rulebook.metrics else text)
+
+
+def with_candidates(asked: Request, has_goal: bool) -> Request:
+    """Where the user sweeps nothing, the system says what there is to choose."""
+    sweep, advice = asked.sweep, asked.rulebook.system.advice
+    if advice is None and not has_goal:
+        raise InputError(
+            f"{asked.rulebook.system.name} has no advice of its own. Sweep a setting and give a "
+            "goal, with --require, --maximize or --minimize."
+        )
+    if advice is None or sweep.swept:
+        return asked
+    if isinstance(advice, Ladder):
+        values = [v for v in advice.values if _is_allowed(asked, advice.setting, v)]
+        if advice.setting in sweep.fixed and has_goal:
+            return asked
+        own = [sweep.fixed[advice.setting]] if advice.setting in sweep.fixed else []
+        candidates: dict[str, object] = {advice.setting: sorted({*values, *own})}
+    else:
+        candidates = {k: v for k, v in advice.candidates.items() if k not in sweep.fixed}
+    held = {name: written(value) for name, value in sweep.fixed.items() if name not in candidates}
+    return replace(asked, sweep=sweep_of(asked.rulebook, held | candidates))
+
+
+def _is_allowed(asked: Request, setting: str, value: int) -> bool:
+    try:
+        asked.scenario.changed(**{setting: value})
+    except InputError:
+        return False
+    return True

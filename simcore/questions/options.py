@@ -1,0 +1,108 @@
+"""The kinds of option, and the options that commands share. It loads nothing heavy."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from simcore.errors import InputError
+from simcore.files import PathLike
+
+T = TypeVar("T")
+Count: TypeAlias = int | float | str
+
+
+def several(given: Any) -> list[Any]:
+    """None, one thing or many, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+@dataclass(frozen=True)
+class Option(Generic[T]):
+    """One value, of whatever type its reader takes."""
+
+    name: str
+    #: What stands for its value in the help.
+    value: str
+    help: str
+    default: object = None
+    #: Given by its place, not by its name.
+    is_argument: bool = False
+    is_required: bool = False
+    #: It says where or how to work, so an experiment file may not hold it.
+    is_local: bool = False
+
+    @property
+    def flag(self) -> str:
+        return "-" * min(len(self.name), 2) + self.name.replace("_", "-")
+
+    def read(self, given: Any) -> T:
+        value: T = given
+        return value
+
+
+class Text(Option[str | None]):
+    def read(self, given: Any) -> str | None:
+        if not isinstance(given, str | None):
+            raise InputError(f"{self.name} must be text in quotes.")
+        return given
+
+
+class Repeated(Option[T]):
+    """It may be given several times."""
+
+
+class Texts(Repeated[list[str]]):
+    def read(self, given: Any) -> list[str]:
+        texts = several(given)
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError(f"{self.name} must be text in quotes, or a list of them.")
+        return texts
+
+
+class Flag(Option[bool]):
+    def read(self, given: Any) -> bool:
+        if given not in (True, False, None):
+            raise InputError(f"{self.name} must be true or false, without quotes.")
+        return bool(given)
+
+
+SYSTEM = Option[Any](
+    "system", "SYSTEM", "journeys, hexcrawl, or a Python file that defines one.",
+    is_argument=True, is_required=True,
+)  # fmt: skip
+SETTINGS = Texts(
+    "settings",
+    "[SETTING=VALUE]...",
+    "See `simcore describe SYSTEM`. 2..6 is a range and a,b a list.",
+    is_argument=True,
+)
+TABLE_NAME = Text("name", "[TABLE]", "One table.", is_argument=True)
+N = Option[Count | None]("n", "N", "Journeys per scenario, such as 1e6.")
+SEED = Option[Count]("seed", "S", "Another set of dice. The default is 0.", 0)
+WORKERS = Option[Count | None](
+    "workers", "W", "Cores to use. It never changes a result.", is_local=True
+)
+PRECISION = Repeated[Any](
+    "precision", "METRIC=HALFWIDTH", "Play until the 95% interval is this tight."
+)
+EXACT = Flag("exact", "", "Solve instead of sampling.", False)
+METRIC = Texts("metric", "M", "Show this metric, or all. Repeatable.")
+CHANCE = Texts("chance", "CONDITION", 'Such as "days <= 7". Repeatable.')
+RULES = Repeated[Any]("rules", "FILE.toml", "House rules. They stack.")
+TABLE = Repeated[Any]("table", "NAME=FILE", "One table from a file. Repeatable.")
+FORMAT = Text("format", "FORMAT", "table, csv, json or markdown.")
+OUT = Option[PathLike | None]("out", "FILE", "Write to this file.", is_local=True)
+FORCE = Flag("force", "", "Let --out replace a file of your own.", False, is_local=True)
+PLOT = Text("plot", "FILE", "Draw a chart: .png, .svg or .pdf.")
+CHART = Text("chart", "NAME", "Which chart --plot draws.")
+TITLE = Text("title", "TEXT", "Your own title.")
+
+HOUSE = (RULES, TABLE)
+SCENARIO = (SYSTEM, SETTINGS, *HOUSE)
+SAMPLING = (N, SEED, WORKERS)
+FIGURES = (METRIC, CHANCE, PRECISION)
+#: What the command line can do with a result. In Python, the result's methods do it.
+PRINTED = (FORMAT, OUT)
+CHARTED = (*PRINTED, PLOT, CHART, TITLE)

@@ -1,0 +1,108 @@
+"""What a user asked for, checked, and able to say itself again as a command line."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+from simcore.analysis.answers import Method
+from simcore.engine.rulebook import Rulebook, built_in
+from simcore.engine.scenario import Scenario, Sweep, spelled, sweep_of
+from simcore.engine.settings import written
+from simcore.engine.system import System
+from simcore.errors import InputError
+from simcore.files import PathLike
+from simcore.questions.house_rules import Rules, Tables, laid_over, table_files
+from simcore.questions.options import several
+from simcore.systems import is_python_file, load_system
+from simcore.tables.house import HouseRules
+from simcore.version import __version__
+from simcore.views.blocks import when
+
+SystemName: TypeAlias = System | PathLike
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    #: The system as the user named it.
+    system: str
+    sweep: Sweep
+    #: The options that bear on the result, by their names in Python.
+    options: Mapping[str, Any]
+
+    @property
+    def rulebook(self) -> Rulebook:
+        return self.sweep.rulebook
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.sweep.only(self.name)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The files that were read, which no output may replace."""
+        return (*self.rulebook.sources, *when(is_python_file(self.system), self.system))
+
+    @property
+    def subject(self) -> str:
+        """The system, the settings that are held, and any house rules."""
+        rules = when(self.rulebook.sources, f"house rules from {', '.join(self.rulebook.sources)}")
+        held = "; ".join(filter(None, [spelled(self.sweep.fixed), *rules]))
+        return self.rulebook.system.name + (f": {held}" if held else "")
+
+    @property
+    def credit(self) -> str:
+        return f"simcore {__version__}. Rules: {self.rulebook.system.credit}."
+
+    @property
+    def assumptions(self) -> list[str]:
+        assume = self.rulebook.system.assumptions
+        found = (
+            line for s in self.sweep.scenarios for line in (assume(s.values) if assume else ())
+        )
+        return list(dict.fromkeys(found))
+
+    @property
+    def command(self) -> str:
+        """The command line that gives the same numbers."""
+        words = ["simcore", self.name, self.system]
+        words += [f"{name}={written(value)}" for name, value in self.sweep.fixed.items()]
+        words += [f"{name}={_listed(values)}" for name, values in self.sweep.swept.items()]
+        for name, given in self.options.items():
+            flag = "-n" if name == "n" else f"--{name}"
+            for value in several(given):
+                words += when(value, flag) if isinstance(value, bool) else [flag, str(value)]
+        return shlex.join(words)
+
+    def alone(self, scenario: Scenario) -> "Request":
+        return replace(self, sweep=Sweep(self.rulebook, scenario.given, {}, [scenario]))
+
+    def also(self, **options: Any) -> "Request":
+        return replace(self, options={**self.options, **options})
+
+    def by(self, method: Method) -> "Request":
+        sampling = method.sampling
+        return (
+            self.also(exact=True) if method.exact else self.also(n=sampling.n, seed=sampling.seed)
+        )
+
+
+def _listed(values: list[Any]) -> str:
+    is_whole = all(type(value) is int for value in values)
+    if is_whole and len(values) != 2 and values == list(range(values[0], values[0] + len(values))):
+        return f"{values[0]}..{values[-1]}"
+    return ",".join(map(written, values))
+
+
+def request(
+    name: str, system: SystemName, settings: Mapping[str, object], rules: Rules, table: Tables
+) -> Request:
+    loaded, rules, table = load_system(system), several(rules), table_files(table)
+    rulebook = laid_over(built_in(loaded), rules, table)
+    for option in ("metric", "chance", "table", "target"):
+        if f"{option}s" in settings.keys() - rulebook.settings.keys():
+            raise InputError(f"there is no setting called {option}s. The option is {option}.")
+    files = [house.source if isinstance(house, HouseRules) else str(house) for house in rules]
+    named = str(system) if is_python_file(system) else loaded.name
+    return Request(name, named, sweep_of(rulebook, settings), {"rules": files, "table": table})

@@ -1,0 +1,76 @@
+"""Reading which metrics and chances a user asked about."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from simcore.analysis.answers import Method
+from simcore.engine.measure import Measure, chance, quantity
+from simcore.engine.rulebook import ARRIVED, Rulebook
+from simcore.errors import InputError, canonical, located, pick
+
+ALL = "all"
+MAX_ASKED = 300
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The measures that a user asked about."""
+
+    metrics: list[Measure]
+    chances: list[Measure]
+    #: Those that a precision was set for, and the method with their right names.
+    precise: list[Measure]
+    method: Method
+    rulebook: Rulebook
+
+    def _named(self, names: Iterable[str]) -> list[Measure]:
+        return [measure_of(self.rulebook, name) for name in names]
+
+    @property
+    def options(self) -> dict[str, list[str]]:
+        """As a command line would ask for them."""
+        return {"metric": [m.name for m in self.metrics], "chance": [m.name for m in self.chances]}
+
+    @cached_property
+    def shown(self) -> list[Measure]:
+        """What people read: a handful."""
+        headline = self._named(self.rulebook.system.headline)
+        return unique([*(self.metrics or headline), *self.precise, *self.chances])
+
+    @cached_property
+    def listed(self) -> list[Measure]:
+        """What programs read: everything, unless each one has to be solved for."""
+        if self.metrics:
+            return self.shown
+        names = [ARRIVED] if self.method.exact else self.rulebook.metrics
+        return unique([*self._named(names), *self.shown])
+
+
+def unique(measures: Iterable[Measure]) -> list[Measure]:
+    return list({measure.name: measure for measure in measures}.values())
+
+
+def measure_of(rulebook: Rulebook, text: str) -> Measure:
+    """A metric by its name, or a formula over metrics."""
+    if text.replace("-", "_").strip().isidentifier() and "-" not in text:
+        text = pick("metric", text, rulebook.metrics)
+    with located("metric"):
+        return quantity(rulebook, text)
+
+
+def wanted(rulebook: Rulebook, metric: list[str], conditions: list[str], method: Method) -> Wanted:
+    names = [
+        name for text in metric for name in (rulebook.metrics if canonical(text) == ALL else [text])
+    ]
+    if len(names) + len(conditions) > MAX_ASKED:
+        raise InputError(f"ask for at most {MAX_ASKED} metrics and chances at a time.")
+    with located("precision"):
+        precise = {measure_of(rulebook, name): width for name, width in method.precision.items()}
+    return Wanted(
+        [measure_of(rulebook, name) for name in names],
+        [chance(rulebook, condition) for condition in conditions],
+        list(precise),
+        replace(method, precision={measure.name: width for measure, width in precise.items()}),
+        rulebook,
+    )

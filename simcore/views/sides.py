@@ -1,0 +1,46 @@
+"""A sweep laid out as tables: down one setting, across another, and one for each of a third."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simcore.engine.measure import Measure
+from simcore.engine.scenario import Sweep
+from simcore.engine.settings import written
+from simcore.views.rounding import spaced
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    values: Sequence[object]
+
+    @property
+    def words(self) -> list[str]:
+        return list(map(written, self.values))
+
+
+def sides_of(sweep: Sweep) -> list[Side]:
+    return [Side(name, values) for name, values in sweep.swept.items() if len(values) > 1]
+
+
+def facets(sides: Sequence[Side]) -> list[tuple[str, NDArray[np.intp]]]:
+    """Each table's name, and the number of the scenario in each of its cells."""
+    shape = [len(side.values) for side in sides]
+    places = np.arange(prod(shape)).reshape(shape)
+    if len(sides) < 3:
+        return [("", places.reshape(len(places), -1))]
+    return [(f"{sides[2].name}={v}", places[:, :, n]) for n, v in enumerate(sides[2].words)]
+
+
+def labels(sides: Sequence[Side]) -> list[tuple[str, ...]]:
+    """For each scenario, its value on each side."""
+    return list(product(*(side.words for side in sides)))
+
+
+def what(measure: Measure) -> str:
+    return f"{'chance of' if measure.is_share else 'mean'} {spaced(measure.name)}"
