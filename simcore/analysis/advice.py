@@ -1,32 +1,54 @@
 """Choosing among candidates by a goal, with more journeys spent on the close calls."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
-from simcore.analysis.answers import Answers, Method, answer
-from simcore.analysis.goals import Goal, measures_of
-from simcore.analysis.summary import Estimate
+from simcore.analysis.answers import Method
+from simcore.analysis.goals import Goal
+from simcore.analysis.intervals import widening
+from simcore.analysis.judging import Judgement, evidence_for
+from simcore.analysis.summary import Estimate, Estimates
 from simcore.engine.scenario import Scenario
-from simcore.formulas.tree import COMPARISONS, Figure, Operation
-from simcore.whole import Values
+from simcore.formulas.tree import Figure
 
 #: The share of parties that must arrive, for figures that leave the others out to be trusted.
 RELIABLE = 0.99
-_GROWTH, _MOST_GROWTH = 4, 64
+#: More than rounding or pruning can take off a share of arrivals.
+ARRIVAL_BLUR = 1e-7
+_GROWTH, _MOST_LOOKS = 4, 4
 #: Close calls get at most this many journeys in all, or as many again as the first look took.
 _SPARE_JOURNEYS = 1_500_000
 
 
 @dataclass(frozen=True)
+class Aim:
+    """What the best candidate must do."""
+
+    requirements: Sequence[Goal]
+    objective: Goal | None
+    maximize: bool
+
+    @property
+    def goals(self) -> list[Goal]:
+        return [*self.requirements, *filter(None, [self.objective])]
+
+
+@dataclass(frozen=True)
 class Candidate:
-    scenario: Scenario
-    n: int
+    #: Which of the scenarios it is.
+    place: int
+    #: How many journeys it was played for: infinite, if it was solved.
+    n: float
     arrival: Estimate
     figures: dict[Figure, Estimate]
-    #: The objective, signed so that lower is better.
+    #: The objective, signed so that lower is better; and how far rounding may have moved it.
     cost: Estimate
+    blur: Estimate
     #: Whether it meets every requirement, and whether more journeys could change that.
     passes: bool
     is_unsure: bool
@@ -40,120 +62,137 @@ class Ranking:
     candidates: list[Candidate]
     #: The share that must arrive for a candidate to count.
     least_arrival: float
+    has_objective: bool
+
+    @property
+    def winner(self) -> Candidate | None:
+        return self.candidates[0] if self.meets(self.candidates[0]) else None
+
+    @property
+    def by_place(self) -> dict[int, Candidate]:
+        return {candidate.place: candidate for candidate in self.candidates}
 
     def arrives(self, candidate: Candidate) -> bool:
-        return bool(candidate.arrival.value >= self.least_arrival)
+        return candidate.arrival.value + ARRIVAL_BLUR >= self.least_arrival
 
     def meets(self, candidate: Candidate) -> bool:
         return candidate.passes and self.arrives(candidate)
 
+    def is_open(self, candidate: Candidate) -> bool:
+        """Whether more journeys could change whether it meets the requirements."""
+        arrival = candidate.arrival.widened(widening(_MOST_LOOKS))
+        could_arrive, must_arrive = (
+            end + ARRIVAL_BLUR >= self.least_arrival for end in (arrival.high, arrival.low)
+        )
+        if candidate.is_unsure:
+            return could_arrive
+        return candidate.passes and could_arrive and not must_arrive
+
     def close_calls(self) -> list[Candidate]:
         """The candidates that more journeys could move into, or out of, first place."""
+        if not self.has_objective:
+            return list(filter(self.is_open, self.candidates))
         best = self.candidates[0]
-        ceiling = best.cost.high if self.meets(best) else np.inf
-        rivals = []
-        for other in self.candidates[1:]:
-            could_meet = (
-                other.passes or other.is_unsure
-            ) and other.arrival.high >= self.least_arrival
-            if could_meet and other.cost.low < ceiling:
-                rivals.append(other)
-        is_blurred = any(rival.cost.low < rival.cost.high for rival in rivals)
-        shaky = best.is_unsure or best.arrival.low < self.least_arrival <= best.arrival.high
-        return [best] * (shaky or is_blurred) + rivals
+        ceiling = best.cost.high if self.meets(best) else math.inf
+        rivals = [
+            other
+            for other in self.candidates[1:]
+            if (self.meets(other) or self.is_open(other)) and other.cost.low < ceiling
+        ]
+        is_contested = bool(rivals) and best.cost.low < best.cost.high
+        return [best] * (self.is_open(best) or is_contested) + rivals
 
 
-def ranked(
+def ranked(scenarios: Sequence[Scenario], aim: Aim, method: Method) -> Ranking:
+    seen = looked_at(scenarios, range(len(scenarios)), aim, method)
+    if method.exact:
+        return ranking_of(seen, aim)
+    spare = max(_SPARE_JOURNEYS, method.sampling.n * len(scenarios))
+    return looked_closer(scenarios, seen, aim, method, spare)
+
+
+def looked_closer(
     scenarios: Sequence[Scenario],
-    requirements: Sequence[Goal],
-    objective: Goal | None,
-    maximize: bool,
+    seen: Mapping[int, Candidate],
+    aim: Aim,
     method: Method,
+    spare: int,
 ) -> Ranking:
-    goals = [*requirements, *([objective] if objective else [])]
-
-    def look(some: Sequence[Scenario], method: Method) -> dict[Scenario, Candidate]:
-        answers = answer(some, measures_of(goals), method)
-        return dict(zip(some, _judged(answers, requirements, objective, maximize), strict=True))
-
-    def rank() -> Ranking:
-        unsorted = Ranking([], _least_arrival(list(seen.values()), requirements, goals))
-        return Ranking(
-            sorted(seen.values(), key=lambda c: _order(unsorted, c)), unsorted.least_arrival
-        )
-
-    seen = look(scenarios, method)
-    n = first = next(iter(seen.values())).n
-    spare = max(_SPARE_JOURNEYS, n * len(scenarios))
-    while not method.exact and n < first * _MOST_GROWTH and (close := rank().close_calls()):
-        n *= _GROWTH
-        close = close[: spare // n]
-        if not close:
-            break
-        spare -= n * len(close)
-        seen |= look([candidate.scenario for candidate in close], method.with_n(n))
-    return rank()
+    """The ranking, once up to `spare` more journeys have been spent on its close calls."""
+    for look in range(1, _MOST_LOOKS):
+        n = method.sampling.n * _GROWTH**look
+        close = [c.place for c in ranking_of(seen, aim).close_calls() if c.n < n][: spare // n]
+        if close:
+            spare -= n * len(close)
+            seen = {**seen, **looked_at(scenarios, close, aim, method.with_n(n))}
+    return ranking_of(seen, aim)
 
 
-def _least_arrival(
-    candidates: Sequence[Candidate], requirements: Sequence[Goal], goals: Sequence[Goal]
-) -> float:
-    if any(goal.names_arrival for goal in requirements):
-        return 0  # the user has set their own bar
-    if any(goal.flatters_failure for goal in requirements):
-        return RELIABLE
-    if any(goal.flatters_failure for goal in goals) or not measures_of(goals):
-        passing = [c.arrival.value for c in candidates if c.passes]
-        return float(RELIABLE * max(passing, default=0) or RELIABLE)
-    return 0
-
-
-def _order(ranking: Ranking, candidate: Candidate) -> tuple[float, ...]:
-    cost = np.nan_to_num(candidate.cost.value, nan=np.inf, posinf=np.inf, neginf=-np.inf)
-    if not ranking.arrives(candidate):
-        return 2, -candidate.arrival.value, cost
-    return (0, cost) if candidate.passes else (1, candidate.shortfall, cost)
-
-
-def _judged(
-    answers: Answers, requirements: Sequence[Goal], objective: Goal | None, maximize: bool
-) -> list[Candidate]:
-    size = len(answers.scenarios)
-    passes, could, must = (np.ones(size, bool) for _ in range(3))
-    shortfall = np.zeros(size)
-    figures: dict[Figure, Estimate] = {}
-    for goal in requirements:
-        held, named = goal.estimate(answers), goal.figures(answers)
-        known = ~np.any([np.isnan(f.value) for f in named.values()], axis=0)
-        passes, could = passes & (held.value > 0) & known, could & (held.high > 0) & known
-        must &= held.low > 0
-        shortfall += np.where(held.value > 0, 0, _shortfall(goal, answers))
-        figures |= named
-    cost = Estimate(*np.zeros((3, size)))
-    if objective:
-        figures |= objective.figures(answers)
-        cost = objective.estimate(answers)
-        cost = Estimate(-cost.value, -cost.high, -cost.low) if maximize else cost
-    arrival = answers.share(answers.arrival)
-    return [
-        Candidate(
-            scenario,
-            answers.method.sampling.n,
+def looked_at(
+    scenarios: Sequence[Scenario], places: Sequence[int], aim: Aim, method: Method
+) -> dict[int, Candidate]:
+    evidence = evidence_for(aim.goals, [scenarios[place] for place in places], method)
+    # A candidate is looked at several times, and any one look may end the matter.
+    judgements = (evidence.judged(goal, widening(_MOST_LOOKS)) for goal in aim.requirements)
+    always = np.ones(len(places), bool)
+    judged = reduce(
+        operator.and_, judgements, Judgement(always, always, always, np.zeros(len(places)))
+    )
+    cost = blur = Estimates.sure(np.zeros(len(places)))
+    if aim.objective:
+        cost, blur = evidence.estimate(aim.objective), evidence.blur(aim.objective)
+    arrival = evidence.arrival
+    return {
+        place: Candidate(
+            place,
+            math.inf if method.exact else method.sampling.n,
             arrival[i],
-            {figure: estimate[i] for figure, estimate in figures.items()},
-            cost[i],
-            bool(passes[i]),
-            bool(could[i] and not must[i]),
-            float(shortfall[i]),
+            {figure: found[i] for figure, found in evidence.figures.items()},
+            -cost[i] if aim.maximize else cost[i],
+            -blur[i] if aim.maximize else blur[i],
+            bool(judged.holds[i]),
+            bool(judged.could[i] and not judged.must[i]),
+            float(judged.shortfall[i]),
         )
-        for i, scenario in enumerate(answers.scenarios)
-    ]
+        for i, place in enumerate(places)
+    }
 
 
-def _shortfall(goal: Goal, answers: Answers) -> Values:
-    tree = goal.formula.tree
-    if not (isinstance(tree, Operation) and len(tree.signs) == 1 and tree.signs[0] in COMPARISONS):
-        return 1
-    left, right = (goal.part(side).estimate(answers).value for side in (0, 1))
-    with np.errstate(all="ignore"):
-        return np.nan_to_num(abs(left - right) / np.where(right, abs(right), 1), nan=np.inf)
+def ranking_of(seen: Mapping[int, Candidate], aim: Aim) -> Ranking:
+    candidates = _with_ties(list(seen.values()))
+    unsorted = Ranking(candidates, _least_arrival(candidates, aim), aim.objective is not None)
+
+    def order(candidate: Candidate) -> tuple[float, ...]:
+        last = _cost(candidate), candidate.place
+        if not unsorted.arrives(candidate):
+            return 2, -candidate.arrival.value, *last
+        return (0, *last) if candidate.passes else (1, candidate.shortfall, *last)
+
+    return replace(unsorted, candidates=sorted(candidates, key=order))
+
+
+def _cost(candidate: Candidate) -> float:
+    return math.inf if math.isnan(candidate.cost.value) else candidate.cost.value
+
+
+def _with_ties(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Costs that only rounding or pruning could tell apart are made equal."""
+    tied: list[Candidate] = []
+    leader = None
+    for candidate in sorted(candidates, key=_cost):
+        if leader and candidate.blur.low <= leader.blur.high:
+            tied.append(replace(candidate, cost=leader.cost))
+        else:
+            tied.append(leader := candidate)
+    return tied
+
+
+def _least_arrival(candidates: Sequence[Candidate], aim: Aim) -> float:
+    if any(goal.names_arrival for goal in aim.requirements):
+        return 0  # the user has set their own bar
+    if any(goal.flatters_failure for goal in aim.requirements):
+        return RELIABLE
+    if any(goal.flatters_failure for goal in aim.goals) or not any(g.measures for g in aim.goals):
+        passing = [c.arrival.value for c in candidates if c.passes]
+        return RELIABLE * max(passing, default=0) or RELIABLE
+    return 0

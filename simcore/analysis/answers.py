@@ -8,7 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from simcore.analysis import intervals
-from simcore.analysis.summary import Estimate, Summary, percentiles, share_of, summarised
+from simcore.analysis.arrays import Floats, floats
+from simcore.analysis.summary import (
+    Estimates,
+    Summary,
+    blurred_mean,
+    percentiles,
+    pruned,
+    share_of,
+    summarised,
+    tidied,
+)
 from simcore.engine.fields import FATE
 from simcore.engine.histogram import Spread, merged_spreads
 from simcore.engine.measure import Measure
@@ -16,7 +26,6 @@ from simcore.engine.runner import Sampling, sample
 from simcore.engine.sampling import MAX_JOURNEYS
 from simcore.engine.scenario import Scenario
 from simcore.errors import InputError
-from simcore.whole import Values
 
 MAX_JOURNEYS_IN_ALL = 10_000_000_000
 _FIRST_TRY = 10_000
@@ -52,73 +61,81 @@ class Answers:
             self._summaries[name] = summarised(
                 self.spreads[name],
                 len(self.scenarios),
-                self.measures[name].is_share,
+                self.measures[name],
                 self.method.exact,
             )
         return self._summaries[name]
 
-    def mean(self, name: str) -> Estimate:
+    def mean(self, name: str) -> Estimates:
         return self.summary(name).estimate
 
-    def percentile(self, name: str, share: float) -> Estimate:
+    def blurred_mean(self, name: str) -> Estimates:
+        """The mean, with how far rounding and pruning may have moved it. Closer calls are ties."""
+        blurred = blurred_mean(self.spreads[name], len(self.scenarios), self.measures[name])
+        return replace(blurred, value=self.mean(name).value)
+
+    def percentile(self, name: str, share: float) -> Estimates:
         n = math.inf if self.method.exact else self.method.sampling.n
         doubt = intervals.Z * math.sqrt(share * (1 - share) / n)
         shares = np.array([[share], [share - doubt], [share + doubt]])
-        return Estimate(*percentiles(self.spreads[name].every, len(self.scenarios), shares))
+        return Estimates(*percentiles(self.spreads[name].every, len(self.scenarios), shares))
 
-    def distribution(self, name: str, scenario: int = 0) -> tuple[Values, Values]:
+    def distribution(self, name: str, scenario: int = 0) -> tuple[Floats, Floats]:
         """The values, and the chance of each, over every journey."""
         histogram = self.spreads[name].every.of(scenario)
         return histogram.value, histogram.weight / (
             1 if self.method.exact else self.method.sampling.n
         )
 
-    def share(self, chance: Values) -> Estimate:
+    def share(self, chance: Floats) -> Estimates:
         """Chances read off a distribution, with their intervals."""
         n = self.method.sampling.n
         chance = np.clip(chance, 0, 1)
-        return Estimate(chance, chance, chance) if self.method.exact else share_of(chance * n, n)
+        return Estimates.sure(chance) if self.method.exact else share_of(chance * n, n)
 
     @cached_property
-    def fates(self) -> Values:
+    def fates(self) -> Floats:
         """For each scenario, the share that arrives, then the share that meets each fate."""
         histogram = self.spreads[FATE].every
         ways = len(self.scenarios[0].rulebook.system.fates) + 1
         shares = np.zeros((len(self.scenarios), ways))
         shares[histogram.scenario, histogram.value.astype(int)] = histogram.weight
-        return shares / shares.sum(axis=1, keepdims=True)
+        return floats(shares / shares.sum(axis=1, keepdims=True))
 
     @property
-    def arrival(self) -> Values:
+    def arrival(self) -> Floats:
         return self.fates[:, 0]
 
     @property
     def pruned(self) -> float:
         """The most probability that any exact figure leaves out."""
-        totals = [np.bincount(s.every.scenario, s.every.weight) for s in self.spreads.values()]
-        return max(0.0, 1 - float(np.min(totals)))
+        return float(np.max([pruned(s.every, len(self.scenarios)) for s in self.spreads.values()]))
 
 
 def answer(scenarios: Sequence[Scenario], measures: Sequence[Measure], method: Method) -> Answers:
     named = {measure.name: measure for measure in measures}
     measures = list(named.values())
+
+    def answers_of(spreads: Mapping[str, Spread], method: Method) -> Answers:
+        return Answers(scenarios, named, method, {k: tidied(s) for k, s in spreads.items()})
+
     if method.exact:
         from simcore.engine.exact.solver import solve
 
-        return Answers(scenarios, named, method, solve(scenarios, measures))
+        return answers_of(solve(scenarios, measures), method)
     n = method.first_n
     check_size(n, len(scenarios))
     sampling = replace(method.sampling, n=n)
-    answers = Answers(scenarios, named, Method(sampling), sample(scenarios, sampling, measures))
+    answers = answers_of(sample(scenarios, sampling, measures), Method(sampling))
     while (needed := n_for(method, n, {m: answers.mean(m) for m in method.precision})) > n:
         check_size(needed, len(scenarios))
         more = sample(scenarios, replace(sampling, n=needed - n, first=n), measures)
         spreads = {name: merged_spreads([answers.spreads[name], more[name]]) for name in more}
-        answers, n = Answers(scenarios, named, method.with_n(needed), spreads), needed
+        answers, n = answers_of(spreads, method.with_n(needed)), needed
     return answers
 
 
-def n_for(method: Method, n: int, estimates: Mapping[str, Estimate]) -> int:
+def n_for(method: Method, n: int, estimates: Mapping[str, Estimates]) -> int:
     """How many journeys to have played next for the method's precision: `n` if it is reached."""
     needed = n
     for name, wanted in method.precision.items():

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simcore.analysis.answers import Method
+from simcore.analysis.arrays import Floats, Ints
 from simcore.analysis.pairing import Difference, paired
 from simcore.analysis.setbacks import LINKS, MOST_SETBACKS, SetbackWatcher
 from simcore.analysis.steps import Bands, Steps, bands
-from simcore.analysis.summary import Estimate, mean_of, share_of
+from simcore.analysis.summary import Estimate, Estimates, mean_of, share_of
 from simcore.engine.histogram import Histogram, merged
 from simcore.engine.measure import FATES, metric
 from simcore.engine.runner import Sampling, each_block, play_block
 from simcore.engine.scenario import Scenario
 from simcore.engine.system import Cascade
 from simcore.errors import InputError
-from simcore.whole import Values
 
 _CHAINS_SHOWN = 10
 
@@ -35,12 +35,12 @@ class Chain:
 class Contagion:
     """The chance of a setback at a trial, by how many came before it."""
 
-    trials: Values
-    chance: Estimate
+    trials: Floats
+    chance: Estimates
     #: What the same trials would give if each kept its odds but ignored the past.
-    independent: Values
+    independent: Floats
     #: The share of journeys whose longest streak is 1 or more, 2 or more, and so on.
-    streaks: Estimate
+    streaks: Estimates
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class _Tally:
 
     trials: Counter[tuple[int, int, int]]
     setbacks: Counter[tuple[int, int, int]]
-    streaks: Values
+    streaks: Ints
     steps: dict[str, Steps]
     chains: list[Histogram]
 
@@ -157,5 +157,5 @@ def _chains(scenario: Scenario, losses: Histogram, n: int) -> list[Chain]:
             code, link = divmod(code, len(results) + 1)
             links.insert(0, results[link - 1])
         cost = mean_of(losses.of(codes[place]))[0]
-        chains.append(Chain(tuple(links), bool(goes_on), share_of(counts, n)[place], cost))
+        chains.append(Chain(tuple(links), bool(goes_on), share_of(counts, n)[int(place)], cost))
     return chains

@@ -1,22 +1,15 @@
 """Goals: formulas over a scenario's figures, such as `chance(days <= 7) >= 0.8`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import Any
 
-import numpy as np
-
-from simcore.analysis.answers import Answers
-from simcore.analysis.summary import Estimate
 from simcore.engine.fields import FATE
 from simcore.engine.measure import Measure, chance, end_language, quantity
-from simcore.engine.rulebook import ARRIVED, Rulebook
-from simcore.errors import InputError, quoted
-from simcore.formulas.evaluate import evaluate
+from simcore.engine.rulebook import Rulebook
+from simcore.engine.scenario import Scenario
+from simcore.errors import InputError, located, quoted
 from simcore.formulas.parse import Language, parse_formula
-from simcore.formulas.tree import Figure, Formula, Literal, Operation
-from simcore.whole import Values
+from simcore.formulas.tree import Figure, Formula, Literal, Node, Operation
 
 MAX_FIGURES = 8
 
@@ -32,48 +25,37 @@ class Goal:
 
     @property
     def names_arrival(self) -> bool:
-        return any(ARRIVED in figure.of for figure in self.measures)
+        return any(measure.names_arrival for measure in self.measures.values())
 
     @property
     def flatters_failure(self) -> bool:
         """Whether journeys that never arrive could be left out of it, or look good in it."""
         return any(
-            FATE not in measure.formula.names or (figure.kind == "mean" and not measure.is_share)
+            FATE not in measure.formula.names or (figure.kind == "mean" and not measure.counts_all)
             for figure, measure in self.measures.items()
         )
 
-    def figures(self, answers: Answers) -> dict[Figure, Estimate]:
-        return {
-            figure: answers.percentile(measure.name, float(figure.kind[1:]) / 100)
-            if figure.kind.startswith("p")
-            else answers.mean(measure.name)
-            for figure, measure in self.measures.items()
-        }
+    @property
+    def is_share(self) -> bool:
+        """Whether it is one chance, and so reads best as a percentage."""
+        tree = self.formula.tree
+        return isinstance(tree, Figure) and share_at(tree) is None and self.measures[tree].is_share
 
-    def estimate(self, answers: Answers) -> Estimate:
-        """Its value in each scenario, and the least and most that the figures' intervals allow."""
-        figures = self.figures(answers)
-        settings = {
-            name: np.array([np.max(s.values[name]) for s in answers.scenarios], float)
-            for name in self.formula.names
-        }
-
-        def at(values: Iterable[Values]) -> Values:
-            known: dict[Any, Values] = dict(zip(figures, values, strict=True))
-            result = evaluate(
-                self.formula, lambda node: known[node] if node in known else settings[node.name]
-            )
-            return np.broadcast_to(result, len(answers.scenarios)).astype(float)
-
-        value = at(figure.value for figure in figures.values())
-        corners = [at(ends) for ends in product(*((f.low, f.high) for f in figures.values()))]
-        return Estimate(value, np.min([value, *corners], axis=0), np.max([value, *corners], axis=0))
-
-    def part(self, side: int) -> "Goal":
-        """One side of a comparison."""
-        assert isinstance(self.formula.tree, Operation)
-        formula = Formula(self.text, self.formula.tree.parts[side])
+    def part(self, node: Node) -> "Goal":
+        """One side of a comparison, or any other part of its formula."""
+        formula = Formula(str(node) if isinstance(node, Figure) else self.text, node)
         return Goal(formula, {figure: self.measures[figure] for figure in formula.figures})
+
+
+def share_at(figure: Figure) -> float | None:
+    """0.95 for `p95(x)`, and None for a figure that is no percentile."""
+    return float(figure.kind[1:]) / 100 if figure.kind.startswith("p") else None
+
+
+def taken_at(figure: Figure, scenario: Scenario) -> Scenario:
+    """The scenario in which a figure such as `mean(mishaps, skill=10)` is to be found."""
+    with located(str(figure)):
+        return scenario.changed(**dict(figure.settings)) if figure.settings else scenario
 
 
 def parse_goal(rulebook: Rulebook, text: str) -> Goal:
@@ -86,10 +68,12 @@ def parse_goal(rulebook: Rulebook, text: str) -> Goal:
     formula = parse_formula(text, language)
     if len(formula.figures) > MAX_FIGURES:
         raise InputError(f"a goal can use at most {MAX_FIGURES} figures.")
-    measures = {
-        figure: (chance if figure.kind == "chance" else quantity)(rulebook, figure.of)
-        for figure in formula.figures
-    }
+    measures = {}
+    for figure in formula.figures:
+        measures[figure] = (chance if figure.kind == "chance" else quantity)(rulebook, figure.of)
+        with located(str(figure)):
+            if len(rulebook.parsed(dict(figure.settings))) < len(figure.settings):
+                raise InputError("a setting is given twice. Give each once.")
     _check_chances(formula)
     return Goal(formula, measures)
 
@@ -109,5 +93,11 @@ def _check_chances(formula: Formula) -> None:
                 raise InputError(f"a chance is from 0 to 1. Write {number / 100:g} or {number:g}%.")
 
 
-def measures_of(goals: Iterable[Goal]) -> list[Measure]:
-    return [measure for goal in goals for measure in goal.measures.values()]
+def figures_of(goals: Iterable[Goal]) -> dict[Figure, Measure]:
+    return {figure: measure for goal in goals for figure, measure in goal.measures.items()}
+
+
+def settings_read(goals: Sequence[Goal]) -> set[str]:
+    """Every name that the goals read, within their figures or outside them."""
+    formulas = [*(g.formula for g in goals), *(m.formula for m in figures_of(goals).values())]
+    return {name for formula in formulas for name in formula.names}

@@ -1,21 +1,27 @@
 """Variants against a base, on the same dice."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from simcore.analysis.answers import Method, answer, check_size, n_for
-from simcore.analysis.summary import Estimate, mean_of
+from simcore.analysis.answers import Answers, Method, answer, check_size, n_for
+from simcore.analysis.arrays import Floats, Numbers, Truths, floats, same
+from simcore.analysis.summary import Estimate, Estimates, mean_of
 from simcore.engine.histogram import Histogram, merged, tallied
 from simcore.engine.measure import FATES, Measure
 from simcore.engine.parallel import in_parallel
 from simcore.engine.runner import Sampling, blocks_of, play_block
 from simcore.engine.scenario import Scenario
-from simcore.whole import Values, fitting, reach
+from simcore.whole import fitting, reach
 
-#: An exact difference smaller than this is only what pruning left.
-_EXACT_NOISE = 1e-8
+
+class Matchup(NamedTuple):
+    base: Scenario
+    variants: Sequence[Scenario]
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Difference:
 
     @property
     def is_clear(self) -> bool:
-        return bool(self.change.low > 0 or self.change.high < 0)
+        return bool(self.change.sign)
 
 
 @dataclass(frozen=True)
@@ -40,15 +46,24 @@ class Pairing:
 
 @dataclass(frozen=True)
 class _Sums:
-    """For each measure, the base's total and the changes; and the three counts of arrivals."""
+    """What blocks add up to: for each measure, and then the three counts of arrivals."""
 
-    bases: Values
+    #: A row for the base's totals, and one for the variant's.
+    totals: Floats
     changes: list[Histogram]
-    arrivals: Values
+    #: The lowest and highest values on either side.
+    least: Floats
+    most: Floats
+    arrivals: Floats
 
     def plus(self, other: "_Sums") -> "_Sums":
-        changes = [merged(pair) for pair in zip(self.changes, other.changes, strict=True)]
-        return _Sums(self.bases + other.bases, changes, self.arrivals + other.arrivals)
+        return _Sums(
+            self.totals + other.totals,
+            [merged(pair) for pair in zip(self.changes, other.changes, strict=True)],
+            np.minimum(self.least, other.least),
+            np.maximum(self.most, other.most),
+            self.arrivals + other.arrivals,
+        )
 
 
 def paired(
@@ -58,26 +73,39 @@ def paired(
     method: Method,
     to_cut_off: bool = False,
 ) -> tuple[list[Pairing], Method]:
-    """Shares count every journey, and other measures those that arrive under both.
+    """`all_paired`, for one base."""
+    (pairings,), method = all_paired([Matchup(base, variants)], measures, method, to_cut_off)
+    return pairings, method
+
+
+def all_paired(
+    matchups: Sequence[Matchup],
+    measures: Sequence[Measure],
+    method: Method,
+    to_cut_off: bool = False,
+) -> tuple[list[list[Pairing]], Method]:
+    """A measure that does not count every journey counts those that arrive under both sides.
 
     With `to_cut_off`, every measure counts every journey. The method comes back with its `n`.
     """
     if method.exact:
-        return _solved(base, variants, measures, method), method
+        return [_solved(*matchup, measures, method) for matchup in matchups], method
+    pairs = [(base, variant) for base, variants in matchups for variant in variants]
     n = method.first_n
     while True:
-        check_size(n, len(variants) + 1)
-        sums = _played(base, variants, measures, replace(method.sampling, n=n), to_cut_off)
+        check_size(n, len(pairs) + len(matchups))
+        sums = _played(matchups, measures, replace(method.sampling, n=n), to_cut_off)
         pairings = [
-            _pairing(total, measures, n, same=_is_same(base, variant))
-            for variant, total in zip(variants, sums, strict=True)
+            _pairing(total, measures, n, is_same=_is_same(*pair))
+            for pair, total in zip(pairs, sums, strict=True)
         ]
-        needed = max(
-            n_for(method, n, {name: p.differences[name].change for name in method.precision})
-            for p in pairings
-        )
-        if needed == n:
-            return pairings, method.with_n(n)
+        changes = {
+            name: Estimates.stacked(pairing.differences[name].change for pairing in pairings)
+            for name in method.precision
+        }
+        if (needed := n_for(method, n, changes)) == n:
+            rest = iter(pairings)
+            return [list(islice(rest, len(m.variants))) for m in matchups], method.with_n(n)
         n = needed
 
 
@@ -86,54 +114,80 @@ def _is_same(base: Scenario, variant: Scenario) -> bool:
 
 
 def _played(
-    base: Scenario,
-    variants: Sequence[Scenario],
-    measures: Sequence[Measure],
-    sampling: Sampling,
-    to_cut_off: bool,
+    matchups: Sequence[Matchup], measures: Sequence[Measure], sampling: Sampling, to_cut_off: bool
 ) -> list[_Sums]:
-    latest: dict[range, list[Values]] = {}
+    """The sums for each variant of each matchup in turn."""
+    latest: dict[tuple[int, range], tuple[Truths, list[Numbers]]] = {}
 
-    def results(scenario: Scenario, journeys: range) -> list[Values]:
+    def results(scenario: Scenario, journeys: range) -> tuple[Truths, list[Numbers]]:
         frame = play_block([scenario], journeys, sampling.seed, measures)
-        return [FATES.of(frame) == 0, *(measure.of(frame) for measure in measures)]
+        return FATES.of(frame) == 0, [measure.of(frame) for measure in measures]
 
-    def pair(job: tuple[range, int]) -> _Sums:
-        journeys, variant = job
-        if (before := latest.get(journeys)) is None:  # the base is played once for a block
+    def pair(job: tuple[int, range, int]) -> _Sums:
+        matchup, journeys, variant = job
+        base, variants = matchups[matchup]
+        if (before := latest.get(job[:2])) is None:  # the base is played once for a block
             latest.clear()
-            before = latest[journeys] = results(base, journeys)
+            before = latest[job[:2]] = results(base, journeys)
         after = results(variants[variant], journeys)
         both = before[0] & after[0]
-        bases, changes = [], []
-        for measure, old, new in zip(measures, before[1:], after[1:], strict=True):
-            if not (measure.is_share or to_cut_off or both.all()):
-                old, new = old[both], new[both]
-            is_whole = old.dtype.kind == new.dtype.kind == "i"
-            wide = fitting(reach(old) + reach(new)) if is_whole else float
-            bases.append(old.sum(dtype=float))
-            changes.append(tallied(np.subtract(new, old, dtype=wide), 1))
-        arrivals = np.array([np.count_nonzero(some) for some in (before[0], after[0], both)])
-        return _Sums(np.array(bases), changes, arrivals)
+        everyone = to_cut_off or both.all()
+        sides = [
+            (old, new) if everyone or measure.counts_all else (old[both], new[both])
+            for measure, old, new in zip(measures, before[1], after[1], strict=True)
+        ]
+        return _Sums(
+            floats([[side.sum(dtype=float) for side in two] for two in sides]).T,
+            [tallied(_change(*two), 1) for two in sides],
+            floats([float(min(map(np.min, two))) if len(two[0]) else np.inf for two in sides]),
+            floats([float(max(map(np.max, two))) if len(two[0]) else -np.inf for two in sides]),
+            floats([np.count_nonzero(some) for some in (before[0], after[0], both)]),
+        )
 
-    blocks = blocks_of([base, *variants], replace(sampling, workers=1, block=2**18))
-    jobs = [(journeys, variant) for journeys in blocks for variant in range(len(variants))]
-    totals: dict[int, _Sums] = {}
-    played = in_parallel(pair, jobs, sampling.n * len(variants), sampling.workers, "Comparing")
-    for (_, variant), sums in zip(jobs, played, strict=True):
-        totals[variant] = totals[variant].plus(sums) if variant in totals else sums
+    one_block = replace(sampling, workers=1, block=2**18)
+    jobs = [
+        (matchup, journeys, variant)
+        for matchup, (base, variants) in enumerate(matchups)
+        for journeys in blocks_of([base, *variants], one_block)
+        for variant in range(len(variants))
+    ]
+    journeys = sampling.n * sum(len(variants) + 1 for _, variants in matchups)
+    totals: dict[tuple[int, int], _Sums] = {}
+    played = in_parallel(pair, jobs, journeys, sampling.workers, "Comparing")
+    for (matchup, _, variant), sums in zip(jobs, played, strict=True):
+        key = matchup, variant
+        totals[key] = totals[key].plus(sums) if key in totals else sums
     return list(totals.values())
 
 
-def _pairing(sums: _Sums, measures: Sequence[Measure], n: int, same: bool) -> Pairing:
+def _change(old: Numbers, new: Numbers) -> Numbers:
+    change: Numbers
+    if old.dtype.kind == new.dtype.kind == "i":
+        change = np.subtract(new, old, dtype=fitting(reach(old) + reach(new)))
+        return change
+    with np.errstate(invalid="ignore"):
+        change = np.subtract(new, old, dtype=float)
+    moved = change.nonzero()[0]
+    change[moved[same(old[moved], new[moved])]] = 0
+    return change
+
+
+def _pairing(sums: _Sums, measures: Sequence[Measure], n: int, is_same: bool) -> Pairing:
     differences = {}
-    for measure, total, changes in zip(measures, sums.bases, sums.changes, strict=True):
-        count, change = changes.weight.sum(), mean_of(changes)[0]
-        base = float(total / count) if count else float("nan")
-        if same and count:
-            change = Estimate(0.0, 0.0, 0.0)
-        differences[measure.name] = Difference(base, base + change.value, change)
-    return Pairing(differences, tuple(sums.arrivals / n))
+    for place, (measure, changes) in enumerate(zip(measures, sums.changes, strict=True)):
+        count = int(changes.weight.sum())
+        base, value = (
+            float(total) / count if count else math.nan for total in sums.totals[:, place]
+        )
+        # Few journeys may play differently, and one that does can land anywhere in the measure's
+        # range. The more that were seen to, the better their own spread speaks for the rest.
+        unusual = count - changes.weight.max(initial=0)
+        span = max(1.0, float(sums.most[place]) - float(sums.least[place]))
+        change = mean_of(changes, step=span / math.sqrt(1 + unusual))[0]
+        change = Estimate(0.0, 0.0, 0.0) if is_same and count else change
+        differences[measure.name] = Difference(base, value, change)
+    before, after, both = (sums.arrivals / n).tolist()
+    return Pairing(differences, (before, after, both))
 
 
 def _solved(
@@ -141,14 +195,17 @@ def _solved(
 ) -> list[Pairing]:
     """There are no dice to share, so each side's mean is over its own arrivals."""
     before = answer([base], measures, method)
+
+    def difference(after: Answers, name: str) -> Difference:
+        old, new = (side.blurred_mean(name)[0] for side in (before, after))
+        change = new.value - old.value
+        change = 0.0 if new.low <= old.high and old.low <= new.high and change else change
+        return Difference(old.value, new.value, Estimate(change, change, change))
+
     pairings = []
     for variant in variants:
         after = before if _is_same(base, variant) else answer([variant], measures, method)
-        differences = {}
-        for measure in measures:
-            old, new = (side.mean(measure.name)[0].value for side in (before, after))
-            change = 0.0 if abs(new - old) < _EXACT_NOISE * max(1, abs(old)) else new - old
-            differences[measure.name] = Difference(old, new, Estimate(change, change, change))
-        arrivals = before.arrival[0], after.arrival[0]
+        differences = {measure.name: difference(after, measure.name) for measure in measures}
+        arrivals = float(before.arrival[0]), float(after.arrival[0])
         pairings.append(Pairing(differences, (*arrivals, min(arrivals))))
     return pairings

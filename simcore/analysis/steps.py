@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from simcore.analysis.summary import Estimate, mean_of, moments, percentiles
+from simcore.analysis.summary import Estimates, mean_of, moments, percentiles
 from simcore.engine.fields import Computed, State
 from simcore.engine.histogram import Histogram, merged, tallied
 from simcore.engine.rows import Rows
@@ -115,7 +115,7 @@ class _RowCounter(Watcher):
             parts[:] = [merged(parts)]
 
 
-def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimate]:
+def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimates]:
     """For each table that is used, how many times a journey takes each row, to its cut-off."""
     tables = scenario.rulebook.tables
 
@@ -139,5 +139,5 @@ def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimate]:
         rate = mean_of(
             merged([seen[name], Histogram(np.arange(rows), np.zeros(rows), never)]), rows
         )
-        rates[name] = Estimate(rate.value, np.maximum(rate.low, 0), rate.high)
+        rates[name] = Estimates(rate.value, np.maximum(rate.low, 0), rate.high)
     return rates

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simcore.analysis.advice import RELIABLE
+from simcore.analysis.advice import ARRIVAL_BLUR, RELIABLE
 from simcore.analysis.answers import Answers, Method, answer
-from simcore.analysis.summary import Estimate
+from simcore.analysis.arrays import Floats, Ints, Truths, floats
+from simcore.analysis.readings import Replay, replayed
+from simcore.analysis.summary import Estimates
+from simcore.analysis.turning import quick_look
 from simcore.engine.measure import Measure, declared
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario
 from simcore.engine.system import Ladder
-from simcore.whole import Values
 
 _SECOND_LOOK = 4
+#: Costs that agree to this many decimals differ only by rounding or pruning.
+_DECIMALS = 7
 
 
 def declared_figures(rulebook: Rulebook, figures: Mapping[str, str]) -> list[Measure]:
@@ -23,24 +27,47 @@ def declared_figures(rulebook: Rulebook, figures: Mapping[str, str]) -> list[Mea
 
 def rungs(answers: Answers, ladder: Ladder) -> list[str]:
     """The easiest label whose thresholds each scenario keeps within."""
-    means = np.array([answers.mean(name).value for name in ladder.figures]).T
-    hardest = list(ladder.rungs)[-1]
-    return [
-        next((label for label, most in ladder.rungs.items() if (figures <= most).all()), hardest)
-        if arrival >= RELIABLE
-        else hardest
-        for figures, arrival in zip(means, answers.arrival, strict=True)
-    ]
+    means = [answers.blurred_mean(name).low for name in ladder.figures]
+    return [list(ladder.rungs)[rung] for rung in _rungs_at(means, answers.arrival, ladder)]
 
 
-def reliable(arrival: Values) -> Values:
+def _rungs_at(means: Sequence[Floats], arrival: Floats, ladder: Ladder) -> Ints:
+    within = floats(means).T[:, None] <= floats(list(ladder.rungs.values()))
+    earned = np.logical_and.reduce(within, axis=2) & (arrival + ARRIVAL_BLUR >= RELIABLE)[:, None]
+    return np.where(earned.any(axis=1), earned.argmax(axis=1), len(ladder.rungs) - 1)
+
+
+def relabelled(answers: Answers, ladder: Ladder) -> list[Replay[dict[int, str]]]:
+    """Under each other reading, the scenarios whose label clearly changes, with the new label."""
+    labels, quick = list(ladder.rungs), quick_look(len(answers.scenarios), answers.method)
+    measures = [answers.measures[name] for name in ladder.figures]
+
+    def extremes(found: Answers) -> tuple[Ints, Ints]:
+        """The easiest and hardest rungs that the intervals allow."""
+        means, arrival = [found.mean(name) for name in ladder.figures], found.share(found.arrival)
+        easiest = _rungs_at([mean.low for mean in means], arrival.high, ladder)
+        return easiest, _rungs_at([mean.high for mean in means], arrival.low, ladder)
+
+    def relabel(others: Sequence[Scenario]) -> dict[int, str]:
+        found = answer(others, measures, quick)
+        (easiest, hardest), (was_easiest, was_hardest) = extremes(found), extremes(answers)
+        moved = ((easiest > was_hardest) | (hardest < was_easiest)).nonzero()[0].tolist()
+        now = rungs(found, ladder) if moved else labels
+        return {place: now[place] for place in moved}
+
+    journeys = quick.sampling.n * len(answers.scenarios)
+    return replayed(answers.scenarios, relabel, journeys, quick.sampling.workers)
+
+
+def reliable(arrival: Floats) -> Truths:
     """Those that arrive about as surely as the surest."""
-    return (arrival >= RELIABLE * arrival.max()) & (arrival > 0)
+    return np.asarray((arrival + ARRIVAL_BLUR >= RELIABLE * arrival.max()) & (arrival > 0))
 
 
-def pareto_front(costs: Values, arrival: Values) -> Values:
+def pareto_front(costs: Floats, arrival: Floats) -> Truths:
     """Which rows of costs no other row beats on every one. Of equals, the first stands."""
-    front = reliable(arrival) & ~np.isnan(costs).any(axis=1)
+    costs = costs.round(_DECIMALS)
+    front: Truths = reliable(arrival) & ~np.isnan(costs).any(axis=1)
     for place in np.lexsort(costs.T[::-1]):
         if front[place]:
             front &= ~(costs >= costs[place]).all(axis=1)
@@ -50,18 +77,29 @@ def pareto_front(costs: Values, arrival: Values) -> Values:
 
 @dataclass(frozen=True)
 class TradeOff:
-    scenarios: Sequence[Scenario]
-    costs: dict[str, Estimate]
-    arrival: Values
-    on_front: Values
-    n: Values
+    """Each has an entry for every scenario."""
 
-    def distinct_front(self, complexity: Sequence[int]) -> Values:
+    costs: dict[str, Estimates]
+    arrival: Floats
+    on_front: Truths
+    n: Ints
+
+    def least(self, cost: str) -> int:
+        """The scenario on the front that has the least of this cost."""
+        return int(np.where(self.on_front, self.costs[cost].value, np.inf).argmin())
+
+    def is_beaten(self, place: int, cost: str) -> bool:
+        """Whether another clearly has less of this cost, or clearly too few arrive under it."""
+        strands = self.arrival[place] < (2 * RELIABLE - 1) * self.arrival.max()
+        costs = self.costs[cost]
+        return bool(strands or costs.high[self.least(cost)] < costs.low[place])
+
+    def distinct_front(self, complexity: Sequence[int]) -> Truths:
         """The front, less each that is nowhere clearly better than another. Simple ones stay."""
-        costs = np.array([cost.value for cost in self.costs.values()]).T
-        doubt = np.array([cost.half_width for cost in self.costs.values()]).T
+        costs = floats([cost.value for cost in self.costs.values()]).T
+        doubt = floats([cost.half_width for cost in self.costs.values()]).T
         front = self.on_front.copy()
-        winners = np.where(front[:, None], costs, np.inf).argmin(axis=0)
+        winners = set(map(self.least, self.costs))
         for place in np.argsort(complexity, kind="stable")[::-1]:
             if front[place] and place not in winners:
                 front[place] = False
@@ -69,22 +107,46 @@ class TradeOff:
         return front
 
 
-def trade_off(scenarios: Sequence[Scenario], costs: Sequence[Measure], method: Method) -> TradeOff:
-    """Every candidate is played once, and those that could be on the front again, for longer."""
+def trade_off(
+    scenarios: Sequence[Scenario],
+    costs: Sequence[Measure],
+    method: Method,
+    only_least: bool = False,
+) -> TradeOff:
+    """Every candidate is played once, and those that could be on the front again, for longer.
 
-    def look(some: Sequence[Scenario], method: Method) -> tuple[Values, Values, Values]:
+    With `only_least`, the second look is only for those that could have the least of some cost.
+    """
+
+    def look(some: Sequence[Scenario], method: Method) -> tuple[Floats, Floats, Ints]:
         answers = answer(some, costs, method)
         means = [answers.mean(cost.name) for cost in costs]
         n = np.full(len(some), answers.method.sampling.n)
-        return np.array([[m.value, m.low, m.high] for m in means]).T, answers.arrival, n
+        return floats([[m.value, m.low, m.high] for m in means]).T, answers.arrival, n
 
     figures, arrival, n = look(scenarios, method)
     if not method.exact:
         sure = figures[pareto_front(figures[:, 0], arrival), 2]
-        beaten = (sure[None] < figures[:, None, 1]).all(axis=2).any(axis=1)
-        close = (~beaten & (arrival >= 0.98 * arrival.max()) & (arrival > 0)).nonzero()[0]
+        sure = sure.min(axis=0, keepdims=True, initial=np.inf) if only_least else sure
+        beaten = np.logical_and.reduce(sure[None] < figures[:, None, 1], axis=2).any(axis=1)
+        could_count = (arrival >= (2 * RELIABLE - 1) * arrival.max()) & (arrival > 0)
+        close = (~beaten & could_count).nonzero()[0]
         if len(close) > 1:
             again = look([scenarios[i] for i in close], method.with_n(int(n[0]) * _SECOND_LOOK))
             figures[close], arrival[close], n[close] = again
-    means = {cost.name: Estimate(*figures[:, :, i].T) for i, cost in enumerate(costs)}
-    return TradeOff(scenarios, means, arrival, pareto_front(figures[:, 0], arrival), n)
+    means = {cost.name: Estimates(*figures[:, :, i].T) for i, cost in enumerate(costs)}
+    return TradeOff(means, arrival, pareto_front(figures[:, 0], arrival), n)
+
+
+def retraded(
+    scenarios: Sequence[Scenario], costs: Sequence[Measure], method: Method
+) -> list[Replay[TradeOff]]:
+    """The trade-off under each other reading, well enough to tell what has the least of a cost."""
+    quick = quick_look(len(scenarios), method)
+    journeys = 2 * quick.sampling.n * len(scenarios)
+    return replayed(
+        scenarios,
+        lambda others: trade_off(others, costs, quick, True),
+        journeys,
+        quick.sampling.workers,
+    )

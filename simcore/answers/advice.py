@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from simcore.analysis.advice import Candidate, ranked
+from simcore.analysis.advice import Aim, Candidate, ranked
 from simcore.analysis.answers import Method
 from simcore.analysis.goals import Goal
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimate, Estimates
 from simcore.answers.figures import swept_columns
 from simcore.answers.result import Columns, Study
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.engine.scenario import spelled
+from simcore.engine.scenario import Scenario, spelled
 from simcore.engine.settings import written
 from simcore.formulas.tree import Figure
 from simcore.questions.request import Request
@@ -31,7 +31,9 @@ class Advice(Study):
     ) -> None:
         super().__init__(request.by(method))
         self._requirements, self._objective, self._maximize = requirements, objective, maximize
-        self.ranking = ranked(request.sweep.scenarios, requirements, objective, maximize, method)
+        self.ranking = ranked(
+            request.sweep.scenarios, Aim(requirements, objective, maximize), method
+        )
         goals = [*requirements, *filter(None, [objective])]
         self._is_share = {
             asked: measure.is_share and not asked.kind.startswith("p")
@@ -43,7 +45,7 @@ class Advice(Study):
     def best(self) -> dict[str, object] | None:
         """The swept settings of the winner, or None if no candidate meets the requirements."""
         first = self.ranking.candidates[0]
-        columns = swept_columns(self.request, [first.scenario])
+        columns = swept_columns(self.request, [self._at(first)])
         return {k: v[0] for k, v in columns.items()} if self.ranking.meets(first) else None
 
     @property
@@ -58,7 +60,7 @@ class Advice(Study):
 
     def columns(self) -> Columns:
         candidates = self.ranking.candidates
-        columns = swept_columns(self.request, [c.scenario for c in candidates])
+        columns = swept_columns(self.request, [self._at(c) for c in candidates])
         columns["meets"] = list(map(self.ranking.meets, candidates))
         for asked in self._is_share:
             columns[str(asked)] = [c.figures[asked].value for c in candidates]
@@ -66,8 +68,11 @@ class Advice(Study):
             columns["arrived"] = [c.arrival.value for c in candidates]
         return columns
 
+    def _at(self, candidate: Candidate) -> Scenario:
+        return self.request.sweep.scenarios[candidate.place]
+
     def _name(self, candidate: Candidate) -> str:
-        given = candidate.scenario.given
+        given = self._at(candidate).given
         return spelled({name: given[name] for name in self.request.sweep.swept}) or "this trip"
 
     def _figure(self, candidate: Candidate, asked: Figure) -> str:
@@ -121,7 +126,7 @@ class Advice(Study):
         ranking, swept, fails = self.ranking, list(self.request.sweep.swept), self._any_fail
         rows = [
             [
-                *(written(c.scenario.given[name]) for name in swept),
+                *(written(self._at(c).given[name]) for name in swept),
                 "too few arrive"
                 if not ranking.arrives(c)
                 else ("yes" if c.passes else "no") + ("?" if c.is_unsure else ""),
@@ -158,7 +163,7 @@ class Advice(Study):
         panels = [
             BarPanel(names, {"": figures}, arrive, x=Axis(str(asked), is_share))
             for asked, is_share in self._is_share.items()
-            for figures in [Estimate.stacked([c.figures[asked] for c in shown])]
+            for figures in [Estimates.stacked([c.figures[asked] for c in shown])]
         ]
         caption = f"{self.verdict()} {SURVIVORS * self._any_fail}"
         return Chart(

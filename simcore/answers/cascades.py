@@ -37,7 +37,7 @@ class Cascades(Study):
         self.step = request.rulebook.system.step
         self.length = spaced(request.rulebook.system.headline[0])
         self._tables = listed(list(map(spaced, self.cascade.chain_tables)))
-        self.counts = (self.findings.contagion.trials >= ENOUGH).nonzero()[0]
+        self.counts = (self.findings.contagion.trials >= ENOUGH).nonzero()[0].tolist()
 
     @cached_property
     def runaways(self) -> Grid | None:
@@ -70,7 +70,7 @@ class Cascades(Study):
         for name, caused in found.caused.items():
             add("caused", name, extra=caused.change, mean=caused.value, mean_when_cut=caused.base)
         add("caused", ARRIVED, mean=found.arrival, mean_when_cut=found.arrival_when_cut)
-        for count in world.trials.nonzero()[0]:
+        for count in world.trials.nonzero()[0].tolist():
             words = count_words(count)
             add("after", words, chance=world.chance[count], if_independent=world.independent[count])
             add("after", words, when_cut=cut.chance[count])

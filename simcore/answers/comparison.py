@@ -1,7 +1,7 @@
 """Did my change matter?"""
 
 from simcore.analysis.pairing import Difference, Pairing, paired
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimate, Estimates
 from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
@@ -109,7 +109,7 @@ class Comparison(Study):
             changes = [pairing.differences[measure.name].change for pairing in shown.values()]
             texts = [figure(change, measure.is_share, "+") for change in changes]
             x = Axis(f"change in {spaced(measure.name)}", measure.is_share)
-            panels.append(BarPanel(list(shown), {"": Estimate.stacked(changes)}, texts, x=x))
+            panels.append(BarPanel(list(shown), {"": Estimates.stacked(changes)}, texts, x=x))
         least = min(pairing.arrival[2] for pairing in shown.values())
         caption = sentences(
             "Whiskers are 95% intervals of the difference." * (not self.is_exact),

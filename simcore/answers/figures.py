@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from simcore.analysis.answers import Answers, answer
-from simcore.analysis.summary import COLUMNS, Estimate
+from simcore.analysis.summary import COLUMNS, Estimates
 from simcore.answers.result import Columns, Study
 from simcore.charts import journeys
 from simcore.charts.chart import Chart
@@ -49,7 +49,7 @@ class Figures(Study):
     def measure(self, text: str) -> Measure:
         return measure_of(self.request.rulebook, text)
 
-    def mean(self, measure: Measure) -> Estimate:
+    def mean(self, measure: Measure) -> Estimates:
         return self.answers_for(measure).mean(measure.name)
 
     @property

@@ -60,11 +60,11 @@ class Front(Study):
         return f"{least:,} journeys each, and {most:,} for those near the front; seed {seed}."
 
     def _name(self, place: int) -> str:
-        return policy_words(self.request, self.trade.scenarios[place])
+        return policy_words(self.request, self.request.sweep.scenarios[place])
 
     def columns(self) -> Columns:
         trade, order = self.trade, self._order
-        scenarios = [trade.scenarios[place] for place in order]
+        scenarios = [self.request.sweep.scenarios[place] for place in order]
         costs = {f"mean({self._formulas[k]})": cost.value[order] for k, cost in trade.costs.items()}
         figures = {"meets": trade.on_front[order], **costs, "arrived": trade.arrival[order]}
         return swept_columns(self.request, scenarios) | figures
@@ -78,8 +78,9 @@ class Front(Study):
             for name, cost in trade.costs.items()
         ]
         verdict = (
-            f"Of {len(trade.scenarios)} policies, these {len(front)} make the Pareto front: no "
-            f"other is better in all of {listed(list(trade.costs))}. {' '.join(best)}"
+            f"Of {len(self.request.sweep.scenarios)} policies, these {len(front)} make the "
+            f"Pareto front: no other is better in all of {listed(list(trade.costs))}. "
+            + " ".join(best)
             if len(front) > 1
             else f"One policy makes the Pareto front: {self._name(front[0])}."
         )

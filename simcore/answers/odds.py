@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimates
 from simcore.answers.result import Columns, Result, as_columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.errors import InputError
@@ -67,7 +67,7 @@ class Odds(Result):
         for table in self.tables:
             chances = table.chances(self._modifier)
             names = [f"{shortened(row.result, 50)} ({row.roll})" for row in table.rows]
-            exact, texts = {"": Estimate(chances, chances, chances)}, list(map(percent, chances))
+            exact, texts = {"": Estimates.sure(chances)}, list(map(percent, chances))
             x = Axis("chance", is_share=True)
             panels.append(BarPanel(names, exact, texts, x=x, title=self._title(table)))
         return Chart("The chance of each row", panels, (6.4, 1.1 + 0.3 * longest), is_faceted=True)

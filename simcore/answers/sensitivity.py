@@ -5,7 +5,7 @@ from functools import partial
 
 from simcore.analysis.answers import Method
 from simcore.analysis.sensitivity import Lever, levers
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimate, Estimates
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.engine.measure import Measure
@@ -37,7 +37,7 @@ class Sensitivity(Study):
 
     @property
     def _survivors(self) -> str:
-        is_needed = self._any_fail and not self._measure.is_share
+        is_needed = self._any_fail and not self._measure.counts_all
         return "Changes are over the journeys that arrive both with and without them." * is_needed
 
     @staticmethod
@@ -91,7 +91,7 @@ class Sensitivity(Study):
             "removed": "row's effect removed",
         }
         bars = {
-            key: Estimate.stacked([found.get((name, step), Estimate(0, 0, 0)) for name in names])
+            key: Estimates.stacked([found.get((name, step), Estimate(0, 0, 0)) for name in names])
             for step, key in keys.items()
         }
         what, is_share = spaced(self._measure.name), self._measure.is_share

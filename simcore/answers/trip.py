@@ -10,7 +10,7 @@ import numpy as np
 from simcore.analysis.bins import binned
 from simcore.analysis.replay import each_journey
 from simcore.analysis.steps import PERCENTS, Bands, record_steps, row_rates, watchable
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimates
 from simcore.answers.figures import Figures
 from simcore.charts import journeys
 from simcore.charts.chart import Chart, Charts
@@ -157,7 +157,9 @@ class Trip(Figures):
             spread = f"{number(summary.p5[0])} to {number(summary.p95[0])}"
             doubt = when(not self.is_exact, interval(mean, is_share))
             middle = ["", ""] if is_share else [number(summary.p50[0]), spread]
-            rows.append([spaced(measure.name), figure(mean, is_share), *doubt, *middle])
+            of_all = self.any_fail and measure.names_arrival and not is_share
+            name = spaced(measure.name) + " (of all journeys)" * of_all
+            rows.append([name, figure(mean, is_share), *doubt, *middle])
         header = [beside("mean", self.answers.arrival[0]), *when(not self.is_exact, "95% interval")]
         return Listing(["", *header, "median", "9 in 10"], rows)
 
@@ -189,5 +191,5 @@ class Trip(Figures):
     def _on_the_way(self, state: str) -> Chart:
         return journeys.on_the_way(self.bands(state), state, self.request.rulebook.system.step)
 
-    def _row_rates(self) -> dict[str, Estimate]:
+    def _row_rates(self) -> dict[str, Estimates]:
         return row_rates(self.request.scenario, self.sampling("rows"))

@@ -6,7 +6,7 @@ import numpy as np
 
 from simcore.analysis.cascades import Chain, Findings
 from simcore.analysis.setbacks import ENOUGH, MOST_SETBACKS
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, Line, LinePanel, Panel
 from simcore.charts.grids import named_axis
 from simcore.engine.system import Cascade
@@ -35,15 +35,15 @@ def after(found: Findings, cascade: Cascade) -> Chart:
     counts, few = (world.trials >= ENOUGH).nonzero()[0], np.where(cut.trials >= ENOUGH, 1, np.nan)
     curves = {
         "as written": world.chance,
-        "loop cut": Estimate(cut.chance.value * few, cut.chance.low, cut.chance.high),
-        "if independent": Estimate(*[world.independent] * 3),
+        "loop cut": Estimates(cut.chance.value * few, cut.chance.low, cut.chance.high),
+        "if independent": Estimates.sure(world.independent),
     }
     panel = LinePanel(
         [
             Line(name, np.arange(len(counts), dtype=float), c.at(counts))
             for name, c in curves.items()
         ],
-        x=named_axis(f"{setbacks} so far", list(map(count_words, counts))),
+        x=named_axis(f"{setbacks} so far", list(map(count_words, counts.tolist()))),
         y=Axis(f"chance per {cascade.trial}", is_share=True),
         title="The chance of another",
     )
@@ -66,7 +66,7 @@ def chains(found: Findings, cascade: Cascade, unit: str) -> Chart:
     shown = found.chains[:8]
     panel = BarPanel(
         list(map(chain_words, shown)),
-        {"": Estimate.stacked([chain.share for chain in shown])},
+        {"": Estimates.stacked([chain.share for chain in shown])},
         [f"{figure(chain.cost, sign='+')} {unit}" for chain in shown],
         x=Axis("share of journeys", is_share=True),
         title="Chains and their cost",

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimates
 
 FORMATS = ("png", "svg", "pdf")
 Numbers = NDArray[np.float64]
@@ -37,7 +37,7 @@ class Plot:
 class HistogramPanel(Plot):
     middles: Numbers
     width: float
-    heights: Estimate
+    heights: Estimates
     #: A warning, written in the top corner.
     note: str = ""
 
@@ -46,7 +46,7 @@ class HistogramPanel(Plot):
 class Line:
     name: str
     x: Numbers
-    y: Estimate
+    y: Estimates
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class BarPanel(Plot):
     """A row for each name, the first at the top, with a bar from each set."""
 
     names: Sequence[str]
-    sets: Mapping[str, Estimate]
+    sets: Mapping[str, Estimates]
     #: Written at the end of each row.
     texts: Sequence[str] = ()
     #: The sets lie on one another, as in a tornado chart.
@@ -89,8 +89,8 @@ class BarPanel(Plot):
 @dataclass(frozen=True)
 class Dots:
     name: str
-    x: Estimate
-    y: Estimate
+    x: Estimates
+    y: Estimates
     look: Literal["plain", "warning", "chosen"]
 
 

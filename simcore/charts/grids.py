@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from simcore.analysis.answers import Answers
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, HeatmapPanel, Line, LinePanel
 from simcore.engine.measure import Measure
 from simcore.engine.settings import plain
@@ -34,7 +34,7 @@ def _check_sides(sides: Sequence[Side], chart: str, fewest: int) -> None:
 
 def _survivors(answers: Answers, measure: Measure) -> str:
     least = answers.arrival.min()
-    is_needed = some_fail(least) and not measure.is_share
+    is_needed = some_fail(least) and not measure.counts_all
     return f"As few as {percent(least)} arrive. {SURVIVORS}" if is_needed else ""
 
 
@@ -69,7 +69,7 @@ def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     return Chart(what(measure).capitalize(), panels, size, 3, " ".join(caption), is_faceted=True)
 
 
-def _line_panels(sides: Sequence[Side], mean: Estimate, y: Axis) -> list[LinePanel]:
+def _line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePanel]:
     _check_sides(sides, "lines", 1)
     key, across = sides[:2] if len(sides) > 1 else (Side("", [""]), sides[0])
     if len(key.values) > MOST_LINES:
@@ -92,7 +92,9 @@ def lines(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     return Chart(what(measure).capitalize(), panels, caption=caption, is_faceted=True)
 
 
-def rates(sides: Sequence[Side], rate: Estimate, ever: Estimate, trouble: str, step: str) -> Chart:
+def rates(
+    sides: Sequence[Side], rate: Estimates, ever: Estimates, trouble: str, step: str
+) -> Chart:
     left = _line_panels(sides, rate, Axis(f"{trouble} per {step}"))
     right = _line_panels(sides, ever, Axis("chance of at least one", is_share=True))
     panels = [panel for pair in zip(left, right, strict=True) for panel in pair]

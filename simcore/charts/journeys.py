@@ -7,7 +7,7 @@ import numpy as np
 from simcore.analysis.answers import Answers
 from simcore.analysis.bins import binned
 from simcore.analysis.steps import Bands
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, FanPanel, HistogramPanel, Line, LinePanel
 from simcore.errors import InputError
 from simcore.tables.table import Table
@@ -52,7 +52,7 @@ def arrival(answers: Answers, length: str, names: Sequence[str], key: str, capti
     for name, (times, chances) in zip(names, curves, strict=True):
         share = answers.share(chances)
         ends = (np.r_[0, y, y[-1:] if len(y) else 0] for y in (share.value, share.low, share.high))
-        lines.append(Line(name, np.r_[0.0, times, max([end, *times])], Estimate(*ends)))
+        lines.append(Line(name, np.r_[0.0, times, max([end, *times])], Estimates(*ends)))
     x = Axis(spaced(length), is_whole=True, limits=(0, end))
     y = Axis("chance of having arrived", is_share=True, limits=(0, 1.03))
     panel = LinePanel(lines, key, is_stepped=True, x=x, y=y)
@@ -72,7 +72,7 @@ def on_the_way(bands: Bands, state: str, step: str) -> Chart:
     return Chart(f"How {name} changes on the way", [panel], (6.2, 3.7))
 
 
-def table_rows(tables: Mapping[str, Table], rates: Mapping[str, Estimate]) -> Chart:
+def table_rows(tables: Mapping[str, Table], rates: Mapping[str, Estimates]) -> Chart:
     panels = []
     for name, rate in list(rates.items())[:18]:
         rows = np.sort(np.argsort(-rate.value, kind="stable")[:12])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from simcore.answers.tuned import Tuned
     from simcore.questions.given import Given
 
-RETUNE = o.Text("retune", "TABLE", "The table to re-cut.")
+RETUNE = o.Texts("retune", "TABLE", "A table to re-cut. Repeatable.")
 TARGET = o.Texts("target", "GOAL", 'Such as "mean(mishaps) = 0.8". Repeatable.')
 TOLERANCE = o.Option[o.Count | None](
     "tolerance", "SHARE", "How near = must come. The default is 0.02."
@@ -26,8 +26,9 @@ OUTPUT = (o.FORMAT, o.PLOT, o.TITLE)
 
 @command(*o.SCENARIO, RETUNE, TARGET, TOLERANCE, OUT, o.FORCE, *o.SAMPLING, output=OUTPUT)
 def tune(given: "Given") -> "Tuned":
-    """Re-cut a table's ranges to hit the targets, and write the house-rule file `out` if given."""
-    from simcore.analysis import tuning
+    """Re-cut tables' ranges to hit the targets, and write the house-rule file `out` if given."""
+    from simcore.analysis.targets import TOLERANCE as USUAL_TOLERANCE
+    from simcore.analysis.targets import parse_target
     from simcore.answers.tuned import Tuned
     from simcore.engine.settings import Number
 
@@ -38,16 +39,16 @@ def tune(given: "Given") -> "Tuned":
             f"The tables are: {', '.join(rulebook.tables)}."
         )
     with located("tolerance"):
-        share = tuning.TOLERANCE if given[TOLERANCE] is None else given[TOLERANCE]
+        share = USUAL_TOLERANCE if given[TOLERANCE] is None else given[TOLERANCE]
         tolerance = Number("tolerance", 0, "", high=1, whole=False).parse(share)
     with located("target"):
-        targets = [tuning.parse_target(rulebook, text, tolerance) for text in given[TARGET]]
-    name = pick("table", given[RETUNE], rulebook.tables)
+        targets = [parse_target(rulebook, text, tolerance) for text in given[TARGET]]
+    names = list(dict.fromkeys(pick("table", name, rulebook.tables) for name in given[RETUNE]))
     if out:
         _check_replaceable(out, asked.inputs, given[o.FORCE])
-    asked = asked.also(retune=name, target=given[TARGET])
-    asked = asked.also(tolerance=tolerance) if tolerance != tuning.TOLERANCE else asked
-    result = Tuned(asked, name, targets, given.method(30_000))
+    asked = asked.also(retune=names, target=given[TARGET])
+    asked = asked.also(tolerance=tolerance) if tolerance != USUAL_TOLERANCE else asked
+    result = Tuned(asked, names, targets, given.method(30_000))
     if out:
         write_file(out, _sealed(result.house_rules.encode()), asked.inputs)
         result.written_to = str(out)

@@ -5,7 +5,7 @@ from simcore.engine.procedure import Repeat
 from simcore.engine.roll import Roll
 from simcore.engine.rows import Rows
 from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
-from simcore.engine.system import Cascade, Credit, Ladder, Policies, System
+from simcore.engine.system import Cascade, Credit, Ladder, Policies, Reading, System
 from simcore.errors import InputError, canonical, marked, unknown
 from simcore.whole import Values, anyone, at_least, at_most, counted
 
@@ -23,6 +23,7 @@ __all__ = [
     "Number",
     "PerTraveller",
     "Policies",
+    "Reading",
     "Repeat",
     "Roll",
     "Rows",

@@ -34,6 +34,12 @@ class Scenario:
         return spelled(self.given)
 
 
+def idle_settings(scenario: Scenario) -> set[str]:
+    """The settings that cannot matter under the others."""
+    idle = scenario.rulebook.system.idle
+    return set(idle(scenario.values) if idle else ())
+
+
 def spelled(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={written(value)}" for name, value in settings.items())
 

@@ -68,6 +68,14 @@ class Policies:
     costs: Mapping[str, str]
 
 
+@dataclass(frozen=True)
+class Reading:
+    """Another fair way to read an unclear rule, and the settings that play it."""
+
+    words: str
+    settings: Mapping[str, object]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class System:
     name: str
@@ -98,6 +106,9 @@ class System:
     trouble: tuple[str, str] | None = None
     cascade: Cascade | None = None
     advice: Ladder | Policies | None = None
+    readings: Sequence[Reading] = ()
+    #: Given the prepared settings: those that cannot matter under the others.
+    idle: Callable[[Mapping[str, Any]], Collection[str]] | None = None
     #: Keep numbers in narrow types, for speed. Rules must then add at most eight values at a
     #: time, and widen any that they multiply.
     compact: bool = False

@@ -141,14 +141,16 @@ class _Parser:
         if inner is None or not (function in ("mean", "chance") or percentile):
             known = ["min", "max", *(["mean", "chance", "p95"] if inner else [])]
             raise self._error(unknown("function", function, known), node.func)
-        if len(node.args) != 1:
+        texts = [self.text[a.col_offset : a.end_col_offset] for a in node.args]
+        pairs = [text.partition("==") for text in texts[1:]]
+        if not texts or not all(sign for _, sign, _ in pairs):
             raise self._error(f"{function} takes one thing, as in {function}(days).", node)
         if percentile and not 0 < float(percentile[1]) < 100:
             raise self._error("a percentile lies between 0 and 100, as in p95(days).", node.func)
         outer, self.language = self.language, inner
         self._node(node.args[0], 0)
         self.language = outer
-        return Figure(function, self.text[node.args[0].col_offset : node.args[0].end_col_offset])
+        return Figure(function, texts[0], tuple((k.strip(), v.strip()) for k, _, v in pairs))
 
     def _operand(self, node: ast.Name) -> Node:
         token = self.tokens.get(node.col_offset)

@@ -29,9 +29,11 @@ class Figure:
 
     kind: str
     of: str
+    #: The settings that it is taken at, each with its value as text.
+    settings: tuple[tuple[str, str], ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.kind}({self.of})"
+        return f"{self.kind}({', '.join([self.of, *map('='.join, self.settings)])})"
 
 
 @dataclass(frozen=True)

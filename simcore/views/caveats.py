@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from simcore.analysis.answers import Answers
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimates
 from simcore.engine.measure import Measure
 from simcore.views.rounding import column, percent, rough, spaced
 
@@ -30,10 +30,10 @@ def whiskers(answers: Answers) -> str:
 
 def cells(answers: Answers, measure: Measure) -> list[str]:
     texts = column(answers.mean(measure.name), measure.is_share)
-    return texts if measure.is_share else list(map(beside, texts, answers.arrival))
+    return texts if measure.counts_all else list(map(beside, texts, answers.arrival))
 
 
-def widest(means: Mapping[Measure, Estimate]) -> str:
+def widest(means: Mapping[Measure, Estimates]) -> str:
     widths = []
     for measure, mean in means.items():
         if np.isfinite(mean.half_width).any():

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimate, Estimates
 
 UNKNOWN = "–"
+#: Rounding may make an interval this many times as wide, and no more.
+_MOST_WIDENING = 1.2
 
 
 def number(value: float, digits: int | None = None, sign: str = "") -> str:
@@ -29,9 +31,11 @@ def _decimals(size: float, significant: int) -> int:
 
 def _digits(estimate: Estimate, scale: float = 1) -> int | None:
     """As far as the first digit of the interval's width. An exact figure gets three or so."""
-    if estimate.half_width > 0:
-        return _decimals(estimate.half_width * scale * 2, 1)
-    return None
+    if not estimate.half_width > 0:
+        return None
+    digits = _decimals(estimate.half_width * scale * 2, 1)
+    is_inside = estimate.low <= round(estimate.value * scale, digits) / scale <= estimate.high
+    return digits if is_inside else digits + 1
 
 
 def percent(share: float, digits: int | None = None) -> str:
@@ -56,7 +60,7 @@ def figure(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
     return number(estimate.value, _digits(estimate) if estimate.value else None, sign)
 
 
-def column(estimates: Estimate, is_share: bool = False) -> list[str]:
+def column(estimates: Estimates, is_share: bool = False) -> list[str]:
     """Figures that are read side by side, rounded alike unless one is far less sure."""
     widths = estimates.half_width[np.isfinite(estimates.half_width)]
     half = float(np.median(widths)) if len(widths) else 0
@@ -73,11 +77,14 @@ def column(estimates: Estimate, is_share: bool = False) -> list[str]:
 def interval(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
     """The ends are rounded outwards, so it never looks tighter than it is."""
     scale, unit = (100, "" if sign else "%") if is_share else (1, "")
-    digits = _digits(estimate, scale)
-    if digits is None or math.isinf(estimate.half_width):
-        return UNKNOWN if math.isnan(estimate.half_width) else "exact"
-    low = math.floor(estimate.low * scale * 10**digits + 1e-9) / 10**digits
-    high = math.ceil(estimate.high * scale * 10**digits - 1e-9) / 10**digits
+    if not 0 < estimate.half_width < math.inf:
+        return "exact" if estimate.half_width == 0 else UNKNOWN
+    width = 2 * estimate.half_width * scale
+    for digits in range(_decimals(width, 1), 16):
+        low = math.floor(estimate.low * scale * 10**digits + 1e-9) / 10**digits
+        high = math.ceil(estimate.high * scale * 10**digits - 1e-9) / 10**digits
+        if high - low <= width * _MOST_WIDENING:
+            break
     return f"{number(low, digits, sign)}{unit} to {number(high, digits, sign)}{unit}"
 
 

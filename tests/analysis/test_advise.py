@@ -38,7 +38,7 @@ def test_a_close_call_gets_more_journeys_and_is_owned_up_to():
     advice = simcore.advise(
         "journeys", distance="here", peril="2..4", require=on_the_edge, maximize="peril", n=1_000
     )
-    played = {c.scenario.given["peril"]: c.n for c in advice.ranking.candidates}
+    played = {2 + c.place: c.n for c in advice.ranking.candidates}
     assert played[3] > played[4] == 1_000
     assert "too close to call" in words(advice)
 

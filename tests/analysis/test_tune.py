@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import simcore
-from simcore.analysis.recutting import Cuttings
+from simcore.analysis.recutting import Cuttings, TableCuttings
 from tests.helpers import scenario, shell
 
 
@@ -25,7 +25,7 @@ def test_single_faces_move_to_a_finer_die_for_two_targets():
     targets = ["mean(deadly_encounters) <= 0.004", "mean(cruelties) = 0.06"]
     result = simcore.tune("journeys", peril=1, retune="mishaps", target=targets, n=10_000)
     assert result.reached
-    assert str(result.tuning.after.table.dice) == "1d100"
+    assert str(result.tuning.after.tables[0].dice) == "1d100"
 
 
 def test_a_target_out_of_reach_is_said_with_the_nearest():
@@ -39,16 +39,16 @@ def test_a_target_out_of_reach_is_said_with_the_nearest():
 
 def test_a_table_that_hits_already_is_left_alone():
     result = simcore.tune("journeys", retune="events", target="mean(mishaps) < 5", n=500)
-    assert result.tuning.after.table == result.tuning.before.table
+    assert result.tuning.after.tables == result.tuning.before.tables
 
 
 @pytest.mark.parametrize("aim", [-0.9, -0.3, 0.5, 1.2])
 def test_the_search_finds_the_nearest_cutting_that_will_do(aim):
     table = scenario("journeys").rulebook.tables["true_peril"]
-    cuttings = Cuttings(table, table.dice)
+    cuttings = Cuttings([TableCuttings(table, table.dice)])
 
     def miss(some):
-        return np.maximum(0, np.abs(2 - cuttings.below[some].sum(axis=1) - aim) / 0.02 - 1)
+        return np.maximum(0, np.abs(2 - cuttings.below(some).sum(axis=1) - aim) / 0.02 - 1)
 
     every = np.array(list(combinations(range(1, 16), 4)))
     nearest = cuttings.distance(every[miss(every) == 0]).min()

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from simcore.analysis.summary import Estimate
+from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Numbers, Plot
 from simcore.tables.escaping import printable
 
@@ -62,7 +62,7 @@ def name_rows(ax: Axes, names: Sequence[str], letters: int = 42) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def arms(estimate: Estimate) -> Numbers:
+def arms(estimate: Estimates) -> Numbers:
     both = [estimate.value - estimate.low, estimate.high - estimate.value]
     return np.asarray(np.nan_to_num(both, posinf=0, neginf=0).clip(0), float)
 

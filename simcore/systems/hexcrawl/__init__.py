@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from simcore.engine import Cascade, Credit, Policies, Repeat, System
+from simcore.engine import Cascade, Credit, Policies, Reading, Repeat, System
 from simcore.systems.hexcrawl import camp, drains, exploring, morning
 from simcore.systems.hexcrawl.fields import FIELDS
 from simcore.systems.hexcrawl.settings import SETTINGS, prepare
@@ -68,5 +68,10 @@ system = System(
         },
         costs={"days": "days", "hardship": "peak_burden", "danger": "encounters + hazards"},
     ),
+    readings=[
+        Reading("exploration is rolled for each hex", {"exploration": "per_hex"}),
+        Reading("bonuses add up to 2 hexes a day", {"max_bonus": 2}),
+        Reading("rain makes Terrible Conditions", {"rain_is_terrible": True}),
+    ],
     compact=True,
 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from simcore.engine import Cascade, Credit, Ladder, Repeat, System
+from simcore.engine import Cascade, Credit, Ladder, Reading, Repeat, System
 from simcore.systems.journeys import events, legs, preparation
 from simcore.systems.journeys.fields import FIELDS
 from simcore.systems.journeys.settings import SETTINGS, assumptions, prepare
@@ -83,5 +83,19 @@ system = System(
             "brutal": (float("inf"), float("inf")),
         },
     ),
+    readings=[
+        Reading("a critical failure also costs what a failure does", {"critical_adds_failure": 1}),
+        Reading("the legs follow the current Peril", {"leg_count": "live"}),
+        Reading("Nearby legs round down", {"nearby_rounding": "down"}),
+        Reading("Peril can fall to 0", {"min_peril": 0}),
+        Reading("a lost party goes round Obstacles", {"detour": True}),
+        Reading("Risky Opportunities are never taken", {"risky": "never"}),
+    ],
+    idle=lambda s: [
+        *["cover", "travel_skill"] * (not s["move_faster"]),
+        *["reroll_at", "researchers"] * (not s["research"]),
+        *["bargain"] * (not s["passage"]),
+        *["nearby_rounding"] * (s["distance"] != "nearby"),
+    ],
     compact=True,
 )

@@ -1,0 +1,34 @@
+"""Telling which scenarios are the same plan, since they differ only where it cannot matter."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from simcore.analysis.goals import Goal, figures_of, settings_read, taken_at
+from simcore.engine.scenario import Scenario, idle_settings
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenario: Scenario
+    #: The swept settings that make no difference to it.
+    idle: frozenset[str]
+
+
+def distinct_plans(
+    scenarios: Sequence[Scenario], swept: Collection[str], goals: Sequence[Goal] = ()
+) -> list[Plan]:
+    """One for each plan, in order. The one kept has its idle settings most as usual."""
+    foldable = set(swept) - settings_read(goals)
+    elsewhere = [figure for figure in figures_of(goals) if figure.settings]
+    alike: dict[tuple[object, ...], list[Plan]] = {}
+    for scenario in scenarios:
+        played = [scenario, *(taken_at(figure, scenario) for figure in elsewhere)]
+        idle = frozenset(foldable.intersection(*map(idle_settings, played)))
+        key = tuple((name, scenario.given[name]) for name in swept if name not in idle)
+        alike.setdefault(key, []).append(Plan(scenario, idle))
+    return [min(plans, key=_unusual) for plans in alike.values()]
+
+
+def _unusual(plan: Plan) -> int:
+    usual = plan.scenario.rulebook.usual
+    return sum(plan.scenario.given[name] != usual[name] for name in plan.idle)

@@ -1,0 +1,64 @@
+"""Replaying a verdict under each other fair reading of the rules."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from simcore.engine import progress
+from simcore.engine.parallel import in_parallel
+from simcore.engine.scenario import Scenario, idle_settings
+from simcore.engine.system import Reading
+from simcore.errors import InputError
+
+T = TypeVar("T")
+
+USUAL = "the usual reading"
+
+
+@dataclass(frozen=True)
+class Replay(Generic[T]):
+    reading: Reading
+    found: T
+
+
+def other_readings(scenarios: Sequence[Scenario]) -> list[Replay[list[Scenario]]]:
+    """The scenarios again, under each reading that could make a difference to them.
+
+    Where they already follow a reading, the other one is the system's usual. A reading that they
+    differ in is what the question is about, so it is left as they have it.
+    """
+    first, rulebook = scenarios[0], scenarios[0].rulebook
+    others = []
+    for reading in rulebook.system.readings:
+        settings = rulebook.parsed(reading.settings)
+        if any(s.values[name] != first.values[name] for name in settings for s in scenarios):
+            continue
+        if all(first.values[name] == value for name, value in settings.items()):
+            usual = {setting.name: setting.default for setting in rulebook.system.settings}
+            reading = Reading(USUAL, {name: usual[name] for name in settings})
+        if all(idle_settings(scenario).issuperset(settings) for scenario in scenarios):
+            continue
+        with suppress(InputError):  # the trip cannot be read this way
+            others.append(Replay(reading, [s.changed(**reading.settings) for s in scenarios]))
+    return others
+
+
+def replayed(
+    scenarios: Sequence[Scenario],
+    verdict: Callable[[Sequence[Scenario]], T],
+    journeys: int,
+    workers: int | None,
+) -> list[Replay[T]]:
+    """`verdict` under each other reading. It plays about `journeys` each time.
+
+    It may run in another process, so it must give figures, and no scenarios.
+    """
+
+    def replay(other: Replay[list[Scenario]]) -> Replay[T]:
+        with progress.listening(None):
+            return Replay(other.reading, verdict(other.found))
+
+    others = other_readings(scenarios)
+    what = "Checking the readings"
+    return list(in_parallel(replay, others, journeys * len(others), workers, what))
