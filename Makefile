@@ -27,7 +27,7 @@ results: $(VENV)/.has-core
 
 reference: $(VENV)/.has-core
 	for system in journeys hexcrawl; do \
-		$(BIN)/simcore describe $$system --out docs/$$system-reference.md || exit; done
+		$(BIN)/simcore describe $$system --out docs/$$system-reference.md --force || exit; done
 
 bench: $(VENV)/.has-dev
 	$(BIN)/python -m benchmarks $(ONLY)

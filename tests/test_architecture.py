@@ -7,7 +7,7 @@ from tests.helpers import ROOT
 
 PACKAGE = ROOT / "simcore"
 LAYERS = [
-    {"errors", "version", "whole", "files", "dice", "pools", "language"},
+    {"errors", "version", "whole", "files", "outputs", "dice", "pools", "language"},
     {"formulas", "tables"},
     {"engine"},
     {"systems"},

@@ -45,7 +45,8 @@ class Cascades(Study):
         if not self.cascade.runaway:
             return None
         given = self.request.scenario.given
-        usual = {k: v for k, v in self.cascade.runaway_defaults.items() if k not in given}
+        chosen = {*given, *self.request.rulebook.defaults}
+        usual = {k: v for k, v in self.cascade.runaway_defaults.items() if k not in chosen}
         settings = {**usual, **self.cascade.runaway}
         held = {name: value for name, value in given.items() if name not in settings}
         try:

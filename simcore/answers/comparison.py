@@ -1,5 +1,7 @@
 """Did my change matter?"""
 
+from dataclasses import replace
+
 from simcore.analysis.pairing import Difference, Pairing, paired
 from simcore.analysis.summary import Estimate, Estimates
 from simcore.answers.exported import changed_tables, house_rules_text
@@ -22,7 +24,7 @@ class Comparison(Study):
         rulebook = base.rulebook
         arrived = measure_of(rulebook, ARRIVED)
         tallies = [measure_of(rulebook, name) for name in rulebook.tallies if not wanted.metrics]
-        measures = unique([arrived, *wanted.listed, *tallies])
+        measures = unique([arrived, *wanted.first, *tallies])
         pairings, method = paired(base, list(variants.values()), measures, wanted.method)
         self.pairings = dict(zip(variants, pairings, strict=True))
         self._any_fail = any(some_fail(pairing.arrival[2]) for pairing in pairings)
@@ -30,7 +32,7 @@ class Comparison(Study):
         self._shown = unique([*lead, *wanted.shown, *tallies])
         self._listed = unique([*lead, *wanted.listed, *tallies])
         super().__init__(request.also(vs=list(variants), **wanted.options).by(method))
-        self._variants = variants
+        self._base, self._variants, self._method = base, variants, method
         books = [variant.rulebook for variant in variants.values()]
         self.inputs = [*self.inputs, *(source for book in books for source in book.sources)]
         self.notes = list(dict.fromkeys(note for book in books for note in book.notes))
@@ -43,7 +45,19 @@ class Comparison(Study):
             if variant.rulebook.sources != self.request.rulebook.sources
         }
 
+    def _play(self, measures: list[Measure]) -> None:
+        """Measures that were not needed at first are replayed from the seed."""
+        played = next(iter(self.pairings.values())).differences
+        if missing := [measure for measure in measures if measure.name not in played]:
+            missing = unique([measure_of(self._base.rulebook, ARRIVED), *missing])
+            more, _ = paired(self._base, list(self._variants.values()), missing, self._method)
+            self.pairings = {
+                name: replace(old, differences={**new.differences, **old.differences})
+                for (name, old), new in zip(self.pairings.items(), more, strict=True)
+            }
+
     def columns(self) -> Columns:
+        self._play(self._listed)
         rows = [
             (variant, m.name, d.base, d.value, d.change.value, d.change.low, d.change.high)
             for variant, pairing in self.pairings.items()
@@ -103,6 +117,7 @@ class Comparison(Study):
         return {"changes": lambda: self._chart(self._shown[:6])} | each
 
     def _chart(self, measures: list[Measure]) -> Chart:
+        self._play(measures)
         shown = dict(list(self.pairings.items())[:30])
         panels = []
         for measure in measures:

@@ -1,6 +1,6 @@
 """What `run` and `sweep` share: the figures of some scenarios, and the words that qualify them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -33,18 +33,19 @@ class Figures(Study):
     def __init__(self, request: Request, wanted: Wanted) -> None:
         self.wanted, self.length = wanted, request.rulebook.system.headline[0]
         extra = [measure_of(request.rulebook, ARRIVED)]
-        self.answers = answer(request.sweep.scenarios, [*wanted.listed, *extra], wanted.method)
-        self._later: dict[str, Answers] = {}
+        self.answers = answer(request.sweep.scenarios, [*wanted.first, *extra], wanted.method)
+        self._played = dict.fromkeys(self.answers.measures, self.answers)
         super().__init__(request.also(**wanted.options).by(self.answers.method))
 
+    def play(self, measures: Iterable[Measure]) -> None:
+        """Measures that were not needed at first are replayed from the seed, or solved."""
+        if missing := [measure for measure in measures if measure.name not in self._played]:
+            more = answer(self.answers.scenarios, missing, self.answers.method)
+            self._played |= dict.fromkeys(more.measures, more)
+
     def answers_for(self, measure: Measure) -> Answers:
-        """A measure that was not asked for at first is replayed from the seed, or solved."""
-        if measure.name in self.answers.measures:
-            return self.answers
-        if measure.name not in self._later:
-            first = self.answers
-            self._later[measure.name] = answer(first.scenarios, [measure], first.method)
-        return self._later[measure.name]
+        self.play([measure])
+        return self._played[measure.name]
 
     def measure(self, text: str) -> Measure:
         return measure_of(self.request.rulebook, text)
@@ -65,7 +66,8 @@ class Figures(Study):
         measures, scenarios = self.wanted.listed, self.answers.scenarios
         if self.answers.method.exact and self.any_fail:  # there is no n to say how many
             measures = unique([self.measure(ARRIVED), *measures])
-        summaries = [self.answers.summary(measure.name) for measure in measures]
+        self.play(measures)
+        summaries = [self.answers_for(measure).summary(measure.name) for measure in measures]
         figures = {
             column: np.column_stack([getattr(summary, column) for summary in summaries]).ravel()
             for column in COLUMNS

@@ -10,7 +10,8 @@ from simcore.answers.result import Result, picture
 from simcore.answers.story import chosen_story
 from simcore.answers.trip import Trip
 from simcore.engine.system import Ladder
-from simcore.files import PathLike, write_file
+from simcore.files import PathLike
+from simcore.outputs import ResultFile
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.views.blocks import Block, Heading, Words, when
@@ -31,8 +32,8 @@ class Report:
         #: The page.
         self.html = html_page(title, sections, request.command, f"{request.credit} {credit.url}")
 
-    def save(self, path: PathLike) -> None:
-        write_file(path, self.html, self.inputs)
+    def save(self, path: PathLike, force: bool = False) -> None:
+        ResultFile(path, self.inputs, force).write(self.html.encode())
 
     def __repr__(self) -> str:
         return f"<a report of {len(self.html) // 1000} kB: see .html, or .save('trip.html')>"

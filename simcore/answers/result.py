@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from simcore.charts.chart import FORMATS as CHART_FORMATS
 from simcore.charts.chart import Chart, Charts
 from simcore.errors import InputError, pick
-from simcore.files import PathLike, write_file
+from simcore.files import PathLike
+from simcore.outputs import ResultFile, csv_bytes
 from simcore.questions.request import Request
 from simcore.tables.writers import csv_text
 from simcore.views.blocks import Block, Heading, Words, when
@@ -121,9 +122,14 @@ class Result:
         records = (dict(zip(columns, map(_finite, row), strict=True)) for row in rows)
         return "[\n" + ",\n".join(f"  {json.dumps(record)}" for record in records) + "\n]\n"
 
-    def save(self, path: PathLike, format: str | None = None) -> None:
-        """Write the figures, in the format that the file's name implies."""
-        write_file(path, self.text(format_for(path, format)), self.inputs)
+    def save(self, path: PathLike, format: str | None = None, force: bool = False) -> None:
+        """Write the figures, in the format that the file's name implies.
+
+        It replaces an earlier result, but any other file only with `force`.
+        """
+        format = format_for(path, format)
+        file, text = ResultFile(path, self.inputs, force), self.text(format)
+        file.write(csv_bytes(text) if format == "csv" else text.encode())
 
     def chart(self, name: str | None = None, title: str | None = None) -> Chart:
         charts = self.charts()
@@ -153,9 +159,16 @@ class Result:
         draw_on(drawing, axes)
         return axes[0]
 
-    def save_plot(self, path: PathLike, chart: str | None = None, title: str | None = None) -> None:
+    def save_plot(
+        self,
+        path: PathLike,
+        chart: str | None = None,
+        title: str | None = None,
+        force: bool = False,
+    ) -> None:
         """Write a chart as PNG, SVG or PDF."""
-        write_file(path, picture(self.chart(chart, title), chart_format(path)), self.inputs)
+        kind = chart_format(path)
+        ResultFile(path, self.inputs, force).write(picture(self.chart(chart, title), kind))
 
     def _noted(self) -> list[Block]:
         return [*self.blocks(), *(Words(note, quiet=True) for note in self.notes)]

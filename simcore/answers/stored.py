@@ -1,6 +1,7 @@
 """An experiment's results: stored in a folder, and read back."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,8 @@ from simcore.answers.exported import house_rules_text
 from simcore.answers.result import Result, Study, chart_format, picture
 from simcore.engine.settings import plain
 from simcore.errors import InputError, located
-from simcore.files import PathLike, read_bytes, write_folder
+from simcore.files import PathLike, read_bytes
+from simcore.outputs import KnownFile, checksum, csv_bytes, write_together
 from simcore.tables.escaping import from_spreadsheet
 from simcore.version import __version__
 
@@ -55,25 +57,62 @@ def load_results(folder: PathLike) -> Stored:
     return Stored(Path(folder), manifest)
 
 
-def store(plan: "Experiment", file: PathLike, result: Result, folder: Path) -> Stored:
+def results_folder(plan: "Experiment", file: PathLike, force: bool) -> Path:
+    """`results/NAME`, unless another experiment of that name has its results there."""
+    name = Path(file).stem
+    if not name.strip(". "):
+        raise InputError(f"{file} has no name to give its results. Rename it, or add --out FOLDER.")
+    folder = Path("results") / name
+    if (old := _manifest_in(folder)) and not force:
+        made_by = old.get("experiment") or [old.get(k) for k in ("question", "command", "system")]
+        if made_by not in (_identity(file), [plan.question, plan.command, plan.system]):
+            raise InputError(
+                f"{folder} holds the results of another experiment of the same name. Rename "
+                f"{file}, or add --out FOLDER, or --force."
+            )
+    return folder
+
+
+def _identity(file: PathLike) -> str:
+    """Which file it is, without telling the results' readers where it is on this computer."""
+    path, here = Path(file).resolve(), Path.cwd().resolve()
+    if path.is_relative_to(here):
+        return path.relative_to(here).as_posix()
+    return f"{path.name} ({checksum(bytes(path)):08x})"
+
+
+def _manifest_in(folder: Path) -> dict[str, Any]:
+    return load_results(folder).manifest if (folder / MANIFEST).exists() else {}
+
+
+def store(plan: "Experiment", file: PathLike, result: Result, folder: Path, force: bool) -> Stored:
     with located(str(file)):
-        files = {
+        charts = {
             c.file: picture(result.chart(c.chart, c.title), chart_format(c.file), 100)
             for c in plan.charts
         }
-    texts = {_FIGURES: result.text("csv"), "summary.md": result.text("markdown"), **result.files()}
-    manifest = _manifest(plan, result) | {"charts": list(files), "files": [*texts, *files]}
-    texts[MANIFEST] = json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"
-    files |= {name: text.encode() for name, text in texts.items()}
-    write_folder(folder, files, _stored_names(folder), [file, *result.inputs])
+    texts = {"summary.md": result.text("markdown"), **result.files()}
+    files = {_FIGURES: csv_bytes(result.text("csv")), **{k: v.encode() for k, v in texts.items()}}
+    files |= charts
+    sums = {name: checksum(data) for name, data in files.items()}
+    manifest = _manifest(plan, result) | {
+        "experiment": _identity(file),
+        "charts": list(charts),
+        "files": list(files),
+        "checksums": sums,
+    }
+    old, inputs = _manifest_in(folder), [file, *result.inputs]
+    # A stranger's manifest must not name anything outside its folder.
+    stale = [name for name in old.get("files", []) if re.fullmatch(r"\w[\w .-]*", name)]
+    for name in dict.fromkeys([*stale, *files]):
+        known = [some[name] for some in (old.get("checksums", {}), sums) if name in some]
+        # The first manifests had no checksums, so the rules beside them may have been edited.
+        is_figures = name in stale and "checksums" not in old and not name.endswith(".toml")
+        KnownFile(folder / name, inputs, force or is_figures, known)
+    KnownFile(folder / MANIFEST, inputs, force=True)
+    files[MANIFEST] = (json.dumps(manifest, indent=1, ensure_ascii=False) + "\n").encode()
+    write_together(folder, files, stale)
     return load_results(folder)
-
-
-def _stored_names(folder: Path) -> list[str]:
-    """The files that an earlier run wrote. Any others in the folder are the user's."""
-    if (folder / MANIFEST).exists():
-        return [MANIFEST, *load_results(folder).manifest.get("files", [])]
-    return []
 
 
 def _manifest(plan: "Experiment", result: Result) -> dict[str, Any]:

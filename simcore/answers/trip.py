@@ -145,9 +145,9 @@ class Trip(Figures):
 
     def metrics_seen(self) -> list[str]:
         """The metrics that were not always 0."""
-        return [
-            m.name for m in self.wanted.listed if self.answers.spreads[m.name].every.value.any()
-        ]
+        self.play(self.wanted.listed)
+        spreads = {m.name: self.answers_for(m).spreads[m.name] for m in self.wanted.listed}
+        return [name for name, spread in spreads.items() if spread.every.value.any()]
 
     def listing(self, names: list[str] | None = None) -> Listing:
         rows = []

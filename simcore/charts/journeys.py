@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from simcore.analysis.answers import Answers
-from simcore.analysis.bins import binned
+from simcore.analysis.bins import Bins, binned
 from simcore.analysis.steps import Bands
 from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, FanPanel, HistogramPanel, Line, LinePanel
@@ -21,21 +21,24 @@ def time_caption(answers: Answers, assumptions: Sequence[str]) -> str:
     return " ".join([whiskers(answers), never, *assumptions])
 
 
-def histogram(answers: Answers, name: str) -> Chart:
-    bins = binned(*answers.distribution(name), 45)
+def binned_panel(bins: Bins, heights: Estimates, across: str, up: str) -> HistogramPanel:
     middles, width = (bins.first + bins.last) / 2, bins.width
     middles[:1] = middles[1:2] - width if len(middles) > 1 else middles[:1]
     is_sparse = width > 1 and len(middles) and (bins.first == bins.last).all()
     tail = f" (the last bar is {number(bins.first[-1])} or more)" if bins.has_tail else ""
     x = Axis(
-        spaced(name) + tail,
+        across + tail,
         is_whole=width >= 1,
         ticks=[(m, f"{m:g}") for m in middles[:: -(-len(middles) // 10)]] if is_sparse else (),
         limits=(middles[0] - 3 * width, middles[0] + 3 * width) if len(middles) == 1 else None,
     )
     note = f"{percent(bins.never)} never arrive, and are not shown" if bins.never else ""
-    y = Axis("share of journeys", is_share=True)
-    panel = HistogramPanel(middles, width, answers.share(bins.chance), note, x=x, y=y)
+    return HistogramPanel(middles, width, heights, note, x=x, y=Axis(up, is_share=True))
+
+
+def histogram(answers: Answers, name: str) -> Chart:
+    bins = binned(*answers.distribution(name), 45)
+    panel = binned_panel(bins, answers.share(bins.chance), spaced(name), "share of journeys")
     cut_off = "Those that never arrive count up to their cut-off." * some_fail(answers.arrival[0])
     title = f"{spaced(name).capitalize()} in one journey"
     return Chart(title, [panel], caption=f"{whiskers(answers)} {cut_off}")

@@ -7,8 +7,21 @@ import sys
 def main() -> None:
     # Our matrices are small, and the cores are for our own workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Writing to a closed standard output must fail, as it does on a full disk.
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     from simcore.cli.commands import cli
+    from simcore.cli.output import discard_output
 
-    cli(prog_name="simcore")
+    try:
+        try:
+            cli(prog_name="simcore")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        discard_output()
+        place = error.filename or "standard output"
+        print(f"Error: cannot use {place}: {error.strerror}.", file=sys.stderr)
+        sys.exit(2)

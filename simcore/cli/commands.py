@@ -37,7 +37,9 @@ def simcore(
 
 
 def _parameter(option: Option[Any]) -> Parameter:
-    kind = bool if isinstance(option, Flag) else list[str] if isinstance(option, Repeated) else str
+    # Even an option that takes one value is read as a list, so that a second is seen.
+    is_one = option.is_argument and not isinstance(option, Repeated)
+    kind = bool if isinstance(option, Flag) else str if is_one else list[str]
     look: dict[str, Any] = {"metavar": option.value, "help": option.help, "show_default": False}
     if option.is_argument:
         default = typer.Argument(... if option.is_required else None, **look)

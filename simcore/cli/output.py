@@ -4,12 +4,15 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import typer
 
 from simcore.commands.declaration import Command
 from simcore.errors import InputError, quoted
+from simcore.outputs import ResultFile
+from simcore.questions.options import Repeated
 from simcore.tables.escaping import printable
 
 _MOST_WIDTH = 110
@@ -17,13 +20,13 @@ _MOST_WIDTH = 110
 
 def carry_out(command: Command[Any], given: dict[str, Any]) -> None:
     try:
-        _call(command, given)
+        _call(command, _once_each(command, given))
         sys.stdout.flush()
     except KeyboardInterrupt:
         _tell("Stopped.")
         raise typer.Exit(130) from None
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
     except Exception as error:
         from simcore.systems import fault_in
 
@@ -34,45 +37,61 @@ def carry_out(command: Command[Any], given: dict[str, Any]) -> None:
         raise typer.Exit(2) from None
 
 
+def discard_output() -> None:
+    """So that Python does not try, and fail, to write what is left as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _once_each(command: Command[Any], given: dict[str, Any]) -> dict[str, Any]:
+    for option in (*command.options, *command.output):
+        if isinstance(values := given.get(option.name), list) and not isinstance(option, Repeated):
+            if len(set(values)) > 1:
+                both = " and ".join(map(quoted, values))
+                raise InputError(f"{option.flag} is given twice, as {both}. It takes one value.")
+            given[option.name] = values[0]
+    return given
+
+
 def _call(command: Command[Any], given: dict[str, Any]) -> None:
     from simcore.answers.result import Result, chart_format, format_for
     from simcore.cli.progress import progress_bar
-    from simcore.files import check_output
 
-    names = [option.name for option in (*command.options, *command.output)]
-    settings = _settings(given.pop("settings", []), names)
+    settings = _settings(given.pop("settings", []))
     output = {option.name: given.get(option.name) for option in command.output}
-    out, plot = output.get("out"), output.get("plot")
-    form = format_for(out, output.get("format"))
+    out, plot, force = output.get("out"), output.get("plot"), given.get("force", False)
+    if output:
+        given["format"] = format_for(out, output["format"])
     if plot:
         chart_format(plot)
     elif output.get("chart"):
         raise InputError("--chart says what to draw. Add where to: --plot FILE.png.")
+    if out and plot and os.path.realpath(out).lower() == os.path.realpath(plot).lower():
+        raise InputError(f"--out and --plot both name {out}. Give each a file of its own.")
+    if command.name == "report" and "out" not in given and sys.stdout.isatty():
+        raise InputError("say where to put the page: --out trip.html.")
     for path in filter(None, [out, plot]):
-        check_output(path)
+        ResultFile(path, force=force)
 
     with progress_bar():
         result = command.ask(given, settings)
         if plot:
-            check_output(out or plot, result.inputs)
-            result.save_plot(plot, output.get("chart"), output.get("title"))
+            ResultFile(out or plot, result.inputs, force)
+            result.save_plot(plot, output.get("chart"), output.get("title"), force)
     for note in getattr(result, "notes", ()):
         _tell(f"Note: {note}")
     if isinstance(result, Result) and out:
-        result.save(out, form)
+        result.save(out, given["format"], force)
     elif isinstance(result, Result):
         on_screen = sys.stdout.isatty()
         width = min(shutil.get_terminal_size().columns, _MOST_WIDTH) if on_screen else None
-        sys.stdout.write(result.text(form, width, on_screen))
+        sys.stdout.write(result.text(given["format"], width, on_screen))
     elif command.name in ("export", "report") and not given.get("out"):
-        if command.name == "report" and sys.stdout.isatty():
-            raise InputError("say where to put the page: --out trip.html.")
         sys.stdout.write(getattr(result, "html", result))
     for path in filter(None, [getattr(result, "folder", given.get("out")), plot]):
         _tell(f"Wrote {path}")
 
 
-def _settings(words: Iterable[str], options: list[str]) -> dict[str, str]:
+def _settings(words: Iterable[str]) -> dict[str, str]:
     settings: dict[str, str] = {}
     for word in words:
         name, equals, value = word.partition("=")
@@ -81,10 +100,6 @@ def _settings(words: Iterable[str], options: list[str]) -> dict[str, str]:
                 f"{quoted(word)} is not a setting. Write name=value, with no spaces round the = "
                 'and quotes round a value that has any: distance="very far".'
             )
-        if name in options:
-            raise InputError(
-                f"{name} is not a setting. Try {'-' * min(len(name), 2)}{name} {value}."
-            )
         if name in settings:
             raise InputError(f"{name} is given twice. For several values, write {name}=a,b.")
         settings[name] = value
@@ -92,4 +107,5 @@ def _settings(words: Iterable[str], options: list[str]) -> dict[str, str]:
 
 
 def _tell(words: str) -> None:
-    print(printable(words), file=sys.stderr)
+    with suppress(OSError):  # a note that cannot be shown is no reason to lose the result
+        print(printable(words), file=sys.stderr)

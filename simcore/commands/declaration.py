@@ -1,7 +1,7 @@
 """A command's declaration, which Python, the command line, experiments and the page all read."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from inspect import Parameter
@@ -33,11 +33,17 @@ class Command(Generic[R]):
         """The question that it answers, which is its module's docstring."""
         return str(import_module(self.work.__module__).__doc__)
 
-    def ask(self, options: Mapping[str, object], settings: Mapping[str, object]) -> R:
-        """The answer, for options and settings by their names."""
+    def ask(
+        self,
+        options: Mapping[str, object],
+        settings: Mapping[str, object],
+        unsure: Collection[str] = (),
+    ) -> R:
+        """The answer. The options named in `unsure` are settings if the system has such."""
         from simcore.questions.given import Given
 
-        return self.work(Given(self.name, options, settings))
+        given = Given(self.name, options, settings, [o.name for o in (*self.options, *self.output)])
+        return self.work(given.settings_first(unsure) if unsure else given)
 
     def as_function(self) -> Callable[..., R]:
         named = sorted((o for o in self.options if o != SETTINGS), key=lambda o: not o.is_argument)
@@ -45,8 +51,13 @@ class Command(Generic[R]):
         signature = inspect.Signature([*map(_parameter, named), *rest])
 
         def function(*arguments: object, **keywords: object) -> R:
+            # `seed_` is the option, for a system that has a setting called `seed`.
+            sure = {o.name: keywords.pop(f"{o.name}_") for o in named if f"{o.name}_" in keywords}
             options = signature.bind(*arguments, **keywords).arguments
-            return self.ask(options, options.pop("settings", {}))
+            settings = options.pop("settings", {})
+            settings |= {name: options.pop(name) for name in sure if name in options}
+            unsure = keywords.keys() - sure.keys() - {"system"} if rest else ()
+            return self.ask(options | sure, settings, unsure)
 
         helps = "\n".join(f"{option.name}: {option.help}" for option in self.options)
         function.__doc__ = f"{self.question}\n\n{inspect.getdoc(self.work)}\n\n{helps}"

@@ -18,10 +18,10 @@ OUT = o.Option[PathLike | None]("out", "FOLDER", "In place of results/NAME.")
 RUN_PYTHON = o.Flag("run_python", "", "Let it run a system's Python file.", False)
 
 
-@command(FILE, OUT, RUN_PYTHON, o.WORKERS)
+@command(FILE, OUT, o.FORCE, RUN_PYTHON, o.WORKERS)
 def experiment(given: "Given") -> "Stored":
     """Run an experiment, and store its CSV, charts and manifest in `results/NAME`, or `out`."""
-    from simcore.answers.stored import store
+    from simcore.answers.stored import results_folder, store
     from simcore.questions.experiment_file import options_of, read_experiment
     from simcore.systems import is_python_file
 
@@ -35,15 +35,14 @@ def experiment(given: "Given") -> "Stored":
     with located(str(file)):
         studies = [name for name in NAMES if o.FORMAT in declared(name).output]
         plan.command = pick("command", plan.command, studies)
-        study = declared(plan.command)
-        known = [
-            option.name for option in study.options if not option.is_local and option != o.SETTINGS
-        ]
-        for name in plan.settings:
-            if name in known or o.SETTINGS not in study.options:
-                raise InputError(
-                    f"{name} is not a setting. If it is an option, move it above [settings]."
-                )
-        options = options_of(plan, file, known) | {"workers": given[o.WORKERS]}
+    out, force, study = given[OUT], given[o.FORCE], declared(plan.command)
+    folder = Path(out) if out else results_folder(plan, file, force)
+    if Path.cwd().is_relative_to(folder.resolve()) or folder.is_file():
+        raise InputError(f"cannot store results in {folder}. Name a folder of their own.")
+    with located(str(file)):
+        if plan.settings and o.SETTINGS not in study.options:
+            raise InputError(f"{study.name} takes no settings. Move its options above [settings].")
+        known = [it.name for it in study.options if not it.is_local and it != o.SETTINGS]
+        options = options_of(plan, file, known) | {"workers": given[o.WORKERS], "format": "csv"}
         result = study.ask(options, plan.settings)
-    return store(plan, file, result, Path(given[OUT] or Path("results") / Path(file).stem))
+    return store(plan, file, result, folder, force)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from simcore.commands.declaration import command
 from simcore.errors import InputError, pick
-from simcore.files import check_output, write_file
+from simcore.outputs import KnownFile, checksum, csv_bytes
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
@@ -29,10 +29,6 @@ def export(given: "Given") -> str:
     kind = pick("format", form, _FORMATS.values()) if form else _FORMATS[suffix]
     text = exported(asked.rulebook, given[o.TABLE_NAME], kind)
     if out:
-        # The mark at the start tells Excel that the file is UTF-8.
-        data = text.encode("utf-8-sig" if kind == "csv" and not text.isascii() else "utf-8")
-        check_output(out, asked.inputs)
-        if not given[o.FORCE] and Path(out).is_file() and Path(out).read_bytes() not in (b"", data):
-            raise InputError(f"{out} may hold your edits. Choose another name, or add --force.")
-        write_file(out, data, asked.inputs)
+        data = csv_bytes(text) if kind == "csv" else text.encode()
+        KnownFile(out, asked.inputs, given[o.FORCE], [checksum(data)]).write(data)
     return text

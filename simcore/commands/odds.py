@@ -1,30 +1,38 @@
 """What are this table's real chances?"""
 
+import re
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from simcore.commands.declaration import command
-from simcore.errors import pick
+from simcore.errors import InputError, pick, quoted
 from simcore.questions import options as o
 from simcore.version import __version__
 
 if TYPE_CHECKING:
+    from simcore.answers.dice_odds import DiceOdds
     from simcore.answers.odds import Odds
     from simcore.questions.given import Given
 
-SOURCE = replace(o.SYSTEM, name="source", value="FILE|SYSTEM", help="Where the table is.")
+SOURCE = replace(
+    o.SYSTEM,
+    name="source",
+    value="FILE|SYSTEM|DICE",
+    help="Where the table is, or dice such as 3d6.",
+)
 MODIFIER = o.Option[o.Count]("modifier", "M", "Added to the roll.", 0)
 COLUMN = o.Text("column", "NAME", "The column of results.")
 DICE = o.Text("dice", "DICE", "Such as 2d6.")
 
 
 @command(SOURCE, o.TABLE_NAME, MODIFIER, COLUMN, DICE, *o.HOUSE, output=o.CHARTED)
-def odds(given: "Given") -> "Odds":
-    """The exact chance of each row of a file's tables or a system's, or of the one named."""
+def odds(given: "Given") -> "Odds | DiceOdds":
+    """The exact chance of each row of a file's or a system's tables, or of each total of dice."""
+    from simcore.answers.dice_odds import DiceOdds
     from simcore.answers.odds import Odds
     from simcore.dice import MAX_CONSTANT, parse_dice
     from simcore.engine.system import System
+    from simcore.language.tokens import DICE as GROUP
     from simcore.questions.method import whole_number
     from simcore.questions.request import request
     from simcore.questions.table_file import tables_in
@@ -32,7 +40,12 @@ def odds(given: "Given") -> "Odds":
 
     source, name, dice = given[SOURCE], given[o.TABLE_NAME], given[DICE]
     shift = whole_number("modifier", given[MODIFIER], -MAX_CONSTANT, MAX_CONSTANT)
-    if isinstance(source, System) or is_python_file(source) or not Path(source).suffix:
+    is_file = not isinstance(source, System) and re.search(r"\.[a-z]+(#|$)", str(source), re.I)
+    if isinstance(source, str) and not is_file and GROUP.search(source):
+        _refuse(given, "dice, which go in one pair of quotes", o.TABLE_NAME, COLUMN, DICE, *o.HOUSE)
+        return DiceOdds(parse_dice(source), shift)
+    if not is_file or is_python_file(source):
+        _refuse(given, "a system", COLUMN)
         asked = request("odds", source, {}, given[o.RULES], given[o.TABLE])
         known = asked.rulebook.tables
         tables = [known[pick("table", name, known)]] if name else list(known.values())
@@ -40,8 +53,16 @@ def odds(given: "Given") -> "Odds":
         result = Odds(tables, shift, asked.credit)
         result.inputs, result.notes = asked.inputs, asked.rulebook.notes
         return result
+    _refuse(given, "a file of tables", *o.HOUSE)
     place = f"{source}#{name}" if name else str(source)
     file, tables, notes = tables_in(place, given[COLUMN], dice, shift)
     result = Odds(tables, shift, f"simcore {__version__}.")
     result.inputs, result.notes = [file], notes
     return result
+
+
+def _refuse(given: "Given", source: str, *options: o.Option[Any]) -> None:
+    for option in options:
+        if given[option]:
+            what = quoted(given[option]) if option.is_argument else option.flag
+            raise InputError(f"{what} has no meaning for {source}. Leave it out.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from simcore.commands.declaration import command
 from simcore.errors import InputError
-from simcore.files import check_output
+from simcore.outputs import ResultFile
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MAX_SCENARIOS = 400
 
 
-@command(*o.SCENARIO, o.OUT, o.TITLE, o.METRIC, o.CHANCE, *o.SAMPLING)
+@command(*o.SCENARIO, o.OUT, o.FORCE, o.TITLE, o.METRIC, o.CHANCE, *o.SAMPLING)
 def report(given: "Given") -> "Report":
     """One self-contained HTML page about a trip, or a cheat sheet for a sweep."""
     from simcore.answers.report import Report
@@ -24,12 +24,12 @@ def report(given: "Given") -> "Report":
     if cells > MAX_SCENARIOS:
         raise InputError(f"a report can hold {MAX_SCENARIOS} scenarios, not {cells:,}. Use sweep.")
     if out:
-        check_output(out, asked.inputs)
+        ResultFile(out, asked.inputs, given[o.FORCE])
         if Path(out).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"a report is a web page, so {out} must end in .html.")
     wanted = given.wanted(100_000 if cells == 1 else 20_000)
     asked = asked.also(metric=given[o.METRIC], chance=given[o.CHANCE], title=given[o.TITLE])
     result = Report(asked.by(wanted.method), wanted)
     if out:
-        result.save(out)
+        result.save(out, given[o.FORCE])
     return result

@@ -1,14 +1,11 @@
 """Which ranges hit my target?"""
 
-import zlib
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simcore.commands.declaration import command
 from simcore.errors import InputError, located, pick
-from simcore.files import PathLike, check_output, write_file
+from simcore.outputs import RulesFile
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
@@ -44,26 +41,11 @@ def tune(given: "Given") -> "Tuned":
     with located("target"):
         targets = [parse_target(rulebook, text, tolerance) for text in given[TARGET]]
     names = list(dict.fromkeys(pick("table", name, rulebook.tables) for name in given[RETUNE]))
-    if out:
-        _check_replaceable(out, asked.inputs, given[o.FORCE])
+    file = RulesFile(out, asked.inputs, given[o.FORCE]) if out else None
     asked = asked.also(retune=names, target=given[TARGET])
     asked = asked.also(tolerance=tolerance) if tolerance != USUAL_TOLERANCE else asked
     result = Tuned(asked, names, targets, given.method(30_000))
-    if out:
-        write_file(out, _sealed(result.house_rules.encode()), asked.inputs)
+    if file:
+        file.write(result.house_rules.encode())
         result.written_to = str(out)
     return result
-
-
-def _sealed(text: bytes) -> bytes:
-    """A first line that tells a later `tune` whether anyone has edited the file since."""
-    return b"# tune may replace this file until you edit it (%08x).\n" % zlib.crc32(text) + text
-
-
-def _check_replaceable(out: PathLike, inputs: Sequence[str], force: bool) -> None:
-    check_output(out, inputs)
-    if Path(out).suffix.lower() != ".toml":
-        raise InputError(f"tune writes a house-rule file, so {out} must end in .toml.")
-    old = Path(out).read_bytes() if Path(out).is_file() else b""
-    if old and not force and old != _sealed(old.partition(b"\n")[2]):
-        raise InputError(f"{out} may hold your own rules. Choose another name, or add --force.")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from simcore.errors import InputError, canonical, located, pick, unknown
 from simcore.files import PathLike, read_bytes
-from simcore.questions.options import several
+from simcore.questions.options import check_once, several
 from simcore.questions.variants import found_from
 from simcore.tables.decoding import decode
 from simcore.tables.house import load_toml
@@ -41,11 +41,14 @@ class Experiment(BaseModel):
 def read_experiment(path: PathLike) -> Experiment:
     text = decode(read_bytes(path), str(path))
     with located(str(path)):
-        document = {canonical(key): value for key, value in load_toml(text).items()}
+        document = load_toml(text)
+        check_once(map(canonical, document))
         try:
-            return Experiment.model_validate(document)
+            plan = Experiment.model_validate({canonical(k): v for k, v in document.items()})
         except ValidationError as error:
             raise InputError(_explained(error.errors()[0])) from None
+        check_once(chart.file.lower() for chart in plan.charts)
+        return plan
 
 
 def _explained(problem: Any) -> str:

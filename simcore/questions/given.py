@@ -1,15 +1,17 @@
 """What a command was given, and the checked forms of the options that commands share."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from simcore.analysis.answers import Method
-from simcore.engine.rulebook import Rulebook
+from simcore.engine.rulebook import Rulebook, built_in
+from simcore.errors import InputError
 from simcore.questions.method import method_of
 from simcore.questions.options import (
     CHANCE,
     EXACT,
+    FORMAT,
     METRIC,
     PRECISION,
     RULES,
@@ -21,8 +23,9 @@ from simcore.questions.options import (
     Option,
     T,
 )
-from simcore.questions.request import Request, request
+from simcore.questions.request import Request, bare_request
 from simcore.questions.wanted import Wanted, wanted
+from simcore.systems import load_system
 
 
 @dataclass(frozen=True)
@@ -30,18 +33,49 @@ class Given:
     command: str
     options: Mapping[str, object]
     settings: Mapping[str, object]
+    #: The names of all the command's options.
+    known: Collection[str] = ()
 
     def __getitem__(self, option: Option[T]) -> T:
         value = self.options.get(option.name)
         return option.read(option.default if value is None else value)
 
     @cached_property
+    def bare(self) -> Request:
+        """The system with its house rules, before any setting."""
+        return bare_request(self.command, self[SYSTEM], self[RULES], self[TABLE])
+
+    @cached_property
     def request(self) -> Request:
-        return request(self.command, self[SYSTEM], self.settings, self[RULES], self[TABLE])
+        for name in self.settings.keys() - self.bare.rulebook.settings.keys():
+            if name in self.known:
+                option = Option[object](name, "", "").flag
+                raise InputError(f"{name} is not a setting. Try {option} {self.settings[name]}.")
+            if name.removesuffix("s") in self.known:
+                raise InputError(f"there is no setting called {name}. The option is {name[:-1]}.")
+        return self.bare.with_settings(self.settings)
+
+    def settings_first(self, keywords: Collection[str]) -> "Given":
+        """In Python, a keyword that names both a setting and an option means the setting."""
+        names = [name for name in keywords if name in self.options]
+        # The rules that say which settings there are can themselves be named by a keyword.
+        shipped = (
+            built_in(load_system(self[SYSTEM])).settings if {"rules", "table"} & {*names} else {}
+        )
+        given = self._moved([name for name in names if name in shipped])
+        return given._moved([name for name in names if name in given.bare.rulebook.settings])
+
+    def _moved(self, names: list[str]) -> "Given":
+        moved = {name: self.options[name] for name in names if name in self.options}
+        options = {name: value for name, value in self.options.items() if name not in moved}
+        return (
+            replace(self, options=options, settings={**moved, **self.settings}) if moved else self
+        )
 
     def method(self, usual_n: int) -> Method:
         return method_of(usual_n, self[N], self[SEED], self[WORKERS], self[EXACT], self[PRECISION])
 
     def wanted(self, usual_n: int, rulebook: Rulebook | None = None) -> Wanted:
         rulebook = rulebook or self.request.rulebook
-        return wanted(rulebook, self[METRIC], self[CHANCE], self.method(usual_n))
+        made = wanted(rulebook, self[METRIC], self[CHANCE], self.method(usual_n))
+        return replace(made, needs_all=self[FORMAT] in ("csv", "json"))

@@ -9,7 +9,7 @@ from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, canonical, quoted
 from simcore.files import PathLike
 from simcore.formulas.effects import If, RollOn, Statement
-from simcore.questions.options import several
+from simcore.questions.options import check_once, several
 from simcore.tables.house import HouseRules, read_house_rules
 from simcore.tables.readers import only_draft, read_drafts
 
@@ -36,6 +36,7 @@ def laid_over(rulebook: Rulebook, rules: Rules, tables: Tables) -> Rulebook:
             )
         is_read = isinstance(house, HouseRules)
         rulebook = rulebook.with_house_rules(house if is_read else read_house_rules(house))
+    check_once(f"the table {canonical(item.partition('=')[0])}" for item in table_files(tables))
     for item in table_files(tables):
         name, _, place = item.partition("=")
         if not (name.strip() and place):

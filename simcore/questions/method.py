@@ -35,7 +35,7 @@ def method_of(
         raise InputError(
             f"--precision chooses how many journeys to play. Leave out {other}, or it."
         )
-    widths = {}
+    widths: dict[str, float] = {}
     for text in texts:
         name, _, width = str(text).rpartition("=")
         try:
@@ -47,7 +47,7 @@ def method_of(
                 f"precision: {quoted(text)} must be METRIC=HALFWIDTH with a width above 0, "
                 "as in days=0.01."
             )
-        widths[name] = wanted
+        widths[name] = min(wanted, widths.get(name, wanted))
     sampling = Sampling(
         whole_number("-n", usual_n if n is None else n, 1, MAX_JOURNEYS),
         whole_number("seed", seed, 0, 10**15),

@@ -1,5 +1,6 @@
 """The kinds of option, and the options that commands share. It loads nothing heavy."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -16,6 +17,12 @@ def several(given: Any) -> list[Any]:
     if given is None:
         return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def check_once(names: Iterable[str]) -> None:
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise InputError(f"{name} is given twice. Give it once.")
 
 
 @dataclass(frozen=True)
@@ -94,7 +101,7 @@ RULES = Repeated[Any]("rules", "FILE.toml", "House rules. They stack.")
 TABLE = Repeated[Any]("table", "NAME=FILE", "One table from a file. Repeatable.")
 FORMAT = Text("format", "FORMAT", "table, csv, json or markdown.")
 OUT = Option[PathLike | None]("out", "FILE", "Write to this file.", is_local=True)
-FORCE = Flag("force", "", "Let --out replace a file of your own.", False, is_local=True)
+FORCE = Flag("force", "", "Replace a file even if it may hold your own work.", False, is_local=True)
 PLOT = Text("plot", "FILE", "Draw a chart: .png, .svg or .pdf.")
 CHART = Text("chart", "NAME", "Which chart --plot draws.")
 TITLE = Text("title", "TEXT", "Your own title.")
@@ -104,5 +111,5 @@ SCENARIO = (SYSTEM, SETTINGS, *HOUSE)
 SAMPLING = (N, SEED, WORKERS)
 FIGURES = (METRIC, CHANCE, PRECISION)
 #: What the command line can do with a result. In Python, the result's methods do it.
-PRINTED = (FORMAT, OUT)
+PRINTED = (FORMAT, OUT, FORCE)
 CHARTED = (*PRINTED, PLOT, CHART, TITLE)

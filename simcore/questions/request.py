@@ -1,6 +1,6 @@
 """What a user asked for, checked, and able to say itself again as a command line."""
 
-import shlex
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -10,7 +10,6 @@ from simcore.engine.rulebook import Rulebook, built_in
 from simcore.engine.scenario import Scenario, Sweep, spelled, sweep_of
 from simcore.engine.settings import written
 from simcore.engine.system import System
-from simcore.errors import InputError
 from simcore.files import PathLike
 from simcore.questions.house_rules import Rules, Tables, laid_over, table_files
 from simcore.questions.options import several
@@ -70,10 +69,13 @@ class Request:
         words += [f"{name}={written(value)}" for name, value in self.sweep.fixed.items()]
         words += [f"{name}={_listed(values)}" for name, values in self.sweep.swept.items()]
         for name, given in self.options.items():
-            flag = "-n" if name == "n" else f"--{name}"
+            flag = "-n" if name == "n" else f"--{name.replace('_', '-')}"
             for value in several(given):
                 words += when(value, flag) if isinstance(value, bool) else [flag, str(value)]
-        return shlex.join(words)
+        return " ".join(map(for_shell, words))
+
+    def with_settings(self, settings: Mapping[str, object]) -> "Request":
+        return replace(self, sweep=sweep_of(self.rulebook, settings))
 
     def alone(self, scenario: Scenario) -> "Request":
         return replace(self, sweep=Sweep(self.rulebook, scenario.given, {}, [scenario]))
@@ -88,6 +90,16 @@ class Request:
         )
 
 
+def for_shell(word: str) -> str:
+    """One word, as both cmd.exe and a POSIX shell read it. Only double quotes serve in both."""
+    if re.fullmatch(r"[\w@+=:,./-]+", word):
+        return word
+    word = re.sub(r'\\{2,}|\\(?=["`$\n]|$)', r"\g<0>\g<0>", word)
+    word = re.sub(r'["`]|\$(?=[-({\[@*#?$!])', r"\\\g<0>", word)
+    # A quote straight after the sign stops `$name`, `!name` and `%name%` from being expanded.
+    return '"' + re.sub(r"([$!]|%(?=\w+%))(\w)", r'\1"\2"', word) + '"'
+
+
 def _listed(values: list[Any]) -> str:
     is_whole = all(type(value) is int for value in values)
     if is_whole and len(values) != 2 and values == list(range(values[0], values[0] + len(values))):
@@ -95,14 +107,15 @@ def _listed(values: list[Any]) -> str:
     return ",".join(map(written, values))
 
 
+def bare_request(name: str, system: SystemName, rules: Rules, table: Tables) -> Request:
+    loaded, rules, table = load_system(system), several(rules), table_files(table)
+    rulebook = laid_over(built_in(loaded), rules, table)
+    files = [house.source if isinstance(house, HouseRules) else str(house) for house in rules]
+    named = str(system) if is_python_file(system) else loaded.name
+    return Request(name, named, Sweep(rulebook, {}, {}, []), {"rules": files, "table": table})
+
+
 def request(
     name: str, system: SystemName, settings: Mapping[str, object], rules: Rules, table: Tables
 ) -> Request:
-    loaded, rules, table = load_system(system), several(rules), table_files(table)
-    rulebook = laid_over(built_in(loaded), rules, table)
-    for option in ("metric", "chance", "table", "target"):
-        if f"{option}s" in settings.keys() - rulebook.settings.keys():
-            raise InputError(f"there is no setting called {option}s. The option is {option}.")
-    files = [house.source if isinstance(house, HouseRules) else str(house) for house in rules]
-    named = str(system) if is_python_file(system) else loaded.name
-    return Request(name, named, sweep_of(rulebook, settings), {"rules": files, "table": table})
+    return bare_request(name, system, rules, table).with_settings(settings)

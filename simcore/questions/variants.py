@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from simcore.engine.scenario import Scenario, spelled, sweep_of
+from simcore.engine.scenario import Scenario, scenario_of, spelled, sweep_of
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike
 from simcore.questions.house_rules import laid_over
 from simcore.questions.options import several
-from simcore.tables.house import HouseRules
+from simcore.tables.house import HouseRules, read_house_rules
 from simcore.tables.readers import SUFFIXES, split_choice
 
 Variant: TypeAlias = PathLike | HouseRules | Mapping[str, object]
@@ -47,7 +47,11 @@ def with_tallies_shared(scenarios: list[Scenario]) -> list[Scenario]:
 
 def _read(base: Scenario, variant: Variant) -> dict[str, Scenario]:
     if isinstance(variant, HouseRules):
-        return {variant.source: base.under(laid_over(base.rulebook, variant, None))}
+        return {
+            variant.source: scenario_of(
+                laid_over(base.rulebook, variant, None), _standing(base, [variant])
+            )
+        }
     files: list[str] = []
     tables: list[str] = []
     settings = dict(variant) if isinstance(variant, Mapping) else {}
@@ -64,7 +68,7 @@ def _read(base: Scenario, variant: Variant) -> dict[str, Scenario]:
             )
     rulebook = laid_over(base.rulebook, files, tables)
     # The base's own settings stand under each change, so that they are checked together.
-    sweep = sweep_of(rulebook, settings, base.given)
+    sweep = sweep_of(rulebook, settings, _standing(base, map(read_house_rules, files)))
     changes = [*sweep.fixed, *sweep.swept]
     is_typed = isinstance(variant, str) and not sweep.swept
     return {
@@ -73,6 +77,12 @@ def _read(base: Scenario, variant: Variant) -> dict[str, Scenario]:
         else " ".join([*files, *tables, *(spelled({n: s.given[n]}) for n in changes)]): s
         for s in sweep.scenarios
     }
+
+
+def _standing(base: Scenario, houses: Iterable[HouseRules]) -> dict[str, object]:
+    """The base's settings, but for those that a variant's own files set."""
+    changed = {canonical(name) for house in houses for name in house.settings}
+    return {name: value for name, value in base.given.items() if name not in changed}
 
 
 def found_from(folder: Path, variant: str) -> str:

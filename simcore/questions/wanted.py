@@ -23,6 +23,8 @@ class Wanted:
     precise: list[Measure]
     method: Method
     rulebook: Rulebook
+    #: The output is known to need all that is `listed`, so it is quicker to play that at once.
+    needs_all: bool = False
 
     def _named(self, names: Iterable[str]) -> list[Measure]:
         return [measure_of(self.rulebook, name) for name in names]
@@ -46,6 +48,11 @@ class Wanted:
         names = [ARRIVED] if self.method.exact else self.rulebook.metrics
         return unique([*self._named(names), *self.shown])
 
+    @property
+    def first(self) -> list[Measure]:
+        """What to play at once. The rest are played from the same seed when they are asked for."""
+        return self.listed if self.needs_all else self.shown
+
 
 def unique(measures: Iterable[Measure]) -> list[Measure]:
     return list({measure.name: measure for measure in measures}.values())
@@ -66,11 +73,13 @@ def wanted(rulebook: Rulebook, metric: list[str], conditions: list[str], method:
     if len(names) + len(conditions) > MAX_ASKED:
         raise InputError(f"ask for at most {MAX_ASKED} metrics and chances at a time.")
     with located("precision"):
-        precise = {measure_of(rulebook, name): width for name, width in method.precision.items()}
+        # The tightest comes last, and so stands, where one metric is spelt in two ways.
+        widths = sorted(method.precision.items(), key=lambda item: -item[1])
+        precise = {measure_of(rulebook, name): width for name, width in widths}
     return Wanted(
         [measure_of(rulebook, name) for name in names],
         [chance(rulebook, condition) for condition in conditions],
-        list(precise),
+        unique(measure_of(rulebook, name) for name in method.precision),
         replace(method, precision={measure.name: width for measure, width in precise.items()}),
         rulebook,
     )
