@@ -1,6 +1,8 @@
 """Going back over a run's journeys from its seed: each one's figures, or one to tell."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from simcore.engine.scenario import Scenario
 from simcore.errors import InputError
 
 MAX_LISTED = 10_000_000
+_MOST_COMPARED = 20_000
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def each_journey(
@@ -42,3 +46,22 @@ def journey_at(scenario: Scenario, sampling: Sampling, measure: Measure, share: 
         return [journeys[place] for place in is_it.nonzero()[0][:1]]
 
     return next(found[0] for found in each_block(scenario, sampling, find) if found)
+
+
+def typical_journey(
+    scenario: Scenario, sampling: Sampling, measure: Measure, others: Sequence[Measure]
+) -> int:
+    """A journey with the median of the measure, and as near as any to the medians of the others."""
+    first = journey_at(scenario, sampling, measure, 0.5)
+    if first >= _MOST_COMPARED:
+        return first
+    some = replace(sampling, n=min(sampling.n, _MOST_COMPARED))
+    columns = each_journey(scenario, some, [measure, *others])
+    alike = (columns[measure.name] == columns[measure.name][first]).nonzero()[0]
+    distance = np.zeros(len(alike))
+    for values in columns.values():
+        # By rank, so that neither units nor infinite times matter. The median's own rank is 0.
+        ordered = np.sort(values)
+        below, up_to = (ordered.searchsorted(values[alike], side) for side in _SIDES)
+        distance += np.maximum(np.maximum(below - some.n / 2, some.n / 2 - up_to), 0) ** 2
+    return int(alike[distance.argmin()])

@@ -24,6 +24,7 @@ from simcore.questions.wanted import wanted
 from simcore.views.blocks import Block, Heading, Listing
 from simcore.views.caveats import some_fail
 from simcore.views.rounding import figure, interval, listed, number, percent, spaced
+from simcore.views.words import noun
 
 _MAP_N = 1_000
 
@@ -57,6 +58,12 @@ class Cascades(Study):
         asked = replace(self.request, name="sweep", sweep=sweep)
         method = self._method.with_n(min(_MAP_N, self._method.sampling.n))
         return Grid(asked, wanted(asked.rulebook, [f"not {ARRIVED}"], [], method))
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the loop clearly adds a hundredth or more to any cost."""
+        costs = self.findings.caused.values()
+        return any(c.is_clear and abs(c.change.value) >= 0.01 * abs(c.base) for c in costs)
 
     def columns(self) -> Columns:
         found = self.findings
@@ -99,7 +106,9 @@ class Cascades(Study):
             if caused.is_clear
         ]
         verdict = (
-            f"makes a difference of {listed(clear)} a journey" if clear else "is too small to call"
+            f"makes a difference of {listed(clear)} a {noun(self.request.rulebook)}"
+            if clear
+            else "is too small to call"
         )
         words = f"Against the same dice with {cut}, the cascade {verdict}."
         if some_fail(min(found.arrival, found.arrival_when_cut)):
@@ -180,6 +189,7 @@ class Cascades(Study):
     def charts(self) -> Charts:
         found, cascade = self.findings, self.cascade
         parts = {
+            "caused": partial(drawn.caused, found, cascade),
             "after": partial(drawn.after, found, cascade),
             "streaks": partial(drawn.streaks, found, cascade),
             **{k: partial(on_the_way, bands, k, self.step) for k, bands in found.pressure.items()},
@@ -188,9 +198,10 @@ class Cascades(Study):
             parts["chains"] = partial(drawn.chains, found, cascade, self.length)
 
         def overview() -> Chart:
-            shown = [make for name, make in parts.items() if name != "streaks" or len(parts) < 5]
-            panels = [panel for make in shown for panel in make().panels]
-            return drawn.together("How bad luck feeds itself", panels, cascade)
+            names = drawn.worth_drawing(found)[:4]
+            panels = [panel for name in names or ["caused"] for panel in parts[name]().panels]
+            title = "How bad luck feeds itself" if self.is_clear else "Bad luck barely feeds itself"
+            return drawn.together(title, panels, cascade)
 
         return {
             "overview": overview,

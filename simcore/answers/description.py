@@ -2,9 +2,11 @@
 
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.engine.fields import Computed, State
+from simcore.engine.rulebook import ARRIVED
 from simcore.engine.settings import written
 from simcore.tables.draft import NO_DICE
 from simcore.views.blocks import Block, Heading, Listing
+from simcore.views.words import is_journey
 
 
 class Description(Study):
@@ -33,7 +35,8 @@ class Description(Study):
             group: Listing(["setting", "value", "meaning"], rows, 3)
             for group, rows in groups.items()
         }
-        sections["Metrics"] = Listing(["metric", "meaning"], list(rulebook.metrics.items()), 2)
+        metrics = [m for m in rulebook.metrics.items() if m[0] != ARRIVED or is_journey(rulebook)]
+        sections["Metrics"] = Listing(["metric", "meaning"], metrics, 2)
         sections["Tables"] = Listing(["table", "dice", "in force"], tables, 3)
         sections["State that effects can read"] = Listing(
             ["state", "can change", "meaning"], state, 3

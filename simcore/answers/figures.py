@@ -9,7 +9,6 @@ from simcore.analysis.summary import COLUMNS, Estimates
 from simcore.answers.result import Columns, Study
 from simcore.charts import journeys
 from simcore.charts.chart import Chart
-from simcore.charts.journeys import time_caption
 from simcore.engine.measure import Measure
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import Scenario
@@ -57,10 +56,9 @@ class Figures(Study):
     def any_fail(self) -> bool:
         return some_fail(self.answers.arrival.min())
 
-    def arrival_chart(self, names: Sequence[str], key: str = "") -> Chart:
+    def arrival_chart(self, names: Sequence[str]) -> Chart:
         answers = self.answers_for(self.measure(self.length))
-        caption = time_caption(answers, self.request.assumptions)
-        return journeys.arrival(answers, self.length, names, key, caption)
+        return journeys.arrival(answers, self.length, names, self.wanted.shown)
 
     def columns(self) -> Columns:
         measures, scenarios = self.wanted.listed, self.answers.scenarios

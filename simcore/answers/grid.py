@@ -1,13 +1,13 @@
 """How does that change across a grid?"""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 
 from simcore.answers.figures import Figures
 from simcore.answers.front import Front
 from simcore.charts import grids
 from simcore.charts.chart import Chart, Charts
+from simcore.engine.fields import Max
 from simcore.engine.measure import Measure
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.system import Policies
@@ -15,7 +15,8 @@ from simcore.errors import InputError
 from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.caveats import cells, some_fail, widest
 from simcore.views.rounding import column, percent, spaced
-from simcore.views.sides import Side, facets, labels, sides_of, what
+from simcore.views.sides import Side, facets, labels, scenario_words, sides_of
+from simcore.views.words import measure_words
 
 
 class Grid(Figures):
@@ -37,10 +38,16 @@ class Grid(Figures):
         for measure in shown:
             texts = cells(self.answers_for(measure), measure)
             for facet, places in facets(self.sides):
-                rows = zip(down.words, places, strict=True)
+                rows = zip(down.typed, places, strict=True)
                 labelled = [[name, *(texts[place] for place in row)] for name, row in rows]
-                blocks.append(Heading(", ".join(filter(None, [what(measure), facet]))))
-                blocks.append(Listing([f"{down.name} \\ {across.name}", *across.words], labelled))
+                blocks.append(
+                    Heading(
+                        ", ".join(
+                            filter(None, [measure_words(self.request.rulebook, measure), facet])
+                        )
+                    )
+                )
+                blocks.append(Listing([f"{down.name} \\ {across.name}", *across.typed], labelled))
         return [*blocks, *self._failures()]
 
     def _failures(self) -> list[Block]:
@@ -89,13 +96,18 @@ class Grid(Figures):
         return {lead: charts[lead]} | charts
 
     def _rates(self, trouble: str, per: str) -> Chart:
-        rate, ever = self.measure(f"{trouble} / max(1, {per})"), self.measure(f"{trouble} >= 1")
-        step = self.request.rulebook.system.step
-        chart = grids.rates(self.sides, self.mean(rate), self.mean(ever), spaced(trouble), step)
-        return replace(chart, caption=grids.mean_caption(self.answers, rate))
+        rulebook = self.request.rulebook
+        counts = [
+            name
+            for name in dict.fromkeys([trouble, *rulebook.system.headline[1:]])
+            if not isinstance(rulebook.fields.get(name), Max)
+        ]
+        rates = {name: self.measure(f"{name} / max(1, {per})") for name in counts}
+        self.play(rates.values())
+        means = {f"{spaced(k)} per {rulebook.system.step}": self.mean(m) for k, m in rates.items()}
+        return grids.rates(self.sides, means, grids.mean_caption(self.answers, rates[trouble]))
 
     def _arrival(self) -> Chart:
         if len(self.answers.scenarios) > grids.MOST_LINES:
             raise InputError(f"a chart can hold {grids.MOST_LINES} lines. Sweep fewer values.")
-        key = ", ".join(side.name for side in self.sides)
-        return self.arrival_chart(list(map(", ".join, labels(self.sides))), key)
+        return self.arrival_chart([scenario_words(self.sides, s) for s in self.answers.scenarios])

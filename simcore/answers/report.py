@@ -1,36 +1,65 @@
 """All of that as one page to share."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from simcore.analysis.answers import Method
 from simcore.answers.cascades import Cascades
 from simcore.answers.grid import Grid
 from simcore.answers.ladder import Rungs
-from simcore.answers.result import Result, picture
+from simcore.answers.result import picture
 from simcore.answers.story import chosen_story
 from simcore.answers.trip import Trip
+from simcore.charts.cascades import worth_drawing
+from simcore.charts.chart import Chart
 from simcore.engine.system import Ladder
 from simcore.files import PathLike
 from simcore.outputs import ResultFile
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
-from simcore.views.blocks import Block, Heading, Words, when
+from simcore.views.blocks import Block, Words, sentences, when
 from simcore.views.html import Picture, Section, html_page
+from simcore.views.rounding import spaced
 from simcore.views.sides import facets
+from simcore.views.words import is_journey, is_timed, noun, titled
+
+Drawer = Callable[[Chart], bytes]
+
+
+@dataclass(frozen=True)
+class Part:
+    """What matters comes first, with no title. The rest is folded away under its title."""
+
+    title: str
+    blocks: Sequence[Block]
+    charts: Sequence[Chart] = ()
 
 
 class Report:
     def __init__(self, request: Request, wanted: Wanted) -> None:
-        self.inputs, self.notes = request.inputs, request.rulebook.notes
-        scenarios, credit = request.sweep.scenarios, request.rulebook.system.credit
-        is_sheet = len(scenarios) > 1
-        sections = _cheat_sheet(request, wanted) if is_sheet else _trip(request, wanted)
-        middle = request.alone(scenarios[(len(scenarios) - 1) // 2])
-        sections += _journeys(middle, wanted.method, folded=is_sheet)
-        title = request.options["title"] or ("Travel cheat sheet" if is_sheet else "Travel report")
-        sections.insert(0, Section("", [Heading(request.subject)]))
-        #: The page.
-        self.html = html_page(title, sections, request.command, f"{request.credit} {credit.url}")
+        self.request, self.inputs, self.notes = request, request.inputs, request.rulebook.notes
+        scenarios, rulebook = request.sweep.scenarios, request.rulebook
+        kind = "cheat sheet" if len(scenarios) > 1 else "report"
+        about = "Travel" if is_journey(rulebook) else titled(spaced(rulebook.system.name))
+        self.title = request.options["title"] or f"{about} {kind}"
+        self.parts = _cheat_sheet(request, wanted) if len(scenarios) > 1 else _trip(request, wanted)
+        self.parts += _journeys(request.alone(scenarios[(len(scenarios) - 1) // 2]), wanted.method)
+
+    @cached_property
+    def html(self) -> str:
+        """The page."""
+        return self.page(lambda chart: picture(chart, "svg"))
+
+    def page(self, draw: Drawer) -> str:
+        """The page, with its charts drawn as SVG by `draw`."""
+        request = self.request
+        sections = [Section("", [Words(request.scene, quiet=True)])] + [
+            Section(part.title, part.blocks, _pictures(part.charts, draw), folded=bool(part.title))
+            for part in self.parts
+        ]
+        credit = sentences(request.unplayed, request.credit, request.rulebook.system.credit.url)
+        return html_page(self.title, sections, request.command, credit)
 
     def save(self, path: PathLike, force: bool = False) -> None:
         ResultFile(path, self.inputs, force).write(self.html.encode())
@@ -39,55 +68,63 @@ class Report:
         return f"<a report of {len(self.html) // 1000} kB: see .html, or .save('trip.html')>"
 
 
-def _pictures(result: Result, *names: str | None) -> list[Picture]:
+def _pictures(charts: Iterable[Chart], draw: Drawer) -> list[Picture]:
     """A picture for each panel, so that they stack on a phone."""
     pictures = []
-    for chart in map(result.chart, names):
+    for chart in charts:
         for panel in chart.panels:
             size = (4.8, min(chart.size[1], 3.2) if chart.size[1] < 4.3 else chart.size[1])
             alone = replace(chart, panels=[panel], size=size, footer="")
-            pictures.append(Picture(picture(alone, "svg"), f"Chart: {chart.title}"))
+            pictures.append(Picture(draw(alone), f"Chart: {chart.title}"))
     return pictures
 
 
-def _trip(request: Request, wanted: Wanted) -> list[Section]:
-    trip, system = Trip(request, wanted), request.rulebook.system
-    length = system.headline[0]
-    lead: list[Block] = [Words(trip.verdict()), trip.listing(), Words(trip.small_print(), True)]
-    sections = [Section("", lead, _pictures(trip, length, "arrival"))]
-    if system.cascade:
-        cascades = Cascades(request, wanted.method)
-        pictures = _pictures(cascades, "after", system.cascade.pressure[0])
-        blocks: list[Block] = [Words(cascades.verdict()), cascades.caused()]
-        sections.append(Section("Does bad luck feed itself?", blocks, pictures))
-    return [*sections, Section("Everything that was counted", [trip.listing(trip.metrics_seen())])]
-
-
-def _cheat_sheet(request: Request, wanted: Wanted) -> list[Section]:
-    grid, advice = Grid(request, wanted), request.rulebook.system.advice
-    swept = [name for name, values in request.sweep.swept.items() if len(values) > 1]
-    cells = len(request.sweep.scenarios)
-    charts = when(cells <= 12, "arrival")
-    if len(swept) == 1:
-        charts.append([*wanted.chances, *wanted.shown[1:], *wanted.shown][0].name)
-    elif len(swept) == 2 or (len(swept) == 3 and len(facets(grid.sides)) <= 9) or cells <= 40:
-        charts.append(wanted.shown[0].name)
-    sections = [Section("", grid.blocks(heading=False), _pictures(grid, *charts))]
-    if isinstance(advice, Ladder) and swept == [advice.setting]:
-        rungs = Rungs(request, wanted.method)
-        sections.insert(
-            0,
-            Section(
-                "", [Words(rungs.verdict()), *rungs.body(), Words(rungs.thresholds, quiet=True)]
-            ),
+def _trip(request: Request, wanted: Wanted) -> list[Part]:
+    trip, cascade = Trip(request, replace(wanted, needs_all=True)), request.rulebook.system.cascade
+    charts = [
+        trip.chart(name) for name in [trip.length, *when(is_timed(request.rulebook), "arrival")]
+    ]
+    parts = [
+        Part("", [Words(trip.verdict())], charts),
+        Part("", [trip.listing(), Words(trip.small_print(), quiet=True)]),
+    ]
+    if cascade:
+        found = Cascades(request, wanted.method)
+        drawn = [n for n in worth_drawing(found.findings) if n in ("after", cascade.pressure[0])]
+        title = f"Does bad luck feed itself? {'Yes' if found.is_clear else 'Barely'}"
+        parts.append(
+            Part(title, [Words(found.verdict()), found.caused()], [*map(found.chart, drawn)])
         )
-    return sections
+    return [*parts, Part("Everything that was counted", [trip.listing(trip.metrics_seen())])]
 
 
-def _journeys(request: Request, method: Method, folded: bool) -> list[Section]:
-    length, sections = request.rulebook.system.headline[0], []
-    for title, is_typical in (("A typical journey", True), ("The worst journey", False)):
+def _cheat_sheet(request: Request, wanted: Wanted) -> list[Part]:
+    grid, advice = Grid(request, wanted), request.rulebook.system.advice
+    sides, cells = grid.sides, len(request.sweep.scenarios)
+    charts = when(cells <= 12, "arrival")
+    if len(sides) == 1:
+        charts.append([*wanted.chances, *wanted.shown[1:], *wanted.shown][0].name)
+    elif (
+        len(sides) == 2
+        or (len(sides) == 3 and len(facets(sides)) <= 9)
+        or (len(sides) > 3 and cells <= 40)
+    ):
+        charts.append([*wanted.chances, *wanted.shown][0].name)
+    parts = [Part("", grid.blocks(heading=False), list(map(grid.chart, charts)))]
+    if isinstance(advice, Ladder) and [side.name for side in sides] == [advice.setting]:
+        rungs = Rungs(request, wanted.method)
+        verdict, thresholds = Words(rungs.verdict()), Words(rungs.thresholds, True)
+        parts.insert(0, Part("", [verdict, *rungs.body(), thresholds]))
+    return parts
+
+
+def _journeys(request: Request, method: Method) -> list[Part]:
+    rulebook, parts = request.rulebook, []
+    length, one = rulebook.system.headline[0], noun(rulebook)
+    worst = (
+        "The worst journey" if is_timed(rulebook) else f"The {one} with the most {spaced(length)}"
+    )
+    for title, is_typical in ((f"A typical {one}", True), (worst, False)):
         story = chosen_story(request, method.sampling, length, is_typical)
-        which = Words(f"Journey {story.journey} of {method.sampling.n:,}; {request.subject}.", True)
-        sections.append(Section(title, [which, *story.log()], folded=folded))
-    return sections
+        parts.append(Part(title, [Words(f"{request.subject}.", quiet=True), *story.body()]))
+    return parts

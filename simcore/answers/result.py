@@ -14,7 +14,8 @@ from simcore.files import PathLike
 from simcore.outputs import ResultFile, csv_bytes
 from simcore.questions.request import Request
 from simcore.tables.writers import csv_text
-from simcore.views.blocks import Block, Heading, Words, when
+from simcore.views.blocks import Block, Heading, Words, sentences, when
+from simcore.views.words import noun
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -203,12 +204,14 @@ class Study(Result):
         if self.is_exact:
             return "Solved exactly."
         each = " each" if len(self.request.sweep.scenarios) > 1 else ""
-        journeys = "journey" if options["n"] == 1 else "journeys"
+        journeys = noun(self.request.rulebook) + "s" * (options["n"] != 1)
         return f"{options['n']:,} {journeys}{each}, seed {options['seed']}."
 
     @property
     def footer(self) -> str:
-        return f"{self.request.subject}. {self.method_words} {self.request.credit}"
+        asked = self.request
+        assumed = sentences(asked.scene, *asked.assumptions, asked.unplayed)
+        return sentences(assumed, self.method_words, asked.credit)
 
 
 def _plain(column: Any) -> Any:

@@ -13,8 +13,11 @@ from simcore.questions.request import Request
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import some_fail
 from simcore.views.rounding import figure, interval, number, percent, spaced
+from simcore.views.words import formula_words
 
 _SHOWN = 20
+#: A change under this share of the biggest is too slight to draw.
+_SLIGHT = 0.04
 
 
 class Sensitivity(Study):
@@ -77,26 +80,39 @@ class Sensitivity(Study):
             "to call; --format csv lists all. Each plays the same dice as the base.",
             self._survivors,
             self.method_words,
+            *self.request.assumptions,
         )
 
     def charts(self) -> Charts:
         return {"tornado": partial(self._tornado, 16)}
 
     def _tornado(self, most: int) -> Chart:
-        names = list(dict.fromkeys(lever.name for lever in self.levers))[:most]
+        clear = [lever for lever in self.levers if lever.difference.is_clear] or self.levers[:1]
+        least = _SLIGHT * abs(clear[0].difference.change.value)
+        large = [lever for lever in clear if not abs(lever.difference.change.value) < least]
+        names = list(dict.fromkeys(lever.name for lever in large))[:most]
         found = {(lever.name, lever.step): lever.difference.change for lever in self.levers}
         keys = {
             "+1": "setting one higher",
             "-1": "setting one lower",
-            "removed": "row's effect removed",
+            "removed": "row does nothing",
         }
         bars = {
             key: Estimates.stacked([found.get((name, step), Estimate(0, 0, 0)) for name in names])
             for step, key in keys.items()
+            if any((name, step) in found for name in names)
         }
         what, is_share = spaced(self._measure.name), self._measure.is_share
-        tornado = BarPanel(names, bars, is_overlaid=True, x=Axis(f"change in {what}", is_share))
-        caption = f"Whiskers are 95% intervals of the difference. {self._survivors}"
+        tornado = BarPanel(
+            list(map(formula_words, names)),
+            bars,
+            is_overlaid=True,
+            x=Axis(f"change in {what}", is_share),
+        )
+        caption = sentences(
+            "Slight or unclear changes are left out. Whiskers are 95% intervals of the difference.",
+            self._survivors,
+        )
         return Chart(
             f"What moves {what} most", [tornado], (7.5, 1.2 + 0.3 * len(names)), caption=caption
         )

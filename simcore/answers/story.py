@@ -2,15 +2,16 @@
 
 import math
 
-from simcore.analysis.replay import journey_at
+from simcore.analysis.replay import journey_at, typical_journey
 from simcore.analysis.telling import told
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.engine.rulebook import ARRIVED
 from simcore.engine.runner import Sampling
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
-from simcore.views.blocks import Block, Lines, Words
+from simcore.views.blocks import Block, Lines, Words, sentences, when
 from simcore.views.rounding import number, spaced
+from simcore.views.words import is_journey, noun, titled
 
 
 class Story(Study):
@@ -32,9 +33,8 @@ class Story(Study):
         if fate:
             ending = f"The party never arrived: they {system.fates[fate]}."
         else:
-            ending = (
-                f"The party arrived. {spaced(length).capitalize()}: {number(self.totals[length])}."
-            )
+            ending = "The party arrived. " * is_journey(self.request.rulebook)
+            ending += f"{titled(spaced(length))}: {number(self.totals[length])}."
         totals = [
             f"{spaced(name)} {number(value)}"
             for name, value in self.totals.items()
@@ -42,21 +42,26 @@ class Story(Study):
             and math.isfinite(value)
             and (value or name in system.headline)
         ]
-        return Words(f"{ending} Totals: {', '.join(totals)}.")
+        return Words(sentences(ending, *when(totals, f"Totals: {', '.join(totals)}.")))
 
     def log(self) -> list[Block]:
         return [*(Lines(title, lines) for title, lines in self._log.stages), self.outcome()]
 
     def body(self) -> list[Block]:
-        which = f"Journey {self.journey} of seed {self.request.options['seed']}{self._why}."
-        return [Words(which, quiet=True), *self.log()]
+        which = f"{titled(noun(self.request.rulebook))} {self.journey} of seed "
+        which += f"{self.request.options['seed']}{self._why}"
+        never = ", in which the party never arrived" if self._why and self._log.fate else ""
+        return [Words(f"{which}{never}.", quiet=True), *self.log()]
 
 
 def chosen_story(request: Request, sampling: Sampling, metric: str, is_typical: bool) -> Story:
     """The journey that is typical, or else worst, in a metric."""
     measure = measure_of(request.rulebook, metric)
-    share = 0.5 if is_typical else 0 if measure.name == ARRIVED else 1
-    journey = journey_at(request.scenario, sampling, measure, share)
-    rank = {0: "lowest", 0.5: "median", 1: "highest"}[share]
+    if is_typical:
+        others = [measure_of(request.rulebook, name) for name in request.rulebook.system.headline]
+        journey = typical_journey(request.scenario, sampling, measure, others)
+    else:
+        journey = journey_at(request.scenario, sampling, measure, measure.name != ARRIVED)
+    rank = "median" if is_typical else "lowest" if measure.name == ARRIVED else "highest"
     why = f", with the {rank} {spaced(measure.name)} of {sampling.n:,}"
     return Story(request.also(journey=journey, seed=sampling.seed), why)

@@ -14,16 +14,16 @@ from simcore.analysis.summary import Estimates
 from simcore.answers.figures import Figures
 from simcore.charts import journeys
 from simcore.charts.chart import Chart, Charts
-from simcore.charts.journeys import time_caption
 from simcore.engine import measure as measures
 from simcore.engine.fields import Max
 from simcore.engine.runner import Sampling
 from simcore.errors import InputError, pick
 from simcore.questions.method import whole_number
 from simcore.questions.options import Count
-from simcore.views.blocks import Bars, Block, Listing, when
+from simcore.views.blocks import Bars, Block, Listing, sentences, when
 from simcore.views.caveats import beside
 from simcore.views.rounding import figure, interval, listed, number, percent, rough, spaced
+from simcore.views.words import is_journey, is_timed, measure_words, noun
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,37 +94,43 @@ class Trip(Figures):
         return [self.listing()] if drawn.is_share else [self._bars(drawn.name), self.listing()]
 
     def verdict(self) -> str:
-        shown, arrival = self.wanted.shown, self.answers.arrival[0]
-        sentences = []
+        rulebook, arrival = self.request.rulebook, self.answers.arrival[0]
+        said = [
+            f"The {measure_words(rulebook, chance)} is {figure(self.mean(chance)[0], True)}."
+            for chance in self.wanted.chances
+        ]
         if self.any_fail:
             who = "No party arrives" if arrival == 0 else f"{percent(1 - arrival)} never arrive"
-            sentences.append(f"{who}: {self._why_not(self.answers.fates[0, 1:], 'they')}.")
-        if arrival and self.length in self.answers.measures:
-            summary, unit = self.answers.summary(self.length), spaced(self.length)
-            half, most = summary.p50[0], summary.p95[0]
-            if math.isfinite(half):
-                tail = f", and 19 in 20 within {number(most)}" if math.isfinite(most) else ""
-                unit = unit.removesuffix("s") if half == 1 else unit
-                sentences.append(
-                    f"At least half of all parties arrive within {number(half)} {unit}{tail}."
-                )
-        fields = self.request.rulebook.fields
-        counts = [
-            f"{rough(self.mean(m).value[0])} {spaced(m.name)}"
-            for m in shown[1:4]
-            if arrival
-            and not self.wanted.metrics
-            and m.name in self.request.rulebook.system.headline
-            if not isinstance(fields.get(m.name), Max | None)
-        ]
-        if counts:
-            who = "a party that arrives" if self.any_fail else "a party"
-            sentences.append(f"On average {who} has {listed(counts)}.")
-        for chance in self.wanted.chances:
-            sentences.append(
-                f"The chance of {chance.name} is {figure(self.mean(chance)[0], True)}."
+            said.insert(0, f"{who}: {self._why_not(self.answers.fates[0, 1:], 'they')}.")
+        return sentences(*said, *([self._likely(), self._on_average()] if arrival else []))
+
+    def _likely(self) -> str:
+        if self.length not in [measure.name for measure in self.wanted.shown]:
+            return ""
+        summary, rulebook = self.answers.summary(self.length), self.request.rulebook
+        half, most, unit = summary.p50[0], summary.p95[0], spaced(self.length)
+        if not math.isfinite(half):
+            return ""
+        if not is_timed(rulebook):
+            tail = f"19 {noun(rulebook)}s in 20 give {number(most)} or less"
+            return (
+                f"For {unit}, the median is {number(half)}{f', and {tail}' * math.isfinite(most)}."
             )
-        return " ".join(sentences)
+        tail = f", and 19 in 20 within {number(most)}" if math.isfinite(most) else ""
+        unit = unit.removesuffix("s") if half == 1 else unit
+        return f"At least half of all parties arrive within {number(half)} {unit}{tail}."
+
+    def _on_average(self) -> str:
+        rulebook = self.request.rulebook
+        counts = [
+            f"{rough(self.mean(measure).value[0])} {spaced(measure.name)}"
+            for measure in self.wanted.shown[is_timed(rulebook) : 4]
+            if measure.name in rulebook.system.headline and not self.wanted.metrics
+            if not isinstance(rulebook.fields.get(measure.name), Max | None)
+        ]
+        who = "a party that arrives" if self.any_fail else "a party"
+        who = who if is_journey(rulebook) else "a run"
+        return f"On average {who} has {listed(counts)}." if counts else ""
 
     def _bars(self, name: str) -> Bars:
         bins = binned(*self.answers_for(self.measure(name)).distribution(name), 16)
@@ -166,13 +172,12 @@ class Trip(Figures):
     def charts(self) -> Charts:
         rulebook, first = self.request.rulebook, self.wanted.shown[0].name
         histograms = {name: partial(self._histogram, name) for name in [first, *rulebook.metrics]}
+        usual = {"overview": self._overview} if first == self.length else {first: histograms[first]}
         state = [name for name in watchable(rulebook) if name not in histograms]
         return {
-            **(
-                {"overview": self._overview} if first == self.length else {first: histograms[first]}
-            ),
+            **usual,
             "arrival": partial(self.arrival_chart, [""]),
-            "rows": lambda: journeys.table_rows(rulebook.tables, self._row_rates()),
+            "rows": lambda: journeys.table_rows(rulebook, self._row_rates()),
             **histograms,
             **{name: partial(self._on_the_way, name) for name in state},
         }
@@ -182,11 +187,7 @@ class Trip(Figures):
         return replace(times, panels=[*times.panels, *self.arrival_chart([""]).panels])
 
     def _histogram(self, name: str) -> Chart:
-        chart = journeys.histogram(self.answers_for(self.measure(name)), name)
-        if name != self.length:
-            return chart
-        caption = time_caption(self.answers, self.request.assumptions)
-        return replace(chart, title="How long the journey takes", caption=caption)
+        return journeys.histogram(self.answers_for(self.measure(name)), name, self.wanted.shown)
 
     def _on_the_way(self, state: str) -> Chart:
         return journeys.on_the_way(self.bands(state), state, self.request.rulebook.system.step)

@@ -9,9 +9,12 @@ from simcore.analysis.setbacks import ENOUGH, MOST_SETBACKS
 from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, Line, LinePanel, Panel
 from simcore.charts.grids import named_axis
+from simcore.charts.journeys import is_flat
 from simcore.engine.system import Cascade
+from simcore.errors import InputError
 from simcore.views.blocks import when
-from simcore.views.rounding import figure, spaced
+from simcore.views.caveats import are_tied
+from simcore.views.rounding import figure, percent, spaced
 
 
 def count_words(count: int) -> str:
@@ -30,9 +33,42 @@ def together(title: str, panels: Sequence[Panel], cascade: Cascade) -> Chart:
     return Chart(title, panels, (6.2, 3.7), caption=caption)
 
 
+def _differ(one: Estimates, other: Estimates) -> bool:
+    gap = np.abs(one.value - other.value)
+    doubt = 1.5 * np.hypot(one.half_width, other.half_width)
+    return bool((gap > np.maximum(doubt, 0.1 * one.value)).any())
+
+
+def worth_drawing(found: Findings) -> list[str]:
+    """The charts that would show more than flat lines and ties."""
+    world, cut = found.contagion, found.contagion_when_cut
+    seen = (world.trials >= ENOUGH).nonzero()[0]
+    costs = Estimates.stacked(chain.cost for chain in found.chains)
+    return [
+        *when(_differ(world.chance.at(seen), world.chance.at(np.zeros_like(seen))), "after"),
+        *when(_differ(world.streaks, cut.streaks), "streaks"),
+        *(name for name, bands in found.pressure.items() if not is_flat(bands)),
+        *when(found.chains and costs.low.max() > 0 and not are_tied(costs), "chains"),
+    ]
+
+
+def caused(found: Findings, cascade: Cascade) -> Chart:
+    changes = [difference.change for difference in found.caused.values()]
+    panel = BarPanel(
+        list(map(spaced, found.caused)),
+        {"": Estimates.stacked(changes)},
+        [figure(change, sign="+") for change in changes],
+        x=Axis("extra, against the same dice with the loop cut"),
+        title="What the loop adds",
+    )
+    return together("What the cascade costs", [panel], cascade)
+
+
 def after(found: Findings, cascade: Cascade) -> Chart:
     world, cut, setbacks = found.contagion, found.contagion_when_cut, spaced(cascade.setback)
     counts, few = (world.trials >= ENOUGH).nonzero()[0], np.where(cut.trials >= ENOUGH, 1, np.nan)
+    if not len(counts):
+        raise InputError(f"too few {cascade.trial}s are played here to draw the chance of more.")
     curves = {
         "as written": world.chance,
         "loop cut": Estimates(cut.chance.value * few, cut.chance.low, cut.chance.high),
@@ -55,7 +91,7 @@ def streaks(found: Findings, cascade: Cascade) -> Chart:
     panel = BarPanel(
         [f"{n + 1} or more in a row" for n in range(MOST_SETBACKS)],
         {"as written": world, "loop cut": cut},
-        [figure(world[n], True) for n in range(MOST_SETBACKS)],
+        [f"{figure(world[n], True)}, against {figure(cut[n], True)}" for n in range(MOST_SETBACKS)],
         x=Axis("share of journeys", is_share=True),
         title="The longest streak",
     )
@@ -63,12 +99,12 @@ def streaks(found: Findings, cascade: Cascade) -> Chart:
 
 
 def chains(found: Findings, cascade: Cascade, unit: str) -> Chart:
-    shown = found.chains[:8]
+    shown = sorted(found.chains, key=lambda chain: -chain.cost.value)[:8]
     panel = BarPanel(
-        list(map(chain_words, shown)),
-        {"": Estimates.stacked([chain.share for chain in shown])},
-        [f"{figure(chain.cost, sign='+')} {unit}" for chain in shown],
-        x=Axis("share of journeys", is_share=True),
-        title="Chains and their cost",
+        [f"{chain_words(chain)} ({percent(chain.share.value)})" for chain in shown],
+        {"": Estimates.stacked([chain.cost for chain in shown])},
+        [figure(chain.cost, sign="+") for chain in shown],
+        x=Axis(f"extra {unit} when it happens"),
+        title="Common chains (and their chance)",
     )
-    return together("The commonest chains of results", [panel], cascade)
+    return together("What the commonest chains of results cost", [panel], cascade)

@@ -72,6 +72,8 @@ class HeatmapPanel(Plot):
     values: Numbers
     texts: Sequence[Sequence[str]]
     unit: str
+    #: The values of the palest and the darkest colour.
+    scale: tuple[float, float]
 
 
 @dataclass(frozen=True)

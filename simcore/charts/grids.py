@@ -1,21 +1,25 @@
 """Charts of a figure across a sweep."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from simcore.analysis.answers import Answers
+from simcore.analysis.arrays import Ints
 from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, HeatmapPanel, Line, LinePanel
 from simcore.engine.measure import Measure
 from simcore.engine.settings import plain
 from simcore.errors import InputError
-from simcore.views.blocks import when
+from simcore.views.blocks import sentences, when
 from simcore.views.caveats import SURVIVORS, cells, some_fail, whiskers, widest
-from simcore.views.rounding import number, percent, shortened
-from simcore.views.sides import Side, facets, labels, what
+from simcore.views.rounding import listed, number, percent, rough, shortened, spaced
+from simcore.views.sides import Side, facets, scenario_words
+from simcore.views.words import measure_words, titled
 
 _MOST_PANELS, MOST_LINES, _MOST_TICKS, _MOST_BARS = 9, 12, 14, 40
+#: A rate whose lowest value is this share of its highest makes flat lines.
+_FLAT = 0.6
 
 
 def named_axis(label: str, names: Sequence[str]) -> Axis:
@@ -45,17 +49,23 @@ def mean_caption(answers: Answers, measure: Measure) -> str:
 def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     _check_sides(sides, "heatmap", 2)
     mean = answers.mean(measure.name)
+    what = measure_words(answers.scenarios[0].rulebook, measure)
+
+    def scale(places: Ints) -> tuple[float, float]:
+        """From 0, so that a small difference looks small."""
+        known = mean.value[places][np.isfinite(mean.value[places])]
+        return known.min(initial=0), known.max(initial=0) or 1
 
     def text(place: int) -> str:
         value = mean.value[place]
         if measure.is_share:
             return f"{value:.0%}" if 0.01 <= value <= 0.99 else percent(value, 0)
         rounded = number(value, 0 if abs(value) >= 20 else 1 if abs(value) >= 1 else 2)
-        return rounded + "*" * some_fail(answers.arrival[place])
+        return rounded + "*" * (some_fail(answers.arrival[place]) and not measure.counts_all)
 
-    y, x = (named_axis(side.name, side.words) for side in sides[:2])
+    y, x = (named_axis(spaced(side.name), side.words) for side in sides[:2])
     panels = [
-        HeatmapPanel(mean.value[places], texts, what(measure), x=x, y=y, title=facet)
+        HeatmapPanel(mean.value[places], texts, what, scale(places), x=x, y=y, title=facet)
         for facet, places in facets(sides)
         for texts in [[list(map(text, row)) for row in places if max(places.shape) <= _MOST_TICKS]]
     ]
@@ -66,7 +76,7 @@ def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
         *when(len(panels) > 1, "Each panel has its own colour scale."),
     ]
     size = (4.3, 4.0) if len(panels) > 1 else (6.0, 4.2)
-    return Chart(what(measure).capitalize(), panels, size, 3, " ".join(caption), is_faceted=True)
+    return Chart(titled(what), panels, size, 3, " ".join(caption), is_faceted=True)
 
 
 def _line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePanel]:
@@ -75,40 +85,55 @@ def _line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePa
     if len(key.values) > MOST_LINES:
         raise InputError(f"a chart can hold {MOST_LINES} lines. Sweep fewer values of {key.name}.")
     if all(type(plain(value)) in (int, float) for value in across.values):
-        at, x = np.array(list(map(plain, across.values)), float), Axis(across.name, is_whole=True)
+        at, x = (
+            np.array(list(map(plain, across.values)), float),
+            Axis(spaced(across.name), is_whole=True),
+        )
     else:
-        at, x = np.arange(len(across.values), dtype=float), named_axis(across.name, across.words)
+        at, x = (
+            np.arange(len(across.values), dtype=float),
+            named_axis(spaced(across.name), across.words),
+        )
     order, panels = at.argsort(), []
     for facet, places in facets(sides):
         rows = zip(key.words, places.reshape(len(key.values), -1), strict=True)
         drawn = [Line(shortened(name, 28), at[order], mean.at(row[order])) for name, row in rows]
-        panels.append(LinePanel(drawn, key.name, x=x, y=y, title=facet))
+        panels.append(LinePanel(drawn, spaced(key.name), x=x, y=y, title=facet))
     return panels
 
 
 def lines(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
-    panels = _line_panels(sides, answers.mean(measure.name), Axis(what(measure), measure.is_share))
+    what = measure_words(answers.scenarios[0].rulebook, measure)
+    panels = _line_panels(sides, answers.mean(measure.name), Axis(what, measure.is_share))
     caption = mean_caption(answers, measure)
-    return Chart(what(measure).capitalize(), panels, caption=caption, is_faceted=True)
+    return Chart(titled(what), panels, caption=caption, is_faceted=True)
 
 
-def rates(
-    sides: Sequence[Side], rate: Estimates, ever: Estimates, trouble: str, step: str
-) -> Chart:
-    left = _line_panels(sides, rate, Axis(f"{trouble} per {step}"))
-    right = _line_panels(sides, ever, Axis("chance of at least one", is_share=True))
-    panels = [panel for pair in zip(left, right, strict=True) for panel in pair]
-    return Chart(f"How often {trouble} come", panels)
+def rates(sides: Sequence[Side], per_step: Mapping[str, Estimates], caption: str) -> Chart:
+    """A panel for each rate that moves. One that barely does is given in words."""
+    ends = {name: r.value[np.isfinite(r.value)] for name, r in per_step.items()}
+    flat = [name for name, v in ends.items() if not len(v) or v.min() >= _FLAT * v.max()]
+    flat = flat if len(flat) < len(per_step) else flat[1:]
+    rows = [_line_panels(sides, r, Axis(name)) for name, r in per_step.items() if name not in flat]
+    ranges = [
+        f"{name} ({rough(ends[name].min())} to {rough(ends[name].max())})"
+        for name in flat
+        if len(ends[name])
+    ]
+    caption = sentences(
+        *when(ranges, f"Left out, since they change little: {listed(ranges)}."), caption
+    )
+    panels = [panel for row in zip(*rows, strict=True) for panel in row]
+    columns = len(rows) if len(rows) < 4 else 2
+    return Chart("How often trouble comes", panels, (5.0, 3.5), columns, caption)
 
 
 def bars(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     if len(answers.scenarios) > _MOST_BARS:
         raise InputError(f"the bars chart can hold {_MOST_BARS} scenarios. Sweep fewer values.")
-    names = [
-        ", ".join(f"{side.name}={value}" for side, value in zip(sides, label, strict=True))
-        for label in labels(sides)
-    ]
-    x = Axis(what(measure), measure.is_share)
+    what = measure_words(answers.scenarios[0].rulebook, measure)
+    names = [scenario_words(sides, scenario) for scenario in answers.scenarios]
+    x = Axis(what, measure.is_share)
     panel = BarPanel(names, {"": answers.mean(measure.name)}, cells(answers, measure), x=x)
     size = (7.5, 1 + 0.33 * len(names))
-    return Chart(what(measure).capitalize(), [panel], size, caption=mean_caption(answers, measure))
+    return Chart(titled(what), [panel], size, caption=mean_caption(answers, measure))

@@ -1,6 +1,7 @@
 """Charts of how journeys go: distributions, arrival, state on the way, and table rows."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,16 +10,48 @@ from simcore.analysis.bins import Bins, binned
 from simcore.analysis.steps import Bands
 from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, FanPanel, HistogramPanel, Line, LinePanel
+from simcore.engine.measure import Measure
+from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
 from simcore.tables.table import Table
-from simcore.views.caveats import some_fail, whiskers
-from simcore.views.rounding import number, percent, spaced
+from simcore.views.blocks import sentences, when
+from simcore.views.caveats import are_tied, some_fail, whiskers
+from simcore.views.rounding import figure, listed, number, percent, rough, spaced
+from simcore.views.words import amount, formula_words, is_timed, limit_in, noun, titled
+
+#: Rows shown of one table, and tables shown.
+_MOST_ROWS, _MOST_TABLES = 12, 18
 
 
-def time_caption(answers: Answers, assumptions: Sequence[str]) -> str:
-    least = answers.arrival.min()
-    never = f"As few as {percent(least)} arrive; shares are of all." if some_fail(least) else ""
-    return " ".join([whiskers(answers), never, *assumptions])
+def _caption(answers: Answers, name: str) -> str:
+    least, rulebook = answers.arrival.min(), answers.scenarios[0].rulebook
+    if not some_fail(least):
+        return whiskers(answers)
+    if _is_time(rulebook, name):
+        who = "As few as" if len(answers.scenarios) > 1 else "Only"
+        return f"{whiskers(answers)} {who} {percent(least)} arrive; shares are of all."
+    return f"{whiskers(answers)} Those that never arrive count up to their cut-off."
+
+
+def _is_time(rulebook: Rulebook, name: str) -> bool:
+    return is_timed(rulebook) and name == rulebook.system.headline[0]
+
+
+def _limits(
+    answers: Answers, name: str, asked: Sequence[Measure], nudge: float
+) -> list[tuple[float, str]]:
+    """A line for each limit asked about, `nudge` past the last value that keeps within it."""
+    marks, rulebook = [], answers.scenarios[0].rulebook
+    for measure in asked:
+        if (found := limit_in(measure)) and found[0] == name:
+            _, limit, is_within = found
+            words = f"{'within' if is_within else 'under'} {amount(limit, name)}"
+            words = f"deadline: {words}" if _is_time(rulebook, name) else words
+            if len(answers.scenarios) == 1 and measure.name in answers.measures:
+                words += f" ({figure(answers.mean(measure.name)[0], True)})"
+            is_on_a_bar = nudge and (limit / (2 * nudge)).is_integer()
+            marks.append((limit + (nudge if is_within else -nudge) * bool(is_on_a_bar), words))
+    return marks
 
 
 def binned_panel(bins: Bins, heights: Estimates, across: str, up: str) -> HistogramPanel:
@@ -36,30 +69,45 @@ def binned_panel(bins: Bins, heights: Estimates, across: str, up: str) -> Histog
     return HistogramPanel(middles, width, heights, note, x=x, y=Axis(up, is_share=True))
 
 
-def histogram(answers: Answers, name: str) -> Chart:
-    bins = binned(*answers.distribution(name), 45)
-    panel = binned_panel(bins, answers.share(bins.chance), spaced(name), "share of journeys")
-    cut_off = "Those that never arrive count up to their cut-off." * some_fail(answers.arrival[0])
-    title = f"{spaced(name).capitalize()} in one journey"
-    return Chart(title, [panel], caption=f"{whiskers(answers)} {cut_off}")
+def histogram(answers: Answers, name: str, asked: Sequence[Measure] = ()) -> Chart:
+    rulebook, bins = answers.scenarios[0].rulebook, binned(*answers.distribution(name), 45)
+    up, words = f"share of {noun(rulebook)}s", formula_words(name)
+    panel = binned_panel(bins, answers.share(bins.chance), words, up)
+    step = bins.width - float(np.max(bins.last - bins.first, initial=0))
+    marks = _limits(answers, name, asked, step / 2)
+    x = replace(panel.x, marks=marks, limits=None if marks else panel.x.limits)
+    is_time = _is_time(rulebook, name)
+    title = "How long the journey takes" if is_time else f"{titled(words)} in one {noun(rulebook)}"
+    return Chart(title, [replace(panel, x=x)], caption=_caption(answers, name))
 
 
-def arrival(answers: Answers, length: str, names: Sequence[str], key: str, caption: str) -> Chart:
-    """A curve for each scenario: the chance of having arrived by each time."""
+def arrival(answers: Answers, length: str, names: Sequence[str], asked: Sequence[Measure]) -> Chart:
+    """A curve for each scenario: the chance of having arrived by each time, or of no more."""
+    marks = _limits(answers, length, asked, 0)
     curves = []
     for scenario in range(len(names)):
         times, chances = answers.distribution(length, scenario)
         curves.append((times[np.isfinite(times)], chances[np.isfinite(times)].cumsum()))
     end = 1.05 * max((t[c.searchsorted(0.995 * c[-1])] for t, c in curves if len(t)), default=1)
+    end = max([end, *(1.08 * place for place, _ in marks)]) or 1
+    start = min([0, *(times[0] for times, _ in curves if len(times))])
     lines = []
     for name, (times, chances) in zip(names, curves, strict=True):
         share = answers.share(chances)
         ends = (np.r_[0, y, y[-1:] if len(y) else 0] for y in (share.value, share.low, share.high))
-        lines.append(Line(name, np.r_[0.0, times, max([end, *times])], Estimates(*ends)))
-    x = Axis(spaced(length), is_whole=True, limits=(0, end))
-    y = Axis("chance of having arrived", is_share=True, limits=(0, 1.03))
-    panel = LinePanel(lines, key, is_stepped=True, x=x, y=y)
-    return Chart("The chance of arriving in time", [panel], caption=caption)
+        lines.append(Line(name, np.r_[float(start), times, max([end, *times])], Estimates(*ends)))
+    up, title = "chance of having arrived", "The chance of arriving in time"
+    if not _is_time(answers.scenarios[0].rulebook, length):
+        up, title = "chance of this or less", f"The chance of at most so many {spaced(length)}"
+    x = Axis(spaced(length), is_whole=True, limits=(start, end), marks=marks)
+    panel = LinePanel(lines, is_stepped=True, x=x, y=Axis(up, is_share=True, limits=(0, 1.03)))
+    return Chart(title, [panel], caption=_caption(answers, length))
+
+
+def is_flat(bands: Bands) -> bool:
+    """Whether neither the mean nor the likely extremes move to speak of."""
+    spread, later = np.ptp(bands.percentiles), bands.percentiles[:, 1:]
+    return not (np.ptp(bands.mean) > 0.05 * spread or (later != later[:, :1]).any())
 
 
 def on_the_way(bands: Bands, state: str, step: str) -> Chart:
@@ -69,20 +117,40 @@ def on_the_way(bands: Bands, state: str, step: str) -> Chart:
         {"9 in 10": (p5, p95), "middle half": (p25, p75)},
         {"median": p50, "mean": bands.mean},
         x=Axis(f"{step}s done", is_whole=True),
-        y=Axis(f"{name} then, or at the journey's end", is_whole=True),
-        title=f"{name.capitalize()} {step} by {step}",
+        y=Axis(f"{name} then, or at the end", is_whole=True),
+        title=f"{titled(name)} {step} by {step}",
     )
-    return Chart(f"How {name} changes on the way", [panel], (6.2, 3.7))
+    return Chart(f"How {name} changes", [panel], (6.2, 3.7))
 
 
-def table_rows(tables: Mapping[str, Table], rates: Mapping[str, Estimates]) -> Chart:
+def table_rows(rulebook: Rulebook, rates: Mapping[str, Estimates]) -> Chart:
+    if not rates:
+        raise InputError("no table is ever rolled on here, so there is nothing to draw.")
+    x = Axis(f"times per {noun(rulebook)}")
+    results = {name: _by_result(rulebook.tables[name], rate) for name, rate in rates.items()}
+    even = [name for name, (_, rate) in results.items() if are_tied(rate)]
+    even = even if len(even) < len(results) else []
     panels = []
-    for name, rate in list(rates.items())[:18]:
-        rows = np.sort(np.argsort(-rate.value, kind="stable")[:12])
-        names = [f"{tables[name].rows[i].result} ({tables[name].rows[i].roll})" for i in rows]
-        x = Axis("times per journey")
-        panels.append(BarPanel(names, {"": rate.at(rows)}, x=x, title=spaced(name)))
-    if not panels:
-        raise InputError("no table is rolled on in these journeys, so there is nothing to draw.")
-    caption = "Whiskers are 95% intervals. Every journey counts, up to its cut-off."
-    return Chart("How often each table row stands", panels, (4.6, 2.8), 3, caption)
+    for name, (names, rate) in results.items():
+        rows = np.argsort(-rate.value, kind="stable")[:_MOST_ROWS]
+        title = spaced(name) + f" (the top {_MOST_ROWS})" * (len(names) > _MOST_ROWS)
+        texts = list(map(rough, rate.value[rows]))
+        bars = BarPanel([names[i] for i in rows], {"": rate.at(rows)}, texts, x=x, title=title)
+        panels += when(name not in even, bars)
+    alike = listed([f"{spaced(n)} ({rough(results[n][1].value.mean())} each)" for n in even])
+    is_merged = any(len(names) < len(rates[n].value) for n, (names, _) in results.items())
+    caption = sentences(
+        *when(even, f"Left out, since their results come about equally often: {alike}."),
+        "Whiskers are 95% intervals"
+        + ", or wider where rows of one name are added" * is_merged
+        + ".",
+        *when(rulebook.system.fates, "Every journey counts, up to its cut-off."),
+    )
+    return Chart("How often each result comes", panels[:_MOST_TABLES], (4.6, 2.8), 3, caption)
+
+
+def _by_result(table: Table, rate: Estimates) -> tuple[list[str], Estimates]:
+    """Rows with one name are one result."""
+    names, which = np.unique([row.result for row in table.rows], return_inverse=True)
+    sums = (np.bincount(which, end).astype(float) for end in (rate.value, rate.low, rate.high))
+    return names.tolist(), Estimates(*sums)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from simcore.analysis.answers import Method
+from simcore.analysis.readings import USUAL, other_readings
 from simcore.engine.rulebook import Rulebook, built_in
-from simcore.engine.scenario import Scenario, Sweep, spelled, sweep_of
+from simcore.engine.scenario import Scenario, Sweep, idle_settings, spelled, sweep_of
 from simcore.engine.settings import written
 from simcore.engine.system import System
 from simcore.files import PathLike
@@ -16,7 +17,9 @@ from simcore.questions.options import several
 from simcore.systems import is_python_file, load_system
 from simcore.tables.house import HouseRules
 from simcore.version import __version__
-from simcore.views.blocks import when
+from simcore.views.blocks import sentences, when
+from simcore.views.rounding import spaced
+from simcore.views.words import settings_words, titled
 
 SystemName: TypeAlias = System | PathLike
 
@@ -49,6 +52,29 @@ class Request:
         rules = when(self.rulebook.sources, f"house rules from {', '.join(self.rulebook.sources)}")
         held = "; ".join(filter(None, [spelled(self.sweep.fixed), *rules]))
         return self.rulebook.system.name + (f": {held}" if held else "")
+
+    @property
+    def scene(self) -> str:
+        """The subject in words, with the main settings whether they were typed or not."""
+        rulebook, sweep = self.rulebook, self.sweep
+        values = rulebook.usual | dict(sweep.fixed)
+        idle = set.intersection(*(set(idle_settings(s)) for s in sweep.scenarios))
+        main = [name for name, it in rulebook.settings.items() if it.main and values[name]]
+        names = [
+            n for n in (*main, *rulebook.defaults, *sweep.fixed) if n not in {*sweep.swept, *idle}
+        ]
+        held = settings_words(rulebook, {name: values[name] for name in names})
+        rules = when(rulebook.sources, f"House rules from {', '.join(rulebook.sources)}.")
+        return sentences(
+            titled(spaced(rulebook.system.name)) + f": {held}" * bool(held) + ".", *rules
+        )
+
+    @property
+    def unplayed(self) -> str:
+        """The other fair readings of the rules, under which the figures could differ."""
+        others = [other.reading.words for other in other_readings(self.sweep.scenarios[:200])]
+        others = [words for words in others if words != USUAL]
+        return f"Other readings, not played here: {'; '.join(others)}." if others else ""
 
     @property
     def credit(self) -> str:

@@ -41,3 +41,9 @@ def widest(means: Mapping[Measure, Estimates]) -> str:
             width = f"{rough(100 * most)} points" if measure.is_share else rough(most)
             widths.append(f"{spaced(measure.name)} ±{width}")
     return f"The widest 95% intervals: {', '.join(widths)}." if widths else ""
+
+
+def are_tied(figures: Estimates) -> bool:
+    """Whether chance alone could account for all their differences, so a chart would show noise."""
+    off = np.abs(figures.value - figures.value.mean())
+    return bool((off <= 1.75 * np.median(figures.half_width)).all())

@@ -8,10 +8,10 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from simcore.engine.measure import Measure
-from simcore.engine.scenario import Sweep
+from simcore.engine.scenario import Scenario, Sweep
 from simcore.engine.settings import written
 from simcore.views.rounding import spaced
+from simcore.views.words import settings_words, value_words
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,12 @@ class Side:
     values: Sequence[object]
 
     @property
-    def words(self) -> list[str]:
+    def typed(self) -> list[str]:
         return list(map(written, self.values))
+
+    @property
+    def words(self) -> list[str]:
+        return list(map(value_words, self.values))
 
 
 def sides_of(sweep: Sweep) -> list[Side]:
@@ -34,13 +38,15 @@ def facets(sides: Sequence[Side]) -> list[tuple[str, NDArray[np.intp]]]:
     places = np.arange(prod(shape)).reshape(shape)
     if len(sides) < 3:
         return [("", places.reshape(len(places), -1))]
-    return [(f"{sides[2].name}={v}", places[:, :, n]) for n, v in enumerate(sides[2].words)]
+    return [
+        (f"{spaced(sides[2].name)}: {v}", places[:, :, n]) for n, v in enumerate(sides[2].words)
+    ]
 
 
 def labels(sides: Sequence[Side]) -> list[tuple[str, ...]]:
     """For each scenario, its value on each side."""
-    return list(product(*(side.words for side in sides)))
+    return list(product(*(side.typed for side in sides)))
 
 
-def what(measure: Measure) -> str:
-    return f"{'chance of' if measure.is_share else 'mean'} {spaced(measure.name)}"
+def scenario_words(sides: Sequence[Side], scenario: Scenario) -> str:
+    return settings_words(scenario.rulebook, {s.name: scenario.given[s.name] for s in sides})

@@ -1,10 +1,13 @@
 """Settings and procedures in a reader's words."""
 
+import re
 from collections.abc import Mapping
 
 from simcore.engine.fields import Derived
-from simcore.engine.rulebook import Rulebook
+from simcore.engine.measure import Measure
+from simcore.engine.rulebook import ARRIVED, Rulebook
 from simcore.engine.settings import Condition, written
+from simcore.errors import canonical
 from simcore.views.rounding import spaced
 
 
@@ -19,6 +22,40 @@ def is_timed(rulebook: Rulebook) -> bool:
     return isinstance(length, Derived) and length.is_time
 
 
+def noun(rulebook: Rulebook) -> str:
+    """What one playing of the procedure is called."""
+    return "journey" if is_journey(rulebook) else "run"
+
+
+def limit_in(measure: Measure) -> tuple[str, float, bool] | None:
+    """For a chance such as `days <= 7`: the metric, its limit, and whether the limit counts."""
+    found = re.fullmatch(r"(\w+)\s*<(=?)\s*(\d+\.?\d*)", measure.name)
+    return (canonical(found[1]), float(found[3]), bool(found[2])) if found else None
+
+
+def measure_words(rulebook: Rulebook, measure: Measure) -> str:
+    """Such as "mean days" or "chance of arriving within 7 days"."""
+    if not measure.is_share:
+        return f"mean {formula_words(measure.name)}"
+    name, limit, is_within = limit_in(measure) or ("", 0, False)
+    if is_timed(rulebook) and name == rulebook.system.headline[0]:
+        return f"chance of arriving {'within' if is_within else 'in under'} {amount(limit, name)}"
+    known = {ARRIVED: "chance of arriving", f"not {ARRIVED}": "chance of never arriving"}
+    return known.get(measure.name, f"chance that {formula_words(measure.name)}")
+
+
+def amount(value: float, unit: str) -> str:
+    return f"{value:,.6g} {spaced(unit).removesuffix('s') if value == 1 else spaced(unit)}"
+
+
+def formula_words(text: str) -> str:
+    return text.replace("_", " ")
+
+
+def titled(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def value_words(value: object) -> str:
     return ("yes" if value else "no") if isinstance(value, bool) else spaced(written(value))
 
@@ -28,10 +65,12 @@ def setting_words(rulebook: Rulebook, name: str, value: object) -> str:
     label = spaced(name)
     if value is True:
         return label
+    if value is False and label.count(" ") > 1:
+        return f"{label}: no"
     if value is False or value is None:
         return f"{'not' if label.endswith('ed') else 'no'} {label}"
     if isinstance(rulebook.settings.get(name), Condition):
-        return f"{label} if {value}"
+        return f"{label} if {formula_words(str(value))}"
     return f"{label} {value_words(value)}"
 
 

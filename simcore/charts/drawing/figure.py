@@ -19,7 +19,7 @@ def draw(chart: Chart, figure: Figure) -> list[Axes]:
     rows = -(-len(chart.panels) // columns)
     width = chart.size[0] * columns
     title = _wrapped([chart.title], width * 9.5)
-    footer = _wrapped([chart.caption, chart.footer], width * 17.5)
+    footer = _wrapped([chart.caption, chart.footer], width * 17.5, 12)
     extra = 0.25 * len(title) + 0.13 * len(footer)
     figure.set_size_inches(width, chart.size[1] * rows + extra)
     figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.07)
@@ -53,9 +53,9 @@ def rendered(chart: Chart, kind: str, dpi: int = 130) -> bytes:
     return out.getvalue()
 
 
-def _wrapped(paragraphs: Sequence[str], letters: float) -> list[str]:
+def _wrapped(paragraphs: Sequence[str], letters: float, most: int = 4) -> list[str]:
     return [
         literal(line)
         for text in paragraphs
-        for line in textwrap.wrap(" ".join(text.split()), int(letters), max_lines=4)
+        for line in textwrap.wrap(" ".join(text.split()), int(letters), max_lines=most)
     ]

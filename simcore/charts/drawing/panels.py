@@ -48,7 +48,16 @@ def _histogram(panel: HistogramPanel, ax: Axes) -> None:
     ax.errorbar(panel.middles, panel.heights.value, style.arms(panel.heights), **_WHISKERS)
     if note := style.literal(panel.note):
         ax.set_ylim(0, 1.18 * max(panel.heights.high, default=1))
-        ax.text(0.99, 0.99, note, transform=ax.transAxes, ha="right", va="top", color=style.ORANGE)
+        ax.text(
+            0.99,
+            0.98,
+            note,
+            transform=ax.transAxes,
+            ha="right",
+            va="top",
+            color=style.ORANGE,
+            backgroundcolor="white",
+        )
     style.dress(ax, panel, "y")
 
 
@@ -56,7 +65,7 @@ def _lines(panel: LinePanel, ax: Axes) -> None:
     for place, line in enumerate(panel.lines):
         x, y = line.x, line.y
         look = style.series(place, len(panel.lines))
-        look["label"] = style.literal(line.name)
+        look["label"] = style.literal(textwrap.fill(line.name, 26))
         if panel.is_stepped:
             marked = slice(1, -1, 1 + (len(x) - 2) // 25)
             ax.step(x, y.value, where="post", linewidth=1.5, markevery=marked, **look)
@@ -64,7 +73,7 @@ def _lines(panel: LinePanel, ax: Axes) -> None:
         else:
             look["linestyle"] = ":" if panel.x.ticks else "-"
             ax.errorbar(x, y.value, style.arms(y), linewidth=1.4, **look)
-    if ax.dataLim.y0 >= 0:
+    if 0 <= ax.dataLim.y0 < np.inf:
         ax.set_ylim(0, 1.08 * ax.dataLim.y1 or 1)
     style.dress(ax, panel, "both" if panel.is_stepped else "y")
     if len(panel.lines) > 1:
@@ -79,15 +88,16 @@ def _fan(panel: FanPanel, ax: Axes) -> None:
         ax.plot(values, color=colour, linestyle=dashes, linewidth=width, label=name)
     style.dress(ax, panel, "y")
     bottom, top = ax.get_ylim()
-    ax.set_ylim(bottom, top + 0.16 * (top - bottom))
-    ax.legend(frameon=False, fontsize=8, loc="upper left", ncols=4, columnspacing=1)
+    ax.set_ylim(bottom, top + 0.2 * (top - bottom))
+    ax.legend(edgecolor="none", framealpha=1, fontsize=8, loc=2, ncols=4, columnspacing=1)
 
 
 def _heatmap(panel: HeatmapPanel, ax: Axes) -> None:
     shown = np.ma.masked_invalid(panel.values)
-    image = ax.imshow(shown, cmap="Blues", aspect="auto", origin="lower")
+    low, high = panel.scale
+    image = ax.imshow(shown, "Blues", aspect="auto", vmin=low, vmax=high, origin="lower")
     if panel.texts:
-        dark = 0.4 * shown.min() + 0.6 * shown.max()
+        dark = 0.4 * low + 0.6 * high
         longest = max(len(text) for row in panel.texts for text in row)
         size = min(9, 420 / (shown.shape[1] * max(longest, 1)))
         for (y, x), value in np.ndenumerate(panel.values):

@@ -48,10 +48,10 @@ def dress(ax: Axes, plot: Plot, grid: Literal["x", "y", "both"] | None) -> None:
             drawn.set_major_locator(MaxNLocator(6, steps=STEPS))
         elif axis.is_whole:
             drawn.set_major_locator(MaxNLocator(10, integer=True, steps=STEPS, min_n_ticks=1))
-    for place, name in plot.x.marks:
+    for level, (place, name) in enumerate(plot.x.marks):
         ax.axvline(place, color=INK, linestyle="--", linewidth=1)
-        top = ("data", "axes fraction")
-        ax.annotate(literal(name), (place, 1), (0, 2), top, "offset points", ha="center", size=8)
+        top, above = ("data", "axes fraction"), (0, 2 + 10 * level)
+        ax.annotate(literal(name), (place, 1), above, top, "offset points", ha="center", size=8)
 
 
 def name_rows(ax: Axes, names: Sequence[str], letters: int = 42) -> None:

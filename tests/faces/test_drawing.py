@@ -1,0 +1,220 @@
+"""What each chart draws is what its result's figures say."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from matplotlib.container import BarContainer, ErrorbarContainer
+from matplotlib.figure import Figure
+from pytest import approx
+
+import simcore
+from simcore.charts.drawing.figure import draw
+
+
+def drawn(result, name=None):
+    return draw(result.chart(name), Figure())
+
+
+def bars(ax, which=0):
+    """The length of each row's bar, by its label, from the top."""
+    assert ax.yaxis_inverted()
+    names = [" ".join(label.get_text().split()) for label in ax.get_yticklabels()]
+    some = [c for c in ax.containers if isinstance(c, BarContainer)][which]
+    return {names[round(bar.get_center()[1])]: bar.get_width() for bar in some}
+
+
+def whiskers(ax, along):
+    """The two ends of each whisker of the first set."""
+    lines = next(c for c in ax.containers if isinstance(c, ErrorbarContainer)).lines[2][0]
+    return np.array(lines.get_segments())[:, :, "xy".index(along)]
+
+
+def curves(ax):
+    lines = {c.get_label(): c.lines[0] for c in ax.containers} or {
+        line.get_label(): line for line in ax.lines
+    }
+    return {" ".join(name.split()): dict(line.get_xydata()) for name, line in lines.items()}
+
+
+def texts(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+@cache
+def trip():
+    return simcore.run("journeys", skill=10, peril=4, chance="days <= 7", n=4_000)
+
+
+@cache
+def grid():
+    return simcore.sweep("journeys", skill=[10, 16], peril=[5, 1, 3], chance="days<7", n=1_000)
+
+
+def means(metric):
+    return grid().summary().query(f"metric == '{metric}'").set_index(["skill", "peril"])
+
+
+def test_the_histogram_and_the_arrival_curve():
+    histogram, arrival = drawn(trip())
+    chances = trip().distribution("days")
+    heights = {round(bar.get_center()[0]): bar.get_height() for bar in histogram.patches}
+    *body, last = heights
+    assert [heights[days] for days in body] == approx([chances.get(days, 0) for days in body])
+    assert heights[last] == approx(chances[chances.index >= last].sum())
+    low, high = whiskers(histogram, "y")[body.index(7)]
+    assert (high - low) / 2 == approx(1.96 * (chances[7] * (1 - chances[7]) / 4_000) ** 0.5, 0.01)
+    curve = dict(arrival.lines[0].get_xydata())
+    assert [curve[days] for days in chances.index] == approx(list(chances.cumsum()))
+    assert arrival.lines[0].get_drawstyle() == "steps-post"
+    assert arrival.yaxis.get_major_formatter()(0.25, 0) == "25%"
+
+
+def test_the_deadline_is_drawn_after_the_last_bar_that_meets_it():
+    for ax, place in zip(drawn(trip()), (7.5, 7), strict=True):
+        assert ax.lines[-1].get_xdata()[0] == place
+        assert texts(ax) == [f"deadline: within 7 days ({trip().chance('days <= 7'):.0%})"]
+    (panel,) = simcore.run("journeys", chance="days<5", n=99).chart("days").panels
+    assert panel.x.marks[0][0] == 4.5
+
+
+def test_the_arrival_curve_stops_at_the_share_that_arrives():
+    weak = simcore.run("hexcrawl", terrible=True, slots=4, n=500)
+    share = weak.chance("arrived == 1")
+    assert drawn(weak, "arrival")[0].lines[0].get_ydata()[-1] == approx(share)
+    assert texts(drawn(weak, "days")[0]) == [f"{1 - share:.0%} never arrive, and are not shown"]
+
+
+def test_state_step_by_step():
+    (ax,), steps = drawn(trip(), "peril"), trip().steps("peril")
+    assert curves(ax) == {"median": dict(steps.p50), "mean": dict(steps["mean"])}
+    for band, ends in zip(ax.collections, (["p5", "p95"], ["p25", "p75"]), strict=True):
+        corners = {(step, value) for end in ends for step, value in steps[end].items()}
+        assert set(map(tuple, band.get_paths()[0].vertices)) == corners
+
+
+def test_rows_of_one_name_are_one_bar_and_a_fair_die_gets_no_panel():
+    panels = {ax.get_title("left"): ax for ax in drawn(trip(), "rows")}
+    rates = trip().rows().query("table == 'mishaps'").groupby("result")["mean"].sum()
+    assert bars(panels["mishaps"]) == approx(dict(rates))
+    assert next(iter(bars(panels["mishaps"]))) == "Obstacle"
+    assert "getting lost" not in panels
+    assert "getting lost" in trip().chart("rows").caption
+
+
+def test_a_heatmap():
+    (ax,), days = drawn(grid(), "days"), means("days")["mean"]
+    down, across = ([int(t.get_text()) for t in a.get_ticklabels()] for a in (ax.yaxis, ax.xaxis))
+    assert (ax.get_ylabel(), ax.get_xlabel()) == ("skill", "peril")
+    assert ax.images[0].get_array().tolist() == [[days[s, p] for p in across] for s in down]
+    assert ax.images[0].get_clim() == (0, days.max())
+    for text in ax.texts:
+        x, y = text.get_position()
+        assert float(text.get_text()) == approx(days[down[y], across[x]], abs=0.05)
+
+
+def test_each_facet_of_a_third_setting():
+    swept = simcore.sweep("journeys", skill="9,16", peril="1,2", distance="far,very_far", n=99)
+    days = swept.summary().query("metric == 'days' and distance == 'very_far'")["mean"]
+    ax = drawn(swept)[1]
+    assert ax.get_title("left") == "distance: very far"
+    assert ax.images[0].get_array().ravel().tolist() == list(days)
+
+
+def test_the_lines_and_bars_of_a_sweep():
+    (ax,), chances = drawn(grid(), "lines"), means("days<7")
+    assert ax.get_ylabel() == "chance of arriving in under 7 days"
+    assert curves(ax) == {str(skill): dict(chances["mean"][skill]) for skill in (10, 16)}
+    assert whiskers(ax, "y") == approx(chances.loc[10].sort_index()[["low", "high"]].to_numpy())
+    (ax,) = drawn(grid(), "bars")
+    assert bars(ax) == {f"skill {s}, peril {p}": v for (s, p), v in chances["mean"].items()}
+    assert whiskers(ax, "x") == approx(chances[["low", "high"]].to_numpy())
+    assert curves(drawn(grid(), "arrival")[0])["skill 10, peril 3"][6] == approx(
+        chances["mean"][10, 3]
+    )
+
+
+def test_rates_leave_out_what_barely_moves():
+    swept = simcore.sweep("journeys", skill="10,12", peril="3,5", n=1_000)
+    panels = {ax.get_ylabel(): ax for ax in drawn(swept, "rates")}
+    assert "mishaps per leg" not in panels
+    assert "mishaps per leg (0.4" in swept.chart("rates").caption
+    rate = "critical_failures / max(1, legs)"
+    alone = simcore.run("journeys", skill=10, peril=5, metric=rate, n=1_000).summary()["mean"]
+    assert curves(panels["critical failures per leg"])["10"][5] == approx(alone[rate])
+
+
+def test_the_charts_of_a_cascade():
+    cascades = simcore.cascades("journeys", skill=9, peril=5, n=3_000)
+    figures = cascades.summary().set_index(["part", "figure", "item"]).value.sort_index()
+    after = curves(drawn(cascades, "after")[0])
+    names = {"as written": "chance", "loop cut": "when_cut", "if independent": "if_independent"}
+    for name, column in names.items():
+        assert after[name][2] == figures["after", column, "2"]
+    (ax,) = drawn(cascades, "streaks")
+    assert list(bars(ax).values()) == list(figures["streak", "at_least"])
+    assert list(bars(ax, 1).values()) == list(figures["streak", "when_cut"])
+    assert bars(drawn(cascades, "caused")[0])["days"] == figures["caused", "extra", "days"]
+    (ax,) = drawn(cascades, "chains")
+    assert list(bars(ax).values()) == sorted(figures["chain", "cost"], reverse=True)[:8]
+    assert list(map(float, texts(ax))) == approx(list(bars(ax).values()), abs=0.5)
+    assert "The chance of another" in [panel.title for panel in cascades.chart().panels]
+
+
+def test_a_cascade_that_is_not_there_gets_no_flat_lines():
+    chart = simcore.cascades("hexcrawl", n=3_000).chart()
+    assert "The chance of another" not in [panel.title for panel in chart.panels]
+
+
+def test_the_tornado():
+    result = simcore.sensitivity("journeys", n=1_000)
+    changes = result.summary().set_index(["name", "step"]).difference
+    (ax,) = drawn(result)
+    assert [bars(ax, n)["peril"] for n in (0, 1)] == [changes["peril", s] for s in ("+1", "-1")]
+    assert bars(ax, 0)["peril"] > 1 > -1 > bars(ax, 1)["peril"]
+    assert [text.get_text() for text in ax.get_legend().texts][0] == "setting one higher"
+    assert "party" not in bars(ax)
+
+
+def test_a_comparison():
+    result = simcore.compare("journeys", vs=["skill=9", "move_faster=true cover=2"], n=1_000)
+    days, (ax,) = result.summary().query("metric == 'days'"), drawn(result, "days")
+    assert list(bars(ax).values()) == list(days.difference)
+    assert whiskers(ax, "x") == approx(days[["low", "high"]].to_numpy())
+
+
+def test_advice():
+    ladder = simcore.advise("journeys", n=300)
+    assert list(bars(drawn(ladder)[0]).values()) == list(ladder.summary()["scenes to play"])
+    advice = simcore.advise("journeys", peril="1..3", minimize="days", n=300)
+    assert list(bars(drawn(advice)[0]).values()) == list(advice.summary()["mean(days)"])
+
+
+def test_the_trade_off():
+    front = simcore.advise("hexcrawl", rush="no,yes", scout="no,yes", n=500)
+    costs, ax = front.summary().filter(like="mean("), drawn(front)[0]
+    points = [tuple(p) for c in ax.containers for p in c.lines[0].get_xydata()]
+    assert sorted(points) == sorted(zip(costs.iloc[:, 0], costs.iloc[:, 1], strict=True))
+
+
+def test_odds_and_tuning():
+    odds = simcore.odds("journeys", "events", modifier=2)
+    assert list(bars(drawn(odds)[0]).values()) == list(odds.summary().chance)
+    tuned = simcore.tune("journeys", retune="events", target="mean(mishaps) < 1", n=300)
+    (ax,), figures = drawn(tuned), tuned.summary()
+    assert list(bars(ax).values()) == list(figures.old_chance) != list(figures.chance)
+    assert list(bars(ax, 1).values()) == list(figures.chance)
+
+
+@pytest.mark.parametrize("name", [None, "mishaps", "rows"])
+def test_a_footer_names_what_drives_the_chart_in_words(name):
+    result = simcore.run("journeys", move_faster=True, cover=2, detour=True, n=99)
+    figure = Figure()
+    draw(result.chart(name), figure)
+    footer = " ".join(figure.get_supxlabel().split())
+    for words in ("skill 14, peril 3", "move faster, cover 2, detour", "one unit of time per leg"):
+        assert words in footer
+    others = footer.partition("Other readings")[2]
+    assert "critical failure" in others
+    assert "Obstacle" not in others
+    assert footer.endswith("The Collaborative Gamer.")

@@ -1,0 +1,80 @@
+"""Summaries, stories and reports say what is so, for journeys and for other procedures."""
+
+import re
+
+import pytest
+
+import simcore
+from simcore.engine import Credit, Number, Sum, System
+
+
+def _season(rows):
+    rows.add("storms", rows.roll("1d6") <= rows["risk"])
+
+
+WEATHER = System(
+    name="weather",
+    credit=Credit("Weather", "a test"),
+    settings=[Number("risk", 1, "storms in six", high=6)],
+    fields=[Sum("storms", "storms met")],
+    procedure=[_season],
+    headline=["storms"],
+)
+
+
+@pytest.mark.parametrize(
+    ("command", "given"),
+    [
+        ("run", {"chance": "storms <= 0"}),
+        ("sweep", {"risk": "1..3", "chance": "storms <= 0"}),
+        ("tell", {"worst": "storms"}),
+        ("compare", {"vs": "risk=3"}),
+        ("sensitivity", {}),
+        ("advise", {"risk": "1..3", "minimize": "storms"}),
+    ],
+)
+def test_a_procedure_that_is_no_journey_does_not_arrive(command, given):
+    result = getattr(simcore, command)(WEATHER, n=300, **given)
+    charts = [name for name in result.charts() if name not in ("rows", "heatmap", "arrived")]
+    said = result.text() + "".join(repr(result.chart(name)) for name in charts)
+    assert re.findall(r"(?i).{30}(?:arriv|journey|party|parties|deadline).{20}", said) == []
+
+
+def test_nor_in_its_report_or_description():
+    page = simcore.report(WEATHER, n=300).page(lambda chart: b"")
+    assert "the median is 0, and 19 runs in 20 give 1 or less" in page
+    assert not re.search(r"(?i)arriv|journey|travel", page + simcore.describe(WEATHER).text())
+
+
+@pytest.mark.parametrize(
+    ("system", "given"),
+    [
+        ("journeys", {"distance": "here"}),
+        ("hexcrawl", {"base_speed": 0}),
+        ("journeys", {"n": 1}),
+        ("journeys", {"distance": "here", "peril": "1,2"}),
+    ],
+)
+def test_a_report_on_next_to_nothing(system, given):
+    assert "<img" in simcore.report(system, **{"n": 50} | given).html
+
+
+def test_the_report_leads_with_the_answer_and_folds_the_rest():
+    page = simcore.report("journeys", chance="days <= 7", n=300).page(lambda chart: b"")
+    shown = page.partition("<details>")[0]
+    assert shown.index("The chance of arriving within 7 days is") < shown.index("<img")
+    assert (shown.count("<img"), shown.count("<table"), page.count("<details>")) == (2, 1, 4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_typical_journey_is_typical_in_every_headline_metric(seed):
+    given = {"skill": 12, "peril": 4, "n": 2_000, "seed": seed}
+    medians = simcore.run("journeys", **given).summary().p50
+    totals = simcore.tell("journeys", typical="days", **given).totals
+    for name in ("days", "mishaps", "scenes", "critical_failures"):
+        assert totals[name] == medians[name]
+
+
+def test_the_worst_journey_says_at_once_if_it_never_arrived():
+    story = simcore.tell("hexcrawl", terrible=True, slots=3, worst="days", n=200)
+    assert "never arrived" in story.body()[0].text
