@@ -53,7 +53,8 @@ class Estimates:
         return Estimate(float(self.value[place]), float(self.low[place]), float(self.high[place]))
 
     def at(self, places: ArrayLike) -> "Estimates":
-        places = np.asarray(places, np.intp)
+        places = np.asarray(places)
+        places = places.nonzero()[0] if places.dtype == bool else places.astype(np.intp)
         return Estimates(self.value[places], self.low[places], self.high[places])
 
     @staticmethod

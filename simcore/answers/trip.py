@@ -16,6 +16,7 @@ from simcore.charts import journeys
 from simcore.charts.chart import Chart, Charts
 from simcore.engine import measure as measures
 from simcore.engine.fields import Max
+from simcore.engine.rulebook import ARRIVED
 from simcore.engine.runner import Sampling
 from simcore.errors import InputError, pick
 from simcore.questions.method import whole_number
@@ -153,6 +154,8 @@ class Trip(Figures):
         """The metrics that were not always 0."""
         self.play(self.wanted.listed)
         spreads = {m.name: self.answers_for(m).spreads[m.name] for m in self.wanted.listed}
+        if not is_journey(self.request.rulebook):
+            spreads.pop(ARRIVED, None)
         return [name for name, spread in spreads.items() if spread.every.value.any()]
 
     def listing(self, names: list[str] | None = None) -> Listing:
