@@ -15,6 +15,9 @@ from simcore.version import __version__
 from simcore.views.blocks import Block, Listing
 from simcore.views.rounding import number, one_in, percent
 
+#: Rarer totals are left to the CSV, since big or exploding dice have thousands of them.
+_RAREST = 1e-6
+
 
 class DiceOdds(Result):
     def __init__(self, dice: Dice, modifier: int) -> None:
@@ -22,6 +25,7 @@ class DiceOdds(Result):
         self._dice, self.totals = dice, [total + modifier for total in dice.totals]
         self.mean = float(dice.chances @ self.totals)
         self.sd = math.sqrt(dice.chances @ (np.array(self.totals) - self.mean) ** 2)
+        self._rarest = min(_RAREST, dice.chances.max())
 
     def columns(self) -> Columns:
         totals = list(map(str, self.totals))
@@ -38,8 +42,15 @@ class DiceOdds(Result):
             shares = [
                 count / dice.all_ways for count in (ways, dice.all_ways - up_to + ways, up_to)
             ]
-            rows.append([str(total), *(percent(share, 1) for share in shares), one_in(shares[0])])
+            if shares[0] >= self._rarest:
+                rows.append(
+                    [str(total), *(percent(share, 1) for share in shares), one_in(shares[0])]
+                )
         return [Listing(["total", "chance", "or more", "or less", "odds"], rows, 0)]
+
+    def small_print(self) -> str:
+        rare = np.count_nonzero(self._dice.chances < self._rarest)
+        return f"Totals rarer than {one_in(self._rarest)} are only in --format csv." if rare else ""
 
     @property
     def footer(self) -> str:

@@ -50,7 +50,8 @@ class Given:
         for name in self.settings.keys() - self.bare.rulebook.settings.keys():
             if name in self.known:
                 option = Option[object](name, "", "").flag
-                raise InputError(f"{name} is not a setting. Try {option} {self.settings[name]}.")
+                value = "" if name in ("exact", "force") else f" {self.settings[name]}"
+                raise InputError(f"{name} is not a setting. Try {option}{value}.")
             if name.removesuffix("s") in self.known:
                 raise InputError(f"there is no setting called {name}. The option is {name[:-1]}.")
         return self.bare.with_settings(self.settings)

@@ -126,3 +126,10 @@ def test_the_odds_of_dice():
     assert len(simcore.odds("1d6*10 + 1d6").summary()) == 36
     (panel,) = simcore.odds("2d4", modifier=1).chart().panels
     assert dict(zip(panel.middles, 16 * panel.heights.value, strict=True))[6] == 4
+
+
+def test_the_rarest_totals_are_only_in_the_csv():
+    odds = simcore.odds("20d6")
+    shown = [int(row[0]) for row in odds.body()[0].rows]
+    assert (len(odds.summary()), shown[0] > 20, shown[0] + shown[-1]) == (101, True, 140)
+    assert "rarer than 1 in 1,000,000" in odds.text()
