@@ -9,7 +9,7 @@ from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario
 from simcore.errors import InputError, located, quoted
 from simcore.formulas.parse import Language, parse_formula
-from simcore.formulas.tree import Figure, Formula, Literal, Node, Operation
+from simcore.formulas.tree import COMPARISONS, Figure, Formula, Literal, Node, Operation
 
 MAX_FIGURES = 8
 
@@ -40,6 +40,13 @@ class Goal:
         """Whether it is one chance, and so reads best as a percentage."""
         tree = self.formula.tree
         return isinstance(tree, Figure) and share_at(tree) is None and self.measures[tree].is_share
+
+    def bound_on(self, figure: Figure) -> float | None:
+        """The number that it sets this figure against, if it does just that."""
+        match self.formula.tree:
+            case Operation((sign,), (side, Literal(bound)) | (Literal(bound), side)):
+                return bound if sign in COMPARISONS and side == figure else None
+        return None
 
     def part(self, node: Node) -> "Goal":
         """One side of a comparison, or any other part of its formula."""

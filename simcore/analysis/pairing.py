@@ -10,6 +10,7 @@ import numpy as np
 
 from simcore.analysis.answers import Answers, Method, answer, check_size, n_for
 from simcore.analysis.arrays import Floats, Numbers, Truths, floats, same
+from simcore.analysis.plans import idle_among
 from simcore.analysis.summary import Estimate, Estimates, mean_of
 from simcore.engine.histogram import Histogram, merged, tallied
 from simcore.engine.measure import FATES, Measure
@@ -110,7 +111,11 @@ def all_paired(
 
 
 def _is_same(base: Scenario, variant: Scenario) -> bool:
-    return base.values == variant.values and base.rulebook.tables == variant.rulebook.tables
+    """Whether they differ in nothing that can matter."""
+    if base.rulebook.tables != variant.rulebook.tables:
+        return False
+    differing = [k for k in base.rulebook.settings if base.values[k] != variant.values.get(k)]
+    return idle_among(differing, [base, variant]) == differing
 
 
 def _played(
@@ -184,7 +189,8 @@ def _pairing(sums: _Sums, measures: Sequence[Measure], n: int, is_same: bool) ->
         unusual = count - changes.weight.max(initial=0)
         span = max(1.0, float(sums.most[place]) - float(sums.least[place]))
         change = mean_of(changes, step=span / math.sqrt(1 + unusual))[0]
-        change = Estimate(0.0, 0.0, 0.0) if is_same and count else change
+        if is_same and count and not changes.value.any():
+            change = Estimate(0.0, 0.0, 0.0)
         differences[measure.name] = Difference(base, value, change)
     before, after, both = (sums.arrivals / n).tolist()
     return Pairing(differences, (before, after, both))
@@ -204,7 +210,7 @@ def _solved(
 
     pairings = []
     for variant in variants:
-        after = before if _is_same(base, variant) else answer([variant], measures, method)
+        after = answer([variant], measures, method)
         differences = {measure.name: difference(after, measure.name) for measure in measures}
         arrivals = float(before.arrival[0]), float(after.arrival[0])
         pairings.append(Pairing(differences, (*arrivals, min(arrivals))))

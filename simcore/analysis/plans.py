@@ -1,10 +1,13 @@
 """Telling which scenarios are the same plan, since they differ only where it cannot matter."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from simcore.analysis.goals import Goal, figures_of, settings_read, taken_at
 from simcore.engine.scenario import Scenario, idle_settings
+from simcore.engine.settings import written
+from simcore.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -32,3 +35,25 @@ def distinct_plans(
 def _unusual(plan: Plan) -> int:
     usual = plan.scenario.rulebook.usual
     return sum(plan.scenario.given[name] != usual[name] for name in plan.idle)
+
+
+def idle_among(names: Sequence[str], scenarios: Sequence[Scenario]) -> list[str]:
+    """Those of the settings that matter in none of the scenarios."""
+    idle = set(names)
+    for scenario in scenarios:
+        if idle:
+            idle &= idle_settings(scenario)
+    return [name for name in names if name in idle]
+
+
+def waking(name: str, scenario: Scenario) -> dict[str, object]:
+    """One other setting that would make an idle one matter, if there is such."""
+    for other, setting in scenario.rulebook.settings.items():
+        value = scenario.values[other]
+        tries = [setting.default, *getattr(setting, "choices", ())]
+        tries += [not value] if isinstance(value, bool) else [1] if value == 0 else []
+        for tried in (tried for tried in tries if tried != value and other != name):
+            with suppress(InputError):
+                if name not in idle_settings(scenario.changed(**{other: written(tried)})):
+                    return {other: tried}
+    return {}

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from simcore.engine import progress
 from simcore.engine.parallel import in_parallel
-from simcore.engine.scenario import Scenario, idle_settings
+from simcore.engine.scenario import Scenario, idle_settings, scenario_of
 from simcore.engine.system import Reading
 from simcore.errors import InputError
 
@@ -22,7 +22,9 @@ class Replay(Generic[T]):
     found: T
 
 
-def other_readings(scenarios: Sequence[Scenario]) -> list[Replay[list[Scenario]]]:
+def other_readings(
+    scenarios: Sequence[Scenario], even_if_idle: bool = False
+) -> list[Replay[list[Scenario]]]:
     """The scenarios again, under each reading that could make a difference to them.
 
     Where they already follow a reading, the other one is the system's usual. A reading that they
@@ -34,13 +36,14 @@ def other_readings(scenarios: Sequence[Scenario]) -> list[Replay[list[Scenario]]
         settings = rulebook.parsed(reading.settings)
         if any(s.values[name] != first.values[name] for name in settings for s in scenarios):
             continue
+        words = reading.words
         if all(first.values[name] == value for name, value in settings.items()):
-            usual = {setting.name: setting.default for setting in rulebook.system.settings}
-            reading = Reading(USUAL, {name: usual[name] for name in settings})
-        if all(idle_settings(scenario).issuperset(settings) for scenario in scenarios):
+            words, settings = USUAL, {name: rulebook.settings[name].default for name in settings}
+        if not even_if_idle and all(idle_settings(s).issuperset(settings) for s in scenarios):
             continue
         with suppress(InputError):  # the trip cannot be read this way
-            others.append(Replay(reading, [s.changed(**reading.settings) for s in scenarios]))
+            reread = [scenario_of(s.rulebook, {**s.given, **settings}) for s in scenarios]
+            others.append(Replay(Reading(words, settings), reread))
     return others
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simcore.analysis import intervals
-from simcore.analysis.arrays import ROUNDING, Floats, floats, rounding_of
+from simcore.analysis.arrays import ROUNDING, Floats, Ints, Truths, floats, rounding_of
 from simcore.engine.histogram import Histogram, Spread, merged
 from simcore.engine.measure import Measure
 
@@ -52,9 +52,8 @@ class Estimates:
     def __getitem__(self, place: int) -> Estimate:
         return Estimate(float(self.value[place]), float(self.low[place]), float(self.high[place]))
 
-    def at(self, places: ArrayLike) -> "Estimates":
-        places = np.asarray(places)
-        places = places.nonzero()[0] if places.dtype == bool else places.astype(np.intp)
+    def at(self, places: list[int] | Ints | Truths) -> "Estimates":
+        """At some places, or where a mask is true."""
         return Estimates(self.value[places], self.low[places], self.high[places])
 
     @staticmethod

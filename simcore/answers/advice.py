@@ -1,171 +1,257 @@
 """The candidates ranked by a goal, and the verdict in words."""
 
-import numpy as np
+import math
+from dataclasses import replace
+from functools import cached_property
 
-from simcore.analysis.advice import Aim, Candidate, ranked
+from simcore.analysis.advice import Aim, Candidate, Ranking, ranked
 from simcore.analysis.answers import Method
-from simcore.analysis.goals import Goal
+from simcore.analysis.goals import figures_of, share_at
+from simcore.analysis.pairing import paired
+from simcore.analysis.readings import Replay
 from simcore.analysis.summary import Estimate, Estimates
-from simcore.answers.figures import swept_columns
-from simcore.answers.result import Columns, Study
+from simcore.analysis.turning import Turn, reranked, turn_of_choice
+from simcore.answers.candidates import Candidates
+from simcore.answers.result import Columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.engine.scenario import Scenario, spelled
-from simcore.engine.settings import written
+from simcore.engine.measure import metric
+from simcore.engine.rulebook import ARRIVED
 from simcore.formulas.tree import Figure
 from simcore.questions.request import Request
+from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import SURVIVORS, some_fail
+from simcore.views.differences import among_arrivals, effects
 from simcore.views.rounding import figure, listed, number, percent
+from simcore.views.words import formula_words, measure_words, settings_words
 
-_SHOWN = 10
+_SHOWN, _CHARTED = 10, 12
+#: The journeys played to find what the winner pays.
+_PRICING_N = 20_000
 
 
-class Advice(Study):
-    def __init__(
-        self,
-        request: Request,
-        requirements: list[Goal],
-        objective: Goal | None,
-        maximize: bool,
-        method: Method,
-    ) -> None:
-        super().__init__(request.by(method))
-        self._requirements, self._objective, self._maximize = requirements, objective, maximize
-        self.ranking = ranked(
-            request.sweep.scenarios, Aim(requirements, objective, maximize), method
-        )
-        goals = [*requirements, *filter(None, [objective])]
-        self._is_share = {
-            asked: measure.is_share and not asked.kind.startswith("p")
-            for goal in goals
-            for asked, measure in goal.measures.items()
-        }
+class Advice(Candidates):
+    def __init__(self, request: Request, aim: Aim, method: Method) -> None:
+        super().__init__(request.by(method), aim.goals)
+        self._aim, self._method = aim, method
+        self.ranking = ranked(self.scenarios, aim, method)
+        self._asked = figures_of(aim.goals)
+        self._needs = listed([goal.text for goal in aim.requirements])
+        self._any_fail = any(some_fail(c.arrival.value) for c in self.ranking.candidates)
 
     @property
     def best(self) -> dict[str, object] | None:
-        """The swept settings of the winner, or None if no candidate meets the requirements."""
-        first = self.ranking.candidates[0]
-        columns = swept_columns(self.request, [self._at(first)])
-        return {k: v[0] for k, v in columns.items()} if self.ranking.meets(first) else None
+        """The swept settings of the winner as the rules are set, or None if none will do."""
+        if not (winner := self.ranking.winner):
+            return None
+        return {name: column[0] for name, column in self.swept_columns([winner.place]).items()}
+
+    @cached_property
+    def replays(self) -> list[Replay[Ranking]]:
+        return reranked(self.scenarios, self._aim, self.ranking, self._method)
 
     @property
     def method_words(self) -> str:
-        first, most = self.request.options.get("n"), max(c.n for c in self.ranking.candidates)
-        closer = f" Close calls got up to {most:,}." if first and most > first else ""
-        return super().method_words + closer
-
-    @property
-    def _any_fail(self) -> bool:
-        return any(some_fail(c.arrival.value) for c in self.ranking.candidates)
+        most = max(candidate.n for candidate in self.ranking.candidates)
+        closer = self._method.sampling.n < most < math.inf
+        return super().method_words + f" Close calls got up to {most:,}." * closer
 
     def columns(self) -> Columns:
         candidates = self.ranking.candidates
-        columns = swept_columns(self.request, [self._at(c) for c in candidates])
+        columns = self.swept_columns(c.place for c in candidates)
         columns["meets"] = list(map(self.ranking.meets, candidates))
-        for asked in self._is_share:
+        for asked in self._asked:
             columns[str(asked)] = [c.figures[asked].value for c in candidates]
         if self._any_fail:
             columns["arrived"] = [c.arrival.value for c in candidates]
         return columns
 
-    def _at(self, candidate: Candidate) -> Scenario:
-        return self.request.sweep.scenarios[candidate.place]
-
-    def _name(self, candidate: Candidate) -> str:
-        given = self._at(candidate).given
-        return spelled({name: given[name] for name in self.request.sweep.swept}) or "this trip"
+    def _is_share(self, asked: Figure) -> bool:
+        return self._asked[asked].is_share and not share_at(asked)
 
     def _figure(self, candidate: Candidate, asked: Figure) -> str:
         estimate = candidate.figures[asked]
-        if asked.kind.startswith("p"):
-            return number(estimate.value)
-        return figure(estimate, self._is_share[asked])
+        return (
+            number(estimate.value) if share_at(asked) else figure(estimate, self._is_share(asked))
+        )
 
     def _figures(self, candidate: Candidate) -> str:
-        figures = [f"{asked} is {self._figure(candidate, asked)}" for asked in self._is_share]
+        objective = self._aim.objective
+        is_named = self.ranking.winner and objective and [objective.formula.tree] == [*self._asked]
+        figures = [
+            f"{asked} is " * (not is_named) + self._figure(candidate, asked)
+            for asked in self._asked
+        ]
         arrival = candidate.arrival.value
         return listed(figures + when(some_fail(arrival), f"{percent(arrival)} arrive"))
 
     def verdict(self) -> str:
-        ranking = self.ranking
-        best, meeting = ranking.candidates[0], list(filter(ranking.meets, ranking.candidates))
-        needs = listed([goal.text for goal in self._requirements])
-        figures = f": {self._figures(best)}." if self._figures(best) else "."
-        if not meeting:
+        turn = self.turn()
+        holds = when(self.replays and not turn, "No other reading of the rules turns that.")
+        return sentences(turn or self._as_set(), *holds, self._doubts(), self._price)
+
+    def _as_set(self, is_choice: bool = True) -> str:
+        ranking, objective, needs = self.ranking, self._aim.objective, self._needs
+        best, figures = self.name(ranking.candidates[0].place), self._figures(ranking.candidates[0])
+        figures = f": {figures}." if figures else "."
+        if not ranking.winner:
             least = ranking.least_arrival
             arrives = when(least and self._any_fail, f"at least {percent(least)} arriving")
             asked = " with ".join([*when(needs, needs), *arrives])
-            verdict = f"No candidate meets the requirement: {asked}. "
-            verdict += f"The nearest is {self._name(best)}{figures}"
-        elif self._objective:
-            most = f"the {'highest' if self._maximize else 'lowest'} {self._objective.text}"
-            reason = f"{most} with {needs}" if needs else most
-            verdict = f"Choose {self._name(best)}, for {reason}{figures}"
-        else:
-            verdict = f"{len(meeting)} of {len(ranking.candidates)} candidates meet {needs}, "
-            verdict += f"such as {self._name(best)}{figures}"
-        close = [] if self.is_exact else ranking.close_calls()
-        if unsure := [self._name(c) for c in close if c.is_unsure][:3]:
-            verdict += f" Whether {listed(unsure)} meets it is still too close to call."
-        if rivals := [self._name(c) for c in close if c is not best and not c.is_unsure][:2]:
-            verdict += f" Between that and {'; or '.join(rivals)}, it is still too close to call."
-        return verdict
+            return f"No candidate meets the requirement: {asked}. The nearest is {best}{figures}"
+        if not objective:
+            meeting = f"{sum(map(ranking.meets, ranking.candidates))} of {len(self.scenarios)}"
+            return f"{meeting} candidates meet {needs}, such as {best}{figures}"
+        most = f"the {'highest' if self._aim.maximize else 'lowest'} {objective.text}"
+        reason = f"{most} with {needs}" if needs else most
+        return (
+            f"Choose {best}, for {reason}{figures}"
+            if is_choice
+            else f"{best} has {reason}{figures}"
+        )
+
+    def _doubts(self) -> str:
+        ranking = self.ranking
+        close = ranking.close_calls()
+        unsure = [self.name(c.place) for c in close if ranking.is_open(c)][:3]
+        rivals = [
+            self.name(c.place) for c in close if c is not ranking.winner and not ranking.is_open(c)
+        ]
+        return sentences(
+            *when(unsure, f"Whether {' or '.join(unsure)} meets it is still too close to call."),
+            *when(
+                rivals,
+                f"Between that and {'; or '.join(rivals[:2])}, it is still too close to call.",
+            ),
+        )
+
+    def turn(self) -> str:
+        turns = [(replay, turn_of_choice(self.ranking, replay.found)) for replay in self.replays]
+        said = readings.grouped(
+            (replay.reading, self._under(replay.found, turn))
+            for replay, turn in turns
+            if turn is not Turn.HOLDS
+        )
+        if not said:
+            return ""
+        is_sure = any(turn.is_clear for _, turn in turns)
+        lead = f"It {readings.DEPENDS}." if is_sure else "It may depend on how the rules are read."
+        as_set = self._as_set(is_choice=False).replace("No candidate", "no candidate", 1)
+        return sentences(lead, f"As they are set, {as_set}", *said, self._safe_choice())
+
+    def _under(self, other: Ranking, turn: Turn) -> str:
+        """What becomes of the verdict under another reading."""
+        usual, rival, now = self.ranking.winner, other.winner, other.by_place
+        if not (usual and other.has_objective):
+            meeting = sum(map(other.meets, other.candidates))
+            such = f", such as {self.name(rival.place)}" if rival else ""
+            return f"it is met by {meeting or 'none'}{such}"
+        name, stands = self.name(usual.place), other.meets(now[usual.place])
+        if turn is Turn.UNSETTLED:
+            doubt = f"beats {self.name(rival.place)}" if rival and stands else "meets it"
+            return f"whether {name} {doubt} is too close to call"
+        if not rival:
+            return "no candidate meets it"
+        why = "falls short" if other.arrives(now[usual.place]) else "leaves too many on the road"
+        return f"{self.name(rival.place)} is best" + f", and {name} {why}" * (not stands)
+
+    def _safe_choice(self) -> str:
+        """The best candidate that meets the requirements however the rules are read."""
+        rankings = [self.ranking, *(replay.found for replay in self.replays)]
+        meeting = [{c.place for c in r.candidates if r.meets(c)} for r in rankings]
+        always = [c for c in self.ranking.candidates if all(c.place in some for some in meeting)]
+        if not (self._needs and always):
+            return ""
+        return f"Under every reading, {self.name(always[0].place)} meets the requirement."
+
+    @cached_property
+    def _price(self) -> str:
+        """What the winner does to the other headline metrics, against the obvious other plan."""
+        ranking, rulebook, usual = self.ranking, self.request.rulebook, self.usual_place
+        if not ranking.winner or len(self.scenarios) < 2:
+            return ""
+        winner, other = ranking.winner.place, ranking.candidates[1].place
+        against = f"the next in the list ({self.name(other)})"
+        if usual is not None and usual != winner and ranking.by_place[usual].arrival.value:
+            other, against = usual, f"the usual plan ({self.label(usual)})"
+        names = [
+            name
+            for name in dict.fromkeys([ARRIVED, *rulebook.system.headline])
+            if Figure("mean", name) not in self._asked
+        ]
+        measures = [metric(rulebook, name) for name in names]
+        method = Method(replace(self._method.sampling, n=_PRICING_N))
+        (pairing,), _ = paired(self.scenarios[other], [self.scenarios[winner]], measures, method)
+        does = effects(measures, pairing) or "changes no other headline metric clearly"
+        who = self.name(winner) if len(self.swept) == 1 else "the first in the list"
+        return f"Against {against}, {who} {does}{among_arrivals(pairing)}."
 
     def _cost(self, candidate: Candidate) -> str:
         """How the objective changes if this is chosen in place of the best."""
-        with np.errstate(invalid="ignore"):
-            change = np.subtract(candidate.cost.value, self.ranking.candidates[0].cost.value)
-        change = float(-change if self._maximize else change)
-        assert self._objective
-        tree = self._objective.formula.tree
-        is_share = isinstance(tree, Figure) and self._is_share[tree]
-        half = candidate.cost.half_width
-        return figure(Estimate(change, change - half, change + half), is_share, "+")
+        assert self._aim.objective
+        change = candidate.cost.value - self.ranking.candidates[0].cost.value
+        change, half = -change if self._aim.maximize else change, candidate.cost.half_width
+        estimate = Estimate(change, change - half, change + half)
+        return figure(estimate, self._aim.objective.is_share, "+")
 
     def body(self) -> list[Block]:
-        ranking, swept, fails = self.ranking, list(self.request.sweep.swept), self._any_fail
+        ranking, objective, fails = self.ranking, self._aim.objective, self._any_fail
         rows = [
             [
-                *(written(self._at(c).given[name]) for name in swept),
+                *self.cells(c.place),
                 "too few arrive"
                 if not ranking.arrives(c)
-                else ("yes" if c.passes else "no") + ("?" if c.is_unsure else ""),
-                *(self._figure(c, asked) for asked in self._is_share),
-                *([self._cost(c) if place else ""] if self._objective else []),
+                else ("yes" if c.passes else "no") + ("?" if ranking.is_open(c) else ""),
+                *(self._figure(c, asked) for asked in self._asked),
+                *([self._cost(c) if rank else ""] if objective else []),
                 *when(fails, percent(c.arrival.value)),
             ]
-            for place, c in enumerate(ranking.candidates[:_SHOWN])
+            for rank, c in enumerate(ranking.candidates[:_SHOWN])
         ]
-        cost = [f"change in {self._objective.text}"] if self._objective else []
-        header = [*swept, "meets", *map(str, self._is_share), *cost, *when(fails, "arrive")]
-        return [Listing(header, rows, len(swept) + 1)]
+        cost = [f"change in {objective.text}"] if objective else []
+        header = [*self.swept, "meets", *map(str, self._asked), *cost, *when(fails, "arrive")]
+        return [Listing(header, rows, len(self.swept) + 1)]
 
     def small_print(self) -> str:
         hidden, least = len(self.ranking.candidates) - _SHOWN, self.ranking.least_arrival
         return sentences(
             *when(hidden > 0, f"{hidden:,} more are in --format csv."),
+            self.folded_words,
             *when(self._any_fail, SURVIVORS),
             *when(self._any_fail and least, f"A candidate counts only if {percent(least)} arrive."),
             self.method_words,
+            self.reading_words,
             *self.request.assumptions,
         )
 
     def charts(self) -> Charts:
-        return {"candidates": self._chart} if self._is_share else {}
+        return {"candidates": self._chart} if self._asked else {}
 
     def _chart(self) -> Chart:
-        shown = self.ranking.candidates[:16]
-        names = [self._name(c) + (" (fails)" if not self.ranking.meets(c) else "") for c in shown]
-        arrive = [
-            f"{percent(c.arrival.value)} arrive" if some_fail(c.arrival.value) else ""
-            for c in shown
-        ]
-        panels = [
-            BarPanel(names, {"": figures}, arrive, x=Axis(str(asked), is_share))
-            for asked, is_share in self._is_share.items()
-            for figures in [Estimates.stacked([c.figures[asked] for c in shown])]
-        ]
-        caption = f"{self.verdict()} {SURVIVORS * self._any_fail}"
-        return Chart(
-            "The candidates, best first", panels, (6.4, 1.2 + 0.32 * len(names)), caption=caption
-        )
+        shown = self.ranking.candidates[:_CHARTED]
+        names = [self.label(c.place) + " (fails)" * (not self.ranking.meets(c)) for c in shown]
+        panels = []
+        for asked in self._asked:
+            texts = [
+                self._figure(c, asked)
+                + f" ({percent(c.arrival.value)} arrive)" * some_fail(c.arrival.value)
+                for c in shown
+            ]
+            figures = Estimates.stacked(c.figures[asked] for c in shown)
+            x = Axis(self._in_words(asked), self._is_share(asked), marks=self._bars_set(asked))
+            panels.append(BarPanel(names, {"": figures}, texts, x=x))
+        caption = sentences(self.turn() or self._as_set(), self._price, SURVIVORS * self._any_fail)
+        size = (6.4, 1.2 + 0.32 * len(names))
+        return Chart("The candidates, best first", panels, size, caption=caption)
+
+    def _in_words(self, asked: Figure) -> str:
+        rulebook = self.request.rulebook
+        words = measure_words(rulebook, self._asked[asked])
+        if share_at(asked):
+            words = f"{formula_words(asked.of)} that {asked.kind[1:]}% keep within"
+        at = settings_words(rulebook, rulebook.parsed(dict(asked.settings)))
+        return words + f", with {at}" * bool(at)
+
+    def _bars_set(self, asked: Figure) -> list[tuple[float, str]]:
+        bounds = (goal.bound_on(asked) for goal in self._aim.requirements)
+        return [(bound, "required") for bound in bounds if bound is not None]

@@ -1,56 +1,48 @@
 """The policies that no other beats on every cost."""
 
+from functools import cached_property
+
 import numpy as np
 
 from simcore.analysis.advice import RELIABLE
 from simcore.analysis.answers import Method
-from simcore.analysis.tradeoffs import TradeOff, declared_figures, reliable, trade_off
-from simcore.answers.figures import swept_columns
-from simcore.answers.result import Columns, Study
-from simcore.charts.chart import Charts
+from simcore.analysis.readings import Replay
+from simcore.analysis.tradeoffs import TradeOff, declared_figures, reliable, retraded, trade_off
+from simcore.answers.candidates import Candidates
+from simcore.answers.result import Columns
+from simcore.charts.chart import Chart, Charts
 from simcore.charts.tradeoffs import trade_offs
-from simcore.engine.scenario import Scenario, spelled
-from simcore.engine.settings import written
 from simcore.engine.system import Policies
 from simcore.questions.request import Request
+from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import column, listed, percent
 
 
-def policy_words(request: Request, scenario: Scenario) -> str:
-    """Such as "rush, hunt if rations < party"."""
-    words = []
-    for name in request.sweep.swept:
-        value = scenario.given[name]
-        if value is True:
-            words.append(name)
-        elif hasattr(value, "tree"):
-            words.append(f"{name} if {written(value)}")
-        elif value is not False:
-            words.append(spelled({name: value}))
-    holds_some = any(value is not False for value in _held_options(request))
-    return ", ".join(words) or ("no other options" if holds_some else "no options")
-
-
-def _held_options(request: Request) -> list[object]:
-    advice = request.rulebook.system.advice
-    options = advice.candidates if isinstance(advice, Policies) else {}
-    return [value for name, value in request.sweep.fixed.items() if name in options]
-
-
-class Front(Study):
+class Front(Candidates):
     def __init__(self, request: Request, method: Method) -> None:
         super().__init__(request.by(method))
         policies = request.rulebook.system.advice
         assert isinstance(policies, Policies)
-        self._formulas = policies.costs
-        costs = declared_figures(request.rulebook, policies.costs)
-        self.trade: TradeOff = trade_off(request.sweep.scenarios, costs, method)
+        self._formulas, self._method = policies.costs, method
+        self._costs = declared_figures(request.rulebook, policies.costs)
+        self.trade: TradeOff = trade_off(self.scenarios, self._costs, method)
         first = next(iter(self.trade.costs.values())).value
         self._order = np.lexsort((np.nan_to_num(first, nan=np.inf), ~self.trade.on_front))
-        shown = self.trade.distinct_front([len(self._name(place)) for place in range(len(first))])
+        self._labels = list(map(self.label, range(len(first))))
+        shown = self.trade.distinct_front(list(map(len, self._labels)))
         self._front = [int(place) for place in self._order if shown[place]]
+        #: Where it is not on the front, the plain policy is still what the others are judged by.
+        self._plain = [
+            place
+            for place, label in enumerate(self._labels)
+            if label == policies.plain and not shown[place] and self.trade.arrival[place]
+        ]
+
+    @cached_property
+    def replays(self) -> list[Replay[TradeOff]]:
+        return retraded(self.scenarios, self._costs, self._method) if self._front else []
 
     @property
     def method_words(self) -> str:
@@ -59,47 +51,50 @@ class Front(Study):
         least, most, seed = self.trade.n.min(), self.trade.n.max(), self.request.options["seed"]
         return f"{least:,} journeys each, and {most:,} for those near the front; seed {seed}."
 
-    def _name(self, place: int) -> str:
-        return policy_words(self.request, self.request.sweep.scenarios[place])
-
     def columns(self) -> Columns:
         trade, order = self.trade, self._order
-        scenarios = [self.request.sweep.scenarios[place] for place in order]
         costs = {f"mean({self._formulas[k]})": cost.value[order] for k, cost in trade.costs.items()}
         figures = {"meets": trade.on_front[order], **costs, "arrived": trade.arrival[order]}
-        return swept_columns(self.request, scenarios) | figures
+        return self.swept_columns(order) | figures
 
     def verdict(self) -> str:
+        return self._turn(self._as_set()) or self._as_set()
+
+    def _as_set(self) -> str:
         trade, front = self.trade, self._front
         if not front:
             return "No party arrives under any of these policies."
-        best = [
-            f"For the least {name}: {self._name(front[cost.value[front].argmin()])}."
-            for name, cost in trade.costs.items()
-        ]
-        verdict = (
-            f"Of {len(self.request.sweep.scenarios)} policies, these {len(front)} make the "
-            f"Pareto front: no other is better in all of {listed(list(trade.costs))}. "
-            + " ".join(best)
-            if len(front) > 1
-            else f"One policy makes the Pareto front: {self._name(front[0])}."
+        best = [f"For the least {cost}: {self._labels[trade.least(cost)]}." for cost in trade.costs]
+        unbeaten = (
+            f"Of {len(self.scenarios)} policies, these {len(front)} make the Pareto front: no "
+            f"other is better in all of {listed(list(trade.costs))}."
         )
+        only = f"One policy makes the Pareto front: {self._labels[front[0]]}."
         surest = trade.arrival.max()
-        warning = f"At best only {percent(surest)} arrive. " if surest < RELIABLE else ""
-        return warning + verdict
+        warning = when(surest < RELIABLE, f"At best only {percent(surest)} arrive.")
+        return sentences(*warning, *([unbeaten, *best] if len(front) > 1 else [only]))
+
+    def turn(self) -> str:
+        return self._turn("")
+
+    def _turn(self, as_set: str) -> str:
+        def changes(other: TradeOff) -> str:
+            if not other.on_front.any():
+                return "no party arrives"
+            beaten = [cost for cost in other.costs if other.is_beaten(self.trade.least(cost), cost)]
+            return listed([f"the least {c} is with {self._labels[other.least(c)]}" for c in beaten])
+
+        turns = ((replay.reading, changes(replay.found)) for replay in self.replays)
+        said = readings.grouped((reading, words) for reading, words in turns if words)
+        return sentences(*when(said, f"The best policy {readings.DEPENDS}.", as_set), *said)
 
     def body(self) -> list[Block]:
-        trade, front = self.trade, self._front
-        columns = [column(cost.at(front)) for cost in trade.costs.values()]
-        rows = [
-            [
-                f"{number}. {self._name(place)}",
-                *(texts[number - 1] for texts in columns),
-                percent(trade.arrival[place]),
-            ]
-            for number, place in enumerate(front, start=1)
-        ]
-        return when(front, Listing(["policy", *trade.costs, "arrive"], rows))
+        trade, places = self.trade, [*self._front, *self._plain]
+        names = [f"{number}. {self._labels[place]}" for number, place in enumerate(self._front, 1)]
+        names += [f"({self._labels[place]}, off the front)" for place in self._plain]
+        columns = [column(cost.at(places)) for cost in trade.costs.values()]
+        rows = list(zip(names, *columns, map(percent, trade.arrival[places]), strict=True))
+        return when(self._front, Listing(["policy", *trade.costs, "arrive"], rows))
 
     def small_print(self) -> str:
         if not self._front:
@@ -111,8 +106,14 @@ class Front(Study):
             *when(unsure, f"{unsure} policies are left out because too many parties never arrive."),
             SURVIVORS * some_fail(self.trade.arrival[self._front].min()),
             "Of policies that are too close to tell apart, the simplest is shown.",
+            self.folded_words,
             self.method_words,
+            self.reading_words,
         )
 
     def charts(self) -> Charts:
-        return {"tradeoff": lambda: trade_offs(self.trade, {n: self._name(n) for n in self._front})}
+        return {"tradeoff": self._chart}
+
+    def _chart(self) -> Chart:
+        front, plain = ({p: self._labels[p] for p in some} for some in (self._front, self._plain))
+        return trade_offs(self.trade, front, plain, self._formulas, self.turn())

@@ -1,35 +1,42 @@
 """A setting's values, labelled from easy to brutal."""
 
 import math
+from functools import cached_property
 
 from simcore.analysis.answers import Method, answer
-from simcore.analysis.tradeoffs import declared_figures, rungs
-from simcore.answers.figures import swept_columns
-from simcore.answers.result import Columns, Study
+from simcore.analysis.readings import Replay
+from simcore.analysis.tradeoffs import declared_figures, relabelled, rungs
+from simcore.answers.candidates import Candidates
+from simcore.answers.result import Columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.engine.settings import written
 from simcore.engine.system import Ladder
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
+from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import column, listed, number, percent, spaced
 
+_MOST_NAMED = 3
 
-class Rungs(Study):
+
+class Rungs(Candidates):
     def __init__(self, request: Request, method: Method) -> None:
+        super().__init__(request.by(method))
         system = request.rulebook.system
         assert isinstance(system.advice, Ladder)
         self._ladder, self._length = system.advice, system.headline[0]
         measures = declared_figures(request.rulebook, self._ladder.figures)
         measures.append(measure_of(request.rulebook, self._length))
-        self.answers = answer(request.sweep.scenarios, measures, method)
+        self.answers = answer(self.scenarios, measures, method)
         self.labels = rungs(self.answers, self._ladder)
-        super().__init__(request.by(method))
+
+    @cached_property
+    def replays(self) -> list[Replay[dict[int, str]]]:
+        return relabelled(self.answers, self._ladder)
 
     def _names(self) -> list[str]:
-        swept = self.request.sweep.swept
-        return [", ".join(written(s.given[name]) for name in swept) for s in self.answers.scenarios]
+        return [", ".join(self.cells(place)) for place in range(len(self.scenarios))]
 
     def columns(self) -> Columns:
         answers = self.answers
@@ -37,7 +44,7 @@ class Rungs(Study):
         means[f"mean({self._length})"] = answers.mean(self._length).value
         means[f"p95({self._length})"] = answers.summary(self._length).p95
         judged = {"meets": [True] * len(self.labels), "label": self.labels}
-        swept = swept_columns(self.request, answers.scenarios)
+        swept = self.swept_columns(range(len(self.scenarios)))
         return swept | judged | means | {"arrived": answers.arrival}
 
     @property
@@ -60,7 +67,20 @@ class Rungs(Study):
             if label in self.labels
         ]
         is_simple = len(swept) == 1 and len(names) <= 20
-        return f"By {swept[0]}, this trip is {'; '.join(groups)}." if is_simple else ""
+        as_set = f"By {swept[0]}, this trip is {'; '.join(groups)}." if is_simple else ""
+        return self._turn(as_set) or as_set
+
+    def turn(self) -> str:
+        return self._turn("")
+
+    def _turn(self, as_set: str) -> str:
+        def changes(labels: dict[int, str]) -> str:
+            said = [f"{self.name(place)} is {label}" for place, label in labels.items()]
+            more = len(said) - _MOST_NAMED
+            return listed(said if more < 2 else [*said[:_MOST_NAMED], f"{more} more change"])
+
+        said = readings.grouped((r.reading, changes(r.found)) for r in self.replays if r.found)
+        return sentences(*when(said, f"How hard it is {readings.DEPENDS}.", as_set), *said)
 
     def body(self) -> list[Block]:
         answers, names, unit = self.answers, self._names(), spaced(self._length)
@@ -83,20 +103,27 @@ class Rungs(Study):
 
     def small_print(self) -> str:
         survivors = SURVIVORS * some_fail(self.answers.arrival.min())
-        return sentences(self.thresholds, survivors, self.method_words, *self.request.assumptions)
+        return sentences(
+            self.thresholds,
+            self.folded_words,
+            survivors,
+            self.method_words,
+            self.reading_words,
+            *self.request.assumptions,
+        )
 
     def charts(self) -> Charts:
         return {"ladder": self._chart}
 
     def _chart(self) -> Chart:
-        swept = ", ".join(self.request.sweep.swept)
-        names = [
-            f"{swept} {n}: {label}" for n, label in zip(self._names(), self.labels, strict=True)
-        ]
+        names = [f"{self.label(place)}: {label}" for place, label in enumerate(self.labels)]
         panels = [
-            BarPanel(names, {"": self.answers.mean(name)}, x=Axis(f"mean {name}"))
+            BarPanel(names, {"": mean}, column(mean), x=Axis(f"mean {name}"))
             for name in self._ladder.figures
+            for mean in [self.answers.mean(name)]
         ]
-        caption = f"{self.thresholds} {SURVIVORS * some_fail(self.answers.arrival.min())}"
+        survivors = SURVIVORS * some_fail(self.answers.arrival.min())
+        caption = sentences(self.thresholds, survivors, self.turn())
+        swept = listed(list(map(spaced, self.swept))) or "trip"
         size = (4.6, min(1.2 + 0.28 * len(names), 20))
         return Chart(f"How hard each {swept} is", panels, size, caption=caption)

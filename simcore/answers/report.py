@@ -8,7 +8,7 @@ from simcore.analysis.answers import Method
 from simcore.answers.cascades import Cascades
 from simcore.answers.grid import Grid
 from simcore.answers.ladder import Rungs
-from simcore.answers.result import picture
+from simcore.answers.result import Study, picture
 from simcore.answers.story import chosen_story
 from simcore.answers.trip import Trip
 from simcore.charts.cascades import worth_drawing
@@ -38,7 +38,7 @@ class Part:
 
 class Report:
     def __init__(self, request: Request, wanted: Wanted) -> None:
-        self.request, self.inputs, self.notes = request, request.inputs, request.rulebook.notes
+        self.request, self.inputs, self.notes = request, request.inputs, Study(request).notes
         scenarios, rulebook = request.sweep.scenarios, request.rulebook
         kind = "cheat sheet" if len(scenarios) > 1 else "report"
         about = "Travel" if is_journey(rulebook) else titled(spaced(rulebook.system.name))

@@ -4,17 +4,20 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simcore.charts.chart import FORMATS as CHART_FORMATS
 from simcore.charts.chart import Chart, Charts
+from simcore.engine.scenario import Scenario
 from simcore.errors import InputError, pick
 from simcore.files import PathLike
 from simcore.outputs import ResultFile, csv_bytes
 from simcore.questions.request import Request
 from simcore.tables.writers import csv_text
 from simcore.views.blocks import Block, Heading, Words, sentences, when
+from simcore.views.readings import idle_notes
 from simcore.views.words import noun
 
 if TYPE_CHECKING:
@@ -69,6 +72,10 @@ class Result:
         """The answer, in a sentence or two."""
         return ""
 
+    def turn(self) -> str:
+        """How the verdict changes under other readings of the rules, if it does."""
+        return ""
+
     def body(self) -> list[Block]:
         """The figures behind the verdict."""
         raise NotImplementedError
@@ -117,7 +124,7 @@ class Result:
 
             return markdown_text(self.blocks())
         columns = self.columns()
-        rows = zip(*map(_plain, columns.values()), strict=True)
+        rows = zip(*map(plain_column, columns.values()), strict=True)
         if format == "csv":
             return csv_text(columns, rows)
         records = (dict(zip(columns, map(_finite, row), strict=True)) for row in rows)
@@ -190,8 +197,15 @@ class Study(Result):
 
     def __init__(self, request: Request) -> None:
         self.request, self.is_exact = request, bool(request.options.get("exact"))
-        self.inputs, self.notes = request.inputs, request.rulebook.notes
-        self.subject = request.subject
+        self.inputs, self.subject = request.inputs, request.subject
+        #: Every scenario in which the user's settings have a chance to matter.
+        self.played: Sequence[Scenario] = request.sweep.scenarios
+
+    @cached_property
+    def notes(self) -> Sequence[str]:  # type: ignore[override]
+        sweep = self.request.sweep
+        given = {name: [value] for name, value in sweep.fixed.items()} | dict(sweep.swept)
+        return [*self.request.rulebook.notes, *idle_notes(given, self.played)]
 
     @property
     def command(self) -> str:
@@ -208,13 +222,18 @@ class Study(Result):
         return f"{options['n']:,} {journeys}{each}, seed {options['seed']}."
 
     @property
+    def reading_words(self) -> str:
+        """What became of the other readings of the rules."""
+        return self.request.unplayed
+
+    @property
     def footer(self) -> str:
         asked = self.request
-        assumed = sentences(asked.scene, *asked.assumptions, asked.unplayed)
+        assumed = sentences(asked.scene, *asked.assumptions, self.reading_words)
         return sentences(assumed, self.method_words, asked.credit)
 
 
-def _plain(column: Any) -> Any:
+def plain_column(column: Any) -> Any:
     return column.tolist() if hasattr(column, "tolist") else column
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from simcore.answers.comparison import Comparison
 from simcore.answers.exported import house_rules_text
+from simcore.answers.pairings import Pairings
 from simcore.answers.result import Result, Study, chart_format, picture
 from simcore.engine.settings import plain
 from simcore.errors import InputError, located
@@ -140,7 +140,7 @@ def _manifest(plan: "Experiment", result: Result) -> dict[str, Any]:
             "credit": str(rulebook.system.credit),
             "rules": house_rules_text(rulebook, rulebook.tables.values()).splitlines(),
         }
-        if isinstance(result, Comparison):
+        if isinstance(result, Pairings):
             manifest["variant_rules"] = {
                 k: v.splitlines() for k, v in result.variant_rules().items()
             }

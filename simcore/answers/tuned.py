@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from simcore.analysis.answers import Method
+from simcore.analysis.goals import figures_of, taken_at
 from simcore.analysis.summary import Estimate, Estimates
 from simcore.analysis.targets import TOLERANCE, Target
 from simcore.analysis.tuning import Trial, tuned, with_tables
@@ -25,6 +26,8 @@ class Tuned(Study):
         self.tuning = tuned(request.scenario, names, targets, method.sampling)
         self._tables = list(zip(self.tuning.before.tables, self.tuning.after.tables, strict=True))
         self.written_to = ""
+        figures = figures_of(side for target in targets for side in (target.figure, target.mark))
+        self.played = [taken_at(asked, request.scenario) for asked in figures]
 
     @property
     def reached(self) -> bool:

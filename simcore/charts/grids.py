@@ -79,7 +79,7 @@ def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     return Chart(titled(what), panels, size, 3, " ".join(caption), is_faceted=True)
 
 
-def _line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePanel]:
+def line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePanel]:
     _check_sides(sides, "lines", 1)
     key, across = sides[:2] if len(sides) > 1 else (Side("", [""]), sides[0])
     if len(key.values) > MOST_LINES:
@@ -104,7 +104,7 @@ def _line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePa
 
 def lines(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     what = measure_words(answers.scenarios[0].rulebook, measure)
-    panels = _line_panels(sides, answers.mean(measure.name), Axis(what, measure.is_share))
+    panels = line_panels(sides, answers.mean(measure.name), Axis(what, measure.is_share))
     caption = mean_caption(answers, measure)
     return Chart(titled(what), panels, caption=caption, is_faceted=True)
 
@@ -114,7 +114,7 @@ def rates(sides: Sequence[Side], per_step: Mapping[str, Estimates], caption: str
     ends = {name: r.value[np.isfinite(r.value)] for name, r in per_step.items()}
     flat = [name for name, v in ends.items() if not len(v) or v.min() >= _FLAT * v.max()]
     flat = flat if len(flat) < len(per_step) else flat[1:]
-    rows = [_line_panels(sides, r, Axis(name)) for name, r in per_step.items() if name not in flat]
+    rows = [line_panels(sides, r, Axis(name)) for name, r in per_step.items() if name not in flat]
     ranges = [
         f"{name} ({rough(ends[name].min())} to {rough(ends[name].max())})"
         for name in flat

@@ -77,7 +77,10 @@ def _call(command: Command[Any], given: dict[str, Any]) -> None:
         if plot:
             ResultFile(out or plot, result.inputs, force)
             result.save_plot(plot, output.get("chart"), output.get("title"), force)
-    for note in getattr(result, "notes", ()):
+        notes = list(getattr(result, "notes", ()))
+        if isinstance(result, Result) and given["format"] in ("csv", "json"):
+            notes += filter(None, [result.turn()])  # there is no room for it among the figures
+    for note in notes:
         _tell(f"Note: {note}")
     if isinstance(result, Result) and out:
         result.save(out, given["format"], force)

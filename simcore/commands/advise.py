@@ -20,6 +20,7 @@ MINIMIZE = o.Text("minimize", "GOAL", 'Such as "mean(days)".')
 @command(*o.SCENARIO, REQUIRE, MAXIMIZE, MINIMIZE, o.EXACT, *o.SAMPLING, output=o.CHARTED)
 def advise(given: "Given") -> "Advice | Rungs | Front":
     """Choose among the swept settings by a goal. With no goal, give the system's own advice."""
+    from simcore.analysis.advice import Aim
     from simcore.analysis.goals import parse_requirement
     from simcore.answers.advice import Advice
     from simcore.answers.front import Front
@@ -40,4 +41,4 @@ def advise(given: "Given") -> "Advice | Rungs | Front":
     with located("maximize" if maximize else "minimize"):
         objective = objective_of(asked.rulebook, aim) if aim else None
     asked = asked.also(require=require, maximize=maximize, minimize=minimize)
-    return Advice(asked, requirements, objective, bool(maximize), method)
+    return Advice(asked, Aim(requirements, objective, bool(maximize)), method)

@@ -66,6 +66,8 @@ class Policies:
     candidates: Mapping[str, Sequence[object]]
     #: For each heading, a formula over one journey. Lower is better.
     costs: Mapping[str, str]
+    #: The name of the policy that takes none of the options.
+    plain: str = "no options"
 
 
 @dataclass(frozen=True)

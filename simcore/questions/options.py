@@ -95,6 +95,7 @@ PRECISION = Repeated[Any](
     "precision", "METRIC=HALFWIDTH", "Play until the 95% interval is this tight."
 )
 EXACT = Flag("exact", "", "Solve instead of sampling.", False)
+READINGS = Flag("readings", "", "Give each figure under every other reading too.", False)
 METRIC = Texts("metric", "M", "Show this metric, or all. Repeatable.")
 CHANCE = Texts("chance", "CONDITION", 'Such as "days <= 7". Repeatable.')
 RULES = Repeated[Any]("rules", "FILE.toml", "House rules. They stack.")

@@ -1,12 +1,12 @@
 """Reading what `compare` is to set against the base."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from simcore.engine.scenario import Scenario, scenario_of, spelled, sweep_of
+from simcore.engine.scenario import MAX_SCENARIOS, Scenario, scenario_of, spelled, sweep_of
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike
 from simcore.questions.house_rules import laid_over
@@ -23,35 +23,44 @@ MAX_VARIANTS = 200
 _NEXT = re.compile(r"(?<!\band)(?<!\bor)(?<!\bnot)(?<![-+*/%(<>=\s])[,;]?\s+(?=[\w-]+\s*=(?!=))")
 
 
-def variants_of(base: Scenario, given: Variants | None) -> dict[str, Scenario]:
-    """By name. A variant is a house-rule file, settings, NAME=FILE for a table, or a mix."""
-    variants: dict[str, Scenario] = {}
+def variants_of(bases: Sequence[Scenario], given: Variants | None) -> dict[str, list[Scenario]]:
+    """By name, each as it is laid over each base.
+
+    A variant is a house-rule file, settings, NAME=FILE for a table, or a mix.
+    """
+    variants: dict[str, list[Scenario]] = {}
     for variant in [given] if isinstance(given, Mapping) else several(given):
         with located("vs"):
-            variants |= _read(base, variant)
-        if len(variants) > MAX_VARIANTS:
-            raise InputError(f"compare at most {MAX_VARIANTS} variants at a time.")
+            variants |= _read(bases, variant)
+        _check_count(len(variants), len(bases))
     if not variants:
         raise InputError('say what to compare with: --vs house.toml, or --vs "setting=value".')
     return variants
 
 
-def with_tallies_shared(scenarios: list[Scenario]) -> list[Scenario]:
-    """A tally that only some rules have is 0 under the others."""
-    tallies = tuple(dict.fromkeys(name for s in scenarios for name in s.rulebook.tallies))
+def _check_count(variants: int, bases: int) -> None:
+    if variants > MAX_VARIANTS or variants * bases > MAX_SCENARIOS:
+        raise InputError(
+            f"compare at most {MAX_VARIANTS} variants at a time, and {MAX_SCENARIOS:,} over all "
+            "the cells of a swept base."
+        )
+
+
+def with_tallies_shared(sides: Sequence[Sequence[Scenario]]) -> list[list[Scenario]]:
+    """A tally that only some rules have is 0 under the others. Each side has one rulebook."""
+    books = [side[0].rulebook for side in sides]
+    tallies = tuple(dict.fromkeys(name for book in books for name in book.tallies))
     return [
-        s if s.rulebook.tallies == tallies else s.under(replace(s.rulebook, tallies=tallies))
-        for s in scenarios
+        list(side) if book.tallies == tallies else [scenario.under(shared) for scenario in side]
+        for side, book in zip(sides, books, strict=True)
+        for shared in [replace(book, tallies=tallies)]
     ]
 
 
-def _read(base: Scenario, variant: Variant) -> dict[str, Scenario]:
+def _read(bases: Sequence[Scenario], variant: Variant) -> dict[str, list[Scenario]]:
     if isinstance(variant, HouseRules):
-        return {
-            variant.source: scenario_of(
-                laid_over(base.rulebook, variant, None), _standing(base, [variant])
-            )
-        }
+        rulebook = laid_over(bases[0].rulebook, variant, None)
+        return {variant.source: [scenario_of(rulebook, _standing(b, [variant])) for b in bases]}
     files: list[str] = []
     tables: list[str] = []
     settings = dict(variant) if isinstance(variant, Mapping) else {}
@@ -66,16 +75,24 @@ def _read(base: Scenario, variant: Variant) -> dict[str, Scenario]:
                 f"{quoted(part)} is not a variant. Give a house-rule file, NAME=FILE for a table, "
                 'or settings, each once, as in "research=2 move_faster=true".'
             )
-    rulebook = laid_over(base.rulebook, files, tables)
-    # The base's own settings stand under each change, so that they are checked together.
-    sweep = sweep_of(rulebook, settings, _standing(base, map(read_house_rules, files)))
-    changes = [*sweep.fixed, *sweep.swept]
-    is_typed = isinstance(variant, str) and not sweep.swept
+    rulebook, houses = (
+        laid_over(bases[0].rulebook, files, tables),
+        list(map(read_house_rules, files)),
+    )
+    sweeps = []
+    for base in bases:
+        # The base's own settings stand under each change, so that they are checked together.
+        sweeps.append(sweep_of(rulebook, settings, _standing(base, houses)))
+        _check_count(len(sweeps[0].scenarios), len(bases))
+    changes = [*sweeps[0].fixed, *sweeps[0].swept]
+    is_typed = isinstance(variant, str) and not sweeps[0].swept
     return {
         str(variant).strip()
         if is_typed
-        else " ".join([*files, *tables, *(spelled({n: s.given[n]}) for n in changes)]): s
-        for s in sweep.scenarios
+        else " ".join([*files, *tables, *(spelled({n: each[0].given[n]}) for n in changes)]): [
+            *each
+        ]
+        for each in zip(*(sweep.scenarios for sweep in sweeps), strict=True)
     }
 
 

@@ -68,3 +68,12 @@ def test_the_pareto_front_is_unbeaten_and_has_adaptive_policies():
         assert not np.any((sure <= cost).all(axis=1) & (sure < cost).any(axis=1))
     assert "rations < party" in set(summary[summary.meets].hunt)
     assert summary[summary.meets].arrived.min() > 0.98
+
+
+def test_the_trade_off_chart_marks_the_front_and_names_plain_walking():
+    front = simcore.advise("hexcrawl", rush="no,yes", hunt="no,yes", terrible=True, hexes=3, n=500)
+    summary, chart = front.summary(), front.chart()
+    (chosen,) = [dots for dots in chart.panels[0].groups if dots.look == "chosen"]
+    assert sorted(chosen.x.value) == sorted(summary[summary.meets]["mean(days)"])
+    named = [*(text for *_, text in chart.panels[0].labels), *chart.panels[-1].items]
+    assert any("plain walking" in text for text in named)

@@ -88,3 +88,46 @@ def test_it_replaces_its_own_result_only_until_that_is_edited(write):
             tune("mean(days) >= 0")
         assert Path("t.toml").read_text() == edited
     assert tune("mean(days) >= 0", force=True) == second
+
+
+def xtest_several_tables_are_cut_at_once(write):
+    line = ["tune", "journeys", "peril=4", "--retune", "events", "--retune", "mishaps"]
+    targets = ["--target", "mean(mishaps) = 1", "--target", "mean(cruelties) = 0.1"]
+    result = shell(*line, *targets, "-n", 5_000, "--out", "t.toml", "--format", "csv")
+    assert result.stdout.startswith("table,result,old_roll")
+    trip = {"peril": 4, "metric": ["mishaps", "cruelties"], "seed": 7, "n": 200_000}
+    means = simcore.run("journeys", rules="t.toml", **trip).summary()["mean"]
+    assert list(means) == pytest.approx([1, 0.1], rel=0.04)
+
+
+def test_it_can_make_skill_matter(write):
+    target = "mean(mishaps, skill=10) >= 2 * mean(mishaps, skill=18)"
+    assert simcore.tune("journeys", retune="events", target=target, out="t.toml", n=4_000).reached
+    trip = {"skill": [10, 18], "metric": "mishaps", "seed": 7, "n": 100_000}
+    before, after = (
+        simcore.sweep("journeys", rules=rules, **trip).summary()["mean"]
+        for rules in (None, "t.toml")
+    )
+    assert before[0] < 1.5 * before[1]
+    assert after[0] >= 1.96 * after[1]
+
+
+def test_a_figure_at_other_settings_is_that_of_a_run_there():
+    goal = "mean(days, rush=true) - mean(days)"
+    row = simcore.advise("hexcrawl", hexes=[6], minimize=goal, n=500).summary().iloc[0]
+    runs = simcore.sweep("hexcrawl", hexes=6, rush=[True, False], metric="days", n=500).summary()
+    assert [row["mean(days, rush=true)"], row["mean(days)"]] == list(runs["mean"])
+
+
+@pytest.mark.parametrize(
+    ("figure", "message"),
+    [
+        ("mean(days, skil=10)", "Did you mean 'skill'"),
+        ("mean(days, skill=99)", "from 0 to 50"),
+        ("mean(days, skill=9, skill=10)", "given twice"),
+        ("mean(days, cover=4)", "cover"),
+    ],
+)
+def test_bad_settings_in_a_figure_are_refused(figure, message):
+    with pytest.raises(simcore.InputError, match=message):
+        simcore.tune("journeys", retune="events", target=f"{figure} = 3", n=10)

@@ -48,6 +48,8 @@ def dress(ax: Axes, plot: Plot, grid: Literal["x", "y", "both"] | None) -> None:
             drawn.set_major_locator(MaxNLocator(6, steps=STEPS))
         elif axis.is_whole:
             drawn.set_major_locator(MaxNLocator(10, integer=True, steps=STEPS, min_n_ticks=1))
+    for place, _ in plot.y.marks:
+        ax.axhline(place, color=GREY, linewidth=0.8)
     for level, (place, name) in enumerate(plot.x.marks):
         ax.axvline(place, color=INK, linestyle="--", linewidth=1)
         top, above = ("data", "axes fraction"), (0, 2 + 10 * level)

@@ -66,7 +66,12 @@ system = System(
             "scout": [False, True, "lost"],
             "hunt": [False, True, "rations < party"],
         },
-        costs={"days": "days", "hardship": "peak_burden", "danger": "encounters + hazards"},
+        costs={
+            "days": "days",
+            "hardship": "peak_burden",
+            "danger": "encounters + hazards + drain_hits + leg_injuries + arm_injuries",
+        },
+        plain="plain walking",
     ),
     readings=[
         Reading("exploration is rolled for each hex", {"exploration": "per_hex"}),

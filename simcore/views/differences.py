@@ -1,0 +1,73 @@
+"""What a change does, in words."""
+
+import math
+from collections.abc import Sequence
+
+from simcore.analysis.pairing import Pairing
+from simcore.analysis.summary import Estimate
+from simcore.analysis.turning import Turn
+from simcore.engine.measure import Measure
+from simcore.engine.rulebook import ARRIVED
+from simcore.views.blocks import when
+from simcore.views.caveats import some_fail
+from simcore.views.rounding import figure, listed, percent, spaced
+
+VERBS = {1: "raises", -1: "lowers"}
+
+
+def subject(measure: Measure) -> str:
+    if measure.name == ARRIVED:
+        return "the chance of arriving"
+    return "the chance of " * measure.is_share + spaced(measure.name)
+
+
+def size(measure: Measure, change: Estimate) -> str:
+    return figure(change, measure.is_share, "+").lstrip("+-")
+
+
+def effect(measure: Measure, change: Estimate) -> str:
+    """Such as "raises days by 1.2"."""
+    return f"{VERBS[change.sign]} {subject(measure)} by {size(measure, change)}"
+
+
+def effects(measures: Sequence[Measure], pairing: Pairing) -> str:
+    """Those that are clear."""
+    changes = [(measure, pairing.differences[measure.name].change) for measure in measures]
+    return listed([effect(measure, change) for measure, change in changes if change.sign])
+
+
+def among_arrivals(pairing: Pairing) -> str:
+    both = pairing.arrival[2]
+    return f" (means are over the {percent(both)} that arrive under both)" * some_fail(both)
+
+
+def verdict_on(measures: Sequence[Measure], pairing: Pairing, is_exact: bool) -> str:
+    changes = {subject(m): pairing.differences[m.name].change for m in measures}
+    same = [name for name, change in changes.items() if change.low == change.high == 0]
+    unclear = [
+        name
+        for name, change in changes.items()
+        if not (change.sign or name in same or math.isnan(change.value))
+    ]
+    said = when(clear := effects(measures, pairing), f"It {clear}.")
+    said += when(unclear, f"For {listed(unclear)} it is too close to call.")
+    said += when(same, f"It makes no difference to {listed(same)}.")
+    before, after, both = pairing.arrival
+    if some_fail(both):
+        over = f"the {percent(both)} that arrive under both"
+        over = "the journeys that arrive on each side" if is_exact else over
+        said.insert(0, f"{percent(after)} arrive, against {percent(before)}.")
+        said.append(f"Means are over {over}.")
+    return " ".join(said)
+
+
+def turn_words(measure: Measure, turn: Turn, usual: Estimate, other: Estimate) -> str:
+    """What follows "it" when a difference turns."""
+    if turn is Turn.REVERSES:
+        return f"{effect(measure, other)} instead"
+    if turn is Turn.APPEARS:
+        return effect(measure, other)
+    if turn is Turn.VANISHES:
+        hardly = "hardly" if other.sign == usual.sign else "no longer"
+        return f"{hardly} {VERBS[usual.sign]} {subject(measure)}"
+    return f"is too close to call for {subject(measure)}"

@@ -1,0 +1,57 @@
+"""Other readings of the rules, and settings that cannot matter, in words."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from simcore.analysis.plans import idle_among, waking
+from simcore.analysis.readings import USUAL, Replay
+from simcore.engine.scenario import Scenario, spelled
+from simcore.engine.system import Reading
+from simcore.views.rounding import listed
+
+DEPENDS = "depends on how the rules are read"
+AS_SET = "as set"
+
+
+def typed(reading: Reading) -> str:
+    """What to add to a command to play it."""
+    return " ".join(spelled({name: value}) for name, value in reading.settings.items())
+
+
+def named(readings: Iterable[Reading]) -> str:
+    """Such as "detour=true (a lost party goes round) or leg_count=live (...)"."""
+    return " or ".join(f"{typed(reading)} ({reading.words})" for reading in readings)
+
+
+def label(reading: Reading) -> str:
+    """For a chart."""
+    return f"{USUAL} ({typed(reading)})" if reading.words == USUAL else reading.words
+
+
+def grouped(pairs: Iterable[tuple[Reading, str]]) -> list[str]:
+    """A sentence for each thing that happens, naming every reading under which it does."""
+    readings: dict[str, list[Reading]] = {}
+    for reading, happens in pairs:
+        readings.setdefault(happens, []).append(reading)
+    return [f"With {named(some)}, {happens}." for happens, some in readings.items()]
+
+
+def checked(replays: Iterable[Replay[Any]], is_exact: bool) -> str:
+    """For the small print."""
+    others = listed(list(dict.fromkeys(typed(replay.reading) for replay in replays)))
+    return others and f"Other readings checked{', by sampling' * is_exact}: {others}."
+
+
+def idle_notes(given: Mapping[str, Sequence[object]], scenarios: Sequence[Scenario]) -> list[str]:
+    """For each setting that was given other than its usual value, and that matters nowhere."""
+    settings = scenarios[0].rulebook.settings
+    unusual = [
+        name
+        for name, values in given.items()
+        if name not in settings or any(value != settings[name].default for value in values)
+    ]
+    return [
+        f"{name} does nothing here." + (f" It would with {spelled(wakes)}." if wakes else "")
+        for name in idle_among(unusual, scenarios)
+        for wakes in [waking(name, scenarios[0])]
+    ]

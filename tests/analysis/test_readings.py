@@ -1,0 +1,186 @@
+"""Verdicts are replayed under the other readings of the rules, and say when they turn."""
+
+import pytest
+
+import simcore
+from simcore.analysis.readings import other_readings
+from simcore.analysis.summary import Estimate
+from simcore.analysis.turning import Turn, turn_of_difference
+from tests.helpers import csv_rows, scenario, shell
+
+GEAR = {"skill": 12, "peril": 6, "base_time": 8, "equipped": "yes,no", "n": 4_000}
+IN_TIME = {"maximize": "chance(days <= 12)"}
+DEPENDS = "depends on how the rules are read"
+
+
+def words(result):
+    return " ".join(result.text().split())
+
+
+def sentence_on(reading, result):
+    (found,) = [s for s in result.turn().split(". With ")[1:] if reading in s]
+    return found
+
+
+def test_it_does_not_tell_players_to_leave_their_gear_at_home():
+    advice = simcore.advise("journeys", **GEAR, **IN_TIME)
+    assert advice.verdict().startswith(f"It {DEPENDS}")
+    assert "Choose" not in words(advice) + advice.chart().caption
+    assert "equipped=true is best" in sentence_on("critical_adds_failure=true", advice)
+    assert "raises scenes by 4.0" in advice.verdict() or "raises scenes by 3.9" in advice.verdict()
+    assert advice.best == {"equipped": False}
+
+
+def test_a_table_that_plays_the_other_reading_is_told_of_the_usual_one():
+    advice = simcore.advise("journeys", critical_adds_failure=True, **GEAR, **IN_TIME)
+    assert advice.best == {"equipped": True}
+    turn = sentence_on("critical_adds_failure=false (the usual reading)", advice)
+    assert "equipped=false is best" in turn
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        {"skill": 13, "require": "chance(days <= 7) >= 0.8", "maximize": "peril"},
+        {"skill": 11, "require": "chance(days <= 9) >= 0.7", "maximize": "peril"},
+        {"require": "mean(scenes) <= 1.1", "maximize": "peril"},
+        {"skill": "10,14", "peril": 8, "minimize": "mean(days)"},
+        {"equipped": "yes,no", "minimize": "mean(scenes)"},
+    ],
+)
+def test_it_says_choose_just_when_the_winner_wins_under_every_reading(question):
+    advice = simcore.advise("journeys", n=3_000, **question)
+    winners = [
+        simcore.advise("journeys", n=3_000, **question, **reading.settings).best
+        for reading in advice.request.rulebook.system.readings
+    ]
+    assert ("Choose" in advice.verdict()) == all(best == advice.best for best in winners)
+
+
+def test_a_requirement_that_fails_under_a_reading_gets_a_safe_choice():
+    goal = {"require": "mean(days) <= 9.3", "maximize": "peril"}
+    advice = simcore.advise("journeys", skill=12, peril="3..6", n=3_000, **goal)
+    assert advice.best == {"peril": 5}
+    assert "peril=4 is best, and peril=5 falls short" in advice.turn()
+    assert "Under every reading, peril=4 meets the requirement." in advice.turn()
+
+
+def test_a_sound_choice_names_its_price():
+    advice = simcore.advise("hexcrawl", rush="no,yes", minimize="mean(days)", hexes=6, n=2_000)
+    assert advice.verdict().startswith("Choose rush=true")
+    assert "Against the usual plan (plain walking), rush=true" in advice.verdict()
+    assert "raises peak burden" in advice.verdict()
+
+
+def test_soldiering_on_is_safer_only_if_exploration_is_by_the_day():
+    result = simcore.compare("hexcrawl", vs="soldier_on=true", n=10_000)
+    assert words(result).startswith(f"hexcrawl The effect of soldier_on=true {DEPENDS}")
+    assert "lowers encounters by" in words(result)
+    assert "no longer lowers encounters" in sentence_on("exploration=per_hex", result)
+
+
+def test_what_a_variant_pays_is_named_though_it_was_not_asked_for():
+    result = simcore.compare("hexcrawl", vs="soldier_on=true", metric="encounters", n=3_000)
+    assert "raises drain hits by 3" in words(result).partition("It also")[2]
+
+
+def test_danger_counts_drain_hits_and_injuries():
+    front = simcore.advise("hexcrawl", soldier_on="no,yes", n=3_000)
+    assert "For the least danger: plain walking." in front.verdict()
+    (danger,) = [name for name in front.columns() if "encounters" in name]
+    assert all(name in danger for name in ("drain_hits", "leg_injuries", "arm_injuries"))
+
+
+def test_the_front_says_when_another_policy_is_safest():
+    front = simcore.advise("hexcrawl", rush="no,yes", n=3_000)
+    assert front.verdict().startswith(f"The best policy {DEPENDS}")
+    assert "the least danger is with plain walking" in sentence_on("exploration=per_hex", front)
+
+
+def test_a_worse_party_arrives_sooner_only_under_our_readings():
+    result = simcore.compare("journeys", peril=8, vs="skill=10", metric="days", n=5_000)
+    assert "It lowers days" in words(result)
+    for reading in ("critical_adds_failure=true", "leg_count=live"):
+        assert "it raises days by" in sentence_on(reading, result)
+    assert "that arrive under both" in sentence_on("leg_count=live", result)
+
+
+def test_skill_keeps_off_more_than_the_mishaps_table_shows():
+    trip = {"peril": 5, "skill": 18, "vs": "skill=10", "n": 5_000}
+    assert "raises scenes" in words(simcore.compare("journeys", metric="mishaps", **trip))
+    row = simcore.compare("journeys", metric="hazards + ambushes + dungeons", **trip).summary()
+    assert row.value[0] > 2.5 * row.base[0]
+
+
+def test_the_ladder_names_the_labels_that_a_reading_changes():
+    ladder = simcore.advise("journeys", skill=13, peril=[1, 7], n=4_000)
+    assert ladder.labels == ["easy", "punishing"]
+    assert "peril=7 is brutal" in sentence_on("leg_count=live", ladder)
+    assert "peril=1" not in ladder.turn()
+
+
+def test_a_reading_that_is_the_question_is_left_alone():
+    def changed(*scenarios):
+        return {name for other in other_readings(scenarios) for name in other.reading.settings}
+
+    base = scenario("journeys")
+    assert changed(base) - changed(base, base.changed(leg_count="live")) == {"leg_count"}
+    assert "nearby_rounding" in changed(base.changed(distance="nearby"))
+
+
+def test_beside_a_csv_the_turn_is_a_note():
+    line = ["compare", "hexcrawl", "--vs", "soldier_on=true", "-n", 3_000, "--format", "csv"]
+    result = shell(*line)
+    assert result.stdout.startswith("variant,metric,base,value,difference,low,high")
+    assert DEPENDS in result.stderr
+
+
+def test_the_readings_change_nothing_with_the_workers():
+    one, two = (simcore.advise("journeys", workers=w, **GEAR, **IN_TIME) for w in (1, 2))
+    assert one.text() == two.text()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("usual", "other", "turn"),
+    [
+        ((1, 0.1), (0.6, 0.1), Turn.HOLDS),
+        ((1, 0.1), (-0.6, 0.1), Turn.REVERSES),
+        ((1, 0.1), (0.1, 0.01), Turn.VANISHES),
+        ((1, 0.1), (-0.05, 0.1), Turn.VANISHES),
+        ((1, 0.1), (0.5, 0.6), Turn.UNSETTLED),
+        ((0, 0.1), (0.6, 0.1), Turn.APPEARS),
+        ((0, 0.1), (0.12, 0.1), Turn.HOLDS),
+        ((0.11, 0.1), (0.05, 0.2), Turn.HOLDS),
+    ],
+)
+def test_what_counts_as_a_turn(usual, other, turn, sign):
+    changes = (Estimate(sign * v, sign * v - half, sign * v + half) for v, half in (usual, other))
+    assert turn_of_difference(*changes) is turn
+
+
+def test_run_gives_each_figure_under_every_reading():
+    rows = csv_rows("run", "journeys", "skill=10", "--metric", "days", "-n", 2_000, "--readings")
+    assert list(rows[0])[:3] == ["reading", "metric", "mean"]
+    assert len(rows) == 1 + len(scenario("journeys").rulebook.system.readings)
+    for row in rows:
+        extra = row["reading"].split() if row["reading"] != "as set" else []
+        (alone,) = csv_rows("run", "journeys", "skill=10", *extra, "--metric", "days", "-n", 2_000)
+        assert row == {"reading": row["reading"]} | alone
+
+
+def test_the_charts_of_readings_draw_those_figures():
+    trip = {"metric": "days", "n": 2_000, "readings": True}
+    one = simcore.run("journeys", skill=10, **trip)
+    assert one.command.endswith("--readings")
+    (bars,) = one.chart().panels
+    means = dict(zip(one.columns()["reading"], one.columns()["mean"], strict=True))
+    place = next(n for n, name in enumerate(bars.names) if "critical failure" in name)
+    assert bars.sets[""].value[[0, place]].tolist() == [
+        means["as set"], means["critical_adds_failure=true"],
+    ]  # fmt: skip
+    grid = simcore.sweep("journeys", skill=[14, 10], **trip)
+    assert list(grid.columns())[:3] == ["skill", "reading", "metric"]
+    (panel,) = grid.chart().panels
+    assert (panel.lines[0].name, list(panel.lines[0].x)) == ("as set", [10, 14])
+    assert panel.lines[0].y.value[0] == means["as set"]
