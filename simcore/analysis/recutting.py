@@ -126,6 +126,12 @@ class Cuttings:
             found.append(whole.reshape(-1, cuttings.shape[1]))
         return np.concatenate(found)
 
+    def _varied(self, ranked: Ints, width: int) -> Ints:
+        """The best few, without letting the many cuts of a fine die crowd out those of another."""
+        share = max(1, width // len(self._parts))
+        kept = [np.sort(_firsts(ranked[:, part]))[:share] for _, part in self._parts]
+        return ranked[np.unique(np.concatenate(kept))]
+
     def search(self, start: Ints, miss: Callable[[Ints], Floats]) -> Ints:
         """Cuttings that change little and miss by little, best first.
 
@@ -138,7 +144,7 @@ class Cuttings:
             for _ in range(_MOST_MOVES):
                 near = _distinct(self._neighbours(beam))
                 score = self.distance(near) + price * miss(near)
-                beam = near[score.argsort(kind="stable")[:width]]
+                beam = self._varied(near[score.argsort(kind="stable")], width)
                 if score.min() >= best:
                     break
                 best = score.min()
@@ -148,6 +154,10 @@ class Cuttings:
 
 
 def _distinct(cuttings: Ints) -> Ints:
-    """By a sum that wraps, which is many times faster than sorting whole rows."""
+    return cuttings[_firsts(cuttings)]
+
+
+def _firsts(cuttings: Ints) -> Ints:
+    """Where each first stands. A sum that wraps tells them apart far faster than sorting rows."""
     factors = np.random.default_rng(0).integers(2**62, size=cuttings.shape[1])
-    return cuttings[np.unique(cuttings @ factors, return_index=True)[1]]
+    return np.unique(cuttings @ factors, return_index=True)[1]

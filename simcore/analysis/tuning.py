@@ -1,7 +1,7 @@
 """Re-cutting the ranges of tables to hit targets.
 
 Moving each edge in turn, on the same dice, shows how the targets respond. A search over that
-model proposes cuttings, which are then played, and the model is made again round the best.
+model proposes cuttings, which are then played, and the model learns from where it was wrong.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,7 @@ from simcore.analysis.answers import Method
 from simcore.analysis.arrays import Floats, Ints, floats
 from simcore.analysis.judging import evidence_for
 from simcore.analysis.recutting import Cuttings, TableCuttings
+from simcore.analysis.response import Response
 from simcore.analysis.summary import Estimate
 from simcore.analysis.targets import TOLERANCE, Target, size_of
 from simcore.dice import plain_die
@@ -26,7 +27,9 @@ from simcore.errors import InputError
 from simcore.tables.table import Table
 
 MAX_ROWS = 100
-_ROUNDS, _TRIES, _FINALISTS, _CLOSER_LOOK = 4, 8, 5, 10
+_TRIES, _FINALISTS, _CLOSER_LOOK = 5, 5, 10
+#: Rounds of the search once it hits, and while it misses; and rounds in a row that gain nothing.
+_ROUNDS, _MOST_ROUNDS, _PATIENCE = 4, 10, 3
 _MOST_PLAYS = 130
 #: With more edges than this, each is moved only one way to have its effect measured.
 _FEW_EDGES = 16
@@ -96,7 +99,12 @@ def tuned(
         distances = cuttings.distance(finalists) * _FINER_DIE_COST**fineness
         for trial, distance in zip(trials, distances, strict=True):
             best = min(best, (tuner.miss_of(trial), distance, trial.tables), key=lambda b: b[:2])
-    before, after = _played(base, targets, [tables, best[2]], fresh)
+    miss, _, chosen = best
+    for place in range(len(tables) if len(tables) > 1 and chosen != tables else 0):
+        spared = (*chosen[:place], tables[place], *chosen[place + 1 :])  # if it is not needed
+        if tuner.miss_of(_played(base, targets, [spared], closer)[0]) <= miss:
+            chosen = spared
+    before, after = _played(base, targets, [tables, chosen], fresh)
     return Tuning(before, after, fresh)
 
 
@@ -163,16 +171,10 @@ class _Tuner:
             self._miss(trial.values) + 1_000 * stranded + 1e-9 * (not trial.hits(self._targets))
         )
 
-    def _modelled(
-        self, cuttings: Cuttings, centre: Ints, here: Floats, slopes: Sequence[Floats], some: Ints
-    ) -> Floats:
-        shift = cuttings.below(some) - cuttings.below(centre)
-        return self._miss(here + shift.clip(0) @ slopes[0] + shift.clip(None, 0) @ slopes[-1])
-
     def finalists(self, cuttings: Cuttings, sampling: Sampling) -> Ints:
         trials: dict[tuple[int, ...], Trial] = {}
 
-        def play(some: Sequence[Ints]) -> Floats:
+        def play(some: Sequence[Ints] | Ints) -> Floats:
             new = [c for c in dict.fromkeys(map(tuple, some)) if c not in trials]
             versions = [cuttings.cut(np.array(cutting)) for cutting in new]
             played = _played(self._base, self._targets, versions, sampling)
@@ -185,19 +187,33 @@ class _Tuner:
             misses = floats([self.miss_of(trial) for trial in trials.values()])[alive]
             return tried[alive][np.lexsort((cuttings.distance(tried[alive]), misses))]
 
-        best = cuttings.nearest
+        best, guesses, stuck = cuttings.nearest, [cuttings.nearest], 0
         ways = 2 if len(best) <= _FEW_EDGES else 1
-        for turn in range(_ROUNDS):
-            if not turn or len(trials) + ways * len(best) < _MOST_PLAYS:
+        for turn in range(_MOST_ROUNDS):
+            if not turn or (turn % 2 and len(trials) + ways * len(best) < _MOST_PLAYS):
                 nudged = np.concatenate(cuttings.nudged(best)[:ways])
                 values = play([best, *nudged])
                 moved = (cuttings.below(nudged) - cuttings.below(best)).sum(axis=1)[:, None]
                 slopes = np.split((values[1:] - values[0]) / np.where(moved, moved, np.inf), ways)
-            modelled = partial(self._modelled, cuttings, best, play([best])[0], slopes)
-            proposed = [c for c in cuttings.search(best, modelled) if tuple(c) not in trials]
-            play(proposed[:_TRIES])
+                centre = cuttings.below(best)
+            known = np.array([best, *guesses])
+            model = Response(
+                centre, slopes, np.tile(self._scales, 2), cuttings.below(known), play(known)
+            )
+            found = cuttings.search(best, partial(self._modelled_miss, cuttings, model))
+            proposed = [cutting for cutting in found[: 2 * _TRIES] if tuple(cutting) not in trials]
+            guesses += proposed[:_TRIES]
+            play(guesses)
             leader = ranking()[0]
-            if (leader == best).all():
+            stuck = stuck + 1 if (leader == best).all() else 0
+            best, hits = leader, not self.miss_of(trials[tuple(leader)])
+            if (
+                not proposed
+                or stuck >= (1 if hits else _PATIENCE)
+                or (hits and turn >= _ROUNDS - 1)
+            ):
                 break
-            best = leader
         return ranking()[:_FINALISTS]
+
+    def _modelled_miss(self, cuttings: Cuttings, model: Response, some: Ints) -> Floats:
+        return self._miss(model.at(cuttings.below(some)))

@@ -90,14 +90,14 @@ def test_it_replaces_its_own_result_only_until_that_is_edited(write):
     assert tune("mean(days) >= 0", force=True) == second
 
 
-def xtest_several_tables_are_cut_at_once(write):
+def test_several_tables_are_cut_at_once(write):
     line = ["tune", "journeys", "peril=4", "--retune", "events", "--retune", "mishaps"]
-    targets = ["--target", "mean(mishaps) = 1", "--target", "mean(cruelties) = 0.1"]
+    targets = ["--target", "mean(mishaps) = 1", "--target", "mean(cruelties) = 0.2"]
     result = shell(*line, *targets, "-n", 5_000, "--out", "t.toml", "--format", "csv")
     assert result.stdout.startswith("table,result,old_roll")
     trip = {"peril": 4, "metric": ["mishaps", "cruelties"], "seed": 7, "n": 200_000}
     means = simcore.run("journeys", rules="t.toml", **trip).summary()["mean"]
-    assert list(means) == pytest.approx([1, 0.1], rel=0.04)
+    assert list(means) == pytest.approx([1, 0.2], rel=0.04)
 
 
 def test_it_can_make_skill_matter(write):
@@ -131,3 +131,10 @@ def test_a_figure_at_other_settings_is_that_of_a_run_there():
 def test_bad_settings_in_a_figure_are_refused(figure, message):
     with pytest.raises(simcore.InputError, match=message):
         simcore.tune("journeys", retune="events", target=f"{figure} = 3", n=10)
+
+
+def test_a_table_that_is_not_needed_is_left_alone():
+    asked = {"retune": ["true_peril", "threats"], "target": "mean(start_peril) = 3.5"}
+    tuning = simcore.tune("journeys", distance="here", n=3_000, **asked).tuning
+    assert tuning.moved["true_peril"] > 0
+    assert tuning.after.tables[1] == tuning.before.tables[1]
