@@ -34,7 +34,7 @@ class Response:
 
     def _straight(self, cuts: Floats) -> Floats:
         shift = cuts - self._centre
-        return shift.clip(0) @ self._rising + shift.clip(None, 0) @ self._falling
+        return floats(shift.clip(0) @ self._rising + shift.clip(None, 0) @ self._falling)
 
     def _nearness(self, cuts: Floats) -> Floats:
         some, known = cuts * self._weights, self._known

@@ -17,6 +17,8 @@ from simcore.engine.scenario import Scenario
 from simcore.engine.system import Ladder
 
 _SECOND_LOOK = 4
+#: Policies are nearly alike within this share of what the whole front spans.
+_NEARLY_ALIKE = 0.08
 #: Costs that agree to this many decimals differ only by rounding or pruning.
 _DECIMALS = 7
 
@@ -95,10 +97,12 @@ class TradeOff:
         return bool(strands or costs.high[self.least(cost)] < costs.low[place])
 
     def distinct_front(self, complexity: Sequence[int]) -> Truths:
-        """The front, less each that is nowhere clearly better than another. Simple ones stay."""
+        """The front, less each that is nowhere much better than another. Simple ones stay."""
         costs = floats([cost.value for cost in self.costs.values()]).T
         doubt = floats([cost.half_width for cost in self.costs.values()]).T
         front = self.on_front.copy()
+        if front.any():
+            doubt = np.maximum(doubt, _NEARLY_ALIKE * np.ptp(costs[front], axis=0))
         winners = set(map(self.least, self.costs))
         for place in np.argsort(complexity, kind="stable")[::-1]:
             if front[place] and place not in winners:

@@ -20,12 +20,14 @@ from simcore.formulas.tree import Figure
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
-from simcore.views.caveats import SURVIVORS, some_fail
+from simcore.views.caveats import SURVIVORS, beside, some_fail
 from simcore.views.differences import among_arrivals, effects
 from simcore.views.rounding import figure, listed, number, percent
 from simcore.views.words import formula_words, measure_words, settings_words
 
 _SHOWN, _CHARTED = 10, 12
+#: On a chart, figures within this share of each other are a near-tie.
+_NEAR_TIE = 0.05
 #: The journeys played to find what the winner pays.
 _PRICING_N = 20_000
 
@@ -37,6 +39,7 @@ class Advice(Candidates):
         self.ranking = ranked(self.scenarios, aim, method)
         self._asked = figures_of(aim.goals)
         self._needs = listed([goal.text for goal in aim.requirements])
+        self._counts = "meets it" if aim.requirements else "arrives often enough"
         self._any_fail = any(some_fail(c.arrival.value) for c in self.ranking.candidates)
 
     @property
@@ -118,7 +121,9 @@ class Advice(Candidates):
             self.name(c.place) for c in close if c is not ranking.winner and not ranking.is_open(c)
         ]
         return sentences(
-            *when(unsure, f"Whether {' or '.join(unsure)} meets it is still too close to call."),
+            *when(
+                unsure, f"Whether {' or '.join(unsure)} {self._counts} is still too close to call."
+            ),
             *when(
                 rivals,
                 f"Between that and {'; or '.join(rivals[:2])}, it is still too close to call.",
@@ -148,7 +153,7 @@ class Advice(Candidates):
             return f"it is met by {meeting or 'none'}{such}"
         name, stands = self.name(usual.place), other.meets(now[usual.place])
         if turn is Turn.UNSETTLED:
-            doubt = f"beats {self.name(rival.place)}" if rival and stands else "meets it"
+            doubt = f"beats {self.name(rival.place)}" if rival and stands else self._counts
             return f"whether {name} {doubt} is too close to call"
         if not rival:
             return "no candidate meets it"
@@ -227,21 +232,42 @@ class Advice(Candidates):
     def charts(self) -> Charts:
         return {"candidates": self._chart} if self._asked else {}
 
+    def _charted(self) -> list[Candidate]:
+        """Of many, the best few that are no near-tie, and the usual plan to judge them by."""
+        shown = self.ranking.candidates
+        if len(shown) <= _CHARTED:
+            return shown
+        kept = shown[:1]
+        for candidate in shown[1:]:
+            pairs = ((c.value, kept[-1].figures[f].value) for f, c in candidate.figures.items())
+            if not all(math.isclose(*pair, rel_tol=_NEAR_TIE) for pair in pairs):
+                kept.append(candidate)
+        places = {self.usual_place, *(candidate.place for candidate in kept[: _CHARTED - 1])}
+        return [candidate for candidate in shown if candidate.place in places]
+
     def _chart(self) -> Chart:
-        shown = self.ranking.candidates[:_CHARTED]
+        shown = self._charted()
         names = [self.label(c.place) + " (fails)" * (not self.ranking.meets(c)) for c in shown]
+        turning = [r for r in self.replays if turn_of_choice(self.ranking, r.found).is_clear][:2]
+        rankings = {readings.AS_SET if turning else "": self.ranking}
+        rankings |= {readings.label(replay.reading): replay.found for replay in turning}
         panels = []
         for asked in self._asked:
-            texts = [
-                self._figure(c, asked)
-                + f" ({percent(c.arrival.value)} arrive)" * some_fail(c.arrival.value)
-                for c in shown
-            ]
-            figures = Estimates.stacked(c.figures[asked] for c in shown)
+            sets = {
+                name: Estimates.stacked(found[c.place].figures[asked] for c in shown)
+                for name, ranking in rankings.items()
+                for found in [ranking.by_place]
+            }
+            texts = [beside(self._figure(c, asked), c.arrival.value) for c in shown if not turning]
             x = Axis(self._in_words(asked), self._is_share(asked), marks=self._bars_set(asked))
-            panels.append(BarPanel(names, {"": figures}, texts, x=x))
-        caption = sentences(self.turn() or self._as_set(), self._price, SURVIVORS * self._any_fail)
-        size = (6.4, 1.2 + 0.32 * len(names))
+            panels.append(BarPanel(names, sets, texts, x=x))
+        least = min(r.by_place[c.place].arrival.value for r in rankings.values() for c in shown)
+        caption = sentences(
+            self.for_a_chart(sentences(self.turn() or self._as_set(), self._price)),
+            "Near-ties and those far behind are left out." * (len(shown) < len(self.scenarios)),
+            f"As few as {percent(least)} arrive. {SURVIVORS}" * some_fail(least),
+        )
+        size = (6.4 + 1.6 * bool(turning), 1.2 + (0.18 + 0.14 * len(rankings)) * max(len(names), 3))
         return Chart("The candidates, best first", panels, size, caption=caption)
 
     def _in_words(self, asked: Figure) -> str:

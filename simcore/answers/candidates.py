@@ -60,6 +60,11 @@ class Candidates(Study):
             "no other options" if holds_some else advice.plain
         )
 
+    def for_a_chart(self, text: str) -> str:
+        places = range(len(self.scenarios))
+        names = {self.name(p): f"“{self.label(p)}”" for p in places if self.name(p) in text}
+        return readings.for_a_chart(text, self.replays, names)
+
     def cells(self, place: int) -> list[str]:
         settings = self._settings(place)
         return [written(settings[name]) if name in settings else "any" for name in self.swept]

@@ -32,13 +32,14 @@ class Front(Candidates):
         self._order = np.lexsort((np.nan_to_num(first, nan=np.inf), ~self.trade.on_front))
         self._labels = list(map(self.label, range(len(first))))
         shown = self.trade.distinct_front(list(map(len, self._labels)))
-        self._front = [int(place) for place in self._order if shown[place]]
-        #: Where it is not on the front, the plain policy is still what the others are judged by.
+        #: On the front or off it, the plain policy is what the others are judged by.
         self._plain = [
             place
             for place, label in enumerate(self._labels)
-            if label == policies.plain and not shown[place] and self.trade.arrival[place]
+            if label == policies.plain and self.trade.arrival[place]
         ]
+        shown[self._plain] = self.trade.on_front[self._plain]
+        self._front = [int(place) for place in self._order if shown[place]]
 
     @cached_property
     def replays(self) -> list[Replay[TradeOff]]:
@@ -66,7 +67,7 @@ class Front(Candidates):
             return "No party arrives under any of these policies."
         best = [f"For the least {cost}: {self._labels[trade.least(cost)]}." for cost in trade.costs]
         unbeaten = (
-            f"Of {len(self.scenarios)} policies, these {len(front)} make the Pareto front: no "
+            f"Of {len(self.scenarios)} policies, these {len(front)} sum up the Pareto front: no "
             f"other is better in all of {listed(list(trade.costs))}."
         )
         only = f"One policy makes the Pareto front: {self._labels[front[0]]}."
@@ -89,9 +90,10 @@ class Front(Candidates):
         return sentences(*when(said, f"The best policy {readings.DEPENDS}.", as_set), *said)
 
     def body(self) -> list[Block]:
-        trade, places = self.trade, [*self._front, *self._plain]
+        behind = [place for place in self._plain if place not in self._front]
+        trade, places = self.trade, [*self._front, *behind]
         names = [f"{number}. {self._labels[place]}" for number, place in enumerate(self._front, 1)]
-        names += [f"({self._labels[place]}, off the front)" for place in self._plain]
+        names += [f"({self._labels[place]}, off the front)" for place in behind]
         columns = [column(cost.at(places)) for cost in trade.costs.values()]
         rows = list(zip(names, *columns, map(percent, trade.arrival[places]), strict=True))
         return when(self._front, Listing(["policy", *trade.costs, "arrive"], rows))
@@ -105,7 +107,7 @@ class Front(Candidates):
             *when(meanings, f"Figures are means: {listed(meanings)}."),
             *when(unsure, f"{unsure} policies are left out because too many parties never arrive."),
             SURVIVORS * some_fail(self.trade.arrival[self._front].min()),
-            "Of policies that are too close to tell apart, the simplest is shown.",
+            "Of policies that are nearly alike, the simplest is shown; --format csv has them all.",
             self.folded_words,
             self.method_words,
             self.reading_words,
@@ -116,4 +118,4 @@ class Front(Candidates):
 
     def _chart(self) -> Chart:
         front, plain = ({p: self._labels[p] for p in some} for some in (self._front, self._plain))
-        return trade_offs(self.trade, front, plain, self._formulas, self.turn())
+        return trade_offs(self.trade, front, plain, self._formulas, self.for_a_chart(self.turn()))

@@ -123,7 +123,7 @@ class Rungs(Candidates):
             for mean in [self.answers.mean(name)]
         ]
         survivors = SURVIVORS * some_fail(self.answers.arrival.min())
-        caption = sentences(self.thresholds, survivors, self.turn())
+        caption = sentences(self.thresholds, survivors, self.for_a_chart(self.turn()))
         swept = listed(list(map(spaced, self.swept))) or "trip"
         size = (4.6, min(1.2 + 0.28 * len(names), 20))
         return Chart(f"How hard each {swept} is", panels, size, caption=caption)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from functools import cached_property
 
+from simcore.analysis.advice import RELIABLE
 from simcore.analysis.answers import Method
 from simcore.analysis.pairing import Matchup, Pairing, all_paired
 from simcore.analysis.readings import Replay
@@ -121,6 +122,10 @@ class Pairings(Study):
             for name, variants in self._variants.items()
         }
 
+    @property
+    def _all_replays(self) -> list[Replay[list[Pairing]]]:
+        return [replay for some in self.replays.values() for replay in some]
+
     def verdict(self) -> str:
         return self.turn()
 
@@ -145,10 +150,10 @@ class Pairings(Study):
                 )
                 words = turn_words(measure, turns[place][measure.name], old, new)
                 said.append(words + self._where(place, len(places) - 1))
-                named.append(others[place])
-        if not said:
-            return ""
-        return f"it {listed(said)}{among_arrivals(min(named, key=lambda p: p.arrival[2]))}"
+                has_figure = turns[place][measure.name] is not Turn.VANISHES
+                named += when(has_figure and not measure.counts_all, others[place])
+        among = among_arrivals(min(named, key=lambda p: p.arrival[2])) if named else ""
+        return f"it {listed(said)}{among}" if said else ""
 
     def _where(self, place: int, more: int) -> str:
         if len(self._bases) == 1:
@@ -173,7 +178,7 @@ class Pairings(Study):
 
     @property
     def reading_words(self) -> str:
-        return readings.checked((r for some in self.replays.values() for r in some), self.is_exact)
+        return readings.checked(self._all_replays, self.is_exact)
 
     def small_print(self) -> str:
         return sentences(
@@ -187,7 +192,9 @@ class Pairings(Study):
     def _caption(self) -> str:
         least = percent(self._least_arrival)
         return sentences(
-            self.turn(),
+            readings.for_a_chart(
+                self.turn(), self._all_replays, {v: f"“{self._label(v)}”" for v in self._variants}
+            ),
             "Whiskers are 95% intervals of the difference." * (not self.is_exact),
             f"Means are over journeys that arrive: as few as {least}." * self._any_fail,
         )
@@ -197,4 +204,6 @@ class Pairings(Study):
         """Those that something clearly moves."""
         pairings = [pairing for some in self._cells.values() for pairing in some]
         moved = [m for m in self._shown if any(p.differences[m.name].is_clear for p in pairings)]
+        if self._least_arrival > RELIABLE:  # a sliver, which the caption covers
+            moved = [measure for measure in moved if measure.name != ARRIVED] or moved
         return moved[:6] or self._shown[:1]

@@ -1,10 +1,13 @@
 """The figures of `run` or `sweep` again, under each other reading of the rules."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 
+from simcore.analysis.arrays import Floats
 from simcore.analysis.readings import other_readings
 from simcore.analysis.summary import Estimates
 from simcore.answers.figures import Figures
@@ -21,7 +24,7 @@ from simcore.views import readings
 from simcore.views.blocks import Block, Heading, Listing, sentences, when
 from simcore.views.caveats import SURVIVORS, beside, cells, whiskers, widest
 from simcore.views.differences import subject
-from simcore.views.rounding import figure, listed, spaced
+from simcore.views.rounding import figure, spaced
 from simcore.views.sides import Side, labels, sides_of
 from simcore.views.words import measure_words
 
@@ -65,18 +68,24 @@ class Rereading(Study):
         moving = (r for r in self._all if any(self._moves(r[1], m) for m in self._shown))
         return [self._all[0], *moving]
 
-    def _furthest(self, measure: Measure) -> str:
-        """The most that any reading moves a figure, if it clearly does."""
+    def _gaps(self, measure: Measure) -> Floats:
+        """For each reading, how far it moves the figure in each scenario, where that is clear."""
         usual, means = self.as_set.mean(measure), [f.mean(measure) for _, f in self._all]
         is_apart = np.array([(m.low > usual.high) | (m.high < usual.low) for m in means])
         gaps = np.where(is_apart, [np.abs(mean.value - usual.value) for mean in means], 0)
-        if not (gaps > 1e-7 * np.abs(usual.value)).any():
+        return np.where(gaps > 1e-7 * np.abs(usual.value), gaps, 0)
+
+    def _furthest(self, measure: Measure) -> str:
+        """The most that any reading moves a figure, if it clearly does."""
+        if not (gaps := self._gaps(measure)).any():
             return ""
         which, place = divmod(int(gaps.argmax()), gaps.shape[1])
         reading, figures = self._all[which]
         given = figures.answers.scenarios[place].given
         at = spelled({side.name: given[side.name] for side in self._sides})
-        old, new = (figure(mean[place], measure.is_share) for mean in (usual, means[which]))
+        old, new = (
+            figure(f.mean(measure)[place], measure.is_share) for f in (self.as_set, figures)
+        )
         new = new if measure.counts_all else beside(new, figures.answers.arrival[place])
         where = f" at {at}" * bool(at)
         return (
@@ -115,13 +124,12 @@ class Rereading(Study):
             ]
         return blocks
 
-    @property
-    def _caveats(self) -> str:
-        idle = [readings.typed(r) for r, figures in self._all if (r, figures) not in self._telling]
-        sampled = [readings.typed(r) for r, f in self._all if self.is_exact and not f.is_exact]
+    def _caveats(self, name: Callable[[Reading], str], shown: list[tuple[Reading, Figures]]) -> str:
+        idle = [name(r) for r, figures in self._all if (r, figures) not in shown]
+        sampled = [name(r) for r, f in self._all if self.is_exact and not f.is_exact]
         return sentences(
-            *when(idle, f"Nothing here changes with {listed(idle)}."),
-            *when(sampled, f"Too big to solve, and so sampled: {listed(sampled)}."),
+            *when(idle, f"Left out, since they make no clear difference: {'; '.join(idle)}."),
+            *when(sampled, f"Too big to solve, and so sampled: {'; '.join(sampled)}."),
             SURVIVORS * any(figures.any_fail for _, figures in self._all),
         )
 
@@ -137,7 +145,7 @@ class Rereading(Study):
         return sentences(
             *meanings,
             "Figures are means.",
-            self._caveats,
+            self._caveats(readings.typed, self._telling),
             widest(means) * (not self.is_exact),
             self.method_words,
             *self.request.assumptions,
@@ -152,19 +160,20 @@ class Rereading(Study):
     def _chart(self, measures: list[Measure]) -> Chart:
         if len(self._sides) > 2:
             raise InputError("the readings chart can hold 2 swept settings. Sweep fewer.")
-        names = [readings.label(reading) for reading, _ in self._telling]
+        moves = np.any([self._gaps(measure).any(axis=1) for measure in measures], axis=0)
+        drawn = [self._all[0], *compress(self._all, moves)]
+        names = [readings.label(reading) for reading, _ in drawn]
         panels: list[BarPanel | LinePanel] = []
         for measure in measures:
-            means = _end_to_end([figures.mean(measure) for _, figures in self._telling])
+            means = _end_to_end([figures.mean(measure) for _, figures in drawn])
             axis = Axis(measure_words(self.request.rulebook, measure), measure.is_share)
             if self._sides:
                 panels += line_panels([Side("reading", names), *self._sides], means, axis)
             else:
-                texts = [cells(f.answers_for(measure), measure)[0] for _, f in self._telling]
-                x = replace(axis, marks=[(means[0].value, "")])
-                panels.append(BarPanel(names, {"": means}, texts, x=x))
+                texts = [cells(f.answers_for(measure), measure)[0] for _, f in drawn]
+                panels.append(BarPanel(names, {"": means}, texts, x=axis))
         size = (7.2, 3.7) if self._sides else (6.4, 1.2 + 0.38 * len(names))
-        caption = sentences(whiskers(self.as_set.answers), self._caveats)
+        caption = sentences(whiskers(self.as_set.answers), self._caveats(readings.label, drawn))
         return Chart("Under each reading of the rules", panels, size, caption=caption)
 
 

@@ -97,7 +97,7 @@ def line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePan
     order, panels = at.argsort(), []
     for facet, places in facets(sides):
         rows = zip(key.words, places.reshape(len(key.values), -1), strict=True)
-        drawn = [Line(shortened(name, 28), at[order], mean.at(row[order])) for name, row in rows]
+        drawn = [Line(shortened(name, 66), at[order], mean.at(row[order])) for name, row in rows]
         panels.append(LinePanel(drawn, spaced(key.name), x=x, y=y, title=facet))
     return panels
 

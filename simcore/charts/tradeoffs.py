@@ -17,7 +17,7 @@ def trade_offs(
     formulas: Mapping[str, str],
     turn: str,
 ) -> Chart:
-    """Those on the `front` are numbered in its order. Those `named` are off it, but pointed out."""
+    """Those on the `front` are numbered in its order. Those `named` are pointed out."""
     first, *others = trade.costs
     panels = [_scatter(trade, first, other, list(front), named) for other in others]
     key = KeyPanel("On the front", [f"{n}. {name}" for n, name in enumerate(front.values(), 1)])
@@ -42,7 +42,7 @@ def _scatter(
     known = np.isfinite(x.value) & np.isfinite(y.value)
     behind, stranded = known & sure & ~on_front, known & ~sure
     groups = [
-        Dots("no better", x.at(behind), y.at(behind), "plain"),
+        Dots("little or no better", x.at(behind), y.at(behind), "plain"),
         Dots("too many never arrive", x.at(stranded), y.at(stranded), "warning"),
         Dots("Pareto front", x.at(on_front), y.at(on_front), "chosen"),
     ]

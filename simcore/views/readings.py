@@ -1,5 +1,6 @@
 """Other readings of the rules, and settings that cannot matter, in words."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ from simcore.analysis.plans import idle_among, waking
 from simcore.analysis.readings import USUAL, Replay
 from simcore.engine.scenario import Scenario, spelled
 from simcore.engine.system import Reading
-from simcore.views.rounding import listed
+from simcore.views.rounding import listed, spaced
 
 DEPENDS = "depends on how the rules are read"
 AS_SET = "as set"
@@ -25,7 +26,8 @@ def named(readings: Iterable[Reading]) -> str:
 
 def label(reading: Reading) -> str:
     """For a chart."""
-    return f"{USUAL} ({typed(reading)})" if reading.words == USUAL else reading.words
+    names = listed(list(map(spaced, reading.settings)))
+    return f"{USUAL} of {names}" if reading.words == USUAL else reading.words
 
 
 def grouped(pairs: Iterable[tuple[Reading, str]]) -> list[str]:
@@ -36,9 +38,25 @@ def grouped(pairs: Iterable[tuple[Reading, str]]) -> list[str]:
     return [f"With {named(some)}, {happens}." for happens, some in readings.items()]
 
 
+def for_a_chart(text: str, replays: Iterable[Replay[Any]], names: Mapping[str, str]) -> str:
+    """The text with each reading, and each of `names`, in words and not as it is typed."""
+    words = dict(names)
+    for reading in (replay.reading for replay in replays):
+        is_usual = reading.words == USUAL
+        words[named([reading])] = (
+            label(reading) if is_usual else f"the reading that {reading.words}"
+        )
+    typings = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return (
+        re.sub(rf"(?<!\w)(?:{typings})(?!\w)", lambda found: words[found[0]], text)
+        if words
+        else text
+    )
+
+
 def checked(replays: Iterable[Replay[Any]], is_exact: bool) -> str:
     """For the small print."""
-    others = listed(list(dict.fromkeys(typed(replay.reading) for replay in replays)))
+    others = "; ".join(dict.fromkeys(label(replay.reading) for replay in replays))
     return others and f"Other readings checked{', by sampling' * is_exact}: {others}."
 
 

@@ -29,6 +29,10 @@ def test_it_does_not_tell_players_to_leave_their_gear_at_home():
     assert "equipped=true is best" in sentence_on("critical_adds_failure=true", advice)
     assert "raises scenes by 4.0" in advice.verdict() or "raises scenes by 3.9" in advice.verdict()
     assert advice.best == {"equipped": False}
+    as_set, *others = advice.chart().panels[0].sets.values()
+    assert list(as_set.value) == advice.columns()["chance(days <= 12)"]
+    assert others and all(bars.value[0] < bars.value[1] for bars in others)
+    assert "=true" not in advice.chart().caption + advice.footer
 
 
 def test_a_table_that_plays_the_other_reading_is_told_of_the_usual_one():
@@ -58,7 +62,7 @@ def test_it_says_choose_just_when_the_winner_wins_under_every_reading(question):
 
 
 def test_a_requirement_that_fails_under_a_reading_gets_a_safe_choice():
-    goal = {"require": "mean(days) <= 9.3", "maximize": "peril"}
+    goal = {"require": "mean(days) <= 9.55", "maximize": "peril"}
     advice = simcore.advise("journeys", skill=12, peril="3..6", n=3_000, **goal)
     assert advice.best == {"peril": 5}
     assert "peril=4 is best, and peril=5 falls short" in advice.turn()

@@ -130,7 +130,7 @@ def _bars(panel: BarPanel, ax: Axes) -> None:
     style.dress(ax, panel, "x")
     style.name_rows(ax, panel.names)
     if len(sets) > 1:
-        style.legend(ax)
+        style.legend(ax, beside=max(map(len, sets)) > 22)
 
 
 def _scatter(panel: ScatterPanel, ax: Axes) -> None:
