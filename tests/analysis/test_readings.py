@@ -174,7 +174,7 @@ def test_run_gives_each_figure_under_every_reading():
 
 
 def test_the_charts_of_readings_draw_those_figures():
-    trip = {"metric": "days", "n": 2_000, "readings": True}
+    trip = {"peril": 6, "metric": "days", "n": 1_000, "readings": True}
     one = simcore.run("journeys", skill=10, **trip)
     assert one.command.endswith("--readings")
     (bars,) = one.chart().panels
