@@ -13,7 +13,8 @@ def exported(rulebook: Rulebook, name: str | None, kind: str) -> str:
     """A house-rule file, or one table as toml, csv or markdown."""
     if not name and kind != "toml":
         raise InputError(
-            f"a {kind} file holds one table. Name one of: {', '.join(rulebook.tables)}."
+            f"a {kind} file holds one table. Name one of: {', '.join(rulebook.tables)}. "
+            "For all of them, export to .xlsx or .toml."
         )
     if not name:
         return house_rules_text(rulebook, rulebook.tables.values())
@@ -21,8 +22,16 @@ def exported(rulebook: Rulebook, name: str | None, kind: str) -> str:
     if kind == "toml":
         return house_rules_text(rulebook, [one])
     old = built_in(rulebook.system).tables.get(one.name)
-    with_dice = old is None or old.dice != one.dice
-    return writers.table_csv(one, with_dice) if kind == "csv" else writers.table_markdown(one)
+    return writers.table_csv(one, old) if kind == "csv" else writers.table_markdown(one, old)
+
+
+def exported_workbook(rulebook: Rulebook, name: str | None) -> bytes:
+    """Every table, or the one named, with the rest of the house rules in force."""
+    from simcore.tables.workbook import workbook_bytes
+
+    names = [pick("table", name, rulebook.tables)] if name else rulebook.tables
+    tables = [rulebook.tables[name] for name in names]
+    return workbook_bytes(house_rules_text(rulebook, []), tables, built_in(rulebook.system).tables)
 
 
 def changed_tables(rulebook: Rulebook) -> list[Table]:
@@ -40,4 +49,5 @@ def house_rules_text(
         [name for name in rulebook.tallies if name not in shipped.tallies],
         {name: plain(value) for name, value in rulebook.defaults.items()},
         [*comments, f"Tables after {system.credit}."],
+        shipped.tables,
     )

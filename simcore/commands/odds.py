@@ -30,34 +30,35 @@ def odds(given: "Given") -> "Odds | DiceOdds":
     """The exact chance of each row of a file's or a system's tables, or of each total of dice."""
     from simcore.answers.dice_odds import DiceOdds
     from simcore.answers.odds import Odds
-    from simcore.dice import MAX_CONSTANT, parse_dice
+    from simcore.dice import MAX_CONSTANT
     from simcore.engine.system import System
     from simcore.language.tokens import DICE as GROUP
     from simcore.questions.method import whole_number
     from simcore.questions.request import request
     from simcore.questions.table_file import tables_in
     from simcore.systems import is_python_file
+    from simcore.tables.wording import read_dice
 
     source, name, dice = given[SOURCE], given[o.TABLE_NAME], given[DICE]
     shift = whole_number("modifier", given[MODIFIER], -MAX_CONSTANT, MAX_CONSTANT)
     is_file = not isinstance(source, System) and re.search(r"\.[a-z]+(#|$)", str(source), re.I)
     if isinstance(source, str) and not is_file and GROUP.search(source):
         _refuse(given, "dice, which go in one pair of quotes", o.TABLE_NAME, COLUMN, DICE, *o.HOUSE)
-        return DiceOdds(parse_dice(source), shift)
+        return DiceOdds(read_dice(source), shift)
     if not is_file or is_python_file(source):
         _refuse(given, "a system", COLUMN)
         asked = request("odds", source, {}, given[o.RULES], given[o.TABLE])
         known = asked.rulebook.tables
         tables = [known[pick("table", name, known)]] if name else list(known.values())
-        tables = [replace(t, dice=parse_dice(dice)) if dice and t.dice else t for t in tables]
+        tables = [replace(t, dice=read_dice(dice)) if dice and t.dice else t for t in tables]
         result = Odds(tables, shift, asked.credit)
         result.inputs, result.notes = asked.inputs, asked.rulebook.notes
         return result
     _refuse(given, "a file of tables", *o.HOUSE)
     place = f"{source}#{name}" if name else str(source)
-    file, tables, notes = tables_in(place, given[COLUMN], dice, shift)
-    result = Odds(tables, shift, f"simcore {__version__}.")
-    result.inputs, result.notes = [file], notes
+    file = tables_in(place, given[COLUMN], dice, shift)
+    result = Odds(file.tables, shift, f"simcore {__version__}.", file.refusals)
+    result.inputs, result.notes = [file.path], [*file.notes, *file.refusals]
     return result
 
 

@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, canonical, quoted
-from simcore.files import PathLike
+from simcore.files import PathLike, read_bytes
 from simcore.formulas.effects import If, RollOn, Statement
 from simcore.questions.options import check_once, several
-from simcore.tables.house import HouseRules, read_house_rules
-from simcore.tables.readers import only_draft, read_drafts
+from simcore.tables.house import HouseRules
+from simcore.tables.readers import only_draft, parse_rules, read_drafts
 
 #: A house-rule file, or several, which stack in order.
 Rules: TypeAlias = PathLike | HouseRules | Iterable[PathLike | HouseRules] | None
@@ -26,16 +26,16 @@ def table_files(tables: Tables) -> list[str]:
     return several(tables)
 
 
+def read_rules(house: PathLike | HouseRules, rulebook: Rulebook) -> HouseRules:
+    if isinstance(house, HouseRules):
+        return house
+    return parse_rules(read_bytes(house), str(house), rulebook.tables)
+
+
 def laid_over(rulebook: Rulebook, rules: Rules, tables: Tables) -> Rulebook:
     before = rulebook
     for house in several(rules):
-        if not isinstance(house, HouseRules) and not str(house).lower().endswith(".toml"):
-            raise InputError(
-                f"{house} is not a house-rule file, which ends in .toml. For one table from "
-                f"another kind of file, use --table NAME={house}."
-            )
-        is_read = isinstance(house, HouseRules)
-        rulebook = rulebook.with_house_rules(house if is_read else read_house_rules(house))
+        rulebook = rulebook.with_house_rules(read_rules(house, rulebook))
     check_once(f"the table {canonical(item.partition('=')[0])}" for item in table_files(tables))
     for item in table_files(tables):
         name, _, place = item.partition("=")

@@ -1,35 +1,54 @@
 """Reading the tables of a file on their own, with no system to lay them over."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from simcore.engine.rulebook import built_in
 from simcore.engine.system import System
-from simcore.errors import canonical
+from simcore.errors import InputError, canonical
 from simcore.systems import BUILT_IN, load_system
 from simcore.tables.build import build_table
 from simcore.tables.draft import NO_DICE, Draft
-from simcore.tables.house import read_house_rules
-from simcore.tables.readers import read_drafts
+from simcore.tables.readers import LEFT_OUT, read_drafts, system_named
 from simcore.tables.table import Table
 
+_MOST_REFUSALS = 20
 
-def tables_in(
-    place: str, column: str | None, dice: str | None, modifier: int
-) -> tuple[str, list[Table], list[str]]:
-    """The file, its tables, and what was assumed in reading them."""
+
+@dataclass
+class TableFile:
+    path: str
+    tables: list[Table] = field(default_factory=list)
+    #: What was assumed in reading them.
+    notes: list[str] = field(default_factory=list)
+    #: Why each of its other tables cannot be used.
+    refusals: list[str] = field(default_factory=list)
+
+
+def tables_in(place: str, column: str | None, dice: str | None, modifier: int) -> TableFile:
+    """The file is refused only if none of its tables can be used."""
     drafts = read_drafts(place, column)
-    systems = _systems_of(drafts[0].source)
-    built = [_built(draft, systems, dice, modifier) for draft in drafts]
-    return drafts[0].source, [made for made, _ in built], [n for _, notes in built for n in notes]
-
-
-def _systems_of(source: str) -> list[System]:
-    """The systems that a house-rule file could be for."""
-    if not source.lower().endswith(".toml"):
-        return []
-    named = canonical(read_house_rules(source).system or "")
-    return [load_system(name) for name in BUILT_IN if named in (name, "")]
+    file = TableFile(drafts[0].source)
+    named = system_named(file.path)
+    systems = [
+        load_system(n) for n in BUILT_IN if named is not None and canonical(named) in (n, "")
+    ]
+    for draft in drafts:
+        try:
+            table, notes = _built(draft, systems, dice, modifier)
+        except InputError as error:
+            file.refusals.append(str(error))
+            file.notes += [note for note in draft.notes if note.startswith(LEFT_OUT)]
+        else:
+            file.tables.append(table)
+            file.notes += notes
+    file.refusals = list(dict.fromkeys(file.refusals))
+    if len(file.refusals) > _MOST_REFUSALS:
+        more = len(file.refusals) - _MOST_REFUSALS
+        file.refusals[_MOST_REFUSALS:] = [f"{file.path}: {more} more tables cannot be used."]
+    if file.refusals and not any(table.dice for table in file.tables):
+        raise InputError("\n".join(file.refusals))
+    return file
 
 
 def _built(
@@ -40,4 +59,5 @@ def _built(
     if old and not (draft.dice or draft.weighted):
         draft = replace(draft, dice=str(old.dice or NO_DICE))
     is_modified = any(draft.name in system.modified_tables for system in systems)
-    return build_table(draft, dice=dice, takes_modifiers=is_modified or bool(modifier))
+    takes_modifiers = is_modified or bool(modifier)
+    return build_table(draft, dice=dice, takes_modifiers=takes_modifiers, for_odds=True)

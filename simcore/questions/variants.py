@@ -9,9 +9,9 @@ from typing import TypeAlias
 from simcore.engine.scenario import MAX_SCENARIOS, Scenario, scenario_of, spelled, sweep_of
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike
-from simcore.questions.house_rules import laid_over
+from simcore.questions.house_rules import laid_over, read_rules
 from simcore.questions.options import several
-from simcore.tables.house import HouseRules, read_house_rules
+from simcore.tables.house import HouseRules
 from simcore.tables.readers import SUFFIXES, split_choice
 
 Variant: TypeAlias = PathLike | HouseRules | Mapping[str, object]
@@ -75,10 +75,8 @@ def _read(bases: Sequence[Scenario], variant: Variant) -> dict[str, list[Scenari
                 f"{quoted(part)} is not a variant. Give a house-rule file, NAME=FILE for a table, "
                 'or settings, each once, as in "research=2 move_faster=true".'
             )
-    rulebook, houses = (
-        laid_over(bases[0].rulebook, files, tables),
-        list(map(read_house_rules, files)),
-    )
+    houses = [read_rules(file, bases[0].rulebook) for file in files]
+    rulebook = laid_over(bases[0].rulebook, houses, tables)
     sweeps = []
     for base in bases:
         # The base's own settings stand under each change, so that they are checked together.
@@ -121,6 +119,6 @@ def _file_in(part: str) -> str:
 def _parts(text: str) -> list[str]:
     return [
         piece.strip()
-        for part in re.split(r"(?<=\.toml)\s+", text.strip())
+        for part in re.split(r"(?:(?<=\.toml|\.xls[xm])|(?<=\.ods))\s+", text.strip())
         for piece in _NEXT.split(part)
     ]

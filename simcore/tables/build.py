@@ -4,13 +4,14 @@ import math
 from dataclasses import replace
 from itertools import accumulate
 
-from simcore.dice import Dice, parse_dice, plain_die
+from simcore.dice import Dice, plain_die
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.tables import coverage
 from simcore.tables.amounts import parse_weight, parse_worth, whole_faces
 from simcore.tables.draft import MAX_ROWS, NO_DICE, Draft, DraftRow
 from simcore.tables.ranges import parse_range
 from simcore.tables.table import Row, Table
+from simcore.tables.wording import read_dice
 
 BLANK_RESULT = "(blank)"
 _NAME_DICE = 'with --dice, in a column headed dice, or as dice = "2d6" in a house-rule file'
@@ -22,17 +23,28 @@ def build_table(
     old: Table | None = None,
     dice: str | None = None,
     takes_modifiers: bool = False,
+    for_odds: bool = False,
 ) -> tuple[Table, tuple[str, ...]]:
     """The table, and notes on anything assumed. `old` is the table that it replaces.
 
     The dice are the first of: `dice`, the draft's, those of `old`, those the rolls imply.
     """
+    if draft.problem or (draft.doubt and not dice):
+        raise InputError(refusal(draft))
+    if draft.first_draw_only and not for_odds:
+        raise InputError(
+            f"{draft.place}: {draft.first_draw_only}, which cannot be played here. Turn "
+            "replacement on, or give each result one face to make a deck."
+        )
+    takes_modifiers = takes_modifiers or draft.has_modifier
     if not 1 <= len(draft.rows) <= MAX_ROWS:
         raise InputError(
             f"{draft.place}: a table needs from 1 to {MAX_ROWS:,} rows, not {len(draft.rows):,}."
         )
     rows = [_row(row, f"{draft.place}, row {n}") for n, row in enumerate(draft.rows, start=1)]
     notes = [*draft.notes, *_check_columns(draft, rows, old)]
+    if draft.first_draw_only:
+        notes.append(f"{draft.place}: {draft.first_draw_only}. These odds are for the first draw.")
     named = dice or draft.dice
     rolled: Dice | None = None
     if _is_diceless(draft, named, old):
@@ -50,6 +62,13 @@ def build_table(
     deck = bool(old and old.deck) if draft.deck is None else draft.deck
     name = old.name if old else draft.name
     return Table(name, rolled, tuple(rows), draft.source, effect, deck), tuple(notes)
+
+
+def refusal(draft: Draft) -> str:
+    """Why a draft with a problem or a doubt is not used."""
+    return (
+        draft.problem or f"{draft.place}: {draft.doubt} To roll on it, name the dice {_NAME_DICE}."
+    )
 
 
 def _row(row: DraftRow, default_place: str) -> Row:
@@ -130,7 +149,7 @@ def _with_weights(
             raise InputError("only some weights have a % sign. Give it to all of them or none.")
         faces = whole_faces(weights)
         die = plain_die(sum(faces))
-        if named and parse_dice(named) != die:
+        if named and read_dice(named) != die:
             raise InputError(
                 f"the weights make this a roll of {die}, not {named}. "
                 "Leave the dice out, or give rolls in place of weights."
@@ -151,6 +170,7 @@ def _with_ranges(draft: Draft, rows: list[Row]) -> list[Row]:
             low, high = parse_range(cells.roll)
         ranged.append(replace(row, low=low, high=high))
     ranged.sort(key=lambda row: -math.inf if row.low is None else row.low)
+    ranged = coverage.drawn_together(ranged) if draft.shares_rolls else ranged
     coverage.check_overlaps(ranged)
     return ranged
 
@@ -165,11 +185,16 @@ def _choose_dice(
 ) -> tuple[Dice, bool]:
     """The dice, and whether they were kept from the old table."""
     with located(draft.place):
-        given = parse_dice(named) if named else old.dice if old else None
+        given = read_dice(named) if named else old.dice if old else None
     coverage.check_date_serials(rows, given)
-    implied = coverage.infer_dice(rows)
+    implied = coverage.infer_dice(rows[0].low, rows[-1].high)
     span = f"{rows[0].low} to {rows[-1].high}"
     if given is None:
+        if draft.unread:
+            raise InputError(
+                f"{draft.unread}, so the dice cannot be inferred. Mend it, or name them "
+                f"{_NAME_DICE}."
+            )
         if implied is None:
             raise InputError(
                 f"{draft.place}: no dice are named, and they cannot be inferred from rolls that "

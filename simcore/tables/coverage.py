@@ -6,17 +6,18 @@ from itertools import pairwise
 
 from simcore.dice import MAX_SPAN, Dice, parse_dice, plain_die
 from simcore.errors import InputError
-from simcore.tables.ranges import DATE_ADVICE
+from simcore.tables.draft import MAX_ROWS
+from simcore.tables.ranges import DATE_ADVICE, Span
 from simcore.tables.table import Row
 
+USUAL_SIDES = (4, 6, 8, 10, 12, 20, 100)
 #: Spreadsheets count days from 1900, so a date of this century shown as a number falls here.
 _DATE_SERIALS = range(36_526, 73_051)
 
 
-def infer_dice(rows: Sequence[Row]) -> Dice | None:
-    """The usual dice for rows in roll order, if their ends point to any."""
-    low, high = rows[0].low, rows[-1].high
-    if low is None or high is None:
+def infer_dice(low: int | None, high: int | None) -> Dice | None:
+    """The usual dice for rolls that run from `low` to `high`, if those point to any."""
+    if low is None or high is None or high < low:
         return None
     if low == 1 and high <= MAX_SPAN:
         return plain_die(high)
@@ -24,9 +25,45 @@ def infer_dice(rows: Sequence[Row]) -> Dice | None:
         return parse_dice(f"1d{high + 1}-1")
     if (low, high) in ((11, 66), (111, 666)):
         return parse_dice(f"d{high}")
-    if 2 <= low <= 4 and high % low == 0 and high // low in (4, 6, 8, 10, 12, 20):
+    if 2 <= low <= 4 and high % low == 0 and high // low in USUAL_SIDES[:-1]:
         return parse_dice(f"{low}d{high // low}")
     return None
+
+
+def totals_in(span: Span, dice: Dice) -> range:
+    """The places in `dice.totals` of those that the span holds."""
+    start = 0 if span.low is None else bisect_left(dice.totals, span.low)
+    stop = len(dice.totals) if span.high is None else bisect_right(dice.totals, span.high)
+    return range(start, stop)
+
+
+def fits(spans: Sequence[Span], dice: Dice) -> bool:
+    """Whether every roll can come up, and between them they have room for every total."""
+    sizes = [len(totals_in(span, dice)) for span in spans]
+    return all(sizes) and sum(sizes) >= len(dice.totals)
+
+
+def drawn_together(rows: Sequence[Row]) -> list[Row]:
+    """Rows that overlap, cut into ones that do not. Each does all that its parts do."""
+    starts: dict[int, list[Row]] = {}
+    for row in rows:
+        if row.low is None or row.high is None:
+            return list(rows)
+        starts.setdefault(row.low, []).append(row)
+        starts.setdefault(row.high + 1, [])
+    cut: list[Row] = []
+    parts: list[Row] = []
+    size = 0
+    for low, end in pairwise(sorted(starts)):
+        parts = [part for part in parts if (part.high or 0) >= low] + starts[low]
+        if (size := size + len(parts)) > 10 * MAX_ROWS:
+            raise InputError(f"{parts[0].place}: too many results share their rolls.")
+        if parts:
+            result = " and ".join(part.result for part in parts)
+            effect = "; ".join(part.effect for part in parts if part.effect)
+            worth = sum(part.worth for part in parts)
+            cut.append(Row(low, end - 1, result, effect, worth, "", parts[0].place, tuple(parts)))
+    return cut
 
 
 def check_overlaps(rows: Sequence[Row]) -> None:
@@ -88,9 +125,7 @@ def overhanging(rows: Sequence[Row], dice: Dice) -> list[Row]:
 
 
 def _can_come_up(row: Row, dice: Dice) -> bool:
-    start = 0 if row.low is None else bisect_left(dice.totals, row.low)
-    stop = len(dice.totals) if row.high is None else bisect_right(dice.totals, row.high)
-    return start < stop
+    return bool(totals_in(Span(row.low, row.high), dice))
 
 
 def _totals(low: int, high: int) -> str:

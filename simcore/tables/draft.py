@@ -41,10 +41,35 @@ class Draft:
     #: As in `Table`. None keeps that of the table being replaced.
     effect: str | None = None
     deck: bool | None = None
+    #: Other names that pick it out of its file.
+    anchors: tuple[str, ...] = ()
+    #: Something is added to the roll, as in `d6 + Terrain`.
+    has_modifier: bool = False
+    #: Where ranges overlap, every result that holds the roll is drawn.
+    shares_rolls: bool = False
+
+    #: The whole refusal, if the table cannot be read. It waits until the table is wanted, so
+    #: that the others in the file can still be used.
+    problem: str = ""
+    #: Why the file does not settle the dice. Only the user's naming them does.
+    doubt: str = ""
+    #: A line or cell that was not understood, so that the dice must not be inferred.
+    unread: str = ""
+    #: Why it has odds, but cannot be played.
+    first_draw_only: str = ""
+    #: It is probably not a random table, so it is only mentioned beside those that are.
+    is_aside: bool = False
+    is_hidden: bool = False
+    #: A list numbered 1, 2, 3 with no dice named, which instructions can be too.
+    is_plain_list: bool = False
 
     def from_column(self, column: str) -> "Draft":
         results = zip(self.rows, self.columns[column], strict=True)
-        return replace(self, rows=tuple(replace(r, result=text) for r, text in results), notes=())
+        return replace(
+            self,
+            rows=tuple(replace(row, result=text) for row, text in results),
+            notes=tuple(note for note in self.notes if "--column" not in note),
+        )
 
     @property
     def place(self) -> str:

@@ -3,13 +3,15 @@
 import re
 
 _FORMULA_START = "=+-@\t\r"
+SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|ERROR)!|N/A)|Err:\d{3}")
 _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?", re.ASCII)
 
 
 def for_spreadsheet(text: str) -> str:
-    """With a leading apostrophe, if a spreadsheet would take it for a formula."""
-    is_risky = text.lstrip("' ")[:1] in set(_FORMULA_START) and not _NUMBER.fullmatch(text)
-    return f"'{text}" if is_risky else text
+    """With a leading apostrophe, if a spreadsheet would take it for a formula or an error."""
+    bare = text.lstrip("' ")
+    is_formula = bare[:1] in set(_FORMULA_START) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if is_formula or SPREADSHEET_ERROR.fullmatch(bare) else text
 
 
 def from_spreadsheet(text: str) -> str:

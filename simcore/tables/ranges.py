@@ -1,13 +1,17 @@
 """The totals that a roll cell covers, as people write them."""
 
 import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from simcore.errors import InputError, quoted
 
 _N = r"([+-]?\d{1,9})(?:[.,]0{1,2})?"
-_BETWEEN = re.compile(rf"{_N} ?(?:--??|to|through|thru|\.{{2,3}}|…|~) ?{_N}", re.ASCII)
+_BETWEEN = re.compile(rf"{_N} ?(?:--??|to|through|thru|bis|à|\.{{2,3}}|…|~) ?{_N}", re.ASCII)
 _SINGLE = re.compile(rf"=? ?{_N}[.):]?", re.ASCII)
 _LESS = "less|lower|under|below|fewer|down"
 _MORE = "more|higher|over|above|greater|up"
@@ -25,7 +29,7 @@ _OPEN = [
 ]
 _MONTH = (
     r"(?:jan|ene|gen|f[eé][bv]|m[aä]r|mrz|mrt|a[pbv]r|ma[yigj]|mei|ju[nli]|giu|lug|a[ug][gso]|ao[uû]"
-    r"|se[pt]|o[cktu]t|nov|d[eéi][cz])[a-zéû]{0,6}\.?"
+    r"|se[pt]|o[cktu]t|nov|d[eéi][cz](?!e\b))[a-zéû]{0,6}\.?"
 )
 _DATE = re.compile(
     rf"\d{{1,2}}\.?[ /-]?{_MONTH}(?:[ /-]\d{{2,4}})?|{_MONTH}[ /-]\d{{1,4}}(?:,? \d{{4}})?"
@@ -44,6 +48,7 @@ class Span(NamedTuple):
     high: int | None
 
 
+@lru_cache(maxsize=32_768)
 def parse_range(cell: str) -> Span:
     """Read `4`, `3-5`, `86-00`, `13+`, `5 or less`, `<3`, `1, 2` or `any`."""
     text = _tidy(cell)
@@ -64,14 +69,47 @@ def parse_range(cell: str) -> Span:
     return span
 
 
+@lru_cache(maxsize=32_768)
 def looks_like_roll(cell: str) -> bool:
     """Whether a cell was meant as a roll, even one that `parse_range` will refuse."""
+    if len(cell) > 200 or not re.search(r"\d|any", cell, re.I):
+        return False
     text = _tidy(cell)
     return bool(_DATE.fullmatch(text) or _span(text) or _listed(text))
 
 
+def spans_of(cells: Iterable[str]) -> list[Span]:
+    """Those of the cells that are good rolls."""
+    spans = []
+    for cell in filter(looks_like_roll, cells):
+        with suppress(InputError):
+            spans.append(parse_range(cell))
+    return spans
+
+
+def is_in_order(spans: Sequence[Span]) -> bool:
+    """Whether the rolls rise, or fall, with no overlap."""
+    return any(
+        all(a.high is not None and b.low is not None and a.high < b.low for a, b in pairwise(way))
+        for way in (spans, spans[::-1])
+    )
+
+
+def split_roll(line: str) -> tuple[str, str] | None:
+    """The roll that a line starts with, and the rest: `5-6 Ditch`, `3 or less - Rain`."""
+    words = list(re.finditer(r"\S+", line[:60]))[:7] if re.search(r"\d", line[:20]) else []
+    for word in reversed(words):
+        roll, rest = line[: word.end()], line[word.end() :].strip()
+        is_dashed = re.search(r"\s[-–—]$", roll)  # the dash leads to the result
+        # "1 - 2 wolves" could be either, but dates such as "3 March" are surely a roll and a word.
+        if rest and not is_dashed and spans_of([roll]) and not re.search(r"\d \d", roll):
+            return roll, re.sub(r"^[-–—=:|]+\s+", "", rest)
+    return None
+
+
 def _tidy(cell: str) -> str:
-    text = re.sub("[‐-―−﹣－]", "-", re.sub("[*_`\u200b\ufeff]", "", cell))
+    bare = unicodedata.normalize("NFKC", re.sub("[*_`†¹²³⁴-⁹\u200b\ufeff]", "", cell[:1000]))
+    text = re.sub("[‐-―−]", "-", bare.replace("〜", "~"))
     text = " ".join(text.lower().split()).lstrip("'")
     return text if len(text) <= 200 else "?"
 

@@ -22,6 +22,8 @@ class Row:
     outcome: str = ""
     #: Where the row was read, for messages: "house.toml, table events, row 2".
     place: str = field(default="", compare=False)
+    #: The rows of the file that are all drawn on this roll, if its ranges overlap.
+    parts: tuple["Row", ...] = field(default=(), compare=False)
 
     @property
     def roll(self) -> str:
@@ -69,3 +71,11 @@ class Table:
         for row, count in zip(landed, self.dice.ways, strict=True):
             ways[row] += count
         return np.array([count / self.dice.all_ways for count in ways])
+
+    def odds(self, modifier: int = 0) -> list[tuple[Row, float]]:
+        """The chance of each row as its file has it. Rows that overlap add up to more than 1."""
+        found: dict[int, tuple[Row, float]] = {}
+        for row, chance in zip(self.rows, self.chances(modifier).tolist(), strict=True):
+            for part in row.parts or (row,):
+                found[id(part)] = part, found.get(id(part), (part, 0.0))[1] + chance
+        return list(found.values())

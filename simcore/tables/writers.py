@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 
+from simcore.errors import InputError
 from simcore.tables.draft import NO_DICE
 from simcore.tables.escaping import for_markdown, for_spreadsheet, printable
 from simcore.tables.house import FORMAT
@@ -16,6 +17,7 @@ def house_rules_text(
     tallies: Sequence[str] = (),
     settings: Mapping[str, object] | None = None,
     comments: Sequence[str] = (),
+    shipped: Mapping[str, Table] | None = None,
 ) -> str:
     import tomlkit
 
@@ -34,21 +36,49 @@ def house_rules_text(
             row = tomlkit.inline_table()
             row.update(cells)
             rows.append(f"  {{ {row.as_string()[1:-1].strip()} }},\n")
-        heading = tomlkit.dumps({"tables": {table.name: {"dice": str(table.dice or NO_DICE)}}})
+        facts = {"dice": str(table.dice or NO_DICE)} | _facts(
+            table, (shipped or {}).get(table.name)
+        )
+        heading = tomlkit.dumps({"tables": {table.name: facts}})
         parts.append(f"{heading}rows = [\n{''.join(rows)}]\n")
     return "\n".join(parts)
 
 
-def table_csv(table: Table, with_dice: bool) -> str:
-    """The dice are left out where the table that this will replace has the same."""
-    extra = {"dice": str(table.dice or NO_DICE)} if with_dice else {}
-    return csv_text([*_rows(table)[0], *extra], [(row | extra).values() for row in _rows(table)])
+def table_csv(table: Table, old: Table | None) -> str:
+    """The dice are left out where `old`, the table that this will replace, has the same."""
+    rows = rows_of(table, old, with_dice=old is None or old.dice != table.dice)
+    return csv_text(rows[0], [row.values() for row in rows])
 
 
-def table_markdown(table: Table) -> str:
-    rows = [[str(cell) for cell in row.values()] for row in _rows(table)]
-    header = [str(table.dice or "roll"), *list(_rows(table)[0])[1:]]
-    return f"## {for_markdown(table.name)}\n\n{markdown_table(header, rows)}"
+def table_markdown(table: Table, old: Table | None) -> str:
+    if any("\n" in effect for effect in (table.effect, *(row.effect for row in table.rows))):
+        raise InputError(
+            f"{table.name} has an effect of several lines, which Markdown cannot hold. "
+            "Export it as .toml, .xlsx or .csv."
+        )
+    rows = rows_of(table, old, with_dice=old is None and table.dice is None)
+    header = [str(table.dice or "roll"), *list(rows[0])[1:]]
+    cells = [[str(cell) for cell in row.values()] for row in rows]
+    return f"## {for_markdown(table.name)}\n\n{markdown_table(header, cells)}"
+
+
+def rows_of(table: Table, old: Table | None, with_dice: bool) -> list[dict[str, str | float]]:
+    """What is true of the whole table is in every row, so that no edit to the rows loses it."""
+    facts = {"dice": str(table.dice or NO_DICE)} if with_dice else {}
+    for name, value in _facts(table, old).items():
+        facts |= (
+            {"table effect": value} if isinstance(value, str) else {name: "yes" if value else "no"}
+        )
+    return [row | facts for row in _rows(table)]
+
+
+def _facts(table: Table, old: Table | None) -> dict[str, str | bool]:
+    """The table's own effect and whether it is a deck, if it or the one it replaces has either."""
+    return {
+        name: getattr(table, name)
+        for name in ("effect", "deck")
+        if getattr(table, name) or getattr(old, name, None)
+    }
 
 
 def _rows(table: Table) -> list[dict[str, str | float]]:

@@ -1,9 +1,7 @@
 import datetime
-import io
 import json
 from contextlib import suppress
 
-import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +11,7 @@ from simcore import InputError
 from simcore.tables.build import build_table
 from simcore.tables.ranges import parse_range
 from simcore.tables.readers import parse_drafts
+from tests.tables.reading import table, workbook
 
 CLEAN = """roll,result,effect,worth
 1-3,Café,delay += 1; roll threats,-1.5
@@ -24,21 +23,6 @@ ROWS = [
     (4, 5, "Mud", "", 0),
     (6, 6, "Sun", "delay -= 1", 2),
 ]
-
-
-def table(name, content, *choices):
-    data = content.encode() if isinstance(content, str) else content
-    (draft,) = parse_drafts(data, name, choices)
-    return build_table(draft)[0]
-
-
-def workbook(rows, *more_sheets):
-    book = openpyxl.Workbook()
-    for sheet, cells in [(book.active, rows), *((book.create_sheet(n), c) for n, c in more_sheets)]:
-        for row in cells:
-            sheet.append(row)
-    book.save(data := io.BytesIO())
-    return data.getvalue()
 
 
 CELLS = [line.split(",") for line in CLEAN.splitlines()]

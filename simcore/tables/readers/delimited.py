@@ -2,38 +2,76 @@
 
 import csv
 import io
+import re
 from itertools import islice
 from pathlib import PurePath
 
 from simcore.errors import InputError
 from simcore.tables.draft import Draft
+from simcore.tables.escaping import SPREADSHEET_ERROR
 from simcore.tables.ranges import looks_like_roll
-from simcore.tables.readers.grid import Line, grid_draft
+from simcore.tables.readers.cells import Broken, Line
+from simcore.tables.readers.grid import grid_drafts
 from simcore.tables.readers.headers import role_of
+from simcore.tables.readers.lists import starts_with_roll
+
+_QUOTES = 'Write a double quote inside a cell twice, with the cell in quotes: "6"" spike".'
 
 
 def delimited_drafts(text: str, source: str) -> list[Draft]:
-    # Effects hold commas and semicolons, so the separator is the one that lays bare the rolls.
-    separator = max(",;\t|", key=lambda separator: _rolls_seen(text, separator))
+    separator = _separator(text)
+    text = re.sub(r"\Asep=.$", "", text, flags=re.M)
+    # Spaces that line up the columns may follow a closing quote.
+    text = re.sub(rf'(?<=[^"{separator} \n]") +(?=[{separator}]|$)', "", text, flags=re.M)
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    lines: list[Line] = []
     try:
-        rows = enumerate(_rows(text, separator, strict=True), start=1)
-        lines = [Line(f"row {number}", cells) for number, cells in rows if any(cells)]
+        for cells in rows:
+            checked = [_checked(cell, separator) for cell in cells]
+            lines.append(Line(f"row {len(lines) + 1}", checked))
     except csv.Error as error:
-        raise InputError(f"{source}: {error}. Check that its double quotes pair up.") from None
-    draft = grid_draft(lines, Draft(PurePath(source).stem, source=source))
-    return [draft] if draft else []
+        cause = "a quote is never closed" if "end of data" in str(error) else "a quote is misplaced"
+        cause = "a cell is too long" if "limit" in str(error) else cause
+        raise InputError(f"{source}, row {len(lines) + 1}: {cause}. {_QUOTES}") from None
+    return grid_drafts(lines, Draft(PurePath(source).stem, source=source))
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> list[list[str]]:
-    rows = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
-    if strict and rows and any("\n" in cell for cell in rows[-1]) and text.count('"') % 2:
-        raise csv.Error(f"a quote opened in row {len(rows)} is never closed")
-    return rows
+def is_delimited(text: str) -> bool:
+    """Whether more of a text's lines are rows of cells than are items of a list."""
+    separator = _separator(text)
+    cells = items = 0
+    for line in _sample(text):
+        first, split, rest = (part.strip(' "') for part in line.partition(separator))
+        is_row = split and (looks_like_roll(first) or looks_like_roll(rest.rstrip("%")))
+        is_row = is_row or (split and any(role_of(c) == "result" for c in line.split(separator)))
+        cells += bool(is_row)
+        items += not is_row and (starts_with_roll(line) or line.startswith(("|", "## ")))
+    return separator != "|" and cells > items
 
 
-def _rolls_seen(text: str, separator: str) -> int:
-    sample = "\n".join(islice(filter(str.strip, text[:100_000].split("\n")), 200))
-    rows = (row for row in _rows(sample, separator) if len(row) > 1)
-    return sum(
-        3 * bool(role_of(cell)) + looks_like_roll(cell) for row in rows for cell in row[:10] if cell
-    )
+def _checked(cell: str, separator: str) -> str:
+    if SPREADSHEET_ERROR.fullmatch(cell.strip()):
+        return Broken(f"a cell shows the error {cell.strip()}. Put it right in the spreadsheet.")
+    # Two stray quotes pair up, and make one cell of the rows between them.
+    for line in cell.split("\n")[1:]:
+        cells = [part.strip().rstrip("%") for part in line.split(separator)]
+        if len(cells) > 1 and (looks_like_roll(cells[0]) or cells[-1].strip('"').isdigit()):
+            return Broken(f"a cell in quotes runs on into the next row. {_QUOTES}")
+    return cell
+
+
+def _sample(text: str) -> list[str]:
+    return [line[:2_000] for line in islice(filter(str.strip, text[:200_000].split("\n")), 200)]
+
+
+def _separator(text: str) -> str:
+    """Effects hold commas and semicolons, so it is the one that lays bare the rolls."""
+
+    def rolls_seen(separator: str) -> int:
+        rows = csv.reader(_sample(text), delimiter=separator, skipinitialspace=True)
+        wide = [row[:10] for row in rows if len(row) > 1]
+        headings = sum(bool(role_of(cell)) for row in wide[:5] for cell in row if len(cell) < 20)
+        return 3 * headings + sum(looks_like_roll(cell) for row in wide for cell in row)
+
+    # In a tie the comma loses, being common in text and in rolls such as "1, 2".
+    return max("\t;|,", key=lambda separator: (rolls_seen(separator), separator in text))

@@ -1,82 +1,125 @@
-"""Finding a table in a grid of cells, however it is laid out."""
+"""Finding the tables in a grid of cells: one above another, side by side, in halves or sideways."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import zip_longest
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise, zip_longest
 
-from simcore.errors import InputError, quoted
-from simcore.tables.draft import MAX_ROWS, Draft, DraftRow
-from simcore.tables.escaping import from_spreadsheet
-from simcore.tables.ranges import looks_like_roll
-from simcore.tables.readers.headers import dice_in, misspelt_role, role_of
+from simcore.errors import quoted
+from simcore.tables.draft import MAX_ROWS, Draft
+from simcore.tables.ranges import Span, is_in_order, looks_like_roll, spans_of, split_roll
+from simcore.tables.readers.cells import Line, tidied
+from simcore.tables.readers.columns import Block, block_draft
+from simcore.tables.readers.headers import role_of
+from simcore.tables.readers.lists import Text, list_drafts, unnumbered_draft
+from simcore.tables.readers.naming import is_title
+from simcore.tables.wording import find_dice
 
 MAX_COLUMNS = 200
-_TOTALS = ("total", "totals", "sum")
+_NO_ROLL = ("", "-", "--", "–", "—", "n/a")
 
 
-@dataclass(frozen=True)
-class Line:
-    #: Where it is in the file: "row 3".
-    place: str
-    cells: Sequence[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
-
-
-def grid_draft(lines: Sequence[Line], blank: Draft) -> Draft | None:
-    """`blank` with the table that the lines hold, if they hold one."""
-    lines = _trimmed(lines, blank)
-    start = next((n for n, line in enumerate(lines) if len(line.filled) > 1), len(lines))
-    if _is_sideways(lines[start:]):
-        columns = zip_longest(*(line.cells for line in lines[start:]), fillvalue="")
-        lines = [*lines[:start], *(Line(f"column {n}", c) for n, c in enumerate(columns, start=1))]
-    found = _header_and_body(lines)
-    if found is None:
-        return None
-    titles, header, body = found
-    header, body = _stacked(header, body)
-    roles = _roles(header, blank)
-    named = [header[roles["roll"]]] if "roll" in roles and header else []
-    hints = [*named, *(" ".join(line.cells) for line in reversed(titles)), *blank.headings[-1:]]
-    dice = next(filter(None, map(dice_in, hints)), None)
-    return _draft(replace(blank, dice=dice), header, roles, _rows_only(body, header, roles))
-
-
-def _trimmed(lines: Sequence[Line], blank: Draft) -> list[Line]:
-    """Without stray spaces, empty rows, and empty columns at the left."""
-    tidy = [Line(line.place, [_tidy(cell) for cell in line.cells]) for line in lines]
-    tidy = [line for line in tidy if line.filled]
-    if len(tidy) > MAX_ROWS + 100 or any(len(line.filled) > MAX_COLUMNS for line in tidy):
-        raise InputError(
-            f"{blank.place} is too big. The limit is {MAX_ROWS:,} rows and {MAX_COLUMNS} columns."
-        )
-    wide = [line for line in tidy if len(line.filled) > 1]
-    margin = min((line.cells.index(line.filled[0]) for line in wide), default=0)
+def grid_drafts(lines: Sequence[Line], blank: Draft, above: Sequence[str] = ()) -> list[Draft]:
+    """`blank` with each table that the lines hold. `above` is the text before them."""
+    lines = tidied(lines)
+    if len(lines) > MAX_ROWS + 100 or any(len(line.filled) > MAX_COLUMNS for line in lines):
+        limit = f"The limit is {MAX_ROWS:,} rows and {MAX_COLUMNS} columns."
+        return [replace(blank, problem=f"{blank.place} is too big. {limit}")]
+    if not lines:
+        return []
+    if all(len(line.filled) == 1 for line in lines):
+        return _one_column(lines, blank, above)
+    blocks = list(_stacked(_upright(_without_margin(lines))))
+    if not blocks:
+        why = "what starts here has no column of rolls or weights."
+        return [replace(blank, problem=f"{blank.place}, {lines[0].place}: {why}", is_aside=True)]
+    parts = [
+        (name, part, () if n else above)
+        for n, block in enumerate(blocks)
+        for beside in _side_by_side(block)
+        for name, part in _each_roll_column(beside)
+    ]
     return [
-        Line(line.place, line.cells[margin:] if any(line.cells[margin:]) else line.filled)
-        for line in tidy
+        block_draft(part, _titled(blank, name, part) if len(parts) > 1 else blank, text)
+        for name, part, text in parts
     ]
 
 
-def _tidy(cell: str) -> str:
-    return from_spreadsheet(cell.replace("\u200b", "").replace("\u00a0", " ").strip())
+def _titled(blank: Draft, name: str, block: Block) -> Draft:
+    """One of several tables in a grid goes by its title, or else by its results' heading."""
+    titles = [line.text for line in block.titles if is_title(line.text)]
+    headings = [heading for heading in block.header if heading and not role_of(heading)]
+    return replace(blank, name=name or next(iter([*titles[-1:], *headings]), blank.name))
 
 
-def _is_sideways(lines: Sequence[Line]) -> bool:
-    if len(lines) < 2:
-        return False
-    first, *across = lines[0].filled
-    is_rolls = len(across) > 1 and all(map(looks_like_roll, across))
-    is_rolls = is_rolls or (role_of(first) == "roll" and looks_like_roll(across[0]))
-    return is_rolls and not any(looks_like_roll(line.cells[0]) for line in lines[1:])
+def _one_column(lines: Sequence[Line], blank: Draft, above: Sequence[str]) -> list[Draft]:
+    texts = [Text(line.place, line.filled[0], line.is_apart) for line in lines]
+    numbered = [text for text in texts if split_roll(text.words) or looks_like_roll(text.words)]
+    if len(numbered) > 1 and 2 * len(numbered) >= len(texts):
+        return list_drafts(texts, blank, above, is_table=True)[0]
+    heads = [n for n, line in enumerate(lines[:5]) if role_of(line.text) in ("result", "roll")]
+    if lines[0].is_header:
+        heads = [0]
+    if heads and texts[heads[0] + 1 :]:
+        titles = [*above, *(text.words for text in texts[: heads[0]])]
+        return [unnumbered_draft(texts[heads[0] + 1 :], blank, texts[heads[0]].words, titles)]
+    if lines[0].is_apart and lines[0].place.startswith("line"):  # under an empty header
+        return [unnumbered_draft(texts, blank, "", above)]
+    why = (
+        f"{quoted(lines[0].text)} starts a single column with no rolls. If each line is a row, "
+        "put the heading result above them."
+    )
+    return [replace(blank, problem=f"{blank.place}, {lines[0].place}: {why}", is_aside=True)]
 
 
-def _header_and_body(
-    lines: Sequence[Line],
-) -> tuple[Sequence[Line], Sequence[str], Sequence[Line]] | None:
-    """The titles above the table, its header (empty if it has none), and its rows."""
+def _without_margin(lines: Sequence[Line]) -> list[Line]:
+    wide = [line for line in lines if len(line.filled) > 1]
+    margin = min((line.cells.index(line.filled[0]) for line in wide), default=0)
+    return [
+        replace(line, cells=line.cells[margin:] if any(line.cells[margin:]) else line.filled)
+        for line in lines
+    ]
+
+
+def _upright(lines: list[Line]) -> list[Line]:
+    """A table that lies sideways, turned."""
+    start = next(n for n, line in enumerate(lines) if len(line.filled) > 1)
+    titles, rest = lines[:start], lines[start:]
+    if len(rest) == 2 and _is_rolls_across(rest[1]) and not _is_header(rest[0]):
+        rest = rest if _is_rolls_across(rest[0]) else rest[::-1]
+    if len(rest) < 2 or not _is_rolls_across(rest[0]) or looks_like_roll(rest[1].at(0)):
+        return lines
+    # A long one is printed in strips, each with its own line of rolls.
+    label = rest[0].at(0)
+    starts = [
+        n
+        for n, line in enumerate(rest)
+        if _is_rolls_across(line) and (line.at(0) == label or looks_like_roll(line.at(0)))
+    ]
+    for start, stop in pairwise([*starts, len(rest)]):
+        columns = zip_longest(*(line.cells for line in rest[start:stop]), fillvalue="")
+        titles += [Line(f"column {n}", c) for n, c in enumerate(columns, start=1) if any(c)]
+    return titles
+
+
+def _is_rolls_across(line: Line) -> bool:
+    first, *across = line.filled
+    rolls = sum(map(looks_like_roll, across))
+    if role_of(first) == "roll" or looks_like_roll(first):
+        return bool(across) and looks_like_roll(across[0]) and 2 * rolls > len(across)
+    return rolls == len(across) > 1 and is_in_order(spans_of(across))
+
+
+def _stacked(lines: Sequence[Line]) -> Iterator[Block]:
+    """Each table, from the top down."""
+    while block := _first_block(lines):
+        end = _end_of(block)
+        yield _without_empty_columns(replace(block, body=block.body[:end]))
+        lines = block.body[end:]
+
+
+def _first_block(lines: Sequence[Line]) -> Block | None:
+    """The titles and header of the first table, with all the lines below."""
     first_roll = None
     for n, line in enumerate(lines):
         if len(line.filled) < 2:
@@ -89,105 +132,186 @@ def _header_and_body(
             # A title such as "Roll on this, when lost" can pass for a header. The real one follows.
             following = (m for m in range(n + 1, len(lines)) if len(lines[m].filled) > 1)
             after = lines[next(following, n)]
-            if after is line or not _is_header(after) or any(map(looks_like_roll, after.filled)):
-                return lines[:n], line.cells, lines[n + 1 :]
+            is_row = any(map(looks_like_roll, after.filled))
+            if first_roll is not None and not is_row:
+                break  # a row such as "Roll again" that has lost its roll
+            is_sure = "result" in map(role_of, line.filled)
+            if after is line or is_sure or is_row or not _is_header(after):
+                return Block(lines[:n], line.cells, lines[n + 1 :])
     if first_roll is None:
-        return None
-    above = lines[first_roll - 1] if first_roll else Line("", [])
+        start = next((n for n, line in enumerate(lines) if len(line.filled) > 1), None)
+        if start is None:
+            return None
+        block = Block(lines[:start], lines[start].cells, lines[start + 1 :])
+        return block if block.holds_ranges(block.key[1]) or block.key[0] == "weight" else None
     # A first row with a mistyped roll must be refused, not dropped as though it were a header.
-    if len(above.filled) > 1 and above.cells[0][:1].isdigit():
-        return lines[: first_roll - 1], [], lines[first_roll - 1 :]
-    if any(above.cells[1:]):
-        return lines[: first_roll - 1], ["roll", *above.cells[1:]], lines[first_roll:]
-    return lines[:first_roll], [], lines[first_roll:]
+    start = first_roll
+    while start and _is_spoilt_row(lines[start - 1], lines[start]):
+        start -= 1
+    if start and any(lines[start - 1].cells[1:]) and not _is_dice_line(lines[start - 1]):
+        return Block(lines[: start - 1], lines[start - 1].cells, lines[start:])
+    return Block(lines[:start], [], lines[start:])
+
+
+def _is_spoilt_row(line: Line, below: Line) -> bool:
+    first = line.at(0)
+    is_apart = below.is_apart and len(line.filled) == 1
+    may_be_dice = find_dice(first) or re.match(r"\d+(?:[^\W\d]\d+$| dice)", first)
+    return first[:1].isdigit() and not (is_apart or may_be_dice)
 
 
 def _is_header(line: Line) -> bool:
-    return not {"roll", "weight", "low", "dice"}.isdisjoint(map(role_of, line.filled))
+    roles = {role_of(cell) for cell in line.filled if len(cell) <= 100}
+    is_keyed = not roles.isdisjoint({"roll", "number", "weight", "low", "dice"})
+    return is_keyed and not _is_dice_line(line)
 
 
-def _stacked(header: Sequence[str], body: Sequence[Line]) -> tuple[Sequence[str], Sequence[Line]]:
-    """A table printed in halves, side by side, as one."""
-    starts = [n for n, cell in enumerate(header) if cell == header[0] and role_of(cell) == "roll"]
-    if len(starts) < 2:
-        return header, body
-    width = starts[1]
-    parts = [Line(line.place, line.cells[n : n + width]) for n in starts for line in body]
-    return header[:width], [line for line in parts if line.filled]
+def _is_dice_line(line: Line) -> bool:
+    """`Dice: | 2d6`, above the header."""
+    first, *rest = line.filled
+    return len(rest) == 1 and role_of(first) == "dice" and bool(find_dice(rest[0]))
 
 
-def _roles(header: Sequence[str], blank: Draft) -> dict[str, int]:
-    roles: dict[str, int] = {} if header else {"roll": 0, "result": 1}
-    for n, cell in enumerate(header):
-        role = role_of(cell)
-        if role in ("effect", "worth", "weight") and role in roles:
-            raise InputError(f"{blank.place}: two columns are headed {role}. Keep one.")
-        if role:
-            roles.setdefault(role, n)
-    for cell in header:
-        if (meant := misspelt_role(cell)) and meant not in roles:
-            raise InputError(f"{blank.place}: unknown column {quoted(cell)}. Did you mean {meant}?")
-    if "roll" in roles or not {"low", "high"} <= roles.keys():
-        roles = {role: n for role, n in roles.items() if role not in ("low", "high")}
-        if "roll" not in roles and "weight" not in roles:
-            roles["roll"] = roles.pop("dice", 0)
-    return roles
-
-
-def _rows_only(body: Sequence[Line], header: Sequence[str], roles: dict[str, int]) -> list[Line]:
-    """Without repeated headers, notes on lines of their own, and a total."""
-
-    def is_row(line: Line) -> bool:
-        first = line.filled[0]
-        sums = line.filled[:2] if "weight" in roles else [first]
-        if line.cells == header or any(c.lower().rstrip(":") in _TOTALS for c in sums):
-            return False
-        if len(line.filled) > 1 or looks_like_roll(first):
-            return True
-        return not first.startswith("#") and roles.keys().isdisjoint({"roll", "low"})
-
-    return list(filter(is_row, body))
-
-
-def _draft(blank: Draft, header: Sequence[str], roles: dict[str, int], body: list[Line]) -> Draft:
-    def cell(line: Line, column: int | None) -> str:
-        return line.cells[column] if column is not None and column < len(line.cells) else ""
-
-    others = [n for n, name in enumerate(header) if name and n not in roles.values()]
-    # In a rulebook, a lone column headed Effect is the result in words.
-    is_lone = not others and roles.keys() & {"result", "effect", "worth"} == {"effect"}
-    if is_lone and not any("=" in cell(line, roles["effect"]) for line in body):
-        roles["result"] = roles.pop("effect")
-    unnamed = next(n for n in range(len(header) + 3) if n not in roles.values())
-    result = roles.get("result", others[0] if others else unnamed)
-    rows = []
-    for line in body:
-        place = f"{blank.place}, {line.place}"
-        if header and any(line.cells[len(header) :]):
-            raise InputError(
-                f"{place}: there are more cells than headings. If a cell holds a comma or a "
-                "semicolon, put it in double quotes."
-            )
-        parts = {role: cell(line, roles.get(role)) for role in ("effect", "worth", "weight")}
-        ends = filter(None, (cell(line, roles.get(role)) for role in ("roll", "low", "high")))
-        rows.append(DraftRow(" to ".join(ends), cell(line, result), place=place, **parts))
-    dice = set(filter(None, (cell(line, roles.get("dice")) for line in body)))
-    if len(dice) > 1:
-        raise InputError(f"{blank.place}: the dice column names {len(dice)} rolls. Name just one.")
-    choices = {result, *others} if header and result < len(header) else set()
-    columns = {header[n]: tuple(cell(line, n) for line in body) for n in sorted(choices)}
-    return replace(
-        blank,
-        dice=dice.pop() if dice else blank.dice,
-        rows=tuple(rows),
-        has_effects="effect" in roles,
-        has_worths="worth" in roles,
-        weighted="weight" in roles and roles.keys().isdisjoint({"roll", "low"}),
-        columns=columns,
-        notes=(
-            f"{blank.place}: showing the column {header[result]}. With --column, or FILE#COLUMN, "
-            f"you can choose from: {', '.join(columns)}.",
+def _end_of(block: Block) -> int:
+    """Where the next table starts: its rolls begin again, under a header or after a break."""
+    role, column = replace(block, body=block.body[:6]).key
+    seen: list[Span] = []
+    last_row = -1
+    for n, line in enumerate(block.body):
+        between = block.body[last_row + 1 : n]
+        headers = [b for b in between[-1:] if len(b.filled) > 1 and _is_header(b)]
+        at = replace(block, header=headers[0].cells, body=[line]).key[1] if headers else column
+        is_broken_off = (
+            line.is_apart or len(between) > len(headers) or any(b.is_apart for b in headers)
         )
-        if len(columns) > 1 and "result" not in roles
-        else (),
-    )
+        spans = spans_of([line.at(at).rstrip("%")]) if len(line.filled) > 1 else []
+        if not spans:
+            continue
+        if seen:
+            is_restart = role != "weight" and spans[0].low == seen[0].low
+            is_below = role != "weight" and (spans[0].low or 0) <= (seen[-1].high or 0)
+            if (
+                (is_broken_off or is_below)
+                if headers
+                else (is_restart and (between or line.is_apart))
+            ):
+                gaps = (m for m in range(last_row + 1, n + 1) if block.body[m].is_apart)
+                return min(next(gaps, last_row + 1), n - len(headers))
+        seen += spans
+        last_row = n
+    return len(block.body)
+
+
+def _without_empty_columns(block: Block) -> Block:
+    used = [n for n in range(block.width) if block.heading(n) or any(block.cells(n))]
+    return block if len(used) == block.width else _columns(block, used, block.titles)
+
+
+def _columns(block: Block, columns: Sequence[int], titles: Sequence[Line]) -> Block:
+    header = [block.header[n] for n in columns if n < len(block.header)]
+    body = [part for line in block.body if (part := line.only(columns)).filled]
+    return Block(titles, header if any(header) else [], body)
+
+
+def _side_by_side(block: Block) -> list[Block]:
+    """Rolls that carry on in a later column are more of this table. Others start a new one."""
+    role, key = block.key
+    starts, is_more = [key], [False]
+    seen = spans_of(block.cells(key))
+    for column in range(key + 2, block.width) if role == "roll" and seen else ():
+        has_results = key or column + 1 < block.width
+        if column > starts[-1] + 1 and has_results and block.holds_rolls(column):
+            spans = spans_of(block.cells(column))
+            carries_on = _carries_on(block, starts[-1], column, seen, spans)
+            if carries_on is not None:
+                starts.append(column)
+                is_more.append(carries_on)
+                seen = [*seen, *spans] if carries_on else spans
+    if len(starts) == 1:
+        return [block]
+    tables: list[Block] = []
+    edges = pairwise([*(start - key for start in starts), block.width])
+    for (left, right), more in zip(edges, is_more, strict=True):
+        part = _columns(block, range(left, right), block.titles)
+        if more:
+            tables[-1] = replace(tables[-1], body=_in_order([*tables[-1].body, *part.body], key))
+        else:
+            tables.append(part)
+    if len(tables) == 1:
+        return tables
+    return [
+        each
+        for n, table in enumerate(tables)
+        for each in _stacked(_with_own_titles(table, n, len(tables)))
+    ]
+
+
+def _in_order(lines: list[Line], key: int) -> list[Line]:
+    """The halves may have been numbered across the page."""
+    spans = spans_of(line.at(key) for line in lines)
+    if len(spans) < len(lines) or is_in_order(spans):
+        return lines
+    return [line for _, line in sorted(zip(spans, lines, strict=True), key=lambda p: p[0].low or 0)]
+
+
+def _with_own_titles(table: Block, place: int, count: int) -> list[Line]:
+    """The lines of one of several tables that stand side by side."""
+    titles = [
+        replace(line, cells=[line.filled[place] if len(line.filled) == count else line.text])
+        for line in table.titles
+    ]
+    return [*titles, *([Line("header", table.header)] if table.header else []), *table.body]
+
+
+def _carries_on(
+    block: Block, before: int, column: int, seen: Sequence[Span], spans: Sequence[Span]
+) -> bool | None:
+    """None if the column's numbers are not rolls at all."""
+    if not spans:
+        return None
+    heading, earlier = block.heading(column), block.heading(before)
+    restarts = spans[0].low == seen[0].low
+    is_repeat = block.heading(column + 1) == block.heading(before + 1) != ""
+    if heading and (role_of(heading) == "roll" or heading == earlier or is_repeat):
+        dice, earlier_dice = find_dice(heading), find_dice(earlier)
+        return not restarts and not (dice and earlier_dice and dice.formula != earlier_dice.formula)
+    if heading:
+        return None
+    if restarts:
+        return False if len(spans) > 1 and is_in_order(spans) else None
+    new = set(spans) - set(seen)
+    top = max(span.high or 0 for span in seen)
+    # The widest step between rolls is that of a d666, from 166 to 211.
+    is_near = (spans[0].low or 0) <= top + (45 if top > 100 else 5)
+    return True if is_near and 2 * len(new) > len(spans) else None
+
+
+def _each_roll_column(block: Block) -> list[tuple[str, Block]]:
+    """Columns of rolls that share one list of results, such as by day and by night."""
+    role, key = block.key
+    rolls = [key]
+    while role == "roll" and _is_other_roll(block, key, rolls[-1] + 1):
+        rolls.append(rolls[-1] + 1)
+    rest = [n for n in range(block.width) if n not in rolls]
+    if len(rolls) == 1 or not rest:
+        return [("", block)]
+    parts = []
+    for column in rolls:
+        body = [
+            line
+            for line in block.body
+            if len(line.filled) < 2 or line.at(column).lower() not in _NO_ROLL
+        ]
+        part = _columns(replace(block, body=body), [column, *rest], block.titles)
+        parts.append((block.heading(column), part))
+    return parts
+
+
+def _is_other_roll(block: Block, key: int, column: int) -> bool:
+    role = role_of(block.heading(column))
+    spans, first = spans_of(block.cells(column)), spans_of(block.cells(key))
+    is_all_rolls = len(spans) == sum(c.lower() not in _NO_ROLL for c in block.cells(column))
+    if not (block.heading(column) and spans and first and is_all_rolls and is_in_order(spans)):
+        return False
+    is_alike = (spans[0].low, spans[-1].high) == (first[0].low, first[-1].high) and spans != first
+    return (role == "roll" and len(spans) > 1) or (role is None and is_alike)

@@ -1,114 +1,208 @@
-"""Markdown: its tables, and its numbered lists."""
+"""Markdown, and plain text, as headings, lines and grids."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import count
-from pathlib import PurePath
+from dataclasses import replace
+from itertools import groupby
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from simcore.errors import InputError
-from simcore.tables.draft import MAX_ROWS, Draft, DraftRow
+from simcore.tables.draft import MAX_ROWS
 from simcore.tables.ranges import looks_like_roll
-from simcore.tables.readers.grid import Line, grid_draft
-from simcore.tables.readers.headers import dice_in
+from simcore.tables.readers.cells import Broken, Line
+from simcore.tables.readers.document import Anchor, Grid, Heading, Piece, Skipped
+from simcore.tables.readers.lists import Text, starts_with_roll
 
-_ITEM = re.compile(r"([^.:)]{1,20})[.:)]\s+(.*)")
-
-
-@dataclass
-class _Section:
-    """What lies under one heading."""
-
-    blank: Draft
-    tables: list[Draft] = field(default_factory=list)
-    lists: list[list[DraftRow]] = field(default_factory=list)
-
-    def add_item(self, roll: str, text: str, line: int) -> None:
-        if not self.lists or (self.lists[-1] and roll == self.lists[-1][0].roll):
-            self.lists.append([])
-        self.lists[-1].append(DraftRow(roll, text, place=f"{self.blank.place}, line {line}"))
-
-    def drafts(self) -> list[Draft]:
-        """Beside a table, a numbered list is taken to be its instructions."""
-        dice = dice_in(" ".join(self.blank.headings[-1:]))
-        lists = [replace(self.blank, dice=dice, rows=tuple(r)) for r in self.lists if len(r) > 1]
-        return self.tables or lists
+# Its table rule drops the cells of a row past the header's, so grids are split here. Indented
+# lines are text, as they are to the people who paste them.
+_PARSER = MarkdownIt("js-default", {"html": True}).disable(["table", "code", "reference"])
+_UNSEEN = re.compile(
+    r"\A---\n(?:[\w-]+:.*\n)(?:.*\n)*?---$|<!--[\s\S]*?(?:-->|\Z)|(?<!\S)%%[\s\S]*?%%", re.M
+)
+_CELL = re.compile(r"(?:\\.|\[\[[^\[\]]*\]\]|`[^`|]*`|[^|])*\|")
+_RULE = re.compile(r"[-–—:=+|\s]*[-–—=][-–—:=+|\s]*")
+_ANCHOR = re.compile(r"(?:^|\s)\^([\w-]+)$")
+_BLOCK_TAG = re.compile(r"<(table|[ou]l|h[1-6])\b", re.I)
+_TAG = re.compile(
+    r"</?(?:a|b|i|u|em|strong|span|su[bp]|small|mark|code|kbd|img|font|p|div|center|details"
+    r"|summary|br|(?P<struck>del|s|strike))\b",
+    re.I,
+)
+_SHIFTED = Broken(r"there are more cells than headings. Write a | inside a cell as \|.")
 
 
-def markdown_drafts(text: str, source: str) -> list[Draft]:
+def markdown_pieces(text: str) -> Iterator[Piece]:
     if text.count("\n") > 5 * MAX_ROWS:
-        raise InputError(f"{source} is too long. The limit is {5 * MAX_ROWS:,} lines.")
-    tree = SyntaxTreeNode(MarkdownIt("js-default").parse(text))
-    sections = [_Section(Draft(PurePath(source).stem, source=source))]
-    headings: dict[int, str] = {}
-    in_item = False
-    for node in tree.children:
-        section = sections[-1]
-        if node.type == "heading":
-            level, name = int(node.tag[1]), _text(node)
-            headings = {n: h for n, h in headings.items() if n < level} | {level: name}
-            sections.append(_Section(Draft(name, source=source, headings=tuple(headings.values()))))
-        elif node.type == "table":
-            rows = [row for part in node.children for row in part.children]
-            lines = [Line(f"line {_line(r)}", [_text(c) for c in r.children]) for r in rows]
-            section.tables += filter(None, [grid_draft(lines, section.blank)])
-        elif not (node.type == "bullet_list" and in_item):  # bullets belong to the item above
-            items = list(_items(node))
-            for item in items:
-                section.add_item(*item)
-            in_item = bool(items)
-            continue
+        raise InputError(f"it is too long. The limit is {5 * MAX_ROWS:,} lines.")
+    text = _UNSEEN.sub(lambda found: "\n" * found[0].count("\n"), text).replace("│", "|")
+    # A rule under a header, with no bar at its start, would begin a list.
+    text = re.sub(r"^([> ]*)(?=- *\|[-:| ]*$)", r"\1-", text, flags=re.M)
+    tokens: list[Token] = []
+    _PARSER.block.parse(text, _PARSER, {}, tokens)
+    yield from _Walk(text.split("\n")).blocks(SyntaxTreeNode(tokens).children)
+
+
+class _Walk:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        #: The lines before this have been read as HTML.
+        self.done = 0
+
+    def blocks(self, nodes: Sequence[SyntaxTreeNode]) -> Iterator[Piece]:
         in_item = False
-    drafts = [draft for section in sections for draft in section.drafts()]
-    return _told_apart(drafts)
+        for node in nodes:
+            start = _start(node)
+            if start < self.done:
+                continue
+            if node.type == "heading":
+                words = node.children[0].content
+                if node.markup.startswith("#") or not ("|" in words or "\n" in words):
+                    yield Heading(int(node.tag[1]), _plain(_ANCHOR.sub("", words)))
+                else:  # a rule of dashes under a header, or under the last row
+                    yield from _paragraph(words, start)
+            elif node.type == "blockquote":
+                yield from self.blocks(node.children)
+            elif node.type == "fence":
+                rows = [
+                    line for line in node.content.split("\n") if starts_with_roll(line.strip("| "))
+                ]
+                if len(rows) > 1:
+                    yield Skipped(f"line {start + 1}: a block of code is not read as a table.")
+            elif node.type == "html_block" and (tag := _BLOCK_TAG.search(node.content)):
+                yield from self._html(node, tag[1].lower())
+            elif node.type in ("paragraph", "html_block"):
+                content = node.children[0].content if node.children else node.content
+                pieces = list(_paragraph(content, start))
+                yield from pieces
+                in_item = any(isinstance(p, Text) and re.match(r"\d+\W", p.words) for p in pieces)
+                continue
+            elif node.type == "ordered_list" or (node.type == "bullet_list" and not in_item):
+                yield from self._items(node)
+                in_item = node.type == "ordered_list"
+                continue
+            in_item = False
 
-
-def _told_apart(drafts: Sequence[Draft]) -> list[Draft]:
-    """Tables under the very same heading are numbered."""
-    sharing = Counter(draft.headings for draft in drafts)
-    numbers = {headings: count(1) for headings in sharing}
-    return [
-        replace(draft, name=f"{draft.name} {next(numbers[draft.headings])}")
-        if sharing[draft.headings] > 1
-        else draft
-        for draft in drafts
-    ]
-
-
-def _items(node: SyntaxTreeNode) -> Iterator[tuple[str, str, int]]:
-    """The roll, text and line of each numbered line, leaving out nested lists."""
-    if node.type == "paragraph":
-        yield from _numbered(_text(node).split("\n"), _line(node))
-    if node.type in ("ordered_list", "bullet_list"):
+    def _items(self, node: SyntaxTreeNode) -> Iterator[Piece]:
+        """What is nested in a numbered item is part of it, unless it is a grid."""
         all_alike = len({item.info for item in node.children}) == 1
         for place, item in enumerate(node.children):
-            lines = _text(item.children[0]).split("\n") if item.children else [""]
-            if node.type == "ordered_list":
-                number = int(item.info) + place if all_alike and place else item.info
-                lines[0] = f"{number}. {lines[0]}"
-            yield from _numbered(lines, _line(item))
+            has_text = bool(item.children) and item.children[0].type == "paragraph"
+            words = item.children[0].children[0].content if has_text else ""
+            if item.info:
+                words = f"{int(item.info) + place if all_alike else item.info}. {words}"
+            first, *rest = [*_paragraph(words, _start(item))] or [Text("", "")]
+            if isinstance(first, Text):
+                first = replace(first, is_item=True, is_apart=not place and self._is_apart(item))
+            yield from [first, *rest]
+            is_row = isinstance(first, Text) and starts_with_roll(first.words)
+            for piece in self.blocks(item.children[has_text:]):
+                if isinstance(piece, Grid) or not is_row:
+                    yield piece
+
+    def _is_apart(self, node: SyntaxTreeNode) -> bool:
+        return not self.lines[_start(node) - 1].strip()
+
+    def _html(self, node: SyntaxTreeNode, tag: str) -> Iterator[Piece]:
+        """Markdown ends a block of HTML at an empty line, but a table may go on past it."""
+        from simcore.tables.readers.html import html_pieces
+
+        assert node.map is not None
+        start, self.done = node.map
+        unclosed = node.content.lower().count(f"<{tag}") - node.content.lower().count(f"</{tag}")
+        while unclosed > 0 and self.done < len(self.lines):
+            line = self.lines[self.done].lower()
+            unclosed += line.count(f"<{tag}") - line.count(f"</{tag}")
+            self.done += 1
+        markup = "\n".join([node.content.rstrip("\n"), *self.lines[node.map[1] : self.done]])
+        yield from html_pieces(markup, start)
 
 
-def _numbered(lines: Sequence[str], first: int) -> Iterator[tuple[str, str, int]]:
-    for number, line in enumerate(lines, start=first):
-        if (found := _ITEM.match(line)) and looks_like_roll(found[1]):
-            yield found[1], found[2], number
+def _start(node: SyntaxTreeNode) -> int:
+    return node.map[0] if node.map else 0
 
 
-def _line(node: SyntaxTreeNode) -> int:
-    return node.map[0] + 1 if node.map else 0
+def _paragraph(content: str, start: int) -> Iterator[Piece]:
+    """Its lines of text, and any grid that bars or tabs make of some of them."""
+    lines = [(n, line.strip(" ")) for n, line in enumerate(content.rstrip().split("\n"), start + 1)]
+    anchor = _ANCHOR.search(lines[-1][1])
+    lines[-1] = lines[-1][0], _ANCHOR.sub("", lines[-1][1])
+    split = [n for n, (_, line) in enumerate(lines) if _is_split(line)]
+    is_grid = split and (lines[split[0]][1].startswith("|") or 2 * len(split) > len(lines) > 1)
+    first = split[0] if is_grid else len(lines)
+    for n, (number, line) in enumerate(lines[:first]):
+        if (words := _plain(line)) and not _RULE.fullmatch(words):
+            yield Text(f"line {number}", words, is_apart=not n)
+    if is_grid:
+        yield from _grids(lines[first:])
+    if anchor:
+        yield Anchor(anchor[1])
 
 
-def _text(node: SyntaxTreeNode) -> str:
-    if node.type in ("softbreak", "hardbreak"):
-        return "\n"
-    if node.type in ("text", "code_inline"):
-        return re.sub(r"<br ?/?>", " ", node.content)
-    inner = "".join(map(_text, node.children))
-    # In an effect such as `x += 2*1d6*party`, the stars multiply.
-    is_product = node.type == "em" and node.parent and "=" in node.parent.content
-    return f"{node.markup}{inner}{node.markup}" if is_product else inner
+def _is_split(line: str) -> bool:
+    return len(_cells(line)) > 1 or line.startswith("|")
+
+
+def _cells(line: str) -> list[str]:
+    if "|" not in line:
+        return re.sub(r"^(\d+[.)])\t", r"\1 ", line).split("\t")
+    inner = line.strip().removeprefix("|")
+    cells = [
+        cell[:-1] for cell in _CELL.findall(f"{inner}|" if inner[-1:] != "\\" else f"{inner} |")
+    ]
+    return cells[:-1] if len(cells) > 1 and not cells[-1] else cells
+
+
+def _grids(lines: Sequence[tuple[int, str]]) -> Iterator[Piece]:
+    """An anchor ends a grid, even with no empty line after it."""
+    for is_anchor, run in groupby(lines, lambda line: bool(_ANCHOR.fullmatch(line[1]))):
+        part = list(run)
+        yield Anchor(part[0][1][1:]) if is_anchor else Grid(_rows(part))
+
+
+def _rows(lines: Sequence[tuple[int, str]]) -> list[Line]:
+    rows: list[Line] = []
+    width = 0
+    for number, line in lines:
+        raw = _cells(line)
+        if _RULE.fullmatch(line) and (len(rows) < 2 or re.search("[-=]{2}", line)):
+            if len(rows) == 1:
+                rows[0], width = replace(rows[0], is_header=True), len(rows[0].cells)
+                width = width if width == len(raw) else 0
+            continue
+        cells = [_plain(cell) for cell in raw]
+        if 0 < width < len(cells) and any(cells[width - 1 :]):
+            cells = [*cells[:width], _SHIFTED]
+        if "~~" in line and not any(cells):
+            cells = ["(struck out)"]
+        rows.append(Line(f"line {number}", cells))
+    return rows
+
+
+def _plain(markup: str) -> str:
+    """The words that a reader sees, less any that are struck out."""
+    markup = markup.strip()
+    if looks_like_roll(markup) and "*" not in markup and "_" not in markup and "`" not in markup:
+        return markup
+    markup = re.sub(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[\^\w+\]|^\[!\w+\][+-]?", r"\1", markup)
+    if not re.search(r"[\\`*_~<\[&]", markup):
+        return markup.strip()
+    words, struck = [], 0
+    tokens = _PARSER.parseInline(markup)[0].children or []
+    for token in tokens:
+        tag = _TAG.match(token.content) if token.type == "html_inline" else None
+        if token.tag == "s" or (tag and tag["struck"]):
+            struck += token.nesting or (-1 if token.content.startswith("</") else 1)
+        elif struck > 0 or token.type == "image":
+            continue
+        elif tag:
+            words.append(" " if tag[0].lower() in ("<br", "<p") else "")
+        elif token.tag == "em" and re.search(r"=|\d\*\d", markup):
+            words.append(token.markup)  # in `x += 2*1d6*party`, the stars multiply
+        else:
+            words.append(
+                token.content.replace("\\|", "|") if token.tag == "code" else token.content
+            )
+    return "".join(words).strip()

@@ -1,0 +1,343 @@
+"""Reading one table's lines, by what each column is. No cell is passed over in silence."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from simcore.errors import InputError, canonical, quoted
+from simcore.tables.coverage import USUAL_SIDES, infer_dice
+from simcore.tables.draft import Draft, DraftRow
+from simcore.tables.ranges import is_in_order, looks_like_roll, spans_of, split_roll
+from simcore.tables.readers.cells import Broken, Line, Merged
+from simcore.tables.readers.headers import is_counted, misspelt_role, role_of
+from simcore.tables.readers.naming import with_dice
+from simcore.tables.wording import find_dice
+
+_TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_FOOTNOTE = re.compile(r"[#*†]|//|(?:notes?|source)\b", re.I)
+#: What is said of the whole table, in a column that repeats it.
+_FACTS = ("dice", "table effect", "deck", "table")
+
+
+@dataclass(frozen=True)
+class Block:
+    """The lines of one table."""
+
+    titles: Sequence[Line]
+    #: Empty if there is none.
+    header: Sequence[str]
+    body: Sequence[Line]
+
+    @cached_property
+    def width(self) -> int:
+        return max(len(self.header), *(len(line.cells) for line in self.body), 0)
+
+    def heading(self, column: int) -> str:
+        return self.header[column] if column < len(self.header) else ""
+
+    def cells(self, column: int) -> list[str]:
+        return [line.at(column) for line in self.body]
+
+    def holds_rolls(self, column: int) -> bool:
+        filled = [line.at(column) for line in self.body[:200] if line.at(column)]
+        return bool(filled) and 2 * sum(map(looks_like_roll, filled)) >= len(filled)
+
+    def holds_ranges(self, column: int) -> bool:
+        """Rolls in order, some of which cover several totals."""
+        spans = spans_of(self.cells(column)) if self.holds_rolls(column) else []
+        return any(span.low != span.high for span in spans) and is_in_order(spans)
+
+    @cached_property
+    def key(self) -> tuple[str, int]:
+        """The role and the place of the column that gives the rows their chances."""
+        roles = [role_of(heading) for heading in self.header]
+        rolls = [n for n, role in enumerate(roles) if role == "roll"]
+        # A heading such as "1d4 wolves" or "Damage (d6)" may stand over something else.
+        if held := [n for n in rolls if self.holds_rolls(n)]:
+            return "roll", held[0]
+        if "low" in roles and "high" in roles:
+            return "low", roles.index("low")
+        if "weight" in roles and not ("number" in roles or self.holds_ranges(0)):
+            return "weight", roles.index("weight")
+        for role in ("dice", "number", "weight", "chance"):
+            if role in roles and self.holds_rolls(column := roles.index(role)):
+                is_weight = role in ("weight", "chance") and not self.holds_ranges(column)
+                if not (is_weight and column and self.holds_ranges(0)):
+                    return "weight" if is_weight else "roll", column
+        if self.holds_rolls(0):
+            return "roll", 0
+        if weights := [n for n, role in enumerate(roles) if role in ("weight", "chance")]:
+            return "weight", weights[0]
+        return "roll", next(iter(rolls or filter(self.holds_ranges, range(self.width))), 0)
+
+
+def block_draft(block: Block, blank: Draft, above: Sequence[str]) -> Draft:
+    """`blank` with the table, or with the reason why it cannot be read."""
+    try:
+        return _Reading(block, blank).draft(above)
+    except InputError as error:
+        # Its rolls still tell whether it carries on from the table before.
+        rows = tuple(DraftRow(roll, "") for roll in block.cells(block.key[1]))
+        return replace(blank, rows=rows, problem=str(error))
+
+
+def with_lost_start(draft: Draft, line: str) -> Draft:
+    """Rolls from 2 to 12 are no sign of 2d6 if the line above them may be a d12's first row."""
+    spans = spans_of(row.roll for row in draft.rows)
+    if not spans or not infer_dice(spans[0].low, spans[-1].high):
+        return draft
+    if spans[0].low == 0 or (spans[0].low == 1 and spans[-1].high not in (9, 99)):
+        return draft
+    unread = f"{draft.place}: {quoted(line)}, above the first row, may be a row with no roll"
+    return draft if spans[0].low in (11, 111) else replace(draft, unread=draft.unread or unread)
+
+
+class _Reading:
+    def __init__(self, block: Block, blank: Draft) -> None:
+        self.block, self.blank, self.header = block, blank, block.header
+        self.notes: list[str] = []
+        self.unread: list[str] = []
+        self.roles = self._roles()
+        self.is_weighted = block.key[0] == "weight"
+
+    def draft(self, above: Sequence[str]) -> Draft:
+        block, roles = self.block, self.roles
+        body = self._rows_only()
+        results = self._result_columns(body)
+        for line in body:
+            self._check_cells(line, body, results)
+        self._check_key(body, results)
+        body = self._without_merged_rolls(body)
+        names = [block.heading(n) or f"column {n + 1}" for n in results]
+        if len(set(names)) > 1 and "result" not in roles:
+            shown = f"the column {names[0]}" if block.heading(results[0]) else names[0]
+            self.notes.append(
+                f"{self.blank.place}: showing {shown}. With --column, or "
+                f"FILE#COLUMN, you can choose from: {', '.join(names)}."
+            )
+        draft = replace(
+            self.blank,
+            rows=tuple(self._row(line, results[0]) for line in body),
+            has_effects="effect" in roles,
+            has_worths="worth" in roles,
+            weighted=self.is_weighted,
+            columns={
+                name: tuple(line.at(n) for line in body)
+                for name, n in zip(names, results, strict=True)
+                if n == results[names.index(name)]
+            },
+            notes=tuple(self.notes[:3] + self.notes[3:][-1:]),
+            unread=next(iter(self.unread), ""),
+        )
+        heading = block.heading(block.key[1])
+        line_above = " ".join(self.header).strip() or (block.titles and block.titles[-1].text)
+        if line_above and not heading and (self.header or not block.body[0].is_apart):
+            draft = with_lost_start(draft, str(line_above))
+        if not (self.is_weighted or self._fact("dice", body)):
+            draft = with_dice(draft, heading, [*above, *(line.text for line in block.titles)])
+        if is_counted(heading) and not draft.dice:
+            doubt = f"its numbers are headed {quoted(heading)}, so they are not taken for rolls."
+            draft = replace(draft, doubt=doubt, is_aside=True)
+        return self._with_facts(draft, body)
+
+    def _place(self, line: Line) -> str:
+        return f"{self.blank.place}, {line.place}"
+
+    def _roles(self) -> dict[str, int]:
+        key, column = self.block.key
+        roles = {key: column}
+        wanted = {"result", "effect", "worth", *_FACTS, *(["high"] if key == "low" else [])}
+        for n, heading in enumerate(self.header):
+            role = role_of(heading)
+            if isinstance(heading, Broken):
+                raise InputError(f"{self.blank.place}: {heading}")
+            if n != column and role in ("effect", "worth", "weight") and role in roles:
+                raise InputError(f"{self.blank.place}: two columns are headed {role}. Keep one.")
+            if n != column and role in wanted and self._is_what_it_says(role, n):
+                roles.setdefault(role, n)
+        for heading in self.header:
+            if (meant := misspelt_role(heading)) and meant not in roles and not role_of(heading):
+                raise InputError(
+                    f"{self.blank.place}: unknown column {quoted(heading)}. Did you mean {meant}?"
+                )
+        return roles
+
+    def _is_what_it_says(self, role: str, column: int) -> bool:
+        """A rulebook's column headed Deck or Table lists decks or tables."""
+        values = {cell.lower() for cell in self.block.cells(column) if cell}
+        if role == "deck":
+            return not values or not values.isdisjoint(_TRUTHS)
+        return role != "table" or (len(values) == 1 and "result" in map(role_of, self.header))
+
+    def _rows_only(self) -> list[Line]:
+        """Without repeated headers, a total, and notes on lines of their own."""
+        body = [line for line in self.block.body if line.filled != list(filter(None, self.header))]
+        last = next((line for line in reversed(body) if len(line.filled) > 1), None)
+        sums = [] if last is None else last.filled[: 2 if self.is_weighted else 1]
+        if any(cell.lower().rstrip(":") in ("total", "totals", "sum") for cell in sums):
+            body = [line for line in body if line is not last]
+        rows = []
+        is_past_end = False
+        for line in body:
+            rows += [line] if len(line.filled) > 1 else self._lone(line, is_past_end)
+            is_past_end = is_past_end or line is last
+        return rows
+
+    def _lone(self, line: Line, is_past_end: bool) -> list[Line]:
+        """A line of one cell is a row with no result, a row run together, or a note."""
+        (text,), column = line.filled, self.block.key[1]
+        place = self._place(line)
+        if isinstance(text, Broken) and not (is_past_end and line.is_apart):
+            return [line]
+        if line.at(column) and looks_like_roll(text) and not self.is_weighted:
+            if len(line.cells) < len(self.header or "ab"):
+                self.unread.append(f"{place}: {quoted(text)} has no cell for its result")
+            return [line]
+        is_footer = is_past_end and line.is_apart and " " in text and not text[0].isdigit()
+        if not (is_footer or _FOOTNOTE.match(text)):
+            if self.is_weighted or any(line.cells[:column]) or not line.at(column):
+                return [line]
+            if (parts := split_roll(text)) and column == 0 and self.block.width == 2:
+                if not any(span.high in USUAL_SIDES for span in spans_of(parts[:1])):
+                    self.unread.append(f"{place}: {quoted(text)} has lost a separator")
+                self.notes.append(f"{place}: {quoted(text)} is read as a row for {parts[0]}.")
+                return [replace(line, cells=parts)]
+            if re.match(r"[-+<>≤≥=]* ?\d", text):
+                raise InputError(
+                    f"{place}: {quoted(text)} starts like a row, but is all one cell. "
+                    "Put a separator after its roll."
+                )
+            self.unread.append(f"{place}: {quoted(text)} has no roll")
+        self.notes.append(f"{place}: {quoted(text)} is taken as a note, not a row.")
+        return []
+
+    def _result_columns(self, body: Sequence[Line]) -> list[int]:
+        """Those that could supply the results, first the one that does."""
+        roles, block = self.roles, self.block
+        free = [n for n in range(block.width) if n not in roles.values()]
+        others = [n for n in free if block.heading(n) or not self.header]
+        others.sort(key=lambda n: role_of(block.heading(n)) in ("number", "chance", "weight"))
+        # In a rulebook, a lone column headed Effect is the result in words.
+        is_lone = not others and roles.keys() & {"result", "effect", "worth"} == {"effect"}
+        if is_lone and not any("=" in line.at(roles["effect"]) for line in body):
+            roles["result"] = roles.pop("effect")
+        if "result" in roles:
+            return [roles["result"], *others]
+        return others or [next((n for n in free if n > block.key[1]), block.width)]
+
+    def _check_cells(self, line: Line, body: Sequence[Line], results: Sequence[int]) -> None:
+        place, known = self._place(line), {*self.roles.values(), *results}
+        for n, cell in enumerate(line.cells):
+            is_read = (
+                n in self.roles.values() or "result" not in self.roles or n >= len(self.header)
+            )
+            if isinstance(cell, Broken) and is_read:
+                raise InputError(f"{place}: {cell}")
+        if self.header and any(line.cells[len(self.header) :]):
+            raise InputError(
+                f"{place}: there are more cells than headings. If a cell holds a comma or a "
+                "semicolon, put it in double quotes."
+            )
+        stray = [c for n, c in enumerate(line.cells) if c and n not in known and n > min(known)]
+        if stray and not isinstance(stray[0], Broken):
+            self.notes.append(f"{place}: {quoted(stray[0])} has no heading, so it is left out.")
+            if any(map(looks_like_roll, stray)):
+                self.unread.append(f"{place}: {quoted(stray[0])} has no heading")
+        if not self.header and len(line.cells) > 2 and (len(body) == 1 or self._is_ragged):
+            self.unread.append(f"{place}: this row may be two that have run together")
+        if len(line.cells) < len(self.header) and self._short_rows == 1 and len(body) > 2:
+            is_shifted = "effect" in self.roles and any("=" in cell for cell in line.cells)
+            if is_shifted or self.is_weighted:
+                raise InputError(
+                    f"{place}: this row has fewer cells than the others, so they may have "
+                    "shifted. Give it a cell, even an empty one, for each heading."
+                )
+
+    @cached_property
+    def _is_ragged(self) -> bool:
+        return len({len(line.cells) for line in self.block.body if len(line.filled) > 1}) > 1
+
+    @cached_property
+    def _short_rows(self) -> int:
+        return sum(len(line.cells) < len(self.header) for line in self.block.body)
+
+    def _check_key(self, body: Sequence[Line], results: Sequence[int]) -> None:
+        """Look for signs that the numbers are not what they are taken for."""
+        block, place = self.block, self.blank.place
+        column = block.key[1]
+        role, cells = role_of(block.heading(column)), [line.at(column) for line in body]
+        run_on = [h for h in self.header if re.search(r"\d", h) and not find_dice(h)]
+        if run_on and body and len(self.header) > max(len(line.cells) for line in body) > 1:
+            raise InputError(
+                f"{place}: the heading {quoted(run_on[0])} seems to run into the first row. "
+                "Start that row on a new line."
+            )
+        if role == "chance" and cells == [str(n + 1) for n in range(len(cells))]:
+            raise InputError(
+                f"{place}: the numbers under {quoted(block.heading(column))} could be rolls or "
+                "weights. Head them roll or weight."
+            )
+        if role == "roll" or self.is_weighted:
+            return
+        for n in results:
+            is_rival = role_of(block.heading(n)) in ("weight", "chance") or block.holds_ranges(n)
+            if is_rival and not block.holds_ranges(column):
+                name = block.heading(n) or f"column {n + 1}"
+                self.unread.append(f"{place}: {quoted(name)} may be what gives the chances")
+        spans = spans_of(cells)
+        if not role and not is_in_order(spans) and all(s.low == s.high for s in spans):
+            self.unread.append(f"{place}: its numbers are out of order, and may be weights")
+        if not self.header and block.titles and "weight" in block.titles[-1].text.lower():
+            self.unread.append(f"{place}: {quoted(block.titles[-1].text)} may head weights")
+
+    def _without_merged_rolls(self, body: Sequence[Line]) -> list[Line]:
+        """Lines that share one merged roll are one row."""
+        rows: list[Line] = []
+        for line in body:
+            if not (rows and isinstance(line.at(self.block.key[1]), Merged)):
+                rows.append(line)
+                continue
+            pairs = ((rows[-1].at(n), line.at(n)) for n in range(self.block.width))
+            joined = [
+                a if isinstance(b, Merged) else "; ".join(filter(None, (a, b))) for a, b in pairs
+            ]
+            rows[-1] = replace(rows[-1], cells=joined)
+        return rows
+
+    def _row(self, line: Line, result: int) -> DraftRow:
+        parts = {role: line.at(self.roles.get(role)) for role in ("effect", "worth", "weight")}
+        if self.is_weighted and not line.at(result):
+            raise InputError(
+                f"{self._place(line)}: {quoted(line.text)} needs a weight and a result."
+            )
+        ends = [line.at(self.roles[r]) for r in ("roll", "low", "high") if r in self.roles]
+        if len(ends) == 2 and not all(ends) and any(ends):
+            self.unread.append(f"{self._place(line)}: one end of the range is blank")
+        roll = " to ".join(filter(None, ends))
+        return DraftRow(roll, line.at(result), place=self._place(line), **parts)
+
+    def _fact(self, role: str, body: Sequence[Line]) -> str | None:
+        if role not in self.roles:
+            return None
+        spelling = str if role == "table effect" else canonical
+        values = {spelling(c): c for line in body if (c := line.at(self.roles[role]))}
+        if len(values) > 1:
+            first, second, *_ = map(quoted, values.values())
+            raise InputError(
+                f"{self.blank.place}: the {role} column has both {first} and {second}. It is for "
+                "the whole table, so make every row the same, or fill in just one."
+            )
+        return next(iter(values.values()), "")
+
+    def _with_facts(self, draft: Draft, body: Sequence[Line]) -> Draft:
+        dice, effect, deck, name = (self._fact(role, body) for role in _FACTS)
+        if deck and deck.lower() not in _TRUTHS:
+            raise InputError(f"{draft.place}: deck is yes or no, not {quoted(deck)}.")
+        return replace(
+            draft,
+            name=name or draft.name,
+            dice=dice or draft.dice,
+            effect=effect,
+            deck=None if deck is None else _TRUTHS.get(deck.lower(), False),
+        )

@@ -1,0 +1,138 @@
+"""Dice in headings and text are wholly understood, or never used."""
+
+import pytest
+
+import simcore
+from simcore import InputError
+from tests.tables.reading import table
+
+OPEN_ENDED = "\n|-|-|\n|5 or less|low|\n|6+|high|"
+TWO_TO_TWELVE = "\n|-|-|\n|2-6|low|\n|7-12|high|"
+
+
+@pytest.mark.parametrize(
+    ("words", "dice"),
+    [
+        *[(w, "4d6dl1") for w in ("4d6 drop lowest", "4d6, drop the lowest", "4d6 minus lowest")],
+        *[(w, "4d6kh3") for w in ("4d6 (keep 3 highest)", "best 3 of 4d6", "4d6 keep 3")],
+        *[
+            (words, "2d20kh1")
+            for words in (
+                "d20 with advantage",
+                "d20 (Adv.)",
+                "highest of 2d20",
+                "d20 twice, keep the higher",
+                "d20, best of two",
+            )
+        ],
+        *[(w, "2d20kl1") for w in ("d20 (disadvantage)", "2d20 take lower", "lower of two d20")],
+        *[(w, "1d6!") for w in ("d6!", "d6 exploding", "Exploding d6")],
+        *[
+            (words, "2d6")
+            for words in (
+                "`dice: 2d6`",
+                "Roll (**2D6**)",
+                "2 d6",
+                "two six-sided dice",
+                "2к6",
+                "２Ｄ６",
+                "2K6",
+                "2T6",
+                "2d6 + Wits",
+            )
+        ],
+        ("d20+2 with advantage", "2d20kh1+2"),
+        ("3d6−H", "3d6dh1"),
+        ("d8 plus d12", "1d8+1d12"),
+        ("d6 × d6", "1d6*1d6"),
+        ("max(d6, d8)", "max(1d6,1d8)"),
+        ("D100 (01-00)", "1d100"),
+    ],
+)
+@pytest.mark.parametrize("form", ["|{}|Luck|", "## Luck: {}\n\n|Roll|Luck|", "{}\n|Roll|Luck|"])
+def test_words_become_notation(words, dice, form):
+    assert str(table("t.md", form.format(words) + OPEN_ENDED).dice) == dice
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "2d6 with advantage",
+        "3d6 middle",
+        "d6 exploding on 5+",
+        "d6!!",
+        "2d6 reroll 1s",
+        "d6r1",
+        "2 x d6",
+        "d6/d8",
+        "d6 or d8",
+        "d6, d6",
+        "1W20 mit Vorteil",
+        "2d6/2",
+        "d6 + d8 keep highest",
+        "3d6 drop highest and lowest",
+        "d6+1 per day",
+        "2d6 + 2 × level",
+        "2d6 (d8 at night)",
+        "2z6",
+        "2 dice",
+        "Roll with advantage",
+    ],
+)
+@pytest.mark.parametrize("form", ["|{}|Luck|", "## Luck: {}\n\n|Roll|Luck|"])
+@pytest.mark.parametrize("rows", [OPEN_ENDED, TWO_TO_TWELVE])
+def test_words_that_are_not_understood_are_refused(words, form, rows):
+    with pytest.raises(InputError, match=r"not understood|cannot come up|no row"):
+        table("t.md", form.format(words) + rows)
+
+
+@pytest.mark.parametrize("words", ["2W20 höchster", "3d6-niedrigster", "2d20 pick one"])
+def test_unknown_words_over_the_rolls_may_mean_keeping_some_dice(words):
+    with pytest.raises(InputError, match="not understood"):
+        table("t.md", f"|{words}|Luck|{OPEN_ENDED}")
+
+
+@pytest.mark.parametrize(
+    ("text", "dice"),
+    [
+        ("|2d6 Weather|Sky|", "2d6"),
+        ("## 2d6 Lower Keep Rumours\n|Roll|Sky|", "2d6"),
+        ("## Table 3 - 2d6\n|Roll|Sky|", "2d6"),
+        ("## K2 and the pass\n|Roll|Sky|", "2d6"),
+        ("Each morning, the GM rolls 1d4 + 1d8 and reads the row.\n\n|Roll|Sky|", "1d4+1d8"),
+        ("Roll a d4 and add\na d8, as you do for the weather.\n\n|Roll|Sky|", "1d4+1d8"),
+        ("Roll 3d6. Drop the lowest die.\n\n|Roll|Sky|", "3d6dl1"),
+        ("A storm deals 1d4 damage to anyone who is out in the open.\n\n|Roll|Sky|", "2d6"),
+        ("# Tables for d4+d8\n## Sky\n|Roll|Sky|", "1d4+1d8"),
+        ("If you have a guide, roll 3d6 and drop the lowest.\n\n|2d6|Sky|", "2d6"),
+    ],
+)
+def test_the_dice_are_found_among_other_words(text, dice):
+    assert str(table("t.md", text + TWO_TO_TWELVE).dice) == dice
+
+
+def test_a_title_can_give_advantage_to_the_die_in_the_header():
+    assert str(table("t.md", f"## Luck (with advantage)\n|d20|Luck|{OPEN_ENDED}").dice) == "2d20kh1"
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("## Sky (d4+d8)\n|2d6|Sky|", "fit both 2d6 and 1d4.1d8"),
+        ("Roll 2d6 and re-roll any doubles.\n\n|Roll|Sky|", "not understood"),
+        ("Roll a d20 every morning.\n\n|Roll|Sky|", "1 has no row"),
+        ("Roll three dice and keep the best two.\n\n|Roll|Sky|", "not understood"),
+        ("| |Sky|", "may be a row with no roll"),
+    ],
+)
+def test_dice_are_not_inferred_against_the_text(text, says):
+    with pytest.raises(InputError, match=says):
+        table("t.md", text + TWO_TO_TWELVE)
+
+
+def test_naming_the_dice_settles_a_doubt_but_the_old_tables_dice_do_not(write):
+    write("t.md", "|d6 reroll 1s|result|effect|worth|\n|-|-|-|-|\n|1-5|a||0|\n|6|b||0|")
+    odds = simcore.odds("t.md", dice="2d6 keep highest")
+    assert list(odds.summary().chance) == pytest.approx([25 / 36, 11 / 36])
+    with pytest.raises(InputError, match="not understood"):
+        simcore.describe("journeys", table="getting_lost=t.md")
