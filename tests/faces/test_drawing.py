@@ -107,6 +107,7 @@ def test_a_heatmap():
     down, across = ([int(t.get_text()) for t in a.get_ticklabels()] for a in (ax.yaxis, ax.xaxis))
     assert (ax.get_ylabel(), ax.get_xlabel()) == ("skill", "peril")
     assert ax.images[0].get_array().tolist() == [[days[s, p] for p in across] for s in down]
+    assert not ax.yaxis_inverted()
     assert ax.images[0].get_clim() == (0, days.max())
     for text in ax.texts:
         x, y = text.get_position()
@@ -195,6 +196,17 @@ def test_the_trade_off():
     costs, ax = front.summary().filter(like="mean("), drawn(front)[0]
     points = [tuple(p) for c in ax.containers for p in c.lines[0].get_xydata()]
     assert sorted(points) == sorted(zip(costs.iloc[:, 0], costs.iloc[:, 1], strict=True))
+
+
+def test_the_trade_offs_numbers_and_whiskers_belong_to_their_points():
+    front = simcore.advise("hexcrawl", rush="no,yes", scout="no,yes", n=500)
+    (panel, *_, key), ax = front.chart().panels, drawn(front)[0]
+    listing = next(block for block in front.body() if hasattr(block, "rows"))
+    assert [row[0] for row in listing.rows] == list(key.items)
+    numbered = [(x, listing.rows[int(text) - 1]) for x, _, text in panel.labels if text.isdigit()]
+    assert numbered
+    assert [x for x, _ in numbered] == approx([float(row[1]) for _, row in numbered], abs=0.06)
+    assert whiskers(ax, "x") == approx(np.c_[panel.groups[0].x.low, panel.groups[0].x.high])
 
 
 def test_odds_and_tuning():
