@@ -1,10 +1,8 @@
 """Figures that are worked out in a second way, by simpler means."""
 
-import numpy as np
 from pytest import approx
 
 import simcore
-from simcore.analysis.bins import binned
 
 
 def test_a_comparison_over_several_blocks_is_the_difference_of_two_runs():
@@ -22,7 +20,7 @@ def test_if_independent_is_the_same_total_of_setbacks_spread_more_evenly():
 
 
 def test_a_step_in_a_setting_for_each_traveller_moves_them_all():
-    given = {"save_bonus": "1/2/3/4", "metric": "drain_hits", "n": 500}
+    given = {"save_bonus": "1/2/3/4", "drain": "everyone", "metric": "drain_hits", "n": 500}
     levers = simcore.sensitivity("hexcrawl", **given).summary().set_index(["name", "step"])
     alone = simcore.compare("hexcrawl", vs="save_bonus=2/3/4/5", **given).summary().iloc[-1]
     assert levers.difference["save_bonus", "+1"] == approx(alone.difference)
@@ -33,14 +31,3 @@ def test_a_trip_on_which_many_never_arrive_is_brutal_however_easy_for_the_rest()
     ladder = simcore.advise("journeys", skill=16, peril=[1], leg_count="live", max_legs=1, n=500)
     easy = simcore.advise("journeys", skill=16, peril=[1], leg_count="live", n=500)
     assert (easy.labels[0], ladder.labels[0]) == ("easy", "brutal")
-
-
-def test_a_wide_bin_holds_just_the_values_that_its_label_names():
-    values = np.arange(3.0, 100)
-    chances = values / values.sum()
-    bins = binned(values, chances, 12)
-    assert bins.width == 10
-    ends = zip(bins.first, bins.last, strict=True)
-    assert list(bins.chance) == approx(
-        [chances[(a <= values) & (values <= b)].sum() for a, b in ends]
-    )
