@@ -66,7 +66,9 @@ class Ranking:
 
     @property
     def winner(self) -> Candidate | None:
-        return self.candidates[0] if self.meets(self.candidates[0]) else None
+        """None too where even the best has no figure, since too few arrive to give one."""
+        best = self.candidates[0]
+        return best if self.meets(best) and _cost(best) < math.inf else None
 
     @property
     def by_place(self) -> dict[int, Candidate]:
@@ -163,7 +165,8 @@ def ranking_of(seen: Mapping[int, Candidate], aim: Aim) -> Ranking:
     unsorted = Ranking(candidates, _least_arrival(candidates, aim), aim.objective is not None)
 
     def order(candidate: Candidate) -> tuple[float, ...]:
-        last = _cost(candidate), candidate.place
+        cost = _cost(candidate)
+        last = cost, -candidate.arrival.value * (cost == math.inf), candidate.place
         if not unsorted.arrives(candidate):
             return 2, -candidate.arrival.value, *last
         return (0, *last) if candidate.passes else (1, candidate.shortfall, *last)

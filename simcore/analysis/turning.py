@@ -88,7 +88,8 @@ def turn_of_choice(usual: Ranking, other: Ranking) -> Turn:
         return Turn.REVERSES
     if not other.meets(winner):
         return Turn.HOLDS if usual.is_open(usual.winner) else Turn.UNSETTLED
-    assert rival
+    if not rival:
+        return Turn.REVERSES
     was_close = rival.place in {candidate.place for candidate in usual.close_calls()}
     return Turn.UNSETTLED if rival.cost.value < winner.cost.value and not was_close else Turn.HOLDS
 

@@ -25,7 +25,7 @@ from simcore.views.differences import among_arrivals, effects
 from simcore.views.rounding import figure, listed, number, percent
 from simcore.views.words import formula_words, measure_words, settings_words
 
-_SHOWN, _CHARTED = 10, 12
+_SHOWN, _CHARTED, _MOST_NAMED = 10, 12, 3
 #: On a chart, figures within this share of each other are a near-tie.
 _NEAR_TIE = 0.05
 #: The journeys played to find what the winner pays.
@@ -97,6 +97,9 @@ class Advice(Candidates):
         ranking, objective, needs = self.ranking, self._aim.objective, self._needs
         best, figures = self.name(ranking.candidates[0].place), self._figures(ranking.candidates[0])
         figures = f": {figures}." if figures else "."
+        if not ranking.winner and objective and ranking.meets(ranking.candidates[0]):
+            nearest = f"The nearest is {best}{figures}"
+            return f"No candidate has a {objective.text}: too few arrive. {nearest}"
         if not ranking.winner:
             least = ranking.least_arrival
             arrives = when(least and self._any_fail, f"at least {percent(least)} arriving")
@@ -146,17 +149,24 @@ class Advice(Candidates):
 
     def _under(self, other: Ranking, turn: Turn) -> str:
         """What becomes of the verdict under another reading."""
-        usual, rival, now = self.ranking.winner, other.winner, other.by_place
+        usual, rival = self.ranking.winner, other.winner
+        was, now = self.ranking.by_place, other.by_place
         if not (usual and other.has_objective):
-            meeting = sum(map(other.meets, other.candidates))
-            such = f", such as {self.name(rival.place)}" if rival else ""
-            return f"it is met by {meeting or 'none'}{such}"
+            moved = [
+                c for c in other.candidates if other.meets(c) != self.ranking.meets(was[c.place])
+            ]
+            said = [
+                f"{self.name(c.place)} {'meets it' if other.meets(c) else 'falls short'}"
+                for c in moved[:_MOST_NAMED]
+            ]
+            more = len(moved) - len(said)
+            return listed([*said, *when(more, f"{more} more change")])
         name, stands = self.name(usual.place), other.meets(now[usual.place])
         if turn is Turn.UNSETTLED:
             doubt = f"beats {self.name(rival.place)}" if rival and stands else self._counts
             return f"whether {name} {doubt} is too close to call"
         if not rival:
-            return "no candidate meets it"
+            return "no candidate will do"
         why = "falls short" if other.arrives(now[usual.place]) else "leaves too many on the road"
         return f"{self.name(rival.place)} is best" + f", and {name} {why}" * (not stands)
 

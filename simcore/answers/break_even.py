@@ -87,7 +87,7 @@ class BreakEven(Pairings):
         for measure in self._shown:
             changes = _changes(self._cells[variant], measure)
             if not any(changes[place].sign for place in range(len(self._bases))):
-                unmoved.append(subject(measure))
+                unmoved += when(not np.isnan(changes.value).all(), subject(measure))
                 continue
             for others, places in self._lines:
                 line = changes.at(places)

@@ -33,9 +33,6 @@ _AS_SET = Reading(readings.AS_SET, {})
 
 class Rereading(Study):
     def __init__(self, request: Request, wanted: Wanted) -> None:
-        if not request.rulebook.system.readings:
-            name = request.rulebook.system.name
-            raise InputError(f"{name} declares no other readings. Leave out --readings.")
         self.as_set, self._shown = Figures(request, wanted), wanted.shown
         super().__init__(self.as_set.request.also(readings=True))
         self._sides = sides_of(request.sweep)
@@ -94,6 +91,8 @@ class Rereading(Study):
 
     def verdict(self) -> str:
         moved = list(filter(None, map(self._furthest, self._shown[:6])))
+        if not self.request.rulebook.system.readings:
+            return f"{self.request.rulebook.system.name} declares no other readings of its rules."
         if not moved:
             return "No other reading of the rules clearly moves these figures."
         return f"Of the other readings, {'; '.join(moved)}."

@@ -77,3 +77,10 @@ def test_the_trade_off_chart_marks_the_front_and_names_plain_walking():
     assert sorted(chosen.x.value) == sorted(summary[summary.meets]["mean(days)"])
     named = [*(text for *_, text in chart.panels[0].labels), *chart.panels[-1].items]
     assert any("plain walking" in text for text in named)
+
+
+def test_nothing_is_chosen_for_a_figure_that_is_never_reached():
+    stuck = {"scout": True, "hunt": True, "hexes": "3,4", "n": 50}
+    advice = simcore.advise("hexcrawl", minimize="p95(days)", **stuck)
+    assert advice.best is None
+    assert advice.verdict().startswith("No candidate has a p95(days): too few arrive.")

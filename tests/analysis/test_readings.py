@@ -188,3 +188,10 @@ def test_the_charts_of_readings_draw_those_figures():
     (panel,) = grid.chart().panels
     assert (panel.lines[0].name, list(panel.lines[0].x)) == ("as set", [10, 14])
     assert panel.lines[0].y.value[0] == means["as set"]
+
+
+def test_without_an_objective_it_names_who_falls_short():
+    advice = simcore.advise(
+        "journeys", skill=12, peril="4..6", require="mean(days) <= 9.55", n=3_000
+    )
+    assert sentence_on("leg_count=live", advice).count("peril=5 falls short") == 1
