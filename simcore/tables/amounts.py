@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -24,13 +25,29 @@ def parse_worth(cell: str | float) -> float:
 
 
 def parse_weight(cell: str) -> Fraction:
-    weight = _fraction(cell.strip().removesuffix("%"), "weight")
+    if odds := re.fullmatch(r"([0-9]{1,9}) ?(?:/|in) ?([1-9][0-9]{0,8})", cell.strip()):
+        weight = Fraction(int(odds[1]), int(odds[2]))
+    else:
+        weight = _fraction(cell.strip().removesuffix("%").strip(), "weight")
+    # A spreadsheet stores a third as 0.333333333333333.
+    near = weight.limit_denominator(MAX_SPAN)
+    weight = near if near and abs(near - weight) < 1e-13 else weight
     if weight <= 0:
         raise InputError(
             f"with a weight of {quoted(cell)} this row cannot come up. "
             "Give it a weight above 0, or remove it."
         )
     return weight
+
+
+def check_points(weights: Sequence[str]) -> None:
+    """Beside 30 or 2,5, a weight of 1.200 may be twelve hundred."""
+    for cell in weights if any("." not in other for other in weights) else ():
+        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
+            raise InputError(
+                f"the weight {quoted(cell)} could be {cell.replace('.', '')} or {cell}0. "
+                "Write the one you mean."
+            )
 
 
 def whole_faces(weights: Sequence[Fraction]) -> list[int]:
@@ -49,7 +66,8 @@ def whole_faces(weights: Sequence[Fraction]) -> list[int]:
 
 
 def _fraction(cell: str, kind: str) -> Fraction:
-    text = re.sub(r"^([+-])\s+", r"\1", re.sub("[‐-―−]", "-", cell.strip().lstrip("'").lower()))
+    tidy = unicodedata.normalize("NFKC", re.sub("[¹²³⁴-⁹]", "?", cell)).strip().lstrip("'").lower()
+    text = re.sub(r"^([+-])\s+", r"\1", re.sub("[‐-―−]", "-", tidy))
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
         raise InputError(
             f"the {kind} {quoted(cell)} could be {text.replace(',', '')} or "

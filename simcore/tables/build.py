@@ -7,7 +7,7 @@ from itertools import accumulate
 from simcore.dice import Dice, plain_die
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.tables import coverage
-from simcore.tables.amounts import parse_weight, parse_worth, whole_faces
+from simcore.tables.amounts import check_points, parse_weight, parse_worth, whole_faces
 from simcore.tables.draft import MAX_ROWS, NO_DICE, Draft, DraftRow
 from simcore.tables.ranges import parse_range
 from simcore.tables.table import Row, Table
@@ -147,6 +147,7 @@ def _with_weights(
     with located(draft.place):
         if any(percents) and not all(percents):
             raise InputError("only some weights have a % sign. Give it to all of them or none.")
+        check_points([cells.weight for cells in draft.rows])
         faces = whole_faces(weights)
         die = plain_die(sum(faces))
         if named and read_dice(named) != die:

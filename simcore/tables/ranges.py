@@ -11,7 +11,7 @@ from typing import NamedTuple
 from simcore.errors import InputError, quoted
 
 _N = r"([+-]?\d{1,9})(?:[.,]0{1,2})?"
-_BETWEEN = re.compile(rf"{_N} ?(?:--??|to|through|thru|bis|à|\.{{2,3}}|…|~) ?{_N}", re.ASCII)
+_BETWEEN = re.compile(rf"{_N} ?(?:--??|to|through|thru|bis|à|\.{{2,3}}|…|~) ?{_N}%?", re.ASCII)
 _SINGLE = re.compile(rf"=? ?{_N}[.):]?", re.ASCII)
 _LESS = "less|lower|under|below|fewer|down"
 _MORE = "more|higher|over|above|greater|up"
@@ -128,7 +128,8 @@ def _span(text: str) -> Span | None:
         low = int(found[1])
         # `3--5` is a typed dash, where `-5--3` ends on a negative number.
         typed_dash = low >= 0 and "--" in text
-        return Span(low, _number(found[2].lstrip("-") if typed_dash else found[2]))
+        high = _number(found[2].lstrip("-") if typed_dash else found[2])
+        return Span(low, 10 if high == 0 and 1 < low < 10 else high)  # a d10 shows 10 as 0
     for pattern, end, step in _OPEN:
         if found := pattern.fullmatch(text):
             edge = _number(found[1]) + step

@@ -18,11 +18,12 @@ _DIE = (
     r"(?<![a-z\d])(?:\d*d(?:\d+|%|f(?![a-z]))|\d+[wkt](?:\d+|%)"
     r"|[wkt](?:666?|100|[12]0|12|30|[3468]|%)(?!\d))[a-z\d!]*"
 )
-_TERM = rf"(?:(?:min|max|abs|count)?\( ?)*(?:{_DIE}|\d+(?![a-z\d])|[lh]\b)(?: ?\))*"
+_TERM = rf"(?:(?:min|max|abs|count)?\( ?){{0,4}}(?:{_DIE}|\d+(?![a-z\d])|[lh]\b)(?: ?\))*"
 _SIGN = r" ?(?:[-+*]|//|[<>]=?) ?"
 _FORMULA = re.compile(
     rf"(?:min|max) ?\((?=[^()]*{_DIE})[^()]*\)(?:{_SIGN}{_TERM})*"
-    rf"|(?:\(?\d+(?: ?[+*] ?|-))?(?=(?:[a-z]*\( ?)*{_DIE}){_TERM}(?:{_SIGN}{_TERM})*"
+    rf"|(?:\(?\d+(?: ?[+*] ?|-))?"
+    rf"(?=(?:(?:min|max|abs|count)?\( ?){{0,4}}{_DIE}){_TERM}(?:{_SIGN}{_TERM})*"
 )
 _GROUP = re.compile(r"(\d*)([dwkt](?:\d+|%|f))((?: ?[+-] ?\d+)?)")
 _SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
@@ -66,7 +67,8 @@ _MODIFIER = re.compile(
 #: Words that change a roll. Dice beside one that has not been understood are never used.
 _CHANGES = re.compile(
     rf"\b(?:(?:{_KEEP}|{_DROP}){_WHICH}{_END}|(?:{_HIGH}|{_LOW}) (?:of|die|dice)\b"
-    r"|(?:dis)?adv(?:antage)?\b|explod|re-?roll|roll again|twice|thrice|open-ended|wild die"
+    r"|(?:dis)?adv(?:antage)?\b|explod|re-?roll|roll again|open-ended|wild die"
+    r"|(?:twice|thrice)(?! (?:per|an?|each|every|daily)\b)"
     r"|(?:vor|nach)teil\b|(?:dés)?avantage\b|(?:des)?ventaja\b|s?vantaggio|(?:des)?vantagem"
     r"|zweimal|deux fois|dos veces)"
 )
@@ -114,6 +116,8 @@ class Wording(NamedTuple):
 
 def find_dice(text: str) -> Wording | None:
     """The first dice in the text."""
+    if not re.search(r"\d|%|df|dice|die|percent", text[:1000], re.I):
+        return None
     text = _tidy(text)
     found = _FORMULA.search(text)
     if found is None:

@@ -80,3 +80,31 @@ def test_a_lost_separator_or_cell_never_changes_the_odds(rows, form):
     for text in damaged(rows, write, separators):
         with suppress(InputError):
             assert [chances(made) for made in tables(name, text)] == [right], text
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.sampled_from([w for w in WORDS if w[0].isupper()]), min_size=3, max_size=12),
+    st.sampled_from(
+        [
+            ("", "{}. {}"),
+            ("## Finds\n", "- **{}:** {}"),
+            ("Finds\n", "{} {}"),
+            (";finds\n", "{},{}"),
+        ]
+    ),
+)
+def test_nor_does_one_lost_from_a_list(results, form):
+    title, line = form
+    rows = [[str(n), result] for n, result in enumerate(results, start=1)]
+
+    def write(rows):
+        return title + "".join(
+            (line.format(*row) if len(row) == 2 else row[0]) + "\n" for row in rows
+        )
+
+    with suppress(InputError):  # some are taken for instructions
+        right = chances(table("t.txt", write(rows)))
+        for text in damaged(rows, write, "[.,: \n]"):
+            with suppress(InputError):
+                assert [chances(made) for made in tables("t.txt", text)] == [right], text

@@ -4,6 +4,7 @@ import pytest
 
 import simcore
 from simcore import InputError
+from simcore.dice import parse_dice
 from tests.tables.reading import table
 
 OPEN_ENDED = "\n|-|-|\n|5 or less|low|\n|6+|high|"
@@ -104,11 +105,22 @@ def test_unknown_words_over_the_rolls_may_mean_keeping_some_dice(words):
         ("Roll 3d6. Drop the lowest die.\n\n|Roll|Sky|", "3d6dl1"),
         ("A storm deals 1d4 damage to anyone who is out in the open.\n\n|Roll|Sky|", "2d6"),
         ("# Tables for d4+d8\n## Sky\n|Roll|Sky|", "1d4+1d8"),
+        ("# Sky\nWhen you travel, roll d4+d8.\n## Spring\n|Roll|Sky|", "1d4+1d8"),
+        ("---\ndice: 1d4+1d8\n---\n|Roll|Sky|", "1d4+1d8"),
+        ("|Roll|Sky (d4+d8)|", "1d4+1d8"),
+        ("Twice a day (or once in each hex), roll 2d6:\n\n|Roll|Sky|", "2d6"),
+        ("*On a 6, roll 1d4 wolves.*\n\n|Roll|Sky|", "2d6"),
+        ("## T6 Weather\n|Roll|Sky|", "2d6"),
         ("If you have a guide, roll 3d6 and drop the lowest.\n\n|2d6|Sky|", "2d6"),
     ],
 )
 def test_the_dice_are_found_among_other_words(text, dice):
     assert str(table("t.md", text + TWO_TO_TWELVE).dice) == dice
+
+
+def test_dice_below_the_table_or_in_the_files_name_beat_inferring():
+    below = table("t.md", f"|Roll|Sky|{TWO_TO_TWELVE}\n\nRoll 1d4+1d8 on this table.")
+    assert below.dice == table("sky_d4+d8.csv", "2-6,low\n7-12,high").dice == parse_dice("d4+d8")
 
 
 def test_a_title_can_give_advantage_to_the_die_in_the_header():
@@ -122,6 +134,10 @@ def test_a_title_can_give_advantage_to_the_die_in_the_header():
         ("Roll 2d6 and re-roll any doubles.\n\n|Roll|Sky|", "not understood"),
         ("Roll a d20 every morning.\n\n|Roll|Sky|", "1 has no row"),
         ("Roll three dice and keep the best two.\n\n|Roll|Sky|", "not understood"),
+        ("# Sky (2d6, reroll 1s)\n## Spring\n|Roll|Sky|", "not understood"),
+        ("If you have a guide, roll 3d6 and drop the lowest.\n\n|Roll|Sky|", "fit both"),
+        ("Roll 2d6 by day, but by night use 1d4+1d8.\n\n|Roll|Sky|", "not understood"),
+        ("|Ace|Sky|", "may be a row with no roll"),
         ("| |Sky|", "may be a row with no roll"),
     ],
 )

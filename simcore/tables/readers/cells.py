@@ -6,6 +6,9 @@ from functools import cached_property
 
 from simcore.tables.escaping import from_spreadsheet
 
+#: How printed tables leave a cell empty.
+NOTHING = ("", "-", "--", "–", "—")
+
 
 class Broken(str):
     """Stands in for a cell that cannot be read, and says why."""

@@ -2,74 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
-from simcore.errors import InputError, canonical, quoted
+from simcore.errors import InputError, canonical, located, quoted
+from simcore.tables.amounts import parse_weight
 from simcore.tables.coverage import USUAL_SIDES, infer_dice
 from simcore.tables.draft import Draft, DraftRow
 from simcore.tables.ranges import is_in_order, looks_like_roll, spans_of, split_roll
-from simcore.tables.readers.cells import Broken, Line, Merged
+from simcore.tables.readers.blocks import Block
+from simcore.tables.readers.cells import NOTHING, Broken, Line, Merged
 from simcore.tables.readers.headers import is_counted, misspelt_role, role_of
-from simcore.tables.readers.naming import with_dice
+from simcore.tables.readers.naming import with_dice, with_dice_from_afar
 from simcore.tables.wording import find_dice
 
 _TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _FOOTNOTE = re.compile(r"[#*†]|//|(?:notes?|source)\b", re.I)
+_MAY_BE_ROLL = re.compile(r".{0,3}|(?:one|two|three|snake|double|nat|crit|fumble).*", re.I)
 #: What is said of the whole table, in a column that repeats it.
 _FACTS = ("dice", "table effect", "deck", "table")
-
-
-@dataclass(frozen=True)
-class Block:
-    """The lines of one table."""
-
-    titles: Sequence[Line]
-    #: Empty if there is none.
-    header: Sequence[str]
-    body: Sequence[Line]
-
-    @cached_property
-    def width(self) -> int:
-        return max(len(self.header), *(len(line.cells) for line in self.body), 0)
-
-    def heading(self, column: int) -> str:
-        return self.header[column] if column < len(self.header) else ""
-
-    def cells(self, column: int) -> list[str]:
-        return [line.at(column) for line in self.body]
-
-    def holds_rolls(self, column: int) -> bool:
-        filled = [line.at(column) for line in self.body[:200] if line.at(column)]
-        return bool(filled) and 2 * sum(map(looks_like_roll, filled)) >= len(filled)
-
-    def holds_ranges(self, column: int) -> bool:
-        """Rolls in order, some of which cover several totals."""
-        spans = spans_of(self.cells(column)) if self.holds_rolls(column) else []
-        return any(span.low != span.high for span in spans) and is_in_order(spans)
-
-    @cached_property
-    def key(self) -> tuple[str, int]:
-        """The role and the place of the column that gives the rows their chances."""
-        roles = [role_of(heading) for heading in self.header]
-        rolls = [n for n, role in enumerate(roles) if role == "roll"]
-        # A heading such as "1d4 wolves" or "Damage (d6)" may stand over something else.
-        if held := [n for n in rolls if self.holds_rolls(n)]:
-            return "roll", held[0]
-        if "low" in roles and "high" in roles:
-            return "low", roles.index("low")
-        if "weight" in roles and not ("number" in roles or self.holds_ranges(0)):
-            return "weight", roles.index("weight")
-        for role in ("dice", "number", "weight", "chance"):
-            if role in roles and self.holds_rolls(column := roles.index(role)):
-                is_weight = role in ("weight", "chance") and not self.holds_ranges(column)
-                if not (is_weight and column and self.holds_ranges(0)):
-                    return "weight" if is_weight else "roll", column
-        if self.holds_rolls(0):
-            return "roll", 0
-        if weights := [n for n, role in enumerate(roles) if role in ("weight", "chance")]:
-            return "weight", weights[0]
-        return "roll", next(iter(rolls or filter(self.holds_ranges, range(self.width))), 0)
 
 
 def block_draft(block: Block, blank: Draft, above: Sequence[str]) -> Draft:
@@ -130,16 +81,36 @@ class _Reading:
             notes=tuple(self.notes[:3] + self.notes[3:][-1:]),
             unread=next(iter(self.unread), ""),
         )
-        heading = block.heading(block.key[1])
-        line_above = " ".join(self.header).strip() or (block.titles and block.titles[-1].text)
-        if line_above and not heading and (self.header or not block.body[0].is_apart):
-            draft = with_lost_start(draft, str(line_above))
-        if not (self.is_weighted or self._fact("dice", body)):
-            draft = with_dice(draft, heading, [*above, *(line.text for line in block.titles)])
+        return self._with_facts(self._with_dice(draft, body, above), body)
+
+    def _with_dice(self, draft: Draft, body: Sequence[Line], above: Sequence[str]) -> Draft:
+        block, heading = self.block, self.block.heading(self.block.key[1])
+        if self.is_weighted:
+            if (
+                any(canonical(h) in ("cost", "price") for h in self.header)
+                and "result" not in self.roles
+            ):
+                why = (
+                    f"{draft.place}: with its prices and weights, it is taken for a list of goods."
+                )
+                return replace(draft, problem=why, is_aside=True)
+            return draft
+        if self._fact("dice", body):
+            return draft
+        title = block.titles[-1] if block.titles else Line("", [])
+        if self.header and not role_of(heading):
+            # "Ace" may be the first row's roll, and no heading.
+            if _MAY_BE_ROLL.fullmatch(heading) or len(title.filled) > 1:
+                draft = with_lost_start(draft, " ".join(self.header).strip())
+        elif not self.header and title.text and not block.body[0].is_apart:
+            draft = with_lost_start(draft, title.text)
+        draft = with_dice(draft, heading, [*above, *(line.text for line in block.titles)])
+        others = [h for n, h in enumerate(self.header) if h and not block.holds_rolls(n)]
+        draft = with_dice_from_afar(draft, others)
         if is_counted(heading) and not draft.dice:
             doubt = f"its numbers are headed {quoted(heading)}, so they are not taken for rolls."
-            draft = replace(draft, doubt=doubt, is_aside=True)
-        return self._with_facts(draft, body)
+            return replace(draft, doubt=doubt, is_aside=True)
+        return draft
 
     def _place(self, line: Line) -> str:
         return f"{self.blank.place}, {line.place}"
@@ -156,6 +127,8 @@ class _Reading:
                 raise InputError(f"{self.blank.place}: two columns are headed {role}. Keep one.")
             if n != column and role in wanted and self._is_what_it_says(role, n):
                 roles.setdefault(role, n)
+        if key == "low":
+            roles.setdefault("high", column + 1)
         for heading in self.header:
             if (meant := misspelt_role(heading)) and meant not in roles and not role_of(heading):
                 raise InputError(
@@ -244,7 +217,8 @@ class _Reading:
             self.notes.append(f"{place}: {quoted(stray[0])} has no heading, so it is left out.")
             if any(map(looks_like_roll, stray)):
                 self.unread.append(f"{place}: {quoted(stray[0])} has no heading")
-        if not self.header and len(line.cells) > 2 and (len(body) == 1 or self._is_ragged):
+        has_roll_inside = any(re.search(r"\d\+?$", cell) for cell in line.filled[1:-1])
+        if not self.header and has_roll_inside and (len(body) == 1 or self._is_ragged):
             self.unread.append(f"{place}: this row may be two that have run together")
         if len(line.cells) < len(self.header) and self._short_rows == 1 and len(body) > 2:
             is_shifted = "effect" in self.roles and any("=" in cell for cell in line.cells)
@@ -273,11 +247,14 @@ class _Reading:
                 f"{place}: the heading {quoted(run_on[0])} seems to run into the first row. "
                 "Start that row on a new line."
             )
-        if role == "chance" and cells == [str(n + 1) for n in range(len(cells))]:
-            raise InputError(
-                f"{place}: the numbers under {quoted(block.heading(column))} could be rolls or "
-                "weights. Head them roll or weight."
-            )
+        if role == "chance" and self.is_weighted:
+            with located(place):
+                total = float(sum(map(parse_weight, cells)))
+            if not any(abs(total / whole - 1) <= 0.011 for whole in (1, 100)):
+                raise InputError(
+                    f"{place}: the chances add up to {total:g}, not to 100% or 1. If they "
+                    "are rolls or weights, head them roll or weight."
+                )
         if role == "roll" or self.is_weighted:
             return
         for n in results:
@@ -306,7 +283,8 @@ class _Reading:
         return rows
 
     def _row(self, line: Line, result: int) -> DraftRow:
-        parts = {role: line.at(self.roles.get(role)) for role in ("effect", "worth", "weight")}
+        cells = {role: line.at(self.roles.get(role)) for role in ("effect", "worth", "weight")}
+        parts = {role: "" if cell in NOTHING else cell for role, cell in cells.items()}
         if self.is_weighted and not line.at(result):
             raise InputError(
                 f"{self._place(line)}: {quoted(line.text)} needs a weight and a result."

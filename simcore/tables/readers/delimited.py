@@ -13,14 +13,14 @@ from simcore.tables.ranges import looks_like_roll
 from simcore.tables.readers.cells import Broken, Line
 from simcore.tables.readers.grid import grid_drafts
 from simcore.tables.readers.headers import role_of
-from simcore.tables.readers.lists import starts_with_roll
+from simcore.tables.readers.items import starts_with_roll
 
 _QUOTES = 'Write a double quote inside a cell twice, with the cell in quotes: "6"" spike".'
 
 
 def delimited_drafts(text: str, source: str) -> list[Draft]:
+    text = re.sub(r"\Asep=.$|^```\w*$", "", text, flags=re.M)
     separator = _separator(text)
-    text = re.sub(r"\Asep=.$", "", text, flags=re.M)
     # Spaces that line up the columns may follow a closing quote.
     text = re.sub(rf'(?<=[^"{separator} \n]") +(?=[{separator}]|$)', "", text, flags=re.M)
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)

@@ -4,16 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import PurePath
 
 from simcore.errors import InputError
 from simcore.tables.coverage import fits, infer_dice
 from simcore.tables.draft import Draft
 from simcore.tables.ranges import Span, spans_of
+from simcore.tables.readers.naming import with_dice_from_afar
 from simcore.tables.wording import read_dice
 
 
 def gathered(drafts: Sequence[Draft]) -> list[Draft]:
-    return _told_apart(_with_lists_judged(joined(drafts)))
+    titled = (
+        with_dice_from_afar(d, [PurePath(d.source).stem.replace("_", " ")], is_faint=True)
+        for d in joined(drafts)
+    )
+    return _told_apart(_with_lists_judged(list(titled)))
 
 
 def joined(drafts: Sequence[Draft]) -> list[Draft]:
@@ -79,7 +85,7 @@ def _join(first: Draft, second: Draft) -> Draft:
 
 
 def _with_lists_judged(drafts: Sequence[Draft]) -> list[Draft]:
-    """A plain list of sentences is a table only in a file that has no surer one."""
+    """A plain list that may be steps is a table only in a file that has no surer one."""
     has_table = any(not (draft.is_aside or draft.is_plain_list) for draft in drafts)
     judged = []
     for draft in drafts:

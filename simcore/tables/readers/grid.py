@@ -8,15 +8,17 @@ from itertools import pairwise, zip_longest
 from simcore.errors import quoted
 from simcore.tables.draft import MAX_ROWS, Draft
 from simcore.tables.ranges import Span, is_in_order, looks_like_roll, spans_of, split_roll
+from simcore.tables.readers.beside import each_roll_column, side_by_side
+from simcore.tables.readers.blocks import Block
 from simcore.tables.readers.cells import Line, tidied
-from simcore.tables.readers.columns import Block, block_draft
+from simcore.tables.readers.columns import block_draft
 from simcore.tables.readers.headers import role_of
-from simcore.tables.readers.lists import Text, list_drafts, unnumbered_draft
+from simcore.tables.readers.items import Text
+from simcore.tables.readers.lists import list_drafts, unnumbered_draft
 from simcore.tables.readers.naming import is_title
 from simcore.tables.wording import find_dice
 
 MAX_COLUMNS = 200
-_NO_ROLL = ("", "-", "--", "–", "—", "n/a")
 
 
 def grid_drafts(lines: Sequence[Line], blank: Draft, above: Sequence[str] = ()) -> list[Draft]:
@@ -29,19 +31,35 @@ def grid_drafts(lines: Sequence[Line], blank: Draft, above: Sequence[str] = ()) 
         return []
     if all(len(line.filled) == 1 for line in lines):
         return _one_column(lines, blank, above)
-    blocks = list(_stacked(_upright(_without_margin(lines))))
+    is_prose = lines[0].is_header and not _is_header(lines[0])
+    is_prose = is_prose and not any(
+        re.match(r"\W?\d", cell) for line in lines for cell in line.filled
+    )
+    blocks = [] if is_prose else list(_stacked(_upright(_without_margin(lines))))
     if not blocks:
         why = "what starts here has no column of rolls or weights."
         return [replace(blank, problem=f"{blank.place}, {lines[0].place}: {why}", is_aside=True)]
     parts = [
         (name, part, () if n else above)
         for n, block in enumerate(blocks)
-        for beside in _side_by_side(block)
-        for name, part in _each_roll_column(beside)
+        for beside in _beside(block)
+        for name, part in each_roll_column(beside)
     ]
     return [
         block_draft(part, _titled(blank, name, part) if len(parts) > 1 else blank, text)
         for name, part, text in parts
+    ]
+
+
+def _beside(block: Block) -> list[Block]:
+    """Each table that stands beside another may have more below it."""
+    tables = side_by_side(block)
+    if len(tables) == 1:
+        return tables
+    return [
+        each
+        for n, table in enumerate(tables)
+        for each in _stacked(_with_own_titles(table, n, len(tables)))
     ]
 
 
@@ -55,7 +73,8 @@ def _titled(blank: Draft, name: str, block: Block) -> Draft:
 def _one_column(lines: Sequence[Line], blank: Draft, above: Sequence[str]) -> list[Draft]:
     texts = [Text(line.place, line.filled[0], line.is_apart) for line in lines]
     numbered = [text for text in texts if split_roll(text.words) or looks_like_roll(text.words)]
-    if len(numbered) > 1 and 2 * len(numbered) >= len(texts):
+    is_amounts = lines[0].is_header and all(text.words.isdecimal() for text in texts[1:])
+    if len(numbered) > 1 and 2 * len(numbered) >= len(texts) and not is_amounts:
         return list_drafts(texts, blank, above, is_table=True)[0]
     heads = [n for n, line in enumerate(lines[:5]) if role_of(line.text) in ("result", "roll")]
     if lines[0].is_header:
@@ -204,54 +223,7 @@ def _end_of(block: Block) -> int:
 
 def _without_empty_columns(block: Block) -> Block:
     used = [n for n in range(block.width) if block.heading(n) or any(block.cells(n))]
-    return block if len(used) == block.width else _columns(block, used, block.titles)
-
-
-def _columns(block: Block, columns: Sequence[int], titles: Sequence[Line]) -> Block:
-    header = [block.header[n] for n in columns if n < len(block.header)]
-    body = [part for line in block.body if (part := line.only(columns)).filled]
-    return Block(titles, header if any(header) else [], body)
-
-
-def _side_by_side(block: Block) -> list[Block]:
-    """Rolls that carry on in a later column are more of this table. Others start a new one."""
-    role, key = block.key
-    starts, is_more = [key], [False]
-    seen = spans_of(block.cells(key))
-    for column in range(key + 2, block.width) if role == "roll" and seen else ():
-        has_results = key or column + 1 < block.width
-        if column > starts[-1] + 1 and has_results and block.holds_rolls(column):
-            spans = spans_of(block.cells(column))
-            carries_on = _carries_on(block, starts[-1], column, seen, spans)
-            if carries_on is not None:
-                starts.append(column)
-                is_more.append(carries_on)
-                seen = [*seen, *spans] if carries_on else spans
-    if len(starts) == 1:
-        return [block]
-    tables: list[Block] = []
-    edges = pairwise([*(start - key for start in starts), block.width])
-    for (left, right), more in zip(edges, is_more, strict=True):
-        part = _columns(block, range(left, right), block.titles)
-        if more:
-            tables[-1] = replace(tables[-1], body=_in_order([*tables[-1].body, *part.body], key))
-        else:
-            tables.append(part)
-    if len(tables) == 1:
-        return tables
-    return [
-        each
-        for n, table in enumerate(tables)
-        for each in _stacked(_with_own_titles(table, n, len(tables)))
-    ]
-
-
-def _in_order(lines: list[Line], key: int) -> list[Line]:
-    """The halves may have been numbered across the page."""
-    spans = spans_of(line.at(key) for line in lines)
-    if len(spans) < len(lines) or is_in_order(spans):
-        return lines
-    return [line for _, line in sorted(zip(spans, lines, strict=True), key=lambda p: p[0].low or 0)]
+    return block if len(used) == block.width else block.only(used)
 
 
 def _with_own_titles(table: Block, place: int, count: int) -> list[Line]:
@@ -261,57 +233,3 @@ def _with_own_titles(table: Block, place: int, count: int) -> list[Line]:
         for line in table.titles
     ]
     return [*titles, *([Line("header", table.header)] if table.header else []), *table.body]
-
-
-def _carries_on(
-    block: Block, before: int, column: int, seen: Sequence[Span], spans: Sequence[Span]
-) -> bool | None:
-    """None if the column's numbers are not rolls at all."""
-    if not spans:
-        return None
-    heading, earlier = block.heading(column), block.heading(before)
-    restarts = spans[0].low == seen[0].low
-    is_repeat = block.heading(column + 1) == block.heading(before + 1) != ""
-    if heading and (role_of(heading) == "roll" or heading == earlier or is_repeat):
-        dice, earlier_dice = find_dice(heading), find_dice(earlier)
-        return not restarts and not (dice and earlier_dice and dice.formula != earlier_dice.formula)
-    if heading:
-        return None
-    if restarts:
-        return False if len(spans) > 1 and is_in_order(spans) else None
-    new = set(spans) - set(seen)
-    top = max(span.high or 0 for span in seen)
-    # The widest step between rolls is that of a d666, from 166 to 211.
-    is_near = (spans[0].low or 0) <= top + (45 if top > 100 else 5)
-    return True if is_near and 2 * len(new) > len(spans) else None
-
-
-def _each_roll_column(block: Block) -> list[tuple[str, Block]]:
-    """Columns of rolls that share one list of results, such as by day and by night."""
-    role, key = block.key
-    rolls = [key]
-    while role == "roll" and _is_other_roll(block, key, rolls[-1] + 1):
-        rolls.append(rolls[-1] + 1)
-    rest = [n for n in range(block.width) if n not in rolls]
-    if len(rolls) == 1 or not rest:
-        return [("", block)]
-    parts = []
-    for column in rolls:
-        body = [
-            line
-            for line in block.body
-            if len(line.filled) < 2 or line.at(column).lower() not in _NO_ROLL
-        ]
-        part = _columns(replace(block, body=body), [column, *rest], block.titles)
-        parts.append((block.heading(column), part))
-    return parts
-
-
-def _is_other_roll(block: Block, key: int, column: int) -> bool:
-    role = role_of(block.heading(column))
-    spans, first = spans_of(block.cells(column)), spans_of(block.cells(key))
-    is_all_rolls = len(spans) == sum(c.lower() not in _NO_ROLL for c in block.cells(column))
-    if not (block.heading(column) and spans and first and is_all_rolls and is_in_order(spans)):
-        return False
-    is_alike = (spans[0].low, spans[-1].high) == (first[0].low, first[-1].high) and spans != first
-    return (role == "roll" and len(spans) > 1) or (role is None and is_alike)

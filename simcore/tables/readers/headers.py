@@ -7,7 +7,20 @@ from functools import lru_cache
 from simcore.tables.wording import find_dice
 
 _ROLES = {
-    "roll": ("roll", "rolls", "range", "wurf", "würfel", "jet", "tirada", "rzut", "бросок"),
+    "roll": (
+        "roll",
+        "rolls",
+        "range",
+        "throw",
+        "hod",
+        "dé",
+        "wurf",
+        "würfel",
+        "jet",
+        "tirada",
+        "rzut",
+        "бросок",
+    ),
     # Headings that may stand over the rolls, but also over a count or the rows' own numbers.
     "number": ("total", "#", "no", "nr", "number"),
     "low": ("min", "from", "low"),
@@ -15,8 +28,8 @@ _ROLES = {
     "result": ("result", "results", "outcome", "label"),
     "effect": ("effect", "effects"),
     "worth": ("worth", "worths"),
-    "weight": ("weight", "weights", "weighting"),
-    "chance": ("chance", "chances", "probability", "likelihood", "odds", "frequency", "percent"),
+    "weight": ("weight", "weights", "weighting", "frequency"),
+    "chance": ("chance", "chances", "probability", "likelihood", "odds", "percent"),
     "dice": ("dice", "die"),
     "table effect": ("table effect",),
     "deck": ("deck",),
@@ -26,7 +39,7 @@ _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words} | {"
 #: Columns of numbers that nobody rolls.
 _COUNTED = re.compile(
     r"(?:step|level|lvl|rank|tier|day|hour|week|month|year|round|turn|page|cost|price|qty"
-    r"|quantity|count|amount)s?"
+    r"|quantity|count|amount|gewicht|poids|peso|waga|váha|vikt|вес)s?"
 )
 
 

@@ -37,6 +37,9 @@ def _draft(name: str, lines: list[tuple[int, str]], source: str) -> Draft:
     for number, line in lines:
         place = f"{Draft(name, source=source).place}, line {number}"
         entry = _ENTRY.fullmatch(line)
+        if re.search(r"\d,\S", name):
+            why = f"{source}, line {number - 1}: {quoted(name)} runs into its first row."
+            return Draft(name, source=source, problem=why)
         if not name:
             why = f"{place}: {quoted(line)} comes before any table's ;name."
             return Draft(name, source=source, problem=why, is_aside=True)

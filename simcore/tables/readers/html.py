@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.element import NavigableString
@@ -12,7 +13,7 @@ from simcore.errors import InputError
 from simcore.tables.readers.cells import Line, spread
 from simcore.tables.readers.document import Grid, Heading, Piece
 from simcore.tables.readers.grid import MAX_COLUMNS
-from simcore.tables.readers.lists import Text
+from simcore.tables.readers.items import Text
 
 _UNSEEN = {"head", "script", "style", "template", "nav", "del", "s", "strike"}
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
@@ -21,16 +22,23 @@ _INLINE = {
     *("a", "abbr", "b", "big", "cite", "code", "em", "font", "i", "img", "ins", "kbd", "mark"),
     *("small", "span", "strong", "sub", "sup", "u", "wbr"),
 }
+#: The parser slows with the square of the depth of tags like these.
+_NESTING = re.compile(r"<(/?)(?:div|span|table|[ou]l|blockquote|section|font|[biu])\b", re.I)
+_DEEPEST = 1_000
 _HIDDEN = re.compile(r"display:\s*none|line-through")
 
 
 def html_pieces(markup: str, lines_before: int = 0) -> list[Piece]:
+    steps = (-1 if tag[1] else 1 for tag in _NESTING.finditer(markup))
+    too_deep = InputError("its HTML is nested too deeply. Save just the table.")
+    if max(accumulate(steps), default=0) > _DEEPEST:
+        raise too_deep
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         page = BeautifulSoup("\n" * lines_before + markup, "html5lib")
     try:
         return list(_pieces(page))
     except RecursionError:
-        raise InputError("its HTML is nested too deeply. Save just the table.") from None
+        raise too_deep from None
 
 
 def _is_seen(tag: Tag) -> bool:
@@ -75,7 +83,7 @@ def _block(tag: Tag) -> Iterator[Piece]:
             inside = list(_pieces(item))
             first = next((p.words for p in inside if isinstance(p, Text)), "")
             words = f"{number}. {first}" if tag.name == "ol" else first
-            yield Text(_place(item), words, is_apart=not n, is_item=True)
+            yield Text(_place(item), words, not n, is_item=True, is_bullet=tag.name == "ul")
             yield from (piece for piece in inside if isinstance(piece, Grid))
             number += 1
     else:

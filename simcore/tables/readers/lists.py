@@ -1,24 +1,24 @@
-"""Numbered lines as tables, with wrapped lines joined and instructions told from results."""
+"""Lists as tables, with instructions told from results."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from simcore.dice import parse_dice, plain_die
 from simcore.errors import quoted
-from simcore.tables.coverage import fits
+from simcore.tables.coverage import USUAL_SIDES, fits
 from simcore.tables.draft import MAX_ROWS, Draft, DraftRow
-from simcore.tables.ranges import Span, looks_like_roll, spans_of, split_roll
 from simcore.tables.readers.columns import with_lost_start
+from simcore.tables.readers.items import Item, Text, find_lists
 from simcore.tables.readers.naming import is_title, with_dice
 from simcore.tables.wording import find_dice
 
-_MARKED = re.compile(r"[(\[]?([^.:)\]]{1,20})[.:)\]]+(?:\s+|$|(?=[^\d\s]))(.*)", re.DOTALL)
 _STEPS = re.compile(
     r"\b(?:steps?|procedures?|how to|instructions?|contents|sequence|checklist|in order"
     r"|order of|references|footnotes|credits|changelog)\b",
     re.I,
 )
+_SENTENCE = re.compile(r"[.。]$|^(?:the|each|every) (?:party|gm|referee|player|character)", re.I)
 _ORDER = re.compile(
     r"(?:first|then|next|finally|choose|pick|select|decide|determine|set|roll|check|consult|make"
     r"|mark|note|record|add|subtract|apply|resolve|repeat|describe|declare|assign|compare|use"
@@ -27,58 +27,11 @@ _ORDER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Text:
-    """A line of text."""
-
-    place: str
-    words: str
-    #: It starts a paragraph.
-    is_apart: bool = False
-    #: It starts an item of a list.
-    is_item: bool = False
-
-
-@dataclass
-class _Item:
-    line: Text
-    roll: str
-    result: str
-    span: Span
-    #: Its roll ends in a point, a colon or a bracket.
-    is_marked: bool
-    wrapped: list[Text] = field(default_factory=list)
-
-    @property
-    def words(self) -> str:
-        return " ".join([self.result, *(line.words for line in self.wrapped)]).strip()
-
-    def follows(self, other: "_Item") -> bool:
-        low, top = self.span.low, other.span.high
-        return low is not None and top is not None and low - top in (1, 5 if top % 10 == 6 else 1)
-
-
 def list_drafts(
     lines: Sequence[Text], blank: Draft, above: Sequence[str] = (), is_table: bool = False
 ) -> tuple[list[Draft], list[str]]:
     """Each list among the lines, and the text after the last. `is_table` rules out steps."""
-    found = [_item(line) for line in lines]
-    coming = _next_items(found)
-    lists: list[tuple[list[Text], list[_Item]]] = []
-    prose: list[Text] = []
-    for line, item, after in zip(lines, found, coming, strict=True):
-        items = lists[-1][1] if lists else []
-        is_wrapped = bool(items) and not (prose or line.is_apart or line.is_item)
-        if item and items and not _is_row(item, items, after, is_wrapped):
-            item = None
-        if item is None:
-            (items[-1].wrapped if is_wrapped else prose).append(line)
-        elif items and not _restarts(item, items, after, bool(prose)):
-            items.append(item)
-            prose = []
-        else:
-            lists.append(([*(_titles_off(items[-1]) if items else []), *prose], [item]))
-            prose = []
+    lists, prose = find_lists(lines)
     drafts: list[Draft] = []
     lead = list(above)
     for n, (before, items) in enumerate(lists):
@@ -87,11 +40,16 @@ def list_drafts(
         drafts += bullets
         if len(items) == 1 and not (items[0].is_marked and (items[0].span.low or 0) > 1):
             lead += paragraphs([items[0].line, *items[0].wrapped])
+            for between, (first, *_) in lists[n + 1 : n + 2]:
+                is_next = not (between or items[0].wrapped or first.line.is_apart)
+                first.stray = items[0].line if is_next else first.stray
             continue
         own = _named(blank, lead) if len(lists) > 1 else blank
-        draft = _draft(_unfolded(items), own, lead, is_table)
+        draft = _draft(items, own, lead, is_table)
         if before and not items[0].line.is_apart:
             draft = with_lost_start(draft, before[-1].words)
+        elif not before and re.search(r"\d\W+\w", blank.name):
+            draft = with_lost_start(draft, blank.name)
         drafts.append(draft)
         lead = []
     drafts += _bullets(prose, blank, () if lists else above)
@@ -121,10 +79,6 @@ def unnumbered_draft(
     return replace(draft, rows=numbered(totals).rows) if len(totals) == len(lines) else draft
 
 
-def starts_with_roll(words: str) -> bool:
-    return _item(Text("", words)) is not None
-
-
 def paragraphs(lines: Sequence[Text]) -> list[str]:
     """With a sentence that was wrapped put together again."""
     joined: list[list[str]] = []
@@ -140,79 +94,6 @@ def paragraphs(lines: Sequence[Text]) -> list[str]:
         else:
             joined.append([line.words])
     return [" ".join(parts) for parts in joined]
-
-
-def _item(line: Text) -> _Item | None:
-    marked = _MARKED.fullmatch(line.words)
-    is_marked = bool(marked and looks_like_roll(marked[1]))
-    if marked and is_marked:
-        parts: tuple[str, str] | None = marked[1], marked[2]
-    else:
-        parts = (line.words, "") if looks_like_roll(line.words) else split_roll(line.words)
-    if parts is None or not re.search(r"\d", parts[0]):
-        return None
-    return _Item(line, *parts, next(iter(spans_of(parts[:1])), Span(None, None)), is_marked)
-
-
-def _next_items(found: Sequence[_Item | None]) -> list[_Item | None]:
-    coming: list[_Item | None] = [None]
-    for item in reversed(found):
-        coming.append(item or coming[-1])
-    return coming[-2::-1] if found else []
-
-
-def _is_row(item: _Item, items: Sequence[_Item], after: _Item | None, is_wrapped: bool) -> bool:
-    """Whether a line's number is its roll, or just its first word, as in `12 turnips`."""
-    last = items[-1]
-    if item.line.is_item or (item.is_marked and not is_wrapped):
-        return True
-    if after and after.follows(last) and not after.follows(item) and not item.is_marked:
-        return False
-    if item.follows(last) or item.is_marked or (after and after.follows(item)):
-        return True
-    is_range = item.span.low != item.span.high
-    return is_range or not (last.is_marked or item.result[:1].islower())
-
-
-def _restarts(
-    item: _Item, items: Sequence[_Item], after: _Item | None, is_after_prose: bool
-) -> bool:
-    last = items[-1]
-    if item.follows(last) or last.follows(item):
-        return item.span.low == items[0].span.low
-    if len(items) == 1 and not last.is_marked:
-        return is_after_prose or item.line.is_apart or bool(after and after.follows(item))
-    is_lower = (item.span.low or 0) <= (last.span.high or 0)
-    is_titled = is_after_prose or any(find_dice(line.words) for line in last.wrapped[-1:])
-    return item.span.low == items[0].span.low or (is_lower and is_titled)
-
-
-def _titles_off(item: _Item) -> list[Text]:
-    """In pasted text, the next table's title comes straight under the last row."""
-    titles: list[Text] = []
-    while item.wrapped and is_title(words := item.wrapped[-1].words):
-        if words[:1].islower() and not find_dice(words):
-            break
-        titles.insert(0, item.wrapped.pop())
-    return titles
-
-
-def _unfolded(items: list[_Item]) -> list[_Item]:
-    """A list printed in columns is pasted with a row of each on every line: `1 Deer 4 Boar`."""
-    left: list[_Item] = []
-    right: list[_Item] = []
-    for item in items:
-        gaps = re.finditer(r"\s+(?=\d)", item.result[:500])
-        parts = ((gap, _item(replace(item.line, words=item.result[gap.end() :]))) for gap in gaps)
-        last = right[-1] if right else items[-1]
-        found = next(((g, p) for g, p in parts if p and p.result and p.follows(last)), None)
-        if found is None or item.wrapped:
-            break
-        left.append(replace(item, result=item.result[: found[0].start()]))
-        right.append(found[1])
-    if len(right) < max(2, len(items) - 1):
-        return items
-    return [*left, *items[len(left) :], *_unfolded(right)]
 
 
 def _named(blank: Draft, lead: Sequence[str]) -> Draft:
@@ -247,30 +128,38 @@ def _bullets(prose: Sequence[Text], blank: Draft, above: Sequence[str]) -> list[
     return [replace(draft, doubt=why, is_aside=True)]
 
 
-def _draft(items: Sequence[_Item], blank: Draft, lead: Sequence[str], is_table: bool) -> Draft:
+def _draft(items: Sequence[Item], blank: Draft, lead: Sequence[str], is_table: bool) -> Draft:
     rows = [DraftRow(i.roll, i.words, place=f"{blank.place}, {i.line.place}") for i in items]
     draft = replace(blank, rows=tuple(rows), unread=_unread(items, blank))
     draft = with_dice(draft, "", lead)
     spans = [item.span for item in items]
     is_rolled = is_table or any(span.low != span.high for span in spans)
     is_named = any(map(find_dice, [*filter(is_title, lead[-2:]), *blank.headings[-1:]]))
-    if is_rolled or (draft.dice and fits(spans, parse_dice(draft.dice))):
+    is_fitted = bool(draft.dice) and fits(spans, parse_dice(draft.dice or ""))
+    is_orders = 2 * sum(bool(_ORDER.match(item.words)) for item in items) > len(items)
+    if is_rolled or (is_fitted and (is_named or not is_orders)):
         return draft
-    orders = sum(bool(_ORDER.match(item.words)) for item in items)
-    if 2 * orders > len(items) or _STEPS.search(" ".join([*blank.headings[-1:], *lead[-1:]])):
+    if is_orders or _STEPS.search(" ".join([*blank.headings[-1:], *lead[-1:]])):
         why = f"the list at {items[0].line.place} reads as instructions, not results."
         return replace(draft, doubt=why, is_aside=True)
     if is_named or draft.dice or draft.doubt:
         return draft
-    is_prose = 2 * sum(item.words.endswith((".", "。")) for item in items) > len(items)
-    return replace(draft, is_plain_list=True, is_aside=is_prose or len(items) == 1)
+    # Steps are few, and results are as many as a die has sides.
+    is_prose = 2 * sum(bool(_SENTENCE.search(item.words)) for item in items) > len(items)
+    is_labels = all(" " not in item.words for item in items) and len(items) > 1
+    is_die = (
+        len(items) in USUAL_SIDES[1:] or len(items) > 12 or (len(items) in (2, 4) and not is_prose)
+    )
+    return replace(draft, is_plain_list=True, is_aside=not (is_die or (is_labels and not is_prose)))
 
 
-def _unread(items: Sequence[_Item], blank: Draft) -> str:
+def _unread(items: Sequence[Item], blank: Draft) -> str:
     """A sign that the list has more rows than were found."""
     last = items[-1]
     is_capitalised = not items[0].result[:1].islower()
     for item in items:
+        if item.stray:
+            return f"{blank.place}, {item.stray.place}: {quoted(item.stray.words)} may be a row"
         for line in item.wrapped:
             goes_on = line.words[:1].islower() and is_capitalised
             if (item is last and not goes_on) or (line.words[:1].isdigit() and not goes_on):

@@ -14,16 +14,22 @@ from simcore.tables.draft import MAX_ROWS
 from simcore.tables.ranges import looks_like_roll
 from simcore.tables.readers.cells import Broken, Line
 from simcore.tables.readers.document import Anchor, Grid, Heading, Piece, Skipped
-from simcore.tables.readers.lists import Text, starts_with_roll
+from simcore.tables.readers.items import Text, starts_with_roll
 
 # Its table rule drops the cells of a row past the header's, so grids are split here. Indented
 # lines are text, as they are to the people who paste them.
-_PARSER = MarkdownIt("js-default", {"html": True}).disable(["table", "code", "reference"])
-_UNSEEN = re.compile(
-    r"\A---\n(?:[\w-]+:.*\n)(?:.*\n)*?---$|<!--[\s\S]*?(?:-->|\Z)|(?<!\S)%%[\s\S]*?%%", re.M
+_PARSER = MarkdownIt("js-default", {"html": True, "maxNesting": 24}).disable(
+    ["table", "code", "reference"]
 )
+_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:.*\n){0,200}?---$", re.M)
+_COMMENT = re.compile(
+    r"(?P<code>`[^`\n]*`)|^ *<!--[\s\S]*?(?:-->|\Z)|<!--(?:(?!<!--)[\s\S])*?-->"
+    r"|(?<!\S)%%[\s\S]*?%%",
+    re.M,
+)
+_LINK_WITHIN = re.compile(r"\[[^\[\]]*\]\(#[^()]*\)|\[\[#[^\[\]]*\]\]")
 _CELL = re.compile(r"(?:\\.|\[\[[^\[\]]*\]\]|`[^`|]*`|[^|])*\|")
-_RULE = re.compile(r"[-–—:=+|\s]*[-–—=][-–—:=+|\s]*")
+_RULE = re.compile(r"(?=.*[-–—=])[-–—:=+|\s]+")
 _ANCHOR = re.compile(r"(?:^|\s)\^([\w-]+)$")
 _BLOCK_TAG = re.compile(r"<(table|[ou]l|h[1-6])\b", re.I)
 _TAG = re.compile(
@@ -31,13 +37,21 @@ _TAG = re.compile(
     r"|summary|br|(?P<struck>del|s|strike))\b",
     re.I,
 )
+#: Past this many brackets in a line, the parser slows sharply, and they are surely not links.
+_MOST_LINKS = 100
 _SHIFTED = Broken(r"there are more cells than headings. Write a | inside a cell as \|.")
 
 
 def markdown_pieces(text: str) -> Iterator[Piece]:
     if text.count("\n") > 5 * MAX_ROWS:
         raise InputError(f"it is too long. The limit is {5 * MAX_ROWS:,} lines.")
-    text = _UNSEEN.sub(lambda found: "\n" * found[0].count("\n"), text).replace("│", "|")
+    if front := _FRONT_MATTER.match(text):
+        yield from (
+            Text("line 2", line) for line in re.findall(r"^(?:dice|roll):.*", front[0], re.M)
+        )
+        text = "\n" * front[0].count("\n") + text[front.end() :]
+    text = _COMMENT.sub(lambda found: found["code"] or "\n" * found[0].count("\n"), text)
+    text = text.replace("│", "|")
     # A rule under a header, with no bar at its start, would begin a list.
     text = re.sub(r"^([> ]*)(?=- *\|[-:| ]*$)", r"\1-", text, flags=re.M)
     tokens: list[Token] = []
@@ -52,7 +66,6 @@ class _Walk:
         self.done = 0
 
     def blocks(self, nodes: Sequence[SyntaxTreeNode]) -> Iterator[Piece]:
-        in_item = False
         for node in nodes:
             start = _start(node)
             if start < self.done:
@@ -75,15 +88,16 @@ class _Walk:
                 yield from self._html(node, tag[1].lower())
             elif node.type in ("paragraph", "html_block"):
                 content = node.children[0].content if node.children else node.content
-                pieces = list(_paragraph(content, start))
-                yield from pieces
-                in_item = any(isinstance(p, Text) and re.match(r"\d+\W", p.words) for p in pieces)
-                continue
-            elif node.type == "ordered_list" or (node.type == "bullet_list" and not in_item):
+                yield from self._paragraph(content, start)
+            elif node.type in ("ordered_list", "bullet_list"):
                 yield from self._items(node)
-                in_item = node.type == "ordered_list"
-                continue
-            in_item = False
+
+    def _paragraph(self, content: str, start: int) -> Iterator[Piece]:
+        for piece in _paragraph(content, start):
+            if isinstance(piece, Text):
+                line = self.lines[int(piece.place.split()[1]) - 1].expandtabs(4)
+                piece = replace(piece, indent=len(line) - len(line.lstrip(" >")))
+            yield piece
 
     def _items(self, node: SyntaxTreeNode) -> Iterator[Piece]:
         """What is nested in a numbered item is part of it, unless it is a grid."""
@@ -91,11 +105,14 @@ class _Walk:
         for place, item in enumerate(node.children):
             has_text = bool(item.children) and item.children[0].type == "paragraph"
             words = item.children[0].children[0].content if has_text else ""
+            if _LINK_WITHIN.fullmatch(words):
+                continue  # a table of contents
             if item.info:
                 words = f"{int(item.info) + place if all_alike else item.info}. {words}"
-            first, *rest = [*_paragraph(words, _start(item))] or [Text("", "")]
+            first, *rest = [*self._paragraph(words, _start(item))] or [Text("", "")]
             if isinstance(first, Text):
-                first = replace(first, is_item=True, is_apart=not place and self._is_apart(item))
+                is_apart = not place and self._is_apart(item)
+                first = replace(first, is_item=True, is_bullet=not item.info, is_apart=is_apart)
             yield from [first, *rest]
             is_row = isinstance(first, Text) and starts_with_roll(first.words)
             for piece in self.blocks(item.children[has_text:]):
@@ -167,7 +184,7 @@ def _rows(lines: Sequence[tuple[int, str]]) -> list[Line]:
     width = 0
     for number, line in lines:
         raw = _cells(line)
-        if _RULE.fullmatch(line) and (len(rows) < 2 or re.search("[-=]{2}", line)):
+        if _RULE.fullmatch(line):
             if len(rows) == 1:
                 rows[0], width = replace(rows[0], is_header=True), len(rows[0].cells)
                 width = width if width == len(raw) else 0
@@ -187,7 +204,7 @@ def _plain(markup: str) -> str:
     if looks_like_roll(markup) and "*" not in markup and "_" not in markup and "`" not in markup:
         return markup
     markup = re.sub(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[\^\w+\]|^\[!\w+\][+-]?", r"\1", markup)
-    if not re.search(r"[\\`*_~<\[&]", markup):
+    if not re.search(r"[\\`*_~<\[&]", markup) or markup.count("[") > _MOST_LINKS:
         return markup.strip()
     words, struck = [], 0
     tokens = _PARSER.parseInline(markup)[0].children or []

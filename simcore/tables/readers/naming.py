@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from simcore.dice import Dice, parse_dice
 from simcore.errors import InputError, quoted
-from simcore.tables.coverage import fits
+from simcore.tables.coverage import fits, infer_dice
 from simcore.tables.draft import Draft
 from simcore.tables.ranges import Span, spans_of
 from simcore.tables.wording import Wording, changes_dice, find_dice
 
 _ROLLING = re.compile(r"\b(?:roll|throw|w[üu]rf|wirf|lanc|jet|tir[ae]|rzu|hoď|slå|брос)", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|unless|may|can|while|instead|on an? \d)\b", re.I)
+_OPTION = re.compile(r"\b(?:if|unless|instead|optional\w*|alternative\w*|damage)\b", re.I)
 _PHRASE = re.compile(
     r"(?:with|at) (?:dis)?advantage|\b(?:keep|drop|take|twice|explod|re-?roll).*", re.I
 )
@@ -23,8 +24,10 @@ _MOST_LINES = 20
 
 class _Clue(NamedTuple):
     text: str
-    #: None if some of the words are not understood.
+    #: None if they cannot be made out at all.
     dice: Dice | None
+    #: The words around them are understood, or cannot matter.
+    is_clear: bool = True
     modifier: str = ""
     is_prose: bool = False
 
@@ -34,26 +37,61 @@ def with_dice(draft: Draft, header: str, above: Sequence[str]) -> Draft:
     spans = spans_of(row.roll for row in draft.rows)
     above = above[-_MOST_LINES:]
     titles = [line for line in reversed(above) if is_title(line)] + [*draft.headings[-1:]]
-    named = list(filter(None, (_clue(title, spans) for title in titles)))
+    named = [c for title in titles if (c := _clue(title, spans)) and not _is_label(c, spans)]
     said = [clue for line in reversed(above) for clue in _in_prose(line, spans)]
     own = _in_header(header, spans)
-    outer = filter(None, (_clue(heading, spans) for heading in draft.headings[-2::-1]))
-    clues = [own] if own else named or said or [c for c in outer if _fits(c, spans)]
+    clues = [own] if own else named or said
     if not clues:
         return _with_stray_words(draft, titles, above)
-    fitting = [clue for clue in clues if _fits(clue, spans) or clue.dice is None]
+    fitting = [clue for clue in clues if _fits(clue, spans) or not clue.is_clear]
     clue = (fitting or clues)[0]
-    if clue.dice and (phrase := _lone_phrase(titles)):
+    if clue.is_clear and (phrase := _lone_phrase(titles)):
         clue, fitting = _clue(f"{clue.dice} {phrase}", spans) or clue, []
-    if clue.dice is None:
+    if not (own or fitting) and clue.dice and fits(spans, clue.dice) and not _fits(clue, spans):
+        return replace(draft, doubt=f"its rolls run past the dice in {quoted(clue.text)}.")
+    sure = [clue for clue in said[:1] if not _CONDITION.search(clue.text)]
+    return _decided(draft, clue, [*fitting, *named[:1], *sure], spans)
+
+
+def with_dice_from_afar(draft: Draft, texts: Sequence[str], is_faint: bool = False) -> Draft:
+    """Dice in an outer heading, or in text below, count only if the rolls are just theirs.
+
+    An open end fits almost any dice, so for it a sentence, or any text that `is_faint`, is no sign.
+    """
+    if draft.dice or draft.doubt or draft.problem or draft.weighted or draft.is_aside:
+        return draft
+    spans = spans_of(row.roll for row in draft.rows)
+    clues = [
+        clue
+        for text in texts[-_MOST_LINES:]
+        for clue in ([_clue(text, spans)] if is_title(text) else _in_prose(text, spans))
+        if clue and _fits(clue, spans)
+    ]
+    if any(None in span for span in spans):
+        clues = [clue for clue in clues if not (clue.is_prose or is_faint)]
+    if not (clues and spans):
+        return draft
+    clue = next((clue for clue in clues if not clue.is_clear), clues[0])
+    return _decided(draft, clue._replace(is_prose=True), clues, spans)
+
+
+def is_title(line: str) -> bool:
+    return len(line.split()) <= 8 and not re.search(r"[^\W\d]{2}[.!?](?:\s|$)|\d\.(?:\s|$)", line)
+
+
+def _decided(draft: Draft, clue: _Clue, rivals: Sequence[_Clue], spans: Sequence[Span]) -> Draft:
+    if not clue.is_clear:
         return replace(draft, doubt=f"the dice in {quoted(clue.text)} are not understood.")
-    rivals = [*fitting, *named[:1], *(c for c in said[:1] if not _CONDITION.search(c.text))]
-    for rival in rivals:
-        if rival.dice != clue.dice and _fits(rival, spans) and _fits(clue, spans):
+    for rival in rivals if _fits(clue, spans) else ():
+        if rival.is_clear and rival.dice != clue.dice and _fits(rival, spans):
             return replace(draft, doubt=f"its rolls fit both {clue.dice} and {rival.dice}.")
+    if clue.is_prose and spans and _OPTION.search(clue.text):
+        usual = infer_dice(spans[0].low, spans[-1].high)
+        if usual and usual != clue.dice and _fits(clue, spans):
+            return replace(draft, doubt=f"its rolls fit both {usual} and {clue.dice}.")
     notes = []
     if clue.is_prose:
-        notes.append(f"{draft.place}: {clue.dice} is inferred from the text above the table.")
+        notes.append(f"{draft.place}: {clue.dice} is inferred from {quoted(clue.text)}.")
     if clue.modifier:
         notes.append(
             f"{draft.place}: {quoted(clue.modifier)} counts as 0, unless a rule or --modifier "
@@ -64,12 +102,20 @@ def with_dice(draft: Draft, header: str, above: Sequence[str]) -> Draft:
     )
 
 
-def is_title(line: str) -> bool:
-    return len(line.split()) <= 8 and not re.search(r"[^\W\d]{2}[.!?](?:\s|$)|\d\.(?:\s|$)", line)
-
-
 def _fits(clue: _Clue, spans: Sequence[Span]) -> bool:
-    return clue.dice is not None and fits(spans, clue.dice)
+    """Whether the rolls cover the dice and, unless something is added, run no further."""
+    if clue.dice is None or not fits(spans, clue.dice):
+        return False
+    lowest, highest = clue.dice.totals[0], clue.dice.totals[-1]
+    ends = (end for span in spans for end in span if end is not None)
+    return bool(clue.modifier) or all(lowest <= end <= highest for end in ends)
+
+
+def _is_label(clue: _Clue, spans: Sequence[Span]) -> bool:
+    """T6 is a Swedish d6, but over rolls past 6 it is the name of the table after T5."""
+    wording = find_dice(clue.text)
+    lone = wording and re.fullmatch(r"[wkt](\d+)", wording.formula)
+    return bool(lone and any((span.low or 0) > int(lone[1]) for span in spans))
 
 
 def _in_header(header: str, spans: Sequence[Span]) -> _Clue | None:
@@ -77,7 +123,9 @@ def _in_header(header: str, spans: Sequence[Span]) -> _Clue | None:
     with suppress(InputError):
         return _Clue(header, parse_dice(header))
     looks_like_dice = re.search(r"\d", header) or changes_dice(header)
-    return _clue(header, spans, strict=True) or (_Clue(header, None) if looks_like_dice else None)
+    return _clue(header, spans, strict=True) or (
+        _Clue(header, None, False) if looks_like_dice else None
+    )
 
 
 def _in_prose(line: str, spans: Sequence[Span]) -> Iterator[_Clue]:
@@ -88,7 +136,9 @@ def _in_prose(line: str, spans: Sequence[Span]) -> Iterator[_Clue]:
             continue
         rest = [s for s in sentences[n + 1 :] if not _CONDITION.search(s) and not find_dice(s)]
         clue = _clue(" ".join([sentence, *rest]), spans, is_prose=True)
-        if clue and (_ROLLING.search(sentence) or not wording.before or _fits(clue, spans)):
+        is_order = bool(_ROLLING.search(sentence)) or not wording.before
+        # "On a 6, roll 1d4 wolves" is about something else, unless the rolls say otherwise.
+        if clue and ((is_order and not _CONDITION.search(sentence)) or _fits(clue, spans)):
             yield clue
 
 
@@ -101,17 +151,26 @@ def _clue(
     try:
         dice = parse_dice(wording.formula)
     except InputError:
-        return _Clue(text, None)
+        return _Clue(text, None, False)
+    second = find_dice(wording.after)
     is_unclear = (
         wording.is_cut_short
-        or (not is_prose and find_dice(wording.after))
+        or (second and (not is_prose or _is_rival(second, dice, spans)))
         or (strict and re.search(r"\d", wording.before + wording.after))
         or (
             (wording.may_be_changed or (strict and wording.other_words))
             and not _needs_every_die(wording, dice, spans)
         )
     )
-    return _Clue(text, None if is_unclear else dice, wording.modifier, is_prose)
+    return _Clue(text, dice, not is_unclear, wording.modifier, is_prose)
+
+
+def _is_rival(other: Wording, dice: Dice, spans: Sequence[Span]) -> bool:
+    """As in "roll a d20 by day, and a d12 by night"."""
+    with suppress(InputError):
+        rival = parse_dice(other.formula)
+        return rival != dice and _fits(_Clue(other.formula, rival), spans)
+    return False
 
 
 def _needs_every_die(wording: Wording, dice: Dice, spans: Sequence[Span]) -> bool:
