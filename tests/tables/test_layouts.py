@@ -307,6 +307,9 @@ def test_without_replacement_is_a_deck_only_where_each_result_has_one_face():
         ("cp1251", "Дождь|Туман|Снег|Ясно"),
         ("shift_jis", "雨|晴れ|雪|ゴブリン"),
         ("cp1252", "Forêt|Rivière|Été|Crème"),
+        ("cp1252", "Piège|Mystère|Tempête|Pluie"),
+        ("shift_jis", "狼|熊|霧|嵐"),
+        ("cp1252", "a|b|c|20°"),
         ("cp1252", "Köhler|Zöllner|Straße|Bär"),
     ],
 )
