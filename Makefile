@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+NPM := $(shell command -v npm)
 
-.PHONY: demo test lint app notebooks results reference bench
+.PHONY: demo test lint app site notebooks results reference bench
 
 demo: $(VENV)/.has-core
 	$(BIN)/simcore run journeys skill=13 peril=4 --chance "days <= 7"
@@ -10,13 +11,17 @@ demo: $(VENV)/.has-core
 test: $(VENV)/.has-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
-lint: $(VENV)/.has-dev
+lint: $(VENV)/.has-dev $(if $(NPM),node_modules)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(if $(NPM),npm run --silent lint,@echo "The JavaScript is not checked: that needs npm.")
 
 app: $(VENV)/.has-app
 	$(BIN)/simcore app
+
+site: $(VENV)/.has-core
+	$(BIN)/simcore site --out site
 
 notebooks: $(VENV)/.has-notebooks
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter nbconvert --to notebook --execute --inplace \
@@ -31,6 +36,10 @@ reference: $(VENV)/.has-core
 
 bench: $(VENV)/.has-dev
 	$(BIN)/python -m benchmarks $(ONLY)
+
+node_modules: package.json
+	npm install --silent
+	touch $@
 
 EXTRAS_app := [app]
 EXTRAS_dev := [app,dev]

@@ -6,10 +6,11 @@ import sys
 
 import numpy as np
 
-from benchmarks.targets import app, commands, exact, growth, loops, sweeps
+from benchmarks.page import page
+from benchmarks.targets import commands, exact, growth, loops, sweeps
 from benchmarks.wide import wide
 
-SECTIONS = {f.__name__: f for f in (loops, sweeps, growth, commands, app, exact, wide)}
+SECTIONS = {f.__name__: f for f in (loops, sweeps, growth, commands, page, exact, wide)}
 
 if unknown := set(sys.argv[1:]) - SECTIONS.keys():
     sys.exit(f"There is no section {min(unknown)}. Choose from: {', '.join(SECTIONS)}.")

@@ -1,32 +1,59 @@
-"""The workbench on a free local port, and a browser to open it. The tests use these too."""
+"""The page from `simcore app` or from a built site, and a browser. The tests use these too."""
 
 import shutil
 import socket
 import subprocess
 import sys
-import time
+import threading
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+NPM = shutil.which("npm")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
-def serving():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "simcore", "app", "--no-browser", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+def serving(*words, port=None):
+    port = port or free_port()
+    command = [sys.executable, "-m", "simcore", "app", *words, "--no-browser", "--port", str(port)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            for _ in range(600):
-                with socket.socket() as probe:
-                    if server.poll() is not None or not probe.connect_ex(("127.0.0.1", port)):
-                        break
-                time.sleep(0.1)
+            said = server.stderr.readline()
+            assert f":{port}/" in said, said + server.stderr.read()
+            threading.Thread(target=sys.stderr.writelines, args=[server.stderr]).start()
             yield f"http://127.0.0.1:{port}/"
         finally:
             server.terminate()
+            server.wait()
+
+
+def build_site(folder, *words):
+    command = [sys.executable, "-m", "simcore", "site", *words, "--out", str(folder)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+
+
+class _Files(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def hosting(folder):
+    """A plain static host, on which the folder is not at the root."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Files, directory=folder.parent)) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{host.server_port}/{folder.name}/"
+        finally:
+            host.shutdown()
 
 
 @contextmanager

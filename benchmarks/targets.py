@@ -2,10 +2,9 @@
 
 import subprocess
 import sys
-import time
 
 import simcore
-from benchmarks import browser, plain_hexcrawl, plain_journeys
+from benchmarks import plain_hexcrawl, plain_journeys
 from benchmarks.timing import command_seconds, peak_megabytes, seconds, show
 
 LONG_TRIP = {"skill": 14, "peril": 4, "distance": "very_far"}
@@ -106,25 +105,3 @@ def commands():
     ]:
         took = command_seconds(*words, tries=3 if most < 10 else 1)
         show(f"simcore {' '.join(words[:4])}", took, "s", at_most=most)
-
-
-def app():
-    """From moving a slider until the new figures and chart are on the page"""
-    if not browser.CHROMIUM:
-        print("  skipped: it needs Chromium on the PATH")
-        return
-    drawn = "old => { const i = document.querySelector('[data-testid=stImage] img');"
-    drawn += "return i && i.complete && i.src != old && i.src }"
-    with browser.serving() as address, browser.chromium() as chromium:
-        for system, slider in (("journeys", "Skill"), ("hexcrawl", "Hexes")):
-            page, times = chromium.new_page(), []
-            page.goto(f"{address}?system={system}")
-            chart = page.wait_for_function(drawn, arg="").json_value()
-            for _ in range(5):
-                page.wait_for_selector("[data-test-script-state=notRunning]")
-                start = time.perf_counter()
-                page.get_by_role("slider", name=slider).press("ArrowRight")
-                chart = page.wait_for_function(drawn, arg=chart).json_value()
-                times.append(time.perf_counter() - start)
-            show(f"{system}: the slowest of five moves", max(times), "s", at_most=1)
-            page.close()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from simcore.commands.report import report as report
     from simcore.commands.run import run as run
     from simcore.commands.sensitivity import sensitivity as sensitivity
+    from simcore.commands.site import site as site
     from simcore.commands.sweep import sweep as sweep
     from simcore.commands.tell import tell as tell
     from simcore.commands.tune import tune as tune

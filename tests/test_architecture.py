@@ -26,7 +26,7 @@ LAYERS = [
     {"charts"},
     {"questions"},
     {"answers"},
-    {"commands", "web", "workbench"},
+    {"commands", "web"},
     {"cli", ""},
     {"__main__"},
 ]
@@ -88,8 +88,7 @@ def sources():
     for path in PACKAGE.rglob("*.py"):
         *package, name = path.relative_to(ROOT).with_suffix("").parts
         module = ".".join([*package, name]).removesuffix(".__init__")
-        source = "" if "workbench" in package else path.read_text("utf-8")
-        found[module] = source, ".".join(package)
+        found[module] = path.read_text("utf-8"), ".".join(package)
     return found
 
 

@@ -3,12 +3,12 @@
 from functools import partial
 
 from simcore.analysis.pairing import Difference, Pairing
-from simcore.analysis.summary import Estimate, Estimates
+from simcore.analysis.summary import Estimates
 from simcore.answers.pairings import Pairings
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.engine.measure import Measure
 from simcore.views.blocks import Block, Heading, Listing, Words, sentences, when
-from simcore.views.differences import effects, subject, verdict_on
+from simcore.views.differences import both_sides, effects, subject, verdict_on
 from simcore.views.rounding import figure, interval, spaced
 
 _CHARTED = 30
@@ -21,11 +21,8 @@ class Comparison(Pairings):
 
     def _row(self, measure: Measure, difference: Difference) -> list[str]:
         change, is_share = difference.change, measure.is_share
-        # Each side alone is less sure than the difference, so it never gets more digits than usual.
-        half = max(change.half_width, 0.001 if is_share else abs(difference.base) / 300)
-        sides = [Estimate(v, v - half, v + half) for v in (difference.base, difference.value)]
         doubt = when(not self.is_exact, interval(change, is_share, "+"))
-        shown = [figure(side, is_share) for side in sides]
+        shown = both_sides(difference, is_share)
         return [spaced(measure.name), *shown, figure(change, is_share, "+"), *doubt]
 
     def body(self) -> list[Block]:

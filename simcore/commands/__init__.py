@@ -16,4 +16,5 @@ NAMES = (
     "tune",
     "advise",
     "app",
+    "site",
 )

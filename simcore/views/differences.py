@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from simcore.analysis.pairing import Pairing
+from simcore.analysis.pairing import Difference, Pairing
 from simcore.analysis.summary import Estimate
 from simcore.analysis.turning import Turn
 from simcore.engine.measure import Measure
@@ -23,6 +23,13 @@ def subject(measure: Measure) -> str:
 
 def size(measure: Measure, change: Estimate) -> str:
     return figure(change, measure.is_share, "+").lstrip("+-")
+
+
+def both_sides(difference: Difference, is_share: bool) -> list[str]:
+    """Each side alone is less sure than the difference, so it never gets more digits than usual."""
+    half = max(difference.change.half_width, 0.001 if is_share else abs(difference.base) / 300)
+    sides = (difference.base, difference.value)
+    return [figure(Estimate(side, side - half, side + half), is_share) for side in sides]
 
 
 def effect(measure: Measure, change: Estimate) -> str:

@@ -1,0 +1,236 @@
+"""Drawing a chart as SVG, for the page, where there is no matplotlib.
+
+Each shape has a colour of its own, and a class by which the page gives it the theme's.
+"""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+
+from simcore.charts.chart import Axis, Chart, FanPanel, HistogramPanel, LinePanel, Numbers, Panel
+from simcore.tables.escaping import printable
+
+_COLOURS = {
+    "bar": "#2a8572",
+    "late": "#d98a2b",
+    "third": "#4a72b8",
+    "ink": "#21282a",
+    "soft": "#5d6565",
+    "line": "#e4dccb",
+}
+_SERIES = ("bar", "late", "third")
+_LETTER = 0.56
+_LEFT, _RIGHT, _TOP, _BOTTOM, _NOTE = 40, 8, 40, 40, 17
+
+
+def svg_file(chart: Chart, width: int = 640) -> bytes:
+    """The whole chart on white, with its title, caption and credit."""
+    title, y = _paragraph(chart.title, 12, 10, width - 24, 17, "ink", weight=700)
+    height, parts = min(340, round(width * 0.6)), [title]
+    for panel in chart.panels:
+        parts.append(_tag("g", _panel(panel, width - 24, height), transform=f"translate(12 {y})"))
+        y += height + 4
+    for words in filter(str.strip, (chart.caption, chart.footer)):
+        text, y = _paragraph(words, 12, y, width - 24, 11, "soft")
+        parts.append(text)
+    paper = _tag("rect", width="100%", height="100%", fill="#fff")
+    size = {"width": width, "height": y + 10}
+    return _svg(paper + "".join(parts), chart.title, width, y + 10, **size).encode()
+
+
+def svg_inline(panel: Panel, description: str, width: int, height: int) -> str:
+    """One panel with no words around it, which stretches to fit its place."""
+    return _svg(_panel(panel, width, height), description, width, height)
+
+
+def _svg(body: str, description: str, across: float, down: float, **size: float) -> str:
+    font = "system-ui, Segoe UI, Roboto, sans-serif"
+    names = {"xmlns": "http://www.w3.org/2000/svg", "role": "img", "aria_label": description}
+    return _tag("svg", body, viewBox=f"0 0 {across} {down}", font_family=font, **names, **size)
+
+
+def _tag(name: str, inside: str = "", /, **attributes: object) -> str:
+    written = "".join(
+        f' {key.strip("_").replace("_", "-")}="{_written(value)}"'
+        for key, value in attributes.items()
+    )
+    return f"<{name}{written}>{inside}</{name}>"
+
+
+def _written(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else escape(printable(str(value)))
+
+
+def _filled(name: str, colour: str, inside: str = "", /, **attributes: object) -> str:
+    return _tag(name, inside, class_=f"fill-{colour}", fill=_COLOURS[colour], **attributes)
+
+
+def _stroked(path: str, colour: str, **attributes: object) -> str:
+    paint = {"class_": f"stroke-{colour}", "stroke": _COLOURS[colour], "fill": "none"}
+    return _tag("path", d=path, **paint, **attributes)
+
+
+def _text(words: str, x: float, y: float, anchor: str = "start", colour: str = "soft") -> str:
+    return _filled("text", colour, _written(words), x=x, y=y, font_size=12, text_anchor=anchor)
+
+
+def _paragraph(
+    words: str, x: float, y: float, width: float, size: int, colour: str, weight: int = 400
+) -> tuple[str, float]:
+    """Wrapped text, and where it ends."""
+    letters = int(width / (size * (_LETTER + 0.1 * (weight > 400))))
+    lines = textwrap.wrap(words, letters, max_lines=12)
+    spans = "".join(_tag("tspan", _written(line), x=x, dy=size + 4) for line in lines)
+    text = _filled("text", colour, spans, y=y, font_size=size, font_weight=weight)
+    return text, y + len(lines) * (size + 4) + 2
+
+
+def _path(xs: Iterable[float], ys: Iterable[float]) -> str:
+    points = [f"{x:.1f} {y:.1f}" for x, y in zip(xs, ys, strict=True) if math.isfinite(x + y)]
+    return "M" + "L".join(points) if points else ""
+
+
+@dataclass(frozen=True)
+class _Scale:
+    axis: Axis
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def at(self, values: Numbers | Sequence[float]) -> Numbers:
+        share = (np.asarray(values, float) - self.low) / (self.high - self.low)
+        return np.asarray(self.start + share.clip(0, 1) * (self.end - self.start))
+
+    def ticks(self, room: float) -> list[tuple[float, str]]:
+        """Where each goes and what it says, no closer together than `room`."""
+        most = max(2, int(abs(self.end - self.start) / room))
+        if named := self.axis.ticks:
+            chosen = list(named[:: -(-len(named) // most)])
+        else:
+            least = max((self.high - self.low) / most, self.axis.is_whole)
+            power = 10.0 ** math.floor(math.log10(least))
+            step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+            places = step * np.arange(math.ceil(self.low / step), self.high // step + 1)
+            chosen = [(p, f"{100 * p:g}%" if self.axis.is_share else f"{p:,g}") for p in places]
+        return [(self.at([place])[0], words) for place, words in chosen]
+
+
+@dataclass(frozen=True)
+class _Frame:
+    x: _Scale
+    y: _Scale
+
+    def axes(self) -> str:
+        x, y = self.x, self.y
+        parts = [_text(y.axis.label, 0, 12)]
+        parts.append(_text(x.axis.label, (x.start + x.end) / 2, y.start + 35, "middle"))
+        for place, words in y.ticks(36):
+            parts.append(_stroked(_path([x.start, x.end], [place] * 2), "line"))
+            parts.append(_text(words, x.start - 6, place + 4, "end"))
+        for place, words in x.ticks(16 + 7 * len(f"{x.high:,.0f}")):
+            parts.append(_text(words, place, y.start + 17, "middle"))
+        return "".join(parts)
+
+    def marks(self) -> str:
+        x, parts = self.x, []
+        for value, words in x.axis.marks:
+            if x.low <= value <= x.high:
+                place, half = x.at([value])[0], 7 * _LETTER * len(words)
+                rule = _path([place] * 2, [self.y.start, self.y.end - 6])
+                parts.append(_stroked(rule, "ink", stroke_dasharray="4 3"))
+                middle = max(min(place, x.end - half), half)
+                parts.append(_text(words, middle, self.y.end - 11, "middle", "ink"))
+        return "".join(parts)
+
+    def band(self, xs: Numbers, low: Numbers, high: Numbers, colour: str, opacity: float) -> str:
+        outline = _path(self.x.at(np.r_[xs, xs[::-1]]), self.y.at(np.r_[low, high[::-1]]))
+        return _filled("path", colour, d=outline, opacity=opacity)
+
+    def line(self, xs: Numbers, ys: Numbers, colour: str) -> str:
+        return _stroked(_path(self.x.at(xs), self.y.at(ys)), colour, stroke_width=2)
+
+    def key(self, entries: Sequence[tuple[str, str, float]]) -> str:
+        """Each entry's name, colour and opacity."""
+        x, y, parts = self.x.start, self.y.end - 12, []
+        for name, colour, opacity in entries:
+            parts.append(_filled("circle", colour, cx=x + 5, cy=y - 4, r=5, opacity=opacity))
+            parts.append(_text(name, x + 14, y))
+            x += 24 + 12 * _LETTER * len(name)
+        return "".join(parts)
+
+
+def _panel(panel: Panel, width: int, height: int) -> str:
+    if not isinstance(panel, HistogramPanel | LinePanel | FanPanel):
+        raise TypeError(f"the page has no use for a {type(panel).__name__}, so cannot draw one")
+
+    def frame(xs: Numbers, ys: Numbers, under: int = 0) -> _Frame:
+        x = _Scale(panel.x, *_span(panel.x, xs), _LEFT, width - _RIGHT)
+        y = _Scale(panel.y, *_span(panel.y, np.r_[0, ys]), height - _BOTTOM - under, _TOP)
+        return _Frame(x, y)
+
+    if isinstance(panel, HistogramPanel):
+        edges = np.r_[panel.middles - panel.width / 2, panel.middles + panel.width / 2]
+        made = frame(edges, 1.02 * panel.heights.high, _NOTE * bool(panel.note))
+        drawn = _histogram(panel, made)
+    elif isinstance(panel, LinePanel):
+        made = frame(*np.hstack([[line.x, line.y.high] for line in panel.lines]))
+        drawn = _lines(panel, made)
+    else:
+        values = np.array([*panel.lines.values(), *(v for b in panel.bands.values() for v in b)])
+        made = frame(np.arange(values.shape[1], dtype=float), values.ravel())
+        drawn = _fan(panel, made)
+    return made.axes() + drawn + made.marks()
+
+
+def _span(axis: Axis, values: Numbers) -> tuple[float, float]:
+    finite = values[np.isfinite(values)].tolist() or [0.0]
+    low, high = axis.limits or (min(finite), max(finite))
+    return low, high if high > low else low + 1
+
+
+def _histogram(panel: HistogramPanel, frame: _Frame) -> str:
+    """What lies past the first mark, which is a deadline, has another colour."""
+    cut = panel.x.marks[0][0] if panel.x.marks else math.inf
+    half, heights, parts = 0.43 * panel.width, panel.heights, []
+    for n, middle in enumerate(panel.middles.tolist()):
+        top, low, high = frame.y.at([heights.value[n], heights.low[n], heights.high[n]])
+        left, centre, right = frame.x.at([middle - half, middle, middle + half])
+        tip = _tag("title", f"{100 * heights.value[n]:.3g}% of all")
+        place = {"x": left, "y": top, "width": right - left, "height": frame.y.start - top}
+        parts.append(_filled("rect", "late" if middle > cut else "bar", tip, rx=2.5, **place))
+        if low - high > 2:
+            parts.append(_stroked(_path([centre] * 2, [low, high]), "ink", opacity=0.55))
+    if panel.note:
+        parts.append(_text(panel.note, frame.x.end / 2, frame.y.start + 35 + _NOTE, "middle"))
+    return "".join(parts)
+
+
+def _lines(panel: LinePanel, frame: _Frame) -> str:
+    parts, key = [], []
+    for place, line in enumerate(panel.lines):
+        colour, xs, ys = (
+            _SERIES[place % len(_SERIES)],
+            line.x,
+            [line.y.value, line.y.low, line.y.high],
+        )
+        if panel.is_stepped:
+            xs, ys = xs.repeat(2)[1:], [y.repeat(2)[:-1] for y in ys]
+        parts += [frame.band(xs, ys[1], ys[2], colour, 0.25), frame.line(xs, ys[0], colour)]
+        key.append((line.name, colour, 1.0))
+    return "".join(parts) + (frame.key(key) if len(key) > 1 else "")
+
+
+def _fan(panel: FanPanel, frame: _Frame) -> str:
+    parts, key = [], []
+    for (name, (low, high)), opacity in zip(panel.bands.items(), (0.18, 0.35), strict=True):
+        parts.append(frame.band(np.arange(len(low), dtype=float), low, high, "bar", opacity))
+        key.append((name, "bar", opacity))
+    for (name, values), colour in zip(panel.lines.items(), _SERIES, strict=False):
+        parts.append(frame.line(np.arange(len(values), dtype=float), values, colour))
+        key.append((name, colour, 1.0))
+    return "".join(parts) + frame.key(key)

@@ -1,0 +1,128 @@
+"""What else the party could choose, judged by the visitor's deadline.
+
+Each is a generator that yields its progress, so that the page can leave off between the steps.
+"""
+
+from collections.abc import Generator, Mapping, Sequence
+from itertools import product
+from typing import TypeAlias
+
+import numpy as np
+
+from simcore.analysis.answers import Answers
+from simcore.analysis.tradeoffs import declared_figures, reliable, rungs
+from simcore.engine.measure import Measure
+from simcore.engine.scenario import Scenario
+from simcore.engine.settings import written
+from simcore.engine.system import Ladder, Policies
+from simcore.errors import InputError
+from simcore.views.caveats import SURVIVORS, some_fail
+from simcore.views.rounding import figure, percent, rough
+from simcore.web.form import label_of, when_words
+from simcore.web.html import rendered
+from simcore.web.trip import JOURNEYS, SetTrip
+
+Steps: TypeAlias = Generator[float, None, str]
+
+_FIRST_LOOK = 1_000
+_SECOND_LOOK = 20_000
+#: A policy is in the running if its chance is at least this share of the best.
+_NEARLY = 0.9
+
+
+def advice(trip: SetTrip) -> Steps:
+    declared = trip.rulebook.system.advice
+    if isinstance(declared, Ladder):
+        return (yield from _ladder(trip, declared))
+    if isinstance(declared, Policies):
+        return (yield from _policies(trip, declared))
+    return ""
+
+
+def _option(trip: SetTrip, answers: Answers, figures: Mapping[str, str]) -> dict[str, object]:
+    in_time, arrival = answers.mean(trip.in_time.name)[0], float(answers.arrival[0])
+    return {
+        "share": in_time.value,
+        "chance": figure(in_time, True),
+        "figures": {name: rough(answers.mean(name).value[0]) for name in figures},
+        "arrive": percent(arrival) if some_fail(arrival) else "",
+    }
+
+
+def _ladder(trip: SetTrip, ladder: Ladder) -> Steps:
+    name, rows = ladder.setting, []
+    now = written((trip.rulebook.usual | dict(trip.scenario.given))[name])
+    measures = [trip.in_time, *declared_figures(trip.rulebook, ladder.figures)]
+    for done, (value, scenario) in enumerate(_rungs(trip, ladder, now).items(), start=1):
+        answers = trip.played(scenario, measures, JOURNEYS)
+        row = {"value": value, "is_now": value == now, "feels": rungs(answers, ladder)[0]}
+        rows.append(row | _option(trip, answers, ladder.figures))
+        yield done / (len(ladder.values) + 2)
+    label = label_of(trip.rulebook.settings[name])
+    note = SURVIVORS * any(row["arrive"] for row in rows)
+    return rendered(
+        "ladder", aim=trip.aim, name=name, label=label, rows=rows, n=JOURNEYS, note=note
+    )
+
+
+def _rungs(trip: SetTrip, ladder: Ladder, now: str) -> dict[str, Scenario]:
+    """A trip in stages moves up and down the ladder as one."""
+    stages = [int(value) for value in now.split("/")]
+    firsts = sorted({*(value + stages[0] - min(stages) for value in ladder.values), stages[0]})
+    scenarios = {}
+    for first in firsts:
+        value = "/".join(str(stage - stages[0] + first) for stage in stages)
+        try:
+            scenarios[value] = trip.scenario.changed(**{ladder.setting: value})
+        except InputError:
+            continue  # such as a rung below the least that the other settings allow
+    return scenarios
+
+
+def _policies(trip: SetTrip, policies: Policies) -> Steps:
+    measures = [trip.in_time, *declared_figures(trip.rulebook, policies.costs)]
+    names, looks = list(policies.candidates), []
+    every = [tuple(map(written, values)) for values in product(*policies.candidates.values())]
+    # The simplest first, so that it wins a tie.
+    every.sort(key=lambda policy: sum({"false": 0, "true": 2}.get(value, 3) for value in policy))
+
+    def played(policy: Sequence[str], n: int) -> Answers:
+        scenario = trip.scenario.changed(**dict(zip(names, policy, strict=True)))
+        return trip.played(scenario, measures, n)
+
+    for done, policy in enumerate(every):
+        looks.append(played(policy, _FIRST_LOOK))
+        yield 0.6 * done / len(every)
+    values = trip.rulebook.usual | dict(trip.scenario.given)
+    now = tuple(written(values[name]) for name in names)
+    reasons: dict[tuple[str, ...], list[str]] = {now: [], every[0]: []}
+    for reason, place in _winners(looks, measures).items():
+        reasons.setdefault(every[place], []).append(reason)
+    rows = []
+    for done, (policy, why) in enumerate(reasons.items()):
+        answers = played(policy, JOURNEYS if policy == now else _SECOND_LOOK)
+        settings = dict(zip(names, policy, strict=True))
+        parts = [
+            (label_of(trip.rulebook.settings[name]), when_words(value))
+            for name, value in settings.items()
+            if value != "false"
+        ]
+        row = {"settings": settings, "parts": parts, "why": why, "is_now": policy == now}
+        rows.append(row | _option(trip, answers, policies.costs))
+        yield 0.6 + 0.4 * done / len(reasons)
+    rows.sort(key=lambda row: -float(str(row["share"])))
+    about = {"tried": len(every), "first": _FIRST_LOOK, "n": _SECOND_LOOK, "costs": policies.costs}
+    note = SURVIVORS * any(row["arrive"] for row in rows)
+    return rendered("policies", aim=trip.aim, rows=rows, note=note, **about)
+
+
+def _winners(looks: Sequence[Answers], measures: Sequence[Measure]) -> dict[str, int]:
+    """The policy with the best chance, and of those near it the one with least of each cost."""
+    chances, *costs = (np.array([a.mean(m.name).value[0] for a in looks]) for m in measures)
+    arrival = np.array([answers.arrival[0] for answers in looks])
+    running = (chances >= _NEARLY * chances.max()) & reliable(arrival)
+    winners = {"best chance": int(chances.argmax())} if chances.any() else {}
+    for measure, cost in zip(measures[1:], costs, strict=True):
+        if running.any():
+            winners[f"least {measure.name}"] = int(np.where(running, cost, np.inf).argmin())
+    return winners

@@ -1,0 +1,147 @@
+"""What the page's controls and editors are made from."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from simcore.engine.rulebook import Rulebook
+from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting, written
+from simcore.engine.system import Policies
+from simcore.errors import InputError
+from simcore.tables.house import house_rules_from_text
+from simcore.tables.table import Table
+from simcore.views.rounding import one_in, percent, spaced
+from simcore.views.words import is_timed, titled
+from simcore.web.html import rendered
+from simcore.web.problems import ProblemsError
+from simcore.web.rule_file import Sheet, sheet_of, typed_sheet
+from simcore.web.work import Edited
+
+#: No setting can have this name.
+DEADLINE = "by-when"
+_SHOWN_FIRST = 4
+_LONGEST_SLIDER = 100
+
+
+@dataclass(frozen=True)
+class Control:
+    """page/types.js says what each part is."""
+
+    name: str
+    label: str
+    help: str
+    kind: str
+    usual: str = ""
+    blank: str = ""
+    unit: str = ""
+    group: str = ""
+    main: bool = True
+    staged: bool = False
+    low: float = 0
+    high: float = 0
+    options: Sequence[tuple[str, str]] = ()
+
+
+def usual_deadline(rulebook: Rulebook) -> str:
+    """With none, the median is taken."""
+    return "7" if rulebook.system.headline[0] == "days" else ""
+
+
+def label_of(setting: Setting) -> str:
+    return titled(spaced(setting.name))
+
+
+def form(edited: Edited) -> dict[str, Any]:
+    """While the rules have a mistake, the controls are those of the rules as written."""
+    base = book = edited.game.written
+    problems = []
+    try:
+        book = edited.rulebook
+    except ProblemsError as error:
+        problems = [asdict(problem) for problem in error.problems]
+    text, tallies = edited.work.text or "", ""
+    sheets = {name: sheet_of(table) for name, table in book.tables.items()}
+    with suppress(InputError):
+        text = edited.text
+        house = house_rules_from_text(text, "")
+        tallies = ", ".join(house.tallies)
+        if problems:
+            sheets |= {d.name: typed_sheet(d, sheets.get(d.name)) for d in house.tables}
+    written_sheets = {name: sheet_of(table) for name, table in base.tables.items()}
+    typed = sheets | {name: sheet for name, sheet in edited.work.tables.items() if sheet}
+    parts = {
+        "controls": [asdict(_control(setting, book)) for setting in book.settings.values()],
+        "deadline": asdict(_deadline(book)),
+        "is_timed": is_timed(book),
+        "is_whole": edited.game.is_whole,
+        "text": text,
+        "sheets": {name: asdict(sheet) for name, sheet in sheets.items()},
+        "odds": {} if problems else {n: _odds(typed[n], table) for n, table in book.tables.items()},
+        "edited": [name for name, sheet in sheets.items() if sheet != written_sheets.get(name)],
+        "tallies": tallies,
+        "written": {},
+        "credit": rendered("credit", credit=book.system.credit),
+    }
+    return {"form": parts, "problems": problems}
+
+
+def _odds(sheet: Sheet, table: Table) -> list[str]:
+    """In the order in which the rows were typed, which need not be the table's."""
+    if table.dice is None:
+        return []
+    words = [f"{percent(chance, 1)} · {one_in(chance)}" for chance in table.chances().tolist()]
+    if sheet == sheet_of(table):
+        return words
+    odds = [""] * len(sheet.rows)
+    for row, said in zip(table.rows, words, strict=True):
+        number = row.place.rpartition("row ")[2]
+        if number.isdigit() and len(table.rows) == len(sheet.filled):
+            odds[sheet.filled[int(number) - 1]] = said
+    return odds
+
+
+def _deadline(book: Rulebook) -> Control:
+    unit, usual = spaced(book.system.headline[0]), usual_deadline(book)
+    label = "Deadline" if is_timed(book) else "Target"
+    return Control(DEADLINE, label, "", "number", usual, usual or "median", unit)
+
+
+def _control(setting: Setting, book: Rulebook) -> Control:
+    usual = book.usual[setting.name]
+    mains = [s for s in book.settings.values() if s.main] or [*book.settings.values()][
+        :_SHOWN_FIRST
+    ]
+    kind, low, high = "text", 0.0, 0.0
+    options: list[tuple[str, str]] = []
+    if isinstance(setting, Flag):
+        kind = "switch"
+    elif isinstance(setting, Choice):
+        kind, options = "choice", [(c, titled(spaced(c))) for c in setting.choices]
+    elif isinstance(setting, Condition):
+        advice = book.system.advice
+        offered = advice.candidates.get(setting.name, ()) if isinstance(advice, Policies) else ()
+        values = dict.fromkeys(map(written, [False, True, usual, *offered]))
+        kind, options = "condition", [(value, when_words(value)) for value in values]
+    elif isinstance(setting, Number) and not isinstance(setting, PerTraveller):
+        low, high = setting.usual or (setting.low, setting.high)
+        is_short = setting.whole and usual is not None and 0 < high - low <= _LONGEST_SLIDER
+        kind = "slider" if is_short and setting in mains else "number"
+    each = " One for all, or one each: 14, 12, 11." * isinstance(setting, PerTraveller)
+    return Control(
+        setting.name,
+        label_of(setting),
+        (f"{titled(setting.help).rstrip('.')}." if setting.help else "") + each,
+        kind,
+        usual="" if usual is None else written(usual),
+        blank="none" if usual is None else written(usual),
+        group=setting.group,
+        main=setting in mains,
+        low=low,
+        high=high,
+        options=options,
+    )
+
+
+def when_words(value: str) -> str:
+    return {"true": "Always", "false": "Never"}.get(value, f"If {value}")

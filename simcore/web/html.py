@@ -1,0 +1,31 @@
+"""The parts of the page that show results. Whatever a user wrote is escaped."""
+
+from functools import cache
+
+import jinja2
+
+from simcore.tables.escaping import printable
+from simcore.views.rounding import spaced
+from simcore.views.words import titled
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("simcore.web"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters["label"] = lambda name: titled(spaced(name))
+    return templates
+
+
+def template(name: str) -> jinja2.Template:
+    return _templates().get_template(f"{name}.html")
+
+
+def rendered(name: str, /, **values: object) -> str:
+    return printable(template(name).render(values)).strip()

@@ -1,0 +1,202 @@
+/**
+ * Joins the state to the controls and to the engine's replies.
+ * @import {Form, Opening, Question, Reply, Work} from "./types.js"
+ */
+import { button, field, fill, make, part, redraw, showHtml } from "./dom.js";
+import { connect, keyOf } from "./engine.js";
+import { amend, download, wireFiles } from "./files.js";
+import { drop, run, stopAll, wasAsked } from "./jobs.js";
+import { confirm } from "./notices.js";
+import { problemBox, showProblems } from "./problems.js";
+import { markRules, showRules, wireRules } from "./rules.js";
+import { markSettings, put, showSettings } from "./settings.js";
+import { copy, showShare, wireShare } from "./share.js";
+import { begin, edit, go, open, redo, redos, state, switchTo, undo, undos } from "./state.js";
+import { earlierWork, setAside, storedGames } from "./storage.js";
+import { markTables, showTables, wireTables } from "./tables.js";
+
+/** What each view asks besides the plan. Each fills the element with its name. */
+const PANELS = new Map([
+  ["plan", "advice"],
+  ["tell", "story"],
+  ["tables", "changes"],
+  ["rules", "changes"],
+  ["share", "takeaway"],
+]);
+
+/** @type {Opening} */
+const opening = await (await fetch("opening.json")).json();
+/** @type {{form?: Form, system: string, key: string}} */
+let formed = { system: "", key: "" };
+/** The latest replies that can hold a problem. @type {Record<"form" | "plan", Reply>} */
+const latest = { form: {}, plan: {} };
+/** The work that the advised play is for. @type {Work | undefined} */
+let advisedWork;
+
+/**
+ * Asks, unless this is what was asked last, and shows the reply.
+ * @param {Question} question
+ * @param {(reply: Reply) => void} then
+ */
+async function refresh(question, then) {
+  const name = question.ask;
+  if (wasAsked(name, question)) return;
+  const fed = document.querySelectorAll(`[data-from=${name}]`);
+  fed.forEach((element) => (element.ariaBusy = "true"));
+  const reply = await run(name, question);
+  if (!reply) return;
+  // The local server was started again with other rules, and all that we hold is of the old ones.
+  if (reply.edition && reply.edition !== question.work.edition) return location.reload();
+  for (const [id, html] of Object.entries(reply.html ?? {})) showHtml(part(id), html);
+  fed.forEach((element) => (element.ariaBusy = "false"));
+  then(reply);
+}
+
+/** @param {Question} question */
+function refreshPanel(question) {
+  refresh(question, ({ problems: [problem] = [] }) => {
+    if (problem) redraw(part(question.ask), problem, () => [problemBox(problem, retry)]);
+  });
+}
+
+function retry() {
+  ["form", "plan", "strategy", ...PANELS.values()].forEach(drop);
+  update();
+}
+
+/** The form does not depend on the settings. */
+function formQuestion() {
+  return { ask: "form", work: { ...state.work, settings: {}, deadline: "", aim: "" } };
+}
+
+function update() {
+  const { work, place } = state;
+  showFrame();
+  const question = formQuestion();
+  refresh(question, (reply) => {
+    latest.form = reply;
+    if (reply.form) formed = { form: reply.form, system: work.system, key: keyOf(question) };
+    showControls();
+  });
+  refresh({ ask: "plan", work }, (reply) => {
+    latest.plan = reply;
+    showControls();
+  });
+  const ask = PANELS.get(place.view);
+  for (const other of PANELS.values()) if (other !== ask) drop(other);
+  if (ask) refreshPanel({ ask, work, ...(ask === "story" && { journey: place.journey }) });
+  if (advisedWork !== work) {
+    drop("strategy");
+    redraw(part("strategy"), null, () => []);
+  } else refreshPanel({ ask: "strategy", work });
+  part("advise").hidden = advisedWork === work;
+  showControls();
+}
+
+function showFrame() {
+  const { work, place } = state;
+  document.body.dataset.view = place.view;
+  for (const tab of part("views").querySelectorAll("button")) {
+    tab.ariaCurrent = tab.dataset.view === place.view ? "page" : null;
+  }
+  Object.assign(part("undo"), { disabled: !undos.length });
+  Object.assign(part("redo"), { disabled: !redos.length });
+  document.title = `${work.system} · simcore`;
+  const known = opening.systems.map(({ name }) => name);
+  const own = [...new Set([...storedGames(), work.system])].filter((n) => !known.includes(n));
+  const games = [
+    ...opening.systems,
+    ...own.map((name) => ({ name, title: name, group: "Your games" })),
+    ...earlierWork().map(({ when, work }) => {
+      const title = `${work.system}, ${new Date(when).toLocaleString()}`;
+      return { name: ` ${when}`, title, group: "Earlier work" };
+    }),
+  ];
+  redraw(part("system"), games, () =>
+    [...new Set(games.map(({ group }) => group))].map((label) => {
+      const listed = games.filter(({ group }) => group === label);
+      return make("optgroup", { label }, ...listed.map((g) => new Option(g.title, g.name)));
+    }),
+  );
+  fill(field("system"), work.system);
+  const examples = opening.systems.filter(({ group }) => group === "Examples");
+  redraw(part("examples"), examples, () =>
+    examples.map(({ name, title }) => button(title, () => switchTo(name))),
+  );
+}
+
+function showControls() {
+  const form = formed.system === state.work.system ? formed.form : undefined;
+  document.body.classList.toggle("unformed", !form);
+  if (form) {
+    showSettings(form);
+    showTables(form);
+    showRules(form, formed.key === keyOf(formQuestion()));
+    showShare(form);
+    showHtml(part("credit"), form.credit);
+  }
+  const { problems: inRules = [] } = latest.form;
+  const { problems: inPlan = [], idle = [], units = {} } = latest.plan;
+  const problems = inRules.length ? inRules : inPlan;
+  markSettings(problems, idle, units);
+  markTables(problems);
+  markRules(problems);
+  showProblems(problems, retry);
+}
+
+function chooseGame() {
+  const name = field("system").value;
+  const earlier = earlierWork().find(({ when }) => name === ` ${when}`);
+  if (!earlier) return switchTo(name);
+  if (earlier.work.system === state.work.system) setAside(state.work);
+  return open(earlier.work);
+}
+
+/**
+ * Buttons in the page and in the engine's replies say what they do in a data attribute.
+ * @type {Record<string, (value: string) => unknown>}
+ */
+const ACTIONS = {
+  view(view) {
+    go({ view });
+    scrollTo(0, 0);
+  },
+  table: (table) => go({ view: "tables", table }),
+  journey: (journey) => go({ journey }),
+  download,
+  copy,
+  set: (settings) =>
+    edit((work) => Object.entries(JSON.parse(settings)).forEach(([n, v]) => put(work, n, v))),
+  async adopt(text) {
+    if (await amend({ ask: "adopt", text })) {
+      confirm("The party now plays this way. It is in your rules.", button("Undo", undo));
+    }
+  },
+};
+
+addEventListener("click", ({ target }) => {
+  const pressed = target instanceof Element ? target.closest("button") : null;
+  for (const [name, value = ""] of Object.entries(pressed?.dataset ?? {})) ACTIONS[name]?.(value);
+});
+addEventListener("keydown", (event) => {
+  const isForBox = event.target instanceof Element && event.target.matches("[data-own-undo]");
+  const key = (event.ctrlKey || event.metaKey) && !isForBox && event.key.toLowerCase();
+  if (key !== "z" && key !== "y") return;
+  event.preventDefault();
+  (key === "y" || event.shiftKey ? redo : undo)();
+});
+part("undo").onclick = undo;
+part("redo").onclick = redo;
+part("stop").onclick = stopAll;
+part("system").oninput = chooseGame;
+part("advise").onclick = () => {
+  advisedWork = state.work;
+  update();
+};
+document.body.dataset.served = opening.engine;
+wireTables();
+wireRules();
+wireShare();
+wireFiles(opening);
+connect(opening);
+await begin(opening, update);

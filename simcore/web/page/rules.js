@@ -1,0 +1,72 @@
+/**
+ * The editor for rule text. It shows the whole file, with any tables that were edited elsewhere.
+ * @import {Form, Problem} from "./types.js"
+ */
+import { button, field, fill, make, part, redraw } from "./dom.js";
+import { amend } from "./files.js";
+import { confirm } from "./notices.js";
+import { edit, go, state, undo } from "./state.js";
+
+/**
+ * @param {Form} form
+ * @param {boolean} isCurrent the form answers the work as it is now
+ */
+export function showRules(form, isCurrent) {
+  const { text, tables, tallies } = state.work;
+  const isAll = text !== undefined && !Object.keys(tables).length && tallies === undefined;
+  const editor = field("text");
+  // Typing in a text that lacks the latest table edits would lose them.
+  editor.readOnly = !isAll && !isCurrent;
+  if (!editor.readOnly) fill(editor, isAll ? text : form.text);
+  part("rules").dataset.whole = `${form.is_whole}`;
+  // The copy behind the editor gives it its height, line numbers and marks.
+  const lines = editor.value.split("\n");
+  redraw(part("lines"), lines, () => lines.map((line) => make("li", {}, line)));
+  redraw(part("written"), form.written, () => Object.entries(form.written).map(asWritten));
+}
+
+/** @param {[string, string]} rule */
+function asWritten([name, text]) {
+  const copy = button("Change this rule", async () => {
+    if (!(await amend({ ask: "copy", rule: name }))) return;
+    const line = field("text").value.split("\n").findIndex((l) => l.includes(name)) + 1;
+    focusLine(line);
+  });
+  return make("details", {}, make("summary", {}, name), make("pre", { tabIndex: 0 }, text), copy);
+}
+
+/** @param {Problem[]} problems */
+export function markRules(problems) {
+  const problem = problems.find(({ line }) => line);
+  [...part("lines").children].forEach((item, n) =>
+    item.classList.toggle("wrong", n + 1 === problem?.line),
+  );
+  field("text").ariaInvalid = `${Boolean(problem)}`;
+}
+
+/** @param {number} line */
+export function focusLine(line) {
+  if (state.place.view !== "rules") go({ view: "rules" });
+  const editor = field("text");
+  const end = editor.value.split("\n").slice(0, line).join("\n").length;
+  editor.focus({ preventScroll: true });
+  editor.setSelectionRange(end, end);
+  part("lines").children[line - 1]?.scrollIntoView({ block: "center" });
+}
+
+export function wireRules() {
+  part("text").oninput = () =>
+    edit((work) => {
+      Object.assign(work, { text: field("text").value, tables: {} });
+      delete work.tallies;
+    }, "text");
+  part("restore-all").onclick = () => {
+    edit((work) => {
+      work.tables = {};
+      delete work.tallies;
+      if (part("rules").dataset.whole === "true") delete work.text;
+      else work.text = "";
+    });
+    confirm("The rules are as written again.", button("Undo", undo));
+  };
+}

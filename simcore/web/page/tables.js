@@ -1,0 +1,162 @@
+/**
+ * The table editor.
+ * @import {Form, Problem, Row, Sheet} from "./types.js"
+ */
+import { button, field, fill, make, part, redraw, spaced } from "./dom.js";
+import { confirm, notify } from "./notices.js";
+import { edit, go, state, undo } from "./state.js";
+
+/** @type {(keyof Row)[]} */
+const CELLS = ["roll", "result", "effect", "worth"];
+const BLANK = { roll: "", result: "", effect: "", worth: "" };
+const PAGE = 100;
+
+/** @type {Form} */
+let form;
+let rowsShown = PAGE;
+
+/** The work's own sheets come first, since the form can be a keystroke behind. */
+function sheets() {
+  const all = new Map(Object.entries(form.sheets));
+  for (const [name, sheet] of Object.entries(state.work.tables)) if (sheet) all.set(name, sheet);
+  return all;
+}
+
+export function tableInView() {
+  const names = [...sheets().keys()];
+  return names.includes(state.place.table) ? state.place.table : (names[0] ?? "");
+}
+
+/**
+ * @param {(sheet: Sheet) => unknown} change
+ * @param {string} control
+ */
+function editSheet(change, control = "") {
+  const name = tableInView();
+  const sheet = structuredClone(sheets().get(name));
+  if (!sheet) return;
+  change(sheet);
+  edit((work) => (work.tables = { ...work.tables, [name]: sheet }), control && name + control);
+}
+
+/**
+ * @param {number} n from 0
+ * @param {boolean} isFixed a rule picks the row by its name
+ */
+function rowEditor(n, isFixed) {
+  const cells = CELLS.map((cell) => {
+    const id = `cell-${n}-${cell}`;
+    const input = make("input", { id, ariaLabel: `Row ${n + 1} ${cell}`, autocomplete: "off" });
+    if (cell !== "result") Object.assign(input, { spellcheck: false, autocapitalize: "off" });
+    input.readOnly = isFixed && cell === "roll";
+    input.oninput = () => editSheet((sheet) => (sheet.rows[n][cell] = input.value), id);
+    return make("label", { className: cell }, make("span", {}, cell), input);
+  });
+  const remove = button("×", () => editSheet((sheet) => sheet.rows.splice(n, 1)), "close");
+  remove.ariaLabel = `Remove row ${n + 1}`;
+  return make(
+    "li",
+    { id: `row-${n + 1}` },
+    ...cells,
+    make("span", { className: "odds" }),
+    !isFixed && remove,
+    make("p", { className: "problem" }),
+  );
+}
+
+/** @param {Form} latest */
+export function showTables(latest) {
+  form = latest;
+  const [all, name] = [sheets(), tableInView()];
+  const sheet = all.get(name);
+  const names = [...all.keys()];
+  redraw(part("table"), [names, form.edited], () =>
+    names.map((n) => new Option(spaced(n) + (form.edited.includes(n) ? " (edited)" : ""), n)),
+  );
+  fill(field("table"), name);
+  fill(field("tallies"), state.work.tallies ?? form.tallies);
+  part("sheet").hidden = !sheet;
+  part("restore-table").hidden = !form.edited.includes(name);
+  if (!sheet) return;
+  const isFixed = form.sheets[name]?.dice === "none" && sheet.dice === "none";
+  const rows = sheet.rows.slice(0, rowsShown);
+  redraw(part("rows"), [name, rows.length, isFixed], () =>
+    rows.map((_, n) => rowEditor(n, isFixed)),
+  );
+  rows.forEach((row, n) => {
+    CELLS.forEach((cell) => fill(field(`cell-${n}-${cell}`), row[cell]));
+    part(`row-${n + 1}`).querySelector(".odds")?.replaceChildren(form.odds[name]?.[n] ?? "");
+  });
+  fill(field("dice"), sheet.dice);
+  fill(field("table-effect"), sheet.effect);
+  field("deck").checked = sheet.deck;
+  part("more-rows").hidden = rows.length === sheet.rows.length;
+  part("add-row").hidden = isFixed;
+}
+
+/** @param {Problem[]} problems */
+export function markTables(problems) {
+  const here = problems.filter(({ table }) => form && table === tableInView());
+  [part("sheet-head"), ...part("rows").children].forEach((box, row) => {
+    const problem = here.find((each) => each.row === row);
+    box.classList.toggle("wrong", Boolean(problem));
+    box.querySelector(".problem")?.replaceChildren(problem?.message ?? "");
+  });
+}
+
+/** @param {Problem} problem */
+export function focusRow({ table, row }) {
+  rowsShown = Math.max(rowsShown, row);
+  go({ view: "tables", table });
+  (part(`cell-${row - 1}-effect`) ?? part("dice")).focus();
+}
+
+/**
+ * @param {string} name
+ * @param {Sheet} sheet
+ */
+export function putTable(name, sheet) {
+  edit((work) => (work.tables = { ...work.tables, [name]: sheet }));
+  go({ view: "tables", table: name }, false);
+}
+
+function addTable() {
+  const name = field("new-table").value.trim().toLowerCase().replace(/[\s_-]+/g, "_");
+  if (!name) return notify("Give the new table a name first.");
+  if (sheets().has(name)) return notify(`There is a table called ${spaced(name)} already.`);
+  const rows = [{ ...BLANK, roll: "1 to 6", result: "Nothing happens" }];
+  putTable(name, { dice: "1d6", effect: "", deck: false, rows });
+  field("new-table").value = "";
+  return field("cell-0-roll").focus();
+}
+
+export function wireTables() {
+  part("table").oninput = () => {
+    rowsShown = PAGE;
+    go({ table: field("table").value });
+  };
+  part("dice").oninput = () => editSheet((sheet) => (sheet.dice = field("dice").value), "dice");
+  part("table-effect").oninput = () =>
+    editSheet((sheet) => (sheet.effect = field("table-effect").value), "effect");
+  part("deck").oninput = () => editSheet((sheet) => (sheet.deck = field("deck").checked));
+  part("tallies").oninput = () =>
+    edit((work) => (work.tallies = field("tallies").value), "tallies");
+  part("add-row").onclick = () => {
+    rowsShown = Infinity;
+    editSheet((sheet) => sheet.rows.push({ ...BLANK }));
+    part("rows").lastElementChild?.querySelector("input")?.focus();
+  };
+  part("more-rows").onclick = () => {
+    rowsShown += PAGE;
+    showTables(form);
+  };
+  part("restore-table").onclick = () => {
+    const name = tableInView();
+    edit((work) => (work.tables = { ...work.tables, [name]: null }));
+    confirm(`Your edits to ${spaced(name)} are taken out.`, button("Undo", undo));
+  };
+  part("add-table").onsubmit = (event) => {
+    event.preventDefault();
+    addTable();
+  };
+}

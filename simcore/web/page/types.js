@@ -1,0 +1,102 @@
+/**
+ * A table as it is being typed, which may not be valid yet.
+ * @typedef {{roll: string, result: string, effect: string, worth: string}} Row
+ * @typedef {{dice: string, effect: string, deck: boolean, rows: Row[]}} Sheet
+ */
+
+/**
+ * All that a visitor has done to one system. `work.py` reads it.
+ * @typedef {object} Work
+ * @property {string} system
+ * @property {string} edition a digest of the rules that this work began from
+ * @property {Record<string, string>} settings as typed
+ * @property {string} deadline
+ * @property {string} aim "least" to ask for at least the deadline, and not at most
+ * @property {Record<string, Sheet | null>} tables laid over the text; null takes one out of it
+ * @property {string} [tallies] new counts, laid over the text
+ * @property {string} [text] house rules or a whole game, once they are edited
+ * @property {string} [game] an uploaded game, as it came
+ */
+
+/**
+ * What a visitor is looking at.
+ * @typedef {object} Place
+ * @property {string} view
+ * @property {string} table
+ * @property {string} journey "typical", "worst" or a number
+ * @property {string} sliders the settings that an embedded chart offers
+ */
+
+/** @typedef {{work: Work, place: Place}} State */
+
+/**
+ * One setting's control, from `form.py`.
+ * @typedef {object} Control
+ * @property {string} name
+ * @property {string} label
+ * @property {string} help
+ * @property {"slider" | "number" | "switch" | "choice" | "condition" | "text"} kind
+ * @property {string} usual
+ * @property {string} blank what an empty box means
+ * @property {string} unit
+ * @property {string} group
+ * @property {boolean} main
+ * @property {boolean} staged
+ * @property {number} low
+ * @property {number} high
+ * @property {[string, string][]} options each value, and its words
+ */
+
+/**
+ * @typedef {object} Problem
+ * @property {string} message
+ * @property {string} marked the text at fault, with carets under it
+ * @property {string} setting
+ * @property {string} table
+ * @property {number} row from 1, or 0
+ * @property {number} line from 1, or 0
+ */
+
+/**
+ * @typedef {object} Form
+ * @property {Control[]} controls
+ * @property {Control} deadline
+ * @property {boolean} is_timed
+ * @property {boolean} is_whole the text is a whole game, and not house rules
+ * @property {string} text with the work's tables written into it
+ * @property {Record<string, Sheet>} sheets
+ * @property {Record<string, string[]>} odds
+ * @property {string[]} edited the tables that differ from those as written
+ * @property {string} tallies
+ * @property {Record<string, string>} written each rule as its author has it
+ * @property {string} credit HTML
+ */
+
+/**
+ * What the engine gives back. Which parts it has depends on the question.
+ * @typedef {object} Reply
+ * @property {string} [edition]
+ * @property {Problem[]} [problems]
+ * @property {Form} [form]
+ * @property {Record<string, string>} [html] by the id of the element that shows it
+ * @property {string[]} [idle] the settings that cannot matter
+ * @property {Record<string, string>} [units]
+ * @property {{step: number, share: number}} [more] there is more to do: ask again with this step
+ * @property {{name: string, type: string, text: string}} [file]
+ * @property {{name: string, sheet: Sheet}[]} [found]
+ * @property {string[]} [notes]
+ * @property {Work} [work]
+ */
+
+/** @typedef {{ask: string, work: Work, [option: string]: unknown}} Question */
+
+/**
+ * @typedef {object} Opening
+ * @property {"server" | "worker"} engine
+ * @property {{name: string, title: string, group: string, edition: string}[]} systems
+ * @property {[Question, Reply][]} replies worked out beforehand
+ * @property {string} accepts the endings of the files that can be uploaded
+ * @property {number} most_bytes
+ */
+
+export {};

@@ -1,0 +1,108 @@
+"""A visitor's work as the page sends it, and the rules that it makes."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+from simcore.answers.exported import house_rules_text
+from simcore.engine.rulebook import Rulebook
+from simcore.errors import InputError, canonical, pick
+from simcore.files import MAX_FILE_BYTES
+from simcore.questions.house_rules import laid_over
+from simcore.tables.house import house_rules_from_text
+from simcore.web import rule_file
+from simcore.web.problems import Problem, ProblemsError
+from simcore.web.rule_file import CELLS, Sheet
+from simcore.web.shelf import Game, Shelf
+
+RULES_FILE = "my-rules.toml"
+_IN_TABLE = re.compile(r"[^\n]*?\btable ([^\s,:]+)(?:, row (\d+))?: ")
+
+
+@dataclass(frozen=True)
+class Work:
+    """page/types.js says what each part is."""
+
+    system: str
+    edition: str = ""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    deadline: str = ""
+    aim: str = ""
+    tables: Mapping[str, Sheet | None] = field(default_factory=dict)
+    tallies: str | None = None
+    text: str | None = None
+    game: str | None = None
+
+    def as_sent(self) -> dict[str, Any]:
+        return {name: part for name, part in asdict(self).items() if part is not None}
+
+
+def work_from(sent: Mapping[str, Any]) -> Work:
+    texts = {name: str(value) for name, value in sent.items() if name not in ("settings", "tables")}
+    settings = {name: str(value) for name, value in sent["settings"].items()}
+    tables = {name: sheet and _sheet_from(sheet) for name, sheet in sent["tables"].items()}
+    return Work(settings=settings, tables=tables, **texts)
+
+
+def _sheet_from(sent: Mapping[str, Any]) -> Sheet:
+    rows = [{cell: str(row[cell]) for cell in CELLS} for row in sent["rows"]]
+    return Sheet(str(sent["dice"]), str(sent["effect"]), bool(sent["deck"]), rows)
+
+
+class Edited:
+    """A game with a visitor's edits. They are played by way of the text that is downloaded."""
+
+    def __init__(self, shelf: Shelf, work: Work) -> None:
+        self.work = work
+        self.game = shelf[pick("system", work.system, shelf)]
+
+    @cached_property
+    def text(self) -> str:
+        game, work = self.game, self.work
+        text = game.text if work.text is None else work.text
+        if work.text is None or work.tables or work.tallies is not None:
+            text = text if text.strip() else house_rules_text(game.written, [])
+        if len(text) > MAX_FILE_BYTES:
+            raise InputError(f"the rules are too long. The limit is {MAX_FILE_BYTES // 10**6} MB.")
+        if work.tallies is not None:
+            names = filter(None, map(str.strip, re.split("[,;]", work.tallies)))
+            text = rule_file.with_tallies(text, list(names))
+        return rule_file.with_sheets(text, work.tables, game.written.tables)
+
+    @property
+    def file_name(self) -> str:
+        return RULES_FILE
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        try:
+            return _rulebook(self.game, self.text)
+        except InputError as error:
+            raise ProblemsError([self.placed(error)]) from None
+
+    @property
+    def is_changed(self) -> bool:
+        return self.rulebook is not self.game.written
+
+    def placed(self, error: InputError) -> Problem:
+        """A mistake, with the line, table and row that the page marks."""
+        message = str(error).removeprefix(self.file_name).lstrip(":, ")
+        at_line = re.search(r"\(at line (\d+)", message)
+        line = getattr(error, "line", None) or (int(at_line[1]) if at_line else 0)
+        if not (found := _IN_TABLE.match(str(error))):
+            return Problem.saying(message, line=line)
+        table, row = canonical(found[1]), int(found[2] or 0)
+        if (sheet := self.work.tables.get(table)) and 0 < row <= len(sheet.filled):
+            # Blank rows are not in the text.
+            row = sheet.filled[row - 1] + 1
+            message = message.replace(f", row {found[2]}:", f", row {row}:", 1)
+        return Problem.saying(message, table=table, row=row, line=line)
+
+
+@lru_cache(maxsize=16)
+def _rulebook(game: Game, text: str) -> Rulebook:
+    house = house_rules_from_text(text, RULES_FILE)
+    book = laid_over(game.written, [house], None)
+    return book if rule_file.entries(text) else game.written

@@ -1,0 +1,99 @@
+"""Planning a trip in the page, against the command line."""
+
+import re
+
+from tests.helpers import shell
+from tests.web.visitor import expect, printed_chance
+
+
+def test_the_ladder_goes_by_the_deadline_and_marks_where_you_are(you):
+    you.type("Skill", "12")
+    you.type("Deadline", "5")
+    rung = you.page.get_by_role("button", name=re.compile("^Peril 2 "))
+    chance = printed_chance("journeys", "skill=12", "peril=2", condition="days <= 5")
+    expect(rung).to_contain_text(chance)
+    expect(you.page.locator("#advice [aria-current=true]")).to_contain_text("Peril 3")
+    rung.click()
+    you.has_chance(chance)
+    expect(rung).to_contain_text("you are here")
+    you.sees("deadline: within 5 days", "#answer .wide")
+
+
+def test_options_are_judged_by_the_deadline_and_taken_with_a_click(you):
+    you.begin(system="hexcrawl", settings={"hexes": "6"}, deadline="2")
+    now = you.page.locator("#advice [aria-current=true]")
+    expect(now).to_contain_text("No options")
+    expect(now.locator(".chance")).to_have_text("0%")
+    best = you.page.get_by_role("button", name="best chance")
+    expect(best.locator(".part").first).to_have_text(re.compile("^(Rush|Soldier on) (always|if)"))
+    best.click()
+    expect(now).to_contain_text("best chance")
+    options = {"rush": "Rush", "soldier_on": "Soldier on", "scout": "Scout", "hunt": "Hunt"}
+    taken = [f"{name}={you.box(label).input_value()}" for name, label in options.items()]
+    chance = printed_chance("hexcrawl", "hexes=6", *taken, condition="days <= 2")
+    assert float(chance[:-1]) > 90
+    you.has_chance(chance)
+
+
+def test_skills_take_commas_and_a_change_of_party_is_explained_in_the_pages_words(you):
+    you.box("Move faster").check()
+    you.type("Travel skill", "16, 15, 15, 8")
+    you.has_chance(printed_chance("journeys", "move_faster=yes", "travel_skill=16/15/15/8"))
+    you.type("Party", "5")
+    you.sees(re.compile("Travel skill: 4 values for a party of 5"))
+    you.has_no_figures()
+    expect(you.page.locator("#dock")).not_to_contain_text(re.compile("sweep|--"))
+
+
+def test_changed_settings_stay_in_sight(you):
+    you.type("Research", "2")
+    you.press("Tables")
+    you.sees("Research", "#chips")
+    you.has_chance(printed_chance("journeys", "research=2"))
+    you.press("Reset Research")
+    you.has_chance(printed_chance("journeys"))
+
+
+def test_a_stale_answer_never_replaces_a_newer_one(you):
+    you.choose("Distance", "very_far")
+    you.type("Peril", "10")
+    you.page.get_by_role("slider", name="Peril").press("Home")
+    you.choose("Distance", "far")
+    you.page.get_by_role("slider", name="Peril").press("ArrowRight")
+    you.page.wait_for_selector("body[data-busy=false]")
+    assert you.page.inner_text("#chance") == printed_chance("journeys", "peril=2")
+
+
+def test_a_told_journey_is_the_command_lines_and_can_be_linked(you):
+    you.press("Journey")
+    you.press("The worst")
+    expect(you.page.locator("#tell-worst")).to_have_attribute("aria-pressed", "true")
+    you.press("Copy a link to it")
+    you.sees("Copied.")
+    link = you.page.evaluate("navigator.clipboard.readText()")
+    you.begin()
+    you.page.goto(link)
+    told = " ".join(shell("tell", "journeys", "--worst", "days").stdout.split())
+    expect(you.page.locator("#story")).to_be_visible()
+    lines = you.page.locator("#story[aria-busy=false] li").all_inner_texts()
+    assert len(lines) > 10
+    assert [line for line in lines if " ".join(line.split()) not in told] == []
+
+
+def test_on_a_phone_all_is_labelled_and_nothing_is_clipped(you):
+    you.page.set_viewport_size({"width": 360, "height": 740})
+    you.edit("events", "Row 3 effect", "delay += 1")
+    for cell in ("roll", "result", "effect", "worth"):
+        you.sees(cell, "#row-3")
+    sticking_out = """() => [...document.querySelectorAll("main *, header *")]
+      .filter((e) => e.checkVisibility() && !e.closest("svg, h1, #badge"))
+      .filter((e) => e.getBoundingClientRect().right > innerWidth).map((e) => e.outerHTML)"""
+    unnamed = """() => [...document.querySelectorAll("input, select, textarea")]
+      .filter((e) => !e.labels.length && !e.ariaLabel).map((e) => e.outerHTML)"""
+    for view in ("Tables", "Plan", "Journey", "Rules", "Share"):
+        you.press(view)
+        you.page.wait_for_selector("body[data-busy=false]")
+        you.page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = true))")
+        assert you.page.evaluate(sticking_out) == [], view
+    assert you.page.evaluate(unnamed) == []
+    you.page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = false))")
