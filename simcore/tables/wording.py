@@ -55,7 +55,7 @@ _KEEP = r"(?:keep|tak|us|pick|choos)(?:e|ing|s|es)?(?: only)? "
 _DROP = r"(?:(?:drop|dropp|discard|ignor|remov)(?:e|ing|s|es)? |minus |less |- ?)"
 _THEN = r"[ ,;:.(\[]*(?:(?:and|then|but) )*"
 _END = r"(?= ?(?:$|[)\].,;:+]))"
-_TWICE = rf"{_THEN}(?:roll(?:ed)? )?twice"
+_TWICE = rf"{_THEN}(?:(?:roll(?:ed)? )?twice|roll (?:two|2))"
 _KEPT = re.compile(rf"(?P<twice>{_TWICE})?{_THEN}(?:(?P<drop>{_DROP})|(?P<keep>{_KEEP}))?{_WHICH}")
 _KEPT_OF = re.compile(rf"{_WHICH} (?:of|from) $")
 _BEST_OF = re.compile(rf"{_THEN}(?:{_KEEP})?{_WHICH} of (?P<pool>{_COUNT})\b")
@@ -75,7 +75,8 @@ _CHANGES = re.compile(
 #: Words that may only be part of a title, as in `2d6 Lower Keep`.
 _HINTS = re.compile(
     rf"\b(?:{_HIGH}|{_LOW}|keep|drop|discard|middle|median|difference|digits?|tens|doubles?"
-    r"|half|halved|times|minus|subtract|multipl\w+|divided?|success\w*|hits|count|pool|max|min)\b"
+    r"|aces|squared|half|halved|times|minus|subtract|multipl\w+|divided?|success\w*|hits|count|pool"
+    r"|max|min)\b"
 )
 _PLAIN = re.compile(r"\b(?:rolls?|rolled|die|dice|results?|total|sum|score|on|an?|the)\b|\W")
 _GOES_ON = re.compile(
@@ -107,7 +108,7 @@ class Wording(NamedTuple):
 
     @property
     def may_be_changed(self) -> bool:
-        return self.modifier.startswith("-") or bool(_HINTS.search(f"{self.modifier} {self.after}"))
+        return self.modifier.startswith("-") or hints_at_dice(f"{self.modifier} {self.after}")
 
     @property
     def other_words(self) -> list[str]:
@@ -149,6 +150,10 @@ def read_dice(text: str) -> Dice:
 
 def changes_dice(text: str) -> bool:
     return bool(_CHANGES.search(text.lower()))
+
+
+def hints_at_dice(text: str) -> bool:
+    return bool(_HINTS.search(text.lower()))
 
 
 def _tidy(text: str) -> str:

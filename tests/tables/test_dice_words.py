@@ -24,6 +24,7 @@ TWO_TO_TWELVE = "\n|-|-|\n|2-6|low|\n|7-12|high|"
                 "highest of 2d20",
                 "d20 twice, keep the higher",
                 "d20, best of two",
+                "d20 (roll two, keep the best)",
             )
         ],
         *[(w, "2d20kl1") for w in ("d20 (disadvantage)", "2d20 take lower", "lower of two d20")],
@@ -87,8 +88,19 @@ def test_words_that_are_not_understood_are_refused(words, form, rows):
         table("t.md", form.format(words) + rows)
 
 
-@pytest.mark.parametrize("words", ["2W20 höchster", "3d6-niedrigster", "2d20 pick one"])
-def test_unknown_words_over_the_rolls_may_mean_keeping_some_dice(words):
+@pytest.mark.parametrize(
+    "words",
+    [
+        "2W20 höchster",
+        "3d6-niedrigster",
+        "2d20 pick one",
+        "d20 (Lucky)",
+        "k20 z przewagą",
+        "d10 Halved",
+        "Highest",
+    ],
+)
+def test_unknown_words_over_the_rolls_may_change_the_dice(words):
     with pytest.raises(InputError, match="not understood"):
         table("t.md", f"|{words}|Luck|{OPEN_ENDED}")
 
@@ -107,6 +119,8 @@ def test_unknown_words_over_the_rolls_may_mean_keeping_some_dice(words):
         ("# Tables for d4+d8\n## Sky\n|Roll|Sky|", "1d4+1d8"),
         ("# Sky\nWhen you travel, roll d4+d8.\n## Spring\n|Roll|Sky|", "1d4+1d8"),
         ("---\ndice: 1d4+1d8\n---\n|Roll|Sky|", "1d4+1d8"),
+        ("|2D|Sky|", "2d6"),
+        ("Roll twice on this table.\n\n|2d6 (by day)|Sky|", "2d6"),
         ("|Roll|Sky (d4+d8)|", "1d4+1d8"),
         ("Twice a day (or once in each hex), roll 2d6:\n\n|Roll|Sky|", "2d6"),
         ("*On a 6, roll 1d4 wolves.*\n\n|Roll|Sky|", "2d6"),
@@ -123,8 +137,9 @@ def test_dice_below_the_table_or_in_the_files_name_beat_inferring():
     assert below.dice == table("sky_d4+d8.csv", "2-6,low\n7-12,high").dice == parse_dice("d4+d8")
 
 
-def test_a_title_can_give_advantage_to_the_die_in_the_header():
-    assert str(table("t.md", f"## Luck (with advantage)\n|d20|Luck|{OPEN_ENDED}").dice) == "2d20kh1"
+@pytest.mark.parametrize("above", ["## Luck (with advantage)", "Roll twice and keep the higher."])
+def test_the_text_above_can_give_advantage_to_the_die_in_the_header(above):
+    assert str(table("t.md", f"{above}\n|d20|Luck|{OPEN_ENDED}").dice) == "2d20kh1"
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,7 @@ TWO = "1d4 a3 b1; 1d6 c2 d4"
             FOUR,
         ),
         ("t.md", "## Common\n1. a\n2. b\n\n## Rare\n3. c\n4. d", FOUR),
+        ("t.md", "|d4 finds||\n|-|-|\n|1. a|3. c|\n|2. b|4. d|", FOUR),
         # Several in one grid
         ("t.csv", "d4,Sky\n1-3,a\n4,b\n\nd6,Road\n1-2,c\n3-6,d", TWO),
         ("t.csv", "Sky\n1-3,a\n4,b\n\nRoad\n1-2,c\n3-6,d", TWO),

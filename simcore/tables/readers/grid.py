@@ -13,7 +13,7 @@ from simcore.tables.readers.blocks import Block
 from simcore.tables.readers.cells import Line, tidied
 from simcore.tables.readers.columns import block_draft
 from simcore.tables.readers.headers import role_of
-from simcore.tables.readers.items import Text
+from simcore.tables.readers.items import Text, starts_with_roll
 from simcore.tables.readers.lists import list_drafts, unnumbered_draft
 from simcore.tables.readers.naming import is_title
 from simcore.tables.wording import find_dice
@@ -36,6 +36,8 @@ def grid_drafts(lines: Sequence[Line], blank: Draft, above: Sequence[str] = ()) 
         re.match(r"\W?\d", cell) for line in lines for cell in line.filled
     )
     blocks = [] if is_prose else list(_stacked(_upright(_without_margin(lines))))
+    if not blocks and (listed := _lists_in_columns(lines)):
+        return list_drafts(listed, blank, above, is_table=True)[0]
     if not blocks:
         why = "what starts here has no column of rolls or weights."
         return [replace(blank, problem=f"{blank.place}, {lines[0].place}: {why}", is_aside=True)]
@@ -89,6 +91,17 @@ def _one_column(lines: Sequence[Line], blank: Draft, above: Sequence[str]) -> li
         "put the heading result above them."
     )
     return [replace(blank, problem=f"{blank.place}, {lines[0].place}: {why}", is_aside=True)]
+
+
+def _lists_in_columns(lines: Sequence[Line]) -> list[Text]:
+    """The cells, a column at a time, if each has its own roll, as `1. Deer` does."""
+    if (
+        not all(starts_with_roll(cell) for line in lines[1:] for cell in line.filled)
+        or len(lines) < 2
+    ):
+        return []
+    columns = range(max(len(line.cells) for line in lines))
+    return [Text(line.place, line.at(n), True) for n in columns for line in lines if line.at(n)]
 
 
 def _without_margin(lines: Sequence[Line]) -> list[Line]:
@@ -175,7 +188,7 @@ def _first_block(lines: Sequence[Line]) -> Block | None:
 def _is_spoilt_row(line: Line, below: Line) -> bool:
     first = line.at(0)
     is_apart = below.is_apart and len(line.filled) == 1
-    may_be_dice = find_dice(first) or re.match(r"\d+(?:[^\W\d]\d+$| dice)", first)
+    may_be_dice = find_dice(first) or re.match(r"\d+(?:[^\W\d]\d+$|[dD](?:[+-]\d+)?$| dice)", first)
     return first[:1].isdigit() and not (is_apart or may_be_dice)
 
 

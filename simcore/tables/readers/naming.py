@@ -11,13 +11,19 @@ from simcore.errors import InputError, quoted
 from simcore.tables.coverage import fits, infer_dice
 from simcore.tables.draft import Draft
 from simcore.tables.ranges import Span, spans_of
-from simcore.tables.wording import Wording, changes_dice, find_dice
+from simcore.tables.readers.headers import role_of
+from simcore.tables.wording import Wording, changes_dice, find_dice, hints_at_dice
 
 _ROLLING = re.compile(r"\b(?:roll|throw|w[üu]rf|wirf|lanc|jet|tir[ae]|rzu|hoď|slå|брос)", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|unless|may|can|while|instead|on an? \d)\b", re.I)
 _OPTION = re.compile(r"\b(?:if|unless|instead|optional\w*|alternative\w*|damage)\b", re.I)
 _PHRASE = re.compile(
-    r"(?:with|at) (?:dis)?advantage|\b(?:keep|drop|take|twice|explod|re-?roll).*", re.I
+    r"(?:with|at) (?:dis)?advantage|\b(?:roll two|keep|drop|take|twice|explod|re-?roll).*", re.I
+)
+#: Words beside the dice in a header that say when they are rolled, or how Obsidian shows them.
+_HARMLESS = re.compile(
+    r"rolls?|rolled|die|dice|results?|total|sum|score|range|table|wurf|würfel|by|at|day|daily|night"
+    r"|(?:encounter|event|weather)s?|nodice|(?:no)?(?:form|render)"
 )
 _MOST_LINES = 20
 
@@ -47,6 +53,10 @@ def with_dice(draft: Draft, header: str, above: Sequence[str]) -> Draft:
     clue = (fitting or clues)[0]
     if clue.is_clear and (phrase := _lone_phrase(titles)):
         clue, fitting = _clue(f"{clue.dice} {phrase}", spans) or clue, []
+    elif clue.is_clear and (phrase := _lone_phrase(_orders(above))):
+        # Of such sentences, "Roll twice" may only ask for two results.
+        changed = _clue(f"{clue.dice} {phrase}", spans)
+        clue, fitting = (changed, []) if changed and changed.is_clear else (clue, fitting)
     if not (own or fitting) and clue.dice and fits(spans, clue.dice) and not _fits(clue, spans):
         return replace(draft, doubt=f"its rolls run past the dice in {quoted(clue.text)}.")
     sure = [clue for clue in said[:1] if not _CONDITION.search(clue.text)]
@@ -121,8 +131,10 @@ def _is_label(clue: _Clue, spans: Sequence[Span]) -> bool:
 def _in_header(header: str, spans: Sequence[Span]) -> _Clue | None:
     """Here any number may be dice in a notation that we lack."""
     with suppress(InputError):
-        return _Clue(header, parse_dice(header))
-    looks_like_dice = re.search(r"\d", header) or changes_dice(header)
+        # Games that use only six-sided dice write 3d6 as 3d.
+        return _Clue(header, parse_dice(re.sub(r"^(\d[dD])(?=$|[+-])", r"\g<1>6", header)))
+    has_words = changes_dice(header) or (hints_at_dice(header) and not role_of(header))
+    looks_like_dice = has_words or re.search(r"\d", header)
     return _clue(header, spans, strict=True) or (
         _Clue(header, None, False) if looks_like_dice else None
     )
@@ -156,13 +168,25 @@ def _clue(
     is_unclear = (
         wording.is_cut_short
         or (second and (not is_prose or _is_rival(second, dice, spans)))
-        or (strict and re.search(r"\d", wording.before + wording.after))
+        or (strict and not _is_only_titled(wording, text))
         or (
             (wording.may_be_changed or (strict and wording.other_words))
             and not _needs_every_die(wording, dice, spans)
         )
     )
     return _Clue(text, dice, not is_unclear, wording.modifier, is_prose)
+
+
+def _is_only_titled(wording: Wording, header: str) -> bool:
+    """Over the rolls, `d6 Weather` is a die and a title, but `d20 (lucky)` is some other roll."""
+    if re.search(r"\d", wording.before + wording.after) or hints_at_dice(wording.after):
+        return False
+    unknown = [word for word in re.findall(r"\w+", wording.after) if not _HARMLESS.fullmatch(word)]
+    if unknown and re.search(r"[(\[,]", wording.after):
+        return False
+    return not any(
+        re.search(rf"\b{word}\b", header) and word != word.upper() for word in unknown[:1]
+    )
 
 
 def _is_rival(other: Wording, dice: Dice, spans: Sequence[Span]) -> bool:
@@ -180,6 +204,11 @@ def _needs_every_die(wording: Wording, dice: Dice, spans: Sequence[Span]) -> boo
     return highest > dice.totals[-1] - sides
 
 
+def _orders(above: Sequence[str]) -> list[str]:
+    """The text just above the table, if it says how to roll in every case."""
+    return [line for line in above[-1:] if _ROLLING.search(line) and not _CONDITION.search(line)]
+
+
 def _lone_phrase(titles: Sequence[str]) -> str:
     """A title's words for the dice that the header names, as in `Luck (with advantage)`."""
     lone = (title for title in titles if changes_dice(title) and not find_dice(title))
@@ -189,7 +218,7 @@ def _lone_phrase(titles: Sequence[str]) -> str:
 
 def _with_stray_words(draft: Draft, titles: Sequence[str], above: Sequence[str]) -> Draft:
     """Words of dice without the dice rule out inferring them."""
-    telling = [line for line in above[-1:] if _ROLLING.search(line) and not _CONDITION.search(line)]
+    telling = _orders(above)
     for text in [*titles, *telling]:
         if (changes_dice(text) and (text in telling or _lone_phrase([text]))) or re.search(
             r"(?<![\w.])\d[^\W\d]\d{1,3}\b|\b(?:\d|two|three|four) dice\b", text, re.I
