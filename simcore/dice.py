@@ -15,13 +15,11 @@ from simcore.language.tree import Call, Count, Literal, Node, Operation, Throw, 
 from simcore.pools import MAX_SPAN, Pool, Ways, combined
 from simcore.whole import LIMIT
 
-__all__ = ["GROUP", "MAX_CONSTANT", "MAX_SPAN", "Dice", "parse_dice", "plain_die", "pool_of"]
+__all__ = ["MAX_CONSTANT", "MAX_SPAN", "Dice", "parse_dice", "plain_die", "pool_of"]
 
 MAX_CONSTANT = 1_000_000
 _MAX_LENGTH = 100
 _MOST_POOLS = 200
-#: One group of like dice, such as `3d6`, `d%` or `2d6kh1`.
-GROUP = r"(\d*)d(\d+|%)(?:k([hl]?)(\d*))?"
 _TIGHT = {"+": 1, "-": 1, "*": 2, "//": 2, "%": 2}
 
 

@@ -3,16 +3,16 @@ import io
 import math
 from pathlib import Path
 
+from simcore.engine.batch import Batch, Key
+from simcore.engine.bookkeeping import one
+from simcore.engine.frame import Frame
+from simcore.engine.play import play, play_phase
+from simcore.engine.scripted import ScriptedDice
 from typer.testing import CliRunner
 
 from simcore.cli.commands import cli
-from simcore.engine.batch import Batch, Key
-from simcore.engine.bookkeeping import one
 from simcore.engine.fields import FATE, State
-from simcore.engine.frame import Frame
 from simcore.engine.measure import metric
-from simcore.engine.play import play, play_phase
-from simcore.engine.scripted import ScriptedDice
 from simcore.questions.request import request
 from simcore.tables.house import house_rules_from_text
 

@@ -14,7 +14,7 @@ from simcore.analysis.intervals import widening
 from simcore.analysis.judging import Judgement, evidence_for
 from simcore.analysis.summary import Estimate, Estimates
 from simcore.engine.scenario import Scenario
-from simcore.formulas.tree import Figure
+from simcore.language.tree import Figure
 
 #: The share of parties that must arrive, for figures that leave the others out to be trusted.
 RELIABLE = 0.99

@@ -21,9 +21,9 @@ from simcore.analysis.summary import (
 )
 from simcore.engine.fields import FATE
 from simcore.engine.histogram import Spread, merged_spreads
+from simcore.engine.luck import MAX_JOURNEYS
 from simcore.engine.measure import Measure
 from simcore.engine.runner import Sampling, sample
-from simcore.engine.sampling import MAX_JOURNEYS
 from simcore.engine.scenario import Scenario
 from simcore.errors import InputError
 
@@ -122,7 +122,7 @@ def answer(scenarios: Sequence[Scenario], measures: Sequence[Measure], method: M
     if method.exact:
         from simcore.engine.exact.solver import solve
 
-        return answers_of(solve(scenarios, measures), method)
+        return answers_of(solve(scenarios, measures, method.sampling.workers), method)
     n = method.first_n
     check_size(n, len(scenarios))
     sampling = replace(method.sampling, n=n)

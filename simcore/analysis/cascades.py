@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from simcore.analysis.setbacks import LINKS, MOST_SETBACKS, SetbackWatcher
 from simcore.analysis.steps import Bands, Steps, bands
 from simcore.analysis.summary import Estimate, Estimates, mean_of, share_of
 from simcore.engine.histogram import Histogram, merged
-from simcore.engine.measure import FATES, metric
+from simcore.engine.measure import metric
 from simcore.engine.runner import Sampling, each_block, play_block
 from simcore.engine.scenario import Scenario
-from simcore.engine.system import Cascade
+from simcore.engine.studies import Cascade
 from simcore.errors import InputError
 
 _CHAINS_SHOWN = 10
@@ -104,15 +105,14 @@ def _played(scenario: Scenario, sampling: Sampling, with_chains: bool) -> _Tally
     for name in cascade.chain_tables:
         rows = tuple(replace(row, effect="") for row in rulebook.tables[name].rows)
         harmless = harmless.with_table(replace(rulebook.tables[name], rows=rows))
-    also = [cascade.setback, *cascade.pressure, *filter(None, [cascade.alike_in])]
 
     def play(journeys: range) -> _Tally:
-        watcher = SetbackWatcher(cascade, rulebook, len(journeys))
-        frame = play_block([scenario], journeys, sampling.seed, [time, FATES], watcher, also)
-        chains = []
+        watching = partial(SetbackWatcher, cascade, rulebook, len(journeys))
+        played = play_block([scenario], journeys, sampling.seed, [time], watching)
+        watcher, chains = played.watcher, []
         if with_chains:
             calm = play_block([scenario.under(harmless)], journeys, sampling.seed, [time])
-            lost = np.subtract(time.of(frame), time.of(calm), dtype=float)
+            lost = np.subtract(played[time], calm[time], dtype=float)
             long = (watcher.links > 1).nonzero()[0]
             codes = watcher.chain[long] * 2 + (watcher.links[long] > LINKS)
             chains = [merged([Histogram(codes, lost[long], np.ones(len(long), np.int64))])]

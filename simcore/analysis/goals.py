@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from simcore.engine.fields import FATE
-from simcore.engine.measure import Measure, chance, end_language, quantity
+from simcore.engine.arithmetic import check_goal
+from simcore.engine.measure import Measure, chance, quantity
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario
 from simcore.errors import InputError, located, quoted
-from simcore.formulas.parse import Language, parse_formula
-from simcore.formulas.tree import COMPARISONS, Figure, Formula, Literal, Node, Operation
+from simcore.language.formulas import parse_formula
+from simcore.language.tree import COMPARISONS, Figure, Formula, Literal, Node, Operation
 
 MAX_FIGURES = 8
 
@@ -31,7 +31,7 @@ class Goal:
     def flatters_failure(self) -> bool:
         """Whether journeys that never arrive could be left out of it, or look good in it."""
         return any(
-            FATE not in measure.formula.names or (figure.kind == "mean" and not measure.counts_all)
+            not measure.sees_failure or (figure.kind == "mean" and not measure.counts_all)
             for figure, measure in self.measures.items()
         )
 
@@ -66,13 +66,8 @@ def taken_at(figure: Figure, scenario: Scenario) -> Scenario:
 
 
 def parse_goal(rulebook: Rulebook, text: str) -> Goal:
-    barred = {
-        name: f"{name} differs from journey to journey. Say which figure you mean: mean({name}), "
-        f"p95({name}) or chance({name} <= 7)."
-        for name in rulebook.metrics
-    }
-    language = Language(rulebook.numeric_settings, figures=end_language(rulebook), barred=barred)
-    formula = parse_formula(text, language)
+    formula = parse_formula(text, rulebook.names, goal=True)
+    check_goal(rulebook, formula.tree)
     if len(formula.figures) > MAX_FIGURES:
         raise InputError(f"a goal can use at most {MAX_FIGURES} figures.")
     measures = {}

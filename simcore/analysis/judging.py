@@ -16,9 +16,9 @@ from simcore.analysis.answers import Method, answer
 from simcore.analysis.arrays import Floats, Truths, floats, rounding_of
 from simcore.analysis.goals import Goal, figures_of, share_at, taken_at
 from simcore.analysis.summary import Estimates
+from simcore.engine.arithmetic import evaluate
 from simcore.engine.scenario import Scenario
-from simcore.formulas.evaluate import evaluate
-from simcore.formulas.tree import Figure, Literal, Name, Node, Operation
+from simcore.language.tree import Figure, Literal, Name, Node, Operation
 
 _COMPARE: dict[str, Callable[[Floats, float], Truths]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
@@ -124,8 +124,8 @@ class Evidence:
                 return columns[leaf]
             return floats([np.max(floats(s.values[leaf.name])) for s in self.scenarios])
 
-        values = evaluate(goal.part(node).formula, lookup)
-        return floats(np.broadcast_to(values, (len(rows), len(self.scenarios))))
+        shape = (len(rows), len(self.scenarios))
+        return evaluate(self.scenarios[0].rulebook, node, lookup, shape)
 
 
 def _spanning(rows: Floats) -> Estimates:

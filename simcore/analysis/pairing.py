@@ -112,7 +112,8 @@ def all_paired(
 
 def _is_same(base: Scenario, variant: Scenario) -> bool:
     """Whether they differ in nothing that can matter."""
-    if base.rulebook.tables != variant.rulebook.tables:
+    ours, theirs = base.rulebook, variant.rulebook
+    if (ours.tables, ours.procedure_text) != (theirs.tables, theirs.procedure_text):
         return False
     differing = [k for k in base.rulebook.settings if base.values[k] != variant.values.get(k)]
     return idle_among(differing, [base, variant]) == differing
@@ -125,8 +126,8 @@ def _played(
     latest: dict[tuple[int, range], tuple[Truths, list[Numbers]]] = {}
 
     def results(scenario: Scenario, journeys: range) -> tuple[Truths, list[Numbers]]:
-        frame = play_block([scenario], journeys, sampling.seed, measures)
-        return FATES.of(frame) == 0, [measure.of(frame) for measure in measures]
+        played = play_block([scenario], journeys, sampling.seed, measures)
+        return played[FATES] == 0, [played[measure] for measure in measures]
 
     def pair(job: tuple[int, range, int]) -> _Sums:
         matchup, journeys, variant = job

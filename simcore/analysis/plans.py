@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from simcore.analysis.goals import Goal, figures_of, settings_read, taken_at
-from simcore.engine.scenario import Scenario, idle_settings
+from simcore.engine.idle import idle_settings
+from simcore.engine.scenario import Scenario
 from simcore.engine.settings import written
 from simcore.errors import InputError
 

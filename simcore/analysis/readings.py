@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from simcore.engine import progress
+from simcore.engine.idle import idle_settings
 from simcore.engine.parallel import in_parallel
-from simcore.engine.scenario import Scenario, idle_settings, scenario_of
-from simcore.engine.system import Reading
+from simcore.engine.scenario import Scenario, scenario_of
+from simcore.engine.studies import Reading
 from simcore.errors import InputError
 
 T = TypeVar("T")

@@ -25,8 +25,8 @@ def each_journey(
         raise InputError(f"at most {MAX_LISTED:,} journeys can be listed. Ask for the first n.")
 
     def play(journeys: range) -> list[Numbers]:
-        frame = play_block([scenario], journeys, sampling.seed, measures)
-        return [measure.of(frame) for measure in measures]
+        played = play_block([scenario], journeys, sampling.seed, measures)
+        return [played[measure] for measure in measures]
 
     columns = map(np.concatenate, zip(*each_block(scenario, sampling, play), strict=True))
     return {
@@ -40,7 +40,7 @@ def journey_at(scenario: Scenario, sampling: Sampling, measure: Measure, share: 
     wanted = answer([scenario], [measure], Method(sampling)).percentile(measure.name, share).value
 
     def find(journeys: range) -> list[int]:
-        values = measure.of(play_block([scenario], journeys, sampling.seed, [measure]))
+        values = play_block([scenario], journeys, sampling.seed, [measure])[measure]
         # Adding 1 lets a sum that should have come to 0 be taken for it.
         is_it = same(values, wanted[0]) | same(values + 1.0, wanted[0] + 1)
         return [journeys[place] for place in is_it.nonzero()[0][:1]]

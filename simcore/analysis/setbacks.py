@@ -1,16 +1,16 @@
 """Watching a block of journeys for setbacks, their streaks and the results that link them."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
+from simcore.analysis.arrays import Ints
 from simcore.analysis.steps import StepRecorder
-from simcore.engine.procedure import Phase
-from simcore.engine.rows import Rows
+from simcore.engine.exact.distinct import distinct, hashed
 from simcore.engine.rulebook import Rulebook
-from simcore.engine.system import Cascade
-from simcore.engine.watch import so_far
-from simcore.whole import Values, or_all, ranked
+from simcore.engine.studies import Cascade
+from simcore.engine.watch import Seen
 
 #: Counts of earlier setbacks, and streaks, stop here: the last one means "or more".
 MOST_SETBACKS = 5
@@ -23,7 +23,10 @@ ENOUGH = 30
 class SetbackWatcher(StepRecorder):
     def __init__(self, cascade: Cascade, rulebook: Rulebook, size: int) -> None:
         super().__init__(cascade.pressure, size)
-        self._cascade, self._trial = cascade, 0
+        self._cascade, self._trials = cascade, np.zeros(size, np.int32)
+        then = (cascade.setback, *filter(None, [cascade.alike_in]))
+        tables = frozenset(cascade.chain_tables)
+        self.watch = replace(self.watch, after=tuple(cascade.trials), then=then, tables=tables)
         results = self.results(cascade, rulebook)
         self._base = len(results) + 1
         self._link_of_row = {
@@ -45,32 +48,41 @@ class SetbackWatcher(StepRecorder):
         rows = ((t, row.result) for t in cascade.chain_tables for row in rulebook.tables[t].rows)
         return list(dict.fromkeys(rows))
 
-    def row_stands(self, rows: Rows, table: str, landed: Values) -> None:
-        if table in self._link_of_row:
-            slots = or_all(rows.slots)
-            chain = self.chain[slots]
-            longer = chain * self._base + self._link_of_row[table].take(landed)
-            self.chain[slots] = np.where(self.links[slots] < LINKS, longer, chain)
-            self.links[slots] += 1
+    def sees(self, seen: Seen) -> None:
+        if seen.event == "row":
+            self._link(
+                seen.slots, self._link_of_row[str(seen.about)].take(seen.values["row"].astype(int))
+            )
+        elif seen.event == "after":
+            self._trial(seen)
+        elif seen.event == "stage":  # each counts its setbacks from 0
+            self._total[seen.slots] = 0
+        else:
+            super().sees(seen)
 
-    def phase_ends(self, rows: Rows, phase: Phase) -> None:
-        cascade = self._cascade
-        if phase not in cascade.trials:
-            return
-        slots = or_all(rows.slots)
-        total = so_far(rows, cascade.setback)
+    def _link(self, slots: Ints, links: Ints) -> None:
+        chain = self.chain[slots]
+        self.chain[slots] = np.where(self.links[slots] < LINKS, chain * self._base + links, chain)
+        self.links[slots] += 1
+
+    def _trial(self, seen: Seen) -> None:
+        cascade, slots = self._cascade, seen.slots
+        total, before, trial = (
+            seen.values[cascade.setback],
+            self._before[slots],
+            self._trials[slots],
+        )
         hit = total > self._total[slots]
-        kinds, kind = ranked(rows[cascade.alike_in] if cascade.alike_in else np.int8(0))
-        before = self._before[slots]
-        codes = (np.multiply(kind, MOST_SETBACKS + 1, dtype=np.intp) + before) * 2 + hit
-        counts: Values = np.bincount(codes, minlength=len(kinds) * (MOST_SETBACKS + 1) * 2)
-        counts = counts.reshape(len(kinds), -1, 2)
-        for place, earlier in zip(*counts.any(axis=2).nonzero(), strict=True):
-            key = (int(kinds[place]), self._trial, int(earlier))
-            self.trials[key] += int(counts[place, earlier].sum())
-            self.setbacks[key] += int(counts[place, earlier, 1])
-        self._trial += 1
-        self._total[slots] = total
+        kind = seen.values[cascade.alike_in] if cascade.alike_in else np.zeros(len(slots), int)
+        examples, rank = distinct(
+            hashed([("kind", kind), ("trial", trial), ("before", before)], len(slots))
+        )
+        trials, setbacks = np.bincount(rank), np.bincount(rank, hit)
+        for place, example in enumerate(examples.tolist()):
+            key = (int(kind[example]), int(trial[example]), int(before[example]))
+            self.trials[key] += int(trials[place])
+            self.setbacks[key] += int(setbacks[place])
+        self._trials[slots], self._total[slots] = trial + 1, total
         self._before[slots] = before + (hit & (before < MOST_SETBACKS))
         self._streak[slots] = streak = (self._streak[slots] + 1) * hit
         self.longest[slots] = np.maximum(self.longest[slots], streak)

@@ -1,21 +1,20 @@
 """Recording journeys on the way: state round by round, and how often each table row stands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
+from simcore.analysis.arrays import Floats, floats
 from simcore.analysis.summary import Estimates, mean_of, moments, percentiles
-from simcore.engine.fields import Computed, State
+from simcore.engine.fields import Computed, Derived, State
 from simcore.engine.histogram import Histogram, merged, tallied
-from simcore.engine.rows import Rows
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.runner import Sampling, each_block, play_block
 from simcore.engine.scenario import Scenario
-from simcore.engine.watch import Watcher
+from simcore.engine.watch import Seen, Watch, Watcher
 from simcore.errors import InputError
-from simcore.whole import Values, counted, or_all
 
 PERCENTS = (5, 25, 50, 75, 95)
 #: Rounds that fewer of the journeys play than this are left off.
@@ -38,28 +37,29 @@ class StepRecorder(Watcher):
     """Counts the values of some state after each round of the main loop."""
 
     def __init__(self, names: Sequence[str], size: int) -> None:
+        self.watch = Watch(each_round=tuple(names))
         self._seen: dict[str, list[Histogram]] = {name: [] for name in names}
-        self._last = {name: np.zeros(size, np.int64) for name in names}
-        self._rounds = np.zeros(size, np.intp)
+        self._last = {name: np.zeros(size) for name in names}
+        self._rounds = np.full(size, -1)
 
-    def loop_begins(self, rows: Rows, name: str) -> None:
-        self._record(rows, 0)
-
-    def round_ends(self, rows: Rows, name: str) -> None:
-        self._record(rows, rows.round + 1)
-
-    def _record(self, rows: Rows, step: int) -> None:
-        slots = or_all(rows.slots)
-        self._rounds[slots] = step
+    def sees(self, seen: Seen) -> None:
+        if seen.event not in ("start", "round"):
+            return
+        # A later stage goes on counting from where the last left off.
+        counts = self._rounds[seen.slots] < 0 if seen.event == "start" else slice(None)
+        slots = seen.slots[counts]
+        self._rounds[slots] = steps = self._rounds[slots] + 1
         for name, parts in self._seen.items():
-            self._last[name][slots] = values = np.broadcast_to(counted(rows[name]), len(rows))
-            parts.append(tallied(values, 1).placed([step]))
+            self._last[name][slots] = values = seen.values[name][counts]
+            if len(steps) and steps.min() == steps.max():
+                parts.append(tallied(values, 1).placed(steps[:1]))
+            else:
+                parts.append(merged([Histogram(steps, floats(values), np.ones(len(steps), int))]))
 
     def steps(self, name: str) -> Steps:
-        if not self._seen[name]:
-            raise InputError("there are no steps to record, since no named loop is played.")
-        ended = Histogram(self._rounds, self._last[name], np.ones(len(self._rounds), np.int64))
-        return Steps(merged(self._seen[name]), merged([ended]))
+        came = (self._rounds >= 0).nonzero()[0]
+        ended = Histogram(self._rounds[came], self._last[name][came], np.ones(len(came), np.int64))
+        return Steps(merged(self._seen[name] or [ended]), merged([ended]))
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,15 @@ class Bands:
     """
 
     #: The share of journeys that played each round.
-    playing: Values
-    mean: Values
+    playing: Floats
+    mean: Floats
     #: A row for each of PERCENTS.
-    percentiles: Values
+    percentiles: Floats
 
 
 def bands(steps: Steps, n: int) -> Bands:
+    if not len(steps.playing.value):
+        raise InputError("there are no steps to record, since no each ... while loop is played.")
     playing = np.bincount(steps.playing.scenario, steps.playing.weight) / n
     rounds = max(1, int(np.count_nonzero(playing >= _FEW)))
     parts, ended = [], steps.ended.of(-1)
@@ -89,28 +91,31 @@ def bands(steps: Steps, n: int) -> Bands:
 
 
 def watchable(rulebook: Rulebook) -> list[str]:
-    return [f.name for f in rulebook.fields.values() if f.help and isinstance(f, State | Computed)]
+    """State and formulas; then any tally that has a name of its own."""
+    fields = sorted(rulebook.fields.values(), key=lambda f: not isinstance(f, State | Computed))
+    return [f.name for f in fields if f.help and not isinstance(f, Derived)]
 
 
 def record_steps(scenario: Scenario, sampling: Sampling, name: str) -> Bands:
     def play(journeys: range) -> Steps:
-        recorder = StepRecorder([name], len(journeys))
-        play_block([scenario], journeys, sampling.seed, [], recorder, also=[name])
-        return recorder.steps(name)
+        recorder = partial(StepRecorder, [name], len(journeys))
+        return play_block([scenario], journeys, sampling.seed, [], recorder).watcher.steps(name)
 
     return bands(reduce(Steps.plus, each_block(scenario, sampling, play)), sampling.n)
 
 
 class _RowCounter(Watcher):
-    def __init__(self) -> None:
+    def __init__(self, tables: Iterable[str], size: int) -> None:
+        self.watch, self._size = Watch(tables=frozenset(tables)), size
         #: For each table, each standing as its row times the batch's size, plus its journey.
         self.standings: dict[str, list[Histogram]] = {}
 
-    def row_stands(self, rows: Rows, table: str, landed: Values) -> None:
-        slots = np.arange(len(rows)) if rows.slots is None else rows.slots
-        codes = np.multiply(landed, rows.batch.size, dtype=np.int64) + slots
-        parts = self.standings.setdefault(table, [])
-        parts.append(Histogram(np.zeros(len(codes), np.int8), codes, np.ones(len(codes), np.int32)))
+    def sees(self, seen: Seen) -> None:
+        if seen.event != "row":
+            return
+        codes = floats(seen.values["row"]) * self._size + seen.slots
+        parts = self.standings.setdefault(str(seen.about), [])
+        parts.append(Histogram(np.zeros(len(codes), np.intp), codes, np.ones(len(codes), np.int32)))
         if len(parts) > 64:
             parts[:] = [merged(parts)]
 
@@ -120,8 +125,9 @@ def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimates]:
     tables = scenario.rulebook.tables
 
     def play(journeys: range) -> dict[str, Histogram]:
-        counter, size = _RowCounter(), len(journeys)
-        play_block([scenario], journeys, sampling.seed, [], counter)
+        size = len(journeys)
+        watcher = partial(_RowCounter, tables, size)
+        counter = play_block([scenario], journeys, sampling.seed, [], watcher).watcher
         found = {}
         for name, parts in counter.standings.items():
             times = merged(parts)

@@ -9,7 +9,7 @@ from simcore.analysis.goals import Goal, parse_requirement
 from simcore.analysis.summary import Estimate
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, quoted
-from simcore.formulas.tree import Operation
+from simcore.language.tree import Operation
 
 #: A target written with `=` is hit within this share of its value, unless the user says otherwise.
 TOLERANCE = 0.02

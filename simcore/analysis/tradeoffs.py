@@ -14,7 +14,7 @@ from simcore.analysis.turning import quick_look
 from simcore.engine.measure import Measure, declared
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario
-from simcore.engine.system import Ladder
+from simcore.engine.studies import Ladder
 
 _SECOND_LOOK = 4
 #: Policies are nearly alike within this share of what the whole front spans.

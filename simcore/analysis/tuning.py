@@ -86,7 +86,7 @@ def tuned(
     tables = tuple(base.rulebook.tables[name] for name in names)
     if not all(len(t.rows) >= 2 for t in tables) or sum(len(t.rows) for t in tables) > MAX_ROWS:
         raise InputError(f"a table needs 2 rows to be tuned, and all together at most {MAX_ROWS}.")
-    dice = [_dice_to_try(t, t.name in base.rulebook.system.modified_tables) for t in tables]
+    dice = [_dice_to_try(t, t.name in base.rulebook.modified_tables) for t in tables]
     closer = replace(sampling, n=sampling.n * _CLOSER_LOOK)
     fresh = replace(closer, seed=sampling.seed + 1)
     (first,) = _played(base, targets, [tables], closer)

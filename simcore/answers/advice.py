@@ -14,9 +14,9 @@ from simcore.analysis.turning import Turn, reranked, turn_of_choice
 from simcore.answers.candidates import Candidates
 from simcore.answers.result import Columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
+from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import metric
-from simcore.engine.rulebook import ARRIVED
-from simcore.formulas.tree import Figure
+from simcore.language.tree import Figure
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when

@@ -10,7 +10,7 @@ from simcore.answers.figures import swept_columns
 from simcore.answers.result import Columns, Study
 from simcore.engine.scenario import spelled
 from simcore.engine.settings import written
-from simcore.engine.system import Policies
+from simcore.engine.studies import Policies
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.words import settings_words

@@ -16,7 +16,7 @@ from simcore.charts import cascades as drawn
 from simcore.charts.cascades import chain_words, count_words
 from simcore.charts.chart import Chart, Charts
 from simcore.charts.journeys import on_the_way
-from simcore.engine.rulebook import ARRIVED
+from simcore.engine.fields import ARRIVED
 from simcore.engine.scenario import sweep_of
 from simcore.errors import InputError
 from simcore.questions.request import Request
@@ -35,7 +35,7 @@ class Cascades(Study):
         self._method, self.cascade = method, cascade_of(request.scenario)
         self.findings = traced(request.scenario, method.sampling)
         self.setbacks = spaced(self.cascade.setback)
-        self.step = request.rulebook.system.step
+        self.step = request.rulebook.step
         self.length = spaced(request.rulebook.system.headline[0])
         self._tables = listed(list(map(spaced, self.cascade.chain_tables)))
         self.counts = (self.findings.contagion.trials >= ENOUGH).nonzero()[0].tolist()

@@ -1,8 +1,7 @@
 """What can I set and measure? Which tables and readings are in force?"""
 
 from simcore.answers.result import Columns, Study, as_columns
-from simcore.engine.fields import Computed, State
-from simcore.engine.rulebook import ARRIVED
+from simcore.engine.fields import ARRIVED, Computed, State
 from simcore.engine.settings import written
 from simcore.tables.draft import NO_DICE
 from simcore.views.blocks import Block, Heading, Listing
@@ -18,7 +17,7 @@ class Description(Study):
             row = [name, written(value), f"{setting.help} ({setting.allowed})"]
             groups.setdefault(f"Settings: {setting.group}", []).append(row)
         state = [
-            [f.name, "yes" if f.name in rulebook.words.state else "no", f.help]
+            [f.name, "yes" if isinstance(f, State) and not f.fixed else "no", f.help]
             for f in rulebook.fields.values()
             if f.help and isinstance(f, State | Computed)
         ]
@@ -31,6 +30,7 @@ class Description(Study):
             [name, " ".join((act.__doc__ or "").split())]
             for name, act in rulebook.system.actions.items()
         ]
+        actions += [[rule.heading, rule.help] for rule in rulebook.system.rules.values()]
         sections = {
             group: Listing(["setting", "value", "meaning"], rows, 3)
             for group, rows in groups.items()
@@ -38,10 +38,10 @@ class Description(Study):
         metrics = [m for m in rulebook.metrics.items() if m[0] != ARRIVED or is_journey(rulebook)]
         sections["Metrics"] = Listing(["metric", "meaning"], metrics, 2)
         sections["Tables"] = Listing(["table", "dice", "in force"], tables, 3)
-        sections["State that effects can read"] = Listing(
-            ["state", "can change", "meaning"], state, 3
+        sections["State and formulas"] = Listing(["state", "can change", "meaning"], state, 3)
+        sections["Rules, which effects can play as actions"] = Listing(
+            ["action", "meaning"], actions, 2
         )
-        sections["Actions that effects can name"] = Listing(["action", "meaning"], actions, 2)
         return {title: listing for title, listing in sections.items() if listing.rows}
 
     def verdict(self) -> str:

@@ -1,12 +1,20 @@
 """The rules in force, as the text of a file to edit."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from simcore.engine.rulebook import Rulebook, built_in
+from simcore.engine.loading import built_in
+from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import plain
-from simcore.errors import InputError, pick
+from simcore.errors import InputError, canonical, pick
 from simcore.tables import writers
 from simcore.tables.table import Table
+
+#: The key for which an entry's short form stands.
+_SHORT_FOR = {
+    "settings": "default", "choices": "default", "state": "start", "formulas": "value",
+    "metrics": "value", "tallies": "help",
+}  # fmt: skip
 
 
 def exported(rulebook: Rulebook, name: str | None, kind: str) -> str:
@@ -17,7 +25,7 @@ def exported(rulebook: Rulebook, name: str | None, kind: str) -> str:
             "For all of them, export to .xlsx or .toml."
         )
     if not name:
-        return house_rules_text(rulebook, rulebook.tables.values())
+        return house_rules_text(rulebook, rulebook.tables.values(), every_rule=True)
     one = rulebook.tables[pick("table", name, rulebook.tables)]
     if kind == "toml":
         return house_rules_text(rulebook, [one])
@@ -40,14 +48,54 @@ def changed_tables(rulebook: Rulebook) -> list[Table]:
 
 
 def house_rules_text(
-    rulebook: Rulebook, tables: Iterable[Table], comments: Sequence[str] = ()
+    rulebook: Rulebook,
+    tables: Iterable[Table],
+    comments: Sequence[str] = (),
+    every_rule: bool = False,
 ) -> str:
+    """With all that house rules have declared, and the rules that they have changed."""
     system, shipped = rulebook.system, built_in(rulebook.system)
+    declared = _declared(rulebook)
+    tallies = list(rulebook.tallies)
+    if described := declared.pop("tallies", None):
+        declared["tallies"] = dict.fromkeys(tallies, "a tally") | described
+    declared["settings"] |= {
+        name: declared["settings"].get(name, {}) | {"default": plain(value)}
+        if declared["settings"].get(name, {}).keys() - {"default"}
+        else plain(value)
+        for name, value in rulebook.defaults.items()
+    }
+    rules = {
+        rule.heading: rule.text.words
+        for name, rule in system.rules.items()
+        if every_rule or rule != shipped.system.rules.get(name)
+    }
     return writers.house_rules_text(
         system.name,
         tables,
-        [name for name in rulebook.tallies if name not in shipped.tallies],
-        {name: plain(value) for name, value in rulebook.defaults.items()},
-        [*comments, f"Tables after {system.credit}."],
+        {"tallies": tallies, **declared},
+        rules,
+        [*comments, f"After {system.credit}."],
         shipped.tables,
     )
+
+
+def _declared(rulebook: Rulebook) -> dict[str, Any]:
+    """The sections of the house rules as one file, in which a later entry amends an earlier."""
+    merged: dict[str, Any] = {"settings": {}}
+    for house in rulebook.layers:
+        for part, body in {**house.sections, "settings": house.settings}.items():
+            if part in _SHORT_FOR and isinstance(body, dict):
+                own = merged.setdefault(part, {})
+                for key, entry in body.items():
+                    name = canonical(key) if "(" not in key else key
+                    entry = entry if isinstance(entry, dict) else {_SHORT_FOR[part]: entry}
+                    rivals = [k for k in own if k.partition("(")[0] == name.partition("(")[0]]
+                    name = max([name, *rivals], key=len)
+                    own[name] = {
+                        k: v for rival in rivals for k, v in own.pop(rival).items()
+                    } | entry
+            elif part not in ("rules", "name"):
+                is_listing = part in ("readings", "refusals", "assumptions", "fates")
+                merged[part] = merged.get(part, {}) | body if is_listing else body
+    return merged

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from simcore.analysis.answers import Answers, answer
+from simcore.analysis.arrays import Floats
 from simcore.analysis.summary import COLUMNS, Estimates
 from simcore.answers.result import Columns, Study
 from simcore.charts import journeys
 from simcore.charts.chart import Chart
+from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
-from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import Scenario
 from simcore.engine.settings import plain
 from simcore.questions.request import Request
@@ -18,7 +19,6 @@ from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.views.blocks import sentences
 from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import listed, percent
-from simcore.whole import Values
 
 
 def swept_columns(request: Request, scenarios: Sequence[Scenario], repeats: int = 1) -> Columns:
@@ -75,7 +75,7 @@ class Figures(Study):
         names = [measure.name for measure in measures] * len(scenarios)
         return swept_columns(self.request, scenarios, len(measures)) | {"metric": names} | figures
 
-    def _why_not(self, shares: Values, if_only_one: str = "") -> str:
+    def _why_not(self, shares: Floats, if_only_one: str = "") -> str:
         fates = zip(self.request.rulebook.system.fates.values(), shares, strict=True)
         met = [(percent(share), why) for why, share in fates if share > 0]
         return listed([f"{(len(met) == 1 and if_only_one) or who} {why}" for who, why in met])

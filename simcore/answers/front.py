@@ -12,7 +12,7 @@ from simcore.answers.candidates import Candidates
 from simcore.answers.result import Columns
 from simcore.charts.chart import Chart, Charts
 from simcore.charts.tradeoffs import trade_offs
-from simcore.engine.system import Policies
+from simcore.engine.studies import Policies
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when

@@ -7,10 +7,9 @@ from simcore.answers.figures import Figures
 from simcore.answers.front import Front
 from simcore.charts import grids
 from simcore.charts.chart import Chart, Charts
-from simcore.engine.fields import Max
+from simcore.engine.fields import ARRIVED, Max
 from simcore.engine.measure import Measure
-from simcore.engine.rulebook import ARRIVED
-from simcore.engine.system import Policies
+from simcore.engine.studies import Policies
 from simcore.errors import InputError
 from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.caveats import cells, some_fail, widest
@@ -104,7 +103,7 @@ class Grid(Figures):
         ]
         rates = {name: self.measure(f"{name} / max(1, {per})") for name in counts}
         self.play(rates.values())
-        means = {f"{spaced(k)} per {rulebook.system.step}": self.mean(m) for k, m in rates.items()}
+        means = {f"{spaced(k)} per {rulebook.step}": self.mean(m) for k, m in rates.items()}
         return grids.rates(self.sides, means, grids.mean_caption(self.answers, rates[trouble]))
 
     def _arrival(self) -> Chart:

@@ -9,7 +9,7 @@ from simcore.analysis.tradeoffs import declared_figures, relabelled, rungs
 from simcore.answers.candidates import Candidates
 from simcore.answers.result import Columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.engine.system import Ladder
+from simcore.engine.studies import Ladder
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
 from simcore.views import readings

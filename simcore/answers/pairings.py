@@ -12,8 +12,8 @@ from simcore.analysis.turning import Turn, recompared, turns_of_pairing
 from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.answers.figures import swept_columns
 from simcore.answers.result import Columns, Study, as_columns
+from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
-from simcore.engine.rulebook import ARRIVED
 from simcore.engine.scenario import Scenario, spelled
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique

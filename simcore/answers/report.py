@@ -13,7 +13,7 @@ from simcore.answers.story import chosen_story
 from simcore.answers.trip import Trip
 from simcore.charts.cascades import worth_drawing
 from simcore.charts.chart import Chart
-from simcore.engine.system import Ladder
+from simcore.engine.studies import Ladder
 from simcore.files import PathLike
 from simcore.outputs import ResultFile
 from simcore.questions.request import Request

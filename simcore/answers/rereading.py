@@ -16,7 +16,7 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
 from simcore.charts.grids import line_panels
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import spelled
-from simcore.engine.system import Reading
+from simcore.engine.studies import Reading
 from simcore.errors import InputError
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted

@@ -5,7 +5,7 @@ import math
 from simcore.analysis.replay import journey_at, typical_journey
 from simcore.analysis.telling import told
 from simcore.answers.result import Columns, Study, as_columns
-from simcore.engine.rulebook import ARRIVED
+from simcore.engine.fields import ARRIVED
 from simcore.engine.runner import Sampling
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of

@@ -15,8 +15,7 @@ from simcore.answers.figures import Figures
 from simcore.charts import journeys
 from simcore.charts.chart import Chart, Charts
 from simcore.engine import measure as measures
-from simcore.engine.fields import Max
-from simcore.engine.rulebook import ARRIVED
+from simcore.engine.fields import ARRIVED, Max
 from simcore.engine.runner import Sampling
 from simcore.errors import InputError, pick
 from simcore.questions.method import whole_number
@@ -66,7 +65,7 @@ class Trip(Figures):
         bands = self.bands(state)
         percentiles = {f"p{p}": row for p, row in zip(PERCENTS, bands.percentiles, strict=True)}
         frame = pd.DataFrame({"playing": bands.playing, "mean": bands.mean, **percentiles})
-        return frame.rename_axis(self.request.rulebook.system.step)
+        return frame.rename_axis(self.request.rulebook.step)
 
     def rows(self) -> "pd.DataFrame":
         """How many times a journey takes each table row, on average."""
@@ -193,7 +192,7 @@ class Trip(Figures):
         return journeys.histogram(self.answers_for(self.measure(name)), name, self.wanted.shown)
 
     def _on_the_way(self, state: str) -> Chart:
-        return journeys.on_the_way(self.bands(state), state, self.request.rulebook.system.step)
+        return journeys.on_the_way(self.bands(state), state, self.request.rulebook.step)
 
     def _row_rates(self) -> dict[str, Estimates]:
         return row_rates(self.request.scenario, self.sampling("rows"))

@@ -10,7 +10,7 @@ from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, Line, LinePanel, Panel
 from simcore.charts.grids import named_axis
 from simcore.charts.journeys import is_flat
-from simcore.engine.system import Cascade
+from simcore.engine.studies import Cascade
 from simcore.errors import InputError
 from simcore.views.blocks import when
 from simcore.views.caveats import are_tied

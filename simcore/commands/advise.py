@@ -25,7 +25,7 @@ def advise(given: "Given") -> "Advice | Rungs | Front":
     from simcore.answers.advice import Advice
     from simcore.answers.front import Front
     from simcore.answers.ladder import Rungs
-    from simcore.engine.system import Ladder
+    from simcore.engine.studies import Ladder
     from simcore.questions.candidates import first_look, objective_of, with_candidates
 
     require, maximize, minimize = given[REQUIRE], given[MAXIMIZE], given[MINIMIZE]

@@ -36,7 +36,7 @@ def odds(given: "Given") -> "Odds | DiceOdds":
     from simcore.questions.method import whole_number
     from simcore.questions.request import request
     from simcore.questions.table_file import tables_in
-    from simcore.systems import is_python_file
+    from simcore.systems import is_game_file, is_python_file
     from simcore.tables.wording import read_dice
 
     source, name, dice = given[SOURCE], given[o.TABLE_NAME], given[DICE]
@@ -45,7 +45,7 @@ def odds(given: "Given") -> "Odds | DiceOdds":
     if isinstance(source, str) and not is_file and GROUP.search(source):
         _refuse(given, "dice, which go in one pair of quotes", o.TABLE_NAME, COLUMN, DICE, *o.HOUSE)
         return DiceOdds(read_dice(source), shift)
-    if not is_file or is_python_file(source):
+    if not is_file or is_python_file(source) or is_game_file(source):
         _refuse(given, "a system", COLUMN)
         asked = request("odds", source, {}, given[o.RULES], given[o.TABLE])
         known = asked.rulebook.tables

@@ -19,7 +19,7 @@ TYPICAL = o.Text("typical", "METRIC", "One with the median.")
 def tell(given: "Given") -> "Story":
     """Tell a journey by its number, or the one of `n` that is highest, or median, in a metric."""
     from simcore.answers.story import Story, chosen_story
-    from simcore.engine.sampling import MAX_JOURNEYS
+    from simcore.engine.luck import MAX_JOURNEYS
     from simcore.questions.method import whole_number
 
     journey, worst, typical = given[JOURNEY], given[WORST], given[TYPICAL]

@@ -1,13 +1,11 @@
-"""The engine, which knows no game. These are the names that a rule system is written with."""
+"""The engine, which knows no game. These are the names that a system in Python is written with."""
 
 from simcore.engine.fields import Computed, Derived, Max, State, Sum
 from simcore.engine.procedure import Repeat
-from simcore.engine.roll import Roll
-from simcore.engine.rows import Rows
 from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
-from simcore.engine.system import Cascade, Credit, Ladder, Policies, Reading, System
-from simcore.errors import InputError, canonical, marked, unknown
-from simcore.whole import Values, anyone, at_least, at_most, counted
+from simcore.engine.studies import Cascade, Ladder, Policies, Reading
+from simcore.engine.system import Credit, System
+from simcore.errors import InputError
 
 __all__ = [
     "Cascade",
@@ -25,18 +23,8 @@ __all__ = [
     "Policies",
     "Reading",
     "Repeat",
-    "Roll",
-    "Rows",
     "Setting",
     "State",
     "Sum",
     "System",
-    "Values",
-    "anyone",
-    "at_least",
-    "at_most",
-    "canonical",
-    "counted",
-    "marked",
-    "unknown",
 ]

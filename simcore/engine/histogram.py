@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from simcore.errors import InputError
-from simcore.whole import Values, ends
+from simcore.whole import Array, Index, Mask, ends
 
 MAX_VALUES = 5_000_000
 _FEW_VALUES = 14
@@ -16,16 +17,16 @@ _FEW_VALUES = 14
 class Histogram:
     """Entries in order of scenario, then value. A weight is a count or a probability."""
 
-    scenario: Values
-    value: Values
-    weight: Values
+    scenario: Index
+    value: NDArray[np.float64]
+    weight: Array
 
     def of(self, scenario: int) -> "Histogram":
         first, last = self.scenario.searchsorted([scenario, scenario + 1])
         part = slice(first, last)
         return Histogram(self.scenario[part] - scenario, self.value[part], self.weight[part])
 
-    def placed(self, scenarios: Values) -> "Histogram":
+    def placed(self, scenarios: ArrayLike) -> "Histogram":
         """The same, with its scenarios renumbered."""
         return Histogram(np.take(scenarios, self.scenario), self.value, self.weight)
 
@@ -50,7 +51,7 @@ def merged(parts: Sequence[Histogram]) -> Histogram:
     return Histogram(scenario[starts[kept]], value[starts[kept]], weight[kept])
 
 
-def tallied(values: Values, scenarios: int) -> Histogram:
+def tallied(values: Array, scenarios: int) -> Histogram:
     """Count values that lie in equal runs, one for each scenario."""
     each = len(values) // scenarios
     if not each:
@@ -73,16 +74,16 @@ def tallied(values: Values, scenarios: int) -> Histogram:
     return Histogram(starts // each, ordered[starts].astype(float), counts)
 
 
-def _starts(changes: Values) -> Values:
+def _starts(changes: Mask) -> Index:
     return np.concatenate([[0], changes.nonzero()[0] + 1])
 
 
-def _counts(values: Values, scenarios: int, low: int, span: int) -> Values:
+def _counts(values: Array, scenarios: int, low: int, span: int) -> Index:
     """A row of counts for each scenario. Most metrics are mostly 0, so those go uncounted."""
     each = len(values) // scenarios
     if scenarios == 1 and span <= _FEW_VALUES:
         seen = [np.count_nonzero(values == v) if v else 0 for v in range(low, low + span)]
-        counts: Values = np.array([seen])
+        counts: Index = np.array([seen])
     else:
         if np.count_nonzero(nonzero := values != 0) < len(values) // 2:
             places = nonzero.nonzero()[0]
@@ -103,7 +104,7 @@ class Spread:
     arrivals: Histogram
 
 
-def spread(values: Values, never: Values, scenarios: Values) -> Spread:
+def spread(values: Array, never: Index, scenarios: Index) -> Spread:
     """`never` holds the places of the journeys that did not arrive."""
     every = tallied(values, len(scenarios)).placed(scenarios)
     if not len(never):

@@ -1,26 +1,26 @@
 """A rulebook: a system with any house rules laid over it."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from simcore.dice import GROUP
-from simcore.engine.fields import FATE, Computed, Derived, Field, Max, State, Sum
-from simcore.engine.ruling import Ruling
+from simcore.engine.declaring import amended
+from simcore.engine.fields import ARRIVED, Derived, Field, Max, State, Sum
+from simcore.engine.procedure import Repeat
 from simcore.engine.settings import Flag, Number, Setting
 from simcore.engine.system import System
-from simcore.errors import InputError, canonical, located, pick, quoted, unknown
-from simcore.formulas.effects import Vocabulary, names_read
-from simcore.formulas.parse import RESERVED, Language
+from simcore.errors import InputError, canonical, located, pick
+from simcore.language.rules import parse_rule
+from simcore.language.statements import Block, RollOn, While
+from simcore.language.text import Text
+from simcore.language.tree import Call, Literal, Name, Node, RowFor, walk
 from simcore.tables.build import build_table
 from simcore.tables.draft import Draft
-from simcore.tables.house import HouseRules, house_rules_from_text
-from simcore.tables.table import Table
+from simcore.tables.house import HouseRules
+from simcore.tables.table import Row, Table
 
-ARRIVED = "arrived"
-MAX_TALLIES = 200
 MAX_TABLES = 500
 
 
@@ -28,12 +28,15 @@ MAX_TABLES = 500
 class Rulebook:
     system: System
     tables: Mapping[str, Table] = field(default_factory=dict)
-    tallies: tuple[str, ...] = ()
     #: Defaults that house rules have changed.
     defaults: Mapping[str, Any] = field(default_factory=dict)
     #: The files laid over the system, and what was assumed in reading them.
     sources: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    #: The house rules among those, as they were read.
+    layers: tuple[HouseRules, ...] = ()
+    #: The tables that have worths, or replace one that had.
+    rated: frozenset[str] = frozenset()
 
     @cached_property
     def settings(self) -> dict[str, Setting]:
@@ -45,91 +48,152 @@ class Rulebook:
         return {name: s.default for name, s in self.settings.items()} | dict(self.defaults)
 
     @cached_property
+    def numeric_settings(self) -> list[str]:
+        return [s.name for s in self.system.settings if isinstance(s, Number | Flag)]
+
+    @cached_property
+    def staged(self) -> list[str]:
+        """The settings that can have a value for each stage."""
+        return [s.name for s in self.system.settings if s.staged]
+
+    @cached_property
     def fields(self) -> dict[str, Field]:
-        added = [Sum(name, "a house rule's tally") for name in self.tallies]
-        return {f.name: f for f in [*self.system.fields, *added, State(FATE)]}
+        """A metric that has the name of some state stands here only as that state."""
+        fields = {f.name: f for f in self.system.fields if not isinstance(f, Derived)}
+        return {f.name: fields.get(f.name, f) for f in self.system.fields}
+
+    @cached_property
+    def derived(self) -> dict[str, Derived]:
+        return {f.name: f for f in self.system.fields if isinstance(f, Derived)}
 
     @cached_property
     def metrics(self) -> dict[str, str]:
         """The help of each metric."""
         return {ARRIVED: "1 if the party arrives, or else 0"} | {
             f.name: f.help
-            for f in self.fields.values()
+            for f in self.system.fields
             if f.help
             and (isinstance(f, Sum | Max | Derived) or (isinstance(f, State) and f.metric))
         }
 
     @cached_property
-    def numeric_settings(self) -> list[str]:
-        return [s.name for s in self.system.settings if isinstance(s, Number | Flag)]
+    def times(self) -> set[str]:
+        """The metrics that are infinite for a journey that never arrives."""
+        return {*self.system.times, *(f.name for f in self.derived.values() if f.is_time)}
 
     @cached_property
-    def words(self) -> Vocabulary:
-        public = [f for f in self.fields.values() if f.help]
-        readable = [f.name for f in public if isinstance(f, State | Computed)]
-        whole = [n for n in self.numeric_settings if getattr(self.settings[n], "whole", True)]
-        barred = {
-            name: f"{name} is a result, so effects cannot read it. "
-            f"They can read settings, and: {', '.join(readable)}."
-            for name in self.metrics
-        }
-        fixed = {n: f"{n} is a setting, so no effect can change it." for n in self.settings}
-        fixed |= {
-            f.name: f"the rules work out {f.name}, so no effect can change it." for f in public
-        }
-        return Vocabulary(
-            Language(list(dict.fromkeys([*readable, *whole])), True, False, barred=barred),
-            state=[f.name for f in public if isinstance(f, State) and not f.fixed],
-            sums=[f.name for f in public if isinstance(f, Sum)],
-            tables=[name for name, table in self.tables.items() if table.dice],
-            actions=list(self.system.actions),
-            fixed=fixed,
+    def tallies(self) -> tuple[str, ...]:
+        """Those that house rules have added."""
+        shipped = (self.system.original or self.system).fields
+        return tuple(f.name for f in self.system.fields if isinstance(f, Sum) and f not in shipped)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every name that text can use."""
+        system = self.system
+        named = (self.fields, self.settings, self.tables, system.rules, system.actions)
+        return frozenset([ARRIVED, *system.fates]).union(*named)
+
+    def statements(self, text: Text, is_effect: bool = False) -> Block:
+        return _parsed(text, text.place, text.after, self.names, self._table_names, is_effect)
+
+    def effects(self, table: Table) -> list[Text]:
+        """The table's own effect, then each row's."""
+        file = next((h.text for h in self._files if h.source == table.source), "")
+        after = max(0, file.lower().find(f"tables.{table.name}"))
+        own = Text(table.effect, f"{table.source}, table {table.name}", file, after)
+        return [own, *(Text(row.effect, row.place, file, after) for row in table.rows)]
+
+    @cached_property
+    def step(self) -> str:
+        """What one round of the main loop is called."""
+        named = [s.name for s in self.system.procedure if isinstance(s, Repeat) and s.name]
+        named += [n.step for n in self._nodes(" while") if isinstance(n, While) and n.step]
+        return named[-1] if named else "step"
+
+    @cached_property
+    def modified_tables(self) -> set[str]:
+        """Those whose rows may lie beyond their dice, since a rule can add to the roll."""
+        found = set(self.system.modified_tables)
+        for node in self._nodes(""):
+            match node:
+                case RollOn(_, Literal(0)):
+                    pass
+                case RollOn(Name(name)) | Call("draw", (Name(name), _)) | RowFor(Name(name)):
+                    found.add(name)
+                case Call(rule, values) if rule in self.system.rules:
+                    found.update(value.name for value in values if isinstance(value, Name))
+        return found
+
+    @cached_property
+    def procedure_text(self) -> object:
+        """All but its settings and tables, to tell whether two books play alike."""
+        system = self.system
+        return system.rules, self.fields, self.derived, system.stages, list(system.fates)
+
+    @cached_property
+    def shape(self) -> Hashable:
+        """All that compiling depends on. Books that only cut their tables otherwise share it."""
+        return self.system, tuple(
+            table
+            if table.deck
+            else (
+                name,
+                table.effect,
+                not table.dice,
+                *((r.result, r.effect, r.worth) for r in table.rows),
+            )
+            for name, table in self.tables.items()
         )
-
-    @cached_property
-    def rulings(self) -> dict[str, Ruling]:
-        return {name: Ruling(table, self.words) for name, table in self.tables.items()}
-
-    @cached_property
-    def names_in_effects(self) -> set[str]:
-        effects = [effect for ruling in self.rulings.values() for effect in ruling.effects]
-        return {name for e in effects for s in e.statements for name in names_read(s)}
-
-    def ruling(self, table: str) -> Ruling:
-        try:
-            return self.rulings[table]
-        except KeyError:
-            raise InputError(unknown("table", table, self.tables)) from None
-
-    def checked(self) -> "Rulebook":
-        """Parse every effect now. It waits until all files are in, since they name each other."""
-        _ = self.rulings
-        return self
 
     def with_house_rules(self, house: HouseRules) -> "Rulebook":
         with located(house.source):
             if house.system and canonical(house.system) != canonical(self.system.name):
                 raise InputError(f"these rules are for {house.system}, not {self.system.name}.")
+            system, defaults = amended(self.system, house)
+            book = replace(self, system=system, layers=(*self.layers, house))
+            kept = {
+                name: value
+                for name, value in self.defaults.items()
+                if book.settings[name].default == self.settings[name].default
+            }
             book = replace(
-                self,
-                tallies=self._with_tallies(house.tallies),
-                defaults={**self.defaults, **self.parsed(house.settings)},
+                book,
+                defaults=kept | book.parsed(defaults),
                 sources=(*self.sources, house.source),
             )
-        for draft in house.tables:
-            book = book.with_draft(draft.name, draft)
-        return book
+        return book.with_drafts({draft.name: draft for draft in house.tables})
 
     def with_draft(self, name: str, draft: Draft) -> "Rulebook":
-        table, notes = build_table(
-            replace(draft, name=name) if name not in self.tables else draft,
-            old=self.tables.get(name),
-            takes_modifiers=name in self.system.modified_tables,
+        return self.with_drafts({name: draft})
+
+    def with_drafts(self, drafts: Mapping[str, Draft]) -> "Rulebook":
+        if len(self.tables.keys() | drafts.keys()) > MAX_TABLES:
+            raise InputError(f"there are too many tables. The limit is {MAX_TABLES}.")
+        # Whether a table takes modifiers rests on the effects of all of them.
+        modified = _modified_with(self, drafts)
+        tables, notes = dict(self.tables), list(self.notes)
+        for name, draft in drafts.items():
+            tables[name], assumed = build_table(
+                replace(draft, name=name) if name not in self.tables else draft,
+                old=self.tables.get(name),
+                takes_modifiers=name in modified,
+            )
+            notes += assumed
+        return replace(
+            self,
+            tables=tables,
+            sources=tuple(dict.fromkeys([*self.sources, *(d.source for d in drafts.values())])),
+            notes=tuple(notes),
+            rated=self.rated | {name for name, table in tables.items() if table.has_worths},
         )
-        if len(self.tables) >= MAX_TABLES:
-            raise InputError(f"{draft.place}: too many tables. The limit is {MAX_TABLES}.")
-        sources = tuple(dict.fromkeys([*self.sources, draft.source]))
-        return replace(self.with_table(table), sources=sources, notes=(*self.notes, *notes))
+
+    def with_tallies(self, names: Iterable[str]) -> "Rulebook":
+        """With those of them that it lacks, which stay at 0."""
+        new = tuple(name for name in names if name not in self.metrics)
+        if not new:
+            return self
+        return replace(self, system=amended(self.system, HouseRules("", new, {}, (), None))[0])
 
     def with_table(self, table: Table) -> "Rulebook":
         return replace(self, tables={**self.tables, table.name: table})
@@ -143,44 +207,48 @@ class Rulebook:
                 values[name] = self.settings[name].parse(value)
         return values
 
-    def _with_tallies(self, names: Iterable[str]) -> tuple[str, ...]:
-        tallies = dict.fromkeys(self.tallies)
-        for spelling in names:
-            name = canonical(spelling)
-            if not re.fullmatch(r"[^\W\d_]\w{0,49}", name) or re.fullmatch(GROUP, name):
-                raise InputError(
-                    f"{quoted(spelling)} cannot name a tally. Use up to 50 letters, digits and "
-                    "underscores, starting with a letter."
-                )
-            if isinstance(self.fields.get(name), Sum) and self.fields[name].help:
-                continue
-            if name in (*self.fields, *self.settings, *self.system.actions, *RESERVED, ARRIVED):
-                raise InputError(f"{quoted(name)} means something already. Rename the tally.")
-            tallies[name] = None
-        if len(tallies) > MAX_TALLIES:
-            raise InputError(f"too many tallies. The limit is {MAX_TALLIES}.")
-        return tuple(tallies)
+    @cached_property
+    def _table_names(self) -> frozenset[str]:
+        return frozenset(self.tables)
+
+    @cached_property
+    def _files(self) -> list[HouseRules]:
+        own = self.system.tables
+        return [*self.layers[::-1], *([own] if isinstance(own, HouseRules) else [])]
+
+    def _nodes(self, holding: str) -> Iterator[Node]:
+        """All that the rules and effects say, of those whose text holds these words."""
+        texts = [(rule.text, False) for rule in self.system.rules.values()]
+        texts += [(text, True) for table in self.tables.values() for text in self.effects(table)]
+        for text, is_effect in texts:
+            if text.words and holding in text.words.lower():
+                with suppress(InputError):  # it is named once every file is in, and checked
+                    for statement in self.statements(text, is_effect):
+                        yield from walk(statement)
 
 
-def _check_declared(system: System) -> None:
-    for declared in (system.fields, system.settings):
-        names = [item.name for item in declared]
-        for name in names:
-            if names.count(name) > 1 or name == ARRIVED:
-                raise InputError(f"{name} is declared twice. Give each its own name.")
-            if name != canonical(name) or not name.isidentifier() or name in RESERVED:
-                raise InputError(f"{quoted(name)} cannot be a name. Write it like max_days.")
-    if not system.headline:
-        raise InputError("headline needs a metric, first the one for the journey's length.")
-    for name in system.headline:
-        pick("headline metric", name, Rulebook(system).metrics)
+def _modified_with(book: Rulebook, drafts: Mapping[str, Draft]) -> set[str]:
+    rough = {
+        name: Table(
+            name,
+            None,
+            tuple(Row(None, None, "", row.effect.strip(), place=row.place) for row in draft.rows),
+            draft.source,
+            draft.effect or "",
+        )
+        for name, draft in drafts.items()
+    }
+    return replace(book, tables={**book.tables, **rough}).modified_tables
 
 
-@lru_cache(maxsize=16)
-def built_in(system: System) -> Rulebook:
-    """The system as its author ships it."""
-    with located(system.name):
-        _check_declared(system)
-    text = system.tables if isinstance(system.tables, str) else system.tables.read_text("utf-8")
-    book = Rulebook(system).with_house_rules(house_rules_from_text(text, system.name))
-    return replace(book, sources=(), notes=()).checked()
+@lru_cache(maxsize=32_768)
+def _parsed(
+    text: Text,
+    _place: str,
+    _after: int,
+    names: frozenset[str],
+    tables: frozenset[str],
+    effect: bool,
+) -> Block:
+    """A text's place is no part of its value, but its tree holds it for messages."""
+    return parse_rule(text, names, tables, effect)

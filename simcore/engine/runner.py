@@ -1,21 +1,28 @@
 """Playing many journeys a block at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
-from simcore.engine.batch import Batch, NotUniformError
-from simcore.engine.frame import Frame
+from simcore.engine.code import CELL
+from simcore.engine.columns import Column, Value, array_of, value_of
+from simcore.engine.compiling.given import NotUniformError
+from simcore.engine.compiling.program import Asked
 from simcore.engine.histogram import Spread, merged_spreads, spread
-from simcore.engine.measure import FATES, Measure, fields_read
+from simcore.engine.luck import keys_of
+from simcore.engine.measure import FATES, Measure
+from simcore.engine.odds import Luck
 from simcore.engine.parallel import WORTH_A_WORKER, in_parallel, workers_for
-from simcore.engine.play import play
-from simcore.engine.sampling import SamplingDice
+from simcore.engine.playing.dice import DiceSource, SamplingDice
+from simcore.engine.playing.journeys import Batch, CountEachError, Journeys
+from simcore.engine.playing.trip import trip_for
 from simcore.engine.scenario import Scenario
-from simcore.engine.watch import Watcher
+from simcore.engine.system import PARTY
+from simcore.engine.watch import Watch, Watcher
+from simcore.whole import Array
 
 #: The journeys in memory at once, when one or two workers share them.
 BLOCK = 2**20
@@ -23,6 +30,7 @@ BLOCK = 2**20
 _USUAL_PARTY = 4
 
 T = TypeVar("T")
+W = TypeVar("W", bound=Watcher)
 
 
 @dataclass(frozen=True)
@@ -37,20 +45,50 @@ class Sampling:
     first: int = 0
 
 
+@dataclass(frozen=True)
+class Played(Generic[W]):
+    answers: Mapping[Asked, Value]
+    size: int
+    watcher: W
+
+    def __getitem__(self, measure: Measure) -> Array:
+        """Its value for each journey."""
+        return array_of(self.answers[measure.asked], self.size)
+
+
 def play_block(
     scenarios: Sequence[Scenario],
     journeys: range,
     seed: int,
     measures: Iterable[Measure],
-    watcher: Watcher | None = None,
-    also: Iterable[str] = (),
-) -> Frame:
-    """`also` names the fields that a watcher needs, beyond those that the measures read."""
+    watcher: Callable[[], W] | None = None,
+    dice: DiceSource | None = None,
+) -> Played[W]:
+    """These journeys of each scenario in turn. A long block starts again, with a new watcher."""
     _ready_memory()
-    numbers = np.arange(journeys.start, journeys.stop, dtype=np.uint32)
-    dice = SamplingDice(seed, numbers, len(scenarios), bool(watcher and watcher.tells))
-    wanted = fields_read(measures).union(also)
-    return play(Batch(scenarios, len(journeys), dice, wanted, watcher), wanted)
+    asked = list(dict.fromkeys(measure.asked for measure in [*measures, FATES]))
+    each, size = len(journeys), len(journeys) * len(scenarios)
+    keys = np.tile(keys_of(seed, journeys), len(scenarios))
+    cells = value_of(np.arange(len(scenarios)))
+
+    def play(keys: Luck, cell: Value, batch: Batch) -> list[Value]:
+        trip = trip_for(scenarios, asked, batch.watcher.watch if batch.watcher else Watch())
+        return trip.play(Journeys(batch, scenarios[0].rulebook, len(keys), {CELL: cell}, keys))
+
+    def scout(slot: int) -> None:
+        play(keys[slot : slot + 1], slot // each, Batch(SamplingDice(), counts_each=True))
+
+    if isinstance(cells, Column):
+        cells.values = cells.values.repeat(each)
+    batch = Batch(
+        dice or SamplingDice(), watcher and watcher(), scout if size > 1 else None, size == 1
+    )
+    try:
+        answers = play(keys, cells, batch)
+    except CountEachError:
+        batch = Batch(batch.dice, watcher and watcher(), counts_each=True)
+        answers = play(keys, cells, batch)
+    return Played(dict(zip(asked, answers, strict=True)), size, cast(W, batch.watcher))
 
 
 def each_block(
@@ -83,15 +121,13 @@ def sample(
 
     def fold(cells: Sequence[int], journeys: range) -> list[list[Spread]]:
         try:
-            frame = play_block([scenarios[c] for c in cells], journeys, sampling.seed, measures)
+            played = play_block([scenarios[c] for c in cells], journeys, sampling.seed, measures)
         except NotUniformError as differing:
-            alike: dict[object, list[int]] = {}
-            for cell in cells:
-                alike.setdefault(scenarios[cell].values[differing.name], []).append(cell)
+            alike = differing.groups(cells)
         else:
-            never = (FATES.of(frame) != 0).nonzero()[0]
-            return [[spread(measure.of(frame), never, np.array(cells)) for measure in measures]]
-        return [part for group in alike.values() for part in fold(group, journeys)]
+            never = (played[FATES] != 0).nonzero()[0]
+            return [[spread(played[measure], never, np.array(cells)) for measure in measures]]
+        return [part for group in alike for part in fold(group, journeys)]
 
     parts: list[list[Spread]] = []
     entries = settled = 0
@@ -108,7 +144,7 @@ def sample(
 
 
 def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
-    party = max(s.values.get(s.rulebook.system.party, 1) for s in scenarios)
+    party = max(s.values.get(PARTY, 1) for s in scenarios)
     workers = workers_for(sampling.workers)
     size = sampling.block * _USUAL_PARTY // max(party, _USUAL_PARTY) // min(workers, 2)
     share = -(-sampling.n * len(scenarios) // workers)

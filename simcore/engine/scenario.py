@@ -1,15 +1,27 @@
 """A scenario is a rulebook with one value for each setting. A sweep is a grid of them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import Any
 
+from simcore.engine.compiling.checking import check_policy
+from simcore.engine.compiling.compiler import Compiler
+from simcore.engine.compiling.program import passes
+from simcore.engine.compiling.things import Mode, Scope
+from simcore.engine.playing.evaluator import evaluator
+from simcore.engine.playing.frame import Numbers
 from simcore.engine.rulebook import Rulebook
-from simcore.engine.settings import PerTraveller, Setting, written
-from simcore.errors import InputError, located, marked, pick, quoted
+from simcore.engine.settings import Setting, is_per_traveller, written
+from simcore.engine.system import PARTY, Remark
+from simcore.engine.values import Values, stages_of, values_of
+from simcore.engine.watch import Watch
+from simcore.errors import InputError, located, pick, quoted
+from simcore.language.formulas import parse_formula
+from simcore.language.tree import Formula
 
 MAX_SCENARIOS = 20_000
 
@@ -23,6 +35,18 @@ class Scenario:
     given: Mapping[str, Any]
     #: Every setting, and whatever the system's `prepare` adds.
     values: Mapping[str, Any]
+    #: The same, with one value for each stage of the trip.
+    stages: Sequence[Values]
+
+    def remarks(self, remarks: Iterable[Remark]) -> list[str]:
+        """The words of those that hold, in any stage."""
+        book = self.rulebook
+        said = (
+            _said(book, remark, tuple((name, stage[name]) for name in _settings_in(book, remark)))
+            for remark in remarks
+            for stage in self.stages
+        )
+        return list(dict.fromkeys(filter(None, said)))
 
     def changed(self, **settings: object) -> "Scenario":
         return scenario_of(self.rulebook, {**self.given, **self.rulebook.parsed(settings)})
@@ -34,40 +58,44 @@ class Scenario:
         return spelled(self.given)
 
 
-def idle_settings(scenario: Scenario) -> set[str]:
-    """The settings that cannot matter under the others."""
-    idle = scenario.rulebook.system.idle
-    return set(idle(scenario.values) if idle else ())
-
-
 def spelled(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={written(value)}" for name, value in settings.items())
 
 
-def scenario_of(rulebook: Rulebook, given: Mapping[str, Any]) -> Scenario:
+def scenario_of(rulebook: Rulebook, given: Values) -> Scenario:
     """`given` holds parsed values."""
-    system = rulebook.system
-    values = rulebook.usual | dict(given)
-    for setting in system.settings:
-        if isinstance(setting, PerTraveller) and values[setting.name] is not None:
-            values[setting.name] = _for_each(
-                setting.name, values[setting.name], values[system.party]
-            )
-    if system.prepare:
-        values |= system.prepare(values, given.keys())
-    return Scenario(rulebook, given, values)
+    for name, value in given.items():
+        if isinstance(value, Formula):
+            _check_policy(rulebook, name, value)
+    values = values_of(rulebook, given)
+    scenario = Scenario(rulebook, given, values, stages_of(rulebook, values))
+    for words in scenario.remarks(rulebook.system.refusals):
+        raise InputError(words)
+    return scenario
 
 
-def _for_each(name: str, value: int | tuple[int, ...], party: int) -> tuple[int, ...]:
-    if not isinstance(value, tuple):
-        return (value,) * party
-    if len(value) != party:
-        text = f"{name}={written(value)}"
-        at = len(f"{name}={written(value[:party])}") + (len(value) > party)
-        problem = f"{len(value)} values for a party of {party}."
-        advice = f"Give one value for all, or {party} with / between them."
-        raise marked(f"{name}: {problem} {advice}", text, at, len(text))
-    return value
+_check_policy = lru_cache(maxsize=1_024)(check_policy)
+
+
+@lru_cache(maxsize=256)
+def _settings_in(rulebook: Rulebook, remark: Remark) -> list[str]:
+    names = [PARTY, *parse_formula(remark.when, rulebook.names).names]
+    names += re.findall(r"\{(\w+)\}", remark.say)
+    return [name for name in names if name in rulebook.settings]
+
+
+@lru_cache(maxsize=4_096)
+def _said(rulebook: Rulebook, remark: Remark, settings: tuple[tuple[str, Any], ...]) -> str:
+    values = dict(settings)
+
+    def holds(compiler: Compiler) -> object:
+        scope = Scope(compiler.main, [], Mode.SETTINGS)
+        term = compiler.number(compiler.formula(remark.when), scope)
+        return evaluator(term)(Numbers(rulebook, 1, {}))
+
+    if not passes(rulebook, [values], Watch(), holds):
+        return ""
+    return re.sub(r"\{(\w+)\}", lambda name: written(values.get(name[1], name[0])), remark.say)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +111,12 @@ class Sweep:
         """The one scenario of a command that does not sweep."""
         for name, values in self.swept.items():
             if len(values) > 1:
-                each = isinstance(self.rulebook.settings[name], PerTraveller)
+                each = is_per_traveller(self.rulebook.settings[name])
                 raise InputError(
                     f"{name}: {command} takes one value, not {len(values)}. To try several, use "
-                    "sweep." + (" For one per traveller, put / between them." if each else "")
+                    "sweep."
+                    + (" For one per traveller, put / between them." if each else "")
+                    + " For a trip in stages, put / between them." * (name in self.rulebook.staged)
                 )
         return self.scenarios[0]
 

@@ -1,53 +1,48 @@
 """Watching journeys as they are played. With no watcher, none of this costs anything."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 
 from simcore.engine.procedure import Phase
-from simcore.engine.roll import Roll
-from simcore.whole import Values
-
-if TYPE_CHECKING:
-    from simcore.engine.rows import Rows
+from simcore.whole import Array, Index
 
 
-def so_far(rows: "Rows", name: str) -> Values:
-    """A sum, part way through the journeys. Watchers may look at one, though rules may not."""
-    rows.frame.flush()
-    rows.batch.settle()
-    return rows.batch.count(name).read(rows.slots)
+@dataclass(frozen=True)
+class Watch:
+    """What a watcher wants to see, and the events that it then gets."""
+
+    #: "start" and "round" of the main loop, with the values of these names.
+    each_round: tuple[str, ...] = ()
+    #: "after" each of these rules, with the values of `then`.
+    after: tuple[Phase | str, ...] = ()
+    then: tuple[str, ...] = ()
+    #: "row", about one of these tables, with the "row" that stands, counted from 0.
+    tables: frozenset[str] = frozenset()
+    #: Everything, for one journey: the events that `compiling/telling.py` lists.
+    tells: bool = False
+    #: "decision", about each `choose`, with what the players know and, as "", their answer.
+    choices: bool = False
+
+
+@dataclass(frozen=True)
+class Seen:
+    event: str
+    about: Hashable
+    #: The places in the batch of the journeys that it befalls.
+    slots: Index
+    values: Mapping[str, Array]
 
 
 class Watcher:
-    """Override what you want to see."""
+    watch = Watch()
 
-    #: True for a watcher of one journey, which also hears the last three calls below.
-    tells = False
+    def sees(self, seen: Seen) -> None:
+        raise NotImplementedError
 
-    def loop_begins(self, rows: "Rows", name: str) -> None:
-        """Journeys come to a named loop, though some may play no round of it."""
 
-    def round_begins(self, rows: "Rows", name: str) -> None:
-        """A round of a named loop begins, for the journeys that play it."""
+@dataclass(frozen=True)
+class Shown:
+    """A value among the words of a `say`, with the words for it if it is not a number."""
 
-    def round_ends(self, rows: "Rows", name: str) -> None:
-        """That round ends, for those that it has stopped too."""
-
-    def loop_ends(self, name: str) -> None:
-        """No journey plays another round."""
-
-    def phase_ends(self, rows: "Rows", phase: Phase) -> None:
-        """A phase has been played."""
-
-    def row_stands(self, rows: "Rows", table: str, landed: Values) -> None:
-        """These rows of a table, one for each journey, are about to take effect."""
-
-    def rolled(
-        self, label: str, who: int | None, roll: Roll, total: int, level: int, outcome: int
-    ) -> None:
-        """Dice were thrown."""
-
-    def changed(self, name: str, traveller: int | None, by: int, to: int | None) -> None:
-        """A field changed. `to` is None for a sum."""
-
-    def said(self, words: str) -> None:
-        """A rule has something to tell."""
+    key: str
+    labels: tuple[tuple[int, str], ...]

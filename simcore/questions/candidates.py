@@ -8,7 +8,7 @@ from simcore.analysis.goals import Goal, parse_goal
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import sweep_of
 from simcore.engine.settings import written
-from simcore.engine.system import Ladder
+from simcore.engine.studies import Ladder
 from simcore.errors import InputError
 from simcore.questions.request import Request
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from simcore.analysis.answers import Method
-from simcore.engine.rulebook import Rulebook, built_in
+from simcore.engine.loading import built_in
+from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
 from simcore.questions.method import method_of
 from simcore.questions.options import (

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from simcore.analysis.answers import Method
+from simcore.engine.luck import MAX_JOURNEYS
 from simcore.engine.runner import Sampling
-from simcore.engine.sampling import MAX_JOURNEYS
 from simcore.engine.settings import Number
 from simcore.errors import InputError, located, quoted
 from simcore.questions.options import Count, several

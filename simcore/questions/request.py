@@ -3,25 +3,23 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from simcore.analysis.answers import Method
 from simcore.analysis.readings import USUAL, other_readings
-from simcore.engine.rulebook import Rulebook, built_in
-from simcore.engine.scenario import Scenario, Sweep, idle_settings, spelled, sweep_of
+from simcore.engine.idle import idle_settings
+from simcore.engine.loading import built_in
+from simcore.engine.rulebook import Rulebook
+from simcore.engine.scenario import Scenario, Sweep, spelled, sweep_of
 from simcore.engine.settings import written
-from simcore.engine.system import System
-from simcore.files import PathLike
 from simcore.questions.house_rules import Rules, Tables, laid_over, table_files
 from simcore.questions.options import several
-from simcore.systems import is_python_file, load_system
+from simcore.systems import SystemName, is_file, load_system
 from simcore.tables.house import HouseRules
 from simcore.version import __version__
 from simcore.views.blocks import sentences, when
 from simcore.views.rounding import spaced
 from simcore.views.words import settings_words, titled
-
-SystemName: TypeAlias = System | PathLike
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Request:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The files that were read, which no output may replace."""
-        return (*self.rulebook.sources, *when(is_python_file(self.system), self.system))
+        return (*self.rulebook.sources, *when(is_file(self.system), self.system))
 
     @property
     def subject(self) -> str:
@@ -82,11 +80,8 @@ class Request:
 
     @property
     def assumptions(self) -> list[str]:
-        assume = self.rulebook.system.assumptions
-        found = (
-            line for s in self.sweep.scenarios for line in (assume(s.values) if assume else ())
-        )
-        return list(dict.fromkeys(found))
+        remarks = self.rulebook.system.assumptions
+        return list(dict.fromkeys(w for s in self.sweep.scenarios for w in s.remarks(remarks)))
 
     @property
     def command(self) -> str:
@@ -137,7 +132,8 @@ def bare_request(name: str, system: SystemName, rules: Rules, table: Tables) -> 
     loaded, rules, table = load_system(system), several(rules), table_files(table)
     rulebook = laid_over(built_in(loaded), rules, table)
     files = [house.source if isinstance(house, HouseRules) else str(house) for house in rules]
-    named = str(system) if is_python_file(system) else loaded.name
+    named = str(system) if is_file(system) else loaded.name
+    named = system.source if isinstance(system, HouseRules) else named
     return Request(name, named, Sweep(rulebook, {}, {}, []), {"rules": files, "table": table})
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from simcore.engine.rulebook import built_in
+from simcore.engine.loading import built_in
 from simcore.engine.system import System
 from simcore.errors import InputError, canonical
 from simcore.systems import BUILT_IN, load_system
@@ -58,6 +58,6 @@ def _built(
     old = next(filter(None, (built_in(system).tables.get(draft.name) for system in systems)), None)
     if old and not (draft.dice or draft.weighted):
         draft = replace(draft, dice=str(old.dice or NO_DICE))
-    is_modified = any(draft.name in system.modified_tables for system in systems)
+    is_modified = any(draft.name in built_in(system).modified_tables for system in systems)
     takes_modifiers = is_modified or bool(modifier)
     return build_table(draft, dice=dice, takes_modifiers=takes_modifiers, for_odds=True)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -49,11 +48,11 @@ def _check_count(variants: int, bases: int) -> None:
 def with_tallies_shared(sides: Sequence[Sequence[Scenario]]) -> list[list[Scenario]]:
     """A tally that only some rules have is 0 under the others. Each side has one rulebook."""
     books = [side[0].rulebook for side in sides]
-    tallies = tuple(dict.fromkeys(name for book in books for name in book.tallies))
+    tallies = tuple(dict.fromkeys(name for book in books for name in book.metrics))
     return [
-        list(side) if book.tallies == tallies else [scenario.under(shared) for scenario in side]
+        list(side) if shared is book else [scenario.under(shared) for scenario in side]
         for side, book in zip(sides, books, strict=True)
-        for shared in [replace(book, tallies=tallies)]
+        for shared in [book.with_tallies(tallies)]
     ]
 
 
@@ -96,7 +95,7 @@ def _read(bases: Sequence[Scenario], variant: Variant) -> dict[str, list[Scenari
 
 def _standing(base: Scenario, houses: Iterable[HouseRules]) -> dict[str, object]:
     """The base's settings, but for those that a variant's own files set."""
-    changed = {canonical(name) for house in houses for name in house.settings}
+    changed = {name for house in houses for name in house.defaults_set}
     return {name: value for name, value in base.given.items() if name not in changed}
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from simcore.analysis.answers import Method
+from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure, chance, quantity
-from simcore.engine.rulebook import ARRIVED, Rulebook
+from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, canonical, located, pick
 
 ALL = "all"

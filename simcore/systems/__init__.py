@@ -1,36 +1,75 @@
-"""The rule systems. Each uses only what is open to a system of your own."""
+"""The games that ship with simcore, and the loading of any other."""
 
 import runpy
 import traceback
-from importlib import import_module
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
-from simcore.engine import InputError, System
-from simcore.errors import canonical, unknown
+from simcore.engine.declaring import system_of
+from simcore.engine.procedure import JOURNEY
+from simcore.engine.system import System
+from simcore.errors import InputError, canonical, unknown
 from simcore.files import PathLike
+from simcore.tables.house import HouseRules, house_rules_from_text, read_house_rules, section
 
 BUILT_IN = ("journeys", "hexcrawl")
+#: Small games to start from.
+EXAMPLES = ("lantern", "usage_die", "hex_flower", "cards", "ironsworn")
+
+#: A system, its name, its file, or its text once read.
+SystemName: TypeAlias = System | HouseRules | PathLike
 
 
 def is_python_file(system: object) -> bool:
-    return not isinstance(system, System) and str(system).lower().endswith(".py")
+    return isinstance(system, PathLike) and str(system).lower().endswith(".py")
 
 
-def load_system(system: System | PathLike) -> System:
-    """A built-in system by its name, or the one that a Python file defines."""
+def is_file(system: object) -> bool:
+    """Whether the system is named by its path."""
+    return isinstance(system, PathLike) and str(system).lower().endswith((".py", ".toml"))
+
+
+def is_game_file(system: object) -> bool:
+    """Whether it is a whole game in rule text, and not house rules for one."""
+    if not is_file(system) or is_python_file(system):
+        return False
+    house = read_house_rules(str(system))
+    return not house.system and JOURNEY in map(
+        canonical, section(house.sections.get("rules", {}), "rules", "[rules]")
+    )
+
+
+def shipped_text(name: str) -> str:
+    folder = Path(__file__).parent / ("" if name in BUILT_IN else "examples")
+    return (folder / f"{name}.toml").read_text("utf-8")
+
+
+def load_system(system: SystemName) -> System:
     if isinstance(system, System):
         return system
-    if is_python_file(system):
-        return _from_file(Path(system))
-    if canonical(str(system)) not in BUILT_IN:
-        raise InputError(
-            f"{unknown('system', str(system), BUILT_IN)} Or name a .py file of your own."
+    if isinstance(system, HouseRules):
+        return system_of(system)
+    if is_file(system):
+        return (
+            _from_python(Path(system))
+            if is_python_file(system)
+            else system_of(read_house_rules(system))
         )
-    found: System = import_module(f"simcore.systems.{canonical(str(system))}").system
-    return found
+    name = canonical(str(system))
+    if name not in (*BUILT_IN, *EXAMPLES):
+        known = unknown("system", str(system), (*BUILT_IN, *EXAMPLES))
+        raise InputError(f"{known} Or name a .toml or .py file of your own.")
+    return _shipped(name)
 
 
-def _from_file(path: Path) -> System:
+@cache
+def _shipped(name: str) -> System:
+    return replace(system_of(house_rules_from_text(shipped_text(name), name)), is_tested=True)
+
+
+def _from_python(path: Path) -> System:
     if not path.is_file():
         raise InputError(f"cannot read {path}: there is no such file.")
     try:

@@ -1,4 +1,4 @@
-"""House-rule files: tables, tallies and new defaults, in TOML.
+"""Files of rules, in TOML: house rules, or a whole game.
 
 Checked by hand, because every command loads the built-in tables through here and importing
 pydantic would add a fifth of a second to each.
@@ -6,8 +6,8 @@ pydantic would add a fifth of a second to each.
 
 import re
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.files import PathLike, read_bytes
@@ -16,7 +16,13 @@ from simcore.tables.draft import Draft, DraftRow
 
 FORMAT = 1
 
-_TOP_KEYS = ("format", "system", "tallies", "settings", "tables")
+#: The engine reads these. Rule text only adds keys to format 1, and changes the meaning of none.
+_SECTIONS = (
+    "name", "headline", "times", "choices", "state", "formulas", "metrics", "fates", "rules",
+    "credit", "readings", "refusals", "assumptions", "stages", "telling", "trouble", "cascade",
+    "advice",
+)  # fmt: skip
+_TOP_KEYS = ("format", "system", "tallies", "settings", "tables", *_SECTIONS)
 _ROW_KEYS = ("roll", "result", "effect", "worth", "weight")
 _ROW_EXAMPLE = '{ roll = "1-3", result = "Storm" }'
 
@@ -28,6 +34,19 @@ class HouseRules:
     settings: dict[str, object]
     tables: tuple[Draft, ...]
     system: str | None
+    #: Whatever else it declares, as TOML gives it, and the whole of its text.
+    sections: Mapping[str, object] = field(default_factory=dict)
+    text: str = ""
+
+    @property
+    def defaults_set(self) -> set[str]:
+        """The settings and choices to which it gives a value."""
+        choices = section(self.sections.get("choices", {}), "choices", "[choices]")
+        return {
+            canonical(key.partition("(")[0])
+            for key, body in (self.settings | choices).items()
+            if not isinstance(body, dict) or "default" in map(canonical, body)
+        }
 
 
 def read_house_rules(path: PathLike) -> HouseRules:
@@ -43,13 +62,20 @@ def house_rules_from_text(text: str, source: str) -> HouseRules:
     with located(source):
         document = load_toml(text)
         top = _keyed(document, _TOP_KEYS, "the file")
-        settings = _section(top.get("settings", {}), "settings", "[settings]")
+        settings = section(top.get("settings", {}), "settings", "[settings]")
         _check_not_misplaced(settings)
-        tables = _section(top.get("tables", {}), "tables", "[tables.events]")
+        tables = section(top.get("tables", {}), "tables", "[tables.events]")
+        sections = {key: value for key, value in top.items() if key in _SECTIONS}
+        if isinstance(top.get("tallies"), dict):
+            sections["tallies"] = top.pop("tallies")
+        for key in ("state", "choices", "formulas", "metrics", "fates", "rules"):
+            _check_not_misplaced(section(top.get(key, {}), key, f"[{key}]"))
         tallies = _tallies(top.get("tallies", []))
         system = _text(top.get("system", ""), "system") or None
     drafts = tuple(_draft(canonical(name), body, source) for name, body in tables.items())
-    return HouseRules(source, tallies, settings, drafts, system)
+    return HouseRules(
+        source, tallies, settings, drafts, system, sections, text.replace("\r\n", "\n")
+    )
 
 
 def load_toml(text: str) -> dict[str, object]:
@@ -60,7 +86,9 @@ def load_toml(text: str) -> dict[str, object]:
         found = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
         shown = f"\n    {line[:200]}" if line else ""
-        raise InputError(f"this is not valid TOML: {error}. {_likely_cause(line)}{shown}") from None
+        refusal = InputError(f"this is not valid TOML: {error}. {_likely_cause(line)}{shown}")
+        refusal.line = int(found[1]) if found else None
+        raise refusal from None
     except (RecursionError, ValueError):
         raise InputError("a value is too long or has too many brackets. Simplify it.") from None
     _check_format(document)
@@ -75,6 +103,10 @@ def _likely_cause(line: str) -> str:
         return "The line has a non-breaking or invisible space. Type its spaces again."
     if re.search(r"=\s*[–−]", unquoted):
         return "The line has a long dash. Use a plain hyphen for a minus sign."
+    if re.match(r"\w+\(.*\)\s*=", line):
+        return 'A name that takes values goes in quotes, as in "burn(risk)" = ...'
+    if not line or re.search(r'= *("[^"]*|\'[^\']*)?$', line) or "=" not in line.replace("+=", ""):
+        return "Each line is name = value. Rule text goes between ''' and ''', over several lines."
     return 'Check that text and ranges are in quotes ("1-3"), and that a comma follows each row.'
 
 
@@ -90,7 +122,7 @@ def _check_format(document: dict[str, object]) -> None:
         raise InputError(f"format cannot be {quoted(version)}. Write format = {FORMAT}.")
 
 
-def _section(value: object, what: str, example: str) -> dict[str, object]:
+def section(value: object, what: str, example: str) -> dict[str, object]:
     if not isinstance(value, dict):
         raise InputError(f"{what} must be written like {example}, not as {quoted(value)}.")
     seen: dict[str, str] = {}
@@ -103,13 +135,13 @@ def _section(value: object, what: str, example: str) -> dict[str, object]:
 
 
 def _keyed(value: object, keys: Sequence[str], what: str, example: str = "") -> dict[str, object]:
-    return {pick("key", key, keys): item for key, item in _section(value, what, example).items()}
+    return {pick("key", key, keys): item for key, item in section(value, what, example).items()}
 
 
-def _check_not_misplaced(section: dict[str, object]) -> None:
+def _check_not_misplaced(listed: dict[str, object]) -> None:
     """TOML gives a line to the [heading] above it, which surprises people."""
-    for key in section:
-        if canonical(key) in ("tallies", "format", "system"):
+    for key in listed:
+        if canonical(key) in ("tallies", "format", "system", "headline"):
             raise InputError(f"move the {key} line to the top of the file, above any [heading].")
 
 
@@ -131,8 +163,12 @@ def _draft(name: str, body: object, source: str) -> Draft:
     with located(place):
         if not name:
             raise InputError("a table needs a name, like [tables.events].")
-        _check_not_misplaced(_section(body, "a table", "[tables.events]"))
-        table = _keyed(body, ("dice", "rows"), "a table")
+        _check_not_misplaced(section(body, "a table", "[tables.events]"))
+        table = _keyed(body, ("dice", "rows", "effect", "deck"), "a table")
+        effect = _text(table["effect"], "effect") if "effect" in table else None
+        deck = table.get("deck")
+        if not isinstance(deck, bool | None):
+            raise InputError("deck must be true or false, with no quotes.")
         dice = _text(table.get("dice", ""), "dice") or None
         listed = table.get("rows")
         if not isinstance(listed, list) or not listed:
@@ -148,6 +184,7 @@ def _draft(name: str, body: object, source: str) -> Draft:
                 raise InputError("this table has both rolls and weights. Use one or the other.")
             cells = {key: _text(given.get(key, ""), key) for key in _ROW_KEYS}
         rows.append(DraftRow(place=row_place, **cells))
-    return Draft(
+    draft = Draft(
         name, dice, tuple(rows), "effect" in keys, "worth" in keys, source, (), "weight" in keys
     )
+    return replace(draft, effect=effect, deck=deck)

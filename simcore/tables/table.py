@@ -59,9 +59,14 @@ class Table:
     def has_worths(self) -> bool:
         return any(row.worth for row in self.rows)
 
+    @cached_property
+    def cuts(self) -> tuple[int, ...]:
+        """The total at which each row but the first begins."""
+        return tuple(row.low or 0 for row in self.rows[1:])
+
     def row_at(self, totals: NDArray[np.int64]) -> NDArray[np.intp]:
         """The row that each total lands on. A total past either end takes the end row."""
-        return np.searchsorted(np.array([row.low for row in self.rows[1:]]), totals, side="right")
+        return np.searchsorted(self.cuts, totals, side="right")
 
     def chances(self, modifier: int = 0) -> NDArray[np.float64]:
         """The exact chance of each row."""

@@ -14,8 +14,8 @@ from simcore.tables.table import Table
 def house_rules_text(
     system: str,
     tables: Iterable[Table],
-    tallies: Sequence[str] = (),
-    settings: Mapping[str, object] | None = None,
+    sections: Mapping[str, object] | None = None,
+    rules: Mapping[str, str] | None = None,
     comments: Sequence[str] = (),
     shipped: Mapping[str, Table] | None = None,
 ) -> str:
@@ -25,8 +25,10 @@ def house_rules_text(
     for comment in comments:
         document.add(tomlkit.comment(printable(" ".join(comment.split()))))
     document.update({"format": FORMAT, "system": system})
+    texts = {heading: _rule_text(text) for heading, text in (rules or {}).items()}
+    listed = {**(sections or {}), "rules": texts}
     document.update(
-        {k: v for k, v in {"tallies": list(tallies), "settings": settings}.items() if v}
+        sorted(((k, v) for k, v in listed.items() if v), key=lambda p: type(p[1]) is dict)
     )
     parts = [tomlkit.dumps(document)]
     for table in tables:
@@ -42,6 +44,14 @@ def house_rules_text(
         heading = tomlkit.dumps({"tables": {table.name: facts}})
         parts.append(f"{heading}rows = [\n{''.join(rows)}]\n")
     return "\n".join(parts)
+
+
+def _rule_text(text: str) -> object:
+    import tomlkit
+
+    if "\n" not in text or "'''" in text or not text.replace("\n", "").isprintable():
+        return text
+    return tomlkit.value(f"'''\n{text}'''")
 
 
 def table_csv(table: Table, old: Table | None) -> str:

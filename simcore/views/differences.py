@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from simcore.analysis.pairing import Difference, Pairing
 from simcore.analysis.summary import Estimate
 from simcore.analysis.turning import Turn
+from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
-from simcore.engine.rulebook import ARRIVED
 from simcore.views.blocks import when
 from simcore.views.caveats import some_fail
 from simcore.views.rounding import figure, listed, percent, spaced

@@ -7,7 +7,7 @@ from typing import Any
 from simcore.analysis.plans import idle_among, waking
 from simcore.analysis.readings import USUAL, Replay
 from simcore.engine.scenario import Scenario, spelled
-from simcore.engine.system import Reading
+from simcore.engine.studies import Reading
 from simcore.views.rounding import listed, spaced
 
 DEPENDS = "depends on how the rules are read"

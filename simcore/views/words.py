@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from simcore.engine.fields import Derived
+from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
-from simcore.engine.rulebook import ARRIVED, Rulebook
+from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import Condition, written
 from simcore.errors import canonical
 from simcore.views.rounding import spaced
@@ -18,8 +18,7 @@ def is_journey(rulebook: Rulebook) -> bool:
 
 def is_timed(rulebook: Rulebook) -> bool:
     """Whether the first headline metric is the time that it takes to arrive."""
-    length = rulebook.fields.get(rulebook.system.headline[0])
-    return isinstance(length, Derived) and length.is_time
+    return rulebook.system.headline[0] in rulebook.times
 
 
 def noun(rulebook: Rulebook) -> str:

@@ -14,7 +14,7 @@ from simcore.analysis.tradeoffs import declared_figures, reliable, rungs
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import Scenario
 from simcore.engine.settings import written
-from simcore.engine.system import Ladder, Policies
+from simcore.engine.studies import Ladder, Policies
 from simcore.errors import InputError
 from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import figure, percent, rough

@@ -7,7 +7,7 @@ from typing import Any
 
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting, written
-from simcore.engine.system import Policies
+from simcore.engine.studies import Policies
 from simcore.errors import InputError
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.table import Table

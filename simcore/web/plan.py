@@ -5,7 +5,7 @@ from typing import Any
 
 from simcore.charts.chart import Chart, HistogramPanel
 from simcore.charts.svg import svg_inline
-from simcore.engine.scenario import idle_settings
+from simcore.engine.idle import idle_settings
 from simcore.engine.settings import Condition
 from simcore.views.rounding import figure, interval, number, percent
 from simcore.views.words import measure_words

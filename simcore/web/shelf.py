@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 from simcore.answers.exported import changed_tables, exported, house_rules_text
-from simcore.engine.rulebook import Rulebook, built_in
+from simcore.engine.loading import built_in
+from simcore.engine.rulebook import Rulebook
 from simcore.engine.system import System
 from simcore.files import PathLike, read_bytes
 from simcore.questions.house_rules import Rules, Tables, laid_over

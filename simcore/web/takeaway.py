@@ -6,7 +6,7 @@ from typing import Any
 
 from simcore.answers.story import Story, chosen_story
 from simcore.charts.svg import svg_file
-from simcore.engine.sampling import MAX_JOURNEYS
+from simcore.engine.luck import MAX_JOURNEYS
 from simcore.errors import pick
 from simcore.questions.method import whole_number
 from simcore.tables.escaping import for_markdown

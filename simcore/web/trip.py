@@ -8,9 +8,10 @@ from typing import Any
 
 from simcore.analysis.answers import Answers, Method, answer
 from simcore.answers.trip import Trip
+from simcore.engine.idle import idle_settings
 from simcore.engine.measure import Measure, chance
 from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import Scenario, Sweep, idle_settings, scenario_of
+from simcore.engine.scenario import Scenario, Sweep, scenario_of
 from simcore.engine.settings import Number, PerTraveller
 from simcore.errors import InputError, pick
 from simcore.questions.method import method_of

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-import simcore
-from simcore import InputError
 from simcore.formulas.effects import parse_effect
 from simcore.formulas.evaluate import evaluate
 from simcore.formulas.parse import Language, parse_formula
+
+import simcore
+from simcore import InputError
 from tests.helpers import every_leg, house, scenario
 
 NAMES = {"a": np.array([100, -7, 0], np.int8), "hexes_left": np.int8(3)}

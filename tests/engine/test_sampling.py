@@ -5,13 +5,13 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import stats
+from simcore.engine.rows import sited
+from simcore.engine.sampling import SamplingDice, _mixed
 
 import simcore
 from simcore.engine import Credit, Repeat, Roll, State, Sum, System
 from simcore.engine.measure import metric
-from simcore.engine.rows import sited
 from simcore.engine.runner import Sampling, play_block, sample
-from simcore.engine.sampling import SamplingDice, _mixed
 from simcore.engine.watch import Watcher
 from tests.helpers import house, scenario, shell
 

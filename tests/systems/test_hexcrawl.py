@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from simcore.systems.hexcrawl import camp, drains, exploring, morning
 
 import simcore
-from simcore.systems.hexcrawl import camp, drains, exploring, morning
 from tests.helpers import changes, scripted
 
 FEATURES, FORAGED = [6, 6], [15]

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from simcore.systems.journeys import checks, events, legs
 
 import simcore
 from simcore.dice import parse_dice
-from simcore.systems.journeys import checks, events, legs
 from tests.helpers import changes, scripted
 
 QUIET_LEG = [10, 10, 10]

@@ -1,14 +1,14 @@
 """Limits on an exact solve. They count work, not time, so every machine gives the same answer."""
 
-from simcore.errors import PlacedError
+from simcore.errors import InputError
 
-#: Roughly nanoseconds: for one figure, and more for each further one.
-_WORK, _WORK_PER_FIGURE = 9e9, 1e9
-_MOST_NUMBERS = 20_000_000
-MOST_STATES = 300_000
+#: Roughly nanoseconds.
+_WORK = 30e9
+_MOST_NUMBERS = 40_000_000
+MOST_STATES = 400_000
 
 
-class TooBigError(PlacedError):
+class TooBigError(InputError):
     def __init__(self) -> None:
         super().__init__(
             "this is too big to solve exactly: its journeys can be in too many different states. "
@@ -16,18 +16,17 @@ class TooBigError(PlacedError):
             "for one --metric of a shorter trip."
         )
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()
+
 
 class Budget:
-    def __init__(self, figures: int) -> None:
-        self._whole = self._left = _WORK + _WORK_PER_FIGURE * max(0, figures - 1)
-
-    @property
-    def share_spent(self) -> float:
-        return 1 - self._left / self._whole
+    def __init__(self, work: float = _WORK) -> None:
+        self.whole, self.spent = work, 0.0
 
     def spend(self, work: float) -> None:
-        self._left -= work
-        if self._left < 0:
+        self.spent += work
+        if self.spent > self.whole:
             raise TooBigError
 
     def hold(self, numbers: int) -> None:

@@ -1,40 +1,66 @@
-"""Finding equal rows of numbers fast, by a 64-bit hash that adds as the numbers do."""
+"""Finding equal rows of numbers fast, by a 64-bit hash."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from simcore.engine.rows import sited
-from simcore.whole import Index, Values
+from simcore.engine.columns import Column, Value
+from simcore.engine.luck import site_of
+from simcore.whole import Array, Index
 
-
-@cache
-def factor(column: int) -> np.int64:
-    return np.uint64(sited(column, "column", None) | 1).astype(np.int64)
-
-
-def hashed(columns: Iterable[tuple[int, Values]], size: int) -> Values:
-    """One number for each row, from (place, column) pairs. It is meant to wrap."""
-    total = np.zeros(size, np.int64)
-    for place, column in columns:
-        total += np.broadcast_to(column, size) * factor(place)
-    return total
+Codes = NDArray[np.uint64]
 
 
-def distinct(codes: Values) -> tuple[Index, Index]:
-    """A place where each different code stands, in rising order, and each code's rank."""
-    order = codes.argsort()
-    ordered = codes.take(order)
-    new = np.ones(len(codes), bool)
-    new[1:] = ordered[1:] != ordered[:-1]
-    rank = np.empty(len(codes), np.intp)
-    rank[order] = new.cumsum() - 1
-    return order[new], rank
+@lru_cache(maxsize=16_384)
+def _factor(name: str) -> np.uint64:
+    return np.uint64(site_of(name) | 1)
 
 
-def distinct_rows(matrix: Values) -> tuple[Index, Index]:
-    return distinct(hashed(enumerate(matrix.T), len(matrix)))
+def hashed(columns: Iterable[tuple[str, Value | Array]], size: int) -> Codes:
+    """One number for each row, whichever columns are plain numbers. It is meant to wrap."""
+    total, part, shared = np.zeros(size, np.uint64), np.empty(size, np.uint64), 0
+    for name, value in columns:
+        values = value.values if isinstance(value, Column) else value
+        if type(values) is int:
+            shared += values * int(_factor(name))
+            continue
+        values = np.asarray(values)
+        if values.dtype.kind == "f":  # a decimal's bits, folded so that the low ones vary
+            bits = (values + 0.0).view(np.uint64)
+            values = bits ^ (bits >> np.uint64(31))
+        total += np.multiply(values, _factor(name), out=part, dtype=np.uint64, casting="unsafe")
+    return total + np.uint64(shared % 2**64) if shared else total
+
+
+def distinct(codes: Codes) -> tuple[Index, Index]:
+    """A place where each different code stands, in rising order, and each code's rank among them."""
+    size = len(codes)
+    like = np.empty(size, np.intp)
+    places, factor = np.arange(size), np.uint64(0x9E3779B97F4A7C15)
+    # A hash table, filled all at once. Those that clash in it go round again.
+    while len(places):
+        bits = min(len(places).bit_length() + 1, 22)
+        codes = (codes ^ (codes >> np.uint64(29))) * factor
+        slots = (codes >> np.uint64(64 - bits)).view(np.int64)
+        table = np.empty(1 << bits, np.int32)
+        table[slots] = np.arange(len(places), dtype=np.int32)
+        winners = table.take(slots)
+        clashed = (codes.take(winners) != codes).nonzero()[0]
+        if len(places) == size:
+            like[:] = winners
+        else:
+            like[places] = places.take(winners)
+        places, codes = places.take(clashed), codes.take(clashed)
+    examples = (like == np.arange(size)).nonzero()[0]
+    rank = np.empty(size, np.intp)
+    rank[examples] = np.arange(len(examples))
+    return examples, rank.take(like)
+
+
+def distinct_rows(matrix: Array) -> tuple[Index, Index]:
+    return distinct(hashed(((str(n), column) for n, column in enumerate(matrix.T)), len(matrix)))
 
 
 def runs(first: Index, count: Index) -> Index:

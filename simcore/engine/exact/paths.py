@@ -1,198 +1,293 @@
-"""Exhaustive dice: a phase is played down every path that its rolls can take.
+"""Frames whose rows are paths: each a way from some state to another, with its chance."""
 
-Each row of a batch follows a script of outcomes. Past the script's end it takes one outcome and
-leaves a longer script for each of the others, to be played in the next pass.
-"""
-
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Self
 
 import numpy as np
 
-from simcore.engine.batch import Batch, Key
-from simcore.engine.exact.budget import Budget
-from simcore.engine.frame import Frame
-from simcore.engine.play import play_phase
-from simcore.engine.procedure import Phase
-from simcore.engine.roll import Roll
-from simcore.engine.rows import Rows
-from simcore.engine.scenario import Scenario
-from simcore.whole import Index, Values, fitting, ranked, reach
+from simcore.engine.code import Names
+from simcore.engine.columns import OPERATIONS, Column, Value, array_of, mask_of, multiply, taken
+from simcore.engine.exact.axes import Axes
+from simcore.engine.exact.budget import MOST_STATES, Budget, TooBigError
+from simcore.engine.exact.distinct import distinct, hashed
+from simcore.engine.exact.joints import Joint, Moves, likely, pushed, stacked, trimmed
+from simcore.engine.exact.outcomes import Outcomes, order_of
+from simcore.engine.exact.weighted import Floats, Weighted
+from simcore.engine.playing.frame import (
+    MAX_DEPTH,
+    MAX_STEPS,
+    Play,
+    Roll,
+    Rounds,
+    Routine,
+    too_deep,
+    too_long,
+)
+from simcore.engine.rulebook import Rulebook
+from simcore.errors import InputError
+from simcore.language.text import Span
+from simcore.whole import Index
 
-#: A path through one phase that is less likely than this is left out, and counts as pruned.
-_LEAST_CHANCE = 1e-14
-_WORK_PER_PATH, _WORK_PER_PASS = 500, 1e6
-
-K = TypeVar("K")
-
-
-@dataclass
-class _Scripts:
-    outcomes: Values
-    length: Index
-    #: The state that each started from, and its chance so far.
-    origin: Index
-    chance: Values
-
-
-class _PathDice:
-    def __init__(self, scripts: _Scripts, budget: Budget, rng: np.random.Generator) -> None:
-        self.scripts, self._budget, self._rng = scripts, budget, rng
-        self._next = np.zeros(len(scripts.length), np.intp)
-        self._left: list[_Scripts] = []
-        self._waiting = 0
-
-    def end_phase(self) -> None:
-        pass
-
-    def draw(self, rows: Rows, roll: Roll, level: Values, site: int) -> Values:
-        scripts = self.scripts
-        who = np.arange(len(rows)) if rows.slots is None else rows.slots
-        at = self._next.take(who)
-        self._next[who] = at + 1
-        fresh = (at >= scripts.length.take(who)).nonzero()[0]
-        if len(fresh):
-            levels = level.take(fresh) if np.ndim(level) else np.full(len(fresh), level)
-            self._branch(roll, levels, who.take(fresh), at.take(fresh))
-        outcome = scripts.outcomes[who, at]
-        return outcome.astype(fitting(reach(outcome)))
-
-    def _branch(self, roll: Roll, levels: Values, who: Index, at: Index) -> None:
-        scripts = self.scripts
-        known, rank = ranked(levels)
-        self._budget.hold(len(known) * len(roll.totals))
-        outcomes, chances = _branches(roll, tuple(map(int, known)))
-        depth = max(scripts.outcomes.shape[1], int(at.max()) + 1)
-        self._budget.hold(max(len(who) * chances.shape[1], len(scripts.length) * depth))
-        scripts.outcomes = _padded(scripts.outcomes, depth, outcomes.dtype)
-
-        # A random choice, since the likeliest outcome could be to roll again for ever.
-        below = chances.cumsum(axis=1).take(rank, axis=0)
-        taken = (below < self._rng.random((len(who), 1)) * below[:, -1:]).sum(axis=1)
-        others = chances.take(rank, axis=0) * scripts.chance.take(who)[:, None]
-        scripts.chance[who] = others[np.arange(len(who)), taken]
-        scripts.outcomes[who, at] = outcomes[rank, taken]
-        others[np.arange(len(who)), taken] = 0
-
-        row, branch = (others >= _LEAST_CHANCE).nonzero()
-        self._waiting += len(row)
-        self._budget.spend(len(row) * _WORK_PER_PATH)
-        self._budget.hold(self._waiting * max(depth, 8))
-        parent, place = who.take(row), at.take(row)
-        longer = scripts.outcomes.take(parent, axis=0)
-        longer[np.arange(len(row)), place] = outcomes[rank.take(row), branch]
-        self._left.append(
-            _Scripts(longer, place + 1, scripts.origin.take(parent), others[row, branch])
-        )
-
-    def left(self) -> _Scripts | None:
-        if not self._waiting:
-            return None
-        last = self.scripts.outcomes
-        return _Scripts(
-            np.concatenate([_padded(s.outcomes, last.shape[1], last.dtype) for s in self._left]),
-            *(
-                np.concatenate([getattr(s, name) for s in self._left])
-                for name in ("length", "origin", "chance")
-            ),
-        )
-
-
-def _padded(outcomes: Values, depth: int, dtype: Any) -> Values:
-    dtype = np.result_type(outcomes.dtype, dtype)
-    if outcomes.shape[1] == depth and outcomes.dtype == dtype:
-        return outcomes
-    wider = np.zeros((len(outcomes), depth), dtype)
-    wider[:, : outcomes.shape[1]] = outcomes
-    return wider
-
-
-@lru_cache(maxsize=256)
-def _branches(roll: Roll, levels: tuple[int, ...]) -> tuple[Values, Values]:
-    """For each level, the outcomes in roll order and their chances, padded with chances of 0."""
-    graded = roll.outcomes(roll.totals, np.array(levels)[:, None])
-    branch = np.zeros(graded.shape, np.intp)
-    branch[:, 1:] = (graded[:, 1:] != graded[:, :-1]).cumsum(axis=1)
-    level = np.arange(len(levels))[:, None]
-    outcomes = np.zeros((len(levels), branch.max() + 1), graded.dtype)
-    outcomes[level, branch] = graded
-    chances = np.zeros(outcomes.shape)
-    np.add.at(chances, (level, branch), np.broadcast_to(roll.dice.chances, graded.shape))
-    return outcomes, chances
+#: A path that is less likely than this is left out; and so are the least likely states at each
+#: merging, up to this much in all.
+_LEAST_PATH, _LEAST_STATES = 1e-17, 1e-11
+_LONG_LOOP, _MANY_PARTS = 300, 32
 
 
 @dataclass
-class Paths:
-    """Every path from some states through a phase, and what the phase looked at on the way."""
+class Solving:
+    """What all the frames of one solve share."""
 
-    origin: Values = None
-    chance: Values = None
-    #: What each path adds to state and to sums, and what it raises maxima to.
-    changes: dict[Key, Values] = field(default_factory=dict)
-    counts: dict[str, Values] = field(default_factory=dict)
-    state_read: set[Key] = field(default_factory=set)
-    settings_read: set[str] = field(default_factory=set)
-    round_read: bool = False
-
-
-def every_path(
-    phase: Phase,
-    scenario: Scenario,
-    round_number: int,
-    start: Callable[[Key], Values],
-    size: int,
-    tracked: Collection[str],
-    budget: Budget,
-) -> Paths:
-    """`start` gives a column of the `size` states to start from."""
-    rng = np.random.default_rng(0)
-    found = Paths()
-    passes: list[tuple[_Scripts, dict[Key, Values], dict[str, Values]]] = []
-    scripts: _Scripts | None = _Scripts(
-        np.zeros((size, 1), np.int8), np.zeros(size, np.intp), np.arange(size), np.ones(size)
-    )
-    while scripts:
-        budget.spend(_WORK_PER_PASS)
-        dice = _PathDice(scripts, budget, rng)
-        batch = Batch([scenario], len(scripts.origin), dice, tracked)
-
-        def source(key: Key, batch: Batch = batch, origin: Index = scripts.origin) -> Values:
-            values = batch.start(key) if key.is_setting else start(key)
-            return values.take(origin) if np.ndim(values) else values
-
-        frame = Frame(batch, source)
-        play_phase(frame, phase, 0, round_number)
-        batch.settle()
-        changes = {
-            key: np.subtract(frame.columns[key].values, source(key), dtype=np.int64)
-            for key in frame.changed
-        }
-        changes = {key: by.astype(fitting(reach(by))) for key, by in changes.items()}
-        passes.append((scripts, changes, batch.counted()))
-        budget.hold(sum(len(s.origin) for s, _, _ in passes) * 4)
-        found.state_read |= {key for key in frame.seen if not key.is_setting}
-        found.settings_read |= batch.settings_read
-        found.round_read |= batch.round_read
-        scripts, passes[-1][0].outcomes = dice.left(), None
-    sizes = [len(s.origin) for s, _, _ in passes]
-    found.origin = np.concatenate([s.origin for s, _, _ in passes])
-    found.chance = np.concatenate([s.chance for s, _, _ in passes])
-    found.changes = joined([changes for _, changes, _ in passes], sizes)
-    found.counts = joined([counts for _, _, counts in passes], sizes)
-    return found
+    axes: Axes
+    budget: Budget
+    #: Plays a few journeys, to name an endless loop; and tells how far the work has come.
+    scout: Callable[[], object]
+    report: Callable[[], object]
+    #: Plays a rule in Python down every path.
+    replay: Callable[["Paths", Play, int], None]
+    #: Below 1, a rule that plays itself is followed deeper than any one path deserves.
+    depth_power: float = 1
+    known: dict[object, Outcomes] = field(default_factory=dict)
+    cut_short: InputError | None = None
 
 
-def joined(parts: list[Mapping[K, Values]], sizes: list[int]) -> dict[K, Values]:
-    """Columns end to end, with 0 where a part lacks one."""
-    names = dict.fromkeys(name for part in parts for name in part)
-    return {
-        name: np.concatenate(
-            [
-                np.broadcast_to(part.get(name, np.int8(0)), size)
-                for part, size in zip(parts, sizes, strict=True)
+class Paths(Weighted):
+    """At the top, a path starts from a state of `joints`. Within a rule, from one of its cases."""
+
+    def __init__(
+        self, rulebook: Rulebook, solving: Solving, columns: dict[str, Value], weights: Floats
+    ) -> None:
+        super().__init__(rulebook, solving.budget, columns, len(weights))
+        self.solving, self.held = solving, solving.axes.names
+        #: Where each path starts, and how likely each such start is.
+        self.origin, self.weights = np.arange(self.size), weights
+        self.joints: list[Joint] | None = None
+
+    # Tallies that no rule reads
+
+    def write(self, name: str, value: Value) -> None:
+        if name in self.solving.axes.into:  # only ever on setting out
+            self.add(name, value)
+        else:
+            super().write(name, value)
+
+    def add(self, name: str, amount: Value) -> None:
+        axes = self.solving.axes
+        if name in axes.into:
+            for count, times in axes.into[name]:
+                self.add(count, multiply(amount, times))
+        elif name in axes.maxima:
+            self.added[name] = OPERATIONS["max"](self.added.get(name, 0), amount)
+        else:
+            super().add(name, amount)
+
+    def raise_to(self, name: str, value: Value) -> None:
+        (self.add if name in self.solving.axes.into else super().raise_to)(name, value)
+
+    # Splitting and merging
+
+    def rows(self, index: Index) -> Self:
+        twin = super().rows(index)
+        twin.origin = self.origin.take(index)
+        return twin
+
+    def mass(self) -> Floats:
+        return self.chance * self.weights.take(self.origin)
+
+    def unite(self, parts: Sequence[Self]) -> None:
+        parts = [part for part in parts if part.size] or parts[:1]
+        origins, weights, joints = [p.origin for p in parts], parts[0].weights, parts[0].joints
+        if any(part.joints is not joints for part in parts):
+            used = [np.bincount(part.origin).nonzero()[0] for part in parts]
+            tops = np.cumsum([0, *map(len, used)])
+            origins = [
+                own.searchsorted(o) + top for own, o, top in zip(used, origins, tops, strict=False)
             ]
-        )
-        for name in names
-    }
+            weights = np.concatenate(
+                [p.weights.take(own) for p, own in zip(parts, used, strict=True)]
+            )
+            joints = [
+                stacked(list(zip(alike, used, strict=True)), self.budget)
+                for alike in zip(*(part.joints or () for part in parts), strict=True)
+            ]
+        super().unite(parts)
+        self.origin, self.weights, self.joints = np.concatenate(origins), weights, joints
+
+    def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None:
+        if self.size:
+            rows, outcomes, chances = self.outcomes(roll, numbers)
+            kept = (self.mass().take(rows) * chances >= _LEAST_PATH).nonzero()[0]
+            self.become(self.rows(rows.take(kept)))
+            self.chance *= chances.take(kept)
+            self.is_split = True
+            self.write(name, taken(outcomes, kept))
+
+    def gather(self, live: Names) -> None:
+        self.forget(live)
+        if self.is_split and self.size:
+            (self.merge if self.joints is None else self.settle)()
+
+    def merge(self) -> None:
+        """Paths from the same start that agree in everything become one."""
+        keys = [*self.columns.items(), *((f"+{name}", v) for name, v in self.added.items())]
+        self.budget.spend(60_000 + self.size * (30 + 2 * len(keys)))
+        examples, rank = distinct(hashed([("", self.origin), *keys], self.size))
+        if len(examples) < self.size:
+            chance = np.bincount(rank, self.chance)
+            self.become(self.rows(examples))
+            self.chance = chance
+        self.is_split = False
+
+    def settle(self) -> None:
+        """The states that the paths come to become the starts of new ones."""
+        assert self.joints is not None
+        axes, budget = self.solving.axes, self.budget
+        for name in self.added.keys() - axes.names:
+            self.read(name)
+        budget.spend(150_000 + self.size * (50 + 2 * len(self.columns)))
+        examples, target = distinct(hashed(self.columns.items(), self.size))
+        weights = np.bincount(target, self.mass())
+        is_kept = likely(weights, _LEAST_STATES)
+        states = is_kept.nonzero()[0]
+        if len(states) > MOST_STATES:
+            raise TooBigError
+        paths = is_kept.take(target).nonzero()[0]
+        origin = self.origin.take(paths)
+        if (origin[1:] < origin[:-1]).any():
+            paths = paths.take(origin.argsort(kind="stable"))
+        firsts = np.append(0, np.bincount(origin, minlength=len(self.weights)).cumsum())
+        targets = (is_kept.cumsum() - 1).take(target.take(paths))
+        moves = Moves(firsts, targets, self.chance.take(paths), len(states))
+        joints = []
+        for axis, joint in zip(axes.axes, self.joints, strict=True):
+            amounts = [taken(self.added.get(count.name, 0), paths) for count in axis]
+            adds = np.stack([array_of(a, len(paths)) for a in amounts], 1) if any(amounts) else None
+            after = pushed(axis, joint, moves, adds if len(paths) else None, budget)
+            joints.append(trimmed(after, _LEAST_STATES) if adds is not None else after)
+            budget.hold(sum(joint.chance.size for joint in joints) // 2)
+        self.added = {}
+        self.become(self.rows(examples.take(states)))
+        self.origin, self.chance = np.arange(self.size), np.ones(self.size)
+        self.weights, self.joints, self.is_split = weights.take(states), joints, False
+        self.solving.report()
+
+    # Loops
+
+    def loop(self, rounds: Rounds, site: int) -> None:
+        waiting, left = self._by_rounds_left(rounds), []
+        rows, number = self, 0
+        while True:
+            rounds.before(rows, site)
+            going = rounds.test(rows)
+            staying = (
+                mask_of(going) if isinstance(going, Column) else np.full(rows.size, bool(going))
+            )
+            if not staying.all() or not rows.size:
+                left.append(rows.rows((~staying).nonzero()[0]))
+                left[-1].is_split = True
+                left[-1].gather(rounds.live)
+                rows = rows.rows(staying.nonzero()[0])
+            if len(left) > _MANY_PARTS:
+                left[0].unite(left[:])
+                left[0].gather(rounds.live)
+                del left[1:]
+            if not (rows.size or waiting):
+                break
+            if waiting and (not rows.size or rows.read(rounds.countdown) == waiting[-1][0]):
+                count, joining = waiting.pop()
+                rows.unite([rows.rows(np.arange(rows.size)), joining])
+                rows.write(rounds.countdown, count)
+            number += 1
+            if number == _LONG_LOOP:
+                self.solving.scout()
+            if number * rounds.steps > MAX_STEPS:
+                raise too_long(rounds.at)
+            self.budget.spend(2_000 * rounds.steps)
+            rows.forget(rounds.live_within)
+            rounds.body(rows, site)
+        self.unite(left)
+
+    def _by_rounds_left(self, rounds: Rounds) -> list[tuple[int, Self]]:
+        """Those with fewer rounds to play wait for the rest, so that all end together and merge."""
+        times = self.read(rounds.countdown) if rounds.countdown else 0
+        if not isinstance(times, Column) or len(counts := np.unique(times.values.clip(0))) > 200:
+            return []
+        self.gather(rounds.live_within | rounds.live)
+        times = array_of(self.read(rounds.countdown), self.size)
+        waiting = [(int(n), self.rows((times == n).nonzero()[0])) for n in counts if n]
+        self.become(self.rows((times <= 0).nonzero()[0]))
+        return waiting
+
+    # Rules
+
+    def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+        if routine.depth > MAX_DEPTH:
+            if not routine.rolls and self.size:
+                raise too_deep(routine.name, at)
+            self.solving.cut_short = too_deep(routine.name, at)
+            self.become(self.rows(np.empty(0, np.intp)))
+        elif not routine.rolls or (
+            routine.is_long and self.joints is not None and not routine.depth
+        ):
+            self.budget.spend(2_000 * routine.steps)
+            self.play_holding(routine.play, live, site)
+        else:
+            inputs = routine.inputs.difference(self.solving.axes.into)
+            self.gather(live | inputs)
+            power = self.solving.depth_power if routine.depth else 1
+            self._through(
+                routine, lambda cases: routine.play(cases, site), inputs, routine.outputs, power
+            )
+
+    def python(self, play: Play, inputs: Names, site: int) -> None:
+        self.solving.replay(self, play, site)
+
+    def _through(
+        self,
+        key: object,
+        play: Callable[["Paths"], None],
+        inputs: Names,
+        outputs: Names,
+        power: float,
+    ) -> None:
+        """Each path goes on along each of the rule's own, which are found once for each case."""
+        if not self.size:
+            return
+        known = self.solving.known.setdefault(key, Outcomes())
+        given = {name: self.read(name) for name in inputs}
+        codes = hashed(given.items(), self.size)
+        examples, rank = distinct(codes)
+        mass = self.mass()
+        weights = np.bincount(rank, mass if power == 1 else mass * self.chance ** (power - 1))
+        weights = weights if power == 1 else np.minimum(weights, self.weights.max())
+        codes = codes.take(examples)
+        cases = known.find(codes, weights)
+        if len(new := (cases < 0).nonzero()[0]):
+            columns = {name: taken(value, examples.take(new)) for name, value in given.items()}
+            found = Paths(self.rulebook, self.solving, columns, weights.take(new))
+            play(found)
+            found.is_split = True
+            found.gather(outputs)
+            found = found.rows(order_of(found.origin, found.chance))
+            cases[new] = known.learn(
+                codes.take(new),
+                found.weights,
+                found.origin,
+                found.chance,
+                found.columns,
+                found.added,
+            )
+            self.budget.spend(200_000 + 60 * found.size + len(known.chance) * (4 + len(outputs)))
+            self.budget.hold(len(known.chance) * 4)
+        self.budget.spend(150_000 + self.size * (120 + 2 * len(inputs)))
+        rows, paths = known.paths(cases.take(rank), _LEAST_PATH / mass, self.budget)
+        for name in known.columns:
+            self.columns.pop(name, None)
+        self.become(self.rows(rows))
+        self.chance *= known.chance.take(paths)
+        self.is_split = True
+        for name, value in known.columns.items():
+            self.write(name, taken(value, paths))
+        for name, value in known.added.items():
+            self.add(name, taken(value, paths))

@@ -1,153 +1,231 @@
-"""Walking a procedure with probabilities in place of journeys."""
+"""Solving for some measures: the walker's own walk, with chances in place of journeys."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from simcore.engine import progress
-from simcore.engine.batch import Batch, Key
-from simcore.engine.exact.axes import axes_of
-from simcore.engine.exact.budget import Budget
-from simcore.engine.exact.distinct import distinct, hashed
-from simcore.engine.exact.push import pushed
-from simcore.engine.exact.states import Joint, States, merged, summed_rows
-from simcore.engine.exact.transitions import Transitions
-from simcore.engine.fields import FATE, State
-from simcore.engine.frame import Frame
+from simcore.engine import code, progress
+from simcore.engine.code import CELL
+from simcore.engine.columns import Value, array_of, taken, value_of
+from simcore.engine.compiling.given import NotUniformError
+from simcore.engine.exact.axes import Axes
+from simcore.engine.exact.budget import Budget, TooBigError
+from simcore.engine.exact.distinct import distinct, hashed, runs
+from simcore.engine.exact.joints import Joint
+from simcore.engine.exact.paths import Paths, Solving
+from simcore.engine.exact.replay import replayed
+from simcore.engine.fields import FATE
 from simcore.engine.histogram import Histogram, Spread, merged_spreads
-from simcore.engine.measure import FATES, Measure, fields_read, finished
-from simcore.engine.procedure import Phase, Repeat, Step
-from simcore.engine.rows import Rows
+from simcore.engine.measure import FATES, Measure
+from simcore.engine.parallel import WORTH_A_WORKER, in_parallel
+from simcore.engine.playing.evaluator import evaluator
+from simcore.engine.playing.trip import ReadyStage, Trip, trip_for
+from simcore.engine.runner import play_block
 from simcore.engine.scenario import Scenario
-from simcore.engine.scripted import ScriptedDice
-from simcore.formulas.evaluate import evaluate
-from simcore.whole import Values
+from simcore.engine.watch import Watch
+from simcore.errors import InputError
 
-_WORK_PER_PHASE = 3e5
-#: Measures share the work on states, but each takes memory of its own.
-_MEASURES_AT_ONCE = 8
+#: Measures share the work on states, and scenarios that on rules, but each takes memory.
+_MEASURES_AT_ONCE, _CELLS_AT_ONCE = 8, 8
+#: If more than this is lost, rules that play themselves are followed deeper.
+_MOST_LOST = 1e-7
+_DEPTH_POWERS = (1, 0.5, 0.2, 0.05)
+_START = "_start"
 
 
-def solve(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> dict[str, Spread]:
+def solve(
+    scenarios: Sequence[Scenario], measures: Sequence[Measure], workers: int | None = None
+) -> dict[str, Spread]:
     """The spread of each measure, and of the fates. Each sums to 1, less what was pruned."""
-    spreads = {}
-    starts = range(0, max(1, len(measures)), _MEASURES_AT_ONCE)
-    for done, start in enumerate(starts):
-        solver = _Solver(scenarios[0], [*measures[start : start + _MEASURES_AT_ONCE], FATES])
-        solved = []
-        for number, scenario in enumerate(scenarios):
-            solver.part = (done * len(scenarios) + number, len(starts) * len(scenarios))
-            solved.append(solver.solve(scenario, number))
-        for measure, parts in zip(solver.measures, zip(*solved, strict=True), strict=True):
-            spreads[measure.name] = merged_spreads(parts)
+    jobs = [
+        (
+            range(len(scenarios))[first : first + _CELLS_AT_ONCE],
+            measures[own : own + _MEASURES_AT_ONCE],
+        )
+        for first in range(0, len(scenarios), _CELLS_AT_ONCE)
+        for own in range(0, max(1, len(measures)), _MEASURES_AT_ONCE)
+    ]
+
+    def together(cells: Sequence[int], own: Sequence[Measure]) -> list[tuple[str, Spread]]:
+        some = [scenarios[cell] for cell in cells]
+        try:
+            spreads = _solved(some, own)
+        except NotUniformError as differing:
+            groups = differing.groups(cells)
+        except TooBigError:
+            if len(cells) == 1:
+                raise
+            groups = [[cell] for cell in reversed(cells)]
+        else:
+            return [
+                (measure.name, Spread(spread.every.placed(cells), spread.arrivals.placed(cells)))
+                for measure, spread in zip(own, spreads, strict=True)
+            ]
+        return [part for group in groups for part in together(group, own)]
+
+    def job(part: tuple[range, Sequence[Measure]]) -> list[tuple[str, Spread]]:
+        cells, own = part
+        return together(cells, [*own, *[FATES] * (own[:1] == measures[:1])])
+
+    found: dict[str, list[Spread]] = {}
+    for parts in in_parallel(job, jobs, len(jobs) * WORTH_A_WORKER, workers, "Solving"):
+        for name, spread in parts:
+            found.setdefault(name, []).append(spread)
+    return {name: merged_spreads(parts) for name, parts in found.items()}
+
+
+def _solved(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> list[Spread]:
+    trip = trip_for(scenarios, [measure.asked for measure in measures], Watch())
+    is_recursive = any(p.is_recursive for s in trip.program.stages for p in s.procedures)
+    budget = Budget()
+    for power in _DEPTH_POWERS:
+        solver = _Solver(scenarios, trip, budget, power)
+        spreads = solver.spreads()
+        kept = np.bincount(spreads[-1].every.scenario, spreads[-1].every.weight, len(scenarios))
+        if kept.min() > 1 - _MOST_LOST or not is_recursive:
+            break
+        solver.scout()
+    if kept.min() < 1 - 100 * _MOST_LOST:
+        raise solver.cut_short or TooBigError()
     return spreads
 
 
 class _Solver:
-    """It keeps each phase's transitions from one scenario to the next."""
+    """Each stage is solved alone, from each state that can be handed to it, and then joined on."""
 
-    def __init__(self, example: Scenario, measures: Sequence[Measure]) -> None:
-        self.measures, self._fields = measures, example.rulebook.fields
-        self._axes, self._answers = axes_of(measures, self._fields)
-        self._tracked = fields_read(measures)
-        self._transitions: dict[Phase, Transitions] = {}
-        #: Which part of the whole job it is on, and of how many.
-        self.part = (0, 1)
+    def __init__(
+        self, scenarios: Sequence[Scenario], trip: Trip, budget: Budget, power: float
+    ) -> None:
+        self._book, self._cells = scenarios[0].rulebook, len(scenarios)
+        self._trip, self._budget, self._power = trip, budget, power
+        self.scout = cache(lambda: play_block(scenarios, range(100), 0, []))
+        self.cut_short: InputError | None = None
 
-    def solve(self, scenario: Scenario, number: int) -> list[Spread]:
-        self._scenario, self._number = scenario, number
-        self._budget = Budget(len(self._axes) - 1)
-        self._ended: list[list[Spread]] = []
-        self._finish(scenario.rulebook.system.procedure, self._start())
-        return [merged_spreads(column) for column in zip(*self._ended, strict=True)]
-
-    def _batch(self, size: int) -> Batch:
-        return Batch([self._scenario], size, ScriptedDice([]), self._tracked)
-
-    def _start(self) -> States:
-        batch, system = self._batch(1), self._scenario.rulebook.system
-        keys = [
-            Key(field.name, who)
-            for field in self._fields.values()
-            if isinstance(field, State)
-            for who in (range(batch.uniform(system.party)) if field.per_traveller else [None])
+    def spreads(self) -> list[Spread]:
+        trip = self._trip
+        needs = [
+            sorted(code.reads(term) & trip.program.joins.keys()) for term in trip.program.answers
         ]
-        matrix = np.array([[batch.start(key)] for key in keys], np.int64)
-        joints = [Joint(np.zeros((1, len(axis)), np.int64), np.ones((1, 1))) for axis in self._axes]
-        places = {key: place for place, key in enumerate(keys)}
-        return States(places, matrix, hashed(enumerate(matrix), 1), joints)
+        so_far: list[Paths] = []
+        for ready in trip.stages:
+            solving = self._solving(ready, needs)
+            if ready is trip.stages[0]:
+                cells = {CELL: value_of(np.arange(self._cells))}
+                so_far = [
+                    Paths(self._book, solving, dict(cells), np.ones(self._cells)) for _ in needs
+                ]
+            self._join(ready, solving, so_far, needs)
+        spreads = []
+        for rows, answer in zip(so_far, trip.answers, strict=True):
+            cells, values, fates = (
+                array_of(value, rows.size)
+                for value in (rows.read(CELL), answer(rows), rows.read(FATE))
+            )
+            every = Histogram(cells.astype(np.intp), values.astype(float), rows.chance)
+            spreads.append(
+                Spread(every, Histogram(every.scenario, every.value, rows.chance * (fates == 0)))
+            )
+        return spreads
 
-    def _finish(self, steps: Sequence[Step], states: States) -> None:
-        """Those who leave the main loop go straight on to the end, so they need not be kept."""
-        for place, step in enumerate(steps):
-            if isinstance(step, Repeat) and step.name == self._scenario.rulebook.system.step:
-                for leavers in self._leavers(step, states):
-                    self._finish(steps[place + 1 :], leavers)
-                return
-            states = self._walk([step], states, 0)
-        self._fold(states)
+    def _solving(self, ready: ReadyStage, needs: Sequence[Sequence[str]]) -> Solving:
+        axes = Axes(ready.stage, [[ready.stage.terms[name] for name in names] for names in needs])
+        budget = self._budget
 
-    def _walk(self, steps: Sequence[Step], states: States, round_number: int) -> States:
-        for step in steps:
-            if not len(states):
-                break
-            if isinstance(step, Repeat):
-                states = merged([states.where(False), *self._leavers(step, states)], self._budget)
-            else:
-                states = self._play(step, states, round_number)
+        def report() -> None:
+            progress.report("Solving", budget.spent / budget.whole, 1)
+
+        return Solving(axes, budget, self.scout, report, replayed, self._power)
+
+    def _join(
+        self,
+        ready: ReadyStage,
+        solving: Solving,
+        so_far: list[Paths],
+        needs: Sequence[Sequence[str]],
+    ) -> None:
+        """Each measure's paths so far go on through one more stage."""
+        handed = sorted(
+            {CELL}
+            | (so_far[0].columns.keys() & self._trip.kept) - {FATE, *self._trip.program.joins}
+        )
+        going, stopped = [], []
+        for rows in so_far:
+            fates = array_of(rows.read(FATE), rows.size)
+            going.append(rows.rows((fates == 0).nonzero()[0]))
+            stopped.append(rows.rows(fates.nonzero()[0]))
+        starts = going[0].rows(np.empty(0, np.intp))
+        starts.unite([rows.rows(np.arange(rows.size)) for rows in going])
+        if not starts.size:
+            return
+        examples, start_of = distinct(hashed(((n, starts.read(n)) for n in handed), starts.size))
+        ends = self._played(
+            ready, solving, {n: taken(starts.read(n), examples) for n in handed}, len(examples)
+        )
+        first = 0
+        for place, (rows, names) in enumerate(zip(going, needs, strict=True)):
+            own = self._answered(ends, ready, place, names)
+            counts = np.bincount(own.origin, minlength=len(examples))
+            start = start_of[first : first + rows.size]
+            first += rows.size
+            self._budget.hold(4 * int(counts.take(start).sum()))
+            onward = runs((counts.cumsum() - counts).take(start), counts.take(start))
+            rows = rows.rows(np.arange(rows.size).repeat(counts.take(start)))
+            rows.chance *= own.chance.take(onward)
+            for name, column in own.columns.items():
+                value = taken(column, onward)
+                is_joined = name in names and ready is not self._trip.stages[0]
+                rows.columns[name] = (
+                    self._trip.joined(rows, name, rows.read(name), value) if is_joined else value
+                )
+            rows.unite([rows.rows(np.arange(rows.size)), stopped[place]])
+            rows.forget(frozenset([CELL, FATE, *names]) | ready.stage.carried)
+            rows.merge()
+            so_far[place] = rows
+
+    def _played(
+        self, ready: ReadyStage, solving: Solving, handed: dict[str, Value], size: int
+    ) -> Paths:
+        states = Paths(
+            self._book, solving, {**handed, _START: value_of(np.arange(size))}, np.ones(size)
+        )
+        states.held |= {_START}
+        states.joints = [
+            Joint(np.zeros((1, len(axis)), np.int64), np.ones((size, 1)))
+            for axis in solving.axes.axes
+        ]
+        ready.start(states, 0)
+        ready.body(states, 0)
+        states.is_split = True
+        states.gather(code.reads(*ready.stage.terms.values()) | ready.stage.carried | {FATE})
+        self.cut_short = self.cut_short or solving.cut_short
         return states
 
-    def _leavers(self, loop: Repeat, states: States) -> Iterator[States]:
-        for round_number in range(loop.limit + 1):
-            if not len(states):
-                return
-            batch = self._batch(len(states))
-
-            def source(key: Key, batch: Batch = batch, states: States = states) -> Values:
-                return batch.start(key) if key.is_setting else states.column(key)
-
-            staying = loop.goes_on(Rows(Frame(batch, source), 0, round_number))
-            if not np.all(staying):
-                yield states.where(np.logical_not(staying))
-            states = self._walk(loop.steps, states.where(staying), round_number)
-
-    def _play(self, phase: Phase, states: States, round_number: int) -> States:
-        self._budget.spend(_WORK_PER_PHASE * len(self._axes))
-        progress.report("Solving", self.part[0] + self._budget.share_spent, self.part[1])
-        if phase not in self._transitions:
-            self._transitions[phase] = Transitions(phase, self._axes, self._tracked)
-        moves, case = self._transitions[phase].of(
-            states, self._scenario, round_number, self._budget
+    def _answered(self, ends: Paths, ready: ReadyStage, place: int, names: Sequence[str]) -> Paths:
+        """From each start, in order: the chance of each value of one measure's terms."""
+        axes = ends.solving.axes
+        axis, terms = axes.questions[place]
+        rows = ends.rows(np.arange(ends.size))
+        rows.forget(code.reads(*terms) | ready.stage.carried | {FATE})
+        examples, rank = distinct(hashed(rows.columns.items(), rows.size))
+        if axis is None or not ends.joints:
+            chance = np.bincount(rank, ends.mass(), len(examples))[:, None]
+        else:
+            chance = np.zeros((len(examples), len(ends.joints[axis].values)))
+            np.add.at(chance, rank, ends.joints[axis].chance[ends.origin])
+        # Only what can happen is worked out, or a guarded division could still fail.
+        state, column = chance.nonzero()
+        rows = rows.rows(examples.take(state))
+        if axis is not None and ends.joints:
+            for count, values in zip(axes.axes[axis], ends.joints[axis].values.T, strict=True):
+                rows.columns[count.name] = value_of(values.take(column))
+        rows.chance, rows.origin = (
+            chance[state, column],
+            array_of(rows.read(_START), rows.size).astype(np.intp),
         )
-        states = pushed(states, moves, case, self._axes, self._budget)
-        stopped = states.column(Key(FATE)) != 0
-        if stopped.any():
-            self._fold(states.where(stopped))
-        return states.where(~stopped)
-
-    def _fold(self, states: States) -> None:
-        """Count these as journeys that have ended."""
-        if not len(states):
-            return
-        batch, spreads = self._batch(1), []
-        for axis, formula in self._answers:
-            keys = {Key(name) for name in [FATE, *formula.names]} & states.places.keys()
-            stand, rank = distinct(states.hashed(keys))
-            joint = states.joints[axis]
-            chance = summed_rows(joint.chance, rank, len(stand))
-            known = {key.name: states.column(key).take(stand)[:, None] for key in keys}
-            known |= {c.name: joint.values[None, :, i] for i, c in enumerate(self._axes[axis])}
-            # Only what can happen is worked out, or a guarded division could still fail.
-            live = chance > 0
-            known = {name: np.broadcast_to(v, live.shape)[live] for name, v in known.items()}
-
-            def lookup(node: Any, known: dict[str, Values] = known) -> Values:
-                return known[node.name] if node.name in known else batch.numbers(Key(node.name))
-
-            weight, arrived = chance[live], known[FATE] == 0
-            value = np.broadcast_to(finished(evaluate(formula, lookup)), weight.shape)
-            number = np.full(len(weight), self._number)
-            every = Histogram(number, value, weight)
-            spreads.append(Spread(every, Histogram(number, value, weight * arrived)))
-        self._ended.append(spreads)
+        found = {name: evaluator(term)(rows) for name, term in zip(names, terms, strict=True)}
+        rows.columns = {
+            name: rows.read(name) for name in (FATE, *sorted(ready.stage.carried))
+        } | found
+        rows.merge()
+        return rows.rows(rows.origin.argsort(kind="stable"))

@@ -1,0 +1,1 @@
+"""From rule text to code: the one checker of formulas, effects and rules."""

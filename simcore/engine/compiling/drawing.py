@@ -1,0 +1,171 @@
+"""Drawing a result from a table, or a card from a deck."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+import numpy as np
+
+from simcore.engine import code
+from simcore.engine.code import Term, Var
+from simcore.engine.compiling import things
+from simcore.engine.compiling.changes import Changes
+from simcore.engine.compiling.things import UNKNOWN, Kind, Scope, Thing, number
+from simcore.errors import unknown
+from simcore.language.text import Span
+from simcore.language.tree import Name, Node
+from simcore.pools import MAX_SPAN, Pool
+from simcore.tables.table import Row, Table
+
+MAX_CARDS = 1_000
+
+
+class Drawing(Changes):
+    def table(self, node: Node, scope: Scope) -> Thing:
+        """Where only a table makes sense, its name beats any other but a local's."""
+        if isinstance(node, Name) and node.name not in scope.maybe | scope.sure:
+            if node.name in self.rulebook.tables:
+                return self.table_named(node.name)
+            if node.name not in self.rulebook.fields:
+                raise node.at.error(unknown("table", node.name, self.rulebook.tables))
+        return self.thing(node, scope).as_a(things.TABLE, node.at)
+
+    def for_table(
+        self, of: Thing, at: Span, scope: Scope, do: Callable[[Table, Scope], Thing]
+    ) -> Thing:
+        """`do` for whichever table a table, or a result, turns out to be of."""
+        among = sorted(of.kind.among, key=self.first_rows.__getitem__)
+        self.tables_used.update(among)
+
+        def one_of(names: list[str], scope: Scope) -> Thing:
+            if len(names) == 1:
+                return do(self.rulebook.tables[names[0]], scope)
+            low, high = names[: len(names) // 2], names[len(names) // 2 :]
+            is_low = code.op("<", of.parts[0], self.first_rows[high[0]])
+            return self.either(
+                is_low, [lambda s: one_of(low, s), lambda s: one_of(high, s)], at, scope
+            )
+
+        return one_of(among, scope) if among else things.SOMETHING
+
+    def result(self, table: Table, row: Term, modifier: Term = 0) -> Thing:
+        return Thing(Kind(things.RESULT, frozenset([table.name])), (row, modifier))
+
+    def row_for(self, table: Table, total: Term) -> Term:
+        first = self.first_rows[table.name]
+        if table.dice:
+            return code.RowAt(table.name, first, total)
+        place = code.op("max", code.op("min", total, len(table.rows)), 1)
+        return code.op("+", place, first - 1)
+
+    def draw(self, of: Thing, modifier: Term, node: Node, scope: Scope) -> Thing:
+        site, at = self.site(node, scope), node.at
+        if scope.is_still:
+            raise at.error(scope.is_still)
+        modifier = self.held(modifier, scope)
+
+        def drawn(table: Table, scope: Scope) -> Thing:
+            name, first = table.name, self.first_rows[table.name]
+            row = Var(self.temporary(scope))
+            if not table.dice:
+                words = f"{name} has no dice, so it cannot be rolled on. Write take {name}[1]."
+                if len(of.kind.among) == 1:
+                    raise at.error(words)
+                return self.result(table, code.Fail(words, at))
+            if modifier == 0 and not (table.deck or self.watch.tells):
+                scope.out.append(code.Draw(row.name, code.TableDice(name, first), (), site, at))
+                return self.result(table, row)
+            if table.deck:
+                total = self._dealt(table, site, at, scope)
+            else:
+                total = Var(self.temporary(scope))
+                scope.out.append(code.Draw(total.name, code.TableDice(name), (), site, at))
+            scope.out.append(
+                code.Set(row.name, self.row_for(table, code.op("+", total, modifier, at=at)))
+            )
+            self.tell(
+                scope, "draw", name, total=total, modifier=modifier, row=code.op("-", row, first)
+            )
+            return self.result(table, row, modifier)
+
+        return self.for_table(of, at, scope, drawn)
+
+    def shuffle(self, node: Node, scope: Scope) -> None:
+        def shuffled(table: Table, scope: Scope) -> Thing:
+            if not table.deck:
+                raise node.at.error(f"{table.name} is not a deck. Add deck = true to the table.")
+            scope.out += [code.Set(key, 0) for key, _, _ in self._piles(table, node.at)]
+            self.tell(
+                scope,
+                "say",
+                ((f"The {table.name.replace('_', ' ')} deck is shuffled",), frozenset()),
+            )
+            return number(0)
+
+        self.changed_by.add(scope.procedure)
+        self.for_table(self.table(node, scope), node.at, scope, shuffled)
+
+    def _piles(self, table: Table, at: Span) -> list[tuple[str, int, int]]:
+        """For each run of like cards: the name that counts those dealt, one's total, and how many."""
+        assert table.dice
+        cards = list(zip(table.dice.totals, table.dice.ways, strict=True))
+        is_apart = table.name in self.rulebook.modified_tables or self.watch.tells
+        rows = [table.rows[place] for place in table.row_at(np.array(table.dice.totals))]
+        likeness = [
+            total if is_apart else self._likeness(table, row)
+            for (total, _), row in zip(cards, rows, strict=True)
+        ]
+        runs = [list(run) for _, run in groupby(range(len(cards)), likeness.__getitem__)]
+        if len(runs) > MAX_CARDS or table.dice.all_ways > MAX_SPAN:
+            raise at.error(f"a deck has at most {MAX_SPAN:,} cards, of {MAX_CARDS:,} kinds.")
+        piles = [
+            (f"dealt {table.name} {run[0]}", cards[run[0]][0], sum(cards[i][1] for i in run))
+            for run in runs
+        ]
+        if piles[0][0] not in self.starts:
+            self.starts[piles[0][0]] = [0]
+            self.start += [code.Set(key, 0) for key, _, _ in piles]
+        self.grow(at, len(piles))
+        return piles
+
+    def _likeness(self, table: Table, row: Row) -> object:
+        """Cards that no rule can tell apart are counted together, which keeps the states few."""
+        is_named = table.name in self.learnt.named
+        return (
+            row
+            if table.name in self.watch.tables
+            else (row.result * is_named, row.effect, row.worth)
+        )
+
+    def _dealt(self, table: Table, site: int, at: Span, scope: Scope) -> Var:
+        """The total of a card, picked evenly from those that are left."""
+        assert table.dice
+        self.changed_by.add(scope.procedure)
+        piles, cards = self._piles(table, at), table.dice.all_ways
+        dealt, place, total = (Var(self.temporary(scope)) for _ in range(3))
+        out = scope.out
+        out.append(code.Set(dealt.name, 0))
+        out += [code.Set(dealt.name, Var(key), "+") for key, _, _ in piles]
+        again = [code.Set(key, 0) for key in (dealt.name, *(key for key, _, _ in piles))]
+        out.append(code.If(code.op("==", dealt, cards), list(again), []))
+        out.append(code.Draw(place.name, Pool(), (1, code.op("-", cards, dealt), 1), site, at))
+        out.append(code.Set(total.name, 0))
+        for key, face, count in piles:
+            left = self.held(code.op("-", count, Var(key)), scope)
+            is_here = code.op("and", code.op(">", place, 0), code.op("<=", place, left))
+            is_here = self.held(is_here, scope)
+            out.append(code.Set(key, is_here, "+"))
+            out.append(code.Set(total.name, code.op("if", is_here, face, total)))
+            out.append(code.Set(place.name, code.op("max", code.op("-", place, left), 0)))
+        return total
+
+    def of_rows(self, result: Thing, read: Callable[[Table, Row], float]) -> Term:
+        """A number that each row has."""
+        tables = [t for name, t in self.rulebook.tables.items() if name in result.kind.among]
+        if not tables:
+            return UNKNOWN
+        first = self.first_rows[tables[0].name]
+        numbers: list[float] = []
+        for table in tables:
+            numbers += numbers[-1:] * (self.first_rows[table.name] - first - len(numbers))
+            numbers += [read(table, row) for row in table.rows]
+        return code.lookup(numbers, first, result.parts[0])

@@ -1,0 +1,332 @@
+"""From a formula's tree to a term, and to the statements that its dice and rules need."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import reduce
+
+from simcore.dice import pool_of
+from simcore.engine import code
+from simcore.engine.code import Term, Var, Varying
+from simcore.engine.compiling import things
+from simcore.engine.compiling.drawing import Drawing
+from simcore.engine.compiling.things import UNKNOWN, Kind, Mode, Scope, Thing, number
+from simcore.engine.route import RouteSetting
+from simcore.engine.settings import Choice, Condition, Setting
+from simcore.errors import InputError, canonical, quoted, unknown
+from simcore.language import tree
+from simcore.language.text import NOWHERE
+from simcore.language.tree import COMPARISONS, Formula, Name, Node
+
+#: Each function, with the least and most values that it takes.
+FUNCTIONS = {
+    "abs": (1, 1), "total": (1, 1), "highest": (1, 1), "lowest": (1, 1), "given": (1, 1),
+    "draw": (1, 2), "redraw": (1, 1), "along": (2, 2), "count": (1, 1),
+}  # fmt: skip
+_OVER_TRAVELLERS = {"total": "+", "highest": "max", "lowest": "min"}
+
+
+class Formulas(Drawing):
+    def thing(self, node: Node, scope: Scope) -> Thing:
+        self.grow(node.at)
+        match node:
+            case Name():
+                return self.named(node, scope)
+            case tree.Literal(value):
+                return number(value)
+            case tree.Operation():
+                return self._operation(node, scope)
+            case tree.Quoted(words):
+                return Thing(Kind(things.WORD, frozenset([words])), (self.word(words),))
+            case tree.Throw() | tree.Count():
+                return number(self._throw(node, scope))
+            case tree.Dotted():
+                return number(self._dotted(node, scope))
+            case tree.RowFor():
+                table, at = self.table(node.table, scope), node.at
+                total = code.op("whole", self.number(node.total, scope), at=node.total.at)
+                return self.for_table(
+                    table, at, scope, lambda t, _: self.result(t, self.row_for(t, total))
+                )
+            case tree.Choose():
+                return number(self._choose(node, scope))
+        assert isinstance(node, tree.Call)
+        return self._call(node, scope)
+
+    # Operators
+
+    def _operation(self, node: tree.Operation, scope: Scope) -> Thing:
+        sign, parts, at = node.signs[0], node.parts, node.at
+        if sign == "if":
+            sides = [lambda inner, part=part: self.thing(part, inner) for part in parts[1:]]  # type: ignore[misc]
+            return self.either(self.number(parts[0], scope), sides, at, scope)
+        if sign in ("and", "or"):
+            so_far = self.number(parts[0], scope)
+            for part in parts[1:]:
+                so_far = self._joined(
+                    sign, so_far, lambda s, p=part: self.number(p, s), node, scope
+                )  # type: ignore[misc]
+            return number(so_far)
+        if sign in (*COMPARISONS, "in", "not in"):
+            return number(self._chain(node, 0, None, scope))
+        terms = self.numbers(parts, scope)
+        if sign == "not":
+            return number(code.op("not", terms[0]))
+        return number(reduce(lambda a, b: code.op(sign, a, b, at=at), terms))
+
+    def numbers(self, nodes: Sequence[Node], scope: Scope) -> list[Term]:
+        found = zip(self.in_turn(nodes, scope), nodes, strict=True)
+        return [thing.as_a(things.NUMBER, node.at).parts[0] for thing, node in found]
+
+    def _joined(
+        self, sign: str, first: Term, second: Callable[[Scope], Term], node: Node, scope: Scope
+    ) -> Term:
+        settled = int(sign == "or")
+        if not (isinstance(first, Varying) or self.is_checking) and bool(first) == settled:
+            return settled
+        inner = scope.inner()
+        term = second(inner)
+        if not inner.out:
+            return code.op(sign, first, term)
+
+        def played(side: Scope) -> Thing:
+            side.out += inner.out
+            return number(code.op("truth", term))
+
+        sides = [played, lambda _: number(settled)]
+        return self.either(first, sides[:: -1 if settled else 1], node.at, scope).parts[0]
+
+    def _chain(self, node: tree.Operation, link: int, left: Thing | None, scope: Scope) -> Term:
+        sign, (first, second) = node.signs[link], node.parts[link : link + 2]
+        if sign in ("in", "not in"):
+            result = (left or self.thing(first, scope)).as_a(things.RESULT, first.at)
+            right = self.table(second, scope)
+            self.tables_used.update(right.kind.among)
+            own = self.of_rows(result, lambda table, _: self.first_rows[table.name])
+            is_one = len(right.kind.among) == 1
+            table = self.first_rows[min(right.kind.among)] if is_one else right.parts[0]
+            held = code.op("==" if sign == "in" else "!=", own, table)
+        else:
+            if left is None:
+                left, right = self.in_turn([first, second], scope)
+            else:
+                right = self.thing(second, scope)
+            held = self._compared(sign, [(left, first), (right, second)])
+        if link + 1 == len(node.signs):
+            return held
+        held = self.held(held, scope) if scope.mode in (Mode.RULE, Mode.EFFECT) else held
+        return self._joined(
+            "and", held, lambda s: self._chain(node, link + 1, right, s), node, scope
+        )
+
+    def _compared(self, sign: str, sides: list[tuple[Thing, Node]]) -> Term:
+        kinds = {thing.kind.name for thing, _ in sides}
+        if things.ANYTHING in kinds:
+            return UNKNOWN
+        if sign in ("==", "!=") and kinds <= {things.WORD, things.RESULT}:
+            for (thing, _), (_, other) in (sides, sides[::-1]):
+                if isinstance(other, tree.Quoted):
+                    self._check_option(thing, other)
+            return code.op(sign, *(self._label(thing) for thing, _ in sides))
+        if sign in ("==", "!=") and kinds == {things.TABLE}:
+            return code.op(sign, *(thing.parts[0] for thing, _ in sides))
+        return code.op(sign, *(thing.as_a(things.NUMBER, n.at).parts[0] for thing, n in sides))
+
+    def _label(self, thing: Thing) -> Term:
+        if thing.kind.name == things.WORD:
+            return thing.parts[0]
+        decks = {name for name in thing.kind.among if self.rulebook.tables[name].deck}
+        self.learnt.is_stale |= not decks <= self.learnt.named
+        self.learnt.named |= decks
+        return self.of_rows(thing, lambda _, row: self.word(row.result))
+
+    def _check_option(self, thing: Thing, words: tree.Quoted) -> None:
+        # One rule can be handed the results of several tables, and so can ask for any of them.
+        tables = self.rulebook.tables.values()
+        is_word = thing.kind.name == things.WORD
+        known = thing.kind.among if is_word else {r.result for t in tables for r in t.rows}
+        is_declared = not is_word or any(known == {*s.choices} for s in self._choices())
+        if self.is_checking and is_declared and canonical(words.words) not in map(canonical, known):
+            kind = "option" if is_word else "result"
+            raise words.at.error(unknown(kind, words.words, sorted(known)[:200]))
+
+    def _choices(self) -> list[Choice]:
+        return [s for s in self.rulebook.settings.values() if isinstance(s, Choice)]
+
+    # Dice
+
+    def _throw(self, node: tree.Throw | tree.Count, scope: Scope) -> Term:
+        if scope.is_still:
+            raise node.at.error(scope.is_still)
+        try:
+            pool, sizes = pool_of(node)
+            if all(isinstance(size, tree.Literal) for size in sizes):
+                pool.ways(*(int(size.value) for size in sizes))  # type: ignore[attr-defined]
+        except InputError as error:
+            raise node.at.error(str(error)) from None
+        terms = zip(self.numbers(sizes, scope), sizes, strict=True)
+        numbers = tuple(self.counted(term, size.at) for term, size in terms)
+        total = Var(self.temporary(scope))
+        scope.out.append(code.Draw(total.name, pool, numbers, self.site(node, scope), node.at))
+        if self.watch.tells:
+            size = dict(zip(("count", "sides", "extra"), numbers, strict=True))
+            purpose = node.site[0].removeprefix("dice for ")
+            self.tell(scope, "roll", (pool, purpose), total=total, **size)
+        return total
+
+    # Names with more to them
+
+    def _dotted(self, node: tree.Dotted, scope: Scope) -> Term:
+        of, part = node.of, node.part
+        own = (
+            isinstance(of, Name)
+            and of.name not in scope.sure
+            and self.rulebook.settings.get(of.name)
+        )
+        if isinstance(own, Choice) and not (
+            self.field(own.name, scope) and scope.mode is not Mode.SETTINGS
+        ):
+            self._check_part(own, node)
+            return self.setting_term(own, node.at, scope, lambda word: own.numbers[word][part] + 0)
+        thing = self.thing(of, scope)
+        if thing.kind.name == things.WORD:
+            fitting = [s for s in self._choices() if thing.kind.among <= {*s.choices}]
+            fitting.sort(key=lambda s: part not in s.numbers.get(s.choices[0], ()))
+            for setting in fitting[:1]:
+                self._check_part(setting, node)
+                numbers = {self.word(word): own[part] + 0 for word, own in setting.numbers.items()}
+                listed = [numbers.get(word, 0) for word in range(max(numbers) + 1)]
+                return code.lookup(listed, 0, thing.parts[0])
+        if thing.kind.name == things.ANYTHING:
+            return UNKNOWN
+        result = thing.as_a(things.RESULT, of.at)
+        if part == "worth":
+            return self.of_rows(result, lambda _, row: row.worth)
+        if part == "has_worth":
+            return self.of_rows(result, lambda table, _: int(table.name in self.rulebook.rated))
+        raise node.at.error(unknown("part of a result", part, ["worth", "has_worth"]))
+
+    def _check_part(self, setting: Choice, node: tree.Dotted) -> None:
+        parts = setting.numbers.get(setting.choices[0], {})
+        if node.part not in parts:
+            raise node.at.error(unknown(f"number of {setting.name}", node.part, parts))
+
+    def _call(self, node: tree.Call, scope: Scope) -> Thing:
+        name, values, at = node.name, node.values, node.at
+        if name in self.system.rules:
+            return self.play(name, self.in_turn(values, scope), node, scope, True)
+        if name not in FUNCTIONS:
+            if isinstance(self.rulebook.settings.get(name), Condition):
+                raise at.error(f"{name} is a choice. To ask the players, write choose {at.words}.")
+            known = ["min", "max", *FUNCTIONS, *self.system.rules]
+            raise at.error(unknown("rule or function", name, known))
+        least, most = FUNCTIONS[name]
+        if name == "count":
+            raise at.error("count takes dice and a test, as in count(5d6 >= 5).")
+        if not least <= len(values) <= most:
+            raise at.error(wrong_count(name, most, len(values)))
+        first = values[0]
+        if name in _OVER_TRAVELLERS:
+            if scope.mode is Mode.TRIP:
+                raise at.error(f"{name} cannot be asked of a trip in stages. Make it a metric.")
+
+            def own(who: Term) -> Term:
+                return self.number(
+                    first, replace(scope, who=who, site=self.site(node, scope, f"{who}"))
+                )
+
+            each = self.each_traveller(scope, at, own)
+            return number(reduce(lambda a, b: code.op(_OVER_TRAVELLERS[name], a, b, at=at), each))
+        match name:
+            case "abs":
+                return number(code.op("abs", self.number(first, scope), at=at))
+            case "given":
+                return number(self.given.is_given(self._setting_named(first).name))
+            case "along":
+                return self._along(
+                    self._setting_named(first), self.number(values[1], scope), node, scope
+                )
+            case "redraw":
+                result = self.thing(first, scope).as_a(things.RESULT, first.at)
+                return self.draw(result, result.parts[1], node, scope)
+        table = self.table(first, scope)
+        modifier = self.counted(self.number(values[1], scope), at) if values[1:] else 0
+        return self.draw(table, modifier, node, scope)
+
+    def _setting_named(self, node: Node) -> Setting:
+        name = node.name if isinstance(node, Name) else node.at.words
+        if name not in self.rulebook.settings:
+            raise node.at.error(unknown("setting", name, self.rulebook.settings))
+        return self.rulebook.settings[name]
+
+    def _along(self, setting: Setting, step: Term, node: Node, scope: Scope) -> Thing:
+        """A setting's value at one step of the route, from 1; with no route, its own."""
+        settings = self.rulebook.settings.values()
+        routes = [s for s in settings if isinstance(s, RouteSetting) and setting.name in s.replaces]
+        if not routes:
+            raise node.at.error(f"{quoted(setting.name)} is not the terrain of any route.")
+        route = routes[0]
+        if self.is_checking or not self.given.is_given(route.name):
+            return self.setting(setting, node.at, scope)
+        is_word = isinstance(setting, Choice)
+        values = route.along(self.given.one(route.name), setting.name, setting.default)
+        numbers = [self.word(str(value)) if is_word else int(bool(value)) for value in values]
+        term = code.lookup(numbers, 1, code.op("whole", step, at=node.at))
+        if isinstance(setting, Choice):
+            return Thing(Kind(things.WORD, frozenset(setting.choices)), (term,))
+        return number(term)
+
+    # Choices
+
+    def _choose(self, node: tree.Choose, scope: Scope) -> Term:
+        choices = {n: s for n, s in self.rulebook.settings.items() if isinstance(s, Condition)}
+        if node.name not in choices:
+            raise node.at.error(f"{unknown('choice', node.name, choices)} List it under [choices].")
+        if scope.is_still or scope.mode not in (Mode.RULE, Mode.EFFECT):
+            raise node.at.error(scope.is_still or "the players choose only in a rule or an effect.")
+        choice = choices[node.name]
+        if len(node.values) != len(choice.takes):
+            raise node.at.error(wrong_count(choice.name, len(choice.takes), len(node.values)))
+        values = self.in_turn(node.values, scope)
+        answer = self.policy(choice, values, self.site(node, scope), scope)
+        if self.watch.choices:
+            decided = Var(self.temporary(scope))
+            known = dict(zip(choice.takes, values, strict=True))
+            scope.out.append(
+                code.Decide(decided.name, choice.name, answer, self.facts(known, scope))
+            )
+            answer = decided
+        if self.watch.tells:
+            self.tell(scope, "chose", (choice.name, bool(choice.takes)), answer=answer)
+        return answer
+
+    def facts(self, values: dict[str, Thing], scope: Scope) -> dict[str, Term]:
+        """What the players know of a decision."""
+        return {name: thing.parts[0] for name, thing in values.items()}
+
+    def policy(self, choice: Condition, values: Sequence[Thing], site: int, scope: Scope) -> Term:
+        """The players' answer, under each scenario's own policy."""
+        if choice.name in scope.reading:
+            raise InputError(f"{choice.name}: a policy cannot ask its own choice.")
+        given = self.given.values(choice.name) or [self.rulebook.usual[choice.name]]
+        policies = list(dict.fromkeys(given))
+        which = self.given.by_cell([policies.index(policy) for policy in given])
+        inner = scope.apart(site, reading=(*(scope.reading or [""]), choice.name), is_shipped=False)
+        inner.locals, inner.sure = dict(zip(choice.takes, values, strict=True)), set(choice.takes)
+
+        def one_of(first: int, last: int, scope: Scope) -> Thing:
+            if first == last:
+                policy = policies[first]
+                term = (
+                    self.number(policy.tree, scope) if isinstance(policy, Formula) else int(policy)
+                )
+                return number(code.op("truth", term))
+            middle = (first + last) // 2
+            sides = [lambda s: one_of(first, middle, s), lambda s: one_of(middle + 1, last, s)]
+            return self.either(code.op("<=", which, middle), sides, NOWHERE, scope)
+
+        answer = one_of(0, len(policies) - 1, inner).parts[0]
+        return UNKNOWN if self.is_checking else answer
+
+
+def wrong_count(name: str, wanted: int, found: int) -> str:
+    return f"{name} takes {wanted or 'no'} value{'s' * (wanted != 1)}, not {found}."

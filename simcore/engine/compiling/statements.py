@@ -1,0 +1,200 @@
+"""From a rule's statements to code."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from simcore.engine import code
+from simcore.engine.code import Term, Var, Varying
+from simcore.engine.compiling import things
+from simcore.engine.compiling.formulas import Formulas
+from simcore.engine.compiling.things import Scope, Thing
+from simcore.engine.fields import FATE
+from simcore.engine.procedure import ON_ROLL
+from simcore.errors import unknown
+from simcore.language import statements as said
+from simcore.language.text import Span
+from simcore.language.tree import Count, Literal, Name, Node, Throw, walk
+
+#: A roll takes about as long as this many statements.
+_STEPS_FOR_DICE = 8
+
+
+class Statements(Formulas):
+    @abstractmethod
+    def take(self, result: Thing, node: Node, scope: Scope) -> None: ...
+
+    @abstractmethod
+    def give_back(self, value: Thing | None, at: Span, scope: Scope) -> None: ...
+
+    def block(self, block: said.Block, scope: Scope) -> None:
+        for statement in block:
+            if scope.is_over and not self.is_checking:
+                return
+            self._statement(statement, scope)
+
+    def _statement(self, node: Node, scope: Scope) -> None:
+        match node:
+            case said.Change():
+                self.change(node, scope)
+            case said.If():
+                self._if(node, scope)
+            case said.Play(Name(name), values):
+                self.play(name, self.in_turn(values, scope), node, scope, False)
+            case said.Return(value):
+                self.give_back(value and self.thing(value, scope), node.at, scope)
+            case said.RollOn():
+                self._roll(node, scope)
+            case said.Take(result):
+                self.take(self.thing(result, scope).as_a(things.RESULT, result.at), node, scope)
+            case said.While():
+                self._while(node, scope)
+            case said.Repeat():
+                self._repeat(node, scope)
+            case said.ForTravellers():
+                self._for_travellers(node, scope)
+            case said.Shuffle(table):
+                self.shuffle(table, scope)
+            case said.Say():
+                self.say(node, scope)
+            case said.Stop(fate):
+                fates = list(self.system.fates)
+                if fate.name not in fates:
+                    words = f'List it under [fates], as {fate.name} = "what befell them".'
+                    raise fate.at.error(f"{unknown('fate', fate.name, fates)} {words}")
+                self.changed_by.add(scope.procedure)
+                self.tell(scope, "stop", fate.name)
+                scope.out += [code.Set(FATE, fates.index(fate.name) + 1), code.Exit(stops=True)]
+                scope.is_over = True
+        if self.watch.tells and not (isinstance(node, said.Change) and node.sign == "let"):
+            if any(isinstance(part, Throw) for part in walk(node)):
+                self.tell(scope, "apart")
+
+    def _roll(self, node: said.RollOn, scope: Scope) -> None:
+        table = self.table(node.table, scope)
+        modifier = self.counted(self.number(node.modifier, scope), node.modifier.at)
+        result = self.draw(table, modifier, node, scope).as_a(things.RESULT, node.at)
+        if ON_ROLL in self.system.rules:
+            self.play(ON_ROLL, [result], node, scope, False)
+        else:
+            self.take(result, node, scope)
+
+    def _if(self, node: said.If, scope: Scope) -> None:
+        test = self.number(node.test, scope)
+        if not (isinstance(test, Varying) or self.is_checking):
+            self.block(node.then if test else node.otherwise, scope)
+            return
+        sides = [scope.inner(), scope.inner()]
+        self.block(node.then, sides[0])
+        self.block(node.otherwise, sides[1])
+        scope.out.append(code.If(test, sides[0].out, sides[1].out))
+        going = [side for side in sides if not side.is_over]
+        scope.is_over = not going
+        for side in going:
+            scope.maybe |= side.sure | side.maybe
+        scope.sure = set.intersection(*(side.sure for side in going or sides))
+
+    # Loops
+
+    def _looping(self, body: said.Block, scope: Scope) -> Scope:
+        """A local of a later line is still there in the next round."""
+        lets = (n for s in body for n in walk(s) if isinstance(n, said.Change) and n.sign == "let")
+        scope.maybe |= {let.target.name for let in lets}
+        return scope.inner()
+
+    def _while(self, node: said.While, scope: Scope) -> None:
+        before = self._looping(node.body, scope)
+        test = self.number(node.test, before)
+        if test == 0 and not self.is_checking:
+            self.watch_round("start", node.step, node.at, scope)
+            scope.out += before.out
+            return
+        body = scope.inner()
+        if node.step:
+            self.main_loops[node.at] = node.step
+            self.tell(body, "step", node.step)
+        self.block(node.body, body)
+        self.watch_round("start", node.step, node.at, scope)
+        self.watch_round("round", node.step, node.at, body)
+        scope.out.append(code.Loop(before.out, test, body.out, steps_of([node]), node.at))
+        if node.step:
+            self.tell(scope, "end", node.step)
+        scope.is_over |= not isinstance(test, Varying) and bool(test)
+
+    def watch_round(self, event: str, step: str, at: Span, scope: Scope) -> None:
+        if step and self.watch.each_round:
+            self.show(event, step, self.watch.each_round, at, scope)
+
+    def show(
+        self, event: str, about: object, names: tuple[str, ...], at: Span, scope: Scope
+    ) -> None:
+        party = scope.apart(0, who=None, is_shipped=False, reading=())
+        values = {name: self.number(Name(name, at=at), party) for name in names}
+        scope.out.append(code.Note(event, about, values))
+
+    def _repeat(self, node: said.Repeat, scope: Scope) -> None:
+        times = self.counted(self.number(node.times, scope), node.times.at)
+        body = self._looping(node.body, scope)
+        if not (isinstance(times, Varying) or self.is_checking) and times < 1:
+            return
+        self.block(node.body, body)
+        self.count_down(times, body.out, steps_of([node]), node.at, scope)
+        if isinstance(node.times, Literal) and node.times.value >= 1:
+            scope.sure |= body.sure
+            scope.is_over |= body.is_over
+
+    def count_down(self, times: Term, body: code.Block, steps: int, at: Span, scope: Scope) -> None:
+        left = Var(self.temporary(scope))
+        scope.out.append(code.Set(left.name, times))
+        body = [code.Set(left.name, -1, "+"), *body]
+        scope.out.append(code.Loop([], code.op(">", left, 0), body, steps, at, left.name))
+
+    def _for_travellers(self, node: said.ForTravellers, scope: Scope) -> None:
+        party = self.travellers(node.at)
+        places = self._places(node.by, scope) if node.by else list(party)
+        turn: Term = 0
+        body = scope
+        if not node.only_first:
+            body, turn = self._looping(node.body, scope), Var(self.temporary(scope))
+            scope.out.append(code.Set(turn.name, -1))
+            body.out.append(code.Set(turn.name, 1, "+"))
+        who = turn
+        if places != list(party):
+            who = 0
+            for traveller in party[1:]:
+                own = code.op("if", code.op("==", places[traveller], turn), traveller, 0)
+                who = code.op("+", who, own)
+        outer, body.who = scope.who, self.held(who, body)
+        self.block(node.body, body)
+        self.tell(body, "apart")
+        body.who = outer
+        if body is not scope:
+            self.count_down(len(party), body.out, steps_of([node]), node.at, scope)
+            scope.sure |= body.sure
+            scope.is_over |= body.is_over
+
+    def _places(self, by: Node, scope: Scope) -> list[Term]:
+        """How many come before each traveller: those with more, and those level but earlier."""
+        keys = [
+            self.held(
+                self.number(by, replace(scope, who=who, site=self.site(by, scope, f"by {who}"))),
+                scope,
+            )
+            for who in self.travellers(by.at)
+        ]
+        self.grow(by.at, len(keys) ** 2)
+        places: list[Term] = []
+        for who, own in enumerate(keys):
+            ahead: Term = 0
+            for other, key in enumerate(keys):
+                if other != who:
+                    ahead = code.op("+", ahead, code.op(">=" if other < who else ">", key, own))
+            places.append(self.held(ahead, scope))
+        return places
+
+
+def steps_of(block: Sequence[Node]) -> int:
+    """What playing these statements takes from a journey's allowance, whatever the settings."""
+    nodes = [node for statement in block for node in walk(statement)]
+    rolls = sum(isinstance(node, Throw | Count | said.RollOn) for node in nodes)
+    return 1 + len(nodes) // 5 + _STEPS_FOR_DICE * rolls

@@ -1,0 +1,1 @@
+"""Playing compiled rules, for many journeys at once."""

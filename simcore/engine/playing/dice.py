@@ -1,0 +1,123 @@
+"""Where the dice of a batch of journeys come from."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import product
+from math import prod
+from typing import Protocol
+
+import numpy as np
+
+from simcore.engine.columns import Column, Value, array_of
+from simcore.engine.luck import luck_at
+from simcore.engine.odds import Guide, Luck, Odds, guide_to, one_die
+from simcore.engine.playing.frame import Roll
+from simcore.engine.rulebook import Rulebook
+from simcore.errors import InputError
+from simcore.pools import MAX_SPAN
+from simcore.whole import Index, Mask
+
+#: Up to this many sizes of a roll are all made ready, without looking which of them come up.
+_FEW_SIZES = 64
+_MOST_SIZES = 20_000
+
+
+class Rollers(Protocol):
+    """Some journeys of a batch."""
+
+    rulebook: Rulebook
+    size: int
+    real: Mask | None
+
+    @property
+    def keys(self) -> Luck: ...
+
+    @property
+    def slots(self) -> Index: ...
+
+
+class DiceSource(Protocol):
+    def draw(self, rows: Rollers, roll: Roll, numbers: list[Value], site: int) -> Value: ...
+
+
+class SamplingDice:
+    def draw(self, rows: Rollers, roll: Roll, numbers: list[Value], site: int) -> Value:
+        luck = luck_at(rows.keys, site)
+        if Column not in map(type, numbers):
+            return roll.odds(rows.rulebook, tuple(numbers)).rolled(luck)  # type: ignore[arg-type]
+        for number in numbers:
+            if isinstance(number, Column):
+                number.tighten()
+        spans = tuple(map(_span, numbers))
+        if prod(map(len, spans)) <= _FEW_SIZES and (ready := _ready(roll, rows.rulebook, spans)):
+            guide, low, high = ready
+            return Column(guide.rolled(luck, _numbered(numbers, spans)), low, high)
+        if roll.is_one_die and numbers[0] == 1 and 1 <= spans[1][0] <= spans[1][-1] <= MAX_SPAN:
+            return one_die(luck, array_of(numbers[1], rows.size))
+        rolls, which = sizes_rolled(rows.rulebook, roll, numbers, rows.size, rows.real)
+        low, high = min(odds.low for odds in rolls), max(odds.high for odds in rolls)
+        return Column(guide_to(rolls).rolled(luck, which.astype(np.uint32)), low, high)
+
+
+def _span(number: Value) -> range:
+    low, high = (number.low, number.high) if isinstance(number, Column) else (number, number)
+    return range(int(low), int(high) + 1)
+
+
+@lru_cache(maxsize=256)
+def _ready(
+    roll: Roll, rulebook: Rulebook, spans: tuple[range, ...]
+) -> tuple[Guide, int, int] | None:
+    """None if some size cannot be rolled, which matters only if a journey has it."""
+    try:
+        rolls = tuple(roll.odds(rulebook, numbers) for numbers in product(*spans))
+    except InputError:
+        return None
+    return guide_to(rolls), min(odds.low for odds in rolls), max(odds.high for odds in rolls)
+
+
+def _numbered(numbers: Sequence[Value], spans: Sequence[range]) -> Luck:
+    which = None
+    for number, span in zip(numbers, spans, strict=True):
+        if isinstance(number, Column):
+            own = number.values.astype(np.uint32)
+            own -= np.uint32(span[0] % 2**32)
+            which = own if which is None else which * np.uint32(len(span)) + own
+    assert which is not None
+    return which
+
+
+def sizes_rolled(
+    rulebook: Rulebook, roll: Roll, numbers: Sequence[Value], size: int, real: Mask | None
+) -> tuple[tuple[Odds, ...], Index]:
+    """The odds of each size of the roll that some row has, and each row's place among them."""
+    counting = np.arange(size) if real is None else real.nonzero()[0]
+    rank = np.zeros(len(counting), np.intp)
+    examples = counting[:1]
+    for number in numbers:
+        if isinstance(number, Column):
+            values, own = np.unique(number.values.take(counting), return_inverse=True)
+            _, first, rank = np.unique(rank * len(values) + own, True, True)
+            examples = counting.take(first)
+    if len(examples) > _MOST_SIZES:
+        raise InputError(f"one roll comes in more than {_MOST_SIZES:,} sizes. Use fewer.")
+    sizes = [array_of(number, size).take(examples).tolist() for number in numbers]
+    which = np.zeros(size, np.intp)
+    which[counting] = rank
+    rolls = zip(*sizes, strict=True) if sizes else [()]
+    return tuple(roll.odds(rulebook, tuple(map(int, own))) for own in rolls), which
+
+
+class ScriptedDice:
+    """For testing a rule on one journey: they throw the totals that they are given."""
+
+    def __init__(self, totals: Iterable[int]) -> None:
+        self.left = list(totals)
+
+    def draw(self, rows: Rollers, roll: Roll, numbers: list[Value], site: int) -> Value:
+        (odds,), _ = sizes_rolled(rows.rulebook, roll, numbers, 1, None)
+        if not self.left or self.left[0] not in odds.outcomes.tolist():
+            raise InputError(
+                f"the script has {self.left[:1]} for a roll of {odds.low} to {odds.high}."
+            )
+        return self.left.pop(0)

@@ -1,0 +1,155 @@
+"""From a term to a function that works it out for every row at once."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from simcore.engine import code
+from simcore.engine.code import Term
+from simcore.engine.columns import (
+    OPERATIONS,
+    UNARY,
+    Column,
+    FaultError,
+    Value,
+    select,
+    truth,
+    truth_of,
+    value_of,
+)
+from simcore.engine.lookups import Listed
+from simcore.engine.playing.frame import Evaluate, Numbers
+from simcore.errors import InputError
+from simcore.pools import MAX_SPAN
+
+Naming = Callable[[str], str]
+
+
+def evaluator(term: Term, naming: Naming = str) -> Evaluate:
+    """`naming` gives the column that stands for each name."""
+    if not isinstance(term, code.Varying):
+        return lambda rows: term
+    if isinstance(term, code.Var):
+        name = naming(term.name)
+        return lambda rows: rows.read(name)
+    if isinstance(term, code.Op):
+        parts = [evaluator(part, naming) for part in term.parts]
+        if term.sign == "if":
+            return _either(*parts)
+        if term.sign in ("and", "or"):
+            return _joined(term.sign == "and", *parts)
+        return _operation(term, parts, naming)
+    if isinstance(term, code.Pick):
+        return _picked(evaluator(term.number, naming), [evaluator(p, naming) for p in term.parts])
+    if isinstance(term, code.Lookup):
+        listed, index = Listed(term.numbers, term.first), evaluator(term.index, naming)
+        return lambda rows: listed.at(index(rows))
+    if isinstance(term, code.RowAt):
+        table, first, total = term.table, term.first, evaluator(term.total, naming)
+        return lambda rows: _row_finder(rows.rulebook.tables[table].cuts, first)(total(rows))
+    assert isinstance(term, code.Fail)
+
+    def fail(rows: Numbers) -> Value:
+        if rows.size:
+            raise term.at.error(term.words)
+        return 0
+
+    return fail
+
+
+def _operation(term: code.Op, parts: list[Evaluate], naming: Naming) -> Evaluate:
+    def mended(rows: Numbers, fault: FaultError) -> Value:
+        if rows.minds(fault):
+            raise term.at.error(f"this {fault.words}") from None
+        return fault.result
+
+    first, last = parts[0], parts[-1]
+    if term.sign in UNARY:
+        unary = UNARY[term.sign]
+
+        def of_one(rows: Numbers) -> Value:
+            try:
+                return unary(first(rows))
+            except FaultError as fault:
+                return mended(rows, fault)
+
+        return of_one
+    binary, (left, right) = OPERATIONS[term.sign], term.parts
+    if isinstance(left, code.Var) and not isinstance(right, code.Varying):
+        name = naming(left.name)
+
+        def with_number(rows: Numbers) -> Value:
+            try:
+                return binary(rows.read(name), right)
+            except FaultError as fault:
+                return mended(rows, fault)
+
+        return with_number
+
+    def of_two(rows: Numbers) -> Value:
+        try:
+            return binary(first(rows), last(rows))
+        except FaultError as fault:
+            return mended(rows, fault)
+
+    return of_two
+
+
+def _where(rows: Numbers, test: Column, wanted: bool, part: Evaluate) -> Value:
+    """Both sides are worked out for every row, so a refusal stands only if a row needs that side."""
+    try:
+        return part(rows)
+    except InputError:
+        needing = rows.only(test if wanted else truth_of(test.values == 0))
+        return part(needing) if needing else 0
+
+
+def _either(test: Evaluate, then: Evaluate, otherwise: Evaluate) -> Evaluate:
+    def either(rows: Numbers) -> Value:
+        held = truth(test(rows))
+        if not isinstance(held, Column):
+            return then(rows) if held else otherwise(rows)
+        return select(held, _where(rows, held, True, then), _where(rows, held, False, otherwise))
+
+    return either
+
+
+def _joined(is_and: bool, first: Evaluate, second: Evaluate) -> Evaluate:
+    join = np.bitwise_and if is_and else np.bitwise_or
+
+    def joined(rows: Numbers) -> Value:
+        a = truth(first(rows))
+        if not isinstance(a, Column):
+            return truth(second(rows)) if a == is_and else a
+        b = truth(_where(rows, a, is_and, second))
+        if not isinstance(b, Column):
+            return a if b == is_and else b
+        return Column(join(a.values, b.values), 0, 1)
+
+    return joined
+
+
+def _picked(number: Evaluate, parts: list[Evaluate]) -> Evaluate:
+    def picked(rows: Numbers) -> Value:
+        which = number(rows)
+        if not isinstance(which, Column):
+            return parts[min(max(int(which), 0), len(parts) - 1)](rows)
+        found = parts[0](rows)
+        for place in range(max(1, int(which.low)), min(int(which.high) + 1, len(parts))):
+            is_this = truth_of(which.values == place)
+            found = select(is_this, _where(rows, is_this, True, parts[place]), found)
+        return found
+
+    return picked
+
+
+@lru_cache(maxsize=1_024)
+def _row_finder(cuts: tuple[int, ...], first: int) -> Callable[[Value], Value]:
+    if not cuts or cuts[-1] - cuts[0] <= MAX_SPAN:
+        totals = range(cuts[0] - 1, cuts[-1] + 1) if cuts else range(1)
+        return Listed((np.searchsorted(cuts, totals, "right") + first).tolist(), totals[0]).at
+    edges = np.array(cuts)
+    return lambda total: value_of(
+        edges.searchsorted(total.values if isinstance(total, Column) else total, "right") + first
+    )
