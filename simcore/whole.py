@@ -14,7 +14,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 #: Below this, whole numbers are exact even as floats.
 LIMIT = 10**15
 
-_INT8, _INT16, _INT32, _INT64 = map(np.dtype, (np.int8, np.int16, np.int32, np.int64))
+_INT8, _INT16 = np.dtype(np.int8), np.dtype(np.int16)
+_INT32, _INT64 = np.dtype(np.int32), np.dtype(np.int64)
 
 
 def fitting(size: float) -> np.dtype[np.signedinteger]:

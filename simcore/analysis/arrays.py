@@ -1,6 +1,6 @@
 """The kinds of array that figures come in, and when two numbers count as the same."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 Truths: TypeAlias = NDArray[np.bool_]
 #: A value for each journey, in whatever type the engine played it.
-Numbers: TypeAlias = NDArray[np.number[Any]]
+Numbers: TypeAlias = NDArray[np.signedinteger | np.float64]
 
 #: The share of a number's size that may be only the error of binary fractions.
 ROUNDING = 1e-12

@@ -132,7 +132,9 @@ def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimates]:
         for name, parts in counter.standings.items():
             times = merged(parts)
             row = times.value.astype(np.int64) // size
-            found[name] = merged([Histogram(row, times.weight, np.ones(len(row), np.int64))])
+            found[name] = merged(
+                [Histogram(row, floats(times.weight), np.ones(len(row), np.int64))]
+            )
         return found
 
     seen: dict[str, Histogram] = {}

@@ -66,5 +66,5 @@ def evaluate(
     term, size = compiler.term(node), int(np.prod(shape))
     known = {k: np.broadcast_to(lookup(leaf), shape).ravel() for k, leaf in compiler.leaves.items()}
     rows = Numbers(rulebook, size, {name: value_of(values) for name, values in known.items()})
-    rows.real = ~np.isnan([np.zeros(size), *known.values()]).any(axis=0)
-    return np.where(rows.real, array_of(evaluator(term)(rows), size), np.nan).reshape(shape)
+    rows.real = real = np.asarray(~np.isnan([np.zeros(size), *known.values()]).any(axis=0))
+    return np.where(real, array_of(evaluator(term)(rows), size), np.nan).reshape(shape)

@@ -82,7 +82,7 @@ def _setting(
     name: str, entry: Entry, old: Setting | None, others: Mapping[str, Setting], known: set[str]
 ) -> Setting:
     given = entry.given
-    common = _looks(entry, old, "Trip") | {
+    common: dict[str, Any] = _looks(entry, old, "Trip") | {
         "staged": entry.get("staged", bool, bool(old and old.staged))
     }
     default = given.get("default", old and (old.stand_in or old.default))
@@ -177,7 +177,8 @@ def _route(
         else:
             words[terrain.name] = (terrain.name, True)
     length = pick("length setting", entry.get("length", str, ""), numbers)
-    return RouteSetting(name, None, length=length, words=words, **common | {"staged": False})
+    common["staged"] = False
+    return RouteSetting(name, None, length=length, words=words, **common)
 
 
 def _follow(settings: dict[str, Setting], name: str, entry: Entry) -> None:
@@ -190,7 +191,7 @@ def _follow(settings: dict[str, Setting], name: str, entry: Entry) -> None:
     if isinstance(own, Number) and isinstance(lead, Number):
         kind = PerTraveller if isinstance(lead, PerTraveller) else type(own)
         whole = own.whole and (lead.whole or "decimals" in entry.given)
-        settings[name] = kind(**vars(own) | {"whole": whole})
+        settings[name] = replace(kind(**vars(own)), whole=whole)
     elif type(own) is Number and isinstance(lead, Flag | Choice):
         looks = {key: getattr(own, key) for key in (*_LOOKS, "name", "stand_in", "staged")}
         settings[name] = replace(lead, default=None, **looks)

@@ -113,7 +113,9 @@ def spread(values: Array, never: Index, scenarios: Index) -> Spread:
         lost = tallied(values.take(never), 1)
     else:
         each = len(values) // len(scenarios)
-        lost = Histogram(never // each, values.take(never), np.ones(len(never), np.int64))
+        lost = Histogram(
+            never // each, values.take(never).astype(float), np.ones(len(never), np.int64)
+        )
     lost = Histogram(lost.scenario, lost.value, -lost.weight).placed(scenarios)
     return Spread(every, merged([every, lost]))
 

@@ -73,14 +73,16 @@ def climbed(
     places: NDArray[np.number], start: Array, steps: Sequence[tuple[object, Array]]
 ) -> Array:
     """`start`, plus each rise whose edge has been reached."""
-    found = None
+    found: Array | None = None
     for edge, rise in steps:
         past = (places >= edge).view(np.int8)  # type: ignore[operator]
         if rise != 1 or start.itemsize > 1:
             past = past * rise
         found = past if found is None else np.add(found, past, out=found)
     assert found is not None
-    return np.add(found, start, out=found) if start else found
+    if start:
+        np.add(found, start, out=found)
+    return found
 
 
 def translated(places: NDArray[np.uint8], table: bytes) -> NDArray[np.int8]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar, overload
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from simcore.engine.playing.journeys import Batch, CountEachError, Journeys
 from simcore.engine.playing.trip import trip_for
 from simcore.engine.scenario import Scenario
 from simcore.engine.system import PARTY
-from simcore.engine.watch import Watch, Watcher
+from simcore.engine.watch import Watcher
 from simcore.whole import Array
 
 #: The journeys in memory at once, when one or two workers share them.
@@ -30,7 +30,7 @@ BLOCK = 2**20
 _USUAL_PARTY = 4
 
 T = TypeVar("T")
-W = TypeVar("W", bound=Watcher)
+W = TypeVar("W", bound=Watcher, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,32 @@ class Played(Generic[W]):
         return array_of(self.answers[measure.asked], self.size)
 
 
+@overload
 def play_block(
     scenarios: Sequence[Scenario],
     journeys: range,
     seed: int,
     measures: Iterable[Measure],
-    watcher: Callable[[], W] | None = None,
+    *,
     dice: DiceSource | None = None,
-) -> Played[W]:
+) -> Played[Watcher]: ...
+@overload
+def play_block(
+    scenarios: Sequence[Scenario],
+    journeys: range,
+    seed: int,
+    measures: Iterable[Measure],
+    watcher: Callable[[], W],
+    dice: DiceSource | None = None,
+) -> Played[W]: ...
+def play_block(
+    scenarios: Sequence[Scenario],
+    journeys: range,
+    seed: int,
+    measures: Iterable[Measure],
+    watcher: Callable[[], Watcher] = Watcher,
+    dice: DiceSource | None = None,
+) -> Played[Watcher]:
     """These journeys of each scenario in turn. A long block starts again, with a new watcher."""
     _ready_memory()
     asked = list(dict.fromkeys(measure.asked for measure in [*measures, FATES]))
@@ -72,7 +90,7 @@ def play_block(
     cells = value_of(np.arange(len(scenarios)))
 
     def play(keys: Luck, cell: Value, batch: Batch) -> list[Value]:
-        trip = trip_for(scenarios, asked, batch.watcher.watch if batch.watcher else Watch())
+        trip = trip_for(scenarios, asked, batch.watcher.watch)
         return trip.play(Journeys(batch, scenarios[0].rulebook, len(keys), {CELL: cell}, keys))
 
     def scout(slot: int) -> None:
@@ -80,15 +98,13 @@ def play_block(
 
     if isinstance(cells, Column):
         cells.values = cells.values.repeat(each)
-    batch = Batch(
-        dice or SamplingDice(), watcher and watcher(), scout if size > 1 else None, size == 1
-    )
+    batch = Batch(dice or SamplingDice(), watcher(), scout if size > 1 else None, size == 1)
     try:
         answers = play(keys, cells, batch)
     except CountEachError:
-        batch = Batch(batch.dice, watcher and watcher(), counts_each=True)
+        batch = Batch(batch.dice, watcher(), counts_each=True)
         answers = play(keys, cells, batch)
-    return Played(dict(zip(asked, answers, strict=True)), size, cast(W, batch.watcher))
+    return Played(dict(zip(asked, answers, strict=True)), size, batch.watcher)
 
 
 def each_block(

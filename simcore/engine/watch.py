@@ -34,10 +34,12 @@ class Seen:
 
 
 class Watcher:
+    """This one sees nothing."""
+
     watch = Watch()
 
     def sees(self, seen: Seen) -> None:
-        raise NotImplementedError
+        """One event, for some journeys."""
 
 
 @dataclass(frozen=True)

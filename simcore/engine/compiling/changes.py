@@ -75,9 +75,10 @@ class Changes(Telling):
             )
         else:
             known = [n for n, f in book.fields.items() if is_tally(f) or isinstance(f, State)]
+            known = [*scope.sure, *(n for n in known if book.fields[n].help)]
             words = (
-                f"{unknown('name', name, [*scope.sure, *(n for n in known if book.fields[n].help)])} "
-                f'A new count is listed as tallies = ["{name}"], and a local starts let {name} = ...'
+                f"{unknown('name', name, known)} A new count is listed as "
+                f'tallies = ["{name}"], and a local starts let {name} = ...'
             )
         raise target.at.error(words)
 

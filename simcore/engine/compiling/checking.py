@@ -156,7 +156,7 @@ def _set_again(book: Rulebook, before: Rulebook | None) -> Iterator[str]:
     """`turns = 1`, where it is played again and again, most likely meant `turns += 1`."""
     old = {rule.text for rule in before.system.rules.values()} if before else set()
     blocks = [book.statements(r.text) for r in book.system.rules.values() if r.text not in old]
-    looped = [
+    looped: list[Node] = [
         node
         for block in blocks
         for s in block

@@ -105,7 +105,7 @@ class Drawing(Changes):
         self.for_table(self.table(node, scope), node.at, scope, shuffled)
 
     def _piles(self, table: Table, at: Span) -> list[tuple[str, int, int]]:
-        """For each run of like cards: the name that counts those dealt, one's total, and how many."""
+        """For each run of like cards: what counts those dealt, one's total, and how many."""
         assert table.dice
         cards = list(zip(table.dice.totals, table.dice.ways, strict=True))
         is_apart = table.name in self.rulebook.modified_tables or self.watch.tells

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 from simcore.dice import pool_of
 from simcore.engine import code
@@ -57,14 +57,12 @@ class Formulas(Drawing):
     def _operation(self, node: tree.Operation, scope: Scope) -> Thing:
         sign, parts, at = node.signs[0], node.parts, node.at
         if sign == "if":
-            sides = [lambda inner, part=part: self.thing(part, inner) for part in parts[1:]]  # type: ignore[misc]
+            sides = [partial(self.thing, part) for part in parts[1:]]
             return self.either(self.number(parts[0], scope), sides, at, scope)
         if sign in ("and", "or"):
             so_far = self.number(parts[0], scope)
             for part in parts[1:]:
-                so_far = self._joined(
-                    sign, so_far, lambda s, p=part: self.number(p, s), node, scope
-                )  # type: ignore[misc]
+                so_far = self._joined(sign, so_far, partial(self.number, part), node, scope)
             return number(so_far)
         if sign in (*COMPARISONS, "in", "not in"):
             return number(self._chain(node, 0, None, scope))

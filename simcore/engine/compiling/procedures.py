@@ -158,9 +158,9 @@ class Procedures(Statements):
             compiled.used_at = call.at
         if kind is None:
             return things.SOMETHING
-        if compiled.is_done and len(set(answers)) == 1 and (only := answers[0]):
-            if not (self.is_checking or any(isinstance(part, Varying) for part in only.parts)):
-                return only
+        only = answers[0] if compiled.is_done and len(set(answers)) == 1 else None
+        if only and not (self.is_checking or any(isinstance(p, Varying) for p in only.parts)):
+            return only
         ours = tuple(Var(self.temporary(scope)) for _ in range(things.WIDTH[kind.name]))
         theirs = keys_of(stored(ANSWER, kind, compiled.procedure))
         call.taken = [(var.name, key) for var, key in zip(ours, theirs, strict=True)]

@@ -42,7 +42,7 @@ class Statements(Formulas):
             case said.Play(Name(name), values):
                 self.play(name, self.in_turn(values, scope), node, scope, False)
             case said.Return(value):
-                self.give_back(value and self.thing(value, scope), node.at, scope)
+                self.give_back(self.thing(value, scope) if value else None, node.at, scope)
             case said.RollOn():
                 self._roll(node, scope)
             case said.Take(result):
@@ -66,9 +66,9 @@ class Statements(Formulas):
                 self.tell(scope, "stop", fate.name)
                 scope.out += [code.Set(FATE, fates.index(fate.name) + 1), code.Exit(stops=True)]
                 scope.is_over = True
-        if self.watch.tells and not (isinstance(node, said.Change) and node.sign == "let"):
-            if any(isinstance(part, Throw) for part in walk(node)):
-                self.tell(scope, "apart")
+        is_let = isinstance(node, said.Change) and node.sign == "let"
+        if self.watch.tells and not is_let and any(isinstance(n, Throw) for n in walk(node)):
+            self.tell(scope, "apart")
 
     def _roll(self, node: said.RollOn, scope: Scope) -> None:
         table = self.table(node.table, scope)

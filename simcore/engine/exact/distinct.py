@@ -35,7 +35,7 @@ def hashed(columns: Iterable[tuple[str, Value | Array]], size: int) -> Codes:
 
 
 def distinct(codes: Codes) -> tuple[Index, Index]:
-    """A place where each different code stands, in rising order, and each code's rank among them."""
+    """A place where each different code stands, in rising order; and each code's rank."""
     size = len(codes)
     like = np.empty(size, np.intp)
     places, factor = np.arange(size), np.uint64(0x9E3779B97F4A7C15)
@@ -61,6 +61,11 @@ def distinct(codes: Codes) -> tuple[Index, Index]:
 
 def distinct_rows(matrix: Array) -> tuple[Index, Index]:
     return distinct(hashed(((str(n), column) for n, column in enumerate(matrix.T)), len(matrix)))
+
+
+def summed(places: Index, weights: NDArray[np.float64], size: int = 0) -> NDArray[np.float64]:
+    """The total weight at each place."""
+    return np.asarray(np.bincount(places, weights, size), np.float64)
 
 
 def runs(first: Index, count: Index) -> Index:

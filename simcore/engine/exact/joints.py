@@ -9,12 +9,12 @@ from scipy.sparse import csc_array
 
 from simcore.engine.exact.axes import Axis
 from simcore.engine.exact.budget import Budget
-from simcore.engine.exact.distinct import distinct_rows
+from simcore.engine.exact.distinct import distinct_rows, summed
 from simcore.engine.playing.frame import too_big
-from simcore.whole import LIMIT, Index, ends, reach
+from simcore.whole import LIMIT, Array, Index, ends, reach
 
 Floats = NDArray[np.float64]
-Steps = NDArray[np.int64]
+Steps = Array
 
 _FEW_STEPS = 40
 
@@ -65,7 +65,7 @@ def pushed(axis: Axis, joint: Joint, moves: Moves, adds: Steps | None, budget: B
     edges = pairs.searchsorted(np.arange(len(steps) + 1) * states)
     present = np.diff(edges).nonzero()[0]
     budget.hold(len(present) * width * len(axis))
-    old, by = joint.values[None], steps[present, None]
+    old, by = joint.values[None], steps[present, None].astype(np.int64)
     moved = np.where([count.is_max for count in axis], np.maximum(old, by), old + by)
     if reach(moved) > LIMIT:
         raise too_big(axis[0].terms[0][0])
@@ -77,7 +77,7 @@ def pushed(axis: Axis, joint: Joint, moves: Moves, adds: Steps | None, budget: B
         cells = column.repeat(np.diff(edges)[present], axis=0)
         cells += (pairs % states * len(values))[:, None]
         budget.spend(3 * cells.size)
-        flat = np.bincount(cells.ravel(), totals.ravel(), states * len(values))
+        flat = summed(cells.ravel(), totals.ravel(), states * len(values))
         return Joint(values, flat.reshape(states, len(values)))
     chance = np.zeros((states, len(values)))
     for place, first in zip(present.tolist(), column[:, 0].tolist(), strict=True):

@@ -10,7 +10,7 @@ from simcore.engine.code import Names
 from simcore.engine.columns import OPERATIONS, Column, Value, array_of, mask_of, multiply, taken
 from simcore.engine.exact.axes import Axes
 from simcore.engine.exact.budget import MOST_STATES, Budget, TooBigError
-from simcore.engine.exact.distinct import distinct, hashed
+from simcore.engine.exact.distinct import distinct, hashed, summed
 from simcore.engine.exact.joints import Joint, Moves, likely, pushed, stacked, trimmed
 from simcore.engine.exact.outcomes import Outcomes, order_of
 from simcore.engine.exact.weighted import Floats, Weighted
@@ -134,7 +134,7 @@ class Paths(Weighted):
         self.budget.spend(60_000 + self.size * (30 + 2 * len(keys)))
         examples, rank = distinct(hashed([("", self.origin), *keys], self.size))
         if len(examples) < self.size:
-            chance = np.bincount(rank, self.chance)
+            chance = summed(rank, self.chance)
             self.become(self.rows(examples))
             self.chance = chance
         self.is_split = False
@@ -147,7 +147,7 @@ class Paths(Weighted):
             self.read(name)
         budget.spend(150_000 + self.size * (50 + 2 * len(self.columns)))
         examples, target = distinct(hashed(self.columns.items(), self.size))
-        weights = np.bincount(target, self.mass())
+        weights = summed(target, self.mass())
         is_kept = likely(weights, _LEAST_STATES)
         states = is_kept.nonzero()[0]
         if len(states) > MOST_STATES:
@@ -214,9 +214,9 @@ class Paths(Weighted):
         if not isinstance(times, Column) or len(counts := np.unique(times.values.clip(0))) > 200:
             return []
         self.gather(rounds.live_within | rounds.live)
-        times = array_of(self.read(rounds.countdown), self.size)
-        waiting = [(int(n), self.rows((times == n).nonzero()[0])) for n in counts if n]
-        self.become(self.rows((times <= 0).nonzero()[0]))
+        left = array_of(self.read(rounds.countdown), self.size)
+        waiting = [(int(n), self.rows((left == n).nonzero()[0])) for n in counts if n]
+        self.become(self.rows((left <= 0).nonzero()[0]))
         return waiting
 
     # Rules
@@ -259,7 +259,7 @@ class Paths(Weighted):
         codes = hashed(given.items(), self.size)
         examples, rank = distinct(codes)
         mass = self.mass()
-        weights = np.bincount(rank, mass if power == 1 else mass * self.chance ** (power - 1))
+        weights = summed(rank, mass if power == 1 else mass * self.chance ** (power - 1))
         weights = weights if power == 1 else np.minimum(weights, self.weights.max())
         codes = codes.take(examples)
         cases = known.find(codes, weights)

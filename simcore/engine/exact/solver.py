@@ -11,7 +11,7 @@ from simcore.engine.columns import Value, array_of, taken, value_of
 from simcore.engine.compiling.given import NotUniformError
 from simcore.engine.exact.axes import Axes
 from simcore.engine.exact.budget import Budget, TooBigError
-from simcore.engine.exact.distinct import distinct, hashed, runs
+from simcore.engine.exact.distinct import distinct, hashed, runs, summed
 from simcore.engine.exact.joints import Joint
 from simcore.engine.exact.paths import Paths, Solving
 from simcore.engine.exact.replay import replayed
@@ -111,9 +111,9 @@ class _Solver:
         for ready in trip.stages:
             solving = self._solving(ready, needs)
             if ready is trip.stages[0]:
-                cells = {CELL: value_of(np.arange(self._cells))}
+                start = {CELL: value_of(np.arange(self._cells))}
                 so_far = [
-                    Paths(self._book, solving, dict(cells), np.ones(self._cells)) for _ in needs
+                    Paths(self._book, solving, dict(start), np.ones(self._cells)) for _ in needs
                 ]
             self._join(ready, solving, so_far, needs)
         spreads = []
@@ -209,7 +209,7 @@ class _Solver:
         rows.forget(code.reads(*terms) | ready.stage.carried | {FATE})
         examples, rank = distinct(hashed(rows.columns.items(), rows.size))
         if axis is None or not ends.joints:
-            chance = np.bincount(rank, ends.mass(), len(examples))[:, None]
+            chance = summed(rank, ends.mass(), len(examples))[:, None]
         else:
             chance = np.zeros((len(examples), len(ends.joints[axis].values)))
             np.add.at(chance, rank, ends.joints[axis].chance[ends.origin])

@@ -112,7 +112,7 @@ def end_to_end(parts: Sequence[Mapping[str, Value]], sizes: Iterable[int]) -> di
     """With 0 where a part lacks a column."""
     edges = np.cumsum([0, *sizes]).tolist()
     places = list(map(slice, edges, edges[1:]))
-    columns = {}
+    columns: dict[str, Value] = {}
     for name in dict.fromkeys(name for part in parts for name in part):
         values = [part.get(name, 0) for part in parts]
         first = 0 if isinstance(values[0], Column) else values[0]

@@ -97,7 +97,7 @@ def _operation(term: code.Op, parts: list[Evaluate], naming: Naming) -> Evaluate
 
 
 def _where(rows: Numbers, test: Column, wanted: bool, part: Evaluate) -> Value:
-    """Both sides are worked out for every row, so a refusal stands only if a row needs that side."""
+    """Both sides are worked out for every row. A refusal stands only if a row needs its side."""
     try:
         return part(rows)
     except InputError:

@@ -63,7 +63,7 @@ class _Narrowed(Numbers):
         return self._whole.read(name)
 
 
-class Roll(Protocol):
+class Roll(Hashable, Protocol):
     """Dice whose odds may rest on some numbers."""
 
     def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Odds: ...

@@ -5,7 +5,7 @@ taken. One that few take is played on a packed copy of those few.
 """
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -58,7 +58,7 @@ class Batch:
     """What all the frames of one batch share."""
 
     dice: DiceSource
-    watcher: Watcher | None = None
+    watcher: Watcher = field(default_factory=Watcher)
     #: Plays the journey in one slot alone, which finds an endless loop a hundred times sooner.
     scout: Callable[[int], object] | None = None
     counts_each: bool = False
@@ -161,7 +161,7 @@ class Journeys(Frame):
             self.among(self.real.nonzero()[0], play, None, site)
 
     def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
-        if self.batch.watcher:
+        if type(self.batch.watcher) is not Watcher:
             real = slice(None) if self.real is None else self.real.nonzero()[0]
             seen = {name: array_of(value, self.size)[real] for name, value in values.items()}
             self.batch.watcher.sees(Seen(event, about, self.slots[real], seen))
