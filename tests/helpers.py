@@ -3,16 +3,14 @@ import io
 import math
 from pathlib import Path
 
-from simcore.engine.batch import Batch, Key
-from simcore.engine.bookkeeping import one
-from simcore.engine.frame import Frame
-from simcore.engine.play import play, play_phase
-from simcore.engine.scripted import ScriptedDice
 from typer.testing import CliRunner
 
 from simcore.cli.commands import cli
-from simcore.engine.fields import FATE, State
-from simcore.engine.measure import metric
+from simcore.engine.fields import Max, State, Sum
+from simcore.engine.measure import FATES, declared, metric
+from simcore.engine.playing.dice import ScriptedDice
+from simcore.engine.runner import play_block
+from simcore.engine.watch import Watch, Watcher
 from simcore.questions.request import request
 from simcore.tables.house import house_rules_from_text
 
@@ -35,41 +33,53 @@ def scenario(system, rules=None, **settings):
     return request("run", system, settings, rules, None).scenario
 
 
-def _batch(system, dice, settings):
-    made = scenario(system, **settings)
-    return Batch([made], 1, ScriptedDice(dice), set(made.rulebook.fields))
+class _Told(Watcher):
+    """While a journey is told, every roll is made, and tables throw their totals."""
+
+    watch = Watch(tells=True)
 
 
-def scripted(system, dice, **settings):
+def _played(made, dice, measures):
+    script = ScriptedDice(dice)
+    played = play_block([made], range(1), 0, measures, _Told, script)
+    assert script.left == []
+    return {measure.name: played[measure][0].item() for measure in measures}
+
+
+def scripted(system, dice, rules=None, **settings):
     """Every metric of one whole journey on these totals, which must all be used."""
-    batch = _batch(system, dice, settings)
-    frame = play(batch, batch.tracked)
-    assert batch.dice.left == []
-    book = batch.rulebook
-    found = {name: metric(book, name).of(frame)[0].item() for name in book.metrics}
-    return found | {"fate": [None, *book.system.fates][one(frame.column(Key(FATE)).values)]}
+    made = scenario(system, rules, **settings)
+    book = made.rulebook
+    found = _played(made, dice, [FATES, *(metric(book, name) for name in book.metrics)])
+    return found | {"fate": [None, *book.system.fates][found[FATES.name]]}
 
 
-def changes(system, phase, dice, state=None, **settings):
-    """What one phase changes, on these totals: sums by their amount, and state by its new value.
+def changes(system, text, dice, state=None, **settings):
+    """What some rule text changes, on these totals: tallies by how much, and state to what.
 
     A traveller's state is named like `mud.0`.
     """
-    batch = _batch(system, dice, settings)
-    frame = Frame(batch)
-    for name, value in (state or {}).items():
-        field, _, who = name.partition(".")
-        frame.column(Key(field, int(who) if who else None)).set(None, value)
-    before = {key: one(column.values) for key, column in frame.columns.items()}
-    play_phase(frame, phase, 0, 0)
-    batch.settle()
-    assert batch.dice.left == []
-    found = {name: one(values) for name, values in batch.counted().items() if one(values)}
-    for key in frame.changed:
-        assert isinstance(batch.fields[key.name], State)
-        if (now := one(frame.columns[key].values)) != before.get(key, batch.start(key)):
-            found[key.name if key.traveller is None else f"{key.name}.{key.traveller}"] = now
-    return found
+    set_up = ["let ready = true"]
+    for key, value in (state or {}).items():
+        name, _, who = key.partition(".")
+        guard = f"for each traveller:\n    if traveller == {int(who) + 1}: " if who else ""
+        set_up.append(f"{guard}{name} = {value}")
+    before = _fields_after(system, set_up, [], settings)
+    after = _fields_after(system, [*set_up, text], dice, settings)
+    return {name: value for name, value in after.items() if value != before[name]}
+
+
+def _fields_after(system, lines, dice, settings):
+    text = "\n".join(lines)
+    made = scenario(system, house(f"[rules]\njourney = '''\n{text}\n'''"), **settings)
+    formulas = {}
+    for name, field in made.rulebook.fields.items():
+        if isinstance(field, State) and field.per_traveller:
+            for who in range(made.values["party"]):
+                formulas[f"{name}.{who}"] = f"total({name} * (traveller == {who + 1}))"
+        elif isinstance(field, State | Sum | Max):
+            formulas[name] = name
+    return _played(made, dice, [declared(made.rulebook, *pair) for pair in formulas.items()])
 
 
 def agree(row, mean, sd, n):
