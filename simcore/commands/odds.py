@@ -45,7 +45,7 @@ def odds(given: "Given") -> "Odds | DiceOdds":
     if isinstance(source, str) and not is_file and GROUP.search(source):
         _refuse(given, "dice, which go in one pair of quotes", o.TABLE_NAME, COLUMN, DICE, *o.HOUSE)
         return DiceOdds(read_dice(source), shift)
-    if not is_file or is_python_file(source) or is_game_file(source):
+    if not is_file or is_python_file(str(source)) or is_game_file(str(source)):
         _refuse(given, "a system", COLUMN)
         asked = request("odds", source, {}, given[o.RULES], given[o.TABLE])
         known = asked.rulebook.tables

@@ -13,15 +13,16 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
-from simcore.errors import canonical
+from simcore.errors import InputError, canonical, quoted
 from simcore.tables.escaping import for_spreadsheet, from_spreadsheet, printable
 from simcore.tables.house import load_toml
 from simcore.tables.readers.rules_sheet import HEADER, SHEET_NAME
 from simcore.tables.table import Table
-from simcore.tables.writers import rows_of
+from simcore.tables.writers import rows_of, rule_text
 
 _Rows: TypeAlias = Sequence[Sequence[str | float]]
 _LONGEST_NAME = 31
+_LONGEST_CELL = 32_000
 _WIDEST = 60
 #: The same rules give the same bytes, so that an export can tell its own file from an edited one.
 _DATE = (2000, 1, 1, 0, 0, 0)
@@ -69,6 +70,8 @@ def _rule_rows(rules: str) -> _Rows:
             )
     if added := {n: value for n, value in settings.items() if isinstance(value, dict | list)}:
         rest["settings"] = added
+    if isinstance(changed := rest.get("rules"), dict):
+        rest["rules"] = {heading: rule_text(text) for heading, text in changed.items()}
     return [*rows, *(("toml", "", line) for line in tomlkit.dumps(rest).splitlines())]
 
 
@@ -95,6 +98,8 @@ def _add_sheet(book: Workbook, name: str, rows: _Rows) -> None:
 
 def _as_text(text: str) -> str:
     """Escape only what the reader would otherwise take for an escape."""
+    if len(text) > _LONGEST_CELL:
+        raise InputError(f"{quoted(text)} is too long for a cell. Export to .toml instead.")
     text = text if from_spreadsheet(text) == text else for_spreadsheet(text)
     return re.sub("_(?=x[0-9a-fA-F]{4}_)", "_x005F_", re.sub("[\ufffe\uffff]", "", printable(text)))
 

@@ -25,7 +25,7 @@ def house_rules_text(
     for comment in comments:
         document.add(tomlkit.comment(printable(" ".join(comment.split()))))
     document.update({"format": FORMAT, "system": system})
-    texts = {heading: _rule_text(text) for heading, text in (rules or {}).items()}
+    texts = {heading: rule_text(text) for heading, text in (rules or {}).items()}
     listed = {**(sections or {}), "rules": texts}
     document.update(
         sorted(((k, v) for k, v in listed.items() if v), key=lambda p: type(p[1]) is dict)
@@ -46,7 +46,7 @@ def house_rules_text(
     return "\n".join(parts)
 
 
-def _rule_text(text: str) -> object:
+def rule_text(text: str) -> object:
     import tomlkit
 
     if "\n" not in text or "'''" in text or not text.replace("\n", "").isprintable():

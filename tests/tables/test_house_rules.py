@@ -77,7 +77,7 @@ def test_a_replacement_without_effects_is_refused(write):
         ("[settings]\nskil = 3", "house.toml: unknown setting 'skil'"),
         ('[settings]\nperil = "1..4"', "peril: '1..4' is not allowed"),
         ('tallies = ["peril"]', "means something already"),
-        ('tallies = ["<script>"]', "cannot name a tally"),
+        ('tallies = ["<script>"]', "cannot be a name"),
         ('system = "hexcrawl"', "these rules are for hexcrawl"),
         (
             '[tables.threats]\nrows = [{ roll = "1-6", efect = "" }]',

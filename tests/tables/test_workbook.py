@@ -27,8 +27,17 @@ tallies = ["storms"]
 reroll_at = -3
 move_faster = true
 base_time = 7.4
+peril = "2/5/3"
+gale = { default = 2, min = 0, max = 9, help = "days lost to a gale" }
+[rules]
+blow = '''
+if gale > 1:
+
+    delay += gale
+'''
 [tables.falling_prey]
 dice = "3d6dl1"
+effect = "blow"
 rows = [
   { roll = "2-5", result = "=1+1", effect = "storms += 1; roll history", worth = -2.5 },
   { roll = "6-12", result = "3-5", effect = "roll what_the_storm_leaves_on_the_road", worth = 0 },
@@ -38,13 +47,14 @@ dice = "4dF"
 rows = [{ roll = "-4 to -1", result = "#N/A" }, { roll = "0+", result = "007" }]
 [tables.what_the_storm_leaves_on_the_road]
 dice = "d66"
+deck = true
 rows = [{ roll = "11-66", result = "'=x", effect = "delay += 1" }]
 """
 
 
 def in_force(system, rules):
     book = scenario(system, rules).rulebook
-    return book.tables, book.tallies, book.usual
+    return book.tables, book.tallies, book.usual, simcore.export(system, rules=rules)
 
 
 @pytest.fixture
