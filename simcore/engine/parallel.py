@@ -8,33 +8,34 @@ Where there are neither, as in a browser, this process does the jobs in turn.
 import os
 import signal
 import sys
-import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from simcore.engine import progress
+from simcore.errors import InputError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 #: A worker gains only with this many journeys to play. A thread needs them in every job.
 WORTH_A_WORKER = 2**17
 #: Each worker holds a block in memory.
 MAX_WORKERS = 16
+#: Each worker may be this many jobs ahead of the one awaited, so that memory stays flat.
+_AHEAD = 4
 
 T = TypeVar("T")
 U = TypeVar("U")
 
-#: In a worker, what it does with a job's number.
-_work: ContextVar[Callable[[int], Any] | None] = ContextVar("work", default=None)
+_is_worker = ContextVar("is_worker", default=False)
 
 
 def workers_for(asked: int | None) -> int:
-    if _work.get() or sys.platform in ("emscripten", "wasi"):
+    if _is_worker.get() or sys.platform in ("emscripten", "wasi"):
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(asked or cores or 1, MAX_WORKERS)
@@ -62,75 +63,94 @@ def in_parallel(
 
 
 def _threaded(work: Callable[[int], T], jobs: int, workers: int) -> Iterator[T]:
-    from concurrent.futures import ThreadPoolExecutor
+    """The results in order, or as many as there were threads to be had for."""
+    from concurrent.futures import Future, ThreadPoolExecutor
 
-    return _pooled(partial(ThreadPoolExecutor, workers, "", _work.set, (work,)), jobs, workers)
-
-
-def _forked(work: Callable[[int], T], jobs: int, workers: int) -> Iterator[T]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    start = partial(ProcessPoolExecutor, workers, get_context("fork"), _start_forked, (work,))
-    yield from _pooled(start, jobs, workers)
-    # The pool's own threads linger for a moment, and would bar the next fork.
-    patience = time.monotonic() + 0.05
-    while not _is_only_thread() and time.monotonic() < patience:
-        time.sleep(0.0005)
-
-
-def _pooled(start: Callable[[], Executor], jobs: int, workers: int) -> Iterator[Any]:
-    """The results in order, until a worker is killed or cannot be started.
-
-    Few jobs wait at a time, so that memory stays flat and Ctrl-C is soon obeyed.
-    """
+    pool = ThreadPoolExecutor(workers, initializer=_is_worker.set, initargs=(True,))
+    waiting: deque[Future[T]] = deque()
     try:
-        pool = start()
-    except (OSError, NotImplementedError):
-        return
-    waiting: deque[Future[Any]] = deque()
-    try:
-        with suppress(BrokenExecutor):
-            for job in range(jobs):
-                try:
-                    waiting.append(pool.submit(_do, job))
-                except (OSError, RuntimeError):
-                    break
-                if len(waiting) > workers:
-                    yield waiting.popleft().result()
-            while waiting:
+        for job in range(jobs):
+            try:
+                waiting.append(pool.submit(work, job))
+            except RuntimeError:
+                break
+            if len(waiting) > workers:
                 yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
 
 
+def _forked(work: Callable[[int], T], jobs: int, workers: int) -> Iterator[T]:
+    """The results in order, until a worker dies or cannot be started.
+
+    Each has a pipe of its own, which ends when it does. The library's pools share one, and wait
+    for ever on a worker that is killed halfway through sending a result.
+    """
+    from multiprocessing import get_context
+    from multiprocessing.connection import wait
+
+    context = get_context("fork")
+    processes, pipes = [], list["Connection"]()
+    try:
+        for _ in range(workers):
+            ours, theirs = context.Pipe()
+            pipes.append(ours)
+            process = context.Process(target=_serve, args=(work, theirs, pipes), daemon=True)
+            with theirs, _deaf_to_ctrl_c():
+                process.start()
+                processes.append(process)
+        idle, given, results = pipes.copy(), 0, dict[int, T | InputError]()
+        for job in range(jobs):
+            while job not in results:
+                while idle and given < min(jobs, job + _AHEAD * workers):
+                    idle.pop().send(given)
+                    given += 1
+                ready = wait(pipes)
+                for pipe in filter(ready.__contains__, pipes):
+                    results.update(pipe.recv())
+                    idle.append(pipe)
+            if isinstance(result := results.pop(job), InputError):
+                raise result
+            yield result
+    except (EOFError, OSError):
+        return
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
+        for pipe in pipes:
+            pipe.close()
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A worker that starts now stays so, and leaves the talking to its parent."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _serve(work: Callable[[int], object], pipe: "Connection", parents: list["Connection"]) -> None:
+    """On any fault but bad input it just ends. The parent then meets that fault for itself."""
+    for inherited in parents:
+        inherited.close()
+    _is_worker.set(True)
+    with progress.listening(None), suppress(Exception):
+        while True:
+            job = pipe.recv()
+            try:
+                pipe.send({job: work(job)})
+            except InputError as error:
+                pipe.send({job: error})
+
+
 def _can_fork() -> bool:
+    """The kernel counts the threads, since Python does not know of those of pandas or BLAS."""
     from multiprocessing import current_process
 
-    return sys.platform == "linux" and _is_only_thread() and not current_process().daemon
-
-
-def _is_only_thread() -> bool:
-    """The kernel is asked, since `threading` does not know of those that pandas or BLAS start."""
-    return len(list(Path("/proc/self/task").glob("*"))) == 1
-
-
-def _start_forked(work: Callable[[int], Any]) -> None:
-    _work.set(work)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # leave the talking to the parent
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-
-
-def _die_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _do(job: int) -> Any:
-    work = _work.get()
-    assert work
-    with progress.listening(None):
-        return work(job)
+    threads = len(list(Path("/proc/self/task").glob("*")))
+    return sys.platform == "linux" and threads == 1 and not current_process().daemon

@@ -38,6 +38,37 @@ print(list(in_parallel(work, range(8), 10**9, 2, "")))
 
 
 @on_linux
+def test_a_worker_killed_halfway_through_its_result_hangs_nothing():
+    code = """
+from multiprocessing.connection import Connection
+def send_half(pipe, data):
+    os.write(pipe.fileno(), bytes(data)[:6])
+    os.kill(os.getpid(), 9)
+def work(job):
+    if job == 2 and os.getpid() != home:
+        Connection._send = send_half
+    return job
+print(list(in_parallel(work, range(5), 10**9, 2, "")))
+"""
+    assert printed(code) == str([*range(5)])
+
+
+@on_linux
+def test_a_fault_in_a_forked_worker_is_raised_as_itself():
+    code = """
+from simcore.errors import InputError
+for kind in (InputError, OSError):
+    def work(job):
+        raise kind("no")
+    try:
+        list(in_parallel(work, range(5), 10**9, 2, ""))
+    except kind as error:
+        print(error)
+"""
+    assert printed(code).split() == ["no", "no"]
+
+
+@on_linux
 def test_it_forks_time_after_time_but_never_beside_a_native_thread():
     code = """
 import ctypes
