@@ -32,10 +32,11 @@ def round_site(number: int) -> int:
     return (number + 1) * 0x9E3779B97F4A7C15
 
 
-def keys_of(seed: int, journeys: range) -> Luck:
+def keys_of(seed: int, journeys: range | Luck) -> Luck:
     """A number for each journey, from which all its luck is made."""
-    numbers = np.arange(journeys.start, journeys.stop, dtype=np.uint32)
-    return luck_at(luck_at(numbers, site_of("seed", 0, seed)), site_of("keys", 0, seed))
+    if isinstance(journeys, range):
+        journeys = np.arange(journeys.start, journeys.stop, dtype=np.uint32)
+    return luck_at(luck_at(journeys, site_of("seed", 0, seed)), site_of("keys", 0, seed))
 
 
 def luck_at(keys: Luck, site: int) -> Luck:

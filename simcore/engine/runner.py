@@ -59,7 +59,7 @@ class Played(Generic[W]):
 @overload
 def play_block(
     scenarios: Sequence[Scenario],
-    journeys: range,
+    journeys: range | Luck,
     seed: int,
     measures: Iterable[Measure],
     *,
@@ -68,7 +68,7 @@ def play_block(
 @overload
 def play_block(
     scenarios: Sequence[Scenario],
-    journeys: range,
+    journeys: range | Luck,
     seed: int,
     measures: Iterable[Measure],
     watcher: Callable[[], W],
@@ -76,7 +76,7 @@ def play_block(
 ) -> Played[W]: ...
 def play_block(
     scenarios: Sequence[Scenario],
-    journeys: range,
+    journeys: range | Luck,
     seed: int,
     measures: Iterable[Measure],
     watcher: Callable[[], Watcher] = Watcher,

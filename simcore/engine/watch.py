@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from simcore.engine.procedure import Phase
-from simcore.whole import Array, Index
+from simcore.whole import Array, Index, Mask
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Watch:
     tells: bool = False
     #: "decision", about each `choose`, with what the players know and, as "", their answer.
     choices: bool = False
+    #: What they know besides the choice's own values: pairs of a choice and a formula.
+    facts: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Watcher:
 
     def sees(self, seen: Seen) -> None:
         """One event, for some journeys."""
+
+    def decides(self, seen: Seen) -> Mask | None:
+        """It may answer a "decision" in the players' place."""
+        self.sees(seen)
+        return None
 
 
 @dataclass(frozen=True)

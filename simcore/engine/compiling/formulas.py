@@ -1,6 +1,7 @@
 """From a formula's tree to a term, and to the statements that its dice and rules need."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -288,18 +289,36 @@ class Formulas(Drawing):
         answer = self.policy(choice, values, self.site(node, scope), scope)
         if self.watch.choices:
             decided = Var(self.temporary(scope))
-            known = dict(zip(choice.takes, values, strict=True))
-            scope.out.append(
-                code.Decide(decided.name, choice.name, answer, self.facts(known, scope))
-            )
+            facts = self.facts(choice, values, scope)
+            scope.out.append(code.Decide(decided.name, choice.name, answer, facts))
             answer = decided
         if self.watch.tells:
             self.tell(scope, "chose", (choice.name, bool(choice.takes)), answer=answer)
         return answer
 
-    def facts(self, values: dict[str, Thing], scope: Scope) -> dict[str, Term]:
-        """What the players know of a decision."""
-        return {name: thing.parts[0] for name, thing in values.items()}
+    def facts(self, choice: Condition, values: Sequence[Thing], scope: Scope) -> dict[str, Term]:
+        """What the players know of a decision, each as a policy would write it.
+
+        A result is known by its `.row`. A formula that rolls dice or plays a rule is left out.
+        """
+        facts: dict[str, Term] = {}
+        for name, thing in zip(choice.takes, values, strict=True):
+            kind, own = thing.kind, thing.parts[0]
+            if kind.name == things.WORD:
+                words = (word for word in sorted(kind.among) if '"' not in word)
+                facts |= {f'{name} == "{w}"': code.op("==", own, self.word(w)) for w in words}
+            elif kind.name == things.TABLE:
+                rows = ((table, self.first_rows[table]) for table in sorted(kind.among))
+                facts |= {f"{name} == {table}": code.op("==", own, row) for table, row in rows}
+            else:
+                facts[f"{name}.row" if kind.name == things.RESULT else name] = own
+        for text in (text for name, text in self.watch.facts if name == choice.name):
+            inner = scope.apart(0, out=[], is_shipped=False, is_still="it is not a fact.")
+            with suppress(InputError):
+                term = self.number(self.formula(text), inner)
+                if not inner.out:
+                    facts.setdefault(text, term)
+        return facts
 
     def policy(self, choice: Condition, values: Sequence[Thing], site: int, scope: Scope) -> Term:
         """The players' answer, under each scenario's own policy."""

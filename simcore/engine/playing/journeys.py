@@ -162,12 +162,19 @@ class Journeys(Frame):
 
     def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
         if type(self.batch.watcher) is not Watcher:
-            real = slice(None) if self.real is None else self.real.nonzero()[0]
-            seen = {name: array_of(value, self.size)[real] for name, value in values.items()}
-            self.batch.watcher.sees(Seen(event, about, self.slots[real], seen))
+            self.batch.watcher.sees(self._seen(event, about, values))
+
+    def _seen(self, event: str, about: Hashable, values: Mapping[str, Value]) -> Seen:
+        real = slice(None) if self.real is None else self.real.nonzero()[0]
+        seen = {name: array_of(value, self.size)[real] for name, value in values.items()}
+        return Seen(event, about, self.slots[real], seen)
 
     def decide(self, name: str, choice: str, usual: Value, facts: Mapping[str, Value]) -> None:
-        self.note("decision", choice, {**facts, "": usual})
+        answers = self.batch.watcher.decides(self._seen("decision", choice, {**facts, "": usual}))
+        if answers is not None:
+            everyone = np.zeros(self.size, np.bool_)
+            everyone[slice(None) if self.real is None else self.real] = answers
+            usual = truth_of(everyone)
         self.write(name, usual)
 
     def spend(self, steps: int, at: Span) -> None:
