@@ -11,7 +11,7 @@ from simcore.tables import writers
 from simcore.tables.table import Table
 
 #: The key for which an entry's short form stands.
-_SHORT_FOR = {
+SHORT_FOR = {
     "settings": "default", "choices": "default", "state": "start", "formulas": "value",
     "metrics": "value", "tallies": "help",
 }  # fmt: skip
@@ -85,11 +85,11 @@ def _declared(rulebook: Rulebook) -> dict[str, Any]:
     merged: dict[str, Any] = {"settings": {}}
     for house in rulebook.layers:
         for part, body in {**house.sections, "settings": house.settings}.items():
-            if part in _SHORT_FOR and isinstance(body, dict):
+            if part in SHORT_FOR and isinstance(body, dict):
                 own = merged.setdefault(part, {})
                 for key, entry in body.items():
                     name = canonical(key) if "(" not in key else key
-                    entry = entry if isinstance(entry, dict) else {_SHORT_FOR[part]: entry}
+                    entry = entry if isinstance(entry, dict) else {SHORT_FOR[part]: entry}
                     rivals = [k for k in own if k.partition("(")[0] == name.partition("(")[0]]
                     name = max([name, *rivals], key=len)
                     own[name] = {

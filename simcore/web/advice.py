@@ -5,7 +5,7 @@ Each is a generator that yields its progress, so that the page can leave off bet
 
 from collections.abc import Generator, Mapping, Sequence
 from itertools import product
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -39,7 +39,7 @@ def advice(trip: SetTrip) -> Steps:
     return ""
 
 
-def _option(trip: SetTrip, answers: Answers, figures: Mapping[str, str]) -> dict[str, object]:
+def _option(trip: SetTrip, answers: Answers, figures: Mapping[str, str]) -> dict[str, Any]:
     in_time, arrival = answers.mean(trip.in_time.name)[0], float(answers.arrival[0])
     return {
         "share": in_time.value,
@@ -54,7 +54,7 @@ def _ladder(trip: SetTrip, ladder: Ladder) -> Steps:
     now = written((trip.rulebook.usual | dict(trip.scenario.given))[name])
     measures = [trip.in_time, *declared_figures(trip.rulebook, ladder.figures)]
     for done, (value, scenario) in enumerate(_rungs(trip, ladder, now).items(), start=1):
-        answers = trip.played(scenario, measures, JOURNEYS)
+        answers = trip.played([scenario], measures, JOURNEYS)
         row = {"value": value, "is_now": value == now, "feels": rungs(answers, ladder)[0]}
         rows.append(row | _option(trip, answers, ladder.figures))
         yield done / (len(ladder.values) + 2)
@@ -81,26 +81,24 @@ def _rungs(trip: SetTrip, ladder: Ladder, now: str) -> dict[str, Scenario]:
 
 def _policies(trip: SetTrip, policies: Policies) -> Steps:
     measures = [trip.in_time, *declared_figures(trip.rulebook, policies.costs)]
-    names, looks = list(policies.candidates), []
+    names = list(policies.candidates)
     every = [tuple(map(written, values)) for values in product(*policies.candidates.values())]
     # The simplest first, so that it wins a tie.
     every.sort(key=lambda policy: sum({"false": 0, "true": 2}.get(value, 3) for value in policy))
 
-    def played(policy: Sequence[str], n: int) -> Answers:
-        scenario = trip.scenario.changed(**dict(zip(names, policy, strict=True)))
-        return trip.played(scenario, measures, n)
+    def played(some: Sequence[Sequence[str]], n: int) -> Answers:
+        settings = (dict(zip(names, policy, strict=True)) for policy in some)
+        return trip.played([trip.scenario.changed(**each) for each in settings], measures, n)
 
-    for done, policy in enumerate(every):
-        looks.append(played(policy, _FIRST_LOOK))
-        yield 0.6 * done / len(every)
     values = trip.rulebook.usual | dict(trip.scenario.given)
     now = tuple(written(values[name]) for name in names)
     reasons: dict[tuple[str, ...], list[str]] = {now: [], every[0]: []}
-    for reason, place in _winners(looks, measures).items():
+    for reason, place in _winners(played(every, _FIRST_LOOK), measures).items():
         reasons.setdefault(every[place], []).append(reason)
-    rows = []
-    for done, (policy, why) in enumerate(reasons.items()):
-        answers = played(policy, JOURNEYS if policy == now else _SECOND_LOOK)
+    yield 0.4
+    rows: list[dict[str, Any]] = []
+    for done, (policy, why) in enumerate(reasons.items(), start=1):
+        answers = played([policy], JOURNEYS if policy == now else _SECOND_LOOK)
         settings = dict(zip(names, policy, strict=True))
         parts = [
             (label_of(trip.rulebook.settings[name]), when_words(value))
@@ -109,20 +107,20 @@ def _policies(trip: SetTrip, policies: Policies) -> Steps:
         ]
         row = {"settings": settings, "parts": parts, "why": why, "is_now": policy == now}
         rows.append(row | _option(trip, answers, policies.costs))
-        yield 0.6 + 0.4 * done / len(reasons)
-    rows.sort(key=lambda row: -float(str(row["share"])))
-    about = {"tried": len(every), "first": _FIRST_LOOK, "n": _SECOND_LOOK, "costs": policies.costs}
+        yield 0.4 + 0.5 * done / len(reasons)
+    rows.sort(key=lambda row: -row["share"])
+    about = {"tried": len(every), "first": _FIRST_LOOK, "n": _SECOND_LOOK, "policies": policies}
     note = SURVIVORS * any(row["arrive"] for row in rows)
     return rendered("policies", aim=trip.aim, rows=rows, note=note, **about)
 
 
-def _winners(looks: Sequence[Answers], measures: Sequence[Measure]) -> dict[str, int]:
+def _winners(answers: Answers, measures: Sequence[Measure]) -> dict[str, int]:
     """The policy with the best chance, and of those near it the one with least of each cost."""
-    chances, *costs = (np.array([a.mean(m.name).value[0] for a in looks]) for m in measures)
-    arrival = np.array([answers.arrival[0] for answers in looks])
-    running = (chances >= _NEARLY * chances.max()) & reliable(arrival)
+    chances, *costs = (answers.mean(measure.name).value for measure in measures)
+    running = (chances >= _NEARLY * chances.max()) & reliable(answers.arrival)
     winners = {"best chance": int(chances.argmax())} if chances.any() else {}
     for measure, cost in zip(measures[1:], costs, strict=True):
         if running.any():
-            winners[f"least {measure.name}"] = int(np.where(running, cost, np.inf).argmin())
+            least = "fewest" if measure.name.endswith("s") else "least"
+            winners[f"{least} {measure.name}"] = int(np.where(running, cost, np.inf).argmin())
     return winners

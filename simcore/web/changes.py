@@ -5,16 +5,19 @@ from difflib import SequenceMatcher
 
 from simcore.analysis.pairing import Difference, paired
 from simcore.engine.measure import Measure
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import scenario_of
-from simcore.questions.variants import with_tallies_shared
+from simcore.engine.scenario import Scenario, scenario_of
+from simcore.engine.settings import written
+from simcore.errors import located
 from simcore.questions.wanted import measure_of
 from simcore.tables.table import Table
 from simcore.views.caveats import some_fail
 from simcore.views.differences import both_sides
 from simcore.views.rounding import figure, interval, percent, spaced
+from simcore.views.words import titled
 from simcore.web import rule_file
+from simcore.web.form import rules_of
 from simcore.web.html import rendered
+from simcore.web.shelf import Game
 from simcore.web.trip import JOURNEYS, SetTrip, method
 
 
@@ -29,32 +32,40 @@ class Change:
 def changes(trip: SetTrip) -> str:
     if not trip.edited.is_changed:
         return rendered("unchanged")
-    written = trip.edited.game.written
-    given = {name: value for name, value in trip.scenario.given.items() if name in written.settings}
-    (base,), (variant,) = with_tallies_shared([[scenario_of(written, given)], [trip.scenario]])
-    shared = [name for name in variant.rulebook.metrics if name in base.rulebook.metrics]
-    headline = [name for name in trip.rulebook.system.headline if name in shared]
-    measures = [measure_of(base.rulebook, name) for name in dict.fromkeys([*headline, *shared])]
-    measures = [trip.in_time, *measures] if trip.length in shared else measures
-    (pairing,), _ = paired(base, [variant], measures, method())
+    base, book = _as_written(trip), trip.rulebook
+    names = dict.fromkeys([*book.system.headline, *book.metrics])
+    shared = [name for name in names if name in base.rulebook.metrics]
+    measures = [trip.in_time] * (trip.length in shared) + [measure_of(book, n) for n in shared]
+    (pairing,), _ = paired(base, [trip.scenario], measures, method())
     moved, unclear = [], []
     for measure in measures:
         difference = pairing.differences[measure.name]
         name = f"Chance of {trip.aim}" if measure is trip.in_time else measure.name
         if difference.is_clear:
             moved.append(_row(name, measure, difference))
-        elif difference.change.value != 0:
+        elif abs(difference.change.value) > 0:
             unclear.append(spaced(name).lower())
+    new = [measure_of(book, name) for name in names if name not in shared]
+    trip.result.play(new)
     both = pairing.arrival[2]
     return rendered(
         "changes",
         edits=_edits(trip),
         moved=moved,
+        new={m.name: figure(trip.result.mean(m)[0], m.is_share) for m in new},
         unclear=unclear,
         both=percent(both) if some_fail(both) else "",
         n=JOURNEYS,
-        notes=trip.rulebook.notes,
+        notes=[titled(trip.edited.unnamed(note)) for note in book.notes],
     )
+
+
+def _as_written(trip: SetTrip) -> Scenario:
+    """The same trip, but for the settings that the rules as written do not have."""
+    book = trip.edited.game.written
+    given = {name: written(v) for name, v in trip.scenario.given.items() if name in book.settings}
+    with located("the rules as written cannot play this trip, so there is nothing to compare"):
+        return scenario_of(book, book.parsed(given))
 
 
 def _row(name: str, measure: Measure, difference: Difference) -> dict[str, str]:
@@ -70,29 +81,38 @@ def _row(name: str, measure: Measure, difference: Difference) -> dict[str, str]:
 
 
 def _edits(trip: SetTrip) -> list[Change]:
-    written, edits = trip.edited.game.written, []
-    for name, table in trip.rulebook.tables.items():
-        if table != (old := written.tables.get(name)):
-            edits.append(_change(spaced(name), _lines(old) if old else [], _lines(table), name))
-    before = _entries_as_written(trip, written)
-    for (section, name), entry in rule_file.entries(trip.edited.text).items():
-        if section != "tables" and entry != (was := before.get((section, name), "")):
-            what = f"{section}: {name}".rstrip(": ")
-            edits.append(_change(what, _text(was).splitlines(), _text(entry).splitlines()))
-    return edits
+    game, tables, edits = trip.edited.game, trip.rulebook.tables, []
+    for name in {**tables, **game.written.tables}:
+        old, new = (_lines(some.get(name)) for some in (game.written.tables, tables))
+        edits.append(_change(spaced(name), old, new, name * (name in tables)))
+    before, after = _entries_as_written(game), rule_file.entries(trip.edited.text)
+    for section, name in {**after, **before} if game.is_whole else after:
+        was = before.get((section, name), before.get((section, name.partition("(")[0]), ""))
+        old, new = (_text(entry).splitlines() for entry in (was, after.get((section, name), "")))
+        if section != "tables":
+            edits.append(_change(f"{section}: {name}".rstrip(": "), old, new))
+    return [edit for edit in edits if edit.gone or edit.new]
 
 
-def _entries_as_written(trip: SetTrip, written: Rulebook) -> dict[tuple[str, str], object]:
-    return {}
+def _entries_as_written(game: Game) -> dict[tuple[str, str], object]:
+    if game.is_whole:
+        return rule_file.entries(game.text)
+    usual = {name: written(value) for name, value in game.written.usual.items()}
+    return {
+        **{("rules", name): text for name, text in rules_of(game.written).items()},
+        **{(kind, name): usual[name] for kind in ("settings", "choices") for name in usual},
+    }
 
 
 def _text(entry: object) -> str:
     if isinstance(entry, dict):
         return "\n".join(f"{key} = {value}" for key, value in entry.items())
-    return "\n".join(map(str, entry)) if isinstance(entry, list) else str(entry)
+    return "\n".join(map(str, entry)) if isinstance(entry, list) else written(entry)
 
 
-def _lines(table: Table) -> list[str]:
+def _lines(table: Table | None) -> list[str]:
+    if not table:
+        return []
     head = [f"dice: {table.dice}", f"every row: {table.effect}" * bool(table.effect)]
     rows = [
         " · ".join(

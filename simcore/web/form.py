@@ -1,10 +1,12 @@
 """What the page's controls and editors are made from."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from simcore.engine.route import RouteSetting
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting, written
 from simcore.engine.studies import Policies
@@ -15,7 +17,7 @@ from simcore.views.rounding import one_in, percent, spaced
 from simcore.views.words import is_timed, titled
 from simcore.web.html import rendered
 from simcore.web.problems import ProblemsError
-from simcore.web.rule_file import Sheet, sheet_of, typed_sheet
+from simcore.web.rule_file import Sheet, sheet_of, tallies_in, typed_sheet
 from simcore.web.work import Edited
 
 #: No setting can have this name.
@@ -38,6 +40,7 @@ class Control:
     group: str = ""
     main: bool = True
     staged: bool = False
+    first_only: bool = False
     low: float = 0
     high: float = 0
     options: Sequence[tuple[str, str]] = ()
@@ -49,7 +52,17 @@ def usual_deadline(rulebook: Rulebook) -> str:
 
 
 def label_of(setting: Setting) -> str:
-    return titled(spaced(setting.name))
+    return setting.label or titled(spaced(setting.name))
+
+
+def in_labels(book: Rulebook, words: str) -> str:
+    """With settings called what the page calls them."""
+    labels = {name: f'"{label_of(setting)}"' for name, setting in book.settings.items()}
+    return re.sub(r"\w+_\w+", lambda name: labels.get(name[0], name[0]), words)
+
+
+def rules_of(book: Rulebook) -> dict[str, str]:
+    return {rule.heading: rule.text.words.strip("\n") for rule in book.system.rules.values()}
 
 
 def form(edited: Edited) -> dict[str, Any]:
@@ -65,7 +78,7 @@ def form(edited: Edited) -> dict[str, Any]:
     with suppress(InputError):
         text = edited.text
         house = house_rules_from_text(text, "")
-        tallies = ", ".join(house.tallies)
+        tallies = ", ".join(tallies_in(text))
         if problems:
             sheets |= {d.name: typed_sheet(d, sheets.get(d.name)) for d in house.tables}
     written_sheets = {name: sheet_of(table) for name, table in base.tables.items()}
@@ -80,7 +93,7 @@ def form(edited: Edited) -> dict[str, Any]:
         "odds": {} if problems else {n: _odds(typed[n], table) for n, table in book.tables.items()},
         "edited": [name for name, sheet in sheets.items() if sheet != written_sheets.get(name)],
         "tallies": tallies,
-        "written": {},
+        "written": {} if edited.game.is_whole else rules_of(base),
         "credit": rendered("credit", credit=book.system.credit),
     }
     return {"form": parts, "problems": problems}
@@ -116,7 +129,7 @@ def _control(setting: Setting, book: Rulebook) -> Control:
     options: list[tuple[str, str]] = []
     if isinstance(setting, Flag):
         kind = "switch"
-    elif isinstance(setting, Choice):
+    elif isinstance(setting, Choice) and not setting.per_traveller:
         kind, options = "choice", [(c, titled(spaced(c))) for c in setting.choices]
     elif isinstance(setting, Condition):
         advice = book.system.advice
@@ -131,16 +144,27 @@ def _control(setting: Setting, book: Rulebook) -> Control:
     return Control(
         setting.name,
         label_of(setting),
-        (f"{titled(setting.help).rstrip('.')}." if setting.help else "") + each,
+        (f"{in_labels(book, titled(setting.help)).rstrip('.')}." if setting.help else "") + each,
         kind,
         usual="" if usual is None else written(usual),
-        blank="none" if usual is None else written(usual),
+        blank=_blank(setting, book),
+        unit=setting.unit,
+        staged=setting.staged,
+        first_only=setting.name in book.system.stages.first_only,
         group=setting.group,
         main=setting in mains,
         low=low,
         high=high,
         options=options,
     )
+
+
+def _blank(setting: Setting, book: Rulebook) -> str:
+    if (usual := book.usual[setting.name]) is not None:
+        return written(usual)
+    if isinstance(setting, RouteSetting):
+        return f"such as {setting.example}"
+    return spaced(setting.stand_in) or "none"
 
 
 def when_words(value: str) -> str:

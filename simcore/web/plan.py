@@ -9,6 +9,7 @@ from simcore.engine.idle import idle_settings
 from simcore.engine.settings import Condition
 from simcore.views.rounding import figure, interval, number, percent
 from simcore.views.words import measure_words
+from simcore.web.form import in_labels
 from simcore.web.html import rendered
 from simcore.web.trip import SetTrip
 
@@ -25,7 +26,9 @@ def plan(trip: SetTrip) -> dict[str, Any]:
     verdict = result.verdict().replace(
         f"The {measure_words(trip.rulebook, trip.in_time)} is {shown}.", ""
     )
-    small_print = [result.small_print(), *result.notes]
+    small_print = [
+        in_labels(trip.rulebook, words) for words in (result.small_print(), *result.notes)
+    ]
     words = rendered(
         "in_words", verdict=verdict, interval=interval(in_time, True), small_print=small_print
     )

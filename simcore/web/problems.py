@@ -1,5 +1,6 @@
 """Mistakes in a visitor's work, each with its place on the page."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import dedent
@@ -8,12 +9,16 @@ from typing import Any
 from simcore.errors import InputError
 from simcore.views.words import titled
 
+_LONG_LIST = re.compile(r" Choose from: ([^.]{100,})\.")
+
 
 @dataclass(frozen=True)
 class Problem:
     message: str
     #: The text at fault, with carets under it.
     marked: str = ""
+    #: What would be right, where that is too long a list for the message.
+    names: str = ""
     setting: str = ""
     table: str = ""
     row: int = 0
@@ -22,6 +27,8 @@ class Problem:
     @staticmethod
     def saying(error: object, **place: Any) -> "Problem":
         message, _, marked = str(error).partition("\n")
+        if listing := _LONG_LIST.search(message):
+            message, place["names"] = message.replace(listing[0], ""), listing[1]
         # A file's name keeps its spelling.
         is_word = message.partition(" ")[0].rstrip(":,").isalpha()
         return Problem(titled(message) if is_word else message, dedent(marked), **place)

@@ -12,6 +12,9 @@ from typing import Any
 from simcore.engine.progress import listening
 from simcore.errors import InputError, unknown
 from simcore.files import MAX_FILE_BYTES
+from simcore.systems import EXAMPLES
+from simcore.views.rounding import spaced
+from simcore.views.words import titled
 from simcore.web import advice, changes, plan, takeaway, uploads
 from simcore.web.form import form
 from simcore.web.html import rendered, template
@@ -56,6 +59,8 @@ def _answered(shelf: Shelf, edited: Edited, ask: str, question: Mapping[str, Any
         case "upload":
             data = base64.b64decode(option("data"))
             return uploads.upload(shelf, edited, option("name"), data, option("table"))
+        case "copy":
+            return uploads.with_copy_of(edited, option("rule"))
         case "adopt":
             return uploads.laid_on(edited, option("text"), "the advised play")
         case "file" if option("kind") == "rules":
@@ -126,8 +131,13 @@ def opening(shelf: Shelf, engine: str) -> dict[str, Any]:
     return {
         "engine": engine,
         "systems": [
-            {"name": g.name, "title": g.name, "group": g.group, "edition": g.edition}
-            for g in shelf.values()
+            {
+                "name": game.name,
+                "title": titled(spaced(game.name)),
+                "group": "Examples" if game.named in EXAMPLES else "Games",
+                "edition": game.edition,
+            }
+            for game in shelf.values()
         ],
         "replies": replies,
         "accepts": ",".join(SUFFIXES),

@@ -1,17 +1,17 @@
 """The text of a visitor's rules, and what is written into it. Their comments and layout stay."""
 
+import json
 from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from simcore.answers.exported import SHORT_FOR
 from simcore.errors import canonical
 from simcore.tables.draft import NO_DICE, Draft
 from simcore.tables.house import load_toml
 from simcore.tables.table import Table
 
 CELLS = ("roll", "result", "effect", "worth")
-#: What an entry gives when it is written as a bare value.
-_SHORT_FOR = {"settings": "default", "choices": "default", "state": "start", "formulas": "value"}
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,36 @@ def _table_text(name: str, sheet: Sheet, old: Table | None) -> str:
     return f"{heading}rows = [\n{''.join(lines)}]"
 
 
+def with_name(text: str, name: str) -> str:
+    """A game's text, with this name if it has none."""
+    is_named = ("name", "") in entries(text)
+    return text if is_named else f"name = {json.dumps(name, ensure_ascii=False)}\n{text}"
+
+
+def tallies_in(text: str) -> list[str]:
+    document = load_toml(text)
+    return _names(document.get(_key(document, "tallies")))
+
+
+def _names(tallies: Any) -> list[str]:
+    return list(map(str, tallies if isinstance(tallies, list | dict) else filter(None, [tallies])))
+
+
 def with_tallies(text: str, names: Sequence[str]) -> str:
     document = _document(text)
-    document[_key(document, "tallies")] = list(names)
+    _set_tallies(document, names)
     return str(document.as_string())
+
+
+def _set_tallies(document: Any, names: Sequence[str], declared: object = None) -> None:
+    """They are a list of names, or a section that says more of each."""
+    key = _key(document, "tallies")
+    old = document.get(key)
+    more = {k: v for some in (old, declared) if isinstance(some, dict) for k, v in some.items()}
+    if more and not isinstance(old, dict):
+        document.pop(key, None)
+    unique = dict.fromkeys(names)
+    document[key] = {name: more.get(name, name) for name in unique} if more else list(unique)
 
 
 def with_rule(text: str, name: str, rule: str) -> str:
@@ -88,7 +114,7 @@ def with_rule(text: str, name: str, rule: str) -> str:
 
     document = _document(text)
     rules = _section(document, "rules", add=True)
-    if name not in rules:
+    if _key(rules, name) not in rules:
         rules[name] = tomlkit.string(f"\n{rule.strip()}\n", literal=True, multiline=True)
     return str(document.as_string())
 
@@ -99,23 +125,25 @@ def stacked(text: str, upper: str) -> str:
     for spelling, value in _document(upper).items():
         key, kind = _key(document, spelling), canonical(spelling)
         if kind == "tallies":
-            lists = ([v] if isinstance(v, str) else v for v in (document.get(key, []), value))
-            document[key] = list(dict.fromkeys(str(name) for some in lists for name in some))
+            _set_tallies(document, _names(document.get(key)) + _names(value), value)
         elif isinstance(value, Mapping) and isinstance(document.get(key), Mapping):
             for name, entry in value.items():
-                _lay(document[key], _key(document[key], name), entry, _SHORT_FOR.get(kind))
+                _lay(document[key], name, entry, SHORT_FOR.get(kind))
         elif kind not in ("format", "system"):
             document[key] = value
     return str(document.as_string())
 
 
 def _lay(section: MutableMapping[str, Any], name: str, entry: object, short: str | None) -> None:
-    old = section.get(name)
+    key = _key(section, name)
+    old = section.get(key)
+    if key != name and "(" in name:  # its values have other names now
+        section[name], key = section.pop(key), name
     if isinstance(old, MutableMapping) and (short or isinstance(entry, Mapping)):
         given = entry if isinstance(entry, Mapping) else {short: entry}
-        old.update({_key(old, str(key)): value for key, value in given.items()})
+        section[key].update({_key(old, str(part)): value for part, value in given.items()})
     else:
-        section[name] = entry
+        section[key] = entry
 
 
 def entries(text: str) -> dict[tuple[str, str], object]:
@@ -135,8 +163,9 @@ def _document(text: str) -> Any:
 
 
 def _key(section: Mapping[str, object], name: str) -> str:
-    """The name as this section spells it."""
-    return next((key for key in section if canonical(key) == canonical(name)), name)
+    """The name as this section spells it, whatever values it takes."""
+    bare = canonical(name.partition("(")[0])
+    return next((key for key in section if canonical(key.partition("(")[0]) == bare), name)
 
 
 def _section(document: Any, name: str, add: bool = False) -> MutableMapping[str, Any]:

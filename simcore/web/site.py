@@ -17,7 +17,7 @@ from pathlib import Path
 from simcore.errors import InputError
 from simcore.files import PathLike, read_bytes
 from simcore.outputs import KnownFile, checksum, write_together
-from simcore.systems import BUILT_IN, is_python_file
+from simcore.systems import BUILT_IN, EXAMPLES, is_python_file
 from simcore.web.replies import PAGE, opening
 from simcore.web.shelf import SHELF_FILE, Game, Shelf, packed
 
@@ -58,8 +58,8 @@ def write_site(shelf: Shelf, out: PathLike, force: bool) -> int:
     for name in [*files, *_RUNTIME, *_MADE]:
         KnownFile(Path(out) / name, (), force, [ours.get(name, -1)])
     files["simcore.zip"] = _zipped(_our_code(shelf))
-    files["opening.json"] = json.dumps(opening(shelf, "worker")).encode()
     files |= _runtime()
+    files["opening.json"] = json.dumps(opening(shelf, "worker")).encode()
     for name, (compiled, plain) in _LIBRARIES.items():
         files[name] = _zipped(_wheel(compiled) | dict(_installed(plain.split())))
     files[_MANIFEST] = json.dumps({name: checksum(data) for name, data in files.items()}).encode()
@@ -77,8 +77,9 @@ def _our_code(shelf: Shelf) -> dict[str, bytes]:
     games = {}
     for name, game in shelf.items():
         files |= _own_files(game)
-        # The folders above it are its owner's business.
-        games[name] = replace(game, named=Path(game.named).name)
+        # A reader has neither the owner's folders nor their file, and is given its text to save.
+        is_own_text = game.is_whole and game.named not in EXAMPLES
+        games[name] = replace(game, named="" if is_own_text else Path(game.named).name)
     return files | {SHELF_FILE: packed(games).encode()}
 
 

@@ -31,7 +31,7 @@ def story(trip: SetTrip, which: str) -> str:
 
 def takeaway(trip: SetTrip) -> str:
     edited = trip.edited
-    needs = edited.file_name if edited.is_changed or edited.game.is_whole else ""
+    needs = edited.game.file_name * edited.needs_file
     result = trip.result
     return rendered("takeaway", needs=needs, credit=result.request.credit, command=result.command)
 
@@ -42,7 +42,8 @@ def _markdown(trip: SetTrip) -> str:
 
 def rules_file(edited: Edited) -> dict[str, Any]:
     """As typed, so that work with a mistake in it can be saved too."""
-    return {"name": edited.file_name, "type": "application/toml", "text": edited.text}
+    text = edited.text if edited.text.strip() else edited.game.heading
+    return {"name": edited.game.file_name, "type": "application/toml", "text": text}
 
 
 def file(trip: SetTrip, kind: str) -> dict[str, Any]:

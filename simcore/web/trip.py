@@ -12,14 +12,14 @@ from simcore.engine.idle import idle_settings
 from simcore.engine.measure import Measure, chance
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario, Sweep, scenario_of
-from simcore.engine.settings import Number, PerTraveller
+from simcore.engine.settings import Number, is_per_traveller
 from simcore.errors import InputError, pick
 from simcore.questions.method import method_of
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, wanted
 from simcore.views.rounding import spaced
 from simcore.views.words import amount, is_timed
-from simcore.web.form import DEADLINE, label_of, usual_deadline
+from simcore.web.form import DEADLINE, in_labels, label_of, usual_deadline
 from simcore.web.problems import Problem, ProblemsError
 from simcore.web.work import Edited
 
@@ -47,7 +47,7 @@ class SetTrip:
         if given is not None:
             return float(given)
         measure = measure_of(self.rulebook, self.length)
-        median = self.played(self.scenario, [measure], JOURNEYS // 10).summary(self.length).p50[0]
+        median = self.played([self.scenario], [measure], JOURNEYS // 10).summary(self.length).p50[0]
         return round(float(median), 2) if math.isfinite(median) else 0
 
     @property
@@ -71,9 +71,10 @@ class SetTrip:
 
     def request(self, command: str) -> Request:
         given, edited = self.scenario.given, self.edited
-        options = {"rules": [edited.file_name] * edited.is_changed}
+        game, files = edited.game, [edited.game.file_name] * edited.needs_file
+        named, rules = (files[0], []) if game.is_whole and files else (game.named, files)
         sweep = Sweep(self.rulebook, given, {}, [self.scenario])
-        return Request(command, edited.game.named, sweep, options)
+        return Request(command, named, sweep, {"rules": rules})
 
     def wanted(self) -> Wanted:
         return wanted(self.rulebook, [], [self.condition], method())
@@ -82,17 +83,17 @@ class SetTrip:
     def result(self) -> Trip:
         return Trip(self.request("run"), self.wanted())
 
-    def played(self, scenario: Scenario, measures: Sequence[Measure], n: int) -> Answers:
+    def played(self, scenarios: Sequence[Scenario], measures: Sequence[Measure], n: int) -> Answers:
         """Remembered, since the advice asks for the same again as one setting moves."""
-        given = frozenset(scenario.given.items())
-        key = (scenario.rulebook, given, tuple(measure.name for measure in measures), n)
+        given = tuple(frozenset(scenario.given.items()) for scenario in scenarios)
+        key = (self.rulebook, given, tuple(measure.name for measure in measures), n)
         remembered = _remembered(key)
         if not remembered:
-            remembered.append(answer([scenario], measures, method(n)))
+            remembered.append(answer(scenarios, measures, method(n)))
         return remembered[0]
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=64)
 def _remembered(key: object) -> list[Answers]:
     return []
 
@@ -108,11 +109,10 @@ def _parsed(rulebook: Rulebook, typed: Mapping[str, str]) -> dict[str, Any]:
         try:
             name = pick("setting", spelling, rulebook.settings)
         except InputError as error:
-            message = str(error).partition(" Choose from:")[0]
-            problems.append(Problem.saying(message, setting=spelling or " "))
+            problems.append(Problem.saying(error, setting=spelling or " "))
             continue
         setting = rulebook.settings[name]
-        if isinstance(setting, PerTraveller):
+        if is_per_traveller(setting):
             text = re.sub(r"\s*[,;/]\s*|\s+", "/", text.strip(" ,;/"))
         try:
             if text.strip():
@@ -132,6 +132,9 @@ def _scenario(rulebook: Rulebook, given: Mapping[str, Any]) -> Scenario:
         name, _, rest = str(error).partition(": ")
         if name not in rulebook.settings:
             raise
+        rest = in_labels(rulebook, rest.partition("\n")[0]).replace(
+            "with / between them", "in a list"
+        )
         problem = Problem.saying(f"{label_of(rulebook.settings[name])}: {rest}", setting=name)
     if name in given:
         without = _scenario(rulebook, {key: given[key] for key in given if key != name})

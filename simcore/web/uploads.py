@@ -1,19 +1,24 @@
 """Laying a file, a rule or a play over a visitor's work. A file's name is never opened."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
 from simcore.answers.exported import changed_tables, house_rules_text
-from simcore.errors import InputError
+from simcore.engine.loading import built_in
+from simcore.engine.procedure import JOURNEY
+from simcore.errors import InputError, pick
 from simcore.files import MAX_FILE_BYTES
 from simcore.questions.house_rules import laid_over
+from simcore.systems import load_system
 from simcore.tables.build import build_table
 from simcore.tables.decoding import decode
 from simcore.tables.draft import Draft
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.readers import parse_drafts, parse_rules
 from simcore.web import rule_file
+from simcore.web.form import rules_of
 from simcore.web.shelf import Shelf
 from simcore.web.work import Edited, Work
 
@@ -21,14 +26,33 @@ from simcore.web.work import Edited, Work
 def upload(shelf: Shelf, edited: Edited, name: str, data: bytes, table: str) -> dict[str, Any]:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{name} is too big. The limit is {MAX_FILE_BYTES // 10**6} MB.")
+    written = edited.game.written
     if name.lower().endswith(".toml"):
-        return laid_on(edited, decode(data, name), name)
+        text = decode(data, name)
+        return _as_game(shelf, text, name) or laid_on(edited, text, name)
     if table:
         return _tables(edited, name, data, table)
-    written = edited.game.written
     book = laid_over(written, [parse_rules(data, name, written.tables)], None)
-    laid = laid_on(edited, house_rules_text(book, changed_tables(book)), name)
-    return laid | {"notes": book.notes}
+    return laid_on(edited, house_rules_text(book, changed_tables(book)), name) | {
+        "notes": book.notes
+    }
+
+
+def _as_game(shelf: Shelf, text: str, source: str) -> dict[str, Any] | None:
+    """A file that stands on its own opens as a game, and is not laid over another."""
+    house = house_rules_from_text(text, source)
+    if house.system or ("rules", JOURNEY) not in rule_file.entries(text):
+        return None
+    try:
+        name = built_in(load_system(house)).system.name
+    except InputError:
+        if "name" in house.sections:
+            raise
+        return None
+    text, known = rule_file.with_name(text, name), shelf.get(name)
+    if known and known.is_whole:
+        return {"work": Work(name, known.edition, text=text).as_sent()}
+    return {"work": Work(f"my {name}" if known else name, game=text).as_sent()}
 
 
 def laid_on(edited: Edited, text: str, source: str) -> dict[str, Any]:
@@ -40,23 +64,32 @@ def laid_on(edited: Edited, text: str, source: str) -> dict[str, Any]:
         # A typo elsewhere stays as it is, and is no reason to refuse this file.
         book = edited.game.written
     notes = laid_over(replace(book, notes=()), [house], None).notes
-    has_edits = rule_file.entries(edited.text)
-    merged = rule_file.stacked(edited.text, text) if has_edits else text
-    decided = {name for section, name in rule_file.entries(text) if section in _DEFAULTS}
-    settings = {name: value for name, value in edited.work.settings.items() if name not in decided}
-    return {"work": with_text(replace(edited.work, settings=settings), merged), "notes": notes}
+    # With nothing under it, the file keeps its own comments and layout.
+    is_alone = house.system and not rule_file.entries(edited.text)
+    merged = (
+        text if is_alone else rule_file.stacked(edited.text.strip() or edited.game.heading, text)
+    )
+    settings = {k: v for k, v in edited.work.settings.items() if k not in house.defaults_set}
+    return {"work": _with_text(replace(edited.work, settings=settings), merged), "notes": notes}
 
 
-_DEFAULTS = ("settings", "choices")
+def with_copy_of(edited: Edited, heading: str) -> dict[str, Any]:
+    """One of the rules as written, put where the visitor can change it."""
+    rules = rules_of(edited.game.written)
+    text = edited.text.strip() or edited.game.heading
+    text = rule_file.with_rule(text, heading, rules[pick("rule", heading, rules)])
+    return {"work": _with_text(edited.work, text)}
 
 
-def with_text(work: Work, text: str) -> dict[str, Any]:
+def _with_text(work: Work, text: str) -> dict[str, Any]:
     """The work for the page, with all its edits now in this text."""
     return replace(work, text=text, tables={}, tallies=None).as_sent()
 
 
 def _tables(edited: Edited, name: str, data: bytes, table: str) -> dict[str, Any]:
-    written = edited.game.written
+    written = book = edited.game.written
+    with suppress(InputError):
+        book = edited.rulebook
     found, refusals = [], []
     notes: list[str] = []
     for title, draft in _choices(parse_drafts(data, name)):
@@ -64,7 +97,7 @@ def _tables(edited: Edited, name: str, data: bytes, table: str) -> dict[str, Any
             made, said = build_table(
                 draft,
                 old=written.tables.get(table),
-                takes_modifiers=table in written.system.modified_tables,
+                takes_modifiers=table in book.modified_tables,
             )
         except InputError as error:
             refusals.append(error)

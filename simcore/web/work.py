@@ -6,19 +6,15 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from simcore.answers.exported import house_rules_text
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, canonical, pick
 from simcore.files import MAX_FILE_BYTES
-from simcore.questions.house_rules import laid_over
-from simcore.tables.house import house_rules_from_text
 from simcore.web import rule_file
 from simcore.web.problems import Problem, ProblemsError
 from simcore.web.rule_file import CELLS, Sheet
 from simcore.web.shelf import Game, Shelf
 
-RULES_FILE = "my-rules.toml"
-_IN_TABLE = re.compile(r"[^\n]*?\btable ([^\s,:]+)(?:, row (\d+))?: ")
+_IN_TABLE = re.compile(r"[^\n]*?\btable ([^\s,:]+)(?:, row (\d+))?(, line \d+)?: ")
 
 
 @dataclass(frozen=True)
@@ -56,24 +52,24 @@ class Edited:
 
     def __init__(self, shelf: Shelf, work: Work) -> None:
         self.work = work
-        self.game = shelf[pick("system", work.system, shelf)]
+        if work.game is None:
+            self.game = shelf[pick("system", work.system, shelf)]
+        else:
+            self.game = _uploaded(work.system, work.game)
 
     @cached_property
     def text(self) -> str:
         game, work = self.game, self.work
         text = game.text if work.text is None else work.text
-        if work.text is None or work.tables or work.tallies is not None:
-            text = text if text.strip() else house_rules_text(game.written, [])
+        is_emptied = work.text is not None and not work.tables and work.tallies is None
+        if not (text.strip() or game.is_whole or is_emptied):
+            text = game.heading
         if len(text) > MAX_FILE_BYTES:
             raise InputError(f"the rules are too long. The limit is {MAX_FILE_BYTES // 10**6} MB.")
         if work.tallies is not None:
             names = filter(None, map(str.strip, re.split("[,;]", work.tallies)))
             text = rule_file.with_tallies(text, list(names))
         return rule_file.with_sheets(text, work.tables, game.written.tables)
-
-    @property
-    def file_name(self) -> str:
-        return RULES_FILE
 
     @cached_property
     def rulebook(self) -> Rulebook:
@@ -86,14 +82,24 @@ class Edited:
     def is_changed(self) -> bool:
         return self.rulebook is not self.game.written
 
+    @property
+    def needs_file(self) -> bool:
+        """Whether a command line needs the visitor's rules saved beside it."""
+        return self.is_changed or not self.game.named
+
+    def unnamed(self, words: object) -> str:
+        """Without the name of a file that the visitor has yet to save."""
+        return str(words).removeprefix(self.game.file_name).lstrip(":, ")
+
     def placed(self, error: InputError) -> Problem:
         """A mistake, with the line, table and row that the page marks."""
-        message = str(error).removeprefix(self.file_name).lstrip(":, ")
-        at_line = re.search(r"\(at line (\d+)", message)
-        line = getattr(error, "line", None) or (int(at_line[1]) if at_line else 0)
+        message = self.unnamed(error)
+        # A line of the rules as written is not one of the visitor's.
+        line = (error.line or 0) * (self.game.file_name in str(error))
         if not (found := _IN_TABLE.match(str(error))):
             return Problem.saying(message, line=line)
         table, row = canonical(found[1]), int(found[2] or 0)
+        message = message.replace(found[3] or "", "", 1)
         if (sheet := self.work.tables.get(table)) and 0 < row <= len(sheet.filled):
             # Blank rows are not in the text.
             row = sheet.filled[row - 1] + 1
@@ -103,6 +109,9 @@ class Edited:
 
 @lru_cache(maxsize=16)
 def _rulebook(game: Game, text: str) -> Rulebook:
-    house = house_rules_from_text(text, RULES_FILE)
-    book = laid_over(game.written, [house], None)
-    return book if rule_file.entries(text) else game.written
+    return game.written if game.is_whole and text == game.text else game.rulebook_of(text)
+
+
+@lru_cache(maxsize=4)
+def _uploaded(name: str, text: str) -> Game:
+    return Game(name, text=text, is_whole=True)

@@ -87,7 +87,7 @@ def test_a_table_is_added_pasted_and_rolled_on(you, write):
     you.type("Counts for effects to add to", "storms")
     you.type("Name of the new table", "Bad weather")
     you.press("Add the table")
-    you.sees("nothing rolls on the new table", "#changes")
+    you.sees("nothing rolls on the", "#changes")
     you.type("From a blog, a spreadsheet or Markdown", "1-2\tStorm\n3-6\tDrizzle\n")
     you.press("Use these rows")
     expect(you.box("Row 2 result")).to_have_value("Drizzle")

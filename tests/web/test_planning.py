@@ -22,7 +22,7 @@ def test_the_ladder_goes_by_the_deadline_and_marks_where_you_are(you):
 def test_options_are_judged_by_the_deadline_and_taken_with_a_click(you):
     you.begin(system="hexcrawl", settings={"hexes": "6"}, deadline="2")
     now = you.page.locator("#advice [aria-current=true]")
-    expect(now).to_contain_text("No options")
+    expect(now).to_contain_text("Plain walking")
     expect(now.locator(".chance")).to_have_text("0%")
     best = you.page.get_by_role("button", name="best chance")
     expect(best.locator(".part").first).to_have_text(re.compile("^(Rush|Soldier on) (always|if)"))
@@ -97,3 +97,37 @@ def test_on_a_phone_all_is_labelled_and_nothing_is_clipped(you):
         assert you.page.evaluate(sticking_out) == [], view
     assert you.page.evaluate(unnamed) == []
     you.page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = false))")
+
+
+def test_the_maps_days_stay_days_when_the_distance_changes(you):
+    you.type("Days on the map", "10")
+    you.type("Deadline", "14")
+    you.choose("Distance", "very_far")
+    words = ["planned_days=10", "distance=very_far"]
+    you.has_chance(printed_chance("journeys", *words, condition="days <= 14"))
+    you.sees("days", ".control:has(#setting-planned_days) .unit")
+
+
+def test_a_route_takes_the_place_of_the_hexes_which_are_then_disabled(you):
+    you.begin(system="hexcrawl", deadline="3")
+    you.type("Hexes", "20")
+    you.type("Route", "4:road/3")
+    you.has_chance(printed_chance("hexcrawl", "route=4:road/3", condition="days <= 3"))
+    expect(you.page.get_by_role("slider", name="Hexes")).to_be_disabled()
+    you.type("Route", "")
+    expect(you.box("Hexes")).to_be_enabled()
+    expect(you.box("Hexes")).to_have_value("20")
+
+
+def test_a_trip_is_built_in_stages(you):
+    you.type("Peril", "2")
+    you.type("Research", "1")
+    you.press("+ Add a stage")
+    you.type("Peril", "5")
+    you.choose("Distance", "nearby")
+    words = ["peril=2/5", "distance=far/nearby", "research=1"]
+    you.has_chance(printed_chance("journeys", *words))
+    expect(you.box("Research")).to_have_value("0")
+    you.press("Stage 1")
+    you.press("Remove this stage")
+    you.has_chance(printed_chance("journeys", "peril=5", "distance=nearby"))

@@ -60,7 +60,8 @@ def test_no_path_that_a_page_names_is_opened(port, tmp_path):
     assert not (tmp_path / "ran").exists()
     (tmp_path / "table.csv").write_text("roll,result\n1-6,On disk\n")
     data = base64.b64encode(b"roll,result\n1-6,Sent\n").decode()
-    upload = {"ask": "upload", "work": WORK, "name": str(tmp_path / "table.csv"), "data": data}
+    upload = {"ask": "upload", "work": WORK, "table": "new", "data": data}
+    upload["name"] = str(tmp_path / "table.csv")
     assert replied(port, upload)["found"][0]["sheet"]["rows"][0]["result"] == "Sent"
     assert sent(port, "/../server.py")[0] == 404
 

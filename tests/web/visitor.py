@@ -31,7 +31,9 @@ def expect(locator):
 def printed_chance(system, *words, condition="days <= 7"):
     result = shell("run", system, *words, "--chance", condition)
     assert result.exit_code == 0, result.stderr
-    return re.search(r"[Tt]he chance of .*? is ([\d.]+%)", " ".join(result.stdout.split()))[1]
+    return re.search(
+        r"[Tt]he chance (?:of|that) .*? is ([\d.]+%)", " ".join(result.stdout.split())
+    )[1]
 
 
 class Visitor:

@@ -41,7 +41,8 @@ export async function run(name, question) {
   } catch (error) {
     if (jobs.get(name) !== job) return undefined;
     const { message } = /** @type {Error} */ (signal.aborted ? signal.reason : error);
-    return { problems: [{ message, marked: "", setting: "", table: "", row: 0, line: 0 }] };
+    const nowhere = { marked: "", names: "", setting: "", table: "", row: 0, line: 0 };
+    return { problems: [{ message, ...nowhere }] };
   } finally {
     job.isDone = true;
     showProgress();

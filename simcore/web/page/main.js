@@ -32,6 +32,8 @@ let formed = { system: "", key: "" };
 const latest = { form: {}, plan: {} };
 /** The work that the advised play is for. @type {Work | undefined} */
 let advisedWork;
+let shownSystem = "";
+const waiting = part("waiting");
 
 /**
  * Asks, unless this is what was asked last, and shows the reply.
@@ -71,6 +73,7 @@ function formQuestion() {
 
 function update() {
   const { work, place } = state;
+  if (work.system !== shownSystem) clearResults();
   showFrame();
   const question = formQuestion();
   refresh(question, (reply) => {
@@ -91,6 +94,15 @@ function update() {
   } else refreshPanel({ ask: "strategy", work });
   part("advise").hidden = advisedWork === work;
   showControls();
+}
+
+/** Another game's figures are not merely stale, and their buttons would set the wrong things. */
+function clearResults() {
+  for (const element of shownSystem ? document.querySelectorAll("[data-from]") : []) {
+    redraw(element, null, () => (element.id === "answer" ? [waiting.cloneNode(true)] : []));
+  }
+  Object.assign(latest, { form: {}, plan: {} });
+  shownSystem = state.work.system;
 }
 
 function showFrame() {
@@ -136,9 +148,9 @@ function showControls() {
     showHtml(part("credit"), form.credit);
   }
   const { problems: inRules = [] } = latest.form;
-  const { problems: inPlan = [], idle = [], units = {} } = latest.plan;
+  const { problems: inPlan = [], idle = [] } = latest.plan;
   const problems = inRules.length ? inRules : inPlan;
-  markSettings(problems, idle, units);
+  markSettings(problems, idle);
   markTables(problems);
   markRules(problems);
   showProblems(problems, retry);

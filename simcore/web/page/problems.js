@@ -39,8 +39,10 @@ export function problemBox(problem, retry) {
     "div",
     { className: "message mistake" },
     make("p", {}, problem.message),
-    Boolean(problem.marked) && make("pre", {}, problem.marked),
     wayOut(problem, retry),
+    Boolean(problem.marked) && make("pre", {}, problem.marked),
+    Boolean(problem.names) &&
+      make("details", {}, make("summary", {}, "The names that you can use"), problem.names),
   );
 }
 

@@ -29,8 +29,8 @@ export function showRules(form, isCurrent) {
 function asWritten([name, text]) {
   const copy = button("Change this rule", async () => {
     if (!(await amend({ ask: "copy", rule: name }))) return;
-    const line = field("text").value.split("\n").findIndex((l) => l.includes(name)) + 1;
-    focusLine(line);
+    const lines = field("text").value.replaceAll('"', "").split("\n");
+    focusLine(lines.findIndex((line) => line.startsWith(`${name} =`)) + 2);
   });
   return make("details", {}, make("summary", {}, name), make("pre", { tabIndex: 0 }, text), copy);
 }

@@ -7,7 +7,7 @@
 import { button, fill, make, part, redraw, spaced } from "./dom.js";
 import { edit, state } from "./state.js";
 
-const MOST_STAGES = 12;
+const MOST_STAGES = 20;
 const SPELLINGS = new Map([["yes", "true"], ["on", "true"], ["no", "false"], ["off", "false"]]);
 
 /** @type {Shown[]} */
@@ -27,10 +27,17 @@ function stageCount() {
   return Math.min(Math.max(1, ...counts), MOST_STAGES);
 }
 
+/**
+ * What a single value means for each of some stages.
+ * @type {(control: Control, value: string, count: number) => string[]}
+ */
+const spread = ({ first_only, usual }, value, count) =>
+  Array.from({ length: count }, (_, n) => (first_only && n ? usual : value));
+
 /** @param {Control} control */
 function byStage(control) {
   const values = typed(control).split("/");
-  return values.length > 1 ? values : Array(stageCount()).fill(values[0]);
+  return values.length > 1 ? values : spread(control, values[0], stageCount());
 }
 
 /**
@@ -53,8 +60,8 @@ export function put(work, name, value) {
  * @param {string[]} values
  */
 function putStages(work, control, values) {
-  const isAlike = control.main && control !== staged()[0] && new Set(values).size === 1;
-  put(work, control.name, isAlike ? values[0] : values.join("/"));
+  const isSingle = `${spread(control, values[0], values.length)}` === `${values}`;
+  put(work, control.name, isSingle && control !== staged()[0] ? values[0] : values.join("/"));
 }
 
 /**
@@ -128,33 +135,34 @@ function drawn(control, read, write) {
 /** @param {Control} control */
 function forSetting(control) {
   const { name } = control;
-  if (!(control.staged && control.main)) {
-    // A switch has no room for a value for each stage.
-    const asText = control.staged && stageCount() > 1;
-    const help = `${control.help} For each stage its own, put / between them.`;
+  if (!control.staged) {
     const write = (value = "") => edit((work) => put(work, name, value), name);
-    const read = () => typed(control);
-    return drawn(asText ? { ...control, kind: "text", help } : control, read, write);
+    return drawn(control, () => typed(control), write);
   }
   const write = (value = "") =>
     edit((work) => {
-      const values = byStage(control);
-      values[stage] = value;
+      // Typing 2/5/3 goes on from stage to stage.
+      const [values, parts] = [byStage(control), value.split("/")];
+      values.splice(stage, parts.length, ...parts);
+      stage += parts.length - 1;
       putStages(work, control, values);
     }, `${name} ${stage}`);
   return drawn(control, () => byStage(control)[stage] ?? "", write);
 }
 
 /**
- * @param {(values: string[]) => unknown} change
+ * @param {(values: string[], control: Control) => unknown} change
  * @param {number} then the stage to show
  */
 function changeStages(change, then) {
-  const isSplit = staged().filter((c) => c.main || typed(c).includes("/"));
-  const values = isSplit.map(byStage);
-  values.forEach(change);
   stage = then;
-  edit((work) => isSplit.forEach((control, n) => putStages(work, control, values[n])));
+  edit((work) => {
+    for (const control of staged()) {
+      const values = byStage(control);
+      change(values, control);
+      putStages(work, control, values);
+    }
+  });
 }
 
 function stageButtons() {
@@ -167,12 +175,14 @@ function stageButtons() {
     });
     return Object.assign(tab, { id: `stage-${n}`, ariaPressed: `${n === stage}` });
   });
-  const add = () => changeStages((values) => values.push(values[count - 1]), count);
-  const remove = () => changeStages((values) => values.splice(stage, 1), Math.max(0, stage - 1));
+  const add = () =>
+    changeStages((values, c) => values.push(spread(c, values[count - 1], 2)[1]), count);
+  const remove = (gone = stage) =>
+    changeStages((values) => values.splice(gone, 1), Math.max(0, gone - 1));
   return [
     ...tabs,
     ...(count < MOST_STAGES ? [button("+ Add a stage", add, "plain")] : []),
-    ...(count > 1 ? [button("Remove this stage", remove, "plain")] : []),
+    ...(count > 1 ? [button("Remove this stage", () => remove(), "plain")] : []),
   ];
 }
 
@@ -199,7 +209,7 @@ export function showSettings(form) {
   controls = form.controls;
   const { view, sliders } = state.place;
   const only = view === "embed" && sliders.split(",");
-  const source = [controls, form.deadline, only, stageCount() > 1];
+  const source = [controls, form.deadline, only];
   redraw(part("settings"), source, () => {
     const all = [...deadline(form), ...controls.map(forSetting)];
     shown = only ? all.filter(({ control }) => only.includes(control.name)) : all;
@@ -209,7 +219,7 @@ export function showSettings(form) {
     const groups = new Set(only ? [] : controls.filter((c) => !c.main).map((c) => c.group));
     return [
       ...boxes((c) => (c.main ? !c.staged : Boolean(only))),
-      ...(stages.length
+      ...(stages.length || (staged().length && !only)
         ? [make("div", { className: "stages" }, make("div", { id: "stages" }), ...stages)]
         : []),
       ...[...groups].map((group) => {
@@ -226,6 +236,8 @@ function showValues() {
   if (part("stages")) redraw(part("stages"), [stage, stageCount()], stageButtons);
   for (const { control, box, update } of shown) {
     update();
+    const label = /** @type {HTMLElement} */ (box.firstChild);
+    label.dataset.stage = control.staged && stageCount() > 1 ? `stage ${stage + 1}` : "";
     box.classList.toggle("changed", Object.hasOwn(state.work.settings, control.name));
   }
   const changed = Object.entries(state.work.settings).filter(([, value]) => value.trim());
@@ -245,17 +257,13 @@ function chip([name, value]) {
 /**
  * @param {Problem[]} problems
  * @param {string[]} idle
- * @param {Record<string, string>} units those that depend on other settings
  */
-export function markSettings(problems, idle, units) {
+export function markSettings(problems, idle) {
   for (const { control, box } of shown) {
     const problem = problems.find(({ setting }) => setting === control.name);
     const isIdle = idle.includes(control.name) && !problem;
     box.classList.toggle("idle", isIdle);
     box.querySelector(".problem")?.replaceChildren(problem?.message ?? "");
-    if (Object.hasOwn(units, control.name)) {
-      box.querySelector(".unit")?.replaceChildren(units[control.name]);
-    }
     for (const input of box.querySelectorAll("input, select")) {
       const disabled = isIdle && input !== document.activeElement;
       Object.assign(input, { disabled, ariaInvalid: `${Boolean(problem)}` });

@@ -128,6 +128,8 @@ export function edit(change, control = "") {
  * @param {Partial<Place>} place
  */
 export function open(work, place = {}) {
+  // What is stored for another system is set aside, unless it is this very work.
+  if (work.system !== state.work.system) storage.resume(work);
   remember();
   commit({ work: current(work, false), place: { ...state.place, ...place } }, true);
 }

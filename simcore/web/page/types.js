@@ -42,6 +42,7 @@
  * @property {string} group
  * @property {boolean} main
  * @property {boolean} staged
+ * @property {boolean} first_only a single value is for the first stage alone
  * @property {number} low
  * @property {number} high
  * @property {[string, string][]} options each value, and its words
@@ -51,6 +52,7 @@
  * @typedef {object} Problem
  * @property {string} message
  * @property {string} marked the text at fault, with carets under it
+ * @property {string} names those that would be right, if they are many
  * @property {string} setting
  * @property {string} table
  * @property {number} row from 1, or 0
@@ -80,7 +82,6 @@
  * @property {Form} [form]
  * @property {Record<string, string>} [html] by the id of the element that shows it
  * @property {string[]} [idle] the settings that cannot matter
- * @property {Record<string, string>} [units]
  * @property {{step: number, share: number}} [more] there is more to do: ask again with this step
  * @property {{name: string, type: string, text: string}} [file]
  * @property {{name: string, sheet: Sheet}[]} [found]

@@ -1,0 +1,77 @@
+"""The folder that `simcore site` writes."""
+
+import shutil
+import zipfile
+
+import pytest
+
+from benchmarks import browser
+from tests.helpers import shell
+from tests.web.test_rule_text import COINS
+from tests.web.visitor import Visitor, expect, printed_chance
+
+pytestmark = pytest.mark.xdist_group("site")
+
+DICE = """
+from pathlib import Path
+from simcore.engine import Credit, Sum, System
+
+def toss(rows):
+    rows.roll_on("sides")
+
+system = System(
+    name="dice", credit=Credit("Dice", "simcore"), settings=[], fields=[Sum("pips", "the total")],
+    procedure=[toss], headline=["pips"], tables=Path(__file__).with_name("sides.toml"),
+)
+"""
+SIDES = """
+[tables.sides]
+dice = "1d4"
+rows = [{ roll = "1-3", result = "Low" }, { roll = "4", result = "High", effect = "pips += 1" }]
+"""
+
+
+def test_the_first_answer_shows_before_the_engine_has_started(chromium, site):
+    with browser.hosting(site) as address:
+        you = Visitor(chromium, address)
+        you.context.route("**/*.wasm", lambda route: None)
+        you.page.goto(address)
+        you.has_chance(printed_chance("journeys"))
+        you.sees("you are here", "#advice")
+        assert you.page.get_attribute("body", "data-engine") is None
+        you.context.close()
+
+
+def test_a_site_holds_your_own_systems_and_house_rules(chromium, site, write, tmp_path):
+    write("secret/sides.toml", SIDES)
+    words = [write("coins.toml", COINS), "--rules", write("more.toml", "[settings]\ntosses = 7")]
+    shutil.copytree(site, "again")
+    write("again/CNAME", "mine")
+    browser.build_site("again", *words, "--also", write("secret/dice.py", DICE))
+    assert (tmp_path / "again/CNAME").read_text() == "mine"
+    assert b"secret" not in zipfile.ZipFile("again/simcore.zip").read("shelf.json")
+    with browser.hosting(tmp_path / "again") as address:
+        you = Visitor(chromium, address)
+        you.page.goto(address)
+        you.type("Target", "2")
+        you.has_chance(printed_chance(*words, condition="heads <= 2"))
+        you.choose("Game", "dice")
+        expect(you.page.locator("#setting-tosses")).to_have_count(0)
+        you.type("Target", "0")
+        you.has_chance(printed_chance("secret/dice.py", condition="pips <= 0"))
+        you.context.close()
+
+
+def test_a_file_of_yours_is_not_written_over(write):
+    write("blog/index.html", "mine")
+    result = shell("site", "--out", "blog")
+    assert result.exit_code == 2
+    assert "index.html may hold your own work" in result.stderr
+
+
+def test_without_npm_it_says_what_is_needed(write, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", "")
+    result = shell("site")
+    assert result.exit_code == 2
+    assert "Install Node.js" in result.stderr
+    assert list(tmp_path.iterdir()) == []
