@@ -18,7 +18,7 @@ LAYERS = [
     {"outputs", "language"},
     {"pools"},
     {"dice"},
-    {"formulas", "tables"},
+    {"tables"},
     {"engine"},
     {"systems"},
     {"analysis"},
@@ -31,8 +31,6 @@ LAYERS = [
     {"__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-#: Not yet free of circles.
-TANGLED = ("simcore.engine", "simcore.formulas")
 
 
 def imported(source, package):
@@ -97,8 +95,7 @@ def test_each_layer_imports_only_from_those_below(sources):
 
 
 def test_no_imports_go_round_in_a_circle(sources):
-    graph = imports_of(sources)
-    assert circle({name: to for name, to in graph.items() if not name.startswith(TANGLED)}) == []
+    assert circle(imports_of(sources)) == []
 
 
 @pytest.mark.parametrize(
@@ -144,15 +141,8 @@ print({"pandas", "matplotlib"} & set(sys.modules))
     assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT) == "set()\n"
 
 
-def test_the_built_in_systems_use_only_the_public_engine():
-    for path in (PACKAGE / "systems").glob("*/*.py"):
-        imported = re.findall(r"^from (simcore\S*) import", path.read_text("utf-8"), re.MULTILINE)
-        own = f"simcore.systems.{path.parent.name}"
-        assert {name for name in imported if not name.startswith(own)} <= {"simcore.engine"}, path
-
-
 def test_the_engine_has_no_words_from_either_game():
-    words = re.compile(r"peril|mishap|navigat|gurps|\bhex|ration\b|forag|burden|\blegs?\b", re.I)
-    for folder in ("engine", "formulas"):
+    words = re.compile(r"peril|mishap|navigat|gurps|\bhex|\bration|forag|burden|\blegs?\b", re.I)
+    for folder in ("engine", "language"):
         for path in (PACKAGE / folder).rglob("*.py"):
-            assert not words.search(path.read_text("utf-8").replace("Operation", "")), path
+            assert not words.search(path.read_text("utf-8")), path

@@ -3,7 +3,6 @@
 import inspect
 import re
 import subprocess
-from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -13,10 +12,8 @@ import simcore
 from simcore import InputError
 from simcore.commands import NAMES
 from simcore.commands.declaration import declared
-from simcore.engine import Number
 from simcore.questions.options import Flag, Repeated
 from simcore.questions.request import for_shell
-from simcore.systems import load_system
 from tests.helpers import csv_rows, house, shell
 
 
@@ -60,11 +57,16 @@ def test_odds_refuses_what_it_would_ignore(words, write):
 
 @pytest.mark.parametrize("name", ["seed", "chance", "n", "table", "exact", "format"])
 def test_a_setting_may_be_named_like_an_option(name):
-    journeys = load_system("journeys")
-    system = replace(journeys, settings=[*journeys.settings, Number(name, 1, "ours")])
-    trip = simcore.run(system, **{name: 7}, n_=50, seed_=3, metric=f"0 + {name}")
+    system = house(f"""
+name = "game"
+headline = ["hits"]
+tallies = ["hits"]
+settings.{name} = 1
+rules.journey = "hits += {name}"
+""")
+    trip = simcore.run(system, **{name: 7}, n_=50, seed_=3, metric="hits")
     assert list(trip.summary()["mean"]) == [7]
-    assert "50 journeys, seed 3" in trip.small_print()
+    assert "50 runs, seed 3" in trip.small_print()
 
 
 def test_a_variants_own_settings_win(write):

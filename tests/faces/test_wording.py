@@ -5,21 +5,16 @@ import re
 import pytest
 
 import simcore
-from simcore.engine import Credit, Number, Sum, System
+from tests.helpers import house
 
-
-def _season(rows):
-    rows.add("storms", rows.roll("1d6") <= rows["risk"])
-
-
-WEATHER = System(
-    name="weather",
-    credit=Credit("Weather", "a test"),
-    settings=[Number("risk", 1, "storms in six", high=6)],
-    fields=[Sum("storms", "storms met")],
-    procedure=[_season],
-    headline=["storms"],
-)
+WEATHER = house("""
+name = "weather"
+headline = ["storms"]
+tallies = ["storms"]
+settings.risk = { default = 1, min = 0, max = 6 }
+rules.journey = "season"
+rules.season = "storms += 1d6 <= risk"
+""")
 
 
 @pytest.mark.parametrize(
