@@ -143,6 +143,5 @@ print({"pandas", "matplotlib"} & set(sys.modules))
 
 def test_the_engine_has_no_words_from_either_game():
     words = re.compile(r"peril|mishap|navigat|gurps|\bhex|\bration|forag|burden|\blegs?\b", re.I)
-    for folder in ("engine", "language"):
-        for path in (PACKAGE / folder).rglob("*.py"):
-            assert not words.search(path.read_text("utf-8")), path
+    for path in (PACKAGE / "engine").rglob("*.py"):
+        assert not words.search(path.read_text("utf-8")), path

@@ -1,5 +1,6 @@
 """The games that ship with simcore, and the loading of any other."""
 
+import os
 import runpy
 import traceback
 from dataclasses import replace
@@ -23,12 +24,12 @@ SystemName: TypeAlias = System | HouseRules | PathLike
 
 
 def is_python_file(system: object) -> bool:
-    return isinstance(system, PathLike) and str(system).lower().endswith(".py")
+    return isinstance(system, str | os.PathLike) and str(system).lower().endswith(".py")
 
 
 def is_file(system: object) -> bool:
     """Whether the system is named by its path."""
-    return isinstance(system, PathLike) and str(system).lower().endswith((".py", ".toml"))
+    return isinstance(system, str | os.PathLike) and str(system).lower().endswith((".py", ".toml"))
 
 
 def is_game_file(system: object) -> bool:

@@ -17,9 +17,9 @@ COLUMNS = ["metric", "mean", "low", "high", "sd", "p5", "p50", "p95", "n"]
 
 def test_the_default_view_is_for_a_gm():
     text = shell("run", "journeys", "skill=13", "peril=4", "--chance", "days <= 7").stdout
-    for part in ("arrive within 7 days", "█", "critical failures", "95% interval", "base_time"):
+    for part in ("arrive within 7 days", "█", "critical failures", "95% interval", "planned_days"):
         assert part in text
-    assert "base_time for" not in shell("run", "journeys", "base_time=5", "-n", 100).stdout
+    assert "planned_days for" not in shell("run", "journeys", "base_time=5", "-n", 100).stdout
 
 
 def test_a_sweep_over_two_settings_is_a_grid():
@@ -78,7 +78,7 @@ def test_a_results_command_gives_the_same_numbers(result):
         ("run journeys -n 0", "-n: '0'"),
         ("run journeys n=5", "Try -n 5"),
         ("run journeys travel_skill=9/9/9/9/9", "5 values for a party of 4"),
-        ("run journeys cover=4", "use 0 to 3"),
+        ("run journeys cover=4", "use less than 4"),
         ("run journeys peril=1..3", "use sweep"),
         ("run journeys peril 4", "name=value"),
         ("run journeys peril=2 Peril=3", "given twice"),

@@ -183,3 +183,10 @@ def test_output_that_cannot_be_written_is_no_traceback(words, code, says, write)
     )  # fmt: skip
     assert (done.returncode, len(done.stderr.splitlines())) == (code, bool(says))
     assert says in done.stderr
+
+
+def test_a_game_named_by_a_path_is_an_input(write):
+    text = 'name = "a"\nheadline = ["b"]\ntallies = ["b"]\nrules.journey = "b += 1d6"'
+    trip = simcore.run(Path(write("game.toml", text)), n=9)
+    with pytest.raises(InputError, match="inputs"):
+        trip.save("game.toml", force=True)

@@ -55,7 +55,7 @@ def test_odds_refuses_what_it_would_ignore(words, write):
     assert "has no meaning" in shell("odds", *words.split()).stderr
 
 
-@pytest.mark.parametrize("name", ["seed", "chance", "n", "table", "exact", "format"])
+@pytest.mark.parametrize("name", ["seed", "chance", "n", "table", "exact", "out"])
 def test_a_setting_may_be_named_like_an_option(name):
     system = house(f"""
 name = "game"
