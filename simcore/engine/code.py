@@ -119,6 +119,10 @@ def op(sign: str, *parts: Term, at: Span = NOWHERE) -> Term:
             return value
     if sign in ("truth", "whole") and is_truth(first):
         return first
+    if sign == "if" and parts[1:] == (1, 0) and type(parts[1]) is type(last) is int:
+        return op("truth", first)
+    if sign == "/" and type(last) is int and last and (whole := _divided(first, last)) is not None:
+        return whole
     if sign == "if" and not isinstance(last, Varying) and parts[1] == last:
         return last
     for known, other in ((last, first), (first, last)) if len(parts) == 2 else ():
@@ -131,6 +135,15 @@ def op(sign: str, *parts: Term, at: Span = NOWHERE) -> Term:
         if (sign, known) == ("*", 0):
             return 0
     return Op(sign, parts, at)
+
+
+def _divided(term: Term, divisor: int) -> Term | None:
+    """`x * 168 / 24` is `x * 7`, which needs no decimals."""
+    if isinstance(term, Op) and term.sign == "*":
+        factor = term.parts[1]
+        if type(factor) is int and not factor % divisor:
+            return op("*", term.parts[0], factor // divisor, at=term.at)
+    return None
 
 
 def is_truth(term: Term) -> bool:

@@ -4,7 +4,8 @@ A value is a plain number for as long as every journey shares it. Otherwise it i
 knows its bounds, and so needs no wider a type than its numbers do.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, reduce
 from math import inf
 from typing import Any, TypeAlias
 
@@ -17,6 +18,7 @@ from simcore.whole import LIMIT, Array, Index, Mask, ends, fitting
 _SAME = 1e-13
 #: A result this near a fraction with so round a denominator is that fraction.
 _GRID, _NEAR = 504_000_000.0, 4e-15
+_MOST = {1: 2**7 - 1, 2: 2**15 - 1, 4: 2**31 - 1, 8: LIMIT}
 _TOO_BIG = f"too big a number. The limit is {LIMIT:,}."
 
 
@@ -32,6 +34,21 @@ class Column:
     def tighten(self) -> None:
         if self.high != inf:
             self.low, self.high = ends(self.values)
+
+    def makes_room(self, amount: "Value", to_all: bool = True) -> bool:
+        """Whether its type can take the amount, added in place. If so, its bounds now do."""
+        _, low, high = _parts(amount)
+        most = _MOST[self.values.itemsize]
+        if not to_all:
+            low, high = min(low, 0), max(high, 0)
+        if self.high == inf or not -most < low <= high < most:
+            return False
+        if self.high + high > most or self.low + low < -most:
+            self.tighten()
+            if self.high + high > most or self.low + low < -most:
+                return False
+        self.low, self.high = self.low + low, self.high + high
+        return True
 
 
 Value: TypeAlias = float | Column
@@ -62,6 +79,23 @@ def array_of(value: Value, size: int) -> Array:
     return np.broadcast_to(np.array(value, _kind(value)), size)
 
 
+def array_or_number(value: Value) -> Array | float:
+    return value.values if isinstance(value, Column) else value
+
+
+def places_of(mask: Mask, count: int) -> Index:
+    """`nonzero`, which is up to three times slower where 1 to 10 in a hundred are true."""
+    if not 0.012 * len(mask) < count <= 0.1 * len(mask) or len(mask) < 20_000:
+        return mask.nonzero()[0]
+    eights = np.packbits(mask, bitorder="little")
+    filled = (eights != 0).nonzero()[0]
+    bits = np.unpackbits(eights.take(filled), bitorder="little").view(np.bool_).nonzero()[0]
+    places: Index = filled.take(bits >> 3)
+    places <<= 3
+    places |= np.bitwise_and(bits, 7, out=bits)
+    return places
+
+
 def mask_of(truth: Column) -> Mask:
     return truth.values.view(np.bool_)
 
@@ -72,7 +106,7 @@ def truth_of(mask: Any) -> Column:
 
 def taken(value: Value, index: Index) -> Value:
     if isinstance(value, Column):
-        return Column(value.values.take(index), value.low, value.high)
+        return Column(value.values.take(index, mode="wrap"), value.low, value.high)
     return value
 
 
@@ -318,11 +352,33 @@ def _extreme(sign: str) -> Callable[[Value, Value], Value]:
         if a.low >= most or a.high <= least:
             return a if (a.low >= most) == is_max else b
         if not isinstance(b, Column):  # against one number, NumPy's is fifteen times slower
-            y = np.empty_like(a.values)
-            y.fill(b)
+            y = _filled(b, a.values.dtype, len(a.values).bit_length())[: len(a.values)]
         return Column(ufunc(a.values, y), pick(a.low, least), pick(a.high, most))
 
     return extreme
+
+
+@lru_cache(maxsize=12)
+def _filled(number: int, kind: np.dtype[Any], bits: int) -> Array:
+    return np.full(2**bits, number, kind)
+
+
+def total(values: Sequence[Value]) -> Value:
+    """Their sum, made in one array where it is sure to fit."""
+    columns = [value for value in values if isinstance(value, Column)]
+    plain = sum(value for value in values if not isinstance(value, Column))
+    reach = abs(plain) + sum(max(column.high, -column.low) for column in columns)
+    if 128 <= reach < inf and all(column.values.itemsize == 1 for column in columns):
+        for column in columns:
+            column.tighten()
+        reach = abs(plain) + sum(max(column.high, -column.low) for column in columns)
+    if len(columns) < 2 or reach >= 128 or type(plain) is float:
+        return reduce(add, values)
+    found = columns[0].values + columns[1].values
+    for more in [*(column.values for column in columns[2:]), *[plain] * bool(plain)]:
+        np.add(found, more, out=found, casting="unsafe")
+    low, high = sum(column.low for column in columns), sum(column.high for column in columns)
+    return Column(found, low + plain, high + plain)
 
 
 def select(test: Column, a: Value, b: Value) -> Value:

@@ -1,16 +1,18 @@
 """Looking up a list of numbers for many journeys, by the quickest way that its shape allows."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simcore.engine.columns import Column, Value, value_of
-from simcore.whole import Array, fitting
+from simcore.whole import Array, Mask, fitting
 
 #: With no more changes of value than this, comparisons beat a lookup.
-FEW_STEPS = 6
+FEW_STEPS = 5
 
 
 class Listed:
@@ -38,22 +40,30 @@ class _Stretch:
         self.values = value_of(np.array(numbers)) if len(set(numbers)) > 1 else numbers[0]
 
     @cached_property
-    def _steps(self) -> list[tuple[int, Array]] | None:
+    def _quick(self) -> Callable[[Array], Array] | None:
+        """Comparisons, where few enough will do."""
         assert isinstance(self.values, Column)
         numbers = self.values.values
-        rises = np.diff(numbers)
-        places = rises.nonzero()[0]
-        if len(places) > FEW_STEPS or numbers.dtype.kind == "f":
+        if numbers.dtype.kind == "f":
             return None
-        return [(self.first + 1 + int(place), rises[place]) for place in places]
+        rises = np.diff(numbers)
+        steps = [(self.first + 1 + int(place), rises[place]) for place in rises.nonzero()[0]]
+        odd = (numbers != numbers[0]).nonzero()[0]
+        if numbers[-1] == numbers[0] and len(odd) < min(len(steps), FEW_STEPS):
+            above = numbers - numbers[0]
+            spikes = [(self.first + int(place), above[place]) for place in odd]
+            return lambda places: climbed(places, numbers[0], spikes, operator.eq)
+        return (
+            (lambda places: climbed(places, numbers[0], steps)) if len(steps) <= FEW_STEPS else None
+        )
 
     def at(self, index: Column) -> Value:
         listed = self.values
         if not isinstance(listed, Column):
             return listed
         numbers, places = listed.values, index.values
-        if self._steps is not None:
-            found = climbed(places, numbers[0], self._steps)
+        if self._quick:
+            found = self._quick(places)
         elif index.low < self.first or index.high > self.last:
             found = numbers.take(np.subtract(places, self.first, dtype=np.intp), mode="clip")
         elif places.itemsize == numbers.itemsize == 1:
@@ -70,14 +80,22 @@ class _Stretch:
 
 
 def climbed(
-    places: NDArray[np.number], start: Array, steps: Sequence[tuple[object, Array]]
+    places: NDArray[np.number],
+    start: Array,
+    steps: Sequence[tuple[object, Array]],
+    reaches: Callable[[Any, Any], Mask] = operator.ge,
 ) -> Array:
     """`start`, plus each rise whose edge has been reached."""
     found: Array | None = None
     for edge, rise in steps:
-        past = (places >= edge).view(np.int8)  # type: ignore[operator]
-        if rise != 1 or start.itemsize > 1:
+        past = reaches(places, edge).view(np.int8)
+        if start.itemsize > 1:
             past = past * rise
+        elif rise == -1 and found is not None:
+            np.subtract(found, past, out=found)
+            continue
+        elif rise != 1:
+            np.multiply(past, rise, out=past)
         found = past if found is None else np.add(found, past, out=found)
     assert found is not None
     if start:

@@ -86,7 +86,8 @@ def play_block(
     _ready_memory()
     asked = list(dict.fromkeys(measure.asked for measure in [*measures, FATES]))
     each, size = len(journeys), len(journeys) * len(scenarios)
-    keys = np.tile(keys_of(seed, journeys), len(scenarios))
+    keys = keys_of(seed, journeys)
+    keys = np.tile(keys, len(scenarios)) if len(scenarios) > 1 else keys
     cells = value_of(np.arange(len(scenarios)))
 
     def play(keys: Luck, cell: Value, batch: Batch) -> list[Value]:

@@ -1,6 +1,8 @@
 """Turning small branches into arithmetic, and the rows of a table into lookups."""
 
-from itertools import count, takewhile
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
 
 from simcore.engine import code
 from simcore.engine.code import Block, Procedure, Set, Term, Var, Varying
@@ -11,13 +13,36 @@ _FEW_STATEMENTS, _FEW_OPERATIONS = 6, 60
 _FEW_CASES = 12
 
 
-def flattened(block: Block, procedure: Procedure) -> Block:
-    return _Flattener(procedure).block(block)
+def flatten(main: Procedure, procedures: Sequence[Procedure]) -> None:
+    flattener = _Flattener()
+    for procedure in (*procedures, main):
+        flattener.procedure(procedure)
 
 
 class _Flattener:
-    def __init__(self, procedure: Procedure) -> None:
-        self._names = (code.local_key(f"_test{number}", procedure) for number in count())
+    def __init__(self) -> None:
+        self._done: set[Procedure] = set()
+        self._open: list[Procedure] = []
+        self._numbers = count()
+
+    def procedure(self, procedure: Procedure) -> None:
+        if procedure not in self._done:
+            self._done.add(procedure)
+            self._open.append(procedure)
+            procedure.body = self.block(procedure.body)
+            self._open.pop()
+
+    def _call(self, call: code.Call) -> Block:
+        """A short rule that only does arithmetic is written out where it is played."""
+        callee = call.procedure
+        self.procedure(callee)
+        sets = [own for own in callee.body if isinstance(own, Set | code.Put)]
+        size = sum(1 + own.value.size if isinstance(own.value, Varying) else 1 for own in sets)
+        if callee.is_recursive or len(sets) < len(callee.body) or size > _FEW_OPERATIONS:
+            return [call]
+        given = [Set(name, term) for name, term in call.given]
+        taken = [Set(ours, Var(theirs)) for ours, theirs in call.taken]
+        return [*given, *map(replace, sets), *taken]
 
     def block(self, block: Block) -> Block:
         out: Block = []
@@ -28,6 +53,8 @@ class _Flattener:
                 out += self._branch(statement)
             elif isinstance(statement, code.Switch):
                 out += self._rows(statement)
+            elif isinstance(statement, code.Call):
+                out += self._call(statement)
             else:
                 out.append(statement)
         return out
@@ -48,7 +75,8 @@ class _Flattener:
                 ]
         out: Block = []
         if len(sets) > 1:
-            out.append(Set(name := next(self._names), code.op("truth", test)))
+            name = code.local_key(f"_test{next(self._numbers)}", self._open[-1])
+            out.append(Set(name, code.op("truth", test)))
             test = Var(name)
         known = set(branch.live_before)
         for place, own in enumerate(sets):
@@ -64,13 +92,13 @@ class _Flattener:
         amounts: dict[str, list[float]] = {}
         cases = []
         for low, high, block in switch.cases:
-            plain = list(takewhile(_adds_a_number, block))
+            plain = _plain_additions(block)
             for statement in plain:
                 assert isinstance(statement, Set) and not isinstance(statement.value, Varying)
                 column = amounts.setdefault(statement.target, [0] * (last - first + 1))
                 for row in range(low - first, high - first + 1):
                     column[row] += statement.value
-            cases += [(low, high, block[len(plain) :])] * (len(block) > len(plain))
+            cases += [(low, high, [s for s in block if s not in plain])] * (len(block) > len(plain))
         lookups: Block = [
             Set(name, code.lookup(column, first, switch.subject), "+")
             for name, column in amounts.items()
@@ -96,9 +124,17 @@ class _Flattener:
         return out
 
 
-def _adds_a_number(statement: code.Statement) -> bool:
-    return (
-        isinstance(statement, Set)
-        and statement.how == "+"
-        and not isinstance(statement.value, Varying)
-    )
+def _plain_additions(block: Block) -> Block:
+    """Those that add a plain number, and could as well be done first."""
+    plain: Block = []
+    used: set[str] = set()
+    for statement in block:
+        is_adding = isinstance(statement, Set) and statement.how == "+"
+        if isinstance(statement, Set) and is_adding and not isinstance(statement.value, Varying):
+            plain += [statement] * (statement.target not in used)
+            continue
+        for own in code.every_statement([statement]):
+            used.update(code.reads(*code.terms_in(own)), code.targets_of(own))
+            if isinstance(own, code.Call):
+                used.update(own.procedure.reads, own.procedure.sets)
+    return plain

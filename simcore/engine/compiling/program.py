@@ -9,11 +9,12 @@ from simcore.engine import code
 from simcore.engine.code import STEPS, Block, Names, Procedure, Term, Var
 from simcore.engine.compiling.base import Learnt
 from simcore.engine.compiling.compiler import Compiler
-from simcore.engine.compiling.flatten import flattened
+from simcore.engine.compiling.flatten import flatten
 from simcore.engine.compiling.given import Given, shared
 from simcore.engine.compiling.guards import guarded, link
 from simcore.engine.compiling.liveness import prune
 from simcore.engine.compiling.names import stage_total
+from simcore.engine.compiling.sums import Sums
 from simcore.engine.compiling.things import Mode, Scope
 from simcore.engine.fields import FATE, Max
 from simcore.engine.luck import site_of
@@ -152,11 +153,12 @@ def _finished(compiler: Compiler, stage: Stage, number: int, is_last: bool) -> S
     carried = code.NOTHING if is_last else stage.carried
     wanted = code.reads(*stage.terms.values()) | carried | {FATE, STEPS}
     whole = prune(procedures, [*start, *main.body, *compiler.finish], wanted)
-    for procedure in procedures:
-        procedure.body = flattened(procedure.body, procedure)
     starting = set(map(id, start))
     start = [statement for statement in whole if id(statement) in starting]
-    whole = prune(procedures, [*start, *flattened(whole[len(start) :], main)], wanted)
+    main.body = whole[len(start) :]
+    Sums(start, main.body, procedures, carried).merge(stage.terms.values())
+    flatten(main, procedures)
+    whole = prune(procedures, [*start, *main.body], wanted)
     split = sum(id(statement) in starting for statement in whole)
     site = site_of("stage", number) if number else 0
     return replace(stage, start=whole[:split], body=whole[split:], site=site, carried=carried)

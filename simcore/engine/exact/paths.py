@@ -205,7 +205,7 @@ class Paths(Weighted):
                 raise too_long(rounds.at)
             self.budget.spend(2_000 * rounds.steps)
             rows.forget(rounds.live_within)
-            rounds.body(rows, site)
+            rounds.body.play(rows, site)
         self.unite(left)
 
     def _by_rounds_left(self, rounds: Rounds) -> list[tuple[int, Self]]:

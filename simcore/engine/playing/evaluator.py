@@ -13,7 +13,9 @@ from simcore.engine.columns import (
     Column,
     FaultError,
     Value,
+    array_or_number,
     select,
+    total,
     truth,
     truth_of,
     value_of,
@@ -34,6 +36,9 @@ def evaluator(term: Term, naming: Naming = str) -> Evaluate:
         name = naming(term.name)
         return lambda rows: rows.read(name)
     if isinstance(term, code.Op):
+        if term.sign == "+" and len(addends := _addends(term)) > 2:
+            each = [evaluator(part, naming) for part in addends]
+            return _summed(term, each)
         parts = [evaluator(part, naming) for part in term.parts]
         if term.sign == "if":
             return _either(*parts)
@@ -46,8 +51,8 @@ def evaluator(term: Term, naming: Naming = str) -> Evaluate:
         listed, index = Listed(term.numbers, term.first), evaluator(term.index, naming)
         return lambda rows: listed.at(index(rows))
     if isinstance(term, code.RowAt):
-        table, first, total = term.table, term.first, evaluator(term.total, naming)
-        return lambda rows: _row_finder(rows.rulebook.tables[table].cuts, first)(total(rows))
+        table, first, rolled = term.table, term.first, evaluator(term.total, naming)
+        return lambda rows: _row_finder(rows.rulebook.tables[table].cuts, first)(rolled(rows))
     assert isinstance(term, code.Fail)
 
     def fail(rows: Numbers) -> Value:
@@ -58,12 +63,36 @@ def evaluator(term: Term, naming: Naming = str) -> Evaluate:
     return fail
 
 
-def _operation(term: code.Op, parts: list[Evaluate], naming: Naming) -> Evaluate:
-    def mended(rows: Numbers, fault: FaultError) -> Value:
-        if rows.minds(fault):
-            raise term.at.error(f"this {fault.words}") from None
-        return fault.result
+def _addends(term: Term) -> list[Term]:
+    if isinstance(term, code.Op) and term.sign == "+":
+        return [*_addends(term.parts[0]), term.parts[1]]
+    return [term]
 
+
+def _summed(term: code.Op, parts: list[Evaluate]) -> Evaluate:
+    def summed(rows: Numbers) -> Value:
+        values = [part(rows) for part in parts]
+        try:
+            return total(values)
+        except FaultError:
+            so_far: Value = 0
+            for value in values:
+                try:
+                    so_far = OPERATIONS["+"](so_far, value)
+                except FaultError as fault:
+                    so_far = _mended(term, rows, fault)
+            return so_far
+
+    return summed
+
+
+def _mended(term: code.Op, rows: Numbers, fault: FaultError) -> Value:
+    if rows.minds(fault):
+        raise term.at.error(f"this {fault.words}") from None
+    return fault.result
+
+
+def _operation(term: code.Op, parts: list[Evaluate], naming: Naming) -> Evaluate:
     first, last = parts[0], parts[-1]
     if term.sign in UNARY:
         unary = UNARY[term.sign]
@@ -72,7 +101,7 @@ def _operation(term: code.Op, parts: list[Evaluate], naming: Naming) -> Evaluate
             try:
                 return unary(first(rows))
             except FaultError as fault:
-                return mended(rows, fault)
+                return _mended(term, rows, fault)
 
         return of_one
     binary, (left, right) = OPERATIONS[term.sign], term.parts
@@ -83,7 +112,7 @@ def _operation(term: code.Op, parts: list[Evaluate], naming: Naming) -> Evaluate
             try:
                 return binary(rows.read(name), right)
             except FaultError as fault:
-                return mended(rows, fault)
+                return _mended(term, rows, fault)
 
         return with_number
 
@@ -91,7 +120,7 @@ def _operation(term: code.Op, parts: list[Evaluate], naming: Naming) -> Evaluate
         try:
             return binary(first(rows), last(rows))
         except FaultError as fault:
-            return mended(rows, fault)
+            return _mended(term, rows, fault)
 
     return of_two
 
@@ -150,6 +179,4 @@ def _row_finder(cuts: tuple[int, ...], first: int) -> Callable[[Value], Value]:
         totals = range(cuts[0] - 1, cuts[-1] + 1) if cuts else range(1)
         return Listed((np.searchsorted(cuts, totals, "right") + first).tolist(), totals[0]).at
     edges = np.array(cuts)
-    return lambda total: value_of(
-        edges.searchsorted(total.values if isinstance(total, Column) else total, "right") + first
-    )
+    return lambda rolled: value_of(edges.searchsorted(array_or_number(rolled), "right") + first)

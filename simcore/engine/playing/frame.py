@@ -21,6 +21,8 @@ from simcore.whole import LIMIT, Mask
 #: The most that one journey may do: rules within rules, and steps, which are roughly statements.
 MAX_DEPTH, MAX_STEPS = 200, 3_000_000
 
+_FINDING = 12
+
 #: Some compiled statements. The number is their place in the rules, for luck.
 Play: TypeAlias = Callable[[Any, int], None]
 Evaluate: TypeAlias = Callable[["Numbers"], Value]
@@ -75,27 +77,29 @@ class Roll(Hashable, Protocol):
 
 @dataclass(frozen=True)
 class Way:
-    """One side of a branch."""
+    """One side of a branch, or the body of a loop."""
 
     play: Play
-    #: Roughly, how many operations it takes, and how many columns it reads or changes.
+    #: In operations on a byte for each row: playing it; and copying out and back what it uses.
     cost: float
-    width: int
+    copying: float
+
+    def packing(self, size: int, count: int) -> float:
+        """What it costs to find so many rows among `size`, and to play them apart."""
+        return _FINDING * size + self.copying * count
 
 
 @dataclass(frozen=True)
 class Rounds:
     before: Play
     test: Evaluate
-    body: Play
+    body: Way
     steps: int
     at: Span
     countdown: str
     #: What may yet be read at the start of a round, and after the last.
     live_within: Names
     live: Names
-    #: Roughly, how many operations a round takes.
-    cost: float
 
 
 @dataclass(frozen=True, eq=False)

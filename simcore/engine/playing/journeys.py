@@ -15,8 +15,10 @@ from simcore.engine.columns import (
     Column,
     Value,
     array_of,
+    array_or_number,
     mask_of,
     placed,
+    places_of,
     select,
     taken,
     truth_of,
@@ -41,11 +43,6 @@ from simcore.engine.watch import Seen, Watcher
 from simcore.language.text import NOWHERE, Span
 from simcore.whole import Index, Mask
 
-#: In operations on a byte for each row: finding the rows that take a branch, and copying one
-#: column of them out and back.
-_FINDING, _COPYING = 15, 25
-#: Those who have left a loop are carried along until so few are still in it.
-_PACK_BELOW = 0.6
 _FIRST_LOOK = 60_000
 
 
@@ -76,6 +73,8 @@ class Journeys(Frame):
         super().__init__(rulebook, size, columns)
         self.batch, self.count, self._keys = batch, size, keys
         self.written: set[str] = set()
+        #: Those of `added` whose arrays nothing else holds, and so can be changed in place.
+        self._own: dict[str, Column] = {}
 
     @property
     def keys(self) -> Luck:
@@ -90,6 +89,27 @@ class Journeys(Frame):
         self.columns[name] = value
         self.written.add(name)
         self.added.pop(name, None)
+
+    def add(self, name: str, amount: Value) -> None:
+        own = self._own.get(name)
+        if own and own is self.added.get(name) and own.makes_room(amount):
+            np.add(own.values, array_or_number(amount), out=own.values, casting="unsafe")
+            return
+        before = self.added.get(name)
+        super().add(name, amount)
+        after = self.added.get(name)
+        if isinstance(after, Column) and after is not before and after is not amount:
+            self._own[name] = after
+
+    def add_at(self, name: str, places: Index, amount: Value) -> None:
+        own = self._own.get(name)
+        if own and own is self.added.get(name) and own.makes_room(amount, to_all=False):
+            kind = own.values.dtype
+            np.add.at(own.values, places, np.asarray(array_or_number(amount), kind))
+            return
+        self.add(name, spread := placed(0, self.size, [(places, amount)]))
+        if isinstance(spread, Column) and self.added.get(name) is spread:
+            self._own[name] = spread
 
     def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None:
         value = self.batch.dice.draw(self, roll, numbers, site)
@@ -109,14 +129,12 @@ class Journeys(Frame):
     def _play(self, way: Way, taking: Mask, count: int, live: Names, site: int) -> None:
         if count == self.count:
             way.play(self, site)
-        elif way.cost * self.size < _FINDING * self.size + count * (
-            way.cost + _COPYING * way.width
-        ):
+        elif way.cost * (self.size - count) < way.packing(self.size, count):
             overlay = Overlay(self, taking, count)
             way.play(overlay, site)
-            overlay.close(live)
+            overlay.close(live, live)
         else:
-            self.among(taking.nonzero()[0], way.play, live, site)
+            self.among(places_of(taking, count), way.play, live, site)
 
     def among(self, places: Index, play: Play, live: Names | None, site: int) -> None:
         """Play for these rows alone, and keep the changes to `live`, or to everything."""
@@ -125,28 +143,37 @@ class Journeys(Frame):
         part.close(live)
 
     def loop(self, rounds: Rounds, site: int) -> None:
-        rows: Journeys = self
-        number = 0
+        rounds.before(self, within(site, round_site(0)))
+        self._go_on(rounds, rounds.test(self), 0, site)
+
+    def _go_on(self, rounds: Rounds, going: Value, number: int, site: int) -> None:
+        """Those who have left are carried along, until that has cost more than packing would."""
+        real, count, wasted = self.real, self.count, 0.0
+        body = rounds.body
         while True:
-            here = within(site, round_site(number))
-            rounds.before(rows, here)
-            going = rounds.test(rows)
             if isinstance(going, Column):
-                staying = mask_of(going) if rows.real is None else mask_of(going) & rows.real
-                going = int(np.count_nonzero(staying))
-                if 0 < going < rows.count:
-                    rows = Part(self, None) if rows is self else rows
-                    assert isinstance(rows, Part)
-                    rows.keep(staying, going, rounds.live, rounds.live_within)
+                real = mask_of(going) if real is None else mask_of(going) & real
+                going = count = int(np.count_nonzero(real))
             if not going:
-                break
-            number += 1
-            if number > self.batch.longest[0]:
+                return
+            rows = self
+            if count < self.count:
+                assert real is not None
+                wasted += body.cost * (self.size - count)
+                if wasted > body.packing(self.size, count) and 2 * count < self.size:
+                    rest = lambda part, site: part._go_on(rounds, 1, number, site)  # noqa: B023, E731
+                    self.among(places_of(real, count), rest, rounds.live, site)
+                    return
+                rows = Overlay(self, real, count)
+            if number >= self.batch.longest[0]:
                 self.batch.longest = number, rounds.at
             rows.spend(rounds.steps, rounds.at)
-            rounds.body(rows, here)
-        if isinstance(rows, Part) and rows is not self:
-            rows.close(rounds.live)
+            body.play(rows, within(site, round_site(number)))
+            number += 1
+            rounds.before(rows, within(site, round_site(number)))
+            going = rounds.test(rows)
+            if isinstance(rows, Overlay) and rows is not self:
+                rows.close(rounds.live, rounds.live_within | rounds.live)
 
     def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
         if routine.depth > MAX_DEPTH:
@@ -210,7 +237,7 @@ class Overlay(Journeys):
             home.batch,
             home,
         )
-        self.columns, self.added, self.written = {}, {}, set()
+        self.columns, self.added, self.written, self._own = {}, {}, set(), {}
         self.real, self.count = real, count
 
     @property
@@ -224,79 +251,43 @@ class Overlay(Journeys):
     def fetch(self, name: str) -> Value:
         return self._home.read(name)
 
-    def close(self, live: Names) -> None:
+    def close(self, guarded: Names, live: Names) -> None:
+        """The rows that do not count keep their values of `guarded`. They need no others."""
         home, test = self._home, truth_of(self.real)
         for name in self.written & live:
-            home.write(name, select(test, self.columns[name], home.read(name)))
+            value = self.columns[name]
+            home.write(name, select(test, value, home.read(name)) if name in guarded else value)
         for name, amount in self.added.items():
             if name in live:
-                home.add(name, select(test, amount, 0))
+                home.add(name, select(test, amount, 0) if name in guarded else amount)
 
 
 class Part(Journeys):
     """Some rows of another frame, packed together. They go back to it when it closes."""
 
-    def __init__(self, home: Journeys, places: Index | None) -> None:
-        """With no `places`, it starts with them all."""
-        self.rulebook, self.batch, self._home, self._places = (
-            home.rulebook,
-            home.batch,
-            home,
-            places,
-        )
-        self.columns, self.added, self.written = {}, {}, set()
-        self.size = home.size if places is None else len(places)
-        self.real, self.count = (home.real, home.count) if places is None else (None, self.size)
-        #: For each name, the values of those who have left, and what they added to it.
-        self._set: dict[str, list[tuple[Index, Value]]] = {}
-        self._sums: dict[str, list[tuple[Index, Value]]] = {}
+    def __init__(self, home: Journeys, places: Index) -> None:
+        self.rulebook, self.batch, self._home = home.rulebook, home.batch, home
+        self.columns, self.added, self.written, self._own = {}, {}, set(), {}
+        self._places, self.size, self.count, self.real = places, len(places), len(places), None
 
     @cached_property
     def keys(self) -> Luck:
-        return self._home.keys if self._places is None else self._home.keys.take(self._places)
+        return self._home.keys.take(self._places, mode="wrap")
 
     @cached_property
     def slots(self) -> Index:
-        return self._home.slots if self._places is None else self._home.slots.take(self._places)
+        return self._home.slots.take(self._places)
 
     def fetch(self, name: str) -> Value:
         value = self._home.read(name)
-        if self._places is None or not isinstance(value, Column):
-            return value
-        return taken(value, self._places) if self.size > 1 else value.values.item(self._places[0])
-
-    def keep(self, staying: Mask, count: int, live: Names, live_within: Names) -> None:
-        """The others leave a loop, with what they have of `live`."""
-        self._leave((~staying if self.real is None else self.real ^ staying).nonzero()[0], live)
-        self.real, self.count = staying, count
-        if count < self.size * _PACK_BELOW:
-            index = staying.nonzero()[0]
-            self.written &= live_within
-            self.columns = {n: taken(v, index) for n, v in self.columns.items() if n in live_within}
-            self.added = {n: taken(v, index) for n, v in self.added.items() if n in live_within}
-            self._places = index if self._places is None else self._places.take(index)
-            self.size, self.real = count, None
-            vars(self).pop("keys", None)
-            vars(self).pop("slots", None)
+        if self.size > 1 or not isinstance(value, Column):
+            return taken(value, self._places)
+        return value.values.item(self._places[0])
 
     def close(self, live: Names | None) -> None:
-        self._leave(None if self.real is None else self.real.nonzero()[0], live)
-        home = self._home
-        for name, parts in self._set.items():
-            home.write(name, placed(home.read(name), home.size, parts))
-        for name, parts in self._sums.items():
-            home.add(name, placed(0, home.size, parts))
-
-    def _leave(self, index: Index | None, live: Names | None) -> None:
-        places = self._places
-        if index is not None:
-            places = index if places is None else places.take(index)
-        assert places is not None
+        home, places = self._home, self._places
         for name in self.written if live is None else self.written & live:
-            value = self.columns[name]
-            value = value if index is None else taken(value, index)
-            self._set.setdefault(name, []).append((places, value))
-        for name, value in self.added.items():
+            home.write(name, placed(home.read(name), home.size, [(places, self.columns[name])]))
+        for name, amount in self.added.items():
             if live is None or name in live:
-                value = value if index is None else taken(value, index)
-                self._sums.setdefault(name, []).append((places, value))
+                home.add_at(name, places, amount)

@@ -3,25 +3,31 @@
 from dataclasses import dataclass
 
 from simcore.engine import code
-from simcore.engine.code import LOCAL, Block, Procedure
+from simcore.engine.code import LOCAL, Block
 
 #: In operations on a byte for each row.
-_DRAW = 40
+_DRAW, _LOOKUP, _BRANCH, _COPYING_OUT, _COPYING_BACK = 24, 8, 12, 14, 24
 #: A guess at the share of rows that take a branch, and at a loop's rounds.
-_TAKEN, _ROUNDS = 0.4, 4
+_TAKEN, _ROUNDS = 0.2, 4
 
 
 @dataclass
 class Size:
     cost: float
-    #: The state and tallies that it can read or change.
-    touched: set[str]
+    #: The state and tallies that it can read, and change.
+    reads: set[str]
+    changes: set[str]
     rolls: bool = False
     is_long: bool = False
 
-    def take_in(self, other: "Size", share: float) -> None:
-        self.cost += other.cost * share
-        self.touched |= other.touched
+    @property
+    def copying(self) -> float:
+        return _COPYING_OUT * (len(self.reads) + self.rolls) + _COPYING_BACK * len(self.changes)
+
+    def take_in(self, other: "Size", cost: float) -> None:
+        self.cost += cost
+        self.reads |= other.reads
+        self.changes |= other.changes
         self.rolls |= other.rolls
         self.is_long |= other.is_long
 
@@ -30,28 +36,34 @@ class Sizes:
     def __init__(self) -> None:
         self._known: dict[int, Size] = {}
 
-    def of_procedure(self, procedure: Procedure) -> Size:
-        return self.of(procedure.body)
-
     def of(self, block: Block) -> Size:
         if id(block) not in self._known:
-            self._known[id(block)] = Size(1_000, set(), rolls=True)  # if it plays itself
+            self._known[id(block)] = Size(1_000, set(), set(), rolls=True)  # if it plays itself
             self._known[id(block)] = self._measured(block)
         return self._known[id(block)]
 
     def _measured(self, block: Block) -> Size:
-        size = Size(0, set())
+        size = Size(0, set(), set())
         for statement in block:
             terms = code.terms_in(statement)
             size.cost += 1 + sum(term.size for term in terms if isinstance(term, code.Varying))
-            names = (*code.reads(*terms), *code.targets_of(statement))
-            size.touched.update(name for name in names if LOCAL not in name)
+            size.cost += _LOOKUP * sum(map(_lookups_in, terms))
+            size.reads.update(name for name in code.reads(*terms) if LOCAL not in name)
+            size.changes.update(name for name in code.targets_of(statement) if LOCAL not in name)
             if isinstance(statement, code.Draw | code.Python | code.Decide):
                 size.cost, size.rolls = size.cost + _DRAW, True
             elif isinstance(statement, code.Call):
-                size.take_in(self.of(statement.procedure.body), 1)
+                size.take_in(inner := self.of(statement.procedure.body), inner.cost)
             is_loop = isinstance(statement, code.Loop)
             for inner in map(self.of, code.blocks_in(statement)):
-                size.take_in(inner, _ROUNDS if is_loop else _TAKEN)
+                apart = _BRANCH + _TAKEN * (inner.cost + inner.copying)
+                size.take_in(inner, _ROUNDS * inner.cost if is_loop else min(inner.cost, apart))
                 size.is_long |= is_loop and inner.rolls
         return size
+
+
+def _lookups_in(term: code.Term) -> int:
+    """Those that no few comparisons can stand for."""
+    if isinstance(term, code.Op):
+        return sum(map(_lookups_in, term.parts))
+    return isinstance(term, code.Lookup) and len(set(term.numbers)) > 3

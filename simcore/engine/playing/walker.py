@@ -84,7 +84,7 @@ class Walker:
 
     def routine(self, procedure: Procedure) -> Routine:
         if procedure not in self._routines:
-            size, own = self._sizes.of_procedure(procedure), f"{LOCAL}{procedure.number}"
+            size, own = self._sizes.of(procedure.body), f"{LOCAL}{procedure.number}"
             kept = procedure.reads | procedure.sets
             self._routines[procedure] = Routine(
                 procedure.name,
@@ -184,14 +184,13 @@ class Walker:
 
         return draw
 
+    def _way(self, block: Block) -> Way:
+        size = self._sizes.of(block)
+        return Way(self.block(block), size.cost, size.copying)
+
     def _if(self, statement: code.If) -> Play:
         test, live = self.term(statement.test), self.names(statement.live)
-        then, otherwise = (
-            Way(self.block(block), (size := self._sizes.of(block)).cost, len(size.touched))
-            if block
-            else None
-            for block in (statement.then, statement.otherwise)
-        )
+        then, otherwise = (self._way(b) if b else None for b in code.blocks_in(statement))
 
         def branch(frame: Frame, site: int) -> None:
             held = truth(test(frame))
@@ -207,13 +206,12 @@ class Walker:
         rounds = Rounds(
             self.block(loop.before),
             lambda rows: truth(test(rows)),
-            self.block(loop.body),
+            self._way(loop.body),
             loop.steps,
             loop.at,
             loop.countdown and self.name(loop.countdown),
             self.names(loop.live_within),
             self.names(loop.live),
-            self._sizes.of(loop.body).cost,
         )
         return lambda frame, site: frame.loop(rounds, site)
 
