@@ -1,0 +1,144 @@
+"""The best play on a graph, which never wins by failing to arrive.
+
+For a chance, a journey that never arrives is the bad outcome. For a mean, arriving comes first.
+A goal that names `arrived` says for itself what a stopped journey is worth. Play that never ends
+always fails.
+
+What was cut is taken at its worst to find the play, and at its best to bound any other.
+"""
+
+from dataclasses import dataclass
+from math import inf, nan
+
+import numpy as np
+
+from simcore.engine.best.goal import Goal
+from simcore.engine.best.graph import Graph, NoBestError
+from simcore.engine.best.sweeps import TIE, Improving, Sweeps
+from simcore.engine.columns import array_of
+from simcore.engine.exact.budget import Budget
+from simcore.engine.exact.weighted import Floats
+from simcore.whole import Mask
+
+
+@dataclass(frozen=True)
+class Figure:
+    #: The goal's figure as a run gives it, and the share of journeys that arrive.
+    value: float
+    arrives: float
+    #: The same, but that a chance counts every failure as the bad outcome.
+    score: float
+
+
+@dataclass(frozen=True)
+class Played:
+    play: Mask
+    met: Floats
+    figure: Figure
+    #: The chance of meeting a state that was cut.
+    pruned: float
+
+
+class Optimum:
+    def __init__(self, graph: Graph, goal: Goal, budget: Budget) -> None:
+        self.graph, self._goal, self._sweeps = graph, goal, Sweeps(graph, budget)
+        self._counts = (graph.arrived | goal.measure.names_arrival) & np.isfinite(graph.values)
+        self._scores = goal.sign * np.where(self._counts, graph.values, 0)
+        find = self._for_chance if goal.measure.is_share else self._for_mean
+        #: For each decision, how much better yes is than no.
+        play, self.advantage, low, high = find()
+        self.best = self.played(play)
+        score = goal.sign * self.best.figure.score
+        #: How far the true optimum can lie from the best play's score.
+        self.bound = max(high - score, score - low, 0) if len(graph.cuts) else 0.0
+        if np.isnan(self.bound):  # none was seen to arrive
+            self.bound = inf if high > low else 0.0
+
+    def played(self, play: Mask) -> Played:
+        """Its figure is of the journeys that were not cut."""
+        graph, sweeps, measure = self.graph, self._sweeps, self._goal.measure
+        met = sweeps.met(play)
+        ends, pruned = met[graph.ends], float(met[graph.cuts].sum())
+        whole, counted = max(1 - pruned, TIE), float(ends[self._counts].sum())
+        total = float(ends[self._counts] @ graph.values[self._counts])
+        if measure.is_share:
+            value = float(ends @ graph.values) / whole
+            score = total / whole if self._goal.sign > 0 else 1 - (counted - total) / whole
+        else:
+            if graph.rewarding:
+                counting = sweeps.worth(play, sweeps.placed((graph.ends, self._counts)))
+                total += float(met @ sweeps.rewards(counting))
+            value = score = total / counted if counted > TIE else nan
+            if measure.names_arrival and ends[~self._counts].sum() > TIE:
+                value = score = inf
+        arrives = min(1.0, float(ends[graph.arrived].sum()) / whole)
+        return Played(play, met, Figure(value, arrives, score), pruned)
+
+    def _for_chance(self) -> tuple[Mask, Floats, float, float]:
+        graph, sweeps, how = self.graph, self._sweeps, Improving(TIE)
+        bad = min(0, self._goal.sign)
+        good = (graph.ends, self._counts * (self._scores - bad))
+        play, low = sweeps.bettered(graph.usual, sweeps.placed(good), how)
+        high = low
+        if len(graph.cuts):
+            hoped = (graph.cuts, (graph.hopes - bad).clip(0, 1))
+            high = sweeps.bettered(play, sweeps.placed(good, hoped), how)[1]
+        return play, np.subtract(*sweeps.sides(low)), low[0] + bad, high[0] + bad
+
+    def _for_mean(self) -> tuple[Mask, Floats, float, float]:
+        graph, sweeps = self.graph, self._sweeps
+        play, is_free, arriving, doubt = self._safest()
+        gains = self._goal.sign * sweeps.rewards(arriving)
+        gains[graph.ends] = self._scores
+
+        def check(play: Mask) -> None:
+            if (sweeps.ending(play)[arriving > 1e-6] < 1e-9).any():
+                raise NoBestError(
+                    "there is no best play: the longer the players go on, the better the figure."
+                )
+
+        def stakes(worth: Floats) -> tuple[float, float]:
+            means = worth[arriving > 1e-6] / arriving[arriving > 1e-6]
+            return float(means.min(initial=0)), float(means.max(initial=0))
+
+        worst, top = stakes(sweeps.worth(play, gains))
+        how = Improving(TIE * (top - worst or 1), is_free)
+        gains[graph.cuts] = worst
+        play, low = sweeps.bettered(play, gains, how, check)
+        high, span = low, stakes(low)[1] - worst
+        if len(graph.cuts):
+            # A mean has no limit of its own, so one that was cut may beat all others by their span.
+            is_paid = any(
+                (self._goal.sign * array_of(moves.reward, 1)).max() > 0 for moves in graph.rewarding
+            )
+            gains[graph.cuts] = np.minimum(graph.hopes + span * is_paid, worst + 2 * span).clip(
+                worst
+            )
+            high = sweeps.bettered(play, gains, how, check)[1]
+        advantage = np.subtract(*sweeps.sides(low))
+        if is_free is not None:
+            safer = np.subtract(*sweeps.sides(arriving))
+            priced = np.sign(safer) * np.abs(advantage) + (span or 1) * safer
+            advantage = np.where(is_free, advantage, priced)
+        if arriving[0] <= TIE:
+            return play, advantage, 0, 0
+        slack = doubt * (span or 1)
+        return play, advantage, (low[0] - slack) / arriving[0], (high[0] + slack) / arriving[0]
+
+    def _safest(self) -> tuple[Mask, Mask | None, Floats, float]:
+        """A play that arrives most often, and the decisions that make no difference to that.
+
+        Also each state's chance of arriving, and by how much that from the start is in doubt.
+        """
+        graph, sweeps, how = self.graph, self._sweeps, Improving(TIE)
+        ends = (graph.ends, self._counts)
+        play, may = sweeps.bettered(graph.usual, sweeps.placed(ends, (graph.cuts, 1)), how)
+        if may.min() > 1 - TIE:
+            return play, None, may, 0
+        surely = may
+        if len(graph.cuts):
+            play, surely = sweeps.bettered(graph.usual, sweeps.placed(ends), how)
+            play, may = sweeps.bettered(play, sweeps.placed(ends, (graph.cuts, 1)), how)
+        (yes_may, no_may), (yes_surely, no_surely) = sweeps.sides(may), sweeps.sides(surely)
+        is_free = (yes_may >= no_surely - TIE) & (no_may >= yes_surely - TIE)
+        return play, is_free, may, float(may[0] - surely[0])

@@ -1,0 +1,153 @@
+"""Finding the best play: a coarse graph first, and then finer ones for as long as they pay."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from math import inf, isfinite, log, log10
+
+import numpy as np
+
+from simcore.engine import progress
+from simcore.engine.best.alike import Alike
+from simcore.engine.best.exploring import explored
+from simcore.engine.best.goal import Goal
+from simcore.engine.best.optimum import Figure, Optimum, Played
+from simcore.engine.best.points import Knowing, Points, joined
+from simcore.engine.compiling.program import Program
+from simcore.engine.exact.budget import Budget, TooBigError
+from simcore.engine.exact.weighted import Floats
+from simcore.engine.measure import Measure
+from simcore.engine.playing.trip import trip_for
+from simcore.engine.scenario import Scenario
+from simcore.engine.watch import Watch
+from simcore.whole import Mask
+
+#: Roughly nanoseconds: for everything, and for a graph so cheap that it may as well be exact.
+_WORK, _CHEAP = 2.8e9, 0.15e9
+#: Bounds, as shares of the figure: the widest worth giving, one that is enough, and an exact one.
+_WIDEST, _ENOUGH, _EXACT = 2e-3, 1e-4, 1e-11
+#: The reach at which the first graph is cut, and how many tens it can fall in all.
+_FIRST, _LAST = 7, 300
+#: Guesses at what cutting ten times finer does to the work, and to the logarithm of the bound.
+_GROWTH, _GAIN = 2.2, 0.85
+
+#: From a choice, what is known at some points, and the answers as set: the answers.
+Policy = Callable[[str, Mapping[str, Floats], Mask], Mask]
+
+
+def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay":
+    """Raises `TooBigError` if it cannot be found closely enough within a few seconds."""
+    program = _program(scenario, measure)
+    goal, alike = Goal(program, measure, maximize), Alike(scenario.rulebook, program.stages)
+    budget, tens, step, cost = Budget(_WORK), float(_FIRST), 0.0, inf
+    found: Optimum | None = None
+    while True:
+        before, was = budget.spent, cost
+        progress.report("Finding the best play", before / _WORK, 1)
+        try:
+            found = Optimum(
+                explored(scenario.rulebook, goal, alike, 10**-tens, budget), goal, budget
+            )
+        except TooBigError:
+            if found and _looseness(found) <= _WIDEST:
+                break
+            raise
+        cost = budget.spent - before
+        growth = max(1.02, (cost / was) ** (1 / step)) if step else _GROWTH
+        step = min(_finer(_looseness(found), cost, growth, budget), _LAST - tens)
+        if step < 0.5:
+            break
+        tens += step
+    if _looseness(found) > _WIDEST:
+        raise TooBigError
+    return BestPlay(scenario, goal, alike, found, budget)
+
+
+def _looseness(found: Optimum) -> float:
+    score = found.best.figure.score
+    return max(found.bound / (max(1, abs(score)) if isfinite(score) else 1), found.best.pruned)
+
+
+def _finer(looseness: float, cost: float, growth: float, budget: Budget) -> float:
+    """By how many tens to cut finer next time."""
+
+    def step(wanted: float, work: float) -> float:
+        if looseness <= wanted or work <= cost:
+            return 0
+        # Until the bound starts to fall there is no telling how far it is to go.
+        needed = log10(looseness / wanted) / _GAIN + 0.5 if looseness < 0.5 else 40
+        return min(needed, log(work / cost, growth))
+
+    left = 0.85 * (budget.whole - budget.spent)
+    return max(step(_ENOUGH, left), step(_EXACT, _CHEAP - budget.spent))
+
+
+def _program(
+    scenario: Scenario, measure: Measure, facts: tuple[tuple[str, str], ...] = ()
+) -> Program:
+    return trip_for([scenario], [measure.asked], Watch(choices=True, facts=facts)).program
+
+
+class BestPlay:
+    """`facts` are formulas, to be known at each point besides the state and the choice's values."""
+
+    def __init__(
+        self, scenario: Scenario, goal: Goal, alike: Alike, optimum: Optimum, budget: Budget
+    ) -> None:
+        self._scenario, self._goal, self._alike = scenario, goal, alike
+        self._optimum, self._budget, self._forks = optimum, budget, optimum.graph.forks
+        self.best, self.pruned = optimum.best.figure, optimum.best.pruned
+        #: How far the true optimum can lie from `best.score`.
+        self.bound = optimum.bound
+        #: Those that are met, and that can bear on the goal.
+        self.choices = list(dict.fromkeys(fork.choice for fork in self._forks))
+
+    @cached_property
+    def _as_set(self) -> Played:
+        return self._played(self._optimum.graph.usual)
+
+    @property
+    def as_set(self) -> Figure:
+        return self._as_set.figure
+
+    def _played(self, play: Mask) -> Played:
+        self._budget.spent = 0
+        return self._optimum.played(play)
+
+    def _knowing(self, choices: Sequence[str], facts: Sequence[str]) -> Knowing:
+        pairs = tuple((choice, text) for choice in choices for text in facts)
+        asking = _program(self._scenario, self._goal.measure, pairs)
+        return Knowing(self._scenario.rulebook, self._goal, asking, facts)
+
+    def points(self, choice: str, facts: Sequence[str] = (), most: int = 20_000) -> Points:
+        """Those that the two plays meet most. Results drawn as one count as one."""
+        optimum, knowing = self._optimum, self._knowing(self.choices, facts)
+        forks = [fork for fork in self._forks if fork.choice == choice]
+        none = np.empty(0, np.intp)
+        states = np.concatenate([none, *(fork.origin for fork in forks)])
+        places = np.concatenate([none, *(np.r_[fork.places] for fork in forks)])
+        met, met_as_set = optimum.best.met.take(states), self._as_set.met.take(states)
+        weight = met + met_as_set
+        kept = np.argpartition(-weight, most)[:most] if len(weight) > most else weight.nonzero()[0]
+        kept = np.sort(kept[weight.take(kept) > 0])
+        edges = np.cumsum([0, *(len(fork.origin) for fork in forks)])
+        parts = np.split(kept, kept.searchsorted(edges[1:-1]))
+        known = [
+            knowing.known(f, p - e) for f, p, e in zip(forks, parts, edges, strict=False) if len(p)
+        ]
+        places = places.take(kept)
+        return Points(
+            joined(known),
+            optimum.graph.usual.take(places),
+            optimum.best.play.take(places),
+            met_as_set.take(kept),
+            met.take(kept),
+            optimum.advantage.take(places),
+        ).spelt_out(self._alike)
+
+    def figure_of(self, policy: Policy, facts: Sequence[str] = ()) -> Figure:
+        """The policy is shown only the first of any results that no rule can tell apart."""
+        play, knowing = self._optimum.graph.usual.copy(), self._knowing(self.choices, facts)
+        for fork in self._forks:
+            known = knowing.known(fork, np.arange(len(fork.origin)))
+            play[fork.places] = policy(fork.choice, known, play[fork.places])
+        return self._played(play).figure
