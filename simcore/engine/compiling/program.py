@@ -156,7 +156,8 @@ def _finished(compiler: Compiler, stage: Stage, number: int, is_last: bool) -> S
     starting = set(map(id, start))
     start = [statement for statement in whole if id(statement) in starting]
     main.body = whole[len(start) :]
-    Sums(start, main.body, procedures, carried).merge(stage.terms.values())
+    if not compiler.watch.choices:  # the players know each tally by its own name
+        Sums(start, main.body, procedures, carried).merge(stage.terms.values())
     flatten(main, procedures)
     whole = prune(procedures, [*start, *main.body], wanted)
     split = sum(id(statement) in starting for statement in whole)
