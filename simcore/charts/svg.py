@@ -8,9 +8,11 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import cycle
 
 import numpy as np
 
+from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, Chart, FanPanel, HistogramPanel, LinePanel, Numbers, Panel
 from simcore.tables.escaping import printable
 
@@ -83,7 +85,7 @@ def _paragraph(
 ) -> tuple[str, float]:
     """Wrapped text, and where it ends."""
     letters = int(width / (size * (_LETTER + 0.1 * (weight > 400))))
-    lines = textwrap.wrap(words, letters, max_lines=12)
+    lines = textwrap.wrap(words, letters)
     spans = "".join(_tag("tspan", _written(line), x=x, dy=size + 4) for line in lines)
     text = _filled("text", colour, spans, y=y, font_size=size, font_weight=weight)
     return text, y + len(lines) * (size + 4) + 2
@@ -129,7 +131,7 @@ class _Frame:
         x, y = self.x, self.y
         parts = [_text(y.axis.label, 0, 12)]
         parts.append(_text(x.axis.label, (x.start + x.end) / 2, y.start + 35, "middle"))
-        for place, words in y.ticks(36):
+        for place, words in y.ticks(28):
             parts.append(_stroked(_path([x.start, x.end], [place] * 2), "line"))
             parts.append(_text(words, x.start - 6, place + 4, "end"))
         for place, words in x.ticks(16 + 7 * len(f"{x.high:,.0f}")):
@@ -153,6 +155,12 @@ class _Frame:
 
     def line(self, xs: Numbers, ys: Numbers, colour: str) -> str:
         return _stroked(_path(self.x.at(xs), self.y.at(ys)), colour, stroke_width=2)
+
+    def whiskers(self, xs: Numbers, ys: Estimates, colour: str) -> str:
+        """Those long enough to see."""
+        ends = zip(self.x.at(xs), self.y.at(ys.low), self.y.at(ys.high), strict=True)
+        path = "".join(_path([x, x], [low, high]) for x, low, high in ends if low - high > 2)
+        return _stroked(path, colour, opacity=0.6)
 
     def key(self, entries: Sequence[tuple[str, str, float]]) -> str:
         """Each entry's name, colour and opacity."""
@@ -198,13 +206,12 @@ def _histogram(panel: HistogramPanel, frame: _Frame) -> str:
     cut = panel.x.marks[0][0] if panel.x.marks else math.inf
     half, heights, parts = 0.43 * panel.width, panel.heights, []
     for n, middle in enumerate(panel.middles.tolist()):
-        top, low, high = frame.y.at([heights.value[n], heights.low[n], heights.high[n]])
-        left, centre, right = frame.x.at([middle - half, middle, middle + half])
+        (top,) = frame.y.at([heights.value[n]])
+        left, right = frame.x.at([middle - half, middle + half])
         tip = _tag("title", f"{100 * heights.value[n]:.3g}% of all")
         place = {"x": left, "y": top, "width": right - left, "height": frame.y.start - top}
         parts.append(_filled("rect", "late" if middle > cut else "bar", tip, rx=2.5, **place))
-        if low - high > 2:
-            parts.append(_stroked(_path([centre] * 2, [low, high]), "ink", opacity=0.55))
+    parts.append(frame.whiskers(panel.middles, heights, "ink"))
     if panel.note:
         parts.append(_text(panel.note, frame.x.end / 2, frame.y.start + 35 + _NOTE, "middle"))
     return "".join(parts)
@@ -212,15 +219,15 @@ def _histogram(panel: HistogramPanel, frame: _Frame) -> str:
 
 def _lines(panel: LinePanel, frame: _Frame) -> str:
     parts, key = [], []
-    for place, line in enumerate(panel.lines):
-        colour, xs, ys = (
-            _SERIES[place % len(_SERIES)],
-            line.x,
-            [line.y.value, line.y.low, line.y.high],
-        )
+    for line, colour in zip(panel.lines, cycle(_SERIES)):
+        xs, ys = line.x, line.y
         if panel.is_stepped:
-            xs, ys = xs.repeat(2)[1:], [y.repeat(2)[:-1] for y in ys]
-        parts += [frame.band(xs, ys[1], ys[2], colour, 0.25), frame.line(xs, ys[0], colour)]
+            xs, ys = xs.repeat(2)[1:], ys.at(np.arange(len(xs)).repeat(2)[:-1])
+            parts.append(frame.band(xs, ys.low, ys.high, colour, 0.25))
+        else:
+            known = ys.at(np.isfinite(ys.value))
+            parts.append(frame.whiskers(xs[np.isfinite(ys.value)], known, colour))
+        parts.append(frame.line(xs, ys.value, colour))
         key.append((line.name, colour, 1.0))
     return "".join(parts) + (frame.key(key) if len(key) > 1 else "")
 

@@ -20,7 +20,7 @@ from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import figure, percent, rough
 from simcore.web.form import label_of, when_words
 from simcore.web.html import rendered
-from simcore.web.trip import JOURNEYS, SetTrip
+from simcore.web.trip import JOURNEYS, SetTrip, played
 
 Steps: TypeAlias = Generator[float, None, str]
 
@@ -54,7 +54,7 @@ def _ladder(trip: SetTrip, ladder: Ladder) -> Steps:
     now = written((trip.rulebook.usual | dict(trip.scenario.given))[name])
     measures = [trip.in_time, *declared_figures(trip.rulebook, ladder.figures)]
     for done, (value, scenario) in enumerate(_rungs(trip, ladder, now).items(), start=1):
-        answers = trip.played([scenario], measures, JOURNEYS)
+        answers = played([scenario], measures, JOURNEYS)
         row = {"value": value, "is_now": value == now, "feels": rungs(answers, ladder)[0]}
         rows.append(row | _option(trip, answers, ladder.figures))
         yield done / (len(ladder.values) + 2)
@@ -86,19 +86,19 @@ def _policies(trip: SetTrip, policies: Policies) -> Steps:
     # The simplest first, so that it wins a tie.
     every.sort(key=lambda policy: sum({"false": 0, "true": 2}.get(value, 3) for value in policy))
 
-    def played(some: Sequence[Sequence[str]], n: int) -> Answers:
+    def tried(some: Sequence[Sequence[str]], n: int) -> Answers:
         settings = (dict(zip(names, policy, strict=True)) for policy in some)
-        return trip.played([trip.scenario.changed(**each) for each in settings], measures, n)
+        return played([trip.scenario.changed(**each) for each in settings], measures, n)
 
     values = trip.rulebook.usual | dict(trip.scenario.given)
     now = tuple(written(values[name]) for name in names)
     reasons: dict[tuple[str, ...], list[str]] = {now: [], every[0]: []}
-    for reason, place in _winners(played(every, _FIRST_LOOK), measures).items():
+    for reason, place in _winners(tried(every, _FIRST_LOOK), measures).items():
         reasons.setdefault(every[place], []).append(reason)
     yield 0.4
     rows: list[dict[str, Any]] = []
     for done, (policy, why) in enumerate(reasons.items(), start=1):
-        answers = played([policy], JOURNEYS if policy == now else _SECOND_LOOK)
+        answers = tried([policy], JOURNEYS if policy == now else _SECOND_LOOK)
         settings = dict(zip(names, policy, strict=True))
         parts = [
             (label_of(trip.rulebook.settings[name]), when_words(value))

@@ -56,6 +56,7 @@ def changes(trip: SetTrip) -> str:
         unclear=unclear,
         both=percent(both) if some_fail(both) else "",
         n=JOURNEYS,
+        noun=trip.noun,
         notes=[titled(trip.edited.unnamed(note)) for note in book.notes],
     )
 

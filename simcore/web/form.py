@@ -117,7 +117,7 @@ def _odds(sheet: Sheet, table: Table) -> list[str]:
 def _deadline(book: Rulebook) -> Control:
     unit, usual = spaced(book.system.headline[0]), usual_deadline(book)
     label = "Deadline" if is_timed(book) else "Target"
-    return Control(DEADLINE, label, "", "number", usual, usual or "median", unit)
+    return Control(DEADLINE, label, "", "number", usual, usual, unit)
 
 
 def _control(setting: Setting, book: Rulebook) -> Control:

@@ -39,6 +39,7 @@ def plan(trip: SetTrip) -> dict[str, Any]:
         share=in_time.value,
         verdict=verdict,
         words=words,
+        scene=result.request.scene,
         title=chart.title,
         charts={name: svg_inline(chart.panels[0], about, *size) for name, size in _SIZES.items()},
     )
@@ -50,7 +51,7 @@ def plan(trip: SetTrip) -> dict[str, Any]:
         "trouble": rendered("trouble", trip=trip, counts=_counts(trip)),
         "play-for": rendered("play_for", aim=trip.aim) if can_choose else "",
     }
-    return {"html": html, "idle": sorted(idle_settings(trip.scenario))}
+    return {"html": html, "idle": sorted(idle_settings(trip.scenario)), "target": trip.deadline}
 
 
 def days_chart(trip: SetTrip) -> Chart:

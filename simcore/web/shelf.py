@@ -4,14 +4,14 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
 from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.engine.loading import built_in
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.system import System
-from simcore.errors import InputError
+from simcore.errors import InputError, canonical
 from simcore.files import read_bytes
 from simcore.questions.house_rules import Rules, Tables, laid_over
 from simcore.systems import (
@@ -41,7 +41,8 @@ class Game:
     is_whole: bool = False
     #: A digest of its rules, which tells a link that was made under others.
     edition: str = ""
-    system: System | None = field(default=None, repr=False)
+    #: The system, or in a site the path of its file.
+    system: System | str | None = field(default=None, repr=False)
 
     @property
     def file_name(self) -> str:
@@ -54,7 +55,7 @@ class Game:
         """The rules as their author has them."""
         if self.is_whole:
             return self.rulebook_of(self.text)
-        return built_in(self.system or load_system(self.named))
+        return built_in(load_system(self.system or self.named))
 
     def rulebook_of(self, text: str) -> Rulebook:
         house = house_rules_from_text(text, self.file_name)
@@ -93,7 +94,7 @@ def shelf_of(systems: Sequence[SystemName], rules: Rules, tables: Tables) -> She
 def _game(given: SystemName) -> Game:
     system = load_system(given)
     is_shipped = not (is_file(given) or isinstance(given, System | HouseRules))
-    named = str(given) if is_file(given) else system.name * is_shipped
+    named = str(given) if is_file(given) else canonical(str(given)) * is_shipped
     if isinstance(system.tables, HouseRules) and not (is_shipped and system.name in BUILT_IN):
         text = system.tables.text
         # A game with no name of its own has its file's, which the page does not keep.
@@ -110,8 +111,7 @@ def _edition(game: Game) -> str:
 
 
 def packed(shelf: Shelf) -> str:
-    names = [f.name for f in fields(Game) if f.name != "system"]
-    return json.dumps([{name: getattr(game, name) for name in names} for game in shelf.values()])
+    return json.dumps([asdict(game) for game in shelf.values()])
 
 
 def unpacked(text: str) -> Shelf:

@@ -75,11 +75,13 @@ def _our_code(shelf: Shelf) -> dict[str, bytes]:
         if path.is_file() and path.parent != PAGE and "__pycache__" not in path.parts
     }
     games = {}
-    for name, game in shelf.items():
-        files |= _own_files(game)
+    for place, (name, game) in enumerate(shelf.items()):
+        own = {f"own/{place}/{file}": data for file, data in _own_files(game).items()}
+        files |= own
         # A reader has neither the owner's folders nor their file, and is given its text to save.
         is_own_text = game.is_whole and game.named not in EXAMPLES
-        games[name] = replace(game, named="" if is_own_text else Path(game.named).name)
+        named = "" if is_own_text else Path(game.named).name
+        games[name] = replace(game, named=named, system=next(iter(own), None))
     return files | {SHELF_FILE: packed(games).encode()}
 
 

@@ -18,7 +18,7 @@ from simcore.questions.method import method_of
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, wanted
 from simcore.views.rounding import spaced
-from simcore.views.words import amount, is_timed
+from simcore.views.words import amount, is_timed, noun
 from simcore.web.form import DEADLINE, in_labels, label_of, usual_deadline
 from simcore.web.problems import Problem, ProblemsError
 from simcore.web.work import Edited
@@ -32,6 +32,7 @@ class SetTrip:
     def __init__(self, edited: Edited) -> None:
         self.edited, self.rulebook = edited, edited.rulebook
         self.length = self.rulebook.system.headline[0]
+        self.noun = noun(self.rulebook)
         self.is_timed = is_timed(self.rulebook)
         self.wants_least = edited.work.aim == "least" and not self.is_timed
         self.scenario = _scenario(self.rulebook, _parsed(self.rulebook, edited.work.settings))
@@ -46,8 +47,12 @@ class SetTrip:
             raise ProblemsError([Problem(problem, setting=DEADLINE)]) from None
         if given is not None:
             return float(given)
-        measure = measure_of(self.rulebook, self.length)
-        median = self.played([self.scenario], [measure], JOURNEYS // 10).summary(self.length).p50[0]
+        # It stays put as sliders move and rules change, or the chance would always be a half.
+        game = self.edited.game
+        is_shelved = self.edited.work.game is None and self.length in game.written.metrics
+        book = game.written if is_shelved else self.rulebook
+        usual = played([scenario_of(book, {})], [measure_of(book, self.length)], JOURNEYS // 10)
+        median = usual.summary(self.length).p50[0]
         return round(float(median), 2) if math.isfinite(median) else 0
 
     @property
@@ -83,14 +88,15 @@ class SetTrip:
     def result(self) -> Trip:
         return Trip(self.request("run"), self.wanted())
 
-    def played(self, scenarios: Sequence[Scenario], measures: Sequence[Measure], n: int) -> Answers:
-        """Remembered, since the advice asks for the same again as one setting moves."""
-        given = tuple(frozenset(scenario.given.items()) for scenario in scenarios)
-        key = (self.rulebook, given, tuple(measure.name for measure in measures), n)
-        remembered = _remembered(key)
-        if not remembered:
-            remembered.append(answer(scenarios, measures, method(n)))
-        return remembered[0]
+
+def played(scenarios: Sequence[Scenario], measures: Sequence[Measure], n: int) -> Answers:
+    """Remembered, since the advice asks for the same again as one setting moves."""
+    given = tuple(frozenset(scenario.given.items()) for scenario in scenarios)
+    names = tuple(measure.name for measure in measures)
+    remembered = _remembered((scenarios[0].rulebook, given, names, n))
+    if not remembered:
+        remembered.append(answer(scenarios, measures, method(n)))
+    return remembered[0]
 
 
 @lru_cache(maxsize=64)

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks import browser
+from simcore.systems import EXAMPLES, load_system
 from tests.helpers import shell
 from tests.web.visitor import expect, printed_chance
 
@@ -35,6 +36,16 @@ def test_downloads_are_of_what_was_just_typed_and_credit_the_author(you, write):
     assert you.download("Chart PNG").startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("system", ["hexcrawl", *EXAMPLES])
+def test_every_game_gives_the_command_lines_bytes(you, system):
+    you.begin(system=load_system(system).name)
+    you.press("Share")
+    csv = you.download("Figures").decode()
+    command = you.page.locator("#takeaway[aria-busy=false] #command").inner_text()
+    assert shlex.split(command)[:3] == ["simcore", "run", system]
+    assert shell(*shlex.split(command)[1:], "--format", "csv").stdout == csv
+
+
 def test_the_reader_of_a_link_or_an_embed_gets_the_senders_figures(you, stranger, write):
     you.type("Skill", "13")
     you.edit("events", "Row 3 effect", "delay += 3")
@@ -57,12 +68,13 @@ def test_the_reader_of_a_link_or_an_embed_gets_the_senders_figures(you, stranger
 
 
 def test_an_old_bookmark_opens(stranger):
-    query = "?system=hexcrawl&amp;hexes=9&amp;rush=burden+%3C+2&deadline=3&view=take"
+    query = "?system=Hexcrawl&amp;Hexes=9&amp;rush=burden+%3C+2&deadline=3&view=take&fbclid=x"
     stranger.page.goto(stranger.address + query)
     stranger.has_chance(
         printed_chance("hexcrawl", "hexes=9", "rush=burden < 2", condition="days <= 3")
     )
     stranger.sees("Send a link", "main")
+    expect(stranger.box("Hexes")).to_have_value("9")
     expect(stranger.page.locator("#notices")).to_be_empty()
     stranger.page.goto(stranger.address + "?system=journeys&skill=1")
     stranger.sees("cut short")

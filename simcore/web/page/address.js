@@ -3,8 +3,11 @@
  * first, so that a link which has lost its end can be told from one that had no more to say.
  * @import {Sheet, State, Work} from "./types.js"
  */
+import { canonical } from "./dom.js";
 
 const MOST_BYTES = 5_000_000;
+/** What social sites add to the links that are posted on them. */
+const TRACKER = /^(utm_\w+|\w+clid|ref|igsh)$/;
 const DAMAGED =
   "This link was cut short or changed on its way, so these may not be the sender's figures.";
 const NO_EDITS =
@@ -47,14 +50,15 @@ export async function addressOf({ work, place }) {
 /**
  * What an address says, and what is wrong with it. Nothing, if it is bare.
  * @param {URL} address
- * @param {string} system the one to take if it names none
+ * @param {string[]} systems those that are here. The first is taken if it names none.
  * @returns {Promise<{state: State, warnings: string[]} | undefined>}
  */
-export async function stateAt(address, system) {
+export async function stateAt(address, systems) {
   const isBookmark = address.hash.length < 2;
   const text = (isBookmark ? address.search : address.hash).slice(1);
   const words = new URLSearchParams(text.replace(/&(amp;)+/g, "&"));
-  if (!text) return undefined;
+  for (const name of [...words.keys()]) if (TRACKER.test(name)) words.delete(name);
+  if (!words.size) return undefined;
   const check = isBookmark ? "" : words.get("check");
   if (check) words.delete("check");
   const isWhole = isBookmark ? words.has("view") : check === digest(words);
@@ -66,7 +70,9 @@ export async function stateAt(address, system) {
     words.delete(name);
     return value;
   };
-  const { work, place } = fresh(take("system") || system, "");
+  const named = take("system") || systems[0];
+  const system = systems.find((name) => canonical(name) === canonical(named)) ?? named;
+  const { work, place } = fresh(system, "");
   work.deadline = take("deadline");
   const view = take("view");
   place.view = new Map([["edit", "tables"], ["take", "share"]]).get(view) ?? view;
@@ -81,7 +87,7 @@ export async function stateAt(address, system) {
       warnings.push(NO_EDITS);
     }
   }
-  const settings = [...words].map(([name, value]) => [name.replace(/^set\./, ""), value]);
+  const settings = [...words].map(([name, v]) => [canonical(name.replace(/^set\./, "")), v]);
   work.settings = Object.fromEntries(settings);
   if (Object.keys(work.settings).length < settings.length) {
     warnings.push("This address gives a setting twice. The last value is used.");

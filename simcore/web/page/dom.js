@@ -74,3 +74,8 @@ export function showHtml(element, html) {
 export function spaced(name) {
   return name.replaceAll("_", " ");
 }
+
+/** @param {string} words */
+export function canonical(words) {
+  return words.trim().toLowerCase().replace(/[\s_-]+/g, "_");
+}

@@ -117,7 +117,6 @@ function inWorker(startsAtOnce) {
   }
 
   if (startsAtOnce) running = start();
-  else addEventListener("input", () => (running ??= start()), { once: true });
 
   return async (question, signal, progress) => {
     const { worker, ready } = (running ??= start());

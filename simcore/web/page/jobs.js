@@ -13,9 +13,10 @@ const jobs = new Map();
 /**
  * @param {string} name
  * @param {Question} question
+ * @param {Promise<unknown>} [after]
  * @returns {Promise<Reply | undefined>} nothing, if a newer question took its place
  */
-export async function run(name, question) {
+export async function run(name, question, after) {
   drop(name);
   /** @type {Job} */
   const job = { key: keyOf(question), control: new AbortController(), isDone: false };
@@ -29,6 +30,7 @@ export async function run(name, question) {
   showProgress();
   const stopped = new Promise((_, reject) => (signal.onabort = () => reject(signal.reason)));
   const asked = async () => {
+    await after;
     let reply = await ask(question, signal, progress);
     while (reply.more) {
       progress(reply.more.share);

@@ -6,7 +6,7 @@ import { button, field, fill, make, part, redraw, showHtml } from "./dom.js";
 import { connect, keyOf } from "./engine.js";
 import { amend, download, wireFiles } from "./files.js";
 import { drop, run, stopAll, wasAsked } from "./jobs.js";
-import { confirm } from "./notices.js";
+import { confirm, notify } from "./notices.js";
 import { problemBox, showProblems } from "./problems.js";
 import { markRules, showRules, wireRules } from "./rules.js";
 import { markSettings, put, showSettings } from "./settings.js";
@@ -25,13 +25,15 @@ const PANELS = new Map([
 ]);
 
 /** @type {Opening} */
-const opening = await (await fetch("opening.json")).json();
+const opening = await (await fetch("opening.json", { cache: "no-cache" })).json();
 /** @type {{form?: Form, system: string, key: string}} */
 let formed = { system: "", key: "" };
 /** The latest replies that can hold a problem. @type {Record<"form" | "plan", Reply>} */
 const latest = { form: {}, plan: {} };
 /** The work that the advised play is for. @type {Work | undefined} */
 let advisedWork;
+/** The chance itself is worked out before anything that would slow it. */
+let planned = Promise.resolve();
 let shownSystem = "";
 const waiting = part("waiting");
 
@@ -39,16 +41,21 @@ const waiting = part("waiting");
  * Asks, unless this is what was asked last, and shows the reply.
  * @param {Question} question
  * @param {(reply: Reply) => void} then
+ * @param {Promise<unknown>} [after] what to let go first
  */
-async function refresh(question, then) {
+async function refresh(question, then, after) {
   const name = question.ask;
   if (wasAsked(name, question)) return;
   const fed = document.querySelectorAll(`[data-from=${name}]`);
   fed.forEach((element) => (element.ariaBusy = "true"));
-  const reply = await run(name, question);
+  const reply = await run(name, question, after);
   if (!reply) return;
-  // The local server was started again with other rules, and all that we hold is of the old ones.
-  if (reply.edition && reply.edition !== question.work.edition) return location.reload();
+  const { edition } = question.work;
+  if (edition && reply.edition && reply.edition !== edition) {
+    // The engine has other rules than the page began with, and the two must not be mixed.
+    if (opening.engine === "server") return location.reload();
+    return void notify("This site has changed since you opened it. Reload the page.", "warning");
+  }
   for (const [id, html] of Object.entries(reply.html ?? {})) showHtml(part(id), html);
   fed.forEach((element) => (element.ariaBusy = "false"));
   then(reply);
@@ -58,7 +65,7 @@ async function refresh(question, then) {
 function refreshPanel(question) {
   refresh(question, ({ problems: [problem] = [] }) => {
     if (problem) redraw(part(question.ask), problem, () => [problemBox(problem, retry)]);
-  });
+  }, planned);
 }
 
 function retry() {
@@ -81,10 +88,11 @@ function update() {
     if (reply.form) formed = { form: reply.form, system: work.system, key: keyOf(question) };
     showControls();
   });
-  refresh({ ask: "plan", work }, (reply) => {
+  const plan = refresh({ ask: "plan", work }, (reply) => {
     latest.plan = reply;
     showControls();
   });
+  planned = Promise.all([planned, plan]).then(() => {});
   const ask = PANELS.get(place.view);
   for (const other of PANELS.values()) if (other !== ask) drop(other);
   if (ask) refreshPanel({ ask, work, ...(ask === "story" && { journey: place.journey }) });
@@ -148,9 +156,12 @@ function showControls() {
     showHtml(part("credit"), form.credit);
   }
   const { problems: inRules = [] } = latest.form;
-  const { problems: inPlan = [], idle = [] } = latest.plan;
+  const { problems: inPlan = [], idle = [], target } = latest.plan;
   const problems = inRules.length ? inRules : inPlan;
   markSettings(problems, idle);
+  if (form && target !== undefined) {
+    part(`setting-${form.deadline.name}`)?.setAttribute("placeholder", `${target}`);
+  }
   markTables(problems);
   markRules(problems);
   showProblems(problems, retry);

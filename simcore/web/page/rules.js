@@ -54,12 +54,28 @@ export function focusLine(line) {
   part("lines").children[line - 1]?.scrollIntoView({ block: "center" });
 }
 
+/**
+ * The new line keeps the last one's indent, since Tab is for moving on from the box.
+ * @param {HTMLInputElement} editor
+ */
+function breakLine(editor) {
+  const [start, end] = [editor.selectionStart ?? 0, editor.selectionEnd ?? 0];
+  const line = editor.value.slice(0, start).split("\n").at(-1) ?? "";
+  editor.setRangeText(`\n${/^\s*/.exec(line)?.[0]}`, start, end, "end");
+  editor.dispatchEvent(new Event("input"));
+}
+
 export function wireRules() {
   part("text").oninput = () =>
     edit((work) => {
       Object.assign(work, { text: field("text").value, tables: {} });
       delete work.tallies;
     }, "text");
+  part("text").onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    breakLine(field("text"));
+  };
   part("restore-all").onclick = () => {
     edit((work) => {
       work.tables = {};

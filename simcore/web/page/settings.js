@@ -4,7 +4,7 @@
  * @import {Control, Form, Problem, Work} from "./types.js"
  * @typedef {{control: Control, box: HTMLElement, update: () => void}} Shown
  */
-import { button, fill, make, part, redraw, spaced } from "./dom.js";
+import { button, canonical, fill, make, part, redraw, spaced } from "./dom.js";
 import { edit, state } from "./state.js";
 
 const MOST_STAGES = 20;
@@ -110,7 +110,7 @@ function drawn(control, read, write) {
 
   function update() {
     const value = read();
-    const plain = value.trim().toLowerCase().replace(/[ -]/g, "_");
+    const plain = canonical(value);
     const spelling = SPELLINGS.get(plain) ?? plain;
     const known = options.find(([option]) => option === value || option === spelling)?.[0];
     if (isList) {

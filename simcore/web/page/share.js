@@ -8,7 +8,7 @@ import { fileOf } from "./files.js";
 import { confirm, notify } from "./notices.js";
 import { go, state } from "./state.js";
 
-const EMBED_HEIGHT = 470;
+const EMBED_HEIGHT = 490;
 const SLIDER_HEIGHT = 76;
 const LONG_LINK = 2000;
 
@@ -29,6 +29,7 @@ async function embedCode() {
   const height = EMBED_HEIGHT + SLIDER_HEIGHT * sliders().filter(Boolean).length;
   const address = await addressOf({ ...state, place });
   Object.assign(frame, { src: address, title: "A live chart by simcore", width: "100%", height });
+  frame.loading = "lazy";
   frame.setAttribute("style", "border: 0; max-width: 720px");
   return { code: frame.outerHTML, address };
 }

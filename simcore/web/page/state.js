@@ -11,6 +11,8 @@ export const VIEWS = ["plan", "tell", "tables", "rules", "share"];
 const MOST_UNDOS = 200;
 /** Browsers refuse a page that rewrites its address much more often than this. */
 const ADDRESS_PAUSE = 320;
+/** After this long, more typing in the same box is another step to undo. */
+const TYPING_PAUSE = 1500;
 
 export let state = fresh("", "");
 /** @type {Work[]} */
@@ -25,6 +27,7 @@ let onChange = () => {};
 const left = new Map();
 /** The control that made the last change. More from it are the same step. */
 let lastControl = "";
+let lastEdit = 0;
 let addresses = Promise.resolve();
 let pause = 0;
 let arrivals = 0;
@@ -63,7 +66,7 @@ async function arrive(reloaded) {
   pause = 0;
   lastControl = "";
   const arrival = ++arrivals;
-  const linked = await stateAt(new URL(location.href), systems[0].name);
+  const linked = await stateAt(new URL(location.href), systems.map(({ name }) => name));
   if (arrival !== arrivals) return;
   clearNotices();
   linked?.warnings.forEach((warning) => notify(warning, "warning"));
@@ -117,7 +120,8 @@ export function edit(change, control = "") {
   const work = structuredClone(state.work);
   change(work);
   if (JSON.stringify(work) === JSON.stringify(state.work)) return;
-  const isStep = !control || control !== lastControl;
+  const isStep = !control || control !== lastControl || Date.now() > lastEdit + TYPING_PAUSE;
+  lastEdit = Date.now();
   if (isStep) remember();
   commit({ ...state, work }, isStep);
   lastControl = control;

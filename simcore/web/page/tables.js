@@ -2,7 +2,7 @@
  * The table editor.
  * @import {Form, Problem, Row, Sheet} from "./types.js"
  */
-import { button, field, fill, make, part, redraw, spaced } from "./dom.js";
+import { button, canonical, field, fill, make, part, redraw, spaced } from "./dom.js";
 import { confirm, notify } from "./notices.js";
 import { edit, go, state, undo } from "./state.js";
 
@@ -121,7 +121,7 @@ export function putTable(name, sheet) {
 }
 
 function addTable() {
-  const name = field("new-table").value.trim().toLowerCase().replace(/[\s_-]+/g, "_");
+  const name = canonical(field("new-table").value);
   if (!name) return notify("Give the new table a name first.");
   if (sheets().has(name)) return notify(`There is a table called ${spaced(name)} already.`);
   const rows = [{ ...BLANK, roll: "1 to 6", result: "Nothing happens" }];

@@ -82,6 +82,7 @@
  * @property {Form} [form]
  * @property {Record<string, string>} [html] by the id of the element that shows it
  * @property {string[]} [idle] the settings that cannot matter
+ * @property {number} [target] the deadline that was played to
  * @property {{step: number, share: number}} [more] there is more to do: ask again with this step
  * @property {{name: string, type: string, text: string}} [file]
  * @property {{name: string, sheet: Sheet}[]} [found]

@@ -5,7 +5,7 @@ const beside = (name) => new URL(name, import.meta.url).href;
 
 /** @param {string} name */
 async function bytesOf(name) {
-  const response = await fetch(beside(name));
+  const response = await fetch(beside(name), { cache: "no-cache" });
   if (!response.ok) throw new Error(`${name} is missing from this site.`);
   return response.arrayBuffer();
 }

@@ -1,0 +1,85 @@
+"""The engine's side of the page, with no browser."""
+
+import base64
+import json
+import tomllib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from simcore.web import rule_file
+from simcore.web.replies import reply
+from simcore.web.rule_file import CELLS, Sheet
+from simcore.web.shelf import shelf_of
+
+
+@pytest.fixture(scope="module")
+def shelf():
+    return shelf_of(["journeys"], None, None)
+
+
+def asked(shelf, ask, work=(), **options):
+    work = {"system": "journeys", "settings": {}, "tables": {}} | dict(work)
+    return reply(shelf, json.dumps({"ask": ask, "work": work, **options}), lambda _: None)
+
+
+def uploaded(shelf, text, **work):
+    return asked(
+        shelf, "upload", work, name="a.toml", data=base64.b64encode(text.encode()).decode()
+    )
+
+
+CELL = st.text(max_size=8) | st.sampled_from(["'''", '"', "\\", "-3", "\n[rules]"])
+
+
+@settings(max_examples=60)
+@given(CELL, st.lists(st.fixed_dictionaries(dict.fromkeys(CELLS, CELL)), max_size=3))
+def test_whatever_is_typed_in_a_table_is_in_the_file(name, rows):
+    sheet = Sheet("1d6", "", False, rows)
+    text = rule_file.with_sheets("# Mine.\ntallies = ['a']", {name: sheet}, {})
+    written = tomllib.loads(text)["tables"][name]["rows"]
+    assert [{k: str(v) for k, v in row.items()} for row in written] == [
+        rows[n] for n in sheet.filled
+    ]
+    assert text.startswith("# Mine.")
+
+
+def test_a_mistake_and_the_odds_are_placed_by_the_rows_on_the_screen(shelf):
+    cells = [("", "", "", ""), ("2-6", "Often", "", "0"), ("1", "Seldom", "", "0")]
+    rows = [dict(zip(CELLS, row, strict=True)) for row in cells]
+    work = {"tables": {"threats": {"dice": "1d6", "effect": "", "deck": False, "rows": rows}}}
+    odds = asked(shelf, "form", work)["form"]["odds"]["threats"]
+    assert [words.partition("%")[0] for words in odds] == ["", "83.3", "16.7"]
+    rows[2]["effect"] = "dealy += 1"
+    (problem,) = asked(shelf, "form", work)["problems"]
+    assert (problem["table"], problem["row"]) == ("threats", 3)
+    assert "row 3" in problem["message"]
+
+
+def test_uploaded_defaults_hold_and_a_games_declarations_stay(shelf):
+    text = 'tallies = ["drips"]\n[settings]\noil = 10\n[choices]\ndim = true'
+    work = uploaded(shelf, text, system="lantern", settings={"oil": "4"})["work"]
+    game = tomllib.loads(work["text"])
+    assert (game["settings"]["oil"]["default"], game["settings"]["oil"]["max"]) == (10, 12)
+    assert game["tallies"] == ["turns", "stumbles", "drips"]
+    assert work["settings"] == {}
+    controls = asked(shelf, "form", work)["form"]["controls"]
+    assert {c["name"]: c["usual"] for c in controls} == {"oil": "10", "dim": "true"}
+
+
+@pytest.mark.parametrize("system", ["journeys", "hexcrawl", "lantern", "ironsworn", "cards"])
+def test_tables_sent_back_as_they_came_play_as_they_did(shelf, system):
+    work = {"system": system}
+    form = asked(shelf, "form", work)["form"]
+    again = asked(shelf, "form", work | {"tables": form["sheets"], "tallies": form["tallies"]})
+    assert (again["problems"], again["form"]["edited"]) == ([], [])
+    assert again["form"]["controls"] == form["controls"]
+
+
+def test_a_page_opens_with_house_rules_and_table_files(write):
+    rules = write("house.toml", '[rules]\nevent = "delay += 1"')
+    table = write("peril.csv", "roll,result,effect,worth\n3-18,Just so,,0\n")
+    form = asked(shelf_of(["journeys"], [rules], [f"true_peril={table}"]), "form")["form"]
+    assert form["edited"] == ["true_peril"]
+    assert tomllib.loads(form["text"])["rules"]["event"].strip() == "delay += 1"
