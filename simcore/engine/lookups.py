@@ -90,7 +90,7 @@ def climbed(
     for edge, rise in steps:
         past = reaches(places, edge).view(np.int8)
         if start.itemsize > 1:
-            past = past * rise
+            past = np.multiply(past, rise, dtype=start.dtype)
         elif rise == -1 and found is not None:
             np.subtract(found, past, out=found)
             continue

@@ -22,6 +22,7 @@ from simcore.engine.playing.trip import trip_for
 from simcore.engine.scenario import Scenario
 from simcore.engine.system import PARTY
 from simcore.engine.watch import Watcher
+from simcore.language.text import Span
 from simcore.whole import Array
 
 #: The journeys in memory at once, when one or two workers share them.
@@ -50,6 +51,8 @@ class Played(Generic[W]):
     answers: Mapping[Asked, Value]
     size: int
     watcher: W
+    #: The most rounds that each loop went on for.
+    longest: Mapping[Span, int]
 
     def __getitem__(self, measure: Measure) -> Array:
         """Its value for each journey."""
@@ -105,7 +108,7 @@ def play_block(
     except CountEachError:
         batch = Batch(batch.dice, watcher(), counts_each=True)
         answers = play(keys, cells, batch)
-    return Played(dict(zip(asked, answers, strict=True)), size, batch.watcher)
+    return Played(dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest)
 
 
 def each_block(

@@ -9,6 +9,7 @@ from simcore.engine import code
 from simcore.engine.code import STEPS, Block, Names, Procedure, Term, Var
 from simcore.engine.compiling.base import Learnt
 from simcore.engine.compiling.compiler import Compiler
+from simcore.engine.compiling.counted_loops import count_down
 from simcore.engine.compiling.flatten import flatten
 from simcore.engine.compiling.given import Given, shared
 from simcore.engine.compiling.guards import guarded, link
@@ -157,6 +158,7 @@ def _finished(compiler: Compiler, stage: Stage, number: int, is_last: bool) -> S
     start = [statement for statement in whole if id(statement) in starting]
     main.body = whole[len(start) :]
     if not compiler.watch.choices:  # the players know each tally by its own name
+        count_down(start, main, procedures)
         Sums(start, main.body, procedures, carried).merge(stage.terms.values())
     flatten(main, procedures)
     whole = prune(procedures, [*start, *main.body], wanted)

@@ -3,7 +3,7 @@
 from simcore.errors import InputError
 
 #: Roughly nanoseconds.
-_WORK = 30e9
+_WORK = 40e9
 _MOST_NUMBERS = 40_000_000
 MOST_STATES = 400_000
 
@@ -27,6 +27,11 @@ class Budget:
     def spend(self, work: float) -> None:
         self.spent += work
         if self.spent > self.whole:
+            raise TooBigError
+
+    def expect(self, work: float) -> None:
+        """Refuse now what is sure to be refused later."""
+        if self.spent + work > self.whole:
             raise TooBigError
 
     def hold(self, numbers: int) -> None:

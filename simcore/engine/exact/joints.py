@@ -102,7 +102,7 @@ def _ranked(rows: Steps, tightly: bool = False) -> tuple[Steps, Index]:
 
 def trimmed(joint: Joint, most: float) -> Joint:
     """Without its least likely values, of which no more than `most` is lost."""
-    chances = np.ones(len(joint.chance)) @ joint.chance
+    chances = np.einsum("ij->j", joint.chance)
     kept = likely(chances, most).nonzero()[0]
     if not len(kept):
         return joint

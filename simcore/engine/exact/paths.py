@@ -1,6 +1,6 @@
 """Frames whose rows are paths: each a way from some state to another, with its chance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -29,10 +29,13 @@ from simcore.errors import InputError
 from simcore.language.text import Span
 from simcore.whole import Index
 
-#: A path that is less likely than this is left out; and so are the least likely states at each
-#: merging, up to this much in all.
-_LEAST_PATH, _LEAST_STATES = 1e-17, 1e-11
+#: A path that is less likely than this is left out.
+_LEAST_PATH = 4e-16
+#: At each merging the least likely states are, up to this much for each state, and in all.
+_LOST_FOR_EACH, _MOST_LOST = 2e-14, 6e-11
 _LONG_LOOP, _MANY_PARTS = 300, 32
+#: After a round of so much work, it is worth seeing how many more there will be.
+_HEAVY_ROUND = 1e8
 
 
 @dataclass
@@ -41,11 +44,14 @@ class Solving:
 
     axes: Axes
     budget: Budget
-    #: Plays a few journeys, to name an endless loop; and tells how far the work has come.
-    scout: Callable[[], object]
+    #: Plays a few journeys, which names an endless loop, and gives each loop's most rounds.
+    scout: Callable[[], Mapping[Span, int]]
+    #: Tells how far the work has come.
     report: Callable[[], object]
     #: Plays a rule in Python down every path.
     replay: Callable[["Paths", Play, int], None]
+    #: How many scenarios are solved together.
+    cells: int = 1
     #: Below 1, a rule that plays itself is followed deeper than any one path deserves.
     depth_power: float = 1
     known: dict[object, Outcomes] = field(default_factory=dict)
@@ -89,7 +95,7 @@ class Paths(Weighted):
 
     def rows(self, index: Index) -> Self:
         twin = super().rows(index)
-        twin.origin = self.origin.take(index)
+        twin.origin = self.origin.take(index, mode="wrap")
         return twin
 
     def mass(self) -> Floats:
@@ -148,7 +154,8 @@ class Paths(Weighted):
         budget.spend(150_000 + self.size * (50 + 2 * len(self.columns)))
         examples, target = distinct(hashed(self.columns.items(), self.size))
         weights = summed(target, self.mass())
-        is_kept = likely(weights, _LEAST_STATES)
+        most_lost = min(_LOST_FOR_EACH * (len(weights) + 20), _MOST_LOST * self.solving.cells)
+        is_kept = likely(weights, most_lost)
         states = is_kept.nonzero()[0]
         if len(states) > MOST_STATES:
             raise TooBigError
@@ -164,7 +171,7 @@ class Paths(Weighted):
             amounts = [taken(self.added.get(count.name, 0), paths) for count in axis]
             adds = np.stack([array_of(a, len(paths)) for a in amounts], 1) if any(amounts) else None
             after = pushed(axis, joint, moves, adds if len(paths) else None, budget)
-            joints.append(trimmed(after, _LEAST_STATES) if adds is not None else after)
+            joints.append(trimmed(after, most_lost) if adds is not None else after)
             budget.hold(sum(joint.chance.size for joint in joints) // 2)
         self.added = {}
         self.become(self.rows(examples.take(states)))
@@ -205,7 +212,20 @@ class Paths(Weighted):
                 raise too_long(rounds.at)
             self.budget.spend(2_000 * rounds.steps)
             rows.forget(rounds.live_within)
+            before = self.budget.spent
             rounds.body.play(rows, site)
+            work = self.budget.spent - before
+            if self.joints is not None and work > _HEAVY_ROUND:
+                is_counted = rounds.countdown and not isinstance(
+                    rows.read(rounds.countdown), Column
+                )
+                left_to_play = (
+                    rows.read(rounds.countdown)
+                    if is_counted
+                    else self.solving.scout().get(rounds.at, 0) - number
+                )
+                assert not isinstance(left_to_play, Column)
+                self.budget.expect(work * left_to_play)
         self.unite(left)
 
     def _by_rounds_left(self, rounds: Rounds) -> list[tuple[int, Self]]:

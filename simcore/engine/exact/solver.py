@@ -15,6 +15,7 @@ from simcore.engine.exact.distinct import distinct, hashed, runs, summed
 from simcore.engine.exact.joints import Joint
 from simcore.engine.exact.paths import Paths, Solving
 from simcore.engine.exact.replay import replayed
+from simcore.engine.exact.weighted import Floats
 from simcore.engine.fields import FATE
 from simcore.engine.histogram import Histogram, Spread, merged_spreads
 from simcore.engine.measure import FATES, Measure
@@ -99,7 +100,7 @@ class _Solver:
     ) -> None:
         self._book, self._cells = scenarios[0].rulebook, len(scenarios)
         self._trip, self._budget, self._power = trip, budget, power
-        self.scout = cache(lambda: play_block(scenarios, range(100), 0, []))
+        self.scout = cache(lambda: play_block(scenarios, range(300), 0, []).longest)
         self.cut_short: InputError | None = None
 
     def spreads(self) -> list[Spread]:
@@ -135,7 +136,7 @@ class _Solver:
         def report() -> None:
             progress.report("Solving", budget.spent / budget.whole, 1)
 
-        return Solving(axes, budget, self.scout, report, replayed, self._power)
+        return Solving(axes, budget, self.scout, report, replayed, self._cells, self._power)
 
     def _join(
         self,
@@ -159,8 +160,9 @@ class _Solver:
         if not starts.size:
             return
         examples, start_of = distinct(hashed(((n, starts.read(n)) for n in handed), starts.size))
+        weights = summed(start_of, starts.chance) / len(going)
         ends = self._played(
-            ready, solving, {n: taken(starts.read(n), examples) for n in handed}, len(examples)
+            ready, solving, {n: taken(starts.read(n), examples) for n in handed}, weights
         )
         first = 0
         for place, (rows, names) in enumerate(zip(going, needs, strict=True)):
@@ -171,7 +173,7 @@ class _Solver:
             self._budget.hold(4 * int(counts.take(start).sum()))
             onward = runs((counts.cumsum() - counts).take(start), counts.take(start))
             rows = rows.rows(np.arange(rows.size).repeat(counts.take(start)))
-            rows.chance *= own.chance.take(onward)
+            rows.chance *= (own.chance / weights.take(own.origin)).take(onward)
             for name, column in own.columns.items():
                 value = taken(column, onward)
                 is_joined = name in names and ready is not self._trip.stages[0]
@@ -184,14 +186,13 @@ class _Solver:
             so_far[place] = rows
 
     def _played(
-        self, ready: ReadyStage, solving: Solving, handed: dict[str, Value], size: int
+        self, ready: ReadyStage, solving: Solving, handed: dict[str, Value], weights: Floats
     ) -> Paths:
-        states = Paths(
-            self._book, solving, {**handed, _START: value_of(np.arange(size))}, np.ones(size)
-        )
+        columns = {**handed, _START: value_of(np.arange(len(weights)))}
+        states = Paths(self._book, solving, columns, weights)
         states.held |= {_START}
         states.joints = [
-            Joint(np.zeros((1, len(axis)), np.int64), np.ones((size, 1)))
+            Joint(np.zeros((1, len(axis)), np.int64), weights[:, None])
             for axis in solving.axes.axes
         ]
         ready.start(states, 0)

@@ -40,7 +40,7 @@ from simcore.engine.playing.frame import (
 )
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.watch import Seen, Watcher
-from simcore.language.text import NOWHERE, Span
+from simcore.language.text import Span
 from simcore.whole import Index, Mask
 
 _FIRST_LOOK = 60_000
@@ -62,8 +62,8 @@ class Batch:
     #: The steps of all its journeys together, and how many call for a closer look.
     steps: int = 0
     next_look: int = _FIRST_LOOK
-    #: The loop that has gone on longest.
-    longest: tuple[int, Span] = (0, NOWHERE)
+    #: The most rounds that each loop has gone on for.
+    longest: dict[Span, int] = field(default_factory=dict)
 
 
 class Journeys(Frame):
@@ -149,7 +149,7 @@ class Journeys(Frame):
     def _go_on(self, rounds: Rounds, going: Value, number: int, site: int) -> None:
         """Those who have left are carried along, until that has cost more than packing would."""
         real, count, wasted = self.real, self.count, 0.0
-        body = rounds.body
+        body, longest = rounds.body, self.batch.longest
         while True:
             if isinstance(going, Column):
                 real = mask_of(going) if real is None else mask_of(going) & real
@@ -165,8 +165,7 @@ class Journeys(Frame):
                     self.among(places_of(real, count), rest, rounds.live, site)
                     return
                 rows = Overlay(self, real, count)
-            if number >= self.batch.longest[0]:
-                self.batch.longest = number, rounds.at
+            longest[rounds.at] = max(number + 1, longest.get(rounds.at, 0))
             rows.spend(rounds.steps, rounds.at)
             body.play(rows, within(site, round_site(number)))
             number += 1
@@ -220,7 +219,8 @@ class Journeys(Frame):
                 array_of(used, self.size)[slice(None) if self.real is None else self.real].max()
                 > MAX_STEPS
             ):
-                raise too_long(batch.longest[1] if batch.longest[0] > 1_000 else at)
+                rounds = {at: 1_000} | batch.longest
+                raise too_long(max(rounds, key=rounds.__getitem__))
             return
         batch.next_look = min(4 * batch.steps, MAX_STEPS)
         if batch.scout:
