@@ -15,9 +15,13 @@ from simcore.analysis.summary import Estimate, Estimates, mean_of
 from simcore.engine.histogram import Histogram, merged, tallied
 from simcore.engine.measure import FATES, Measure
 from simcore.engine.parallel import in_parallel
-from simcore.engine.runner import Sampling, blocks_of, play_block
+from simcore.engine.runner import Sampling, blocks_of, most_at_once, play_together
 from simcore.engine.scenario import Scenario
 from simcore.whole import fitting, reach
+
+
+#: Which journeys arrived, and each measure's values.
+_Results = tuple[Truths, list[Numbers]]
 
 
 class Matchup(NamedTuple):
@@ -113,7 +117,7 @@ def all_paired(
 def _is_same(base: Scenario, variant: Scenario) -> bool:
     """Whether they differ in nothing that can matter."""
     ours, theirs = base.rulebook, variant.rulebook
-    if (ours.tables, ours.procedure_text) != (theirs.tables, theirs.procedure_text):
+    if variant.muted or (ours.tables, ours.procedure_text) != (theirs.tables, theirs.procedure_text):
         return False
     differing = [k for k in base.rulebook.settings if base.values[k] != variant.values.get(k)]
     return idle_among(differing, [base, variant]) == differing
@@ -123,19 +127,23 @@ def _played(
     matchups: Sequence[Matchup], measures: Sequence[Measure], sampling: Sampling, to_cut_off: bool
 ) -> list[_Sums]:
     """The sums for each variant of each matchup in turn."""
-    latest: dict[tuple[int, range], tuple[Truths, list[Numbers]]] = {}
+    latest: dict[tuple[int, range], _Results] = {}
 
-    def results(scenario: Scenario, journeys: range) -> tuple[Truths, list[Numbers]]:
-        played = play_block([scenario], journeys, sampling.seed, measures)
-        return played[FATES] == 0, [played[measure] for measure in measures]
-
-    def pair(job: tuple[int, range, int]) -> _Sums:
-        matchup, journeys, variant = job
+    def pair(job: tuple[int, range, range]) -> list[_Sums]:
+        matchup, journeys, some = job
         base, variants = matchups[matchup]
-        if (before := latest.get(job[:2])) is None:  # the base is played once for a block
+        before = latest.get(job[:2])  # the base is played once for a block
+        cells = [*some, *[len(variants)] * (before is None)]
+        results: dict[int, _Results] = {}
+        for group, played in play_together([*variants, base], cells, journeys, sampling.seed, measures):
+            fates, *values = (played[m].reshape(len(group), -1) for m in [FATES, *measures])
+            results |= {c: (fates[n] == 0, [v[n] for v in values]) for n, c in enumerate(group)}
+        if before is None:
             latest.clear()
-            before = latest[job[:2]] = results(base, journeys)
-        after = results(variants[variant], journeys)
+            before = latest[job[:2]] = results[len(variants)]
+        return [summed(before, results[variant]) for variant in some]
+
+    def summed(before: _Results, after: _Results) -> _Sums:
         both = before[0] & after[0]
         everyone = to_cut_off or both.all()
         sides = [
@@ -152,17 +160,19 @@ def _played(
 
     one_block = replace(sampling, workers=1, block=2**18)
     jobs = [
-        (matchup, journeys, variant)
+        (matchup, journeys, range(len(variants))[first : first + together])
         for matchup, (base, variants) in enumerate(matchups)
         for journeys in blocks_of([base, *variants], one_block)
-        for variant in range(len(variants))
+        for together in [max(1, 2 * most_at_once([base, *variants], one_block) // len(journeys) - 1)]
+        for first in range(0, len(variants), together)
     ]
     journeys = sampling.n * sum(len(variants) + 1 for _, variants in matchups)
     totals: dict[tuple[int, int], _Sums] = {}
     played = in_parallel(pair, jobs, journeys, sampling.workers, "Comparing")
-    for (matchup, _, variant), sums in zip(jobs, played, strict=True):
-        key = matchup, variant
-        totals[key] = totals[key].plus(sums) if key in totals else sums
+    for (matchup, _, some), found in zip(jobs, played, strict=True):
+        for variant, sums in zip(some, found, strict=True):
+            key = matchup, variant
+            totals[key] = totals[key].plus(sums) if key in totals else sums
     return list(totals.values())
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isnan
 
 from simcore.analysis.answers import Method
@@ -67,7 +67,5 @@ def _removals(base: Scenario) -> Iterator[tuple[str, str, str, Scenario]]:
     for table in base.rulebook.tables.values():
         for place, row in enumerate(table.rows):
             if row.effect:
-                rows = (*table.rows[:place], replace(row, effect=""), *table.rows[place + 1 :])
-                rulebook = base.rulebook.with_table(replace(table, rows=rows))
                 name = f"{table.name} {row.roll}: {row.result}"
-                yield "row", name, "removed", base.under(rulebook)
+                yield "row", name, "removed", base.without(table.name, place)

@@ -9,7 +9,7 @@ import numpy as np
 
 from simcore.engine.code import CELL
 from simcore.engine.columns import Column, Value, array_of, value_of
-from simcore.engine.compiling.given import NotUniformError
+from simcore.engine.compiling.given import NotUniformError, shared
 from simcore.engine.compiling.program import Asked
 from simcore.engine.histogram import Spread, merged_spreads, spread
 from simcore.engine.luck import keys_of
@@ -111,6 +111,26 @@ def play_block(
     return Played(dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest)
 
 
+def play_together(
+    scenarios: Sequence[Scenario],
+    cells: Sequence[int],
+    journeys: range,
+    seed: int,
+    measures: Sequence[Measure],
+) -> Iterator[tuple[Sequence[int], Played[Watcher]]]:
+    """The scenarios at these places, in as few batches as they can share."""
+    try:
+        shared([id(scenarios[cell].rulebook) for cell in cells])
+        played = play_block([scenarios[cell] for cell in cells], journeys, seed, measures)
+    except NotUniformError as differing:
+        groups = differing.groups(cells)
+    else:
+        yield cells, played
+        return
+    for group in groups:
+        yield from play_together(scenarios, group, journeys, seed, measures)
+
+
 def each_block(
     scenario: Scenario, sampling: Sampling, work: Callable[[range], T], what: str = "Playing"
 ) -> Iterator[T]:
@@ -140,14 +160,11 @@ def sample(
     ]
 
     def fold(cells: Sequence[int], journeys: range) -> list[list[Spread]]:
-        try:
-            played = play_block([scenarios[c] for c in cells], journeys, sampling.seed, measures)
-        except NotUniformError as differing:
-            alike = differing.groups(cells)
-        else:
-            never = (played[FATES] != 0).nonzero()[0]
-            return [[spread(played[measure], never, np.array(cells)) for measure in measures]]
-        return [part for group in alike for part in fold(group, journeys)]
+        return [
+            [spread(played[measure], never, np.array(group)) for measure in measures]
+            for group, played in play_together(scenarios, cells, journeys, sampling.seed, measures)
+            for never in [(played[FATES] != 0).nonzero()[0]]
+        ]
 
     parts: list[list[Spread]] = []
     entries = settled = 0
@@ -163,10 +180,15 @@ def sample(
     return {measure.name: part for measure, part in zip(measures, whole, strict=True)}
 
 
+def most_at_once(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
+    """How many journeys of these a block has memory for."""
+    party: int = max(s.values.get(PARTY, 1) for s in scenarios)
+    return sampling.block * _USUAL_PARTY // max(party, _USUAL_PARTY)
+
+
 def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
-    party = max(s.values.get(PARTY, 1) for s in scenarios)
     workers = workers_for(sampling.workers)
-    size = sampling.block * _USUAL_PARTY // max(party, _USUAL_PARTY) // min(workers, 2)
+    size = most_at_once(scenarios, sampling) // min(workers, 2)
     share = -(-sampling.n * len(scenarios) // workers)
     return max(1, int(min(size, max(share, WORTH_A_WORKER))))
 

@@ -17,7 +17,7 @@ from simcore.engine.playing.frame import Numbers
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import Setting, is_per_traveller, written
 from simcore.engine.system import PARTY, Remark
-from simcore.engine.values import Values, stages_of, values_of
+from simcore.engine.values import MUTED, Values, stages_of, values_of
 from simcore.engine.watch import Watch
 from simcore.errors import InputError, located, pick, quoted
 from simcore.language.formulas import parse_formula
@@ -37,6 +37,7 @@ class Scenario:
     values: Mapping[str, Any]
     #: The same, with one value for each stage of the trip.
     stages: Sequence[Values]
+    muted: tuple[str, int] | None = None
 
     def remarks(self, remarks: Iterable[Remark]) -> list[str]:
         """The words of those that hold, in any stage."""
@@ -50,6 +51,11 @@ class Scenario:
 
     def changed(self, **settings: object) -> "Scenario":
         return scenario_of(self.rulebook, {**self.given, **self.rulebook.parsed(settings)})
+
+    def without(self, table: str, row: int) -> "Scenario":
+        """With one row's effect left out. It can share a batch with this one."""
+        stages = [{**values, MUTED: (table, row)} for values in self.stages]
+        return Scenario(self.rulebook, self.given, self.values, stages, (table, row))
 
     def under(self, rulebook: Rulebook) -> "Scenario":
         return scenario_of(rulebook, self.given)

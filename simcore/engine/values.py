@@ -10,6 +10,8 @@ from simcore.engine.system import PARTY
 from simcore.errors import InputError, marked
 
 Values = Mapping[str, Any]
+#: Among the values: a table, and the row of it that is played without its effect.
+MUTED = "_muted"
 
 
 def values_of(rulebook: Rulebook, given: Values) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from simcore.engine.compiling.things import UNKNOWN
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import is_per_traveller
 from simcore.engine.system import PARTY
-from simcore.engine.values import Values, values_of
+from simcore.engine.values import MUTED, Values, values_of
 from simcore.language.text import Span
 
 #: In place of a number: one that is not known.
@@ -80,6 +80,11 @@ class Given:
         each = setting and is_per_traveller(setting)
         values = [value[who] if each else value for value in self.values(name)]
         return UNKNOWN if SOME in values else self.by_cell(list(map(number, values)))
+
+    def muted_row(self, table: str) -> Term:
+        """The row of this table whose effect is left out, or -1."""
+        muted = [cell.get(MUTED, ("", 0)) for cell in self.cells]
+        return self.by_cell([row if name == table else -1 for name, row in muted]) if muted else -1
 
     def by_cell(self, numbers: Sequence[float]) -> Term:
         if not numbers:

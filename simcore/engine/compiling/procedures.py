@@ -190,7 +190,13 @@ class Procedures(Statements):
             for text, run in groupby(range(len(texts)), texts.__getitem__):
                 places = list(run)
                 cases.append((first + places[0], first + places[-1], self._effect(text, scope)))
-            scope.out.append(code.Switch(row, cases))
+            subject: Term = row
+            if (muted := self.given.muted_row(table.name)) != -1:
+                past = first + len(texts)
+                is_muted = code.op("==", code.op("-", row, first), muted)
+                subject = self.held(code.op("if", is_muted, past, row), scope)
+                cases.append((past, past, []))
+            scope.out.append(code.Switch(subject, cases))
             self.tell(scope, "close")
 
         return self.procedure(("table", table.name), table.name, for_one, at, fill).procedure
