@@ -58,7 +58,7 @@ class Teller(Watcher):
         self._book, self._is_journey = rulebook, bool(rulebook.system.fates or rulebook.times)
         self._parts: list[tuple[str, list[Line]]] = [(self._opening, [])]
         self._speakers = [_Speaker("")]
-        self._stage, self._rounds, self._count = "", 0, 0
+        self._stage, self._rounds, self._count, self._hushed = "", 0, 0, 0
         self._who: int | None = None
         self._rewordings: dict[str, str] = {}
 
@@ -72,6 +72,10 @@ class Teller(Watcher):
         return [(name, lines) for name, lines in told if lines]
 
     def sees(self, seen: Seen) -> None:
+        if seen.event == "hush":
+            self._hushed += 1 if seen.about == 1 else -1
+        if self._hushed or seen.event == "hush":
+            return
         values = {name: value[0].item() for name, value in seen.values.items()}
         self._who = values.pop("who") + 1 if "who" in values else None
         self._rewordings = {}

@@ -2,6 +2,9 @@
 
 from simcore.engine.fields import Computed, Derived, Max, State, Sum
 from simcore.engine.procedure import Repeat
+from simcore.engine.python.roll import Roll
+from simcore.engine.python.rows import Rows
+from simcore.engine.python.values import Values
 from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
 from simcore.engine.studies import Cascade, Ladder, Policies, Reading
 from simcore.engine.system import Credit, System
@@ -23,8 +26,11 @@ __all__ = [
     "Policies",
     "Reading",
     "Repeat",
+    "Roll",
+    "Rows",
     "Setting",
     "State",
     "Sum",
     "System",
+    "Values",
 ]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from simcore.engine.columns import OPERATIONS, UNARY, Column, FaultError
+from simcore.engine.fields import Field
 from simcore.engine.procedure import Phase
 from simcore.language.text import NOWHERE, Span
 from simcore.language.tree import COMPARISONS
@@ -302,21 +303,21 @@ class Note(Statement):
 
 @dataclass(eq=False)
 class Python(Statement):
-    """A rule in Python, which can read and change any of `state`, and add to any of `tallies`."""
+    """A rule in Python, which can read any of `state`, and play any of `texts`."""
 
     function: Phase
     who: Term | None
     site: int
     state: Names
-    tallies: Names
-    #: Those of the tallies that it raises, and does not add to.
-    maxima: Names
-    #: The text that it can play: by a table's or a condition's name, and whether for a traveller.
+    #: By what is done, to which field, table or choice, and whether for one traveller.
     texts: Mapping[tuple[str, str, bool], Procedure]
-    #: The settings of each scenario.
-    cells: Sequence[Mapping[str, object]]
+    fields: Mapping[str, Field]
+    settings: Mapping[str, object]
     #: Where what it returns is put, if anywhere.
     target: str = ""
+    #: A journey that it stops plays nothing after it.
+    stops: bool = False
+    live_before: Names = NOTHING
 
 
 def blocks_in(statement: Statement) -> Sequence[Block]:
@@ -368,7 +369,7 @@ def targets_of(statement: Statement) -> Sequence[str]:
         case Call():
             return [target for target, _ in statement.taken]
         case Python():
-            return [*statement.state, *statement.tallies, *filter(None, [statement.target])]
+            return [*statement.state, *filter(None, [statement.target])]
     return ()
 
 

@@ -25,7 +25,9 @@ def with_studies(system: System, house: HouseRules) -> System:
         for entry in entries(house, part, ("when", "say")):
             with entry.reading():
                 remarks.append(Remark(entry.needs("when"), entry.needs("say").words))
-        changes[part] = tuple(dict.fromkeys([*getattr(system, part), *remarks]))
+        if remarks:
+            old = getattr(system, part)
+            changes[part] = tuple(dict.fromkeys([*(() if callable(old) else old), *remarks]))
     readings = {reading.words: reading for reading in system.readings}
     for words, body in section(
         house.sections.get("readings", {}), "readings", "[readings]"

@@ -49,6 +49,11 @@ class Scenario:
         )
         return list(dict.fromkeys(filter(None, said)))
 
+    @property
+    def assumptions(self) -> Sequence[str]:
+        assumed = self.rulebook.system.assumptions
+        return assumed(self.values) if callable(assumed) else self.remarks(assumed)
+
     def changed(self, **settings: object) -> "Scenario":
         return scenario_of(self.rulebook, {**self.given, **self.rulebook.parsed(settings)})
 

@@ -80,7 +80,7 @@ class System:
     prepare: Callable[[Mapping[str, Any], Collection[str]], Mapping[str, Any]] | None = None
     #: Settings that cannot go together, and what a reader should know we assumed.
     refusals: Sequence[Remark] = ()
-    assumptions: Sequence[Remark] = ()
+    assumptions: Sequence[Remark] | Callable[[Mapping[str, Any]], Sequence[str]] = ()
     #: The tables of a system in Python that are rolled with modifiers, whose rows may lie
     #: beyond their dice.
     modified_tables: Collection[str] = ()

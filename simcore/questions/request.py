@@ -80,8 +80,7 @@ class Request:
 
     @property
     def assumptions(self) -> list[str]:
-        remarks = self.rulebook.system.assumptions
-        return list(dict.fromkeys(w for s in self.sweep.scenarios for w in s.remarks(remarks)))
+        return list(dict.fromkeys(w for s in self.sweep.scenarios for w in s.assumptions))
 
     @property
     def command(self) -> str:

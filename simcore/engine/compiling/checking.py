@@ -79,7 +79,8 @@ def _everything(compiler: Compiler) -> tuple[set[str], Compiler]:
             compiler.play(name, [SOMETHING] * len(rule.takes), Node(at=at), scope, False)
     for when, _ in system.telling.rewordings:
         compiler.number(compiler.formula(when), scope)
-    for remark in (*system.refusals, *system.assumptions):
+    assumptions = () if callable(system.assumptions) else system.assumptions
+    for remark in (*system.refusals, *assumptions):
         own = Scope(compiler.main, [], Mode.SETTINGS, is_still="no dice can be rolled here.")
         compiler.number(compiler.formula(remark.when), own)
     return played, compiler

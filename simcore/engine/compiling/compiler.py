@@ -1,21 +1,26 @@
 """The whole compiler: rule text, with the phases of a system in Python among it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from simcore.engine import code
-from simcore.engine.code import CELL, Procedure, Term, Var
-from simcore.engine.compiling.names import is_tally
-from simcore.engine.compiling.procedures import ANSWER, Procedures
-from simcore.engine.compiling.things import Scope
-from simcore.engine.fields import FATE, Max, State
+from simcore.engine.code import Procedure, Term, Var
+from simcore.engine.compiling.given import NotUniformError
+from simcore.engine.compiling.procedures import ANSWER, ROW, Procedures
+from simcore.engine.compiling.things import Scope, number
+from simcore.engine.fields import FATE, Computed, Field, Max, State, Sum
 from simcore.engine.luck import site_of
 from simcore.engine.procedure import JOURNEY, Phase, Repeat
 from simcore.engine.settings import Condition
 from simcore.engine.system import PARTY
+from simcore.language.statements import Change
 from simcore.language.text import NOWHERE, Span, Text
-from simcore.language.tree import Name, Node
+from simcore.language.tree import Name, Node, Operation
+from simcore.tables.table import Table
 
+#: The local in which Python hands a value to one of its texts.
+VALUE = "_value"
 #: What a phase in Python takes from a journey's allowance.
 _PHASE_STEPS = 100
 
@@ -31,25 +36,23 @@ class Compiler(Procedures):
             self.play(JOURNEY, [], Node(at=Span(rule.text, 0, 0)), scope, False)
         return scope.out
 
-    def python(self, function: Callable[..., object], scope: Scope, used: bool) -> Term:
+    def python(
+        self, function: Callable[..., object], scope: Scope, used: bool, stops: bool = False
+    ) -> Term:
+        cells = self.given.cells
+        if len(cells) > 1:  # so that Python's own `if` and `range` work on any setting
+            raise NotUniformError(range(len(cells)))
         target = self.temporary(scope) if used else ""
-        site = site_of(getattr(function, "__name__", ""), len(scope.out), scope.site)
-        state, tallies = self._fields
-        maxima = frozenset(n for n, f in self.rulebook.fields.items() if isinstance(f, Max))
-        scope.out.append(
-            code.Python(
-                function,
-                scope.who,
-                site,
-                state,
-                tallies,
-                maxima,
-                self._texts,
-                self.given.cells,
-                target,
-            )
-        )
+        name = getattr(function, "__name__", "")
+        self._mentions[place := (name, scope.label, scope.site)] += 1
+        site = site_of(name, self._mentions[place], scope.site)
+        known = self._state, self._texts, self._fields, cells[0] if cells else {}
+        scope.out.append(code.Python(function, scope.who, site, *known, target, stops))
         return Var(target)
+
+    @cached_property
+    def _mentions(self) -> Counter[tuple[str, str, int]]:
+        return Counter()
 
     def _steps(self, steps: Sequence[Phase | Repeat], scope: Scope) -> None:
         for place, step in enumerate(steps):
@@ -58,7 +61,7 @@ class Compiler(Procedures):
                 self._rounds(step, own)
             else:
                 self.tell(own, "open", (getattr(step, "__name__", "rule"), False))
-                self.python(step, own, used=False)
+                self.python(step, own, used=False, stops=bool(self.system.fates))
                 self.tell(own, "close")
                 if step in self.watch.after:
                     self.show("after", step, self.watch.then, NOWHERE, own)
@@ -87,28 +90,65 @@ class Compiler(Procedures):
         if loop.name:
             self.tell(scope, "end", loop.name)
 
+    # What Python plays, so that bounds, decks and telling are the same as in text
+
     @cached_property
-    def _fields(self) -> tuple[code.Names, code.Names]:
-        fields = self.rulebook.fields.values()
-        state = [key for f in fields if isinstance(f, State) for key in self.keys(f, NOWHERE)]
-        tallies = [key for f in fields if is_tally(f) for key in self.keys(f, NOWHERE)]
-        return frozenset([*state, FATE, CELL]), frozenset(tallies)
+    def _fields(self) -> dict[str, Field]:
+        own = Scope(self.main, [], is_shipped=True)
+        return {name: f for name in self.rulebook.fields if (f := self.field(name, own))}
+
+    @cached_property
+    def _state(self) -> code.Names:
+        state = (f for f in self._fields.values() if isinstance(f, State))
+        return frozenset([FATE, *(key for f in state for key in self.keys(f, NOWHERE))])
 
     @cached_property
     def _texts(self) -> dict[tuple[str, str, bool], Procedure]:
         return {}
 
     def _make_texts(self) -> None:
-        """Python can ask for any table's effects, and for any condition."""
-        for for_one in (False, True)[: 1 + (PARTY in self.rulebook.settings)]:
-            for name, table in self.rulebook.tables.items():
-                self._texts["table", name, for_one] = self.effects(table, for_one, NOWHERE)
-            for name, choice in self.rulebook.settings.items():
-                if isinstance(choice, Condition):
+        book = self.rulebook
+        for name, field in self._fields.items():
+            is_each = isinstance(field, State) and field.per_traveller
+            target, value = Name(name), Name(VALUE)
+            if isinstance(field, State | Sum):
+                self._text("add", name, is_each, partial(self.change, Change(target, "+=", value)))
+            if isinstance(field, State):
+                self._text("set", name, is_each, partial(self.change, Change(target, "=", value)))
+            elif isinstance(field, Max):
+                raised = Change(target, "=", Operation(("max",), (target, value)))
+                self._text("raise", name, False, partial(self.change, raised))
+            elif isinstance(field, Computed) and isinstance(field.value, Text):
+                self._text("read", name, True, partial(self.number, target))
+        for name, table in book.tables.items():
+            self._text("apply", name, True, partial(self._apply, table))
+            for verb, is_modified in (("draw", False), ("draw with", True)):
+                if table.dice and not self.is_checking:
+                    self._text(verb, name, True, partial(self._draw_row, table, is_modified))
+        for name, choice in book.settings.items():
+            if isinstance(choice, Condition) and not choice.takes:
+                self._text("decide", name, True, partial(self.policy, choice, [], 0))
 
-                    def fill(scope: Scope, choice: Condition = choice) -> None:
-                        answer = self.policy(choice, [], 0, scope)
-                        scope.out.append(code.Set(code.local_key(ANSWER, scope.procedure), answer))
+    def _text(
+        self, verb: str, name: str, is_each: bool, play: Callable[[Scope], Term | None]
+    ) -> None:
+        def fill(scope: Scope) -> None:
+            scope.is_shipped = True
+            scope.locals[VALUE] = number(Var(code.local_key(VALUE, scope.procedure)))
+            scope.sure.add(VALUE)
+            if (answer := play(scope)) is not None:
+                scope.out.append(code.Set(code.local_key(ANSWER, scope.procedure), answer))
 
-                    made = self.procedure(("choice", name), name, for_one, NOWHERE, fill)
-                    self._texts["choice", name, for_one] = made.procedure
+        for for_one in {False, is_each and PARTY in self.rulebook.settings}:
+            made = self.procedure((verb, name, VALUE), name, for_one, NOWHERE, fill)
+            self._texts[verb, name, for_one] = made.procedure
+
+    def _apply(self, table: Table, scope: Scope) -> None:
+        effects = self.effects(table, scope.who is not None, NOWHERE)
+        row = code.op("+", self.number(Name(VALUE), scope), self.first_rows[table.name])
+        self.call(effects, [(code.local_key(ROW, effects), row)], 0, NOWHERE, scope)
+
+    def _draw_row(self, table: Table, is_modified: bool, scope: Scope) -> Term:
+        modifier = self.number(Name(VALUE), scope) if is_modified else 0
+        result = self.draw(self.table_named(table.name), modifier, Node(), scope)
+        return code.op("-", result.parts[0], self.first_rows[table.name])

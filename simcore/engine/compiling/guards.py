@@ -10,7 +10,7 @@ from simcore.engine.fields import FATE
 _LAST_WORDS = ("round", "after")
 
 
-def link(procedures: Sequence[Procedure], python_stops: bool) -> None:
+def link(procedures: Sequence[Procedure]) -> None:
     """Find which rules play themselves, and which can stop the journey."""
     plays: dict[Procedure, set[Procedure]] = {}
     for procedure in procedures:
@@ -18,7 +18,6 @@ def link(procedures: Sequence[Procedure], python_stops: bool) -> None:
         for statement in code.every_statement(procedure.body):
             plays[procedure].update(played_by(statement))
             procedure.may_stop |= isinstance(statement, code.Exit) and statement.stops
-            procedure.may_stop |= isinstance(statement, code.Python) and python_stops
     for procedure in procedures:
         reached, waiting = set(), [*plays[procedure]]
         while waiting:
@@ -35,16 +34,16 @@ def played_by(statement: code.Statement) -> Iterable[Procedure]:
     return [statement.procedure] if isinstance(statement, code.Call) else ()
 
 
-def guarded(procedure: Procedure, python_stops: bool) -> Block:
-    guards = _Guards(code.local_key("returned ", procedure), python_stops)
+def guarded(procedure: Procedure) -> Block:
+    guards = _Guards(code.local_key("returned ", procedure))
     return [code.Set(guards.returned, 0), *guards.whole(procedure.body)[0]]
 
 
 class _Guards:
     """Each method gives the code, the flags that it may have raised, and whether it surely has."""
 
-    def __init__(self, returned: str, python_stops: bool) -> None:
-        self.returned, self._python_stops = returned, python_stops
+    def __init__(self, returned: str) -> None:
+        self.returned = returned
 
     def whole(self, block: Block) -> tuple[Block, set[str], bool]:
         last = block[-1] if block else None
@@ -73,7 +72,7 @@ class _Guards:
         match statement:
             case code.Call() if statement.procedure.may_stop:
                 flags = {FATE}
-            case code.Python() if self._python_stops and not statement.target:
+            case code.Python() if statement.stops:
                 flags = {FATE}
             case code.If():
                 statement.then, first, first_leaves = self.whole(statement.then)

@@ -118,11 +118,12 @@ class _Liveness:
                 own.is_needed = True
                 own.reads |= statement.state
                 own.sets |= statement.state | {statement.target}
-                own.adds |= statement.tallies
                 live = (live - {statement.target}) | statement.state | self._reading(statement)
-                for text in statement.texts.values():
+                # Twice, since any of them can follow any other.
+                for text in [*statement.texts.values()] * 2:
                     answer = code.local_key(ANSWER, text)
                     live |= _shared(self._played(text, _shared(live) | {answer}))
+                statement.live_before = live
                 return live
         own.is_needed = True
         return live | self._reading(statement)

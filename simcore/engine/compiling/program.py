@@ -143,11 +143,10 @@ def _over_stages(
 def _finished(compiler: Compiler, stage: Stage, number: int, is_last: bool) -> Stage:
     """With its exits guarded, its dead code dropped and its small branches flattened."""
     procedures, main = compiler.procedures, compiler.main
-    python_stops = bool(compiler.system.fates)
-    link(procedures, python_stops)
+    link(procedures)
     main.body = stage.body
     for procedure in (main, *procedures):
-        procedure.body = guarded(procedure, python_stops)
+        procedure.body = guarded(procedure)
     start = [*compiler.given.start, *compiler.start]
     if number:
         start = [s for s in start if stage.carried.isdisjoint(code.targets_of(s))]

@@ -94,8 +94,6 @@ def _unread(start: Block, blocks: Sequence[Block], carried: Names) -> dict[str, 
             read |= code.reads(*code.terms_in(statement))
             if isinstance(statement, code.Python):
                 read |= statement.state
-                for name in statement.tallies:
-                    changes.setdefault(name, set()).add("max" if name in statement.maxima else "+")
                 continue
             for name in code.targets_of(statement):
                 changes.setdefault(name, set()).add(getattr(statement, "how", "="))

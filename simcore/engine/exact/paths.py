@@ -49,7 +49,7 @@ class Solving:
     #: Tells how far the work has come.
     report: Callable[[], object]
     #: Plays a rule in Python down every path.
-    replay: Callable[["Paths", Play, int], None]
+    replay: Callable[["Paths", Play, Names, int], None]
     #: How many scenarios are solved together.
     cells: int = 1
     #: Below 1, a rule that plays itself is followed deeper than any one path deserves.
@@ -261,7 +261,7 @@ class Paths(Weighted):
             )
 
     def python(self, play: Play, inputs: Names, site: int) -> None:
-        self.solving.replay(self, play, site)
+        self.solving.replay(self, play, inputs, site)
 
     def _through(
         self,

@@ -135,7 +135,7 @@ class Walker:
                     event, about, {name: value(frame) for name, value in values.items()}
                 )
         assert isinstance(statement, code.Python)
-        play, inputs = self._bridge(statement, self), self._before(statement)
+        play, inputs = self._bridge(statement, self), self.names(statement.live_before)
 
         def python(frame: Frame, site: int) -> None:
             frame.gather(inputs)
@@ -145,8 +145,7 @@ class Walker:
 
     def _before(self, statement: Statement) -> Names:
         live = statement.live.difference(code.targets_of(statement))
-        state = statement.state if isinstance(statement, code.Python) else code.NOTHING
-        return self.names(live | state | code.reads(*code.terms_in(statement)))
+        return self.names(live | code.reads(*code.terms_in(statement)))
 
     def _set(self, statement: code.Set) -> Play:
         name, value = self.name(statement.target), self.term(statement.value)
