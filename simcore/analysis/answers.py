@@ -19,6 +19,7 @@ from simcore.analysis.summary import (
     summarised,
     tidied,
 )
+from simcore.analysis.surprises import largest_step
 from simcore.engine.fields import FATE
 from simcore.engine.histogram import Spread, merged_spreads
 from simcore.engine.luck import MAX_JOURNEYS
@@ -37,11 +38,6 @@ class Method:
     exact: bool = False
     #: In place of `sampling.n`: the half-width wanted of some measures' intervals.
     precision: Mapping[str, float] = field(default_factory=dict)
-
-    @property
-    def first_n(self) -> int:
-        """How many journeys to play before looking at any precision."""
-        return _FIRST_TRY if self.precision else self.sampling.n
 
     def with_n(self, n: int) -> "Method":
         return Method(replace(self.sampling, n=n), self.exact)
@@ -123,7 +119,7 @@ def answer(scenarios: Sequence[Scenario], measures: Sequence[Measure], method: M
         from simcore.engine.exact.solver import solve
 
         return answers_of(solve(scenarios, measures, method.sampling.workers), method)
-    n = method.first_n
+    n = first_n(method, scenarios, measures)
     check_size(n, len(scenarios))
     sampling = replace(method.sampling, n=n)
     answers = answers_of(sample(scenarios, sampling, measures), Method(sampling))
@@ -133,6 +129,29 @@ def answer(scenarios: Sequence[Scenario], measures: Sequence[Measure], method: M
         spreads = {name: merged_spreads([answers.spreads[name], more[name]]) for name in more}
         answers, n = answers_of(spreads, method.with_n(needed)), needed
     return answers
+
+
+def first_n(method: Method, scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> int:
+    """How many journeys to play before looking at any precision.
+
+    It is enough that a result too rare to have come up could not spoil it, however big.
+    """
+    n = _FIRST_TRY if method.precision else method.sampling.n
+    for measure in measures:
+        if wanted := method.precision.get(measure.name):
+            step = largest_step(list(dict.fromkeys(scenarios)), measure)
+            needed = intervals.Z**2 * step / wanted
+            if needed > MAX_JOURNEYS:
+                raise _out_of_reach(measure.name, wanted, needed)
+            n = max(n, math.ceil(needed / 1_000) * 1_000)
+    return n
+
+
+def _out_of_reach(name: str, wanted: float, n: float) -> InputError:
+    return InputError(
+        f"precision: {name}={wanted:g} would take about {n:.0e} journeys, and the limit is "
+        f"{MAX_JOURNEYS:,}. Ask for less, or use --exact."
+    )
 
 
 def n_for(method: Method, n: int, estimates: Mapping[str, Estimates]) -> int:
@@ -147,10 +166,7 @@ def n_for(method: Method, n: int, estimates: Mapping[str, Estimates]) -> int:
         if ratio > 1:
             guess = n * ratio * ratio * 1.03
             if guess > MAX_JOURNEYS and n * ratio > MAX_JOURNEYS / 1_000:
-                raise InputError(
-                    f"precision: {name}={wanted:g} would take about {guess:.0e} journeys, and the "
-                    f"limit is {MAX_JOURNEYS:,}. Ask for less, or use --exact."
-                )
+                raise _out_of_reach(name, wanted, guess)
             # A rare thing's interval narrows faster than the guess, so it is neared in steps.
             needed = max(needed, math.ceil(min(guess, 20 * n, MAX_JOURNEYS) / 1_000) * 1_000)
     return needed

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from simcore.analysis.answers import Answers, Method, answer, check_size, n_for
+from simcore.analysis.answers import Answers, Method, answer, check_size, first_n, n_for
 from simcore.analysis.arrays import Floats, Numbers, Truths, floats, same
 from simcore.analysis.plans import idle_among
 from simcore.analysis.summary import Estimate, Estimates, mean_of
@@ -19,14 +19,21 @@ from simcore.engine.runner import Sampling, blocks_of, most_at_once, play_togeth
 from simcore.engine.scenario import Scenario
 from simcore.whole import fitting, reach
 
+#: The most journeys of one scenario that are played at once.
+_BLOCK = 2**18
 
-#: Which journeys arrived, and each measure's values.
-_Results = tuple[Truths, list[Numbers]]
+_Pair = tuple[Scenario, Scenario]
 
 
 class Matchup(NamedTuple):
     base: Scenario
     variants: Sequence[Scenario]
+
+
+class _Results(NamedTuple):
+    arrived: Truths
+    #: For each measure.
+    values: list[Numbers]
 
 
 @dataclass(frozen=True)
@@ -91,89 +98,98 @@ def all_paired(
 ) -> tuple[list[list[Pairing]], Method]:
     """A measure that does not count every journey counts those that arrive under both sides.
 
-    With `to_cut_off`, every measure counts every journey. The method comes back with its `n`.
+    With `to_cut_off`, every measure counts every journey. Each matchup has as many variants. The
+    method comes back with its `n`.
     """
     if method.exact:
         return [_solved(*matchup, measures, method) for matchup in matchups], method
-    pairs = [(base, variant) for base, variants in matchups for variant in variants]
-    n = method.first_n
+    # Variant by variant, since the cells of one can most often be played together.
+    sides = zip(*(variants for _, variants in matchups), strict=True)
+    pairs = [(m.base, variant) for side in sides for m, variant in zip(matchups, side, strict=True)]
+    alike = [_is_same(*pair) for pair in pairs]
+    # A variant under the same rules, with only idle settings changed, need not be played.
+    pairs = [
+        (base, base if is_same and variant.rulebook is base.rulebook else variant)
+        for (base, variant), is_same in zip(pairs, alike, strict=True)
+    ]
+    n = first_n(method, [side for pair in pairs for side in pair], measures)
     while True:
         check_size(n, len(pairs) + len(matchups))
-        sums = _played(matchups, measures, replace(method.sampling, n=n), to_cut_off)
+        sums = _played(pairs, measures, replace(method.sampling, n=n), to_cut_off)
         pairings = [
-            _pairing(total, measures, n, is_same=_is_same(*pair))
-            for pair, total in zip(pairs, sums, strict=True)
+            _pairing(s, measures, n, is_same) for s, is_same in zip(sums, alike, strict=True)
         ]
         changes = {
             name: Estimates.stacked(pairing.differences[name].change for pairing in pairings)
             for name in method.precision
         }
         if (needed := n_for(method, n, changes)) == n:
-            rest = iter(pairings)
-            return [list(islice(rest, len(m.variants))) for m in matchups], method.with_n(n)
+            return [pairings[m :: len(matchups)] for m in range(len(matchups))], method.with_n(n)
         n = needed
 
 
 def _is_same(base: Scenario, variant: Scenario) -> bool:
     """Whether they differ in nothing that can matter."""
-    ours, theirs = base.rulebook, variant.rulebook
-    if variant.muted or (ours.tables, ours.procedure_text) != (theirs.tables, theirs.procedure_text):
-        return False
+    ours, theirs = (
+        (side.rulebook.tables, side.rulebook.procedure_text, len(side.stages), side.muted)
+        for side in (base, variant)
+    )
     differing = [k for k in base.rulebook.settings if base.values[k] != variant.values.get(k)]
-    return idle_among(differing, [base, variant]) == differing
+    return ours == theirs and idle_among(differing, [base]) == differing
 
 
 def _played(
-    matchups: Sequence[Matchup], measures: Sequence[Measure], sampling: Sampling, to_cut_off: bool
+    pairs: Sequence[_Pair], measures: Sequence[Measure], sampling: Sampling, to_cut_off: bool
 ) -> list[_Sums]:
-    """The sums for each variant of each matchup in turn."""
-    latest: dict[tuple[int, range], _Results] = {}
+    latest: dict[range, dict[Scenario, _Results]] = {}
 
-    def pair(job: tuple[int, range, range]) -> list[_Sums]:
-        matchup, journeys, some = job
-        base, variants = matchups[matchup]
-        before = latest.get(job[:2])  # the base is played once for a block
-        cells = [*some, *[len(variants)] * (before is None)]
-        results: dict[int, _Results] = {}
-        for group, played in play_together([*variants, base], cells, journeys, sampling.seed, measures):
-            fates, *values = (played[m].reshape(len(group), -1) for m in [FATES, *measures])
-            results |= {c: (fates[n] == 0, [v[n] for v in values]) for n, c in enumerate(group)}
-        if before is None:
-            latest.clear()
-            before = latest[job[:2]] = results[len(variants)]
-        return [summed(before, results[variant]) for variant in some]
+    def play(job: tuple[list[int], range]) -> list[_Sums]:
+        some, journeys = [pairs[place] for place in job[0]], job[1]
+        known = dict(latest.get(journeys, {}))
+        new = [side for side in dict.fromkeys(chain(*some)) if side not in known]
+        batches = play_together(new, range(len(new)), journeys, sampling.seed, measures)
+        for cells, played in batches if new else ():
+            columns = [played[measure].reshape(len(cells), -1) for measure in (FATES, *measures)]
+            for cell, fates, *values in zip(cells, *columns, strict=True):
+                known[new[cell]] = _Results(fates == 0, values)
+        latest.clear()
+        latest[journeys] = {base: known[base] for base, _ in some}  # the next job may share them
+        return [_summed(known[base], known[other], measures, to_cut_off) for base, other in some]
 
-    def summed(before: _Results, after: _Results) -> _Sums:
-        both = before[0] & after[0]
-        everyone = to_cut_off or both.all()
-        sides = [
-            (old, new) if everyone or measure.counts_all else (old[both], new[both])
-            for measure, old, new in zip(measures, before[1], after[1], strict=True)
-        ]
-        return _Sums(
-            floats([[side.sum(dtype=float) for side in two] for two in sides]).T,
-            [tallied(_change(*two), 1) for two in sides],
-            floats([float(min(map(np.min, two))) if len(two[0]) else np.inf for two in sides]),
-            floats([float(max(map(np.max, two))) if len(two[0]) else -np.inf for two in sides]),
-            floats([np.count_nonzero(some) for some in (before[0], after[0], both)]),
-        )
+    one_block, sides = replace(sampling, workers=1, block=_BLOCK), list(chain(*pairs))
+    blocks = blocks_of(sides, one_block)
+    bases = {base: number for number, base in enumerate(dict.fromkeys(b for b, _ in pairs))}
+    # Scenarios are played together, as compiling each can take longer than playing it.
+    room = 2 * most_at_once(sides, one_block) // len(blocks[0])
+    each = max(1, room - 1 if len(bases) == 1 else room // 2)
+    order = sorted(range(len(pairs)), key=lambda place: bases[pairs[place][0]] // each)
+    chunks = [order[first : first + each] for first in range(0, len(order), each)]
+    jobs = [(chunk, journeys) for journeys in blocks for chunk in chunks]
+    journeys = sampling.n * (len(pairs) + len(bases))
+    totals: dict[int, _Sums] = {}
+    played = in_parallel(play, jobs, journeys, sampling.workers, "Comparing")
+    for (places, _), found in zip(jobs, played, strict=True):
+        for place, sums in zip(places, found, strict=True):
+            totals[place] = totals[place].plus(sums) if place in totals else sums
+    return [totals[place] for place in range(len(pairs))]
 
-    one_block = replace(sampling, workers=1, block=2**18)
-    jobs = [
-        (matchup, journeys, range(len(variants))[first : first + together])
-        for matchup, (base, variants) in enumerate(matchups)
-        for journeys in blocks_of([base, *variants], one_block)
-        for together in [max(1, 2 * most_at_once([base, *variants], one_block) // len(journeys) - 1)]
-        for first in range(0, len(variants), together)
+
+def _summed(
+    before: _Results, after: _Results, measures: Sequence[Measure], to_cut_off: bool
+) -> _Sums:
+    both = before.arrived & after.arrived
+    everyone = to_cut_off or both.all()
+    sides = [
+        (old, new) if everyone or measure.counts_all else (old[both], new[both])
+        for measure, old, new in zip(measures, before.values, after.values, strict=True)
     ]
-    journeys = sampling.n * sum(len(variants) + 1 for _, variants in matchups)
-    totals: dict[tuple[int, int], _Sums] = {}
-    played = in_parallel(pair, jobs, journeys, sampling.workers, "Comparing")
-    for (matchup, _, some), found in zip(jobs, played, strict=True):
-        for variant, sums in zip(some, found, strict=True):
-            key = matchup, variant
-            totals[key] = totals[key].plus(sums) if key in totals else sums
-    return list(totals.values())
+    return _Sums(
+        floats([[side.sum(dtype=float) for side in two] for two in sides]).T,
+        [tallied(_change(*two), 1) for two in sides],
+        floats([float(min(map(np.min, two))) if len(two[0]) else np.inf for two in sides]),
+        floats([float(max(map(np.max, two))) if len(two[0]) else -np.inf for two in sides]),
+        floats([np.count_nonzero(some) for some in (before.arrived, after.arrived, both)]),
+    )
 
 
 def _change(old: Numbers, new: Numbers) -> Numbers:

@@ -1,14 +1,22 @@
 """Telling which scenarios are the same plan, since they differ only where it cannot matter."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
+
+from simcore.analysis.answers import Method, answer
 from simcore.analysis.goals import Goal, figures_of, settings_read, taken_at
 from simcore.engine.idle import idle_settings
+from simcore.engine.measure import metric
+from simcore.engine.runner import Sampling
 from simcore.engine.scenario import Scenario
 from simcore.engine.settings import written
 from simcore.errors import InputError
+
+_FEW, _TRIAL_JOURNEYS = 4, 20_000
 
 
 @dataclass(frozen=True)
@@ -25,12 +33,30 @@ def distinct_plans(
     foldable = set(swept) - settings_read(goals)
     elsewhere = [figure for figure in figures_of(goals) if figure.settings]
     alike: dict[tuple[object, ...], list[Plan]] = {}
+    suspects = _suspects(scenarios) if foldable else set()
     for scenario in scenarios:
         played = [scenario, *(taken_at(figure, scenario) for figure in elsewhere)]
-        idle = frozenset(foldable.intersection(*map(idle_settings, played)))
+        idle = frozenset(
+            foldable.intersection(*map(idle_settings, played)) if scenario in suspects else ()
+        )
         key = tuple((name, scenario.given[name]) for name in swept if name not in idle)
         alike.setdefault(key, []).append(Plan(scenario, idle))
     return [min(plans, key=_unusual) for plans in alike.values()]
+
+
+def _suspects(scenarios: Sequence[Scenario]) -> set[Scenario]:
+    """Those that play just like another on a few dice. Asking the rules takes far longer."""
+    if len(scenarios) <= _FEW:
+        return set(scenarios)
+    rulebook = scenarios[0].rulebook
+    measures = [metric(rulebook, name, cut_off=True) for name in rulebook.system.headline]
+    n = max(_TRIAL_JOURNEYS // len(scenarios), 2)
+    answers = answer(scenarios, measures, Method(Sampling(n, workers=1)))
+    marks = [
+        row.tobytes() for row in np.column_stack([answers.mean(m.name).value for m in measures])
+    ]
+    counts = Counter(marks)
+    return {scenario for scenario, mark in zip(scenarios, marks, strict=True) if counts[mark] > 1}
 
 
 def _unusual(plan: Plan) -> int:

@@ -31,6 +31,8 @@ _TRIES, _FINALISTS, _CLOSER_LOOK = 5, 5, 10
 #: Rounds of the search once it hits, and while it misses; and rounds in a row that gain nothing.
 _ROUNDS, _MOST_ROUNDS, _PATIENCE = 4, 10, 3
 _MOST_PLAYS = 130
+#: A rare figure gets a closer look still, by up to this many times.
+_MOST_CLOSER = 4
 #: With more edges than this, each is moved only one way to have its effect measured.
 _FEW_EDGES = 16
 #: A finer die is taken only if it keeps this many times nearer the original.
@@ -66,6 +68,8 @@ class Tuning:
     before: Trial
     after: Trial
     confirmation: Sampling
+    #: On the search's own dice, it hit the targets.
+    is_near: bool
 
     @property
     def moved(self) -> dict[str, float]:
@@ -88,8 +92,11 @@ def tuned(
         raise InputError(f"a table needs 2 rows to be tuned, and all together at most {MAX_ROWS}.")
     dice = [_dice_to_try(t, t.name in base.rulebook.modified_tables) for t in tables]
     closer = replace(sampling, n=sampling.n * _CLOSER_LOOK)
-    fresh = replace(closer, seed=sampling.seed + 1)
     (first,) = _played(base, targets, [tables], closer)
+    if (more := _too_noisy_by(first, targets)) > 1:
+        closer = replace(closer, n=closer.n * more)
+        (first,) = _played(base, targets, [tables], closer)
+    fresh = replace(closer, seed=sampling.seed + 1)
     tuner = _Tuner(base, targets, first)
     best = (tuner.miss_of(first), 0.0, tables)
     for fineness in range(max(map(len, dice)) if best[0] else 0):
@@ -105,7 +112,15 @@ def tuned(
         if tuner.miss_of(_played(base, targets, [spared], closer)[0]) <= miss:
             chosen = spared
     before, after = _played(base, targets, [tables, chosen], fresh)
-    return Tuning(before, after, fresh)
+    return Tuning(before, after, fresh, is_near=not miss)
+
+
+def _too_noisy_by(trial: Trial, targets: Sequence[Target]) -> int:
+    """How many times as many journeys it takes to tell a hit from a miss, within reason."""
+    windows = [np.ptp(t.window(mark.value)) for t, mark in zip(targets, trial.marks, strict=True)]
+    with np.errstate(all="ignore"):
+        times = (4 * floats([figure.half_width for figure in trial.figures]) / windows) ** 2
+    return int(np.ceil(np.nan_to_num(times).max().clip(1, _MOST_CLOSER)))
 
 
 def _dice_to_try(table: Table, takes_modifiers: bool) -> list[TableCuttings]:

@@ -70,6 +70,8 @@ class Tuned(Study):
             return (
                 f"The target is all but reached: fresh dice give {got}, which is too close to call."
             )
+        if tuning.is_near:
+            return f"The target is all but reached: fresh dice give {got}. A larger -n aims better."
         return (
             f"The target cannot be reached by re-cutting {self._names}. The nearest found gives "
             f"{got}."

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from simcore.analysis.answers import Method
+from simcore.analysis.plans import idle_among
 from simcore.analysis.readings import USUAL, other_readings
-from simcore.engine.idle import idle_settings
 from simcore.engine.loading import built_in
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario, Sweep, spelled, sweep_of
@@ -56,12 +56,10 @@ class Request:
         """The subject in words, with the main settings whether they were typed or not."""
         rulebook, sweep = self.rulebook, self.sweep
         values = rulebook.usual | dict(sweep.fixed)
-        idle = set.intersection(*(set(idle_settings(s)) for s in sweep.scenarios))
         main = [name for name, it in rulebook.settings.items() if it.main and values[name]]
-        names = [
-            n for n in (*main, *rulebook.defaults, *sweep.fixed) if n not in {*sweep.swept, *idle}
-        ]
-        held = settings_words(rulebook, {name: values[name] for name in names})
+        names = [n for n in (*main, *rulebook.defaults, *sweep.fixed) if n not in sweep.swept]
+        idle = idle_among(names, sweep.scenarios)
+        held = settings_words(rulebook, {name: values[name] for name in names if name not in idle})
         rules = when(rulebook.sources, f"House rules from {', '.join(rulebook.sources)}.")
         return sentences(
             titled(spaced(rulebook.system.name)) + f": {held}" * bool(held) + ".", *rules

@@ -36,7 +36,13 @@ def test_it_says_plainly_when_none_will_do():
 def test_a_close_call_gets_more_journeys_and_is_owned_up_to():
     on_the_edge = "chance(start_peril >= 4) <= 56 / 216"  # at Peril 3, exactly a roll of 13 or more
     advice = simcore.advise(
-        "journeys", distance="here", peril="2..4", require=on_the_edge, maximize="peril", n=1_000
+        "journeys",
+        distance="here",
+        peril="2..4",
+        require=on_the_edge,
+        maximize="peril",
+        n=1_000,
+        seed=1,
     )
     played = {2 + c.place: c.n for c in advice.ranking.candidates}
     assert played[3] > played[4] == 1_000

@@ -6,7 +6,7 @@ import pytest
 import simcore
 from simcore.analysis.crossings import Crossing, crossings
 from simcore.analysis.summary import Estimates
-from tests.helpers import csv_rows, every_leg, house
+from tests.helpers import every_leg, house
 
 HURRY = {"vs": "move_faster=true", "metric": "days"}
 
@@ -16,16 +16,14 @@ def words(result):
 
 
 def test_each_cell_is_the_comparison_that_it_would_be_alone():
-    rest = ["--vs", "research=1,2", "--metric", "days", "-n", 500]
-    rows = csv_rows("compare", "journeys", "skill=10,14", "distance=nearby,far", *rest)
-    assert list(rows[0])[:4] == ["skill", "distance", "variant", "metric"]
-    alone = [
-        {"skill": skill, "distance": distance} | row
-        for skill in ("10", "14")
-        for distance in ("nearby", "far")
-        for row in csv_rows("compare", "journeys", f"skill={skill}", f"distance={distance}", *rest)
-    ]
-    assert rows == alone
+    def rows(**base):
+        result = simcore.compare("journeys", vs="research=1,2", metric="days", n=500, **base)
+        return result.summary().to_dict("records")
+
+    swept = rows(skill=[10, 14], distance=["nearby", "far"])
+    assert list(swept[0])[:4] == ["skill", "distance", "variant", "metric"]
+    cells = [{"skill": s, "distance": d} for s in (10, 14) for d in ("nearby", "far")]
+    assert swept == [cell | row for cell in cells for row in rows(**cell)]
 
 
 def test_a_list_of_one_adds_no_column():

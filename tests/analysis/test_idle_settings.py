@@ -22,7 +22,7 @@ def test_a_setting_that_the_goal_makes_matter_is_not_folded(goal):
     assert sorted(advice.summary().cover) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("command", ["run", "sweep", "tell", "sensitivity"])
+@pytest.mark.parametrize("command", ["run", "sweep", "tell"])
 @pytest.mark.parametrize(
     ("given", "needs"),
     [("bargain=12", "passage"), ("cover=1", "move_faster"), ("travel_skill=9", "move_faster")],

@@ -56,15 +56,18 @@ def test_intervals_cover_the_exact_answer_about_95_times_in_100():
     truth = simcore.run("journeys", exact=True, **asked).summary()["mean"]
     trip = simcore.run("journeys", n=1_000_000, **asked)
     for name, values in trip.journeys()[list(truth.index)].items():
-        runs = values.to_numpy(float).reshape(1_000, -1)
-        mean = runs.mean(axis=1)
-        if name == "critical_failures >= 2":
-            assert truth[name] < 0.002
-            low, high = intervals.wilson(mean, 1_000)
-        else:
-            third = ((runs - mean[:, None]) ** 3).mean(axis=1)
-            low, high = intervals.for_mean(mean, runs.var(axis=1, ddof=1), third, 1_000)
-        assert 0.93 <= np.mean((low <= truth[name]) & (truth[name] <= high)) <= 0.985, name
+        covered = []
+        for n in (625, 1_000, 1_600):  # a count's coverage swings with its mean
+            runs = values.to_numpy(float).reshape(-1, n)
+            mean = runs.mean(axis=1)
+            if name == "critical_failures >= 2":
+                assert truth[name] < 0.002
+                low, high = intervals.wilson(mean, n)
+            else:
+                third = ((runs - mean[:, None]) ** 3).mean(axis=1)
+                low, high = intervals.for_mean(mean, runs.var(axis=1, ddof=1), third, np.array(n))
+            covered.append(np.mean((low <= truth[name]) & (truth[name] <= high)))
+        assert 0.93 <= np.mean(covered) <= 0.985, name
 
 
 def test_wilson_by_hand():
