@@ -30,7 +30,7 @@ MAX_ROWS = 100
 _TRIES, _FINALISTS, _CLOSER_LOOK = 5, 5, 10
 #: Rounds of the search once it hits, and while it misses; and rounds in a row that gain nothing.
 _ROUNDS, _MOST_ROUNDS, _PATIENCE = 4, 10, 3
-_MOST_PLAYS = 130
+_MOST_PLAYS, _CORRECTIONS = 130, 2
 #: A rare figure gets a closer look still, by up to this many times.
 _MOST_CLOSER = 4
 #: With more edges than this, each is moved only one way to have its effect measured.
@@ -101,11 +101,21 @@ def tuned(
     best = (tuner.miss_of(first), 0.0, tables)
     for fineness in range(max(map(len, dice)) if best[0] else 0):
         cuttings = Cuttings([some[min(fineness, len(some) - 1)] for some in dice])
-        finalists = tuner.finalists(cuttings, sampling)
-        trials = _played(base, targets, list(map(cuttings.cut, finalists)), closer)
-        distances = cuttings.distance(finalists) * _FINER_DIE_COST**fineness
-        for trial, distance in zip(trials, distances, strict=True):
-            best = min(best, (tuner.miss_of(trial), distance, trial.tables), key=lambda b: b[:2])
+        rough: dict[tuple[int, ...], Trial] = {}
+        luck = np.zeros(2 * len(targets))
+        for _ in range(_CORRECTIONS + 1):
+            finalists = tuner.finalists(cuttings, sampling, rough, luck)
+            trials = _played(base, targets, list(map(cuttings.cut, finalists)), closer)
+            distances = cuttings.distance(finalists) * _FINER_DIE_COST**fineness
+            for trial, distance in zip(trials, distances, strict=True):
+                best = min(
+                    best, (tuner.miss_of(trial), distance, trial.tables), key=lambda b: b[:2]
+                )
+            # The search's few dice may run high or low. If that misled it, it is told by how much.
+            leader = rough[tuple(finalists[0])]
+            if not best[0] or tuner.miss_of(leader, luck) >= tuner.miss_of(trials[0]) / 2:
+                break
+            luck = leader.values - trials[0].values
     miss, _, chosen = best
     for place in range(len(tables) if len(tables) > 1 and chosen != tables else 0):
         spared = (*chosen[:place], tables[place], *chosen[place + 1 :])  # if it is not needed
@@ -179,30 +189,36 @@ class _Tuner:
             misses.append(np.maximum(short, 0) / self._scales[place])
         return floats(sum(misses))
 
-    def miss_of(self, trial: Trial) -> float:
+    def miss_of(self, trial: Trial, luck: Floats | float = 0) -> float:
         """A table must not hit its target by leaving more parties on the road."""
+        is_on_edge = not np.any(luck) and not trial.hits(self._targets)  # of a < or >
         stranded = max(0, (self._arrivals - trial.arrivals).max() - 0.01)
-        return float(
-            self._miss(trial.values) + 1_000 * stranded + 1e-9 * (not trial.hits(self._targets))
-        )
+        return float(self._miss(trial.values - luck) + 1_000 * stranded + 1e-9 * is_on_edge)
 
-    def finalists(self, cuttings: Cuttings, sampling: Sampling) -> Ints:
-        trials: dict[tuple[int, ...], Trial] = {}
+    def finalists(
+        self,
+        cuttings: Cuttings,
+        sampling: Sampling,
+        trials: dict[tuple[int, ...], Trial],
+        luck: Floats,
+    ) -> Ints:
+        """`trials` are those played so far, on dice that add `luck` to their values."""
 
         def play(some: Sequence[Ints] | Ints) -> Floats:
             new = [c for c in dict.fromkeys(map(tuple, some)) if c not in trials]
             versions = [cuttings.cut(np.array(cutting)) for cutting in new]
             played = _played(self._base, self._targets, versions, sampling)
             trials.update(zip(new, played, strict=True))
-            return floats([trials[tuple(cutting)].values for cutting in some])
+            return floats([trials[tuple(cutting)].values - luck for cutting in some])
 
         def ranking() -> Ints:
             tried: Ints = np.array(list(trials))
             alive = cuttings.alive(tried)
-            misses = floats([self.miss_of(trial) for trial in trials.values()])[alive]
+            misses = floats([self.miss_of(trial, luck) for trial in trials.values()])[alive]
             return tried[alive][np.lexsort((cuttings.distance(tried[alive]), misses))]
 
-        best, guesses, stuck = cuttings.nearest, [cuttings.nearest], 0
+        best = ranking()[0] if trials else cuttings.nearest
+        guesses, stuck = [best], 0
         ways = 2 if len(best) <= _FEW_EDGES else 1
         for turn in range(_MOST_ROUNDS):
             if not turn or (turn % 2 and len(trials) + ways * len(best) < _MOST_PLAYS):
@@ -221,7 +237,7 @@ class _Tuner:
             play(guesses)
             leader = ranking()[0]
             stuck = stuck + 1 if (leader == best).all() else 0
-            best, hits = leader, not self.miss_of(trials[tuple(leader)])
+            best, hits = leader, not self.miss_of(trials[tuple(leader)], luck)
             if (
                 not proposed
                 or stuck >= (1 if hits else _PATIENCE)
