@@ -1,5 +1,6 @@
 """How often does bad luck feed itself, and along which paths?"""
 
+from contextlib import suppress
 from dataclasses import astuple, replace
 from functools import cached_property, partial
 
@@ -39,6 +40,9 @@ class Cascades(Study):
         self.length = spaced(request.rulebook.system.headline[0])
         self._tables = listed(list(map(spaced, self.cascade.chain_tables)))
         self.counts = (self.findings.contagion.trials >= ENOUGH).nonzero()[0].tolist()
+        with suppress(InputError):  # a setting may matter only on the map
+            on_map = sweep_of(request.rulebook, self.cascade.runaway, request.scenario.given)
+            self.played = [*self.played, on_map.scenarios[-1]]
 
     @cached_property
     def runaways(self) -> Grid | None:

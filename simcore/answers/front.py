@@ -18,6 +18,7 @@ from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import column, listed, percent
+from simcore.views.words import noun
 
 
 class Front(Candidates):
@@ -50,7 +51,8 @@ class Front(Candidates):
         if self.is_exact:
             return super().method_words
         least, most, seed = self.trade.n.min(), self.trade.n.max(), self.request.options["seed"]
-        return f"{least:,} journeys each, and {most:,} for those near the front; seed {seed}."
+        played = f"{least:,} {noun(self.request.rulebook)}s"
+        return f"{played} each, and {most:,} for those near the front; seed {seed}."
 
     def columns(self) -> Columns:
         trade, order = self.trade, self._order

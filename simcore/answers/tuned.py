@@ -15,6 +15,7 @@ from simcore.tables.table import Table
 from simcore.views.blocks import Block, Listing, when
 from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import figure, interval, listed, percent, spaced
+from simcore.views.words import noun
 
 
 class Tuned(Study):
@@ -115,8 +116,8 @@ class Tuned(Study):
         tolerance = self.request.options.get("tolerance", TOLERANCE)
         return (
             f"A target with = is hit within {percent(tolerance)} of its value. Confirmed on "
-            f"{fresh.n:,} journeys of seed {fresh.seed}, which the search never saw. "
-            f"{SURVIVORS * bool(self._arrivals)}"
+            f"{fresh.n:,} {noun(self.request.rulebook)}s of seed {fresh.seed}, which the "
+            f"search never saw. {SURVIVORS * bool(self._arrivals)}"
         )
 
     def charts(self) -> Charts:

@@ -1,6 +1,8 @@
 """Reading what `advise` is to choose among, and by which goal."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from simcore.engine.settings import written
 from simcore.engine.studies import Ladder
 from simcore.errors import InputError
 from simcore.questions.request import Request
+from simcore.views.blocks import when
 
 #: The first look shares this many journeys among the candidates, within these bounds for each.
 _FIRST_LOOK, _FEWEST, _MOST = 200_000, 2_000, 20_000
@@ -36,18 +39,27 @@ def with_candidates(asked: Request, has_goal: bool) -> Request:
     if advice is None or sweep.swept:
         return asked
     if isinstance(advice, Ladder):
-        values = [v for v in advice.values if _is_allowed(asked, advice.setting, v)]
-        if advice.setting in sweep.fixed and has_goal:
+        own = sweep.fixed.get(advice.setting)
+        if own is not None and has_goal:
             return asked
-        own = [sweep.fixed[advice.setting]] if advice.setting in sweep.fixed else []
-        candidates: dict[str, object] = {advice.setting: sorted({*values, *own})}
+        values = map(written, _rungs_round(own, advice.values))
+        allowed = [value for value in values if _is_allowed(asked, advice.setting, value)]
+        candidates: dict[str, object] = {advice.setting: allowed}
     else:
         candidates = {k: v for k, v in advice.candidates.items() if k not in sweep.fixed}
     held = {name: written(value) for name, value in sweep.fixed.items() if name not in candidates}
     return replace(asked, sweep=sweep_of(asked.rulebook, held | candidates))
 
 
-def _is_allowed(asked: Request, setting: str, value: int) -> bool:
+def _rungs_round(own: Any, values: Sequence[int]) -> Sequence[object]:
+    """The ladder's values and the user's own. A trip in stages moves up and down as a whole."""
+    if not isinstance(own, tuple):
+        return sorted({*values, *when(own is not None, own)})
+    steps = {0, *range(min(values) - min(own), max(values) - max(own) + 1)}
+    return [tuple(value + step for value in own) for step in sorted(steps)]
+
+
+def _is_allowed(asked: Request, setting: str, value: str) -> bool:
     try:
         asked.scenario.changed(**{setting: value})
     except InputError:

@@ -90,3 +90,15 @@ def test_nothing_is_chosen_for_a_figure_that_is_never_reached():
     advice = simcore.advise("hexcrawl", minimize="p95(days)", **stuck)
     assert advice.best is None
     assert advice.verdict().startswith("No candidate has a p95(days): too few arrive.")
+
+
+def test_the_ladder_moves_a_trip_in_stages_as_a_whole():
+    ladder = simcore.advise("journeys", peril="2/6", n=300).summary()
+    assert list(ladder.peril) == ["1/5", "2/6", "3/7", "4/8"]
+    assert ladder["scenes to play"].is_monotonic_increasing
+
+
+def test_a_game_in_text_gets_advice_on_its_own_choice():
+    advice = simcore.advise("lantern", dim="no,yes", maximize="turns", exact=True)
+    assert advice.verdict().startswith("Choose dim=true")
+    assert "raises stumbles" in advice.verdict()

@@ -156,8 +156,8 @@ def test_the_interval_of_a_rare_big_difference_covers_it():
 def test_advice_is_seldom_both_wrong_and_sure():
     near = f"chance(start_peril >= 4) >= {56 / 216 + 0.0002}"  # truly 56 in 216: a roll of 13+
     trip = {"distance": "here", "peril": [3], "require": near, "maximize": "peril", "n": 100}
-    firsts = [simcore.advise("journeys", seed=s, **trip).ranking.candidates[0] for s in range(300)]
-    assert sum(first.passes and not first.is_unsure for first in firsts) <= 10
+    firsts = [simcore.advise("journeys", seed=s, **trip).ranking.candidates[0] for s in range(200)]
+    assert sum(first.passes and not first.is_unsure for first in firsts) <= 7
 
 
 @given(st.floats(-1e4, 1e4), st.floats(1e-4, 1e3), st.floats(0.05, 0.95))

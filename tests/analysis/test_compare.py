@@ -66,3 +66,12 @@ def test_sensitivity_ranks_settings_and_rows_in_game_units():
     removed = ranked.set_index("name").loc["getting_lost 4: Into a dungeon"]
     assert removed.difference == pytest.approx(-removed.base)
     assert ranked.difference.abs().is_monotonic_decreasing
+
+
+def test_a_replaced_rule_is_measured_on_the_same_dice(write):
+    rule = '"burn(risk)" = "if 1d(die) <= risk + slip: die -= 2"'
+    write("slip.toml", f"[settings]\nslip = 1\n[rules]\n{rule}")
+    trip = {"vs": "slip.toml slip=0..1", "metric": "turns", "n": 2_000}
+    same, shorter = simcore.compare("lantern", **trip).summary().itertuples()
+    assert same.low < same.difference == 0 < same.high
+    assert shorter.high < -3

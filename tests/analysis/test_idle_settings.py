@@ -22,10 +22,13 @@ def test_a_setting_that_the_goal_makes_matter_is_not_folded(goal):
     assert sorted(advice.summary().cover) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("command", ["run", "sweep", "tell"])
 @pytest.mark.parametrize(
-    ("given", "needs"),
-    [("bargain=12", "passage"), ("cover=1", "move_faster"), ("travel_skill=9", "move_faster")],
+    ("command", "given", "needs"),
+    [
+        ("run", "bargain=12", "passage"),
+        ("sweep", "cover=1,2", "move_faster"),
+        ("tell", "travel_skill=9", "move_faster"),
+    ],
 )
 def test_an_idle_setting_gets_a_note(command, given, needs):
     line = [command, "journeys", "distance=here", given, *["-n", 20] * (command != "tell")]
@@ -38,6 +41,7 @@ def test_an_idle_setting_gets_a_note(command, given, needs):
 def test_a_setting_that_matters_anywhere_in_the_question_gets_none():
     assert not simcore.sweep("journeys", bargain=12, passage="no,yes", n=20).notes
     assert not simcore.compare("journeys", cover=1, vs="move_faster=true", n=20).notes
+    assert not simcore.cascades("journeys", max_legs=20, n=20).notes
 
 
 def test_an_idle_variant_makes_no_difference_and_says_why():
