@@ -3,7 +3,7 @@ import io
 import math
 from pathlib import Path
 
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from simcore.cli.commands import cli
 from simcore.engine.fields import Max, State, Sum

@@ -1,9 +1,8 @@
 """The command line's parser, made from the commands' declarations."""
 
-from inspect import Parameter, Signature
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from simcore.cli.output import carry_out
 from simcore.commands import NAMES
@@ -11,51 +10,44 @@ from simcore.commands.declaration import Command, declared
 from simcore.questions.options import Flag, Option, Repeated
 from simcore.version import __version__
 
-cli = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+
+@click.group(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog='Try: simcore run journeys skill=13 peril=4 --chance "days <= 7"',
 )
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"simcore {__version__}")
-        raise typer.Exit
-
-
-@cli.callback()
-def simcore(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+@click.version_option(__version__, message="simcore %(version)s", help="Show the version.")
+def cli() -> None:
     """Simulation and balance analysis for the travel rules of tabletop RPGs."""
 
 
-def _parameter(option: Option[Any]) -> Parameter:
-    # Even an option that takes one value is read as a list, so that a second is seen.
-    is_one = option.is_argument and not isinstance(option, Repeated)
-    kind = bool if isinstance(option, Flag) else str if is_one else list[str]
-    look: dict[str, Any] = {"metavar": option.value, "help": option.help, "show_default": False}
+def _parameter(option: Option[Any]) -> click.Parameter:
     if option.is_argument:
-        default = typer.Argument(... if option.is_required else None, **look)
-    else:
-        default = typer.Option(False if kind is bool else None, option.flag, **look)
-    return Parameter(option.name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        many, needed = isinstance(option, Repeated), option.is_required
+        shown = option.value if needed or many else f"[{option.value}]"
+        return click.Argument([option.name], needed, nargs=-1 if many else 1, metavar=shown)
+    names = [option.name, option.flag]
+    if isinstance(option, Flag):
+        return click.Option(names, is_flag=True, help=option.help)
+    # Even an option that takes one value is read as a list, so that a second is seen.
+    return click.Option(names, multiple=True, metavar=option.value, help=option.help)
 
 
 def _add(command: Command[Any]) -> None:
     def typed(**given: Any) -> None:
-        carry_out(command, {name: value for name, value in given.items() if value is not None})
+        found = {k: list(v) if isinstance(v, tuple) else v for k, v in given.items()}
+        carry_out(
+            command, {name: value for name, value in found.items() if value not in (None, [])}
+        )
 
-    parameters = list(map(_parameter, [*command.options, *command.output]))
-    vars(typed)["__signature__"] = Signature(parameters)
-    cli.command(command.name, help=command.question)(typed)
+    options = [*command.options, *command.output]
+    arguments = (f"{it.value.strip('[].')}: {it.help}" for it in options if it.is_argument)
+    words = "\n\n".join([command.question, *arguments])
+    parameters = list(map(_parameter, options))
+    cli.add_command(
+        click.Command(command.name, None, typed, parameters, words, short_help=command.question)
+    )
 
 
 for _name in NAMES:
     _add(declared(_name))
+cli.list_commands = lambda ctx: list(NAMES)  # type: ignore[method-assign]

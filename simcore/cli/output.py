@@ -7,8 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-import typer
-
 from simcore.commands.declaration import Command
 from simcore.errors import InputError, quoted
 from simcore.outputs import ResultFile
@@ -24,7 +22,7 @@ def carry_out(command: Command[Any], given: dict[str, Any]) -> None:
         sys.stdout.flush()
     except KeyboardInterrupt:
         _tell("Stopped.")
-        raise typer.Exit(130) from None
+        sys.exit(130)
     except BrokenPipeError:
         discard_output()
     except Exception as error:
@@ -34,7 +32,7 @@ def carry_out(command: Command[Any], given: dict[str, Any]) -> None:
         if not (own_fault or isinstance(error, InputError)):
             raise
         _tell(f"Error: {own_fault or error}")
-        raise typer.Exit(2) from None
+        sys.exit(2)
 
 
 def discard_output() -> None:

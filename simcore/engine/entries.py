@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from simcore.engine.fields import ARRIVED
@@ -16,6 +17,12 @@ _KINDS: dict[type, str] = {
     list: "a list in square brackets", dict: "a table in braces",
 }  # fmt: skip
 _HEADING = re.compile(r"([^()]*)(?:\((.*)\))?\s*")
+_KEY = re.compile(
+    r"""^[ \t]*(?:\[+(?P<part>\w+)(?:\.["']?(?P<inner>[^\]"'.]+))?"""
+    r"""|["'](?P<quoted>[^"'\n]+)["'] *=|(?P<plain>[\w-]+) *[=.])"""
+    r"""|'''(?s:.*?)'''""",
+    re.MULTILINE,
+)
 
 T = TypeVar("T")
 
@@ -27,10 +34,7 @@ class Entry:
         """A `body` that is not a table is short for the first of `keys`."""
         self._house, self.key = house, key
         self.place = f"{house.source}, {part.removesuffix('s').replace('tallie', 'tally')} {key}"
-        heading = re.search(rf"^\s*\[+{part}\b", house.text, re.IGNORECASE | re.MULTILINE)
-        found = re.compile(rf"""(?:^[ \t]*["']?|\.){re.escape(key)}["']?\s*[=\].]""", re.MULTILINE)
-        at = found.search(house.text, heading.start() if heading else 0)
-        self._after = at.end() if at and key else 0
+        self._after = _places(house.text).get((part, key), 0)
         self.is_short = not isinstance(body, dict)
         with self.reading():
             listed = {keys[0]: body} if self.is_short else section(body, key, "{ }")
@@ -86,6 +90,19 @@ class Entry:
         if len(set(takes)) < len(takes):
             raise InputError("two of its values have the same name. Give each its own.")
         return new_name(found[1]), takes
+
+
+@lru_cache(maxsize=8)
+def _places(text: str) -> dict[tuple[str, str], int]:
+    """Where each key of each section stands, since TOML keeps no positions."""
+    places: dict[tuple[str, str], int] = {}
+    part = ""
+    for found in _KEY.finditer(text):
+        if found["part"]:
+            part = canonical(found["part"])
+        if key := found["inner"] or found["quoted"] or found["plain"]:
+            places.setdefault((part, key), found.end())
+    return places
 
 
 def new_name(spelling: str) -> str:
