@@ -42,7 +42,7 @@ class Pool:
         dice = f"{count}d{size}{'!' * self.explodes}{self.keep and self.keep + str(extra)}"
         return f"count({dice} {self.counts} {extra})" if self.counts else dice
 
-    @lru_cache(maxsize=2_048)  # noqa: B019 (there are few kinds of pool)
+    @lru_cache(maxsize=64)  # noqa: B019 (there are few kinds of pool)
     def ways(self, count: int, sides: int, extra: int) -> Ways:
         """`extra` is how many are kept or dropped, or what a counted die is compared with."""
         if count <= 0:

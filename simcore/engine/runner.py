@@ -29,6 +29,8 @@ from simcore.whole import Array
 BLOCK = 2**20
 #: A block of a bigger party holds fewer journeys, so that it takes no more memory.
 _USUAL_PARTY = 4
+#: A block of a game with more columns than this is played a part at a time.
+_USUAL_WIDTH = 300
 
 T = TypeVar("T")
 W = TypeVar("W", bound=Watcher, covariant=True)
@@ -95,7 +97,17 @@ def play_block(
 
     def play(keys: Luck, cell: Value, batch: Batch) -> list[Value]:
         trip = trip_for(scenarios, asked, batch.watcher.watch)
-        return trip.play(Journeys(batch, scenarios[0].rulebook, len(keys), {CELL: cell}, keys))
+        whole = Journeys(batch, scenarios[0].rulebook, len(keys), {CELL: cell}, keys)
+        if trip.width <= _USUAL_WIDTH:
+            return trip.play(whole)
+        names = [f"_answer {place}" for place in range(len(asked))]
+
+        def answer(rows: Journeys, _site: int) -> None:
+            for name, value in zip(names, trip.play(rows), strict=True):
+                rows.write(name, value)
+
+        whole.in_parts(answer, trip.width, frozenset(names), 0)
+        return list(map(whole.read, names))
 
     def scout(slot: int) -> None:
         play(keys[slot : slot + 1], slot // each, Batch(SamplingDice(), counts_each=True))

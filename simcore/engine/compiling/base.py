@@ -1,9 +1,9 @@
 """What all of compiling shares, and what one pass over the rules learns for the next."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 
 from simcore.engine import code
@@ -46,6 +46,8 @@ class Compiling(ABC):
         self.tables_used: set[str] = set()
         self.main_loops: dict[Span, str] = {}
         self._size = self._temporaries = 0
+        #: How much the rule being compiled has come to, without the rules that it plays.
+        self.own_size = 0
         self._words: dict[str, int] = {}
 
     @abstractmethod
@@ -76,6 +78,7 @@ class Compiling(ABC):
 
     def grow(self, at: Span, size: int = 1) -> None:
         self._size += size
+        self.own_size += size
         if self._size > MAX_SIZE:
             raise at.error(
                 f"written out, these rules come to more than {MAX_SIZE:,} parts. Simplify the "
@@ -94,17 +97,20 @@ class Compiling(ABC):
         scope.out.insert(len(scope.out) if place is None else place, code.Set(name, term))
         return Var(name)
 
+    def all_held(self, thing: Thing, scope: Scope, place: int | None = None) -> Thing:
+        return Thing(thing.kind, tuple(self.held(part, scope, place) for part in thing.parts))
+
     def in_turn(self, nodes: Sequence[Node], scope: Scope) -> list[Thing]:
+        return self.in_order([partial(self.thing, node, scope) for node in nodes], scope)
+
+    def in_order(self, readings: Iterable[Callable[[], Thing]], scope: Scope) -> list[Thing]:
         """Left to right: a rule that is played for one cannot change what was read before it."""
         things: list[Thing] = []
-        for node in nodes:
+        for read in readings:
             mark = len(scope.out)
-            thing = self.thing(node, scope)
+            thing = read()
             if not all(isinstance(s, code.Draw) for s in scope.out[mark:]):
-                things = [
-                    Thing(t.kind, tuple(self.held(part, scope, mark) for part in t.parts))
-                    for t in things
-                ]
+                things = [self.all_held(earlier, scope, mark) for earlier in things]
             things.append(thing)
         return things
 

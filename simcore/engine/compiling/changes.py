@@ -1,12 +1,10 @@
 """Changing a local, a tally or state, within its bounds."""
 
-from collections.abc import Iterator
-
 from simcore.engine import code
 from simcore.engine.code import Term, Varying
 from simcore.engine.compiling import things
 from simcore.engine.compiling.base import keys_of, stored
-from simcore.engine.compiling.names import is_tally
+from simcore.engine.compiling.names import bounded, is_tally
 from simcore.engine.compiling.telling import Telling
 from simcore.engine.compiling.things import Mode, Scope, Thing, number
 from simcore.engine.fields import Field, State
@@ -82,12 +80,6 @@ class Changes(Telling):
             )
         raise target.at.error(words)
 
-    def _limits(self, state: State, who: Term | None, scope: Scope) -> Iterator[tuple[str, Term]]:
-        inner = scope.apart(0, who=who, reading=(state.name,))
-        inner.is_still = "a bound cannot roll dice, or play a rule."
-        for sign, bound in self.bounds(state):
-            yield sign, self.counted(self.number(bound.tree, inner), bound.tree.at)
-
     def _hook(self, state: State | None) -> str:
         if not (state and state.after):
             return ""
@@ -97,7 +89,7 @@ class Changes(Telling):
         return name
 
     def check_bounds(self, state: State, scope: Scope) -> None:
-        list(self._limits(state, None, scope))
+        self.limits(state, None, scope)
         self._hook(state)
 
     def _change(
@@ -107,24 +99,16 @@ class Changes(Telling):
         keys = self.keys(field, at)
         owner = who if who is not None and state and state.per_traveller else 0
         self.grow(at)
-        if adds and amount == 0:
-            return
-        bounds = []
-        for sign, limit in self._limits(state, who, scope) if state else ():
-            moves_away = (
-                adds and not isinstance(amount, Varying) and (amount > 0) == (sign == "max")
-            )
-            if isinstance(limit, Varying) or not moves_away:
-                bounds.append((sign, limit))
-
-        def bounded(term: Term) -> Term:
-            for sign, limit in bounds:
-                term = code.op(sign, term, limit)
-            return term
-
+        bounds = self.limits(state, who, scope) if state else {}
+        steady = [limit for limit in bounds.values() if not isinstance(limit, Varying)]
+        is_within = len(steady) == len(bounds) and steady == sorted(steady, reverse=True)
+        if adds and is_within and not isinstance(amount, Varying):
+            if amount == 0:
+                return
+            bounds.pop("max" if amount > 0 else "min", None)  # it moves away from this one
         if self.is_fixed(field):
             old = code.pick(self.starts[field.name], owner)
-            new = bounded(code.op("+", old, amount, at=at) if adds else amount)
+            new = bounded(code.op("+", old, amount, at=at) if adds else amount, bounds)
             if new == old and not isinstance(new, Varying) and not (state and state.after):
                 self.taken_as_fixed.add(field.name)
                 return
@@ -135,7 +119,7 @@ class Changes(Telling):
         was = self.held(now, scope) if hook or self.watch.tells else now
         how = "+" if adds else "="
         if bounds:
-            how, amount = "=", bounded(code.op("+", now, amount, at=at) if adds else amount)
+            how, amount = "=", bounded(code.op("+", now, amount, at=at) if adds else amount, bounds)
         if isinstance(owner, Varying):
             scope.out.append(code.Put(tuple(keys), owner, amount, how))
         else:

@@ -1,6 +1,7 @@
 """Drawing a result from a table, or a card from a deck."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -17,6 +18,7 @@ from simcore.pools import MAX_SPAN, Pool
 from simcore.tables.table import Row, Table
 
 MAX_CARDS = 1_000
+_PARTS_OF_A_PILE = 12
 
 
 class Drawing(Changes):
@@ -28,6 +30,11 @@ class Drawing(Changes):
             if node.name not in self.rulebook.fields:
                 raise node.at.error(unknown("table", node.name, self.rulebook.tables))
         return self.thing(node, scope).as_a(things.TABLE, node.at)
+
+    def table_and_number(self, table: Node, amount: Node, scope: Scope) -> tuple[Thing, Term]:
+        readings = [partial(self.table, table, scope), partial(self.thing, amount, scope)]
+        found, second = self.in_order(readings, scope)
+        return found, self.counted(second.as_a(things.NUMBER, amount.at).parts[0], amount.at)
 
     def for_table(
         self, of: Thing, at: Span, scope: Scope, do: Callable[[Table, Scope], Thing]
@@ -124,7 +131,7 @@ class Drawing(Changes):
         if piles[0][0] not in self.starts:
             self.starts[piles[0][0]] = [0]
             self.start += [code.Set(key, 0) for key, _, _ in piles]
-        self.grow(at, len(piles))
+        self.grow(at, _PARTS_OF_A_PILE * len(piles))
         return piles
 
     def _likeness(self, table: Table, row: Row) -> object:

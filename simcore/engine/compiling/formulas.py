@@ -43,8 +43,8 @@ class Formulas(Drawing):
             case tree.Dotted():
                 return number(self._dotted(node, scope))
             case tree.RowFor():
-                table, at = self.table(node.table, scope), node.at
-                total = code.op("whole", self.number(node.total, scope), at=node.total.at)
+                table, total = self.table_and_number(node.table, node.total, scope)
+                at = node.at
                 return self.for_table(
                     table, at, scope, lambda t, _: self.result(t, self.row_for(t, total))
                 )
@@ -112,7 +112,9 @@ class Formulas(Drawing):
             held = self._compared(sign, [(left, first), (right, second)])
         if link + 1 == len(node.signs):
             return held
-        held = self.held(held, scope) if scope.mode in (Mode.RULE, Mode.EFFECT) else held
+        if scope.mode in (Mode.RULE, Mode.EFFECT):  # what comes next may play a rule
+            held, right = self.held(held, scope), self.all_held(right, scope)
+        self.grow(second.at, sum(part.size for part in right.parts if isinstance(part, Varying)))
         return self._joined(
             "and", held, lambda s: self._chain(node, link + 1, right, s), node, scope
         )
@@ -247,9 +249,8 @@ class Formulas(Drawing):
             case "redraw":
                 result = self.thing(first, scope).as_a(things.RESULT, first.at)
                 return self.draw(result, result.parts[1], node, scope)
-        table = self.table(first, scope)
-        modifier = self.counted(self.number(values[1], scope), at) if values[1:] else 0
-        return self.draw(table, modifier, node, scope)
+        amount = values[1] if values[1:] else tree.Literal(0)
+        return self.draw(*self.table_and_number(first, amount, scope), node, scope)
 
     def _setting_named(self, node: Node) -> Setting:
         name = node.name if isinstance(node, Name) else node.at.words

@@ -42,6 +42,7 @@ class _Liveness:
         self.kept_blocks: dict[int, Block] = {}
         self._callers: dict[Procedure, dict[Procedure, None]] = {}
         self._open: list[Procedure] = []
+        self._within: dict[code.Loop, Names] = {}
         self._stale: dict[Procedure, None] = {}
         self._seen: set[tuple[Procedure, Procedure]] = set()
 
@@ -130,14 +131,15 @@ class _Liveness:
 
     def _loop(self, loop: code.Loop, live: Names) -> Names | None:
         tested = live | code.reads(loop.test)
-        within = NOTHING
+        # Going on from the last visit, or loops within loops would double the work at each depth.
+        within = self._within.get(loop, NOTHING)
         while True:
             _, loop.live_before = self._block(loop.before, tested | within)
             kept, wider = self._block(loop.body, loop.live_before)
             if wider <= within:
                 break
             within |= wider
-        loop.live_within = within
+        loop.live_within = self._within[loop] = within
         if loop.countdown and all(_is_counting(statement, loop) for statement in kept):
             return None
         self._open[-1].is_needed |= not loop.countdown

@@ -1,8 +1,8 @@
 """What a name means where it stands: a local, state, a tally, a formula, a setting or a table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 
 from simcore.engine import code
 from simcore.engine.code import Block, Term, Var, Varying
@@ -17,7 +17,7 @@ from simcore.engine.system import PARTY
 from simcore.errors import canonical, quoted, unknown
 from simcore.language.formulas import MAX_DEPTH, parse_formula
 from simcore.language.text import Span, Text
-from simcore.language.tree import Formula, Literal, Name, Node
+from simcore.language.tree import Literal, Name, Node
 
 _OVER = (Mode.END, Mode.ASKED, Mode.TRIP)
 
@@ -149,12 +149,13 @@ class Names(Compiling):
         each = self.each_traveller(scope, at, own)
         return reduce(lambda a, b: code.op("max", a, b), each)
 
-    def each_traveller(self, scope: Scope, at: Span, own: Callable[[Term], Term]) -> Iterator[Term]:
-        for who in self.travellers(at):
+    def each_traveller(self, scope: Scope, at: Span, own: Callable[[Term], Term]) -> list[Term]:
+        def read(who: int) -> Thing:
             self.grow(at)
-            mark = len(scope.out)
-            term = own(who)
-            yield self.held(term, scope) if len(scope.out) > mark else term
+            return number(own(who))
+
+        each = self.in_order([partial(read, who) for who in self.travellers(at)], scope)
+        return [thing.parts[0] for thing in each]
 
     # Settings
 
@@ -191,8 +192,17 @@ class Names(Compiling):
         is_each = isinstance(field, State) and field.per_traveller
         keys = [code.own_key(key, who) for who in self.travellers(at)] if is_each else [key]
         if key not in self.starts:
-            self.starts[key] = [self._start(field, who, is_each, at) for who in range(len(keys))]
+            owners = list(self.travellers(at)) if is_each else [None]
+            self.starts[key] = [self._start(field, who) for who in owners]
             self.start += map(code.Set, keys, self.starts[key])
+            # Only now, since a bound can read other state, whose own bound reads this.
+            if isinstance(field, State) and (field.floor, field.ceiling) != (None, None):
+                scope = Scope(self.main, self.start)
+                self.starts[key] = [
+                    bounded(start, self.limits(field, who, scope))
+                    for start, who in zip(self.starts[key], owners, strict=True)
+                ]
+                self.start += map(code.Set, keys, self.starts[key])
         return keys
 
     def own(self, field: Field, who: Term, at: Span) -> Term:
@@ -215,24 +225,25 @@ class Names(Compiling):
             and not any(isinstance(start, Varying) for start in self.starts[field.name])
         )
 
-    def _start(self, field: Field, who: int, is_each: bool, at: Span) -> Term:
+    def _start(self, field: Field, who: int | None) -> Term:
         if not isinstance(field, State):
             return 0
-        site = site_of(f"start of {field.name}", who)
-        scope = Scope(self.main, self.start, Mode.SETTINGS, who if is_each else None, site)
+        site = site_of(f"start of {field.name}", who or 0)
         node = self.formula(field.start, f"the start of {field.name}")
-        start = self.counted(self.number(node, scope), node.at)
-        for sign, bound in self.bounds(field):
-            if all(name in self.rulebook.settings for name in bound.names):
-                start = code.op(
-                    sign, start, code.op("whole", self.number(bound.tree, scope), at=at)
-                )
-        return start
+        scope = Scope(self.main, self.start, Mode.SETTINGS, who, site)
+        return self.counted(self.number(node, scope), node.at)
 
-    def bounds(self, field: State) -> Iterator[tuple[str, Formula]]:
-        for sign, bound in (("min", field.ceiling), ("max", field.floor)):
+    def limits(self, state: State, who: Term | None, scope: Scope) -> dict[str, Term]:
+        """What holds it down, under "min", and then what holds it up, under "max"."""
+        inner = scope.apart(0, who=who if state.per_traveller else None, reading=(state.name,))
+        inner.is_still = "a bound cannot roll dice, or play a rule."
+        limits = {}
+        for sign, bound in (("min", state.ceiling), ("max", state.floor)):
             if bound is not None:
-                yield sign, Formula(str(bound), self.formula(bound, f"a bound of {field.name}"))
+                node = self.formula(bound, f"a bound of {state.name}")
+                inner.is_shipped = self.is_shipped(bound)
+                limits[sign] = self.counted(self.number(node, inner), node.at)
+        return limits
 
     def counted(self, term: Term, at: Span) -> Term:
         """State and tallies are whole numbers."""
@@ -293,6 +304,12 @@ class Names(Compiling):
         term = self._metrics[name]
         self.grow(node.at, term.size if isinstance(term, Varying) else 0)
         return term
+
+
+def bounded(term: Term, limits: dict[str, Term]) -> Term:
+    for sign, limit in limits.items():
+        term = code.op(sign, term, limit)
+    return term
 
 
 def stage_total(name: str) -> str:

@@ -9,8 +9,9 @@ from simcore.engine.code import Procedure, Term, Var, Varying
 from simcore.engine.compiling import things
 from simcore.engine.compiling.base import keys_of, stored
 from simcore.engine.compiling.formulas import wrong_count
-from simcore.engine.compiling.statements import Statements, steps_of
+from simcore.engine.compiling.statements import Statements
 from simcore.engine.compiling.things import Kind, Mode, Scope, Thing, number
+from simcore.engine.luck import site_of
 from simcore.engine.procedure import Rule
 from simcore.errors import unknown
 from simcore.language.rules import FORMS
@@ -64,7 +65,9 @@ class Procedures(Statements):
         who = Var(code.local_key(WHO, procedure)) if for_one else None
         scope = Scope(procedure, procedure.body, who=who, label=str(key))
         self._open.append(compiled)
+        size = self.own_size
         fill(scope)
+        self.own_size = size
         self._open.pop()
         compiled.answers += [None] * (not scope.is_over)
         compiled.is_done = True
@@ -131,12 +134,13 @@ class Procedures(Statements):
 
     def _rule(self, rule: Rule, kinds: Sequence[Kind], scope: Scope) -> None:
         statements, procedure = self.rulebook.statements(rule.text), scope.procedure
-        procedure.steps, scope.is_shipped = steps_of(statements), self.is_shipped(rule.text)
+        size, scope.is_shipped = self.own_size, self.is_shipped(rule.text)
         at = Span(rule.text, 0, 0)
         for name, kind in zip(rule.takes, kinds, strict=True):
             self.check_free(Name(name, at=at), scope)
             self.set_local(name, stored(f"{name} given", kind, procedure), Node(at=at), scope)
         self.block(statements, scope)
+        procedure.steps = self.steps(statements, size)
         if rule.name in self.watch.after:
             self.show("after", rule.name, self.watch.then, at, scope)
 
@@ -185,11 +189,11 @@ class Procedures(Statements):
                 scope.out.append(code.Note("row", table.name, {"row": code.op("-", row, first)}))
             self.tell(scope, "take", table.name, row=code.op("-", row, first))
             own, *texts = self.rulebook.effects(table)
-            scope.out += self._effect(own, scope)
+            scope.out += self._effect(own, site_of("any row"), scope)
             cases = []
             for text, run in groupby(range(len(texts)), texts.__getitem__):
                 places = list(run)
-                cases.append((first + places[0], first + places[-1], self._effect(text, scope)))
+                cases.append((first + places[0], first + places[-1], self._effect(text, 0, scope)))
             subject: Term = row
             if (muted := self.given.muted_row(table.name)) != -1:
                 past = first + len(texts)
@@ -201,11 +205,12 @@ class Procedures(Statements):
 
         return self.procedure(("table", table.name), table.name, for_one, at, fill).procedure
 
-    def _effect(self, text: Text, outer: Scope) -> code.Block:
+    def _effect(self, text: Text, site: int, outer: Scope) -> code.Block:
         if not text.words:
             return []
-        scope = outer.apart(0, out=[], label=f"{outer.label} {text}")
+        scope = outer.apart(site, out=[], label=f"{outer.label} {text}")
         statements = self.rulebook.statements(text, is_effect=True)
-        outer.procedure.steps = max(outer.procedure.steps, steps_of(statements))
+        size = self.own_size
         self.block(statements, scope)
+        outer.procedure.steps = max(outer.procedure.steps, self.steps(statements, size))
         return scope.out

@@ -28,6 +28,7 @@ from simcore.language.tree import Formula, Name
 
 #: Rules within rules take several Python calls each.
 _STACK = 20_000
+_FEW_PASSES = 8
 _STILL = "dice cannot be rolled here, nor rules played. Use a number, or make it a metric."
 
 T = TypeVar("T")
@@ -76,7 +77,10 @@ def passes(
     """Compile again until nothing more is learnt."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK))
     learnt = Learnt(set(changing))
+    done = 0
     while True:
+        if (done := done + 1) > _FEW_PASSES:  # or a chain of state would take a pass for each link
+            learnt.changing.update(rulebook.fields)
         learnt.is_stale = False
         made = work(Compiler(rulebook, Given(rulebook, cells), watch, learnt))
         if not learnt.is_stale:

@@ -71,8 +71,7 @@ class Statements(Formulas):
             self.tell(scope, "apart")
 
     def _roll(self, node: said.RollOn, scope: Scope) -> None:
-        table = self.table(node.table, scope)
-        modifier = self.counted(self.number(node.modifier, scope), node.modifier.at)
+        table, modifier = self.table_and_number(node.table, node.modifier, scope)
         result = self.draw(table, modifier, node, scope).as_a(things.RESULT, node.at)
         if ON_ROLL in self.system.rules:
             self.play(ON_ROLL, [result], node, scope, False)
@@ -83,6 +82,7 @@ class Statements(Formulas):
         test = self.number(node.test, scope)
         if not (isinstance(test, Varying) or self.is_checking):
             self.block(node.then if test else node.otherwise, scope)
+            scope.maybe |= _locals_in(node.otherwise if test else node.then) - self.rulebook.names
             return
         sides = [scope.inner(), scope.inner()]
         self.block(node.then, sides[0])
@@ -94,16 +94,25 @@ class Statements(Formulas):
             scope.maybe |= side.sure | side.maybe
         scope.sure = set.intersection(*(side.sure for side in going or sides))
 
+    def steps(self, block: Sequence[Node], size_before: int) -> int:
+        """What playing these statements, just compiled, takes from a journey's allowance.
+
+        It rests on the text alone, unless formulas, travellers or decks make that much longer.
+        """
+        nodes = [node for statement in block for node in walk(statement)]
+        rolls = sum(isinstance(node, Throw | Count | said.RollOn) for node in nodes)
+        written_out = (self.own_size - size_before) // 4
+        return 1 + max(len(nodes) // 5 + _STEPS_FOR_DICE * rolls, written_out)
+
     # Loops
 
     def _looping(self, body: said.Block, scope: Scope) -> Scope:
         """A local of a later line is still there in the next round."""
-        lets = (n for s in body for n in walk(s) if isinstance(n, said.Change) and n.sign == "let")
-        scope.maybe |= {let.target.name for let in lets}
+        scope.maybe |= _locals_in(body)
         return scope.inner()
 
     def _while(self, node: said.While, scope: Scope) -> None:
-        before = self._looping(node.body, scope)
+        before, size = self._looping(node.body, scope), self.own_size
         test = self.number(node.test, before)
         if test == 0 and not self.is_checking:
             self.watch_round("start", node.step, node.at, scope)
@@ -116,7 +125,7 @@ class Statements(Formulas):
         self.block(node.body, body)
         self.watch_round("start", node.step, node.at, scope)
         self.watch_round("round", node.step, node.at, body)
-        scope.out.append(code.Loop(before.out, test, body.out, steps_of([node]), node.at))
+        scope.out.append(code.Loop(before.out, test, body.out, self.steps([node], size), node.at))
         if node.step:
             self.tell(scope, "end", node.step)
         scope.is_over |= not isinstance(test, Varying) and bool(test)
@@ -133,12 +142,12 @@ class Statements(Formulas):
         scope.out.append(code.Note(event, about, values))
 
     def _repeat(self, node: said.Repeat, scope: Scope) -> None:
-        times = self.counted(self.number(node.times, scope), node.times.at)
-        body = self._looping(node.body, scope)
+        times = code.op("whole", code.op("//", self.number(node.times, scope), 1))
+        body, size = self._looping(node.body, scope), self.own_size
         if not (isinstance(times, Varying) or self.is_checking) and times < 1:
             return
         self.block(node.body, body)
-        self.count_down(times, body.out, steps_of([node]), node.at, scope)
+        self.count_down(times, body.out, self.steps([node], size), node.at, scope)
         if isinstance(node.times, Literal) and node.times.value >= 1:
             scope.sure |= body.sure
             scope.is_over |= body.is_over
@@ -153,7 +162,7 @@ class Statements(Formulas):
         party = self.travellers(node.at)
         places = self._places(node.by, scope) if node.by else list(party)
         turn: Term = 0
-        body = scope
+        body, size = scope, self.own_size
         if not node.only_first:
             body, turn = self._looping(node.body, scope), Var(self.temporary(scope))
             scope.out.append(code.Set(turn.name, -1))
@@ -169,7 +178,7 @@ class Statements(Formulas):
         self.tell(body, "apart")
         body.who = outer
         if body is not scope:
-            self.count_down(len(party), body.out, steps_of([node]), node.at, scope)
+            self.count_down(len(party), body.out, self.steps([node], size), node.at, scope)
             scope.sure |= body.sure
             scope.is_over |= body.is_over
 
@@ -193,8 +202,6 @@ class Statements(Formulas):
         return places
 
 
-def steps_of(block: Sequence[Node]) -> int:
-    """What playing these statements takes from a journey's allowance, whatever the settings."""
-    nodes = [node for statement in block for node in walk(statement)]
-    rolls = sum(isinstance(node, Throw | Count | said.RollOn) for node in nodes)
-    return 1 + len(nodes) // 5 + _STEPS_FOR_DICE * rolls
+def _locals_in(block: said.Block) -> set[str]:
+    changes = (n for statement in block for n in walk(statement) if isinstance(n, said.Change))
+    return {change.target.name for change in changes if change.sign == "let"}

@@ -33,7 +33,7 @@ from simcore.whole import Index
 _LEAST_PATH = 4e-16
 #: At each merging the least likely states are, up to this much for each state, and in all.
 _LOST_FOR_EACH, _MOST_LOST = 2e-14, 6e-11
-_LONG_LOOP, _MANY_PARTS = 300, 32
+_MANY_STEPS, _MANY_PARTS = 10_000, 32
 #: After a round of so much work, it is worth seeing how many more there will be.
 _HEAVY_ROUND = 1e8
 
@@ -56,6 +56,13 @@ class Solving:
     depth_power: float = 1
     known: dict[object, Outcomes] = field(default_factory=dict)
     cut_short: InputError | None = None
+    steps: int = 0
+
+    def count_steps(self, steps: int) -> None:
+        """Sampling names a journey without end much sooner than solving would."""
+        self.steps += steps
+        if self.steps > _MANY_STEPS:
+            self.scout()
 
 
 class Paths(Weighted):
@@ -206,8 +213,7 @@ class Paths(Weighted):
                 rows.unite([rows.rows(np.arange(rows.size)), joining])
                 rows.write(rounds.countdown, count)
             number += 1
-            if number == _LONG_LOOP:
-                self.solving.scout()
+            self.solving.count_steps(rounds.steps)
             if number * rounds.steps > MAX_STEPS:
                 raise too_long(rounds.at)
             self.budget.spend(2_000 * rounds.steps)
@@ -251,6 +257,7 @@ class Paths(Weighted):
             routine.is_long and self.joints is not None and not routine.depth
         ):
             self.budget.spend(2_000 * routine.steps)
+            self.solving.count_steps(routine.steps)
             self.play_holding(routine.play, live, site)
         else:
             inputs = routine.inputs.difference(self.solving.axes.into)

@@ -19,7 +19,7 @@ from simcore.whole import Index, Mask
 
 #: Up to this many sizes of a roll are all made ready, without looking which of them come up.
 _FEW_SIZES = 64
-_MOST_SIZES = 20_000
+_MOST_SIZES, _MOST_TOTALS = 20_000, 600_000
 
 
 class Rollers(Protocol):
@@ -99,9 +99,10 @@ def sizes_rolled(
             values, own = np.unique(number.values.take(counting), return_inverse=True)
             _, first, rank = np.unique(rank * len(values) + own, True, True)
             examples = counting.take(first)
-    if len(examples) > _MOST_SIZES:
-        raise InputError(f"one roll comes in more than {_MOST_SIZES:,} sizes. Use fewer.")
     sizes = [array_of(number, size).take(examples).tolist() for number in numbers]
+    totals = (min(max(0, count * sides), MAX_SPAN) for count, sides in zip(*sizes[:2], strict=True))
+    if len(examples) > _MOST_SIZES or sum(totals) > _MOST_TOTALS:
+        raise InputError("one roll comes in too many sizes. Use fewer or smaller dice.")
     which = np.zeros(size, np.intp)
     which[counting] = rank
     rolls = zip(*sizes, strict=True) if sizes else [()]

@@ -117,6 +117,8 @@ class Routine:
     is_long: bool
     #: 0 for a rule that never plays itself.
     depth: int
+    #: How many columns it can set.
+    width: int
 
 
 class Frame(Numbers, ABC):
@@ -185,7 +187,7 @@ class Frame(Numbers, ABC):
 
 
 def too_big(name: str) -> InputError:
-    name = name.lstrip("+").partition("@")[0].partition("#")[0]
+    name = name.lstrip("+").partition("@")[0].partition("#")[0].partition("*")[0]
     return InputError(f"{name} grows too big to count. The limit is {LIMIT:,}.")
 
 

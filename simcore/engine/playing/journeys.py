@@ -44,6 +44,8 @@ from simcore.language.text import Span
 from simcore.whole import Index, Mask
 
 _FIRST_LOOK = 60_000
+#: The numbers that a batch holds at once, which are mostly one byte each and at most eight.
+MOST_CELLS = 2**27
 
 
 class CountEachError(Exception):
@@ -178,7 +180,20 @@ class Journeys(Frame):
         if routine.depth > MAX_DEPTH:
             raise too_deep(routine.name, at)
         self.spend(routine.steps, at)
-        routine.play(self, site)
+        if routine.depth:  # it keeps its locals at every depth
+            width = routine.depth * routine.width
+            self.in_parts(routine.play, width, live | routine.outputs, site)
+        else:
+            routine.play(self, site)
+
+    def in_parts(self, play: Play, width: int, live: Names, site: int) -> None:
+        """So few rows at a time that this many columns of them fit in memory."""
+        if width * self.size <= MOST_CELLS:
+            play(self, site)
+            return
+        rows = np.arange(self.size) if self.real is None else self.real.nonzero()[0]
+        for places in np.array_split(rows, min(len(rows), 2 * width * len(rows) // MOST_CELLS + 1)):
+            self.among(places, play, live, site)
 
     def python(self, play: Play, inputs: Names, site: int) -> None:
         if self.real is None:

@@ -101,6 +101,7 @@ class Walker:
                 size.rolls,
                 size.is_long,
                 self._depth,
+                len(procedure.sets),
             )
         return self._routines[procedure]
 
