@@ -224,6 +224,8 @@ def _titled(label: str) -> str:
 def told(scenario: Scenario, journey: int, seed: int) -> Log:
     rulebook = scenario.rulebook
     measures = [metric(rulebook, name) for name in rulebook.metrics]
+    # One without end is refused several times sooner with nobody watching.
+    play_block([scenario], range(journey, journey + 1), seed, measures)
     played = play_block(
         [scenario], range(journey, journey + 1), seed, measures, lambda: Teller(rulebook)
     )

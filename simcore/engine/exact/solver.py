@@ -1,6 +1,6 @@
 """Solving for some measures: the walker's own walk, with chances in place of journeys."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -26,6 +26,7 @@ from simcore.engine.runner import play_block
 from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watch
 from simcore.errors import InputError
+from simcore.language.text import Span
 
 #: Measures share the work on states, and scenarios that on rules, but each takes memory.
 _MEASURES_AT_ONCE, _CELLS_AT_ONCE = 8, 8
@@ -80,13 +81,14 @@ def _solved(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> list[
     trip = trip_for(scenarios, [measure.asked for measure in measures], Watch())
     is_recursive = any(p.is_recursive for s in trip.program.stages for p in s.procedures)
     budget = Budget()
+    scout = cache(lambda: play_block(scenarios, range(300), 0, measures).longest)
     for power in _DEPTH_POWERS:
-        solver = _Solver(scenarios, trip, budget, power)
+        solver = _Solver(scenarios, trip, budget, power, scout)
         spreads = solver.spreads()
         kept = np.bincount(spreads[-1].every.scenario, spreads[-1].every.weight, len(scenarios))
         if kept.min() > 1 - _MOST_LOST or not is_recursive:
             break
-        solver.scout()
+        scout()
     if kept.min() < 1 - 100 * _MOST_LOST:
         raise solver.cut_short or TooBigError()
     return spreads
@@ -96,11 +98,16 @@ class _Solver:
     """Each stage is solved alone, from each state that can be handed to it, and then joined on."""
 
     def __init__(
-        self, scenarios: Sequence[Scenario], trip: Trip, budget: Budget, power: float
+        self,
+        scenarios: Sequence[Scenario],
+        trip: Trip,
+        budget: Budget,
+        power: float,
+        scout: Callable[[], Mapping[Span, int]],
     ) -> None:
         self._book, self._cells = scenarios[0].rulebook, len(scenarios)
         self._trip, self._budget, self._power = trip, budget, power
-        self.scout = cache(lambda: play_block(scenarios, range(300), 0, []).longest)
+        self.scout = scout
         self.cut_short: InputError | None = None
 
     def spreads(self) -> list[Spread]:
