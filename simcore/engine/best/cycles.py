@@ -8,6 +8,8 @@ from simcore.engine.exact.weighted import Floats
 
 #: What may be left over, as a share of the answer's size.
 _CLOSE = 1e-14
+#: The same, once it is only rounding that is left.
+_ROUNDING = 1e-11
 _MOST_DIRECTIONS, _MOST_NUMBERS = 300, 10_000_000
 
 
@@ -20,8 +22,10 @@ def settled(start: Floats, once_round: Callable[[Floats], Floats]) -> Floats:
     while (size := np.linalg.norm(left)) > 10 * _CLOSE * np.linalg.norm(found):
         found = found + _step(left, once_round, float(np.linalg.norm(found)))
         left = start + once_round(found) - found
-        if np.linalg.norm(left) > size / 2:  # it has stalled, and plain rounds always get nearer
-            for _ in range(_MOST_DIRECTIONS):
+        if np.linalg.norm(left) > size / 2:
+            if size < _ROUNDING * np.linalg.norm(found):
+                break
+            for _ in range(_MOST_DIRECTIONS):  # it has stalled, but plain rounds always get nearer
                 found, left = found + left, once_round(left)
     return found
 

@@ -219,7 +219,7 @@ class _Explorer(Weighted):
         while True:
             rounds.before(rows, site)
             going = array_of(rounds.test(rows), rows.size) != 0
-            if not going.all() or not rows.size:
+            if not going.all():
                 left.append(rows.rows((~going).nonzero()[0]))
                 left[-1].forget(rounds.live)
                 rows = rows.rows(going.nonzero()[0])
@@ -230,7 +230,7 @@ class _Explorer(Weighted):
                 break
             self.budget.spend(2_000 * rounds.steps)
             rounds.body.play(rows, site)
-        self.unite(left)
+        self.unite([*left, rows])
 
     def _leave_out(self, seen: _Seen) -> None:
         """Those in a state that has been followed already go back to it."""

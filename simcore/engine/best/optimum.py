@@ -20,6 +20,11 @@ from simcore.engine.exact.budget import Budget
 from simcore.engine.exact.weighted import Floats
 from simcore.whole import Mask
 
+#: Chances of arriving that differ by less than this count as equal.
+_AS_SAFE = 1e-8
+#: Only for this much more is an answer changed that has no bearing on the goal.
+_PLAINLY_SAFER = 1e-3
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -28,6 +33,8 @@ class Figure:
     arrives: float
     #: The same, but that a chance counts every failure as the bad outcome.
     score: float
+    #: The chance of meeting a state that was cut while the goal was still open.
+    pruned: float
 
 
 @dataclass(frozen=True)
@@ -35,8 +42,6 @@ class Played:
     play: Mask
     met: Floats
     figure: Figure
-    #: The chance of meeting a state that was cut.
-    pruned: float
 
 
 class Optimum:
@@ -44,6 +49,7 @@ class Optimum:
         self.graph, self._goal, self._sweeps = graph, goal, Sweeps(graph, budget)
         self._counts = (graph.arrived | goal.measure.names_arrival) & np.isfinite(graph.values)
         self._scores = goal.sign * np.where(self._counts, graph.values, 0)
+        self._bad = min(0, goal.sign) if goal.measure.is_share else -inf
         find = self._for_chance if goal.measure.is_share else self._for_mean
         #: For each decision, how much better yes is than no.
         play, self.advantage, low, high = find()
@@ -58,12 +64,15 @@ class Optimum:
         """Its figure is of the journeys that were not cut."""
         graph, sweeps, measure = self.graph, self._sweeps, self._goal.measure
         met = sweeps.met(play)
-        ends, pruned = met[graph.ends], float(met[graph.cuts].sum())
+        ends, cuts = met[graph.ends], met[graph.cuts]
+        pruned = float(cuts[graph.hopes > self._bad].sum())
         whole, counted = max(1 - pruned, TIE), float(ends[self._counts].sum())
         total = float(ends[self._counts] @ graph.values[self._counts])
         if measure.is_share:
-            value = float(ends @ graph.values) / whole
-            score = total / whole if self._goal.sign > 0 else 1 - (counted - total) / whole
+            good = (total if self._goal.sign > 0 else counted - total) / whole
+            score = good if self._goal.sign > 0 else 1 - good
+            lost = float(cuts.sum()) - pruned
+            value = (float(ends @ graph.values) - self._bad * lost) / whole
         else:
             if graph.rewarding:
                 counting = sweeps.worth(play, sweeps.placed((graph.ends, self._counts)))
@@ -71,14 +80,18 @@ class Optimum:
             value = score = total / counted if counted > TIE else nan
             if measure.names_arrival and ends[~self._counts].sum() > TIE:
                 value = score = inf
-        arrives = min(1.0, float(ends[graph.arrived].sum()) / whole)
-        return Played(play, met, Figure(value, arrives, score), pruned)
+        arrives = min(1.0, float(ends[graph.arrived].sum() / max(1 - cuts.sum(), TIE)))
+        return Played(play, met, Figure(value, arrives, score, pruned))
 
     def _for_chance(self) -> tuple[Mask, Floats, float, float]:
-        graph, sweeps, how = self.graph, self._sweeps, Improving(TIE)
-        bad = min(0, self._goal.sign)
+        graph, sweeps, how, bad = self.graph, self._sweeps, Improving(TIE), self._bad
         good = (graph.ends, self._counts * (self._scores - bad))
-        play, low = sweeps.bettered(graph.usual, sweeps.placed(good), how)
+        play = graph.usual
+        if graph.has_cycles or not graph.arrived.all() or (graph.hopes <= bad).any():
+            # Where the goal is lost whatever they do, the players should still get home.
+            home = sweeps.placed((graph.ends, graph.arrived))
+            play = sweeps.bettered(play, home, Improving(_PLAINLY_SAFER))[0]
+        play, low = sweeps.bettered(play, sweeps.placed(good), how)
         high = low
         if len(graph.cuts):
             hoped = (graph.cuts, (graph.hopes - bad).clip(0, 1))
@@ -133,12 +146,12 @@ class Optimum:
         graph, sweeps, how = self.graph, self._sweeps, Improving(TIE)
         ends = (graph.ends, self._counts)
         play, may = sweeps.bettered(graph.usual, sweeps.placed(ends, (graph.cuts, 1)), how)
-        if may.min() > 1 - TIE:
+        if may.min() > 1 - _AS_SAFE:
             return play, None, may, 0
         surely = may
         if len(graph.cuts):
             play, surely = sweeps.bettered(graph.usual, sweeps.placed(ends), how)
             play, may = sweeps.bettered(play, sweeps.placed(ends, (graph.cuts, 1)), how)
         (yes_may, no_may), (yes_surely, no_surely) = sweeps.sides(may), sweeps.sides(surely)
-        is_free = (yes_may >= no_surely - TIE) & (no_may >= yes_surely - TIE)
+        is_free = (yes_may >= no_surely - _AS_SAFE) & (no_may >= yes_surely - _AS_SAFE)
         return play, is_free, may, float(may[0] - surely[0])

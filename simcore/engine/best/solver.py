@@ -24,7 +24,7 @@ from simcore.whole import Mask
 #: Roughly nanoseconds: for everything, and for a graph so cheap that it may as well be exact.
 _WORK, _CHEAP = 2.8e9, 0.15e9
 #: Bounds, as shares of the figure: the widest worth giving, one that is enough, and an exact one.
-_WIDEST, _ENOUGH, _EXACT = 2e-3, 1e-4, 1e-11
+_WIDEST, _ENOUGH, _EXACT = 1e-2, 1e-4, 1e-11
 #: The reach at which the first graph is cut, and how many tens it can fall in all.
 _FIRST, _LAST = 7, 300
 #: Guesses at what cutting ten times finer does to the work, and to the logarithm of the bound.
@@ -64,7 +64,9 @@ def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay
 
 def _looseness(found: Optimum) -> float:
     score = found.best.figure.score
-    return max(found.bound / (max(1, abs(score)) if isfinite(score) else 1), found.best.pruned)
+    return max(
+        found.bound / (max(1, abs(score)) if isfinite(score) else 1), found.best.figure.pruned
+    )
 
 
 def _finer(looseness: float, cost: float, growth: float, budget: Budget) -> float:
@@ -95,7 +97,7 @@ class BestPlay:
     ) -> None:
         self._scenario, self._goal, self._alike = scenario, goal, alike
         self._optimum, self._budget, self._forks = optimum, budget, optimum.graph.forks
-        self.best, self.pruned = optimum.best.figure, optimum.best.pruned
+        self.best, self.pruned = optimum.best.figure, optimum.best.figure.pruned
         #: How far the true optimum can lie from `best.score`.
         self.bound = optimum.bound
         #: Those that are met, and that can bear on the goal.

@@ -4,7 +4,7 @@ A play is an answer for each decision. `gains` is what each state itself adds to
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -63,8 +63,12 @@ class Sweeps:
         play, earlier = play.copy(), self.graph.earlier
         if not self.graph.has_cycles:
             return play, self._back(play, gains.copy(), np.zeros(0), how)
+        so_far: Floats | float = -np.inf
         while True:
             worth, was = self.worth(play, gains), play.copy()
+            # A better play is worth no less anywhere, so any fall is rounding, not to be chased.
+            how = replace(how, margin=max(how.margin, 4 * float((so_far - worth).max())))
+            so_far = worth
             for _ in range(_LOOKS):
                 before = play.copy()
                 worth = self._back(play, gains.copy(), worth[earlier], how)
