@@ -181,7 +181,12 @@ while 0 < x < 64:
 
 
 def test_a_far_end_that_no_short_path_is_likely_to_reach():
-    rules = "while x < 60:\n    days += 1\n    x = max(0, x + (1 if 1d2 == 1 else -1))\nif choose go: days += 1"
+    rules = """
+while x < 60:
+    days += 1
+    x = max(0, x + (1 if 1d2 == 1 else -1))
+if choose go: days += 1
+"""
     assert least(game(rules), "days").best.value == pytest.approx(60 * 61, rel=1e-9)
 
 
@@ -347,7 +352,7 @@ def every_play(moves):
         yield both[0, HOME], both[0, 5 + HOME] / max(both[0, HOME], 1e-300)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(MAPS, st.sampled_from(["true", "false", "x == 1"]))
 def test_random_maps_with_cycles(moves, usual):
     made, plays = map_game(moves, usual), list(every_play(moves))

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from simcore.engine import progress
 from simcore.engine.best.alike import Alike
 from simcore.engine.best.goal import Counting, Goal
 from simcore.engine.best.graph import Fork, Graph, Moves, NoBestError, Return, States
@@ -229,6 +230,7 @@ class _Explorer(Weighted):
             if not rows.size:
                 break
             self.budget.spend(2_000 * rounds.steps)
+            progress.report("Finding the best play", self.budget.spent / self.budget.whole, 1)
             rounds.body.play(rows, site)
         self.unite([*left, rows])
 

@@ -6,7 +6,6 @@ from math import inf, isfinite, log, log10
 
 import numpy as np
 
-from simcore.engine import progress
 from simcore.engine.best.alike import Alike
 from simcore.engine.best.exploring import explored
 from simcore.engine.best.goal import Goal
@@ -42,7 +41,6 @@ def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay
     found: Optimum | None = None
     while True:
         before, was = budget.spent, cost
-        progress.report("Finding the best play", before / _WORK, 1)
         try:
             found = Optimum(
                 explored(scenario.rulebook, goal, alike, 10**-tens, budget), goal, budget
