@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import simcore
 from simcore.analysis import intervals
 from simcore.analysis.bins import binned
-from simcore.analysis.summary import Estimate, tidied
+from simcore.analysis.summary import Estimate, percentiles, tidied
 from simcore.analysis.targets import parse_target
 from simcore.engine.histogram import Histogram, Spread
 from simcore.views.rounding import figure, interval
@@ -58,6 +58,14 @@ def test_the_coin_allows_the_highest_peril_and_has_a_median_of_0():
     assert advice.verdict().startswith("Choose peril=5")
     medians = simcore.sweep("journeys", peril="1..3", metric="storm + 0 * delay", **coin).summary()
     assert set(medians.p50) == {0}
+
+
+@pytest.mark.parametrize(
+    ("weights", "median"), [((0.5 - 1e-9, 0.5), 0), ((0.5 - 1e-9, 0.5 + 1e-9), 1)]
+)
+def test_what_was_pruned_does_not_move_a_percentile(weights, median):
+    solved = Histogram(np.zeros(2, int), np.arange(2.0), np.array(weights))
+    assert percentiles(solved, 1, np.array([0.5])) == [median]
 
 
 def test_candidates_that_tie_exactly_keep_their_order():
