@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from simcore.commands.run import run as run
     from simcore.commands.sensitivity import sensitivity as sensitivity
     from simcore.commands.site import site as site
+    from simcore.commands.strategy import strategy as strategy
     from simcore.commands.sweep import sweep as sweep
     from simcore.commands.tell import tell as tell
     from simcore.commands.tune import tune as tune

@@ -1,6 +1,6 @@
 """The rules in force, as the text of a file to edit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from simcore.engine.loading import built_in
@@ -52,8 +52,9 @@ def house_rules_text(
     tables: Iterable[Table],
     comments: Sequence[str] = (),
     every_rule: bool = False,
+    choices: Mapping[str, str] | None = None,
 ) -> str:
-    """With all that house rules have declared, and the rules that they have changed."""
+    """With all that house rules have declared or changed, and new policies for `choices`."""
     system, shipped = rulebook.system, built_in(rulebook.system)
     declared = _declared(rulebook)
     tallies = list(rulebook.tallies)
@@ -65,6 +66,12 @@ def house_rules_text(
         else plain(value)
         for name, value in rulebook.defaults.items()
     }
+    for name, policy in (choices or {}).items():
+        own = declared.setdefault("choices", {})
+        key = next((key for key in own if canonical(key.partition("(")[0]) == name), name)
+        more = {part: value for part, value in own.get(key, {}).items() if part != "default"}
+        own[key] = more | {"default": policy} if more else policy
+        declared["settings"].pop(name, None)
     rules = {
         rule.heading: rule.text.words
         for name, rule in system.rules.items()

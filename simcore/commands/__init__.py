@@ -15,6 +15,7 @@ NAMES = (
     "sensitivity",
     "tune",
     "advise",
+    "strategy",
     "app",
     "site",
 )

@@ -1,0 +1,180 @@
+"""What the players know when they choose, and which of it can bear on a goal."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simcore.analysis.arrays import Floats, Ints, Numbers, Truths, floats
+from simcore.engine import code
+from simcore.engine.fields import Computed, Derived, Max, State, Sum
+from simcore.engine.measure import FATES, Measure
+from simcore.engine.playing.trip import trip_for
+from simcore.engine.rulebook import Rulebook
+from simcore.engine.scenario import Scenario
+from simcore.engine.settings import Condition
+from simcore.engine.watch import Watch
+from simcore.errors import canonical
+from simcore.language.formulas import MAX_LENGTH
+from simcore.language.tree import COMPARISONS, Literal, Name, Node, Operation, walk
+
+#: The ending of the fact that tells which row a result is.
+ROW = ".row"
+_MOST_FACTS = 40
+
+
+class Rows:
+    """The rows of all the tables, numbered on from one to the next."""
+
+    def __init__(self, rulebook: Rulebook) -> None:
+        rows = [(table.name, row) for table in rulebook.tables.values() for row in table.rows]
+        self.tables = np.array([table for table, _ in rows])
+        self.worths = floats([row.worth for _, row in rows])
+        #: A policy tells results apart by their words, so rows that share them share a label.
+        words = {canonical(row.result): row.result for _, row in rows}
+        self.labels = list(words.values())
+        places = {key: place for place, key in enumerate(words)}
+        self.label_of: Ints = np.array([places[canonical(row.result)] for _, row in rows], np.intp)
+
+
+class Known:
+    """A column for each fact, with a row for each decision. Facts are named as formulas."""
+
+    def __init__(self, rows: Rows, columns: Mapping[str, Numbers], size: int) -> None:
+        self.rows, self.columns, self.size = rows, columns, size
+        self._worked_out: dict[str, Floats] = {}
+
+    def __getitem__(self, fact: str) -> Floats:
+        if fact not in self._worked_out:
+            self._worked_out[fact] = floats(self._work_out(fact))
+        return self._worked_out[fact]
+
+    def _work_out(self, fact: str) -> Numbers | Truths:
+        if fact in self.columns:
+            return self.columns[fact]
+        name, _, table = fact.removesuffix(".worth").partition(" in ")
+        if name + ROW not in self.columns:  # this place in the rules is not handed it
+            return np.zeros(self.size)
+        by_row = self.rows.tables == table if table else self.rows.worths
+        column: Numbers | Truths = by_row.take(self._rows_of(name))
+        return column
+
+    def labels(self, result: str) -> Ints:
+        return self.rows.label_of.take(self._rows_of(result))
+
+    def _rows_of(self, result: str) -> Ints:
+        return np.asarray(self.columns[result + ROW], np.intp)
+
+    def at(self, places: Ints | slice) -> "Known":
+        size = len(range(self.size)[places] if isinstance(places, slice) else places)
+        return Known(self.rows, {name: own[places] for name, own in self.columns.items()}, size)
+
+    @property
+    def results(self) -> list[str]:
+        return [name.removesuffix(ROW) for name in self.columns if name.endswith(ROW)]
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        """The facts that are numbers or truths, and differ from one decision to another."""
+        facts = [name for name in self.columns if not name.endswith(ROW)]
+        for result in self.results:
+            tables = np.unique(self.rows.tables.take(np.unique(self._rows_of(result))))
+            facts += [f"{result}.worth", *(f"{result} in {table}" for table in tables)]
+        return [f for f in facts if self.size and 0 < np.ptp(self[f]) < np.inf]
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The choices that can move a goal, and what is worth knowing at each."""
+
+    choices: tuple[str, ...]
+    facts: tuple[tuple[str, str], ...]
+    #: The goal's own words for some facts, and the numbers that it sets some against.
+    words: Mapping[str, str]
+    limits: Mapping[str, float]
+
+    @property
+    def watch(self) -> Watch:
+        return Watch(choices=True, facts=self.facts)
+
+
+def outlook_of(scenario: Scenario, measure: Measure) -> Outlook:
+    book = scenario.rulebook
+    words: dict[str, str] = {}
+    limits: dict[str, float] = {}
+    for side, limit in _compared(measure.formula.tree):
+        if fact := _so_far(book, side.at.words):
+            limits[fact] = limit
+            words |= {} if fact in book.fields else {fact: side.at.words}
+    live: dict[str, set[str]] = {}
+    for decision in _decisions(scenario, measure, Watch(choices=True)):
+        live.setdefault(decision.choice, set()).update(decision.live, code.reads(decision.usual))
+    public = [
+        field.name
+        for field in book.fields.values()
+        if field.help and isinstance(field, State | Computed | Sum | Max)
+    ]
+    names = [*words, *public]
+    everything = Watch(choices=True, facts=tuple((c, name) for c in live for name in names))
+    useful: dict[str, set[str]] = {choice: set() for choice in live}
+    risky = set()
+    for decision in _decisions(scenario, measure, everything):
+        for name, term in decision.facts.items():
+            risky |= {name} if _can_fail(term) else set()
+            if code.reads(term) <= live.get(decision.choice, set()) and code.reads(term):
+                useful[decision.choice].add(name)
+    choices = tuple(name for name in book.settings if name in live)
+    facts = tuple(
+        (choice, name)
+        for choice in choices
+        for name in [n for n in names if n in useful[choice] - risky][:_MOST_FACTS]
+    )
+    return Outlook(choices, facts, words, limits)
+
+
+def is_own(rulebook: Rulebook, choice: str, fact: str) -> bool:
+    """Whether a fact tells of one of the values that the choice is handed."""
+    setting = rulebook.settings[choice]
+    return isinstance(setting, Condition) and re.split(r"\.| == ", fact)[0] in setting.takes
+
+
+def _decisions(scenario: Scenario, measure: Measure, watch: Watch) -> Iterator[code.Decide]:
+    for stage in trip_for([scenario], [measure.asked, FATES.asked], watch).program.stages:
+        for block in (stage.body, *(procedure.body for procedure in stage.procedures)):
+            yield from (s for s in code.every_statement(block) if isinstance(s, code.Decide))
+
+
+def _compared(tree: Node) -> Iterator[tuple[Node, float]]:
+    for node in walk(tree):
+        match node:
+            case Operation((sign,), (side, Literal(limit)) | (Literal(limit), side)):
+                if sign in COMPARISONS and any(isinstance(part, Name) for part in walk(side)):
+                    yield side, limit
+
+
+def _so_far(book: Rulebook, text: str) -> str:
+    """A formula over metrics as a rule could read it on the way, or "" if it is too long."""
+
+    def written_out(found: re.Match[str]) -> str:
+        field = book.fields.get(canonical(found[0]))
+        if not isinstance(field, Derived):
+            return found[0]
+        formula = str(field.formula)
+        return formula if formula.isidentifier() else f"({formula})"
+
+    while len(text) < MAX_LENGTH // 5:
+        text, before = re.sub(r"(?<![\w.])[^\W\d]\w*", written_out, text), text
+        if text == before:
+            return canonical(text) if text.isidentifier() else text
+    return ""
+
+
+def _can_fail(term: code.Term) -> bool:
+    """Whether reading it could stop a journey that the rules themselves never stop."""
+    if isinstance(term, code.Op) and term.sign in ("/", "//", "%"):
+        return isinstance(term.parts[1], code.Varying) or _can_fail(term.parts[0])
+    if isinstance(term, code.Op | code.Pick):
+        return any(map(_can_fail, term.parts))
+    return isinstance(term, code.Fail)

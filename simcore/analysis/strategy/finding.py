@@ -1,0 +1,195 @@
+"""The advised play: found from the solution or by search, then judged on fresh dice."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from simcore.analysis.answers import Method, answer
+from simcore.analysis.pairing import Pairing, paired
+from simcore.analysis.readings import Replay
+from simcore.analysis.strategy.cards import Card
+from simcore.analysis.strategy.facts import outlook_of
+from simcore.analysis.strategy.scoring import Stake
+from simcore.analysis.strategy.search import Search
+from simcore.analysis.strategy.solution import Solution
+from simcore.analysis.strategy.trials import Table
+from simcore.analysis.summary import Estimate
+from simcore.analysis.turning import Turn, recompared, turn_of_difference
+from simcore.engine.best.graph import NoBestError
+from simcore.engine.best.solver import best_play
+from simcore.engine.exact.budget import TooBigError
+from simcore.engine.fields import ARRIVED
+from simcore.engine.measure import Measure, metric, quantity
+from simcore.engine.runner import play_block
+from simcore.engine.scenario import Scenario
+
+#: No seed that a user can give is this far from another, so the search never sees their dice.
+_SEARCH_SEED = 2 * 10**15
+#: For a mean, a card may lose no more than this share of arrivals, which is tested on so many.
+MOST_LOST, _ARRIVAL_N = 0.001, 100_000
+_STRICTER = 3
+#: A card from the solution that keeps this share of the gain needs no search.
+_ENOUGH = 0.95
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A play's figure, as `run` gives it, and the share of its journeys that arrive."""
+
+    figure: Estimate
+    arrival: float
+
+
+class Finding:
+    def __init__(
+        self, scenario: Scenario, measure: Measure, maximize: bool, method: Method
+    ) -> None:
+        self.scenario, self.measure, self.method = scenario, measure, method
+        self.arrived = metric(scenario.rulebook, ARRIVED)
+        self._seed = method.sampling.seed + _SEARCH_SEED
+        values = play_block([scenario], range(2_000), self._seed, [measure])[measure]
+        self.stake = Stake(measure, maximize).sized_by(values)
+        self.outlook = outlook_of(scenario, measure)
+        self.solution: Solution | None = None
+        #: Why there is no solution, if it is not for the number of states.
+        self.why_unsolved = ""
+        try:
+            self.solution = Solution(best_play(scenario, measure, maximize), self.stake)
+        except TooBigError as error:
+            self.why_unsolved = str(error) if isinstance(error, NoBestError) else ""
+        is_settled = not self.outlook.choices or (self.solution and self.solution.is_as_set)
+        self.card = Card() if is_settled else self._safe_card()
+        self.played = self.card.played_in(scenario)
+
+    def _safe_card(self) -> Card:
+        stake = self.stake
+        for _ in range(_STRICTER):
+            card = self._found(stake)
+            if not self._loses_arrivals(card):
+                return card
+            stake = stake.stricter()
+        return Card()
+
+    def _found(self, stake: Stake) -> Card:
+        search = Search(Table(self.scenario, self.outlook, stake, self._seed))
+        draft = Card()
+        if solution := self.solution:
+            for draft in solution.cards(self.scenario, self.outlook):
+                is_like = not solution.arrives_more and stake is self.stake
+                if is_like and search.could_gain(draft) >= _ENOUGH * solution.gain:
+                    return draft
+        return search.trimmed(search.improved(search.opening(draft)))
+
+    def _loses_arrivals(self, card: Card) -> bool:
+        if self.measure.counts_all or not (card.lines and self.scenario.rulebook.system.fates):
+            return False
+        method = Method(replace(self.method.sampling, n=_ARRIVAL_N, seed=self._seed + 1))
+        (pairing,), _ = paired(
+            self.scenario, [card.played_in(self.scenario)], [self.arrived], method
+        )
+        return self.strands(pairing)
+
+    def strands(self, pairing: Pairing) -> bool:
+        """Whether a mean is bought by leaving more on the road."""
+        change = pairing.differences[ARRIVED].change
+        return not self.measure.counts_all and change.high < 0 and change.value < -MOST_LOST
+
+    @cached_property
+    def scored(self) -> Measure:
+        """The goal's measure, with a journey that never arrives as the bad outcome of a chance."""
+        measure, book = self.measure, self.scenario.rulebook
+        if not (measure.is_share and book.system.fates) or measure.names_arrival:
+            return measure
+        guard = "and arrived" if self.stake.maximize else "or not arrived"
+        return quantity(book, f"({measure.name}) {guard}")
+
+    @cached_property
+    def others(self) -> list[Measure]:
+        """Arriving, and the headline metrics that the goal is not."""
+        book = self.scenario.rulebook
+        names = dict.fromkeys([ARRIVED, *book.system.headline])
+        return [metric(book, name) for name in names if name != self.measure.name]
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        """The card against the policy in force."""
+        measures = list(dict.fromkeys([self.measure, self.scored, *self.others]))
+        return paired(self.scenario, [self.played], measures, self.method)[0][0]
+
+    @cached_property
+    def judged_by(self) -> tuple[Measure, int]:
+        """What the card is for, and which way is better: the goal, or else arriving."""
+        goal, arrival = (
+            self.pairing.differences[m.name].change for m in (self.scored, self.arrived)
+        )
+        is_for_arriving = goal.sign != self.stake.sign and arrival.sign > 0
+        if is_for_arriving and not self.measure.counts_all:
+            return self.arrived, 1
+        return self.scored, self.stake.sign
+
+    @property
+    def is_confirmed(self) -> bool:
+        measure, sign = self.judged_by
+        return self.pairing.differences[measure.name].change.sign == sign
+
+    def _sampled(self, scenario: Scenario) -> Outcome:
+        answers = answer([scenario], [self.measure], self.method)
+        return Outcome(answers.mean(self.measure.name)[0], float(answers.arrival[0]))
+
+    @cached_property
+    def as_set(self) -> Outcome:
+        if not self.solution:
+            return self._sampled(self.scenario)
+        exact = self.solution.play.as_set
+        return Outcome(Estimate(exact.value, exact.value, exact.value), exact.arrives)
+
+    @cached_property
+    def advised(self) -> Outcome:
+        return self._sampled(self.played) if self.card.lines else self.as_set
+
+    @property
+    def best(self) -> Outcome | None:
+        if not self.solution:
+            return None
+        play, sign = self.solution.play, self.stake.sign
+        ends = sorted([play.best.value, play.best.value + sign * play.bound])
+        return Outcome(Estimate(play.best.value, *ends), play.best.arrives)
+
+    @property
+    def kept(self) -> float | None:
+        """The card's share of all that could be gained, where that is known."""
+        if not (self.solution and self.card.lines):
+            return None
+        play = self.solution.play
+        if self.solution.arrives_more:
+            gained = self.pairing.differences[ARRIVED].change.value
+            possible = play.best.arrives - play.as_set.arrives
+        elif self.measure.counts_all or self.pairing.arrival[2] == 1:
+            gained = self.stake.sign * self.pairing.differences[self.scored.name].change.value
+            possible = self.solution.gain
+        else:
+            gained = self.stake.sign * (self.advised.figure.value - self.as_set.figure.value)
+            possible = self.solution.gain
+        return min(1.0, max(0.0, gained / possible))
+
+    @cached_property
+    def without_each(self) -> list[Pairing]:
+        """The card with each line left out in turn, against the whole of it."""
+        shorter = [self.card.without(saying) for saying in self.card.sayings]
+        scenarios = [card.played_in(self.scenario) for card in shorter]
+        measures = list(dict.fromkeys([self.scored, self.arrived]))
+        method = self.method.with_n(-(-self.method.sampling.n // 2))
+        return paired(self.played, scenarios, measures, method)[0] if shorter else []
+
+    @cached_property
+    def replays(self) -> list[Replay[Pairing]]:
+        """The card against the policy in force, under each other reading."""
+        if not self.card.lines:
+            return []
+        measures = list(dict.fromkeys([self.judged_by[0], self.arrived]))
+        method = self.method.with_n(-(-self.method.sampling.n // 2))
+        replays = recompared([self.scenario], [self.played], [self.pairing], measures, method)
+        return [Replay(replay.reading, replay.found[0]) for replay in replays]
+
+    def turn_under(self, other: Pairing) -> Turn:
+        name = self.judged_by[0].name
+        return turn_of_difference(*(p.differences[name].change for p in (self.pairing, other)))

@@ -1,0 +1,236 @@
+"""Wording lines to cover the decisions that gain by another answer, and spare those that lose."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from simcore.analysis.arrays import Floats, Ints, Truths, floats
+from simcore.analysis.strategy.cards import (
+    MAX_LABELS,
+    MAX_TESTS,
+    Among,
+    Bound,
+    Card,
+    Line,
+    Test,
+    all_hold,
+    answers_of,
+    constant_card,
+    is_truth,
+    neighbours,
+)
+from simcore.analysis.strategy.facts import Known
+from simcore.analysis.strategy.trials import Leanings
+from simcore.engine.scenario import Scenario
+
+#: A fact, and another that is added to it so many times.
+Scale = tuple[str, str, int]
+
+_BINS, _MOST_ROWS = 96, 4_000
+_SLOPES = (1, -1, 2, -2, 3, -3, 4, -4)
+#: Of the facts, so many are tried in pairs; and so many pairs are kept.
+_PAIRED, _MOST_PAIRS = 7, 16
+#: A test that is harder to read must gain this much more for each unit of its bulk.
+_PLAINNESS = 0.04
+#: A line's first test may count losses for this little, since the next can shut them out.
+_LENIENCIES = (1, 0.3)
+
+
+class _Scales:
+    """Where each decision falls on each of some scales, so that all cuts are weighed at once."""
+
+    def __init__(self, known: Known, scales: Sequence[Scale]) -> None:
+        self.scales = scales
+        values = floats([known[f] + s * known[o] if o else known[f] for f, o, s in scales])
+        values = values.reshape(len(scales), known.size)
+        lowest = values.min(axis=1, keepdims=True)
+        span = values.max(axis=1, keepdims=True) - lowest
+        stride = 10 ** np.ceil(np.log10(np.maximum(span, 1e-3) / (_BINS - 2)))
+        is_whole = (values == np.floor(values)).all(axis=1, keepdims=True)
+        self._stride = np.where(is_whole, np.maximum(1, np.ceil(span / (_BINS - 2))), stride)
+        self._first = np.floor(lowest / self._stride) * self._stride
+        bins = np.ceil((values - self._first) / self._stride).astype(np.intp)
+        self._bins = (bins + _BINS * np.arange(len(scales))[:, None]).T.copy()
+
+    def best_cuts(self, places: Ints, gain: Floats) -> tuple[Floats, Ints]:
+        """For each scale, the most that one side of a cut gains, and which side of which cut."""
+        count = len(self.scales)
+        sums = np.bincount(self._bins[places].ravel(), gain.repeat(count), count * _BINS)
+        below = sums.reshape(count, _BINS).cumsum(axis=1)
+        sides = np.hstack([below, below[:, -1:] - below])
+        return sides.max(axis=1), sides.argmax(axis=1)
+
+    def bound(self, scale: int, cut: int) -> Bound:
+        fact, other, slope = self.scales[scale]
+        limit = float(self._first[scale, 0] + self._stride[scale, 0] * (cut % _BINS))
+        return Bound(fact, cut >= _BINS, round(limit, 9) + 0.0, other, slope)
+
+
+class Fitter:
+    """For one choice."""
+
+    def __init__(self, choice: str, leanings: Leanings, card: Card, limited: Sequence[str]) -> None:
+        """The facts in `limited` are the goal's own, so they are always tried in pairs."""
+        self.choice, self.leanings = choice, _condensed(leanings)
+        known = self.leanings.known
+        self._is_empty = not known.size
+        if self._is_empty:
+            return
+        singles = [(fact, "", 0) for fact in known.numbers]
+        used = [t for line in card[choice] for t in line.tests if isinstance(t, Bound) and t.other]
+        pairs = [*self._pairs(singles, card, limited), *((t.fact, t.other, t.slope) for t in used)]
+        self._scales = _Scales(known, [*singles, *dict.fromkeys(pairs)])
+        bulks = [3 if other else 1 for _, other, _ in self._scales.scales]
+        self._plainness = 1 - _PLAINNESS * floats(bulks)
+
+    def _pairs(self, singles: Sequence[Scale], card: Card, limited: Sequence[str]) -> list[Scale]:
+        known = self.leanings.known
+        counts = [s for s in singles if not is_truth(s[0]) and len(np.unique(known[s[0]])) > 2]
+        if len(counts) < 2:
+            return []
+        promise = self._promise(counts, card)
+        promise[[fact in limited for fact, _, _ in counts]] = np.inf
+        facts = [counts[place][0] for place in np.argsort(-promise, kind="stable")[:_PAIRED]]
+        pairs = [
+            (fact, other, slope)
+            for fact, other in permutations(facts, 2)
+            for slope in _SLOPES
+            if abs(slope) > 1 or facts.index(fact) > facts.index(other)
+        ]
+        order = np.argsort(-self._promise(pairs, card), kind="stable")
+        return [pairs[place] for place in order[:_MOST_PAIRS]]
+
+    def _promise(self, scales: Sequence[Scale], card: Card) -> Floats:
+        """How well each scale tells yes from no, and where the card is wrong."""
+        own, ranged = self.leanings, _Scales(self.leanings.known, scales)
+        everyone = np.arange(own.known.size)
+        gains = [own.gain, *(self._stakes(yes, (), card[self.choice]) for yes in (True, False))]
+        return floats(sum(ranged.best_cuts(everyone, gain)[0] for gain in gains))
+
+    def worth(self, card: Card) -> float:
+        own = self.leanings
+        return float(own.gain @ answers_of(card[self.choice], own.known, own.usual))
+
+    def _stakes(self, answer: bool, before: Sequence[Line], after: Sequence[Line]) -> Floats:
+        """What each decision gains if a line between these covers it."""
+        own = self.leanings
+        is_open: Truths = answers_of(after, own.known, own.usual) != answer
+        for line in before:
+            is_open &= ~all_hold(line.tests, own.known)
+        return np.where(is_open, own.gain if answer else -own.gain, 0)
+
+    def proposals(self, card: Card) -> Iterator[Card]:
+        """The card with a line added, or with one reworded."""
+        if self._is_empty:
+            return
+        lines = card[self.choice]
+        ends = dict.fromkeys([0, sum(bool(line.tests) for line in lines)])
+        gaps = [(lines[:end], yes, lines[end:], None) for end in ends for yes in (True, False)]
+        olds = [(lines[:at], own.answer, lines[at + 1 :], own) for at, own in enumerate(lines)]
+        afresh = [((), yes, (Line(self.choice, not yes),), None) for yes in (True, False)]
+        for before, answer, after, old in (*gaps, *olds, *afresh):
+            stakes = self._stakes(answer, before, after)
+            for tests in self._wordings(old.tests if old else (), stakes):
+                line = Line(self.choice, answer, tests)
+                yield card.with_lines(self.choice, (*before, line, *after))
+
+    def _wordings(self, tests: tuple[Test, ...], stakes: Floats) -> Iterator[tuple[Test, ...]]:
+        yield ()
+        for place in range(len(tests)):
+            yield self._refitted(tests, place, stakes)
+        for leniency in _LENIENCIES:
+            grown, lenient = tests, np.where(stakes < 0, stakes * leniency, stakes)
+            while len(grown) < MAX_TESTS:
+                weighed = lenient if grown == tests else stakes
+                more = self._refitted(grown, len(grown), weighed)
+                if len(more) == len(grown):
+                    break
+                for place in range(len(more) if len(more) > 1 else 0):
+                    more = self._refitted(more, place, stakes)
+                yield more
+                if len(more) <= len(grown):
+                    break
+                grown = more
+
+    def _refitted(self, tests: tuple[Test, ...], place: int, stakes: Floats) -> tuple[Test, ...]:
+        """With the best test at one place, given the others; or with none, if none helps."""
+        known, before, after = self.leanings.known, tests[:place], tests[place + 1 :]
+        places = (all_hold(before + after, known) & (stakes != 0)).nonzero()[0]
+        gain = stakes[places]
+        found: list[tuple[float, tuple[Test, ...]]] = [(max(0, float(gain.sum())), ())]
+        if self._scales.scales:
+            most, cuts = self._scales.best_cuts(places, gain)
+            scale = int(np.argmax(most := most * self._plainness))
+            found.append((most[scale], (self._scales.bound(scale, int(cuts[scale])),)))
+        for result in known.results:
+            for total, among in _best_sets(known, result, places, gain):
+                found.append((total * (1 - _PLAINNESS * among.bulk), (among,)))
+        return before + max(found, key=lambda pair: pair[0])[1] + after
+
+
+def _best_sets(
+    known: Known, result: str, places: Ints, gain: Floats
+) -> Iterator[tuple[float, Among]]:
+    """The results that gain most, and all but those that lose most, in lists of each length."""
+    labels = known.rows.labels
+    sums = floats(np.bincount(known.labels(result)[places], gain, len(labels)))
+    for is_in, own in ((True, sums), (False, -sums)):
+        order = np.argsort(-own, kind="stable")[:MAX_LABELS].tolist()
+        order = [at for at in order if own[at] > 0 and _can_be_quoted(labels[at])]
+        for count in range(1, len(order) + 1):
+            some = sorted(order[:count])
+            total = float(own[some].sum() + (0 if is_in else sums.sum()))
+            yield total, Among(result, is_in, tuple(labels[at] for at in some), tuple(some))
+
+
+def _can_be_quoted(label: str) -> bool:
+    return bool(label) and label.isprintable() and len(set(label) & set("\"'“”„‘’")) <= 1
+
+
+def _condensed(leanings: Leanings) -> Leanings:
+    """Like decisions as one. If there are still too many, the slight ones stand for each other."""
+    places = leanings.gain.nonzero()[0]
+    known, random = leanings.known.at(places), np.random.default_rng(0)
+    likeness = leanings.usual[places] + sum(
+        (own * random.random() for own in known.columns.values()), np.zeros(len(places))
+    )
+    _, first, group = np.unique(likeness, return_index=True, return_inverse=True)
+    gain = floats(np.bincount(group, leanings.gain[places], len(first)))
+    if len(gain) > _MOST_ROWS:
+        step = np.abs(gain).sum() / _MOST_ROWS
+        rounded = np.diff(np.floor(np.abs(gain).cumsum() / step), prepend=0)
+        gain = np.sign(gain) * rounded * step
+    first, gain = first[gain != 0], gain[gain != 0]
+    return replace(leanings, known=known.at(first), usual=leanings.usual[places][first], gain=gain)
+
+
+def fitted(
+    scenario: Scenario, leanings: Mapping[str, Leanings], limited: Sequence[str], price: float
+) -> Card:
+    """The card that follows some exact leanings most closely, at a price for each unit of bulk."""
+    fitters = [Fitter(choice, own, Card(), limited) for choice, own in leanings.items()]
+    while True:
+        card = Card()
+        for fitter in fitters:
+            card = card.with_lines(fitter.choice, _closest(scenario, fitter, price).lines)
+        if card.fits(scenario):
+            return card
+        price *= 2
+
+
+def _closest(scenario: Scenario, fitter: Fitter, price: float) -> Card:
+    """Lines are added and reworded while that pays, from as set, from never and from always."""
+
+    def merit(card: Card) -> float:
+        return fitter.worth(card) - price * card.bulk
+
+    found: dict[Card, float] = {}
+    for card in (Card(), *(constant_card({fitter.choice: yes}) for yes in (False, True))):
+        while card not in found:
+            found[card] = merit(card)
+            others = dict.fromkeys([card, *fitter.proposals(card), *neighbours(card)])
+            ranked = sorted(others, key=merit, reverse=True)
+            card = next((other for other in ranked if other.fits(scenario)), card)
+    return max(found, key=found.__getitem__)

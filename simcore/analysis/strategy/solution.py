@@ -1,0 +1,81 @@
+"""The best play, where it can be solved, and the card that follows it most closely."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from simcore.analysis.arrays import Numbers
+from simcore.analysis.strategy.cards import Card
+from simcore.analysis.strategy.facts import Known, Outlook, Rows, is_own
+from simcore.analysis.strategy.fitting import fitted
+from simcore.analysis.strategy.scoring import Stake
+from simcore.analysis.strategy.trials import Leanings
+from simcore.engine.best.points import Points
+from simcore.engine.best.solver import BestPlay
+from simcore.engine.scenario import Scenario
+
+#: A card strays from the best play, so where the policy in force leads counts for this much too.
+_STRAYING = 0.15
+#: The share of the gain that each unit of a card's bulk must earn, at each try.
+_PRICES = (0.008, 0.002)
+#: Exact figures that differ by less than this share are the same.
+_SAME = 1e-7
+
+
+@dataclass(frozen=True)
+class Solution:
+    play: BestPlay
+    stake: Stake
+
+    @property
+    def arrives_more(self) -> bool:
+        """Whether it puts arriving before the goal's own figure."""
+        more = self.play.best.arrives - self.play.as_set.arrives
+        return not self.stake.measure.counts_all and more > _SAME + self.play.pruned
+
+    @property
+    def gain(self) -> float:
+        """All that any play can gain on the one in force."""
+        best, as_set = self.play.best.score, self.play.as_set.score
+        gain = self.stake.sign * (best - as_set)
+        is_same = math.isclose(best, as_set, rel_tol=_SAME) or (
+            math.isnan(best) and math.isnan(gain)
+        )
+        return 0.0 if is_same else gain
+
+    @property
+    def is_as_set(self) -> bool:
+        return self.gain <= 0 and not self.arrives_more
+
+    def cards(self, scenario: Scenario, outlook: Outlook) -> Iterator[Card]:
+        """Cards that follow it ever more closely."""
+        rows, facts = Rows(scenario.rulebook), list(dict.fromkeys(f for _, f in outlook.facts))
+        leanings = {}
+        for choice in (choice for choice in outlook.choices if choice in self.play.choices):
+            points = self.play.points(choice, facts)
+            readable = [
+                fact
+                for fact in points.known
+                if (choice, fact) in outlook.facts or is_own(scenario.rulebook, choice, fact)
+            ]
+            leanings[choice] = _leanings(points, readable, rows)
+        astray = sum(
+            float(np.maximum(0, np.where(own.usual, -own.gain, own.gain)).sum())
+            for own in leanings.values()
+        )
+        for price in _PRICES if astray else ():
+            yield fitted(scenario, leanings, list(outlook.limits), price * astray)
+
+
+def _leanings(points: Points, facts: list[str], rows: Rows) -> Leanings:
+    weight = (1 - _STRAYING) * points.met + _STRAYING * points.met_as_set
+    points = points.at(
+        places := (np.isfinite(points.advantage) & (points.advantage != 0)).nonzero()[0]
+    )
+    columns: dict[str, Numbers] = {
+        fact: points.known[fact] for fact in facts if not np.isnan(points.known[fact]).any()
+    }
+    known = Known(rows, columns, len(places))
+    return Leanings(known, points.usual, weight[places] * points.advantage)

@@ -1,0 +1,278 @@
+"""How should the players choose, roll by roll and day by day?"""
+
+import textwrap
+from dataclasses import replace
+from functools import cached_property
+
+from simcore.analysis.answers import Method
+from simcore.analysis.pairing import Pairing
+from simcore.analysis.strategy.finding import Finding, Outcome
+from simcore.analysis.summary import Estimate, Estimates
+from simcore.analysis.turning import Turn
+from simcore.answers.exported import changed_tables, house_rules_text
+from simcore.answers.result import Columns, Study, as_columns
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts, Panel
+from simcore.engine.fields import ARRIVED
+from simcore.engine.measure import Measure
+from simcore.engine.settings import Condition, written
+from simcore.questions.request import Request
+from simcore.views import readings
+from simcore.views.blocks import Block, Listing, Words, sentences, when
+from simcore.views.cards import CardWords
+from simcore.views.caveats import SURVIVORS, beside, some_fail
+from simcore.views.differences import among_arrivals, effects, turn_words
+from simcore.views.rounding import column, figure, interval, listed, percent, rough, spaced
+from simcore.views.words import measure_words, noun, titled
+
+
+class Strategy(Study):
+    def __init__(self, request: Request, measure: Measure, maximize: bool, method: Method) -> None:
+        super().__init__(request.by(method))
+        self.finding = found = Finding(request.scenario, measure, maximize, method)
+        self._measure, self._aim = measure, measure_words(request.rulebook, measure)
+        words = CardWords(request.scenario, found.outlook)
+        #: The card in words, and what to do where it is silent.
+        self.lines = words.lines(found.card)
+        self.otherwise = words.otherwise(found.card) if self.lines else ""
+        #: The card as a condition for each choice that it changes.
+        self.policies = found.card.policies(request.scenario)
+        self.written_to = ""
+
+    @cached_property
+    def plays(self) -> dict[str, Outcome]:
+        """`as_set`, `advised`, and `best` where it is solved."""
+        found = self.finding
+        plays = {"as_set": found.as_set, "advised": found.advised, "best": found.best}
+        return {name: outcome for name, outcome in plays.items() if outcome}
+
+    @property
+    def kept(self) -> float | None:
+        """The share of the possible gain that the advised play keeps, where that is known."""
+        return self.finding.kept
+
+    @property
+    def house_rules(self) -> str:
+        """The text of a house-rule file with the advised play, and any rules that were in force."""
+        book, given = self.request.rulebook, self.request.scenario.given
+        typed = {n: v for n, v in given.items() if isinstance(book.settings[n], Condition)}
+        choices = {name: written(policy) for name, policy in (typed | self.policies).items()}
+        card = [*self._numbered, *when(self.otherwise, self.otherwise)]
+        comments = [f"Made by: {self.command}", *(card or [self._outcome()])]
+        return house_rules_text(book, changed_tables(book), comments, choices=choices)
+
+    def files(self) -> dict[str, str]:
+        return {"play.toml": self.house_rules}
+
+    def columns(self) -> Columns:
+        rows = [(n, o.figure.value, o.figure.low, o.figure.high) for n, o in self.plays.items()]
+        return as_columns(["play", "value", "low", "high"], rows)
+
+    @property
+    def _numbered(self) -> list[str]:
+        return [f"{number}. {line}" for number, line in enumerate(self.lines, start=1)]
+
+    @cached_property
+    def _figures(self) -> dict[str, str]:
+        """Rounded alike, by the least sure of them."""
+        figures = [outcome.figure for outcome in self.plays.values()]
+        half = max((own.half_width for own in figures if own.half_width > 0), default=0)
+        half = max(half, 0.0005 if self._measure.is_share else abs(figures[0].value) / 2_000)
+        alike = Estimates.stacked(
+            Estimate(f.value, f.value - half, f.value + half) for f in figures
+        )
+        return dict(zip(self.plays, column(alike, self._measure.is_share), strict=True))
+
+    def _said(self, play: str) -> str:
+        own = self._figures[play]
+        return own if self._measure.counts_all else beside(own, self.plays[play].arrival)
+
+    def _outcome(self) -> str:
+        found, as_set = self.finding, self._said("as_set")
+        if not found.outlook.choices:
+            return f"No choice of the players can change the {self._aim}, which is {as_set}."
+        if found.solution and found.solution.is_as_set:
+            return f"No play beats the policy in force: the {self._aim} stays at {as_set}."
+        best = f"the best play's {self._said('best')}" if found.solution else ""
+        if not self.lines:
+            return (
+                f"No card was found that beats the policy in force. The {self._aim} stays at "
+                f"{as_set}{f', against {best}' * bool(best)}."
+            )
+        is_for_arriving = found.judged_by[0] is found.arrived
+        return sentences(
+            "Arriving comes first." * is_for_arriving,
+            f"This card takes the {self._aim} from {as_set} to {self._said('advised')}.",
+            "On so few journeys, the gain is too close to call." * (not found.is_confirmed),
+            self._kept_words(best) if best else "",
+        )
+
+    def _kept_words(self, best: str) -> str:
+        solution, kept = self.finding.solution, self.kept or 0
+        share = "nearly all" if kept >= 0.985 else percent(kept, 0)
+        gain = "gain in arrivals" if solution and solution.arrives_more else "gain"
+        return f"That is {share} of the possible {gain}, against {best}."
+
+    def _price(self) -> str:
+        found = self.finding
+        does = effects(found.others, found.pairing)
+        if len(found.others) == 1 and not does:
+            return ""
+        does = does or "changes no other headline metric clearly"
+        return f"It {does}{among_arrivals(found.pairing)}."
+
+    def _under(self, other: Pairing) -> str:
+        """What becomes of the card's gain under another reading, if it does not hold."""
+        found, (measure, _) = self.finding, self.finding.judged_by
+        if found.strands(other):
+            return f"the card {effects([found.arrived], other)}"
+        if not found.is_confirmed or (turn := found.turn_under(other)) is Turn.HOLDS:
+            return ""
+        changes = (pairing.differences[measure.name].change for pairing in (found.pairing, other))
+        return f"the card {turn_words(self._named(measure), turn, *changes)}"
+
+    def _named(self, measure: Measure) -> Measure:
+        is_goal = measure is self.finding.scored
+        return replace(measure, name=self._measure.name) if is_goal else measure
+
+    def turn(self) -> str:
+        found = self.finding
+        turned = [
+            (replay, words) for replay in found.replays if (words := self._under(replay.found))
+        ]
+        if not turned:
+            return ""
+        is_sure = any(
+            found.strands(r.found) or found.turn_under(r.found).is_clear for r, _ in turned
+        )
+        return sentences(
+            f"It {readings.DEPENDS}." if is_sure else "It may depend on how the rules are read.",
+            *readings.grouped((replay.reading, words) for replay, words in turned),
+            f"As they are set: {self._outcome()}",
+        )
+
+    def verdict(self) -> str:
+        if not self.lines:
+            return self._outcome()
+        turn, found = self.turn(), self.finding
+        holds = found.replays and found.is_confirmed and not turn
+        return sentences(
+            turn or self._outcome(),
+            self._price(),
+            *when(holds, "It gains under every other reading of the rules too."),
+        )
+
+    @property
+    def worths(self) -> list[Estimate]:
+        """What each line adds to the figure, beside all the others."""
+        return self._adds(self.finding.scored.name)
+
+    def _adds(self, name: str) -> list[Estimate]:
+        return [-pairing.differences[name].change for pairing in self.finding.without_each]
+
+    @property
+    def _any_fail(self) -> bool:
+        return any(some_fail(outcome.arrival) for outcome in self.plays.values())
+
+    def _card(self) -> list[Block]:
+        columns = {"worth": [figure(own, self._measure.is_share, "+") for own in self.worths]}
+        arrivals = self._adds(ARRIVED)
+        if not self._measure.counts_all and any(change.sign for change in arrivals):
+            columns["arrivals"] = [figure(change, True, "+") for change in arrivals]
+        rows = list(zip(self._numbered, *columns.values(), strict=True))
+        rows += when(self.otherwise, (self.otherwise, *[""] * len(columns)))
+        return [Listing(["the advised play", *columns], rows)]
+
+    def _keeping(self) -> str:
+        if not self.written_to:
+            return "To keep it, add --out play.toml."
+        typed = [name for name in self.policies if name in self.request.scenario.given]
+        but = f", but without {listed(typed)}, which would overrule it" * bool(typed)
+        return f"Play it with --rules {self.written_to} and the same settings{but}."
+
+    def body(self) -> list[Block]:
+        fails, is_share = self._any_fail, self._measure.is_share
+        rows = [
+            [
+                spaced(name),
+                self._figures[name],
+                "solved" if name == "best" else interval(outcome.figure, is_share),
+                *when(fails, percent(outcome.arrival)),
+            ]
+            for name, outcome in self.plays.items()
+        ]
+        plays = Listing(["play", self._aim, "95% interval", *when(fails, "arrive")], rows)
+        return [*self._card(), plays, Words(self._keeping())] if self.lines else [plays]
+
+    def _best_words(self) -> str:
+        found = self.finding
+        if not found.solution:
+            return titled(found.why_unsolved) or "There are too many states to solve the best play."
+        bound = float(found.solution.play.bound)
+        advised, best = (self.plays[play].figure.value for play in ("advised", "best"))
+        is_lucky = self.lines and found.stake.sign * (advised - best) > 0 and not self._any_fail
+        return sentences(
+            "The best play is for players who know everything so far, and nothing to come.",
+            *when(is_lucky, "Only the luck of these dice puts the card ahead of it."),
+            f"Pruning leaves it within {rough(bound)} of the optimum." * (bound >= 5e-6),
+        )
+
+    def _arrival_words(self) -> str:
+        if not self._any_fail:
+            return ""
+        if not self._measure.counts_all:
+            return f"{SURVIVORS} No play may gain by leaving more on the road."
+        is_guarded = self.finding.scored is not self._measure
+        return "Plays and lines are judged with never arriving as the bad outcome." * is_guarded
+
+    @property
+    def method_words(self) -> str:
+        found, sampling = self.finding, self.finding.method.sampling
+        dice = f"{sampling.n:,} {noun(self.request.rulebook)}s of seed {sampling.seed}"
+        if not self.lines:
+            return "Solved exactly." if found.solution else f"{dice}."
+        return f"The card is confirmed on {dice}, which played no part in finding it."
+
+    @property
+    def reading_words(self) -> str:
+        return (
+            readings.checked(self.finding.replays, False) if self.lines else self.request.unplayed
+        )
+
+    def small_print(self) -> str:
+        return sentences(
+            "A line's worth is what it adds to all the others, so worths need not add up."
+            * (len(self.lines) > 1),
+            self._best_words(),
+            self._arrival_words(),
+            self.method_words,
+            self.reading_words,
+            *self.request.assumptions,
+        )
+
+    def charts(self) -> Charts:
+        return {"plays": self._chart}
+
+    def _chart(self) -> Chart:
+        is_share, found = self._measure.is_share, self.finding
+        figures = Estimates.stacked(outcome.figure for outcome in self.plays.values())
+        names, texts = list(map(spaced, self.plays)), list(map(self._said, self.plays))
+        panels: list[Panel] = [BarPanel(names, {"": figures}, texts, x=Axis(self._aim, is_share))]
+        rows = 3.0
+        if self.lines:
+            lines = [textwrap.fill(line, 58) for line in self._numbered]
+            rows = max(rows, len(lines) * max(0.5 + line.count("\n") / 2 for line in lines))
+            panels.append(
+                BarPanel(
+                    lines,
+                    {"": Estimates.stacked(self.worths)},
+                    [figure(worth, is_share, "+") for worth in self.worths],
+                    x=Axis("what each line adds to all the others", is_share),
+                )
+            )
+        caption = sentences(
+            readings.for_a_chart(self.verdict(), found.replays, {}),
+            self.otherwise + "." * bool(self.otherwise),
+            self._arrival_words(),
+        )
+        size = (9.0, 0.9 + 0.36 * rows)
+        return Chart("What good play is worth", panels, size, 1, caption, is_faceted=True)

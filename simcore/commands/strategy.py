@@ -1,0 +1,44 @@
+"""How should the players choose, roll by roll and day by day?"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from simcore.commands.declaration import command
+from simcore.errors import InputError, located
+from simcore.outputs import RulesFile
+from simcore.questions import options as o
+
+if TYPE_CHECKING:
+    from simcore.answers.strategy import Strategy
+    from simcore.questions.given import Given
+
+MAXIMIZE = o.Text("maximize", "FIGURE", 'Such as "chance(days <= 7)".')
+MINIMIZE = o.Text("minimize", "FIGURE", 'Such as "mean(delay + scenes)".')
+N = replace(o.N, help="Journeys on which the advised play is confirmed.")
+OUT = replace(o.OUT, value="FILE.toml", help="Write the advised play as house rules.")
+OUTPUT = (o.FORMAT, o.PLOT, o.TITLE)
+
+
+@command(*o.SCENARIO, MAXIMIZE, MINIMIZE, OUT, o.FORCE, N, o.SEED, o.WORKERS, output=OUTPUT)
+def strategy(given: "Given") -> "Strategy":
+    """Find a play that fits on an index card, and write it as house rules to `out` if given."""
+    from simcore.answers.strategy import Strategy
+    from simcore.questions.figure import check_choices, one_figure
+
+    asked, out = given.request, given[OUT]
+    check_choices(asked.rulebook)
+    goals = {option.name: given[option] for option in (MAXIMIZE, MINIMIZE) if given[option]}
+    if len(goals) != 1:
+        own = asked.rulebook.system.headline[0]
+        raise InputError(
+            f'give one goal, such as --minimize "mean({own})" or --maximize "chance({own} <= 7)".'
+        )
+    ((way, text),) = goals.items()
+    with located(way):
+        measure = one_figure(asked.rulebook, str(text))
+    file = RulesFile(out, asked.inputs, given[o.FORCE], "strategy") if out else None
+    result = Strategy(asked.also(**goals), measure, way == MAXIMIZE.name, given.method(400_000))
+    if file:
+        file.write(result.house_rules.encode())
+        result.written_to = str(out)
+    return result
