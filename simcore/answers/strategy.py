@@ -1,6 +1,5 @@
 """How should the players choose, roll by roll and day by day?"""
 
-import textwrap
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,7 +10,7 @@ from simcore.analysis.summary import Estimate, Estimates
 from simcore.analysis.turning import Turn
 from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.answers.result import Columns, Study, as_columns
-from simcore.charts.chart import Axis, BarPanel, Chart, Charts, Panel
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts, KeyPanel, Panel
 from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
 from simcore.engine.settings import Condition, written
@@ -141,13 +140,14 @@ class Strategy(Study):
         ]
         if not turned:
             return ""
+        outcome = self._outcome()
         is_sure = any(
             found.strands(r.found) or found.turn_under(r.found).is_clear for r, _ in turned
         )
         return sentences(
             f"It {readings.DEPENDS}." if is_sure else "It may depend on how the rules are read.",
             *readings.grouped((replay.reading, words) for replay, words in turned),
-            f"As they are set: {self._outcome()}",
+            f"As they are set, {outcome[0].lower()}{outcome[1:]}",
         )
 
     def verdict(self) -> str:
@@ -257,22 +257,15 @@ class Strategy(Study):
         figures = Estimates.stacked(outcome.figure for outcome in self.plays.values())
         names, texts = list(map(spaced, self.plays)), list(map(self._said, self.plays))
         panels: list[Panel] = [BarPanel(names, {"": figures}, texts, x=Axis(self._aim, is_share))]
-        rows = 3.0
+        card = [*self._numbered, *when(self.otherwise, self.otherwise)]
         if self.lines:
-            lines = [textwrap.fill(line, 58) for line in self._numbered]
-            rows = max(rows, len(lines) * max(0.5 + line.count("\n") / 2 for line in lines))
-            panels.append(
-                BarPanel(
-                    lines,
-                    {"": Estimates.stacked(self.worths)},
-                    [figure(worth, is_share, "+") for worth in self.worths],
-                    x=Axis("what each line adds to all the others", is_share),
-                )
-            )
-        caption = sentences(
-            readings.for_a_chart(self.verdict(), found.replays, {}),
-            self.otherwise + "." * bool(self.otherwise),
-            self._arrival_words(),
-        )
-        size = (9.0, 0.9 + 0.36 * rows)
-        return Chart("What good play is worth", panels, size, 1, caption, is_faceted=True)
+            lines = [f"line {number + 1}" for number in range(len(self.lines))]
+            texts = [figure(worth, is_share, "+") for worth in self.worths]
+            x = Axis("what each line adds to all the others", is_share)
+            panels.append(BarPanel(lines, {"": Estimates.stacked(self.worths)}, texts, x=x))
+            panels.append(KeyPanel("The advised play", card))
+        verdict = readings.for_a_chart(self.verdict(), found.replays, {})
+        caption = sentences(verdict, self._arrival_words())
+        rows = sum(1 + len(line) // 42 for line in card)
+        size = (4.0 if self.lines else 6.4, min(4.2, max(2.2, 0.6 + 0.15 * rows)))
+        return Chart("What good play is worth", panels, size, 3, caption, is_faceted=True)

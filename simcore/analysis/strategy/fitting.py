@@ -32,8 +32,6 @@ _BINS, _MOST_ROWS = 96, 4_000
 _SLOPES = (1, -1, 2, -2, 3, -3, 4, -4)
 #: Of the facts, so many are tried in pairs; and so many pairs are kept.
 _PAIRED, _MOST_PAIRS = 7, 16
-#: A test that is harder to read must gain this much more for each unit of its bulk.
-_PLAINNESS = 0.04
 #: A line's first test may count losses for this little, since the next can shut them out.
 _LENIENCIES = (1, 0.3)
 
@@ -74,6 +72,8 @@ class Fitter:
     def __init__(self, choice: str, leanings: Leanings, card: Card, limited: Sequence[str]) -> None:
         """The facts in `limited` are the goal's own, so they are always tried in pairs."""
         self.choice, self.leanings = choice, _condensed(leanings)
+        #: What each unit of bulk must earn.
+        self.price = 0.0
         known = self.leanings.known
         self._is_empty = not known.size
         if self._is_empty:
@@ -81,9 +81,8 @@ class Fitter:
         singles = [(fact, "", 0) for fact in known.numbers]
         used = [t for line in card[choice] for t in line.tests if isinstance(t, Bound) and t.other]
         pairs = [*self._pairs(singles, card, limited), *((t.fact, t.other, t.slope) for t in used)]
-        self._scales = _Scales(known, [*singles, *dict.fromkeys(pairs)])
-        bulks = [3 if other else 1 for _, other, _ in self._scales.scales]
-        self._plainness = 1 - _PLAINNESS * floats(bulks)
+        self._scales = _Scales(known, scales := [*singles, *dict.fromkeys(pairs)])
+        self._bulks = floats([self._scales.bound(at, 0).bulk for at in range(len(scales))])
 
     def _pairs(self, singles: Sequence[Scale], card: Card, limited: Sequence[str]) -> list[Scale]:
         known = self.leanings.known
@@ -156,17 +155,18 @@ class Fitter:
 
     def _refitted(self, tests: tuple[Test, ...], place: int, stakes: Floats) -> tuple[Test, ...]:
         """With the best test at one place, given the others; or with none, if none helps."""
-        known, before, after = self.leanings.known, tests[:place], tests[place + 1 :]
+        known, price = self.leanings.known, self.price
+        before, after = tests[:place], tests[place + 1 :]
         places = (all_hold(before + after, known) & (stakes != 0)).nonzero()[0]
         gain = stakes[places]
         found: list[tuple[float, tuple[Test, ...]]] = [(max(0, float(gain.sum())), ())]
         if self._scales.scales:
             most, cuts = self._scales.best_cuts(places, gain)
-            scale = int(np.argmax(most := most * self._plainness))
+            scale = int(np.argmax(most := most - price * self._bulks))
             found.append((most[scale], (self._scales.bound(scale, int(cuts[scale])),)))
         for result in known.results:
             for total, among in _best_sets(known, result, places, gain):
-                found.append((total * (1 - _PLAINNESS * among.bulk), (among,)))
+                found.append((total - price * among.bulk, (among,)))
         return before + max(found, key=lambda pair: pair[0])[1] + after
 
 
@@ -226,6 +226,7 @@ def _closest(scenario: Scenario, fitter: Fitter, price: float) -> Card:
     def merit(card: Card) -> float:
         return fitter.worth(card) - price * card.bulk
 
+    fitter.price = price
     found: dict[Card, float] = {}
     for card in (Card(), *(constant_card({fitter.choice: yes}) for yes in (False, True))):
         while card not in found:

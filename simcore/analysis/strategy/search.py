@@ -12,6 +12,8 @@ from simcore.engine import progress
 
 #: Each unit of a card's bulk must earn this share of all that the card gains.
 _PRICE = 0.002
+#: A test fitted to sampled decisions must earn this share of all that luck did to them.
+_NOISE = 0.002
 #: A batch has about this many decisions, and each journey counts as some more.
 _BATCH, _OVERHEAD, _FEWEST = 1_600_000, 12, 500
 _MOST_OPENINGS, _CUTS, _PROPOSED = 243, 7, 14
@@ -101,6 +103,7 @@ class Search:
         cards = list(neighbours(card))
         for choice, leanings in table.leanings(record, size).items():
             fitter = Fitter(choice, leanings, card, list(table.outlook.limits))
+            fitter.price = max(price, _NOISE * float(np.abs(leanings.gain).sum()))
             now, own = fitter.worth(card), self._fitting(list(fitter.proposals(card)))
             merits = {c: fitter.worth(c) - now - price * (c.bulk - card.bulk) for c in own}
             cards += sorted((c for c in own if merits[c] > 0), key=lambda c: -merits[c])[:_PROPOSED]
