@@ -1,35 +1,39 @@
-"""One journey, roll by roll. Each change stands on the line of the roll or rule that made it."""
+"""One journey, roll by roll. Each change stands on the line of the roll or rule that made it.
 
-import re
+A statement comes of the roll that it makes, or whose local it reads; failing that, of whatever the
+`if` or the row around it came of, or of the `say` before it. Any other is its rule's own doing.
+"""
+
 from dataclasses import dataclass, field
 from typing import Any
 
+from simcore.analysis.told_lines import Line, rolled, titled, worded
 from simcore.engine.fields import Max, Sum
 from simcore.engine.measure import FATES, metric
+from simcore.engine.procedure import JOURNEY
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.runner import play_block
 from simcore.engine.scenario import Scenario
-from simcore.engine.watch import Seen, Shown, Watch, Watcher
+from simcore.engine.watch import Begun, Seen, Shown, Watch, Watcher
 from simcore.errors import InputError
 from simcore.pools import Pool
 
 MAX_LINES = 100_000
+#: No line further back than this is added to, or spoken for.
+_RECENT = 40
+_WHOLE_RULE = Begun(frozenset(), "", False)
 
 
 @dataclass
-class Line:
-    words: str
-    #: The traveller that it is about, from 1.
-    who: int | None = None
-    #: For each field and traveller, the value before and after.
-    changes: dict[tuple[str, int | None], tuple[int, int]] = field(default_factory=dict)
-    #: The local that took this roll; or the table and row that it drew, until that is taken.
-    local: str = ""
-    drawn: tuple[str, int] | None = None
-    #: It is only a rule's name, and so says nothing unless something changed.
-    is_bare: bool = False
-    is_row: bool = False
-    rewordings: dict[str, str] = field(default_factory=dict)
+class _Doing:
+    """A statement that is being played."""
+
+    statement: Begun
+    cause: Line | None
+    #: It would not be the same without that cause, so a rule that it plays comes of it too.
+    depends: bool
+    #: The choice that it has put to the players.
+    asked: str = ""
 
 
 @dataclass
@@ -37,9 +41,15 @@ class _Speaker:
     """A rule that is being played, or a row that is being taken."""
 
     title: str
-    #: The line that its next change belongs on, and the rolls that a `say` may yet speak for.
-    line: Line | None = None
+    doing: list[_Doing]
+    gives_answer: bool = False
+    row: Line | None = None
+    #: The line that each local comes of, and the last that it rolled or said itself.
+    sources: dict[str, Line] = field(default_factory=dict)
+    spoke: Line | None = None
+    #: The rolls that a `say` may yet speak for, and the statement before this one.
     rolls: list[Line] = field(default_factory=list)
+    before: Begun = _WHOLE_RULE
 
 
 @dataclass(frozen=True)
@@ -57,7 +67,7 @@ class Teller(Watcher):
     def __init__(self, rulebook: Rulebook) -> None:
         self._book, self._is_journey = rulebook, bool(rulebook.system.fates or rulebook.times)
         self._parts: list[tuple[str, list[Line]]] = [(self._opening, [])]
-        self._speakers = [_Speaker("")]
+        self._speakers = [_Speaker("", [_Doing(_WHOLE_RULE, None, False)])]
         self._stage, self._rounds, self._count, self._hushed = "", 0, 0, 0
         self._who: int | None = None
         self._rewordings: dict[str, str] = {}
@@ -68,7 +78,7 @@ class Teller(Watcher):
 
     @property
     def stages(self) -> list[tuple[str, list[str]]]:
-        told = [(name, list(filter(None, map(self._worded, lines)))) for name, lines in self._parts]
+        told = [(name, worded(self._book, lines)) for name, lines in self._parts]
         return [(name, lines) for name, lines in told if lines]
 
     def sees(self, seen: Seen) -> None:
@@ -89,15 +99,32 @@ class Teller(Watcher):
         self._count += 1
         if self._count > MAX_LINES:
             raise InputError(f"this journey is too long to tell. The limit is {MAX_LINES:,} lines.")
-        line = self._speakers[-1].line = Line(words, self._who, rewordings=self._rewordings, **more)
-        self._parts[-1][1].append(line)
+        self._lines.append(line := Line(words, self._who, self._rewordings, **more))
+        return line
+
+    def _caused(self, line: Line) -> Line:
+        speaker = self._speakers[-1]
+        self._doing.cause, self._doing.depends, speaker.spoke = line, True, line
         return line
 
     @property
-    def _last(self) -> Line | None:
-        return self._parts[-1][1][-1] if self._parts[-1][1] else None
+    def _lines(self) -> list[Line]:
+        return self._parts[-1][1]
 
-    # Events
+    @property
+    def _last(self) -> Line | None:
+        return self._lines[-1] if self._lines else None
+
+    @property
+    def _doing(self) -> _Doing:
+        return self._speakers[-1].doing[-1]
+
+    @property
+    def _cause(self) -> Line | None:
+        line = self._doing.cause
+        return line.spoken_as or line if line else None
+
+    # The procedure
 
     def _on_stage(self, number: int) -> None:
         self._stage, self._rounds = f"Stage {number}: ", 0
@@ -105,120 +132,138 @@ class Teller(Watcher):
 
     def _on_step(self, word: str) -> None:
         self._rounds += 1
-        self._parts.append((_titled(f"{self._stage}{word} {self._rounds}"), []))
+        self._parts.append((titled(f"{self._stage}{word} {self._rounds}"), []))
 
     def _on_end(self, word: str) -> None:
         ending = "journey's end" if self._is_journey else "at the end"
-        self._parts.append((_titled(self._stage + ending), []))
+        self._parts.append((titled(self._stage + ending), []))
 
     def _on_open(self, rule: tuple[str, bool]) -> None:
-        self._speakers.append(_Speaker(_titled(rule[0])))
+        name, gives_answer = rule
+        cause = self._cause
+        follows = self._doing.depends and cause and (cause is self._last or cause.is_row)
+        doing = _Doing(_WHOLE_RULE, cause if follows else None, bool(follows))
+        self._speakers.append(_Speaker(titled(name) * (name != JOURNEY), [doing], gives_answer))
 
     def _on_close(self, _: None) -> None:
-        self._speakers.pop()
+        speaker = self._speakers.pop()
+        if speaker.gives_answer and speaker.spoke:
+            self._caused(speaker.spoke)
 
-    def _on_apart(self, _: None) -> None:
-        self._speakers[-1].line = None
+    def _on_statement(self, statement: Begun) -> None:
+        speaker, around = self._speakers[-1], self._doing
+        read = [line for name, line in speaker.sources.items() if name in statement.reads]
+        cause = read[-1] if read else around.cause
+        speaker.doing.append(_Doing(statement, cause, bool(read) or around.depends))
+
+    def _on_done(self, _: None) -> None:
+        speaker = self._speakers[-1]
+        done = speaker.doing.pop()
+        speaker.before = done.statement
+        if local := done.statement.local:
+            speaker.sources.pop(local, None)
+            speaker.sources |= {local: done.cause} if done.cause and done.depends else {}
 
     def _on_stop(self, fate: str) -> None:
-        self._line(f"The journey stops here: they {self._book.system.fates[fate]}")
+        whole = "The journey stops here: they" if self._is_journey else "It stops here:"
+        self._line(f"{whole} {self._book.system.fates[fate]}")
+
+    # Causes
 
     def _on_chose(self, choice: tuple[str, bool], answer: int) -> None:
         name, takes_values = choice
-        label = self._book.settings[name].label or _titled(name)
+        label, self._doing.asked = self._book.settings[name].label or titled(name), name
         if answer or takes_values:
-            self._line(f"{label}? {'Yes' if answer else 'No'}", drawn=None)
-            if len(self._speakers) > 1 and not takes_values:
-                self._speakers[-1].line = self._last
+            self._caused(self._line(f"{label}? {'Yes' if answer else 'No'}", is_no=not answer))
 
     def _on_roll(
         self, roll: tuple[Pool, str], total: int, count: int, sides: int, extra: int
     ) -> None:
-        pool, purpose = roll
-        speaker = self._speakers[-1]
-        words = f"{pool.written(count, sides, extra)} {'gives' if pool.counts else 'rolls'} {total}"
-        if speaker.line and speaker.line is self._last and speaker.line.is_row:
-            speaker.line.words += f"; {words}"
-            return
-        speaker.rolls.append(self._line(f"{speaker.title}: {words}", local=purpose))
+        pool, local = roll
+        speaker, words = self._speakers[-1], rolled(pool, count, sides, extra, total)
+        if speaker.row and speaker.row is self._last:
+            speaker.row.words += f"; {words}"
+        else:
+            words = f"{speaker.title}: {words}" if speaker.title else words
+            speaker.rolls.append(self._caused(self._line(words, local=local)))
 
     def _on_say(
         self, said: tuple[tuple[str | Shown, ...], frozenset[str]], shown: dict[str, float]
     ) -> None:
         parts, names = said
-        speaker, lines = self._speakers[-1], self._parts[-1][1]
-        spoken = [id(line) for line in speaker.rolls if line.local in names and not line.changes]
-        lines[-20:] = [line for line in lines[-20:] if id(line) not in spoken]
-        speaker.rolls.clear()
+        speaker, last = self._speakers[-1], self._last
+        if last and last.is_bare:  # what it shows need not be told twice
+            last.changes = {key: to for key, to in last.changes.items() if key[0] not in names}
         words = "".join(
             part if isinstance(part, str) else dict(part.labels).get(int(value), f"{value:.10g}")
             for part in parts
             for value in [0 if isinstance(part, str) else shown[part.key]]
         )
-        self._line(words[:1].upper() + words[1:])
+        line = speaker.spoke = self._line(words[:1].upper() + words[1:])
+        for roll in speaker.rolls:
+            if roll.local in names and not roll.changes:
+                roll.spoken_as = line
+        speaker.rolls.clear()
+        for name in names & speaker.sources.keys():
+            del speaker.sources[name]
+            speaker.sources[name] = line
+        for doing in speaker.doing[-2:]:
+            doing.cause, doing.depends = line, doing.depends or doing.statement.is_if
 
     def _on_draw(self, name: str, total: int, modifier: int, row: int) -> None:
         table, faces = self._book.tables[name], self._book.system.telling.faces.get(name, ())
-        rolled = f"{total}{modifier:+} = {total + modifier}" if modifier else str(total)
+        shown = f"{total}{modifier:+} = {total + modifier}" if modifier else str(total)
         if table.dice and table.dice.totals == tuple(range(1, len(faces) + 1)) and not modifier:
-            rolled = faces[total - 1]
-        self._line(f"{_titled(name)}: {rolled}, {table.rows[row].result}", drawn=(name, row))
-        self._speakers[-1].line = None
+            shown = faces[total - 1]
+        words = ", ".join(filter(None, [shown, table.rows[row].result]))
+        self._caused(self._line(f"{titled(name)}: {words}", drawn=(name, row)))
 
     def _on_take(self, name: str, row: int) -> None:
-        table, last = self._book.tables[name], self._last
-        own = table.rows[row]
-        self._speakers.append(speaker := _Speaker(own.result))
-        if last and last.drawn == (name, row):
-            speaker.line, last.drawn = last, None
+        table, lines = self._book.tables[name], self._lines
+        result = table.rows[row].result or table.rows[row].roll
+        if len(lines) > 1 and lines[-1].is_no and lines[-2].drawn == (name, row):
+            lines.pop()  # they let the roll stand
+        line = self._last
+        if line and line.drawn == (name, row):
+            line.drawn = None
+        elif line and line is self._cause and not (table.dice or line.is_row):
+            line.words += f". {result}"
         else:
-            words = f"Taken: {own.result}" if table.dice else own.result
-            self._line(words, is_bare=not (table.dice or own.effect))
-        assert speaker.line
-        speaker.line.is_row = True
+            drawn = next((own for own in lines[-_RECENT:] if own.drawn == (name, row)), None)
+            line = self._line(f"{'Taken' if drawn else titled(name)}: {result}")
+            (drawn or line).drawn = None
+        line.is_row = True
+        self._speakers.append(_Speaker(result, [_Doing(_WHOLE_RULE, line, True)], row=line))
+
+    # Changes
 
     def _on_change(self, name: str, was: int, now: int) -> None:
-        speaker, step = self._speakers[-1], self._book.step
-        is_peak = isinstance(self._book.fields.get(name), Max)
-        if was == now or is_peak or (name in (step, f"{step}s") and now == was + 1):
+        own = self._book.fields.get(name)
+        if was == now or isinstance(own, Max) or self._goes_without_saying(name, was, now):
             return
-        line, last = speaker.line, self._last
-        if line is None and last and last.is_bare and last.words == speaker.title:
-            line = last
-        if line is None or (line is not last and (line.is_bare or not line.is_row)):
-            whose, self._who = self._who, None
-            line, self._who = self._line(speaker.title, is_bare=True), whose
-        who = self._who if getattr(self._book.fields.get(name), "per_traveller", False) else None
-        line.changes[name, who] = (line.changes.get((name, who), (was, now))[0], now)
+        key = (name, self._who if getattr(own, "per_traveller", False) else None)
+        line, title, recent = self._cause, self._speakers[-1].title, self._lines[-_RECENT:]
+        # State that a later line has changed would seem to change out of order.
+        if line not in recent or (
+            not isinstance(own, Sum)
+            and any(key in later.changes for later in recent[recent.index(line) + 1 :])
+        ):
+            line = self._last
+            if not (line and line.is_bare and line.words == title):
+                line = self._line(title, is_bare=True)
+                line.who = None
+        assert line
+        line.changes[key] = (line.changes.get(key, (was, now))[0], now)
 
-    # Words
-
-    def _worded(self, line: Line) -> str:
-        changes: dict[str, list[str]] = {}
-        for (name, who), (was, now) in line.changes.items():
-            is_sum = isinstance(self._book.fields.get(name), Sum)
-            words = name.replace("_", " ") + (f" {now - was:+}" if is_sum else f" now {now}")
-            if was != now:
-                changes.setdefault(words, []).extend([str(who)] * (who not in (None, line.who)))
-        listed = "; ".join(
-            f"{words} for traveller{'s' * (len(who) > 1)} {', '.join(who)}" if who else words
-            for words, who in changes.items()
+    def _goes_without_saying(self, name: str, was: int, now: int) -> bool:
+        """A count of rounds or rolls; a choice's answer; or a bonus that has just been used."""
+        step, before = self._book.step, self._speakers[-1].before
+        counts = name in (step, f"{step}s") or (
+            name.endswith("_rolls") and name.removesuffix("_rolls") in self._book.tables
         )
-        if line.is_bare and not listed:
-            return ""
-        text = (
-            line.words + f" (traveller {line.who})" * bool(line.who) + f" [{listed}]" * bool(listed)
-        )
-        return re.sub(r"\w+", lambda word: _reworded(word[0], line.rewordings), text)
-
-
-def _reworded(word: str, rewordings: dict[str, str]) -> str:
-    other = rewordings.get(word.lower())
-    return word if other is None else other[:1].upper() + other[1:] if word[0].isupper() else other
-
-
-def _titled(label: str) -> str:
-    return label[:1].upper() + label[1:].replace("_", " ")
+        is_cleared = not (now or self._doing.statement.reads)
+        is_spent = is_cleared and before.local and name in before.reads
+        return bool((counts and now == was + 1) or name == self._doing.asked or is_spent)
 
 
 def told(scenario: Scenario, journey: int, seed: int) -> Log:

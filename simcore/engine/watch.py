@@ -55,3 +55,12 @@ class Shown:
 
     key: str
     labels: tuple[tuple[int, str], ...]
+
+
+@dataclass(frozen=True)
+class Begun:
+    """A statement of a told journey: the names that it reads, and any local that it sets."""
+
+    reads: frozenset[str]
+    local: str
+    is_if: bool

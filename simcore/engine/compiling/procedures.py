@@ -117,7 +117,7 @@ class Procedures(Statements):
                 keys_of(stored(f"{own} given", value.kind, procedure)), value.parts, strict=True
             )
         ]
-        self.tell(scope, "open", (name, bool(rule.takes)))
+        self.tell(scope, "open", (name, used))
         call = self.call(procedure, given, self.site(node, scope, " played"), at, scope)
         self.tell(scope, "close")
         return self._answer(compiled, call, scope) if used else things.SOMETHING

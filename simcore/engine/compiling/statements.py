@@ -31,7 +31,9 @@ class Statements(Formulas):
         for statement in block:
             if scope.is_over and not self.is_checking:
                 return
+            self.tell_statement(statement, scope)
             self._statement(statement, scope)
+            self.tell(scope, "done")
 
     def _statement(self, node: Node, scope: Scope) -> None:
         match node:
@@ -66,9 +68,6 @@ class Statements(Formulas):
                 self.tell(scope, "stop", fate.name)
                 scope.out += [code.Set(FATE, fates.index(fate.name) + 1), code.Exit(stops=True)]
                 scope.is_over = True
-        is_let = isinstance(node, said.Change) and node.sign == "let"
-        if self.watch.tells and not is_let and any(isinstance(n, Throw) for n in walk(node)):
-            self.tell(scope, "apart")
 
     def _roll(self, node: said.RollOn, scope: Scope) -> None:
         table, modifier = self.table_and_number(node.table, node.modifier, scope)
@@ -175,7 +174,6 @@ class Statements(Formulas):
                 who = code.op("+", who, own)
         outer, body.who = scope.who, self.held(who, body)
         self.block(node.body, body)
-        self.tell(body, "apart")
         body.who = outer
         if body is not scope:
             self.count_down(len(party), body.out, self.steps([node], size), node.at, scope)

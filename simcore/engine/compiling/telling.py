@@ -2,14 +2,15 @@
 
 | Event | About | Values |
 |---|---|---|
-| "open", "close" | a rule's name, and whether it takes values | |
+| "open", "close" | a rule's name, and whether its answer is used | |
+| "statement", then "done" | a `Begun` | |
 | "roll" | the dice as written, and the local that takes them | total |
 | "draw" | a table | total, modifier, row |
 | "take", then "close" | a table | row |
 | "change" | a field's name | was, now |
 | "say" | the words, with None for each value; and the locals among those | 0, 1, ... |
 | "chose" | a choice, and whether it takes values | answer |
-| "apart" | what follows does not come of the last roll | |
+| "hush" | 1 before what is left out, and -1 after | |
 | "step", "end" | the word for a round of the main loop | |
 | "stop" | a fate | |
 
@@ -23,8 +24,8 @@ from simcore.engine.code import Term
 from simcore.engine.compiling import things
 from simcore.engine.compiling.names import Names
 from simcore.engine.compiling.things import Mode, Scope, Thing
-from simcore.engine.watch import Shown
-from simcore.language.statements import Say
+from simcore.engine.watch import Begun, Shown
+from simcore.language.statements import Change, If, Say
 from simcore.language.tree import Name, Node, walk
 
 
@@ -38,6 +39,17 @@ class Telling(Names):
         for place, (when, _) in enumerate(self.system.telling.rewordings):
             values[f"reword {place}"] = self.number(self.formula(when), still)
         scope.out.append(code.Note(event, about, values))
+
+    def tell_statement(self, node: Node, scope: Scope) -> None:
+        if not self.watch.tells:
+            return
+        head, local = node.test if isinstance(node, If) else node, ""
+        if isinstance(node, Change):
+            head, name = node.amount, node.target.name
+            local = name if node.sign == "let" or name in scope.sure | scope.maybe else ""
+        is_loop = hasattr(node, "body")
+        names = frozenset(n.name for n in walk(head) if isinstance(n, Name) and not is_loop)
+        self.tell(scope, "statement", Begun(names, local, isinstance(node, If)))
 
     def say(self, statement: Say, scope: Scope) -> None:
         if not (self.watch.tells or self.is_checking):
