@@ -46,7 +46,7 @@ class Trip:
         bonuses = zip(s.forage_bonus, s.save_bonus, strict=True)
         self.travellers = [Traveller(forage, save, s.water) for forage, save in bonuses]
         self.rations = s.rations * s.party
-        self.hex = self.day = 0
+        self.hex = self.parts = self.day = 0
         self.raining = self.lost = self.weather_rolled = self.rush = self.scout = False
         self.terrain = set()
 
@@ -149,17 +149,29 @@ class Trip:
             m["rations_lost"] += self.rations // self.s.party
             self.rations -= self.rations // self.s.party
 
+    def bonuses(self, terrain):
+        return self.s.mounted + ("road" in terrain) + ("very_familiar" in terrain)
+
+    def speed(self, pace):
+        s, terrain = self.s, self.s.land[self.hex]
+        is_terrible = "terrible" in terrain or (s.rain_is_terrible and self.raining)
+        return max(0, pace + min(self.bonuses(terrain), s.max_bonus) - is_terrible)
+
     def march(self, pace):
         """Move, and say how many exploration rolls follow."""
-        s, m, terrain = self.s, self.m, self.terrain
-        bonuses = s.mounted + ("road" in terrain) + ("very_familiar" in terrain)
+        s, m, start = self.s, self.m, self.hex
         encumbered = any(t.burden() + t.water > s.free_slots for t in self.travellers)
         lame = s.lame or any(t.lame_until >= self.day for t in self.travellers)
-        speed = pace + min(bonuses, s.max_bonus) - self.lost
-        speed -= "terrible" in terrain or (s.rain_is_terrible and self.raining)
-        speed -= not s.mounted and (encumbered or lame)
-        moved = min(max(0, speed), len(s.land) - self.hex)
-        self.hex += moved
+        pace -= self.lost + (not s.mounted and (encumbered or lame))
+        speed = self.speed(pace)
+        parts = 60 * speed + self.parts
+        while parts >= 60 and self.hex < len(s.land):
+            parts -= 60
+            self.hex += 1
+            if self.hex < len(s.land) and s.land[self.hex] is not s.land[self.hex - 1]:
+                before, speed = speed, self.speed(pace)
+                parts = parts * speed // before
+        self.parts, moved, bonuses = parts, self.hex - start, self.bonuses(self.terrain)
         m["rainy_days"] += self.raining
         m["lost_days"] += self.lost
         m["encumbered_days"] += encumbered
@@ -192,6 +204,7 @@ class Trip:
                 self.m["hungry_days"] += 1
             if water:
                 traveller.thirst = traveller.mud = 0
+                traveller.water = self.s.water
             elif traveller.water:
                 traveller.water -= 1
             else:

@@ -1,17 +1,23 @@
 import csv
 import io
 import math
+from functools import cache
 from pathlib import Path
 
 from click.testing import CliRunner
 
 from simcore.cli.commands import cli
+from simcore.engine.compiling.program import Asked
 from simcore.engine.fields import Max, State, Sum
-from simcore.engine.measure import FATES, declared, metric
+from simcore.engine.loading import built_in
+from simcore.engine.measure import FATES, Measure, metric
 from simcore.engine.playing.dice import ScriptedDice
 from simcore.engine.runner import play_block
+from simcore.engine.scenario import scenario_of
 from simcore.engine.watch import Watch, Watcher
+from simcore.language.formulas import parse_formula
 from simcore.questions.request import request
+from simcore.systems import load_system
 from simcore.tables.house import house_rules_from_text
 
 ROOT = Path(__file__).parent.parent
@@ -64,14 +70,16 @@ def changes(system, text, dice, state=None, **settings):
         name, _, who = key.partition(".")
         guard = f"for each traveller:\n    if traveller == {int(who) + 1}: " if who else ""
         set_up.append(f"{guard}{name} = {value}")
-    before = _fields_after(system, set_up, [], settings)
-    after = _fields_after(system, [*set_up, text], dice, settings)
+    before = _fields_after(system, tuple(set_up), (), **settings)
+    after = _fields_after(system, (*set_up, text), tuple(dice), **settings)
     return {name: value for name, value in after.items() if value != before[name]}
 
 
-def _fields_after(system, lines, dice, settings):
+@cache
+def _fields_after(system, lines, dice, **settings):
     text = "\n".join(lines)
-    made = scenario(system, house(f"[rules]\njourney = '''\n{text}\n'''"), **settings)
+    book = _with_journey(system, text)
+    made = scenario_of(book, book.parsed(settings))
     formulas = {}
     for name, field in made.rulebook.fields.items():
         if isinstance(field, State) and field.per_traveller:
@@ -79,7 +87,15 @@ def _fields_after(system, lines, dice, settings):
                 formulas[f"{name}.{who}"] = f"total({name} * (traveller == {who + 1}))"
         elif isinstance(field, State | Sum | Max):
             formulas[name] = name
-    return _played(made, dice, [declared(made.rulebook, *pair) for pair in formulas.items()])
+    asked = {name: Asked(parse_formula(own), is_declared=True) for name, own in formulas.items()}
+    return _played(made, dice, [Measure(*pair) for pair in asked.items()])
+
+
+@cache
+def _with_journey(system, text):
+    """It is not checked, which would take longer than playing it."""
+    rules = house(f"[rules]\njourney = '''\n{text}\n'''")
+    return built_in(load_system(system)).with_house_rules(rules)
 
 
 def agree(row, mean, sd, n):

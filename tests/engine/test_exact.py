@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import simcore
 from benchmarks.icepool_journeys import time_distribution
-from simcore.engine.exact import transitions
+from simcore.engine.exact.budget import Budget
 from tests.helpers import agree, csv_rows, house, shell
 
 
@@ -85,14 +85,7 @@ def test_too_big_a_problem_points_to_sampling():
 
 def test_a_sweep_reuses_work_and_gives_each_cells_own_answer(monkeypatch):
     explored = []
-    every_path = transitions.every_path
-
-    def counting(*arguments):
-        paths = every_path(*arguments)
-        explored.append(len(paths.origin))
-        return paths
-
-    monkeypatch.setattr(transitions, "every_path", counting)
+    monkeypatch.setattr(Budget, "spend", lambda budget, work: explored.append(work))
     asked = {"exact": True, "metric": "days", "peril": 2, "distance": "nearby"}
     swept = simcore.sweep("journeys", skill=[10, 12, 14], **asked).summary()["mean"]
     together = sum(explored)

@@ -5,14 +5,13 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import stats
-from simcore.engine.rows import sited
-from simcore.engine.sampling import SamplingDice, _mixed
 
 import simcore
 from simcore.engine import Credit, Repeat, Roll, State, Sum, System
+from simcore.engine.luck import keys_of, luck_at, site_of
 from simcore.engine.measure import metric
+from simcore.engine.playing.dice import SamplingDice
 from simcore.engine.runner import Sampling, play_block, sample
-from simcore.engine.watch import Watcher
 from tests.helpers import house, scenario, shell
 
 VARIED = [
@@ -102,8 +101,8 @@ def test_another_seed_gives_other_journeys():
 
 
 def faces(site, seed=0, n=200_000):
-    keys = SamplingDice(seed, np.arange(n))._keys
-    return (_mixed(keys, sited(0, "site", site)) // np.uint32(2**32 // 20 + 1)).astype(int)
+    keys = keys_of(seed, range(n))
+    return (luck_at(keys, site_of("site", site)) // np.uint32(2**32 // 20 + 1)).astype(int)
 
 
 def test_the_hash_is_uniform_and_independent_between_sites_journeys_and_seeds():
@@ -151,16 +150,17 @@ def test_a_value_that_was_read_is_not_changed_by_a_later_write():
 
 
 def test_a_loop_that_never_ends_is_an_error():
-    forever = Repeat(lambda trip: trip.add("total"), until=lambda trip: False, limit=50, name="lap")
-    with pytest.raises(simcore.InputError, match="one lap follows another without end"):
+    forever = Repeat(lambda trip: trip.add("total"), until=lambda trip: False, name="lap")
+    with pytest.raises(simcore.InputError, match=r"(?s)without end.*lap"):
         simcore.run(toy(forever), n=10)
 
 
-def test_a_journey_stopped_in_the_last_allowed_round_is_no_error():
+def test_a_loop_that_only_a_stop_ends_is_no_error():
     def lap(trip):
-        trip.where(trip.round == 4).stop("tired")
+        trip.add("level")
+        trip.where(trip["level"] == 5).stop("tired")
 
-    system = toy(Repeat(lap, until=lambda trip: False, limit=5), fates={"tired": "gave up"})
+    system = toy(Repeat(lap, until=lambda trip: False), fates={"tired": "gave up"})
     assert simcore.run(system, n=10).chance("arrived = 0") == 1
 
 
@@ -173,16 +173,19 @@ def test_a_big_table_takes_each_row_as_often_as_it_should():
 
 
 def test_stragglers_do_not_make_the_whole_batch_play():
-    class Counter(Watcher):
-        played = 0
+    class Counter(SamplingDice):
+        rolled = counted = 0
 
-        def round_ends(self, rows, name):
-            self.played += len(rows)
+        def draw(self, rows, roll, numbers, site):
+            self.rolled += rows.size
+            self.counted += rows.count
+            return super().draw(rows, roll, numbers, site)
 
-    played, counter = scenario("hexcrawl"), Counter()
-    days = metric(played.rulebook, "days", cut_off=True)
-    frame = play_block([played], range(20_000), 0, [days], counter)
-    assert counter.played == days.of(frame).sum() < 0.6 * 20_000 * days.of(frame).max()
+    played, dice = scenario("usage_die"), Counter()
+    uses = metric(played.rulebook, "uses")
+    made = play_block([played], range(20_000), 0, [uses], dice=dice)[uses].astype(int)
+    assert dice.counted == made.sum()
+    assert dice.rolled < 0.6 * 20_000 * made.max()
 
 
 def test_memory_does_not_grow_with_the_journeys():

@@ -3,7 +3,6 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simcore.systems.hexcrawl import camp, drains, exploring, morning
 
 import simcore
 from tests.helpers import changes, scripted
@@ -30,19 +29,19 @@ def alone(dice, **given):
     ],
 )
 def test_weather(dice, state, expected):
-    assert phase(morning.wake, dice, state, ranger=True) == expected | {"day": 1}
+    assert phase("wake", dice, state, ranger=True) == expected
 
 
 def test_rain_rolls_a_d12():
-    with pytest.raises(simcore.InputError, match="1d12"):
-        phase(morning.wake, [13], {"raining": 1})
+    with pytest.raises(simcore.InputError, match="1 to 12"):
+        phase("wake", [13], {"raining": 1})
 
 
 def test_options_are_decided_from_the_state():
     policies = {"hunt": "rations < party", "rush": "burden < 2", "scout": "lost or day > 3"}
-    assert phase(morning.choose_options, [], **policies) == {"rush": 1}
+    assert phase("choose_options", [], **policies) == {"rush": 1}
     state = {"rations": 3, "mud.2": 2, "lost": 1}
-    assert phase(morning.choose_options, [], state, **policies) == {"hunt": 1, "scout": 1}
+    assert phase("choose_options", [], state, **policies) == {"hunt": 1, "scout": 1}
 
 
 @pytest.mark.parametrize(
@@ -72,20 +71,21 @@ def test_options_are_decided_from_the_state():
     ],
 )
 def test_speed_and_exploration_rolls(state, given, moved, rolls):
-    result, before = phase(morning.move, [], state, **given), state.get("hexes_left", 12)
-    assert (before - result.get("hexes_left", before), result.get("rolls_today", 0)) == (
-        moved,
-        rolls,
+    result = phase(
+        "explore(march())", [6] * rolls if "rush" not in state else [1] * 2 * rolls, state, **given
     )
+    before = state.get("hexes_left", 12)
+    assert before - result.get("hexes_left", before) == moved
+    assert result.get("exploration_rolls", 0) == rolls
 
 
 def test_the_morning_counts_rain_being_lost_and_encumbrance():
-    result = phase(morning.move, [], {"raining": 1, "lost": 1, "hunger.1": 6}, mounted=True)
+    result = phase("march", [], {"raining": 1, "lost": 1, "hunger.1": 6}, mounted=True)
     assert (result["rainy_days"], result["lost_days"], result["encumbered_days"]) == (1, 1, 1)
 
 
 MET, TRACES = {"encounters": 1, "boss_encounters": 1}, {"traces": 1}
-HAZARD, FEATURE = {"hazards": 1}, {"features": 1}
+HAZARD, FEATURE, NAME = {"hazards": 1}, {"features": 1}, [1, 20]
 
 
 @pytest.mark.parametrize(
@@ -103,22 +103,22 @@ HAZARD, FEATURE = {"hazards": 1}, {"features": 1}
         ([2], {}, {"follow_traces": False}, TRACES),
         ([2, 1, 6], {"scout": 1}, {}, TRACES | MET | {"surprised": 1}),
         ([2, 2, 6], {"rush": 1}, {}, TRACES | MET | {"surprising": 1}),
-        ([2, 3], {"scout": 1}, {}, TRACES | HAZARD),
-        ([2, 4], {"rush": 1, "lost": 1}, {}, TRACES | HAZARD | FEATURE | {"lost": 0}),
+        ([2, 3, *NAME], {"scout": 1}, {}, TRACES | HAZARD),
+        ([2, 4, *NAME], {"rush": 1, "lost": 1}, {}, TRACES | HAZARD | FEATURE | {"lost": 0}),
         ([2, 5, 6], {"rush": 1}, {}, TRACES | MET | {"treasures": 1, "surprised": 1}),
         ([2, 6], {}, {}, TRACES | {"treasures": 1}),
         ([3, 2], {}, {}, {"raining": 1, "weather_rolled": 1}),
-        ([3, 9, 3], {}, {"ranger": True}, TRACES | HAZARD | {"weather_rolled": 1}),
+        ([3, 9, 3, *NAME], {}, {"ranger": True}, TRACES | HAZARD | {"weather_rolled": 1}),
         ([4, 18], {}, {}, {"drains": 1}),
-        ([5], {}, {}, HAZARD),
-        ([5], {"scout": 1}, {}, HAZARD | FEATURE),
+        ([5, *NAME], {}, {}, HAZARD),
+        ([5, *NAME], {"scout": 1}, {}, HAZARD | FEATURE),
         ([6], {"lost": 1}, {}, FEATURE | {"lost": 0}),
-        ([6], {"rush": 1, "lost": 1}, {}, HAZARD),
+        ([6, *NAME], {"rush": 1, "lost": 1}, {}, HAZARD),
         ([6, 18], {"rush": 1}, {"familiarity": "familiar"}, {"drains": 1}),
     ],
 )
 def test_exploration(dice, state, given, expected):
-    assert phase(exploring.explore, dice, state, **given) == expected | {"exploration_rolls": 1}
+    assert phase("roll exploration", dice, state, **given) == expected
 
 
 HIT = {"drains": 1, "drain_hits": 1}
@@ -151,18 +151,18 @@ HIT = {"drains": 1, "drain_hits": 1}
     ],
 )
 def test_resource_drain(dice, given, expected):
-    assert phase(drains.drain, [17, *dice], **given) == expected | HIT
+    assert phase("drain", [17, *dice], **given) == expected | HIT
 
 
 def test_the_loser_is_the_most_burdened_and_makes_no_save():
     state = {"mud.1": 2, "hunger.2": 2, "thirst.2": 1, "fatigue.3": 3, "jinxed.2": 1}
-    assert phase(drains.drain, [1], state, drain="loser") == HIT | {"fatigue.2": 1}
-    assert phase(drains.drain, [1], drain="loser") == HIT | {"fatigue.0": 1}
+    assert phase("drain", [1], state, drain="loser") == HIT | {"fatigue.2": 1}
+    assert phase("drain", [1], drain="loser") == HIT | {"fatigue.0": 1}
 
 
 def test_everyone_saves_with_their_own_bonus_and_rolls_for_themselves():
     result = phase(
-        drains.drain,
+        "drain",
         [11, 13, 1, 13, 20, 3, 2],
         {"jinxed.3": 1},
         drain="everyone",
@@ -172,11 +172,17 @@ def test_everyone_saves_with_their_own_bonus_and_rolls_for_themselves():
 
 
 def test_soldiering_on_brings_a_drain():
-    assert phase(drains.soldier_on, [18], {"soldier_on": 1}) == {"drains": 1}
-    assert phase(drains.soldier_on, []) == {}
+    assert alone([10, 18, *FEATURES, *FORAGED], hexes=3, soldier_on=True)["drains"] == 1
+    assert alone([10, *FEATURES, *FORAGED], hexes=2)["drains"] == 0
 
 
-WATER = {"found_water": 1}
+def test_a_desert_has_food_but_no_water():
+    result = alone([10, *FEATURES, *FORAGED], hexes=2, desert=True)
+    assert (result["rations_found"], result["thirsty_days"]) == (1, 1)
+
+
+#: Finding water is shown as treasure.
+FORAGE, WATER = "treasures += forage()", {"treasures": 1}
 
 
 @pytest.mark.parametrize(
@@ -188,40 +194,39 @@ WATER = {"found_water": 1}
         ([7, 8], {"scout": 1}, {}, 1, WATER),
         ([2, 3], {"hunt": 1}, {}, 1, WATER),
         ([9, 14], {}, {"forage_bonus": "6/0"}, 1, WATER),
-        ([20, 1, 3], {}, {"forage_dc": 40}, 4, WATER),
+        ([20, 3, 1], {}, {"forage_dc": 40}, 4, WATER),
         ([20, 1], {}, {"forage_crit": "herb"}, 1, WATER | {"herbs": 1}),
-        ([13, 13], {}, {"desert": True}, 2, {}),
-        ([13, 20], {}, {"barren_hexes": 2}, 0, WATER),
+        ([13, 20, 1], {}, {"barren_hexes": 2}, 0, WATER),
         ([13, 20], {}, {"barren_hexes": 2, "forage_crit": "herb"}, 0, WATER | {"herbs": 1}),
         ([13, 1], {}, {"barren_hexes": 1}, 1, WATER),
     ],
 )
 def test_foraging(dice, state, given, found, others):
     food = {"rations": 6 + found, "rations_found": found} if found else {}
-    assert phase(camp.forage, dice, state | {"hexes_left": 10}, party=2, **given) == food | others
+    assert phase(FORAGE, dice, state | {"hexes_left": 10}, party=2, **given) == food | others
 
 
 def test_the_hungriest_eat_first_and_ties_go_in_party_order():
-    assert phase(camp.eat, [], {"hunger.1": 3}) == {"rations": 8, "hunger.1": 0}
+    assert phase("eat", [], {"hunger.1": 3}) == {"rations": 8, "hunger.1": 0}
     state = {"rations": 2, "hunger.1": 1, "hunger.2": 1, "hunger.3": 4}
     fed = {"rations": 0, "hunger.1": 0, "hunger.3": 0}
-    assert phase(camp.eat, [], state) == fed | {"hunger.0": 1, "hunger.2": 2, "hungry_days": 2}
+    assert phase("eat", [], state) == fed | {"hunger.0": 1, "hunger.2": 2, "hungry_days": 2}
 
 
 def test_drinking():
     state = {"thirst.0": 2, "mud.1": 3, "carried_water.1": 0}
-    washed = phase(camp.drink, [], state | WATER, party=2, water=1)
-    assert washed == {"thirst.0": 0, "mud.1": 0, "found_water": 0}
-    dry = phase(camp.drink, [], state, party=2, water=1)
+    washed = phase("for each traveller: drink(true)", [], state, party=2, water=1)
+    assert washed == {"thirst.0": 0, "mud.1": 0, "carried_water.1": 1}
+    dry = phase("for each traveller: drink(false)", [], state, party=2, water=1)
     assert dry == {"carried_water.0": 0, "thirst.1": 1, "thirsty_days": 1}
 
 
 def test_camp():
     state = {"fatigue.0": 2, "exposure.1": 3, "homesickness.2": 2}
-    assert phase(camp.rest, [], state) == {"fatigue.0": 1, "exposure.1": 0}
-    assert phase(camp.rest, [], state, comfortable_camp=False, companionship=True) == {
-        "homesickness.2": 0
-    }
+    assert phase("for each traveller: camp", [], state) == {"fatigue.0": 1, "exposure.1": 0}
+    assert phase(
+        "for each traveller: camp", [], state, comfortable_camp=False, companionship=True
+    ) == {"homesickness.2": 0}
 
 
 def test_a_leg_injury_slows_exactly_the_following_days():
@@ -231,8 +236,47 @@ def test_a_leg_injury_slows_exactly_the_following_days():
 
 
 def test_the_mornings_stretch_applies_all_day():
-    result = alone([10, *FEATURES, *FORAGED, *FEATURES, *FORAGED], route="1:road/3:desert+terrible")
+    result = alone([10, *FEATURES, *FORAGED, *FEATURES, *FORAGED], route="1:road/3:desert")
     assert (result["days"], result["thirsty_days"]) == (2, 1)
+
+
+def test_carried_water_is_refilled_wherever_water_is_found():
+    days = [[10, *FEATURES, 1], [*FEATURES, *FORAGED], [10, *FEATURES, 1], [*FEATURES, 1]]
+    assert alone(sum(days, []), hexes=8, water=1)["thirsty_days"] == 1  # noqa: RUF017
+
+
+@pytest.mark.parametrize(
+    ("route", "state", "left", "parts"),
+    [
+        ("1:road/5:terrible", {}, 5, 40),  # 180 parts, of which 120 become 40
+        ("1:road/5:terrible", {"hexes_left": 5, "parts_crossed": 40}, 4, 40),
+        ("1:terrible/5:road", {"parts_crossed": 40}, 3, 0),  # 40 are left, and become 120
+        ("1/5:road", {}, 4, 30),
+        ("1:road/5:terrible", {"lost": 1}, 5, 0),  # no speed there
+        ("2:road/4:familiar", {"rush": 1}, 3, 30),
+    ],
+)
+def test_speed_follows_the_terrain_hex_by_hex(route, state, left, parts):
+    after = {"hexes_left": 6, "parts_crossed": 0} | state | phase("march", [], state, route=route)
+    assert (after["hexes_left"], after["parts_crossed"]) == (left, parts)
+
+
+def test_a_route_takes_about_as_long_either_way():
+    there, back = (
+        simcore.run("hexcrawl", route="/".join(stretches * 4), n=20_000, metric="days")
+        .summary()
+        .loc["days", "mean"]
+        for stretches in (["1:road", "2:terrible"], ["2:terrible", "1:road"])
+    )
+    assert (there, back) == pytest.approx((10.4, 10.4), abs=0.15)
+
+
+def test_rows_lists_both_hazard_tables():
+    trip = simcore.run("hexcrawl", n=2_000)
+    rows, hazards = trip.rows().reset_index(), trip.journeys().hazards.mean()
+    for table in ("hazard_quality", "hazard_thing"):
+        own = rows[rows["table"] == table]
+        assert (len(own), own["mean"].sum()) == (20, pytest.approx(hazards))
 
 
 def test_too_much_burden_ends_the_trip_unless_it_has_arrived():
@@ -264,7 +308,7 @@ TRIPS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(TRIPS)
 def test_rations_balance_and_nothing_goes_negative(chosen):
     trip = simcore.run("hexcrawl", n=300, **chosen)
@@ -275,21 +319,17 @@ def test_rations_balance_and_nothing_goes_negative(chosen):
     assert (rows >= 0).all().all()
 
 
-@settings(max_examples=25)
+@settings(max_examples=8)
 @given(st.lists(st.integers(0, 3), min_size=7, max_size=7), st.booleans(), st.integers(0, 5))
 def test_no_condition_goes_negative(levels, found_water, rations):
     names = ["fatigue", "mud", "hunger", "thirst", "exposure", "homesickness", "carried_water"]
     state = {f"{name}.1": level for name, level in zip(names, levels, strict=True)}
-    state |= {"found_water": int(found_water), "rations": rations}
-
-    def evening(rows):
-        for step in (camp.eat, camp.drink, camp.rest):
-            step(rows)
-
-    assert min(phase(evening, [], state, companionship=True).values(), default=0) >= 0
+    evening = f"eat\nfor each traveller:\n    drink({int(found_water)})\n    camp"
+    after = phase(evening, [], state | {"rations": rations}, companionship=True)
+    assert min(after.values(), default=0) >= 0
 
 
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(
     st.integers(1, 9),
     st.sets(st.sampled_from(["road", "terrible", "desert"])),

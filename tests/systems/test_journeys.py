@@ -2,11 +2,9 @@
 
 import numpy as np
 import pytest
-from simcore.systems.journeys import checks, events, legs
 
 import simcore
-from simcore.dice import parse_dice
-from tests.helpers import changes, scripted
+from tests.helpers import changes, house, scripted
 
 QUIET_LEG = [10, 10, 10]
 
@@ -20,24 +18,26 @@ def phase(rule, dice, state=None, **settings):
 
 
 def rolling(table):
-    return lambda rows: events.roll_on(rows, table)
+    return f"roll {table}"
 
 
-def ways(skill, *grades):
-    dice = parse_dice("3d6")
-    graded = checks.CHECK.outcomes(np.array(dice.totals), skill)
-    return int(np.array(dice.ways)[np.isin(graded, grades)].sum())
+def ways(skills, test):
+    """Of the 216, for each skill."""
+    rules = house(f'tallies = ["met"]\n[rules]\njourney = "met += grade(3d6, skill - 10) {test}"')
+    asked = {"skill": [skill + 10 for skill in skills], "metric": "met", "exact": True}
+    return [
+        round(216 * m, 6) for m in simcore.sweep("journeys", rules=rules, **asked).summary()["mean"]
+    ]
 
 
 def test_success_odds_match_the_published_table():
-    successes = [ways(skill, checks.CRITICAL_SUCCESS, checks.SUCCESS) for skill in range(3, 17)]
+    successes = ways(range(3, 17), "<= success")
     assert successes == [4, 4, 10, 20, 35, 56, 81, 108, 135, 160, 181, 196, 206, 212]
 
 
 def test_critical_odds():
-    assert [ways(s, checks.CRITICAL_SUCCESS) for s in (-9, 14, 15, 16, 30)] == [4, 4, 10, 20, 20]
-    botches = [ways(s, checks.CRITICAL_FAILURE) for s in (-9, 3, 6, 7, 15, 16, 30)]
-    assert botches == [212, 56, 10, 4, 4, 1, 1]
+    assert ways((-9, 14, 15, 16, 30), "== critical_success") == [4, 4, 10, 20, 20]
+    assert ways((-9, 3, 6, 7, 15, 16, 30), "== critical_failure") == [212, 56, 10, 4, 4, 1, 1]
 
 
 MISHAP, GAIN = {"mishaps": 1}, {"opportunities": 1}
@@ -54,9 +54,13 @@ ROWS = [
     ("astounding_survival", [2], {"next_navigation": 2}),
     ("astounding_survival", [3], {"survival_waived": 1}),
     *[
-        (table, [roll], change)
+        (table, dice, change)
         for table in ("brilliant_navigation", "astounding_survival")
-        for roll, change in [(4, {"peril": 4}), (5, {"event_rerolls": 1}), (6, {"events_owed": 1})]
+        for dice, change in [
+            ([4], {"peril": 4}),
+            ([5], {"event_rerolls": 1}),
+            ([6, 13], {"side_adventures": 1}),
+        ]
     ],
     ("getting_lost", [1], {"delay": 2}),
     ("getting_lost", [2], {"obstacles": 1}),
@@ -124,14 +128,14 @@ BOTCH = {"critical_failures": 1, "streak": 1, "critical_streak": 1}
 @pytest.mark.parametrize(
     ("rule", "dice", "expected"),
     [
-        (legs.navigate, [11], {}),
-        (legs.navigate, [12], {"navigation_failures": 1, "delay": 1}),
-        (legs.navigate, [4, 5], {"critical_successes": 1, "delay": -1, "event_rerolls": 1}),
-        (legs.navigate, [17, 4], BOTCH | {"navigation_failures": 1, "dungeons": 1}),
-        (legs.survive, [11], {}),
-        (legs.survive, [12], {"survival_failures": 1, "next_event": 2}),
-        (legs.survive, [4, 5], {"critical_successes": 1, "next_event": -2, "event_rerolls": 1}),
-        (legs.survive, [17, 1], BOTCH | {"survival_failures": 1, "hazards": 1}),
+        ("navigate", [11], {}),
+        ("navigate", [12], {"navigation_failures": 1, "delay": 1}),
+        ("navigate", [4, 5], {"critical_successes": 1, "delay": -1, "event_rerolls": 1}),
+        ("navigate", [17, 4], BOTCH | {"navigation_failures": 1, "dungeons": 1}),
+        ("survive", [11], {}),
+        ("survive", [12], {"survival_failures": 1, "next_event": 2}),
+        ("survive", [4, 5], {"critical_successes": 1, "next_event": -2, "event_rerolls": 1}),
+        ("survive", [17, 1], BOTCH | {"survival_failures": 1, "hazards": 1}),
     ],
 )
 def test_the_four_outcomes_of_a_check(rule, dice, expected):
@@ -141,13 +145,13 @@ def test_the_four_outcomes_of_a_check(rule, dice, expected):
 @pytest.mark.parametrize(
     ("rule", "state", "settings", "needs"),
     [
-        (legs.navigate, {}, {"navigation": 12}, 9),
-        (legs.navigate, {"next_navigation": 4}, {}, 15),
-        (legs.navigate, {"navigation_waived": 1}, {}, 14),
-        (legs.navigate, {}, {"equipped": False}, 8),
-        (legs.navigate, {"navigation_waived": 1}, {"equipped": False}, 11),
-        (legs.navigate, {"survival_waived": 1}, {"supply_penalty": 2}, 11),
-        (legs.survive, {"next_survival": 2}, {"supply_penalty": 3, "survival": 13}, 9),
+        ("navigate", {}, {"navigation": 12}, 9),
+        ("navigate", {"next_navigation": 4}, {}, 15),
+        ("navigate", {"navigation_waived": 1}, {}, 14),
+        ("navigate", {}, {"equipped": False}, 8),
+        ("navigate", {"navigation_waived": 1}, {"equipped": False}, 11),
+        ("navigate", {"survival_waived": 1}, {"supply_penalty": 2}, 11),
+        ("survive", {"next_survival": 2}, {"supply_penalty": 3, "survival": 13}, 9),
     ],
 )
 def test_effective_skill(rule, state, settings, needs):
@@ -157,18 +161,18 @@ def test_effective_skill(rule, state, settings, needs):
 
 
 def test_a_bonus_is_spent_before_the_effect_adds_a_new_one():
-    assert phase(legs.navigate, [3, 1], {"next_navigation": 2})["next_navigation"] == 4
+    assert phase("navigate", [3, 1], {"next_navigation": 2})["next_navigation"] == 4
 
 
 def test_a_critical_failure_can_add_the_cost_of_a_failure():
-    assert phase(legs.navigate, [18, 1], critical_adds_failure=True)["delay"] == 3
-    assert phase(legs.survive, [18, 4], critical_adds_failure=True)["next_event"] == 7
+    assert phase("navigate", [18, 1], critical_adds_failure=True)["delay"] == 3
+    assert phase("survive", [18, 4], critical_adds_failure=True)["next_event"] == 7
 
 
 def test_knock_on_criticals_are_those_that_the_starting_peril_would_have_spared():
     risen = {"peril": 9}
-    assert phase(legs.navigate, [15, 4], risen)["knock_on_criticals"] == 1
-    assert "knock_on_criticals" not in phase(legs.navigate, [17, 4], risen)
+    assert phase("navigate", [15, 4], risen)["knock_on_criticals"] == 1
+    assert "knock_on_criticals" not in phase("navigate", [17, 4], risen)
 
 
 def test_the_cut_loop_lets_only_mishaps_raise_peril():
@@ -177,7 +181,7 @@ def test_the_cut_loop_lets_only_mishaps_raise_peril():
 
 
 def test_an_event_takes_its_modifier_and_clears_it():
-    assert phase(events.event, [7], {"next_event": 2}) == {"next_event": 0, "side_adventures": 1}
+    assert phase("event", [7], {"next_event": 2}) == {"next_event": 0, "side_adventures": 1}
 
 
 def test_an_extra_event_comes_at_once_at_minus_four_and_leaves_next_event_alone():
@@ -190,12 +194,12 @@ def test_an_extra_event_comes_at_once_at_minus_four_and_leaves_next_event_alone(
     [("weigh", [4, 1], 1), ("weigh", [4, 3], 0), ("always", [10, 7], 1), ("never", [2, 1], 0)],
 )
 def test_risky_opportunity(risky, dice, taken):
-    result = phase(events.risky_opportunity, dice, {"rerolls": 1}, risky=risky)
+    result = phase("risky_opportunity", dice, {"rerolls": 1}, risky=risky)
     assert result.get("mishaps", 0) == result.get("opportunities", 0) == taken
 
 
 def test_the_risky_mishap_comes_before_the_opportunity():
-    assert phase(events.risky_opportunity, [6, 9], peril=1, risky="always").get("peril", 1) == 1
+    assert phase("risky_opportunity", [6, 9], peril=1, risky="always").get("peril", 1) == 1
 
 
 SPENT = {"rerolls": 1, "rerolls_spent": 1}
@@ -204,17 +208,17 @@ SPENT = {"rerolls": 1, "rerolls_spent": 1}
 @pytest.mark.parametrize(
     ("rule", "dice", "settings", "expected"),
     [
-        (legs.navigate, [12, 11], {}, SPENT),
-        (legs.navigate, [18, 12], {}, SPENT | {"navigation_failures": 1, "delay": 1}),
-        (legs.navigate, [12], {"reroll_at": -2}, {"navigation_failures": 1, "delay": 1}),
-        (legs.navigate, [11], {"reroll_at": 3}, {}),
+        ("navigate", [12, 11], {}, SPENT),
+        ("navigate", [18, 12], {}, SPENT | {"navigation_failures": 1, "delay": 1}),
+        ("navigate", [12], {"reroll_at": -2}, {"navigation_failures": 1, "delay": 1}),
+        ("navigate", [11], {"reroll_at": 3}, {}),
         (rolling("true_peril"), [16, 13], {}, SPENT | {"peril": 4}),
         (rolling("true_peril"), [10, 6], {"reroll_at": 0}, SPENT | {"peril": 2}),
         (rolling("threats"), [5], {"reroll_at": 0}, {"wards": 1}),
         (rolling("region"), [18], {"reroll_at": 0}, {"region_false": 1}),
-        (events.choice_of_mishaps, [10, 4, 2], {}, SPENT | MISHAP | {"obstacles": 1}),
-        (events.choice_of_mishaps, [4, 8, 12], {}, SPENT | MISHAP | {"hazards": 1}),
-        (events.choice_of_mishaps, [2, 4], {"reroll_at": -2}, MISHAP | {"obstacles": 1}),
+        ("choice_of_mishaps", [10, 4, 2], {}, SPENT | MISHAP | {"obstacles": 1}),
+        ("choice_of_mishaps", [4, 8, 12], {}, SPENT | MISHAP | {"hazards": 1}),
+        ("choice_of_mishaps", [2, 4], {"reroll_at": -2}, MISHAP | {"obstacles": 1}),
     ],
 )
 def test_research_rerolls(rule, dice, settings, expected):
@@ -223,7 +227,7 @@ def test_research_rerolls(rule, dice, settings, expected):
 
 def test_an_event_reroll_is_used_first_and_no_research_reroll_follows():
     state = {"event_rerolls": 1, "rerolls": 1, "next_event": 2}
-    result = phase(events.event, [11, 11, 2, 2], state, reroll_at=-2)
+    result = phase("event", [11, 11, 2, 2], state, reroll_at=-2)
     assert result == MISHAP | {"obstacles": 1, "event_rerolls": 0, "next_event": 0}
 
 
@@ -249,8 +253,8 @@ def test_botches_add_four_each_to_the_region_roll():
     [
         ([7], {"base_time": 42}, 7 * 12),
         ([7], {"base_time": 43}, 7 * 24),
-        ([7, 10, 2, 13], {"bargain": 14}, 4 * 12),
-        ([2, 3, 1, 18], {"bargain": 14}, 12),
+        ([7, 2, 10, 13], {"bargain": 14}, 4 * 12),
+        ([2, 1, 3, 18], {"bargain": 14}, 12),
     ],
 )
 def test_passage(dice, settings, cost):
@@ -308,3 +312,60 @@ def test_live_legs_follow_the_current_peril_up_to_the_cut_off():
 def test_hand_worked_odds_of_the_true_peril():
     chances = simcore.run("journeys", distance="here", exact=True).distribution("start_peril")
     assert list(chances * 216) == pytest.approx([10, 46, 104, 46, 10])
+
+
+def test_time_in_a_dungeon_is_a_delay():
+    assert phase("roll getting_lost", [4], dungeon_time=3) == {"dungeons": 1, "delay": 3}
+
+
+@pytest.mark.parametrize(
+    ("distance", "legs", "time", "days"),
+    [("nearby", 1, 15, 7.5), ("far", 1, 8, 8), ("very_far", 2, 2, 14)],
+)
+def test_planned_days_are_days_at_any_distance_and_a_delay_is_a_unit(distance, legs, time, days):
+    late = [10, 14, 10, 10, *QUIET_LEG * (legs - 1)]
+    result = trip(late, peril=1, distance=distance, planned_days=7)
+    assert (result["time"], result["days"]) == (time, days)
+
+
+@pytest.mark.parametrize(("days", "cost"), [(7, 7 * 12), (7.5, 7 * 24)])
+def test_passage_is_doubled_by_planned_days(days, cost):
+    assert trip([7, 10], passage=True, distance="here", planned_days=days)["passage_cost"] == cost
+
+
+def test_the_planned_time_cannot_be_given_twice():
+    with pytest.raises(simcore.InputError, match="base_time is given too"):
+        simcore.run("journeys", planned_days=3, base_time=3)
+
+
+def test_those_with_the_highest_skill_of_either_kind_do_the_research():
+    # The third at 14 and 13 by lore; then the first, who wins the tie, at 12 twice.
+    skills = {"research_skill": "15/15/9/10", "area_knowledge": "15/9/17/9"}
+    result = trip([10, 9, 6, 6, 10], research=2, researchers=2, distance="here", **skills)
+    assert result["rerolls_earned"] == 2 + 2 + 3 + 3
+
+
+def test_stages_add_up_each_in_its_own_units():
+    first = [13, 14, 10, 10]  # Peril 2 and one leg, off course
+    second = [6, 10, 10, 13, 6, 6, *QUIET_LEG]  # Peril 2, and then 4
+    third = [3, *QUIET_LEG]
+    result = trip([*first, *second, *third], peril="1/3/3", distance="nearby/far/far")
+    assert [result[name] for name in ("legs", "delay", "time", "days")] == [4, 1, 5, 4]
+    assert [result[f"{when}_peril"] for when in ("start", "peak", "final")] == [2, 4, 1]
+
+
+def test_only_research_rerolls_are_handed_on_and_research_is_done_once():
+    first = [9, 10, 3, 5, 10, 10]  # two re-rolls, and an Event re-roll that goes unused
+    second = [10, 14, 10, 10, 13, 13, 2, 2]
+    result = trip([*first, *second], peril="1/1", research=1)
+    assert [result[name] for name in ("rerolls_spent", "mishaps", "time")] == [2, 1, 3]
+
+
+def test_stages_must_agree_in_number():
+    with pytest.raises(simcore.InputError, match="3 stages"):
+        simcore.run("journeys", peril="1/2/3", distance="far/here")
+
+
+def test_hand_worked_odds_of_two_stages():
+    trip = simcore.run("journeys", distance="here", peril="3/3", exact=True, metric="peak_peril")
+    assert trip.chance("peak_peril <= 3") == pytest.approx((160 / 216) ** 2)
