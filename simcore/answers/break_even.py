@@ -11,8 +11,8 @@ from simcore.analysis.crossings import Crossing, crossings
 from simcore.analysis.pairing import Pairing
 from simcore.analysis.summary import Estimates
 from simcore.answers.pairings import Pairings
-from simcore.charts.chart import Axis, Chart, Charts
-from simcore.charts.grids import line_panels
+from simcore.charts.chart import Axis, Chart, Charts, LinePanel
+from simcore.charts.grids import compared
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import spelled
 from simcore.views.blocks import Block, Heading, Listing, Words, sentences, when
@@ -33,10 +33,10 @@ class BreakEven(Pairings):
     @cached_property
     def _along(self) -> Side:
         """The setting along which differences are followed: the longest run of numbers."""
-        side = max(self._sides, key=lambda side: (_is_numeric(side), len(side.values)))
+        side = max(self._sides, key=lambda side: (side.is_numeric, len(side.values)))
         return (
             replace(side, values=sorted(side.values, key=lambda value: float(str(value))))
-            if _is_numeric(side)
+            if side.is_numeric
             else side
         )
 
@@ -52,7 +52,7 @@ class BreakEven(Pairings):
         return [(dict(zip(others, key, strict=True)), places) for key, places in lines.items()]
 
     def _crossings(self, changes: Estimates) -> list[Crossing]:
-        values = self._along.values if _is_numeric(self._along) else range(len(self._along.values))
+        values = self._along.values if self._along.is_numeric else range(len(self._along.values))
         return crossings(np.array(values, float), changes)
 
     def _course(self, measure: Measure, changes: Estimates) -> str:
@@ -80,7 +80,7 @@ class BreakEven(Pairings):
         between = (
             f"between {along.name} {along.words[crossing.before]} and {along.words[crossing.after]}"
         )
-        return between + f" (at about {number(round(crossing.at, 1))})" * _is_numeric(along)
+        return between + f" (at about {number(round(crossing.at, 1))})" * along.is_numeric
 
     def _verdict_on(self, variant: str) -> str:
         said, unmoved = [], []
@@ -160,17 +160,16 @@ class BreakEven(Pairings):
         for measure in measures:
             changes = _changes([cells[v][p] for v, _, places in lines for p in places], measure)
             y = Axis(f"change in {subject(measure)}", measure.is_share, marks=[(0, "")])
-            (panel,) = line_panels([Side("", names), self._along], changes, y)
-            evens = self._crossings(changes) if len(lines) == 1 else []
+            (panel,) = compared([Side("", names), self._along], changes, y)
+            evens = (
+                self._crossings(changes) if len(lines) == 1 and isinstance(panel, LinePanel) else []
+            )
             marks = [(crossing.at, "breaks even") for crossing in evens]
             panels.append(replace(panel, x=replace(panel.x, marks=marks)))
         what = self._label(next(iter(cells))) if len(cells) == 1 else "each change"
         title = f"The effect of {what}, by {spaced(self._along.name)}"
-        return Chart(title, panels, caption=self._caption)
-
-
-def _is_numeric(side: Side) -> bool:
-    return all(type(value) in (int, float) for value in side.values)
+        is_short = len(lines) == 1 and not isinstance(panels[0], LinePanel)
+        return Chart(title, panels, (5.6, 1.7 if is_short else 3.7), caption=self._caption)
 
 
 def _changes(pairings: Sequence[Pairing], measure: Measure) -> Estimates:

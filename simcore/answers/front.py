@@ -107,7 +107,7 @@ class Front(Candidates):
         unsure = np.count_nonzero(~reliable(self.trade.arrival))
         return sentences(
             *when(meanings, f"Figures are means: {listed(meanings)}."),
-            *when(unsure, f"{unsure} policies are left out because too many parties never arrive."),
+            *when(unsure, f"Policies left out because too many parties never arrive: {unsure}."),
             SURVIVORS * some_fail(self.trade.arrival[self._front].min()),
             "Of policies that are nearly alike, the simplest is shown; --format csv has them all.",
             self.folded_words,

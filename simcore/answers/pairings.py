@@ -141,7 +141,10 @@ class Pairings(Study):
         """What clearly happens to a variant's verdict under one other reading."""
         usual, said, named = self._cells[variant], [], []
         turns = list(map(turns_of_pairing, usual, others))
+        is_sliver = all(pairing.arrival[2] > RELIABLE for pairing in (*usual, *others))
         for measure in self._shown:
+            if is_sliver and measure.name == ARRIVED:
+                continue
             if places := [p for p, turn in enumerate(turns) if turn[measure.name].is_clear]:
                 kinds = [turns[place][measure.name] for place in places]
                 place = places[kinds.index(Turn.REVERSES) if Turn.REVERSES in kinds else 0]

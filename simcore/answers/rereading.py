@@ -13,7 +13,7 @@ from simcore.analysis.summary import Estimates
 from simcore.answers.figures import Figures
 from simcore.answers.result import Columns, Study, plain_column
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
-from simcore.charts.grids import line_panels
+from simcore.charts.grids import compared
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import spelled
 from simcore.engine.studies import Reading
@@ -22,9 +22,9 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.views import readings
 from simcore.views.blocks import Block, Heading, Listing, sentences, when
-from simcore.views.caveats import SURVIVORS, beside, cells, whiskers, widest
+from simcore.views.caveats import SURVIVORS, beside, cells, some_fail, whiskers, widest
 from simcore.views.differences import subject
-from simcore.views.rounding import figure, spaced
+from simcore.views.rounding import figure, percent, spaced
 from simcore.views.sides import Side, labels, sides_of
 from simcore.views.words import measure_words
 
@@ -126,10 +126,11 @@ class Rereading(Study):
     def _caveats(self, name: Callable[[Reading], str], shown: list[tuple[Reading, Figures]]) -> str:
         idle = [name(r) for r, figures in self._all if (r, figures) not in shown]
         sampled = [name(r) for r, f in self._all if self.is_exact and not f.is_exact]
+        least = min(figures.answers.arrival.min() for _, figures in self._all)
         return sentences(
             *when(idle, f"Left out, since they make no clear difference: {'; '.join(idle)}."),
             *when(sampled, f"Too big to solve, and so sampled: {'; '.join(sampled)}."),
-            SURVIVORS * any(figures.any_fail for _, figures in self._all),
+            *when(some_fail(least), f"As few as {percent(least)} arrive.", SURVIVORS),
         )
 
     @property
@@ -167,7 +168,7 @@ class Rereading(Study):
             means = _end_to_end([figures.mean(measure) for _, figures in drawn])
             axis = Axis(measure_words(self.request.rulebook, measure), measure.is_share)
             if self._sides:
-                panels += line_panels([Side("reading", names), *self._sides], means, axis)
+                panels += compared([Side("reading", names), *self._sides], means, axis)
             else:
                 texts = [cells(f.answers_for(measure), measure)[0] for _, f in drawn]
                 panels.append(BarPanel(names, {"": means}, texts, x=axis))

@@ -15,7 +15,7 @@ from simcore.tables.table import Table
 from simcore.views.blocks import Block, Listing, when
 from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import figure, interval, listed, percent, spaced
-from simcore.views.words import noun
+from simcore.views.words import formula_words, noun
 
 
 class Tuned(Study):
@@ -135,7 +135,7 @@ class Tuned(Study):
             for old, new in self._tables
         ]
         size = (7.0, 1.2 + 0.4 * max(len(panel.names) for panel in panels))
-        title = f"Tuning the {self._names} table{'s' * (not is_one)}"
+        title = f"Tuning the {formula_words(self._names)} table{'s' * (not is_one)}"
         return Chart(title, panels, size, caption=self._outcome(), is_faceted=True)
 
 

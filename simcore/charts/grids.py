@@ -1,6 +1,7 @@
 """Charts of a figure across a sweep."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,11 +14,11 @@ from simcore.engine.settings import plain
 from simcore.errors import InputError
 from simcore.views.blocks import sentences, when
 from simcore.views.caveats import SURVIVORS, cells, some_fail, whiskers, widest
-from simcore.views.rounding import listed, number, percent, rough, shortened, spaced
+from simcore.views.rounding import figure, listed, number, percent, rough, shortened, spaced
 from simcore.views.sides import Side, facets, scenario_words
 from simcore.views.words import measure_words, titled
 
-_MOST_PANELS, MOST_LINES, _MOST_TICKS, _MOST_BARS = 9, 12, 14, 40
+_MOST_PANELS, MOST_LINES, _MOST_TICKS, _MOST_BARS, _MOST_SETS = 9, 12, 14, 40, 3
 #: A rate whose lowest value is this share of its highest makes flat lines.
 _FLAT = 0.6
 
@@ -84,7 +85,7 @@ def line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePan
     key, across = sides[:2] if len(sides) > 1 else (Side("", [""]), sides[0])
     if len(key.values) > MOST_LINES:
         raise InputError(f"a chart can hold {MOST_LINES} lines. Sweep fewer values of {key.name}.")
-    if all(type(plain(value)) in (int, float) for value in across.values):
+    if across.is_numeric:
         at, x = (
             np.array(list(map(plain, across.values)), float),
             Axis(spaced(across.name), is_whole=True),
@@ -100,6 +101,21 @@ def line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePan
         drawn = [Line(shortened(name, 66), at[order], mean.at(row[order])) for name, row in rows]
         panels.append(LinePanel(drawn, spaced(key.name), x=x, y=y, title=facet))
     return panels
+
+
+def compared(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[BarPanel] | list[LinePanel]:
+    """Lines along the second side, or bars where it is a few choices, with nothing between them."""
+    key, across, *more = sides
+    if more or across.is_numeric or len(across.values) > _MOST_SETS:
+        return line_panels(sides, mean, y)
+    ((_, places),) = facets(sides)
+    names, sets = key.words, [f"{spaced(across.name)}: {word}" for word in across.words]
+    if len(names) == 1:
+        names, sets, places = sets, [""], places.T
+    sign = "+" * bool(y.marks)
+    texts = [", ".join(figure(mean[place], y.is_share, sign) for place in row) for row in places]
+    bars = dict(zip(sets, map(mean.at, places.T), strict=True))
+    return [BarPanel(names, bars, texts, x=replace(y, marks=()))]
 
 
 def lines(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:

@@ -128,7 +128,7 @@ def table_rows(rulebook: Rulebook, rates: Mapping[str, Estimates]) -> Chart:
         raise InputError("no table is ever rolled on here, so there is nothing to draw.")
     x = Axis(f"times per {noun(rulebook)}")
     results = {name: _by_result(rulebook.tables[name], rate) for name, rate in rates.items()}
-    even = [name for name, (_, rate) in results.items() if are_tied(rate)]
+    even = [name for name, rate in rates.items() if _follows_the_dice(rulebook.tables[name], rate)]
     even = even if len(even) < len(results) else []
     panels = []
     for name, (names, rate) in results.items():
@@ -137,16 +137,26 @@ def table_rows(rulebook: Rulebook, rates: Mapping[str, Estimates]) -> Chart:
         texts = list(map(rough, rate.value[rows]))
         bars = BarPanel([names[i] for i in rows], {"": rate.at(rows)}, texts, x=x, title=title)
         panels += when(name not in even, bars)
-    alike = listed([f"{spaced(n)} ({rough(results[n][1].value.mean())} each)" for n in even])
+    alike = listed([f"{spaced(n)} ({rough(rates[n].value.sum())})" for n in even])
     is_merged = any(len(names) < len(rates[n].value) for n, (names, _) in results.items())
     caption = sentences(
-        *when(even, f"Left out, since their results come about equally often: {alike}."),
+        *when(
+            even, f"Left out, since their results come as their dice say, with {x.label}: {alike}."
+        ),
         "Whiskers are 95% intervals"
         + ", or wider where rows of one name are added" * is_merged
         + ".",
         *when(rulebook.system.fates, "Every journey counts, up to its cut-off."),
     )
     return Chart("How often each result comes", panels[:_MOST_TABLES], (4.6, 2.8), 3, caption)
+
+
+def _follows_the_dice(table: Table, rate: Estimates) -> bool:
+    """Whether a chart of its rows would show no more than the table's own odds."""
+    if table.dice is None:
+        return are_tied(rate)
+    off = np.abs(rate.value - table.chances() * rate.value.sum())
+    return bool((off <= 1.75 * rate.half_width).all())
 
 
 def _by_result(table: Table, rate: Estimates) -> tuple[list[str], Estimates]:

@@ -10,7 +10,8 @@ from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
 from simcore.views.blocks import when
 from simcore.views.caveats import some_fail
-from simcore.views.rounding import figure, listed, percent, spaced
+from simcore.views.rounding import figure, listed, percent
+from simcore.views.words import formula_words
 
 VERBS = {1: "raises", -1: "lowers"}
 
@@ -18,7 +19,7 @@ VERBS = {1: "raises", -1: "lowers"}
 def subject(measure: Measure) -> str:
     if measure.name == ARRIVED:
         return "the chance of arriving"
-    return "the chance of " * measure.is_share + spaced(measure.name)
+    return "the chance of " * measure.is_share + formula_words(measure.name)
 
 
 def size(measure: Measure, change: Estimate) -> str:

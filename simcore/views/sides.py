@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.engine.scenario import Scenario, Sweep
-from simcore.engine.settings import written
+from simcore.engine.settings import plain, written
 from simcore.views.rounding import spaced
 from simcore.views.words import settings_words, value_words
 
@@ -18,6 +18,10 @@ from simcore.views.words import settings_words, value_words
 class Side:
     name: str
     values: Sequence[object]
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(type(plain(value)) in (int, float) for value in self.values)
 
     @property
     def typed(self) -> list[str]:

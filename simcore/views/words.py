@@ -35,7 +35,8 @@ def limit_in(measure: Measure) -> tuple[str, float, bool] | None:
 def measure_words(rulebook: Rulebook, measure: Measure) -> str:
     """Such as "mean days" or "chance of arriving within 7 days"."""
     if not measure.is_share:
-        return f"mean {formula_words(measure.name)}"
+        rate = measure.name.replace(f"/ max(1, {rulebook.step}s)", f"per {rulebook.step}")
+        return f"mean {formula_words(rate)}"
     name, limit, is_within = limit_in(measure) or ("", 0, False)
     if is_timed(rulebook) and name == rulebook.system.headline[0]:
         return f"chance of arriving {'within' if is_within else 'in under'} {amount(limit, name)}"

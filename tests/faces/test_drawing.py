@@ -98,7 +98,8 @@ def test_rows_of_one_name_are_one_bar_and_a_fair_die_gets_no_panel():
     rates = trip().rows().query("table == 'mishaps'").groupby("result")["mean"].sum()
     assert bars(panels["mishaps"]) == approx(dict(rates))
     assert next(iter(bars(panels["mishaps"]))) == "Obstacle"
-    assert "getting lost" not in panels
+    assert not {"getting lost", "true peril", "threats", "falling prey"} & set(panels)
+    assert "events" in panels  # modifiers bend it
     assert "getting lost" in trip().chart("rows").caption
 
 
@@ -182,6 +183,38 @@ def test_a_comparison():
     days, (ax,) = result.summary().query("metric == 'days'"), drawn(result, "days")
     assert list(bars(ax).values()) == list(days.difference)
     assert whiskers(ax, "x") == approx(days[["low", "high"]].to_numpy())
+
+
+def test_a_few_choices_are_bars_and_not_a_line():
+    swept = {"exploration": ["per_day", "per_hex"], "metric": "leg_injuries + hazards", "n": 500}
+    result = simcore.compare("hexcrawl", vs="rush=true", **swept)
+    changes = result.summary().query("metric != 'arrived'").difference
+    (ax,) = drawn(result)
+    names = ["exploration: per day", "exploration: per hex"]
+    assert bars(ax) == dict(zip(names, changes, strict=True))
+    assert ax.get_xlabel() == "change in leg injuries + hazards"
+    assert "20 for a hard one" in result.footer
+
+
+def test_each_reading_has_a_bar_for_each_choice():
+    swept = {"ranger": [False, True], "metric": "hungry_days / max(1, days)", "n": 2_000}
+    result = simcore.sweep("hexcrawl", readings=True, **swept)
+    (ax,), usual = drawn(result), result.summary().query("reading == 'as set'")
+    assert [bars(ax, which)["as set"] for which in (0, 1)] == list(usual["mean"])
+    assert ax.get_xlabel() == "mean hungry days per day"
+
+
+def test_a_sliver_of_lost_parties_turns_no_verdict():
+    result = simcore.compare(
+        "journeys",
+        skill=13,
+        peril=6,
+        vs=["risky=always", "leg_count=live"],
+        metric="mishaps",
+        n=30_000,
+    )
+    assert "arrived" in set(result.summary().metric)
+    assert "chance of arriving" not in result.turn()
 
 
 def test_advice():

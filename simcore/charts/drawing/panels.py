@@ -124,6 +124,7 @@ def _bars(panel: BarPanel, ax: Axes) -> None:
     for row, text in enumerate(map(style.literal, panel.texts)):
         end = max(0, *(np.nan_to_num(estimate.high[row]) for estimate in sets.values()))
         ax.annotate(text, (end, row), (4, 0), textcoords="offset points", va="center", size=8)
+    ax.use_sticky_edges = ax.dataLim.x0 >= 0  # or texts beside falling bars have no room
     ax.margins(x=0.08 + 0.03 * max(map(len, panel.texts), default=0))
     ax.axvline(0, color=style.GREY, linewidth=0.8)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=style.STEPS))
