@@ -24,8 +24,9 @@ def games():
             seconds(lambda g=game: simcore.run(g, n=_PLAYED, workers=1).text("table")) / _PLAYED
         )
         # The two must be the same game.
-        ours = simcore.run(game, n=_LOOPED, metric=None).answers
-        for metric, counts in zip(ours.measures, _summarised(loop), strict=True):
+        ours = simcore.run(game, n=_LOOPED).answers
+        headline = ours.scenarios[0].rulebook.system.headline
+        for metric, counts in zip(headline, _summarised(loop), strict=True):
             theirs = sum(value * count for value, count in counts.items()) / _LOOPED
             assert math.isclose(ours.mean(metric).value[0], theirs, rel_tol=0.1), (name, metric)
         show(name, looped / played, "x", at_least=100)

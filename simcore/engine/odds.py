@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.dice import Dice
-from simcore.engine.columns import Column, Value, value_of
+from simcore.engine.columns import Column, Value
 from simcore.engine.lookups import FEW_STEPS, climbed, translated
 from simcore.pools import Pool
 from simcore.whole import Array, fitting, reach
 
 Luck = NDArray[np.uint32]
 
-#: Dice with no more ways than this get an equal slice of the 32 bits for each way. The last
-#: slice falls short, by less than 3 in 10 million.
-_FEW_WAYS = 1_296
+#: Dice with fewer ways than this go by the luck's top 24 bits, so that 32 can hold their product.
+#: No chance is off by more than 6 in 100 million.
+_FEW_WAYS = 256
 #: A guide has an entry for each value of the luck's top bits.
 _GUIDE_BITS = 12
+_EIGHT, _TWENTY_FOUR = np.uint32(8), np.uint32(24)
 
 
 class Odds:
@@ -42,8 +43,8 @@ class Odds:
     def edges(self) -> Luck:
         """The luck at which each outcome after the first begins."""
         ways, below = self.all_ways, accumulate(self.ways[:-1])
-        if ways <= _FEW_WAYS:
-            return np.array([count * self._slice for count in below], np.uint32)
+        if ways < _FEW_WAYS:
+            return np.array([-(-count * 2**24 // ways) << 8 for count in below], np.uint32)
         return np.array([min(-(-count * 2**32 // ways), 2**32 - 1) for count in below], np.uint32)
 
     def rolled(self, luck: Luck) -> Value:
@@ -53,33 +54,36 @@ class Odds:
         return Column(self._quickest(luck), self.low, self.high)
 
     @cached_property
-    def _slice(self) -> int:
-        return 2**32 // self.all_ways + 1
-
-    @cached_property
     def _quickest(self) -> Callable[[Luck], Array]:
         """One of several ways, which all give the same."""
-        outcomes, each = self.outcomes, np.uint32(self._slice)
+        outcomes, ways = self.outcomes, np.uint32(min(self.all_ways, _FEW_WAYS))
         rises, start = np.diff(outcomes), outcomes[0]
-        if 2 < self.all_ways == len(outcomes) < 128 and (rises == 1).all():
+        is_few = self.all_ways < _FEW_WAYS
+        if len(rises) <= (FEW_STEPS // 2 if is_few else FEW_STEPS + 2):
+            steps = list(zip(self.edges, rises, strict=True))
+            return lambda luck: climbed(luck, start, steps)
+        if not is_few:
+            return lambda luck: guide_to((self,)).rolled(luck, None)
+        if self.all_ways == len(outcomes) and (rises == 1).all():
 
             def counted(luck: Luck) -> Array:
-                faces = np.floor_divide(luck, each, out=luck).astype(start.dtype)
+                faces = _way(luck, ways).astype(start.dtype)
                 return np.add(faces, start, out=faces) if start else faces
 
             return counted
-        if len(rises) <= FEW_STEPS // 2 or (len(rises) <= FEW_STEPS and self.all_ways > 256):
-            steps = list(zip(self.edges, rises, strict=True))
-            return lambda luck: climbed(luck, start, steps)
-        if self.all_ways > _FEW_WAYS:
-            return lambda luck: guide_to((self,)).rolled(luck, None)
         by_way = outcomes.repeat(self.ways)
-        if self.all_ways > 256 or by_way.itemsize > 1:
-            return lambda luck: by_way.take(np.floor_divide(luck, each, out=luck))
+        if by_way.itemsize > 1:
+            return lambda luck: by_way.take(_way(luck, ways))
         table = np.resize(by_way, 256).tobytes()
-        return lambda luck: translated(
-            np.floor_divide(luck, each, out=luck).astype(np.uint8), table
-        )
+        return lambda luck: translated(_way(luck, ways).astype(np.uint8), table)
+
+
+def _way(luck: Luck, ways: np.uint32 | Luck) -> Luck:
+    """Which of a few equal ways the dice fall, from 0."""
+    luck >>= _EIGHT
+    luck *= ways
+    luck >>= _TWENTY_FOUR
+    return luck
 
 
 class Guide:
@@ -115,10 +119,16 @@ class Guide:
 guide_to = lru_cache(maxsize=64)(Guide)
 
 
-def one_die(luck: Luck, sides: Array) -> Value:
-    """What `Odds` gives for a plain die, for dice of more sizes than are worth listing."""
-    few = luck // (2**32 // sides.astype(np.int64) + 1)
-    return value_of(np.where(sides <= _FEW_WAYS, few, luck * sides.astype(np.int64) >> 32) + 1)
+def one_die(luck: Luck, sides: Column) -> Value:
+    """What `Odds` gives for a plain die, where its size differs from journey to journey."""
+    if sides.high < _FEW_WAYS:
+        faces = _way(luck, sides.values.astype(np.uint32))
+    else:
+        wide = sides.values.astype(np.int64)
+        faces = np.where(wide < _FEW_WAYS, (luck >> _EIGHT) * wide >> 24, luck * wide >> 32)
+    found = faces.astype(fitting(sides.high))
+    found += 1
+    return Column(found, 1, sides.high)
 
 
 @lru_cache(maxsize=4_096)

@@ -76,7 +76,7 @@ class Flag(Option[bool]):
 
 
 SYSTEM = Option[Any](
-    "system", "SYSTEM", "journeys, hexcrawl, or a Python file that defines one.",
+    "system", "SYSTEM", "journeys, hexcrawl, or the .toml or .py file of a game.",
     is_argument=True, is_required=True,
 )  # fmt: skip
 SETTINGS = Texts(

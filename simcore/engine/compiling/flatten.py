@@ -46,7 +46,7 @@ class _Flattener:
 
     def block(self, block: Block) -> Block:
         out: Block = []
-        for statement in block:
+        for statement in (own for whole in block for own in self._shared_calls(whole)):
             for inner in code.blocks_in(statement):
                 inner[:] = self.block(inner)
             if isinstance(statement, code.If):
@@ -57,6 +57,54 @@ class _Flattener:
                 out += self._call(statement)
             else:
                 out.append(statement)
+        return out
+
+    def _local(self) -> str:
+        return code.local_key(f"_flat{next(self._numbers)}", self._open[-1])
+
+    def _shared_calls(self, statement: code.Statement) -> Block:
+        """Branches that end by playing the same rule, on the same luck, can play it together."""
+        if isinstance(statement, code.Switch):
+            return self._shared_by_rows(statement)
+        if not (isinstance(statement, code.If) and statement.then and statement.otherwise):
+            return [statement]
+        first, second = statement.then[-1], statement.otherwise[-1]
+        if not (isinstance(first, code.Call) and _sameness(first) == _sameness(second)):
+            return [statement]
+        names = [self._local() for _ in first.given]
+        for block in (statement.then, statement.otherwise):
+            call = block.pop()
+            assert isinstance(call, code.Call)
+            block += [Set(name, term) for name, (_, term) in zip(names, call.given, strict=True)]
+        given: list[tuple[str, Term]] = [
+            (p[0], Var(n)) for p, n in zip(first.given, names, strict=True)
+        ]
+        return [statement, replace(first, given=given)]
+
+    def _shared_by_rows(self, switch: code.Switch) -> Block:
+        first, last = switch.cases[0][0], switch.cases[-1][1]
+        alike: dict[object, list[tuple[int, int, Block]]] = {}
+        for case in switch.cases:
+            call = case[2][-1] if case[2] else None
+            if isinstance(call, code.Call) and not code.reads(*code.terms_in(call)):
+                alike.setdefault(_sameness(call), []).append(case)
+        out: Block = [switch]
+        for cases in (cases for cases in alike.values() if len(cases) > 1):
+            calls = {row: block[-1] for low, high, block in cases for row in range(low, high + 1)}
+            call = cases[0][2][-1]
+            assert isinstance(call, code.Call)
+            rows = [code.terms_in(calls.get(row, call)) for row in range(first, last + 1)]
+            given = [
+                (name, code.lookup([row[place] for row in rows], first, switch.subject))  # type: ignore[misc]
+                for place, (name, _) in enumerate(call.given)
+            ]
+            plays = code.lookup(
+                [int(row in calls) for row in range(first, last + 1)], first, switch.subject
+            )
+            switch.live |= frozenset(n for n in call.procedure.live_in if code.LOCAL not in n)
+            out.append(code.If(plays, [replace(call, given=given)], [], switch.live))
+            for _, _, block in cases:
+                block.pop()
         return out
 
     def _branch(self, branch: code.If) -> Block:
@@ -75,7 +123,7 @@ class _Flattener:
                 ]
         out: Block = []
         if len(sets) > 1:
-            name = code.local_key(f"_test{next(self._numbers)}", self._open[-1])
+            name = self._local()
             out.append(Set(name, code.op("truth", test)))
             test = Var(name)
         known = set(branch.live_before)
@@ -122,6 +170,12 @@ class _Flattener:
             test = code.op("==", row, start) if start == end else code.op("and", above, below)
             out += self._branch(code.If(test, block, [], live_before=switch.live))
         return out
+
+
+def _sameness(statement: code.Statement) -> object:
+    if not isinstance(statement, code.Call) or statement.taken:
+        return statement
+    return statement.procedure, statement.site
 
 
 def _plain_additions(block: Block) -> Block:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from simcore.engine.columns import Column, Value, array_of
+from simcore.engine.columns import Column, Value, array_of, select, truth_of
 from simcore.engine.luck import luck_at
 from simcore.engine.odds import Guide, Luck, Odds, guide_to, one_die
 from simcore.engine.playing.frame import Roll
@@ -45,18 +45,33 @@ class SamplingDice:
         luck = luck_at(rows.keys, site)
         if Column not in map(type, numbers):
             return roll.odds(rows.rulebook, tuple(numbers)).rolled(luck)  # type: ignore[arg-type]
-        for number in numbers:
-            if isinstance(number, Column):
-                number.tighten()
+        count, sides = numbers[0], numbers[-2:][0]
+        is_one_die = roll.is_one_die and count == 1 and isinstance(sides, Column)
+        if not (is_one_die and 1 <= _span(sides)[0] <= _span(sides)[-1] < 128):
+            numbers = [_of_real_rows(number, rows.real) for number in numbers]
         spans = tuple(map(_span, numbers))
+        if (
+            is_one_die
+            and isinstance(numbers[1], Column)
+            and 1 <= spans[1][0] <= spans[1][-1] <= MAX_SPAN
+        ):
+            return one_die(luck, numbers[1])
         if prod(map(len, spans)) <= _FEW_SIZES and (ready := _ready(roll, rows.rulebook, spans)):
             guide, low, high = ready
             return Column(guide.rolled(luck, _numbered(numbers, spans)), low, high)
-        if roll.is_one_die and numbers[0] == 1 and 1 <= spans[1][0] <= spans[1][-1] <= MAX_SPAN:
-            return one_die(luck, array_of(numbers[1], rows.size))
         rolls, which = sizes_rolled(rows.rulebook, roll, numbers, rows.size, rows.real)
         low, high = min(odds.low for odds in rolls), max(odds.high for odds in rolls)
         return Column(guide_to(rolls).rolled(luck, which.astype(np.uint32)), low, high)
+
+
+def _of_real_rows(number: Value, real: Mask | None) -> Value:
+    """With its bounds measured, and no value that only a row that does not count has."""
+    if isinstance(number, Column) and real is not None:
+        values = number.values
+        number = select(truth_of(real), number, values.item(int(real.argmax())))
+    if isinstance(number, Column):
+        number.tighten()
+    return number
 
 
 def _span(number: Value) -> range:
@@ -76,14 +91,13 @@ def _ready(
     return guide_to(rolls), min(odds.low for odds in rolls), max(odds.high for odds in rolls)
 
 
-def _numbered(numbers: Sequence[Value], spans: Sequence[range]) -> Luck:
+def _numbered(numbers: Sequence[Value], spans: Sequence[range]) -> Luck | None:
     which = None
     for number, span in zip(numbers, spans, strict=True):
         if isinstance(number, Column):
             own = number.values.astype(np.uint32)
             own -= np.uint32(span[0] % 2**32)
             which = own if which is None else which * np.uint32(len(span)) + own
-    assert which is not None
     return which
 
 
