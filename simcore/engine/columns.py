@@ -331,6 +331,15 @@ def truth(value: Value) -> Value:
     return 1 if value.low > 0 or value.high < 0 else truth_of(value.values != 0)
 
 
+def shared(value: Value) -> Value:
+    """Its truth, as a plain number if that is the same for everyone."""
+    held = truth(value)
+    if not isinstance(held, Column):
+        return held
+    count = np.count_nonzero(mask_of(held))
+    return held if 0 < count < len(held.values) else int(count > 0)
+
+
 def negation(value: Value) -> Value:
     if not isinstance(value, Column):
         return 0 if value else 1
@@ -419,6 +428,7 @@ OPERATIONS: dict[str, Callable[[Value, Value], Value]] = {
 UNARY: dict[str, Callable[[Value], Value]] = {
     "not": negation,
     "truth": truth,
+    "shared": shared,
     "abs": absolute,
     "whole": whole,
 }

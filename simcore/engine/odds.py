@@ -73,7 +73,7 @@ class Odds:
             return counted
         by_way = outcomes.repeat(self.ways)
         if by_way.itemsize > 1:
-            return lambda luck: by_way.take(_way(luck, ways))
+            return lambda luck: by_way.take(_way(luck, ways).view(np.int32))
         table = np.resize(by_way, 256).tobytes()
         return lambda luck: translated(_way(luck, ways).astype(np.uint8), table)
 
@@ -109,7 +109,7 @@ class Guide:
         places = luck >> np.uint32(32 - self._bits)
         if which is not None:
             places += np.left_shift(which, np.uint32(self._bits), out=which)
-        found = self._guide.take(places)
+        found = self._guide.take(places.view(np.int32))
         unsure = (found == self._unsure).nonzero()[0]
         keys = (places.take(unsure).astype(np.int64) >> self._bits << 32) + luck.take(unsure)
         found[unsure] = self._outcomes.take(self._place(keys))

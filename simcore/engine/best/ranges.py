@@ -105,7 +105,7 @@ def _range(sign: str, parts: list[Range]) -> Range:
             return 0.0, _range("<", parts)[1] * _range(">", parts)[1]
         case "!=":
             return 1 - _range("==", parts)[1], 1.0
-        case "truth":
+        case "truth" | "shared":
             return 1.0 * ((low > 0) | (high < 0)), 1 - 1.0 * ((low == 0) & (high == 0))
         case "not":
             surely, maybe = _range("truth", parts)

@@ -155,14 +155,17 @@ class Drawing(Changes):
         again = [code.Set(key, 0) for key in (dealt.name, *(key for key, _, _ in piles))]
         out.append(code.If(code.op("==", dealt, cards), list(again), []))
         out.append(code.Draw(place.name, Pool(), (1, code.op("-", cards, dealt), 1), site, at))
+        # The card lies beyond some of the piles, and in the next.
         out.append(code.Set(total.name, 0))
-        for key, face, count in piles:
-            left = self.held(code.op("-", count, Var(key)), scope)
-            is_here = code.op("and", code.op(">", place, 0), code.op("<=", place, left))
-            is_here = self.held(is_here, scope)
-            out.append(code.Set(key, is_here, "+"))
-            out.append(code.Set(total.name, code.op("if", is_here, face, total)))
-            out.append(code.Set(place.name, code.op("max", code.op("-", place, left), 0)))
+        beyond_last: Term = 1
+        for key, _, count in piles[:-1]:
+            out.append(code.Set(place.name, code.op("-", Var(key), count), "+"))
+            beyond = self.held(code.op(">", place, 0), scope)
+            out.append(code.Set(key, code.op("-", beyond_last, beyond), "+"))
+            out.append(code.Set(total.name, beyond, "+"))
+            beyond_last = beyond
+        out.append(code.Set(piles[-1][0], beyond_last, "+"))
+        out.append(code.Set(total.name, code.lookup([face for _, face, _ in piles], 0, total)))
         return total
 
     def of_rows(self, result: Thing, read: Callable[[Table, Row], float]) -> Term:

@@ -124,7 +124,7 @@ class _Flattener:
         out: Block = []
         if len(sets) > 1:
             name = self._local()
-            out.append(Set(name, code.op("truth", test)))
+            out.append(Set(name, code.op("shared" if len(sets) > 3 else "truth", test)))
             test = Var(name)
         known = set(branch.live_before)
         for place, own in enumerate(sets):
@@ -138,19 +138,21 @@ class _Flattener:
     def _rows(self, switch: code.Switch) -> Block:
         first, last = switch.cases[0][0], switch.cases[-1][1]
         amounts: dict[str, list[float]] = {}
+        floors: dict[str, float] = {}
         cases = []
         for low, high, block in switch.cases:
             plain = _plain_additions(block)
-            for statement in plain:
-                assert isinstance(statement, Set) and not isinstance(statement.value, Varying)
+            for statement, (amount, floor) in plain.items():
                 column = amounts.setdefault(statement.target, [0] * (last - first + 1))
+                floors |= {} if floor is None else {statement.target: floor}
                 for row in range(low - first, high - first + 1):
-                    column[row] += statement.value
+                    column[row] += amount
             cases += [(low, high, [s for s in block if s not in plain])] * (len(block) > len(plain))
         lookups: Block = [
             Set(name, code.lookup(column, first, switch.subject), "+")
             for name, column in amounts.items()
         ]
+        lookups += [Set(name, code.op("max", Var(name), floor)) for name, floor in floors.items()]
         return lookups + self._cases(switch, cases, first, last)
 
     def _cases(
@@ -178,17 +180,26 @@ def _sameness(statement: code.Statement) -> object:
     return statement.procedure, statement.site
 
 
-def _plain_additions(block: Block) -> Block:
-    """Those that add a plain number, and could as well be done first."""
-    plain: Block = []
+def _plain_additions(block: Block) -> dict[Set, tuple[float, float | None]]:
+    """Those that add a plain number and could as well be done first, with any floor they have."""
+    plain: dict[Set, tuple[float, float | None]] = {}
     used: set[str] = set()
     for statement in block:
-        is_adding = isinstance(statement, Set) and statement.how == "+"
-        if isinstance(statement, Set) and is_adding and not isinstance(statement.value, Varying):
-            plain += [statement] * (statement.target not in used)
-            continue
-        for own in code.every_statement([statement]):
-            used.update(code.reads(*code.terms_in(own)), code.targets_of(own))
-            if isinstance(own, code.Call):
-                used.update(own.procedure.reads, own.procedure.sets)
+        match statement:
+            case Set(name, int(amount), "+") if name not in used:
+                plain[statement] = amount, None
+                continue
+            case Set(
+                name,
+                code.Op(
+                    sign="max",
+                    parts=(code.Op(sign="+", parts=(Var() as own, int(amount))), int(floor)),
+                ),
+                "=",
+            ) if own.name == name not in used and code.LOCAL not in name:
+                plain[statement] = amount, floor
+        for inner in code.every_statement([statement]):
+            used.update(code.reads(*code.terms_in(inner)), code.targets_of(inner))
+            if isinstance(inner, code.Call):
+                used.update(inner.procedure.reads, inner.procedure.sets, inner.procedure.adds)
     return plain

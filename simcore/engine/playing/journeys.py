@@ -162,7 +162,7 @@ class Journeys(Frame):
             if count < self.count:
                 assert real is not None
                 wasted += body.cost * (self.size - count)
-                if wasted > body.packing(self.size, count) and 2 * count < self.size:
+                if 2 * wasted > body.packing(self.size, count) and count < 0.6 * self.size:
                     rest = lambda part, site: part._go_on(rounds, 1, number, site)  # noqa: B023, E731
                     self.among(places_of(real, count), rest, rounds.live, site)
                     return
