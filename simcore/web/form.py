@@ -74,29 +74,50 @@ def form(edited: Edited) -> dict[str, Any]:
     except ProblemsError as error:
         problems = [asdict(problem) for problem in error.problems]
     text, tallies = edited.work.text or "", ""
-    sheets = {name: sheet_of(table) for name, table in book.tables.items()}
     with suppress(InputError):
         text = edited.text
-        house = house_rules_from_text(text, "")
         tallies = ", ".join(tallies_in(text))
-        if problems:
-            sheets |= {d.name: typed_sheet(d, sheets.get(d.name)) for d in house.tables}
-    written_sheets = {name: sheet_of(table) for name, table in base.tables.items()}
-    typed = sheets | {name: sheet for name, sheet in edited.work.tables.items() if sheet}
+    sheets = _as_typed(edited) if problems else _sheets_of(book)
+    typed = (sheets or {}) | {name: sheet for name, sheet in edited.work.tables.items() if sheet}
+    as_written, played = _sheets_of(base), typed if problems else _sheets_of(book)
     parts = {
         "controls": [asdict(_control(setting, book)) for setting in book.settings.values()],
         "deadline": asdict(_deadline(book)),
         "is_timed": is_timed(book),
+        "is_changed": bool(problems) or edited.is_changed,
         "is_whole": edited.game.is_whole,
         "text": text,
-        "sheets": {name: asdict(sheet) for name, sheet in sheets.items()},
+        "is_readable": sheets is not None,
+        "sheets": {name: asdict(sheet) for name, sheet in typed.items()},
         "odds": {} if problems else {n: _odds(typed[n], table) for n, table in book.tables.items()},
-        "edited": [name for name, sheet in sheets.items() if sheet != written_sheets.get(name)],
+        "edited": [name for name, sheet in played.items() if sheet != as_written.get(name)],
         "tallies": tallies,
         "written": {} if edited.game.is_whole else rules_of(base),
         "credit": rendered("credit", credit=book.system.credit),
     }
     return {"form": parts, "problems": problems}
+
+
+def _sheets_of(book: Rulebook) -> dict[str, Sheet]:
+    return {name: sheet_of(table) for name, table in book.tables.items()}
+
+
+def _as_typed(edited: Edited) -> dict[str, Sheet] | None:
+    """The tables of rules that cannot be played. None, if not even their text can be read."""
+    game, work = edited.game, edited.work
+    try:
+        house = house_rules_from_text(game.text if work.text is None else work.text, "")
+    except InputError:
+        return None
+    sheets = _sheets_of(game.written)
+    drafts = [draft for draft in house.tables if draft.name not in work.tables]
+    if any(draft.problem for draft in drafts):
+        return None
+    # Weights have no cell, so such a table is shown again when the mistake is mended.
+    for draft in [draft for draft in drafts if draft.weighted]:
+        drafts.remove(draft)
+        sheets.pop(draft.name, None)
+    return sheets | {draft.name: typed_sheet(draft, sheets.get(draft.name)) for draft in drafts}
 
 
 def _odds(sheet: Sheet, table: Table) -> list[str]:

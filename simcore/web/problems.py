@@ -27,6 +27,7 @@ class Problem:
     @staticmethod
     def saying(error: object, **place: Any) -> "Problem":
         message, _, marked = str(error).partition("\n")
+        message = without_flags(message)
         if listing := _LONG_LIST.search(message):
             message, place["names"] = message.replace(listing[0], ""), listing[1]
         # A file's name keeps its spelling.
@@ -38,3 +39,9 @@ class ProblemsError(InputError):
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__(problems[0].message)
         self.problems = problems
+
+
+def without_flags(message: str) -> str:
+    """Less any advice that only a command line can follow."""
+    first, *rest = re.split(r"(?<=[.?]) ", message.replace("with --dice, ", ""))
+    return " ".join([first, *(said for said in rest if not re.search(r" --[a-z]", said))])

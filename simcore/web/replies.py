@@ -75,6 +75,10 @@ def _answered(shelf: Shelf, edited: Edited, ask: str, question: Mapping[str, Any
             return {"html": {ask: changes.changes(trip)}}
         case "story":
             return {"html": {ask: takeaway.story(trip, option("journey"))}}
+        case "strategy":
+            from simcore.web.play import advised_play
+
+            return {"html": {ask: advised_play(trip)}}
         case "takeaway":
             return {"html": {ask: takeaway.takeaway(trip)}}
         case "file" | "report":

@@ -53,8 +53,8 @@ def write_site(shelf: Shelf, out: PathLike, force: bool) -> int:
     if Path(out).exists() and not Path(out).is_dir():
         raise InputError(f"{out} is a file. Name a folder for the site.")
     ours = {}
-    with suppress(OSError, ValueError):
-        ours = json.loads((Path(out) / _MANIFEST).read_bytes())
+    with suppress(OSError, ValueError, TypeError):
+        ours = dict(json.loads((Path(out) / _MANIFEST).read_bytes()))
     for name in [*files, *_RUNTIME, *_MADE]:
         KnownFile(Path(out) / name, (), force, [ours.get(name, -1)])
     files["simcore.zip"] = _zipped(_our_code(shelf))

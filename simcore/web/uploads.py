@@ -19,8 +19,11 @@ from simcore.tables.house import house_rules_from_text
 from simcore.tables.readers import parse_drafts, parse_rules
 from simcore.web import rule_file
 from simcore.web.form import rules_of
+from simcore.web.problems import without_flags
 from simcore.web.shelf import Shelf
 from simcore.web.work import Edited, Work
+
+_MOST_NOTES = 5
 
 
 def upload(shelf: Shelf, edited: Edited, name: str, data: bytes, table: str) -> dict[str, Any]:
@@ -106,7 +109,8 @@ def _tables(edited: Edited, name: str, data: bytes, table: str) -> dict[str, Any
             notes += [*draft.notes, *said]
     if not found:
         raise refusals[0]
-    return {"found": found, "notes": list(dict.fromkeys([*notes, *map(str, refusals)]))[:5]}
+    told = list(dict.fromkeys(without_flags(str(note)) for note in [*notes, *refusals]))
+    return {"found": found, "notes": told[:_MOST_NOTES]}
 
 
 def _choices(drafts: Sequence[Draft]) -> Iterator[tuple[str, Draft]]:

@@ -69,7 +69,13 @@ class Edited:
         if work.tallies is not None:
             names = filter(None, map(str.strip, re.split("[,;]", work.tallies)))
             text = rule_file.with_tallies(text, list(names))
-        return rule_file.with_sheets(text, work.tables, game.written.tables)
+        # A whole game has no rules beneath it for a table to fall back on.
+        own = game.written.tables if game.is_whole else {}
+        sheets = {
+            name: sheet or (rule_file.sheet_of(own[name]) if name in own else None)
+            for name, sheet in work.tables.items()
+        }
+        return rule_file.with_sheets(text, sheets, game.written.tables)
 
     @cached_property
     def rulebook(self) -> Rulebook:
@@ -100,6 +106,7 @@ class Edited:
             return Problem.saying(message, line=line)
         table, row = canonical(found[1]), int(found[2] or 0)
         message = message.replace(found[3] or "", "", 1)
+        message = re.sub(r"If the dice are wrong, [^\n]*", "Or change the dice.", message)
         if (sheet := self.work.tables.get(table)) and 0 < row <= len(sheet.filled):
             # Blank rows are not in the text.
             row = sheet.filled[row - 1] + 1

@@ -131,3 +131,17 @@ def test_a_trip_is_built_in_stages(you):
     you.press("Stage 1")
     you.press("Remove this stage")
     you.has_chance(printed_chance("journeys", "peril=5", "distance=nearby"))
+
+
+def test_the_advised_play_is_the_command_lines_and_one_click_adopts_it(you, write):
+    you.begin(system="lantern", deadline="9", aim="least", settings={"dim": "false"})
+    goal = ["--maximize", "chance(turns >= 9)", "-n", "100000", "--out", "play.toml"]
+    advised = " ".join(shell("strategy", "lantern", "dim=false", *goal).stdout.split())
+    you.press("Find a good way to play")
+    line = you.page.locator(".play li").first.inner_text()
+    assert line.rpartition(" +")[0] in advised
+    you.press("Play this way")
+    you.has_chance(printed_chance("lantern", "--rules", "play.toml", condition="turns >= 9"))
+    you.sees("With changed rules", "#chips")
+    you.page.locator("#dock").get_by_role("button", name="Undo").click()
+    you.has_chance(printed_chance("lantern", "dim=false", condition="turns >= 9"))

@@ -83,3 +83,28 @@ def test_a_page_opens_with_house_rules_and_table_files(write):
     form = asked(shelf_of(["journeys"], [rules], [f"true_peril={table}"]), "form")["form"]
     assert form["edited"] == ["true_peril"]
     assert tomllib.loads(form["text"])["rules"]["event"].strip() == "delay += 1"
+
+
+def test_taking_out_edits_gives_a_whole_game_its_table_back(shelf):
+    text = shelf["lantern"].text.replace("A spill", "A flood")
+    form = asked(shelf, "form", {"system": "lantern", "text": text, "tables": {"mishaps": None}})
+    assert (form["problems"], form["form"]["edited"]) == ([], [])
+
+
+def test_one_broken_table_hides_no_other_and_broken_text_locks_them_all(shelf):
+    text = '[tables.threats]\nrows = [{ roll = "1-6", result = "Mine", effect = "", worth = 0 }]'
+    emptied = {"dice": "3d6", "effect": "", "deck": False, "rows": []}
+    said = asked(shelf, "form", {"text": text, "tables": {"events": emptied}})
+    assert said["problems"][0]["table"] == "events"
+    assert said["form"]["sheets"]["threats"]["rows"][0]["result"] == "Mine"
+    assert said["form"]["is_readable"]
+    said = asked(shelf, "form", {"text": text[:-1]})
+    assert (said["form"]["is_readable"], said["form"]["text"]) == (False, text[:-1])
+
+
+def test_no_message_speaks_of_the_command_lines_options(shelf):
+    data = base64.b64encode(b"roll,result\n5-9,Low\n10-23,High\n").decode()
+    unsure = asked(shelf, "upload", name="a.csv", data=data, table="new")
+    headless = asked(shelf, "form", {"system": "lantern", "text": "tallies = ['a']"})
+    for said in (unsure, headless):
+        assert "--" not in said["problems"][0]["message"]

@@ -23,6 +23,7 @@ const PANELS = new Map([
   ["rules", "changes"],
   ["share", "takeaway"],
 ]);
+const SEARCHING = "<p>Trying ways to play. This can take a minute.</p>";
 
 /** @type {Opening} */
 const opening = await (await fetch("opening.json", { cache: "no-cache" })).json();
@@ -99,7 +100,10 @@ function update() {
   if (advisedWork !== work) {
     drop("strategy");
     redraw(part("strategy"), null, () => []);
-  } else refreshPanel({ ask: "strategy", work });
+  } else {
+    if (!part("strategy").firstChild) showHtml(part("strategy"), SEARCHING);
+    refreshPanel({ ask: "strategy", work });
+  }
   part("advise").hidden = advisedWork === work;
   showControls();
 }

@@ -5,16 +5,18 @@
  * @typedef {{control: Control, box: HTMLElement, update: () => void}} Shown
  */
 import { button, canonical, fill, make, part, redraw, spaced } from "./dom.js";
-import { edit, state } from "./state.js";
+import { edit, go, state } from "./state.js";
 
 const MOST_STAGES = 20;
 const SPELLINGS = new Map([["yes", "true"], ["on", "true"], ["no", "false"], ["off", "false"]]);
+const ownRules = button("With changed rules", () => go({ view: "rules" }), "plain");
 
 /** @type {Shown[]} */
 let shown = [];
 /** @type {Control[]} */
 let controls = [];
 let stage = 0;
+let hasOwnRules = false;
 
 /** @type {(control: Control, work?: Work) => string} */
 const typed = ({ name, usual }, work = state.work) =>
@@ -207,6 +209,7 @@ function deadline(form) {
 /** @param {Form} form */
 export function showSettings(form) {
   controls = form.controls;
+  hasOwnRules = form.is_changed;
   const { view, sliders } = state.place;
   const only = view === "embed" && sliders.split(",");
   const source = [controls, form.deadline, only];
@@ -241,7 +244,10 @@ function showValues() {
     box.classList.toggle("changed", Object.hasOwn(state.work.settings, control.name));
   }
   const changed = Object.entries(state.work.settings).filter(([, value]) => value.trim());
-  redraw(part("chips"), [changed, controls], () => changed.map(chip));
+  redraw(part("chips"), [changed, controls, hasOwnRules], () => [
+    ...(hasOwnRules ? [make("li", { className: "own" }, ownRules)] : []),
+    ...changed.map(chip),
+  ]);
 }
 
 /** @param {[string, string]} setting */

@@ -27,6 +27,7 @@ let onChange = () => {};
 const left = new Map();
 /** The control that made the last change. More from it are the same step. */
 let lastControl = "";
+let hasWarned = false;
 let lastEdit = 0;
 let addresses = Promise.resolve();
 let pause = 0;
@@ -185,7 +186,8 @@ function keep() {
   const outcome = storage.store(state.work);
   if (outcome === "displaced") {
     notify("Your earlier edits to this system are kept, in the list of games at the top.");
-  } else if (outcome === "refused") {
+  } else if (outcome === "refused" && !hasWarned) {
+    hasWarned = true;
     notify("This browser is not storing your work. Bookmark the address to keep it.", "warning");
   }
 }

@@ -73,6 +73,7 @@ export function showTables(latest) {
   redraw(part("table"), [names, form.edited], () =>
     names.map((n) => new Option(spaced(n) + (form.edited.includes(n) ? " (edited)" : ""), n)),
   );
+  part("tables").inert = !form.is_readable;
   fill(field("table"), name);
   fill(field("tallies"), state.work.tallies ?? form.tallies);
   part("sheet").hidden = !sheet;

@@ -64,7 +64,9 @@
  * @property {Control[]} controls
  * @property {Control} deadline
  * @property {boolean} is_timed
+ * @property {boolean} is_changed the rules are not as written
  * @property {boolean} is_whole the text is a whole game, and not house rules
+ * @property {boolean} is_readable so that its tables can be shown
  * @property {string} text with the work's tables written into it
  * @property {Record<string, Sheet>} sheets
  * @property {Record<string, string[]>} odds
