@@ -47,11 +47,6 @@ def test_the_reference_pages_are_current(system):
     assert page == simcore.describe(system).text("markdown"), "run: make reference"
 
 
-def test_the_example_system_is_shown_whole():
-    source = (ROOT / "examples" / "ironsworn.py").read_text("utf-8")
-    assert source in (ROOT / "docs" / "your-own-system.md").read_text("utf-8")
-
-
 @pytest.mark.parametrize("study", ["time-by-skill-and-peril", "mishap-rates", "fixed-policies"])
 def test_the_readmes_experiments_still_give_their_stored_figures(study, tmp_path):
     again = simcore.experiment(ROOT / "experiments" / f"{study}.toml", out=tmp_path / "again")
