@@ -139,7 +139,7 @@ def _unplayed(
             problem = f"{rule.text.place}: nothing plays this rule, so it changes nothing."
             _refuse_misspelt(problem, name, old_rules)
             yield f"{problem} Put '{name}' on a line of another rule."
-    read = compiler.given.read | {s.stand_in for s in book.settings.values()}
+    read = compiler.given.read | {PARTY} | {s.stand_in for s in book.settings.values()}
     for name in book.settings if before else ():
         if before and name not in before.settings and name not in read:
             raise InputError(

@@ -114,7 +114,7 @@ def sizes_rolled(
             _, first, rank = np.unique(rank * len(values) + own, True, True)
             examples = counting.take(first)
     sizes = [array_of(number, size).take(examples).tolist() for number in numbers]
-    totals = (min(max(0, count * sides), MAX_SPAN) for count, sides in zip(*sizes[:2], strict=True))
+    totals = (min(max(0, prod(own)), MAX_SPAN) for own in zip(*sizes[:2], strict=True) if own[1:])
     if len(examples) > _MOST_SIZES or sum(totals) > _MOST_TOTALS:
         raise InputError("one roll comes in too many sizes. Use fewer or smaller dice.")
     which = np.zeros(size, np.intp)
