@@ -11,7 +11,7 @@ from simcore.engine.best.goal import Counting, Goal
 from simcore.engine.best.graph import Fork, Graph, Moves, NoBestError, Return, States
 from simcore.engine.code import Names
 from simcore.engine.columns import Value, array_of, multiply, truth_of
-from simcore.engine.exact.budget import Budget
+from simcore.engine.exact.budget import Budget, TooBigError
 from simcore.engine.exact.distinct import Codes, distinct, hashed, summed
 from simcore.engine.exact.weighted import Floats, Weighted
 from simcore.engine.fields import FATE
@@ -25,7 +25,8 @@ _REWARD = "_reward"
 _FADING = 0.8
 #: A state is followed again, to less likely ones, once its reach is this many times greater.
 _SLACK = 30
-_NUMBERS_FOR_STATE = 9
+#: Each takes about 130 bytes by the time that it is solved.
+MOST_STATES = 5_000_000
 
 
 def explored(rulebook: Rulebook, goal: Goal, alike: Alike, least: float, budget: Budget) -> Graph:
@@ -62,6 +63,8 @@ class _Drawing:
 
     def states(self, tossing: Floats, likeliest: Floats) -> States:
         first, end = self.graph.size, self.graph.size + len(tossing)
+        if end > MOST_STATES:
+            raise TooBigError
         if end > len(self.tossing):
             room = np.empty(end)
             self.tossing = np.append(self.tossing[:first], room)
@@ -188,7 +191,6 @@ class _Explorer(Weighted):
             states[~is_kept] = drawing.cut(self.rows(examples[~is_kept]))
         reward = self.added.pop(_REWARD, 0)
         drawing.graph.steps.append(Moves(self.origin, states.take(target), self.chance, reward))
-        self.budget.hold(_NUMBERS_FOR_STATE * drawing.graph.size)
         examples, states = examples[is_kept], states[is_kept]
         self.become(self.rows(examples))
         self.origin, self.chance, self.is_split = states, np.ones(self.size), False

@@ -7,7 +7,7 @@ from math import inf, isfinite, log, log10
 import numpy as np
 
 from simcore.engine.best.alike import Alike
-from simcore.engine.best.exploring import explored
+from simcore.engine.best.exploring import MOST_STATES, explored
 from simcore.engine.best.goal import Goal
 from simcore.engine.best.optimum import Figure, Optimum, Played
 from simcore.engine.best.points import Knowing, Points, joined
@@ -51,7 +51,7 @@ def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay
             raise
         cost = budget.spent - before
         growth = max(1.02, (cost / was) ** (1 / step)) if step else _GROWTH
-        step = min(_finer(_looseness(found), cost, growth, budget), _LAST - tens)
+        step = min(_finer(found, cost, growth, budget), _LAST - tens)
         if step < 0.5:
             break
         tens += step
@@ -67,8 +67,9 @@ def _looseness(found: Optimum) -> float:
     )
 
 
-def _finer(looseness: float, cost: float, growth: float, budget: Budget) -> float:
+def _finer(found: Optimum, cost: float, growth: float, budget: Budget) -> float:
     """By how many tens to cut finer next time."""
+    looseness = _looseness(found)
 
     def step(wanted: float, work: float) -> float:
         if looseness <= wanted or work <= cost:
@@ -77,7 +78,7 @@ def _finer(looseness: float, cost: float, growth: float, budget: Budget) -> floa
         needed = log10(looseness / wanted) / _GAIN + 0.5 if looseness < 0.5 else 40
         return min(needed, log(work / cost, growth))
 
-    left = 0.85 * (budget.whole - budget.spent)
+    left = 0.85 * min(budget.whole - budget.spent, cost * MOST_STATES / found.graph.size)
     return max(step(_ENOUGH, left), step(_EXACT, _CHEAP - budget.spent))
 
 
