@@ -203,10 +203,25 @@ while x == 0:
     assert least(game(rules), "max(days, 2)").best.value == exactly(2.5)
 
 
-@pytest.mark.parametrize("more", ["gold += 1", "gold = gold + 1"])
+@pytest.mark.parametrize("more", ["gold += 1", "gold = max(gold + 1, 2)"])
 def test_a_figure_that_can_grow_without_end_has_no_best(more):
     with pytest.raises(NoBestError if "+=" in more else TooBigError):
         most(game(f"while choose go: {more}"), "gold")
+
+
+def test_the_fewest_turns_to_a_hundred_in_pig():
+    # The known answer for Pig played alone.
+    rules = """
+while x < 100:
+    days += 1
+    let pot = 0
+    let die = 0
+    while die != 1 and x + pot < 100 and choose go:
+        die = 1d6
+        pot = 0 if die == 1 else pot + die
+    x += pot
+"""
+    assert round(least(game(rules), "days").best.value, 3) == 12.545
 
 
 def test_pushing_your_luck():
@@ -266,7 +281,21 @@ def test_a_rule_that_plays_itself():
     assert most(game("gold += throw()", rule), "gold").best.value == pytest.approx(4, abs=1e-6)
 
 
-def test_a_table_that_rolls_on_itself_twice():
+def test_a_table_that_often_rolls_on_itself_twice():
+    # A roll costs v = 2/3 + 2v/3 = 2 days, and x counts those that rolled again: 1 on average.
+    table = """
+[tables.trouble]
+dice = "1d3"
+rows = [
+  { roll = "1-2", result = "Delay", effect = "days += 1" },
+  { roll = "3", result = "Twice", effect = "x += 1; roll trouble; roll trouble" },
+]"""
+    made = game("repeat 3:\n    if choose go: roll trouble\n    else: days += 1d4", table)
+    assert least(made, "days").best.value == pytest.approx(6, abs=1e-5)
+    assert most(made, "x").best.value == pytest.approx(3, abs=1e-5)
+
+
+def test_a_choice_within_a_table_that_rolls_on_itself_twice():
     # A day, or on a 6 two more rolls, which can be bought off for 3 days: v = 5/6 + 2v/6.
     table = """
 [tables.trouble]

@@ -13,9 +13,11 @@ from simcore.engine.code import Names
 from simcore.engine.columns import Value, array_of, multiply, truth_of
 from simcore.engine.exact.budget import Budget, TooBigError
 from simcore.engine.exact.distinct import Codes, distinct, hashed, summed
+from simcore.engine.exact.paths import Paths, Solving
+from simcore.engine.exact.replay import replayed
 from simcore.engine.exact.weighted import Floats, Weighted
 from simcore.engine.fields import FATE
-from simcore.engine.playing.frame import MAX_DEPTH, Numbers, Play, Roll, Rounds, Routine
+from simcore.engine.playing.frame import MAX_DEPTH, Play, Roll, Rounds, Routine
 from simcore.engine.rulebook import Rulebook
 from simcore.language.text import Span
 from simcore.whole import Index, Mask
@@ -25,13 +27,16 @@ _REWARD = "_reward"
 _FADING = 0.8
 #: A state is followed again, to less likely ones, once its reach is this many times greater.
 _SLACK = 30
-#: Each takes about 130 bytes by the time that it is solved.
-MOST_STATES = 5_000_000
+_ROUNDING = 1e-14
+#: See `Solving.depth_power`.
+_DEEP = 0.2
 
 
-def explored(rulebook: Rulebook, goal: Goal, alike: Alike, least: float, budget: Budget) -> Graph:
-    """The graph, cut wherever a state's reach is below `least`."""
-    drawing = _Drawing(goal, alike, least)
+def explored(
+    rulebook: Rulebook, goal: Goal, alike: Alike, least: float, most: int, budget: Budget
+) -> Graph:
+    """The graph, cut wherever a state's reach is below `least`, and of `most` states at most."""
+    drawing = _Drawing(goal, alike, least, most)
     rows = _Explorer(rulebook, budget, drawing)
     (answer,) = goal.trip.play(rows)
     rows.columns = {"": answer, FATE: rows.read(FATE)}
@@ -50,8 +55,9 @@ def explored(rulebook: Rulebook, goal: Goal, alike: Alike, least: float, budget:
 class _Drawing:
     """What all the frames of one search share."""
 
-    def __init__(self, goal: Goal, alike: Alike, least: float) -> None:
-        self.goal, self.alike, self.least, self.graph = goal, alike, least, Graph()
+    def __init__(self, goal: Goal, alike: Alike, least: float, most: int) -> None:
+        self.goal, self.alike, self.least, self.most = goal, alike, least, most
+        self.graph = Graph()
         #: A state's reach is the greater of its chance for players who toss a coin, and that of
         #: the likeliest single path to it. It only says what to cut: the bound does not rest on it.
         self.tossing, self.likeliest = np.ones(1), np.ones(1)
@@ -60,10 +66,12 @@ class _Drawing:
         self.cuts: list[States] = []
         self.hopes: list[Floats] = []
         self.decisions = self.returns = 0
+        #: For each stage, the odds of its rules that have been worked out.
+        self.solving: dict[int, Solving] = {}
 
     def states(self, tossing: Floats, likeliest: Floats) -> States:
         first, end = self.graph.size, self.graph.size + len(tossing)
-        if end > MOST_STATES:
+        if end > self.most:
             raise TooBigError
         if end > len(self.tossing):
             room = np.empty(end)
@@ -73,9 +81,9 @@ class _Drawing:
         self.graph.size = end
         return np.arange(first, end, dtype=np.int32)
 
-    def cut(self, rows: Numbers) -> States:
+    def cut(self, hope: Floats | float) -> States:
         """Those with the same hope share a state."""
-        hopes, which = np.unique(self.goal.hope(rows), return_inverse=True)
+        hopes, which = np.unique(hope, return_inverse=True)
         self.cuts.append(self.states(np.zeros(len(hopes)), np.zeros(len(hopes))))
         self.hopes.append(hopes)
         return self.cuts[-1].take(which)
@@ -188,7 +196,7 @@ class _Explorer(Weighted):
         states = np.empty(len(examples), np.int32)
         states[is_kept] = drawing.states(tossing[is_kept], likeliest[is_kept])
         if not is_kept.all():
-            states[~is_kept] = drawing.cut(self.rows(examples[~is_kept]))
+            states[~is_kept] = drawing.cut(drawing.goal.hope(self.rows(examples[~is_kept])))
         reward = self.added.pop(_REWARD, 0)
         drawing.graph.steps.append(Moves(self.origin, states.take(target), self.chance, reward))
         examples, states = examples[is_kept], states[is_kept]
@@ -243,7 +251,8 @@ class _Explorer(Weighted):
         self.budget.spend(100_000 + 150 * self.size + 4 * len(seen))
         earlier = seen.find(codes)
         is_old = earlier >= 0
-        is_old &= drawing.reach(self.origin) <= _SLACK * drawing.reach(earlier.clip(0))
+        if drawing.least:
+            is_old &= drawing.reach(self.origin) <= _SLACK * drawing.reach(earlier.clip(0))
         seen.learn(codes[~is_old], self.origin[~is_old])
         if count := int(np.count_nonzero(is_old)):
             places = slice(drawing.returns, drawing.returns + count)
@@ -255,9 +264,35 @@ class _Explorer(Weighted):
     def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
         if routine.depth > MAX_DEPTH:
             self.become(self.rows(np.empty(0, np.intp)))
+        elif self.size and routine.depth and routine.name not in self.counting.deciding:
+            self._by_odds(routine, live, site, at)
         elif self.size:
             self.budget.spend(4_000 * routine.steps)
             self.play_holding(routine.play, live, site)
+
+    def _by_odds(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+        """A rule that plays itself, with no choice in it, has too many ways to draw each."""
+        drawing, inputs = self.drawing, routine.inputs.difference(self.counting.axes.into)
+        self.gather(live | inputs)
+        if not self.size:
+            return
+        solving = drawing.solving.setdefault(
+            self.stage,
+            Solving(self.counting.axes, self.budget, dict, dict, replayed, depth_power=_DEEP),
+        )
+        given = {name: self.read(name) for name in inputs}
+        paths = Paths(self.rulebook, solving, given, np.ones(self.size))
+        paths.call(routine, routine.outputs, site, at)
+        lost = 1 - summed(paths.origin, paths.chance, self.size)
+        if lost.max() > _ROUNDING:
+            cut = drawing.cut(np.full(self.size, np.inf))
+            drawing.graph.steps.append(Moves(self.origin, cut, lost.clip(0), 0))
+        self.become(self.rows(paths.origin))
+        self.chance, self.is_split = paths.chance, True
+        for name, value in paths.columns.items():
+            self.write(name, value)
+        for name, value in paths.added.items():
+            self.add(name, value)
 
     def python(self, play: Play, inputs: Names, site: int) -> None:
         raise NoBestError("the best play can be found only for a game in rule text.")

@@ -6,7 +6,8 @@ from functools import cached_property
 from simcore.engine import code
 from simcore.engine.best.ranges import rising, score_at_most
 from simcore.engine.code import Term, Var, Varying
-from simcore.engine.compiling.program import Program
+from simcore.engine.compiling.guards import played_by
+from simcore.engine.compiling.program import Program, Stage
 from simcore.engine.exact.axes import Axes
 from simcore.engine.exact.weighted import Floats
 from simcore.engine.fields import FATE
@@ -17,11 +18,12 @@ from simcore.engine.playing.trip import Trip
 
 @dataclass(frozen=True)
 class Counting:
-    """How one stage keeps the tallies that no rule reads."""
+    """How one stage keeps the tallies that no rule reads, and which of its rules ask choices."""
 
     axes: Axes
     #: The counts that are rewards, with what one more adds to the goal.
     rewards: dict[str, float]
+    deciding: frozenset[str]
 
 
 class Goal:
@@ -37,7 +39,8 @@ class Goal:
             axes = Axes(stage, [list(stage.terms.values())])
             terms = dict(zip(stage.terms, axes.questions[0][1], strict=True))
             sums, counts = self._summed(terms, totals), axes.names - axes.maxima
-            self.counting.append(Counting(axes, {n: sums[n] for n in counts & sums.keys()}))
+            rewards = {name: sums[name] for name in counts & sums.keys()}
+            self.counting.append(Counting(axes, rewards, _deciding(stage)))
             stages.append(replace(stage, terms=terms))
         #: Its answer leaves the rewards out.
         self.trip = Trip(replace(program, stages=stages))
@@ -88,3 +91,19 @@ class Goal:
             return float("inf")
         (term,) = self.trip.program.stages[0].terms.values()
         return score_at_most(term, self.sign, rows, self._floors, not self.measure.names_arrival)
+
+
+def _deciding(stage: Stage) -> frozenset[str]:
+    """The rules that ask a choice, or play one that does."""
+    found: set[str] = set()
+    while (
+        more := {
+            procedure.name
+            for procedure in stage.procedures
+            for own in code.every_statement(procedure.body)
+            if isinstance(own, code.Decide) or any(other.name in found for other in played_by(own))
+        }
+        - found
+    ):
+        found |= more
+    return frozenset(found)

@@ -4,7 +4,9 @@ For a chance, a journey that never arrives is the bad outcome. For a mean, arriv
 A goal that names `arrived` says for itself what a stopped journey is worth. Play that never ends
 always fails.
 
-What was cut is taken at its worst to find the play, and at its best to bound any other.
+What was cut is taken at its worst to find the play, and at its best to bound any other. A mean has
+no worst or best of its own: one that was cut is taken to do no worse than any state that was
+followed, and to beat them by no more than their whole span.
 """
 
 from dataclasses import dataclass
@@ -22,6 +24,8 @@ from simcore.whole import Mask
 
 #: Chances of arriving that differ by less than this count as equal.
 _AS_SAFE = 1e-8
+#: A chance of arriving that is surely more than rounding.
+_SOME = 1e-6
 #: Only for this much more is an answer changed that has no bearing on the goal.
 _PLAINLY_SAFER = 1e-3
 
@@ -103,16 +107,19 @@ class Optimum:
         play, is_free, arriving, doubt = self._safest()
         gains = self._goal.sign * sweeps.rewards(arriving)
         gains[graph.ends] = self._scores
+        rewards = [self._goal.sign * array_of(moves.reward, 1) for moves in graph.rewarding]
+        dearest = min((float(own.min(initial=0)) for own in rewards), default=0)
+        richest = max((float(own.max(initial=0)) for own in rewards), default=0)
 
         def check(play: Mask) -> None:
-            if (sweeps.ending(play)[arriving > 1e-6] < 1e-9).any():
+            if richest and (sweeps.ending(play)[arriving > _SOME] < TIE).any():
                 raise NoBestError(
                     "there is no best play: the longer the players go on, the better the figure."
                 )
 
         def stakes(worth: Floats) -> tuple[float, float]:
-            means = worth[arriving > 1e-6] / arriving[arriving > 1e-6]
-            return float(means.min(initial=0)), float(means.max(initial=0))
+            means = worth[arriving > _SOME] / arriving[arriving > _SOME]
+            return float(means.min(initial=0)) + dearest, float(means.max(initial=0)) + richest
 
         worst, top = stakes(sweeps.worth(play, gains))
         how = Improving(TIE * (top - worst or 1), is_free)
@@ -120,13 +127,8 @@ class Optimum:
         play, low = sweeps.bettered(play, gains, how, check)
         high, span = low, stakes(low)[1] - worst
         if len(graph.cuts):
-            # A mean has no limit of its own, so one that was cut may beat all others by their span.
-            is_paid = any(
-                (self._goal.sign * array_of(moves.reward, 1)).max() > 0 for moves in graph.rewarding
-            )
-            gains[graph.cuts] = np.minimum(graph.hopes + span * is_paid, worst + 2 * span).clip(
-                worst
-            )
+            hopes = graph.hopes + (span if richest else 0)
+            gains[graph.cuts] = hopes.clip(worst, worst + 2 * span)
             high = sweeps.bettered(play, gains, how, check)[1]
         advantage = np.subtract(*sweeps.sides(low))
         if is_free is not None:

@@ -1,14 +1,15 @@
-"""Finding the best play: a coarse graph first, and then finer ones for as long as they pay."""
+"""Finding the best play: on the whole graph if it is small, or else on ever finer cuts of it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from math import inf, isfinite, log, log10
+from math import isfinite, log, log10
 
 import numpy as np
 
 from simcore.engine.best.alike import Alike
-from simcore.engine.best.exploring import MOST_STATES, explored
+from simcore.engine.best.exploring import explored
 from simcore.engine.best.goal import Goal
+from simcore.engine.best.graph import NoBestError
 from simcore.engine.best.optimum import Figure, Optimum, Played
 from simcore.engine.best.points import Knowing, Points, joined
 from simcore.engine.compiling.program import Program
@@ -20,8 +21,11 @@ from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watch
 from simcore.whole import Mask
 
-#: Roughly nanoseconds: for everything, and for a graph so cheap that it may as well be exact.
-_WORK, _CHEAP = 2.8e9, 0.15e9
+#: Roughly nanoseconds: for everything; for a try with nothing cut; and for a graph so cheap that
+#: it may as well be all but exact.
+_WORK, _WORK_UNCUT, _CHEAP = 3e9, 0.3e9, 0.5e9
+#: In any graph, at about 130 bytes each once solved; and in one with nothing cut.
+_MOST_STATES, _FEW_STATES = 4_500_000, 300_000
 #: Bounds, as shares of the figure: the widest worth giving, one that is enough, and an exact one.
 _WIDEST, _ENOUGH, _EXACT = 1e-2, 1e-4, 1e-11
 #: The reach at which the first graph is cut, and how many tens it can fall in all.
@@ -37,27 +41,40 @@ def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay
     """Raises `TooBigError` if it cannot be found closely enough within a few seconds."""
     program = _program(scenario, measure)
     goal, alike = Goal(program, measure, maximize), Alike(scenario.rulebook, program.stages)
-    budget, tens, step, cost = Budget(_WORK), float(_FIRST), 0.0, inf
-    found: Optimum | None = None
-    while True:
-        before, was = budget.spent, cost
-        try:
-            found = Optimum(
-                explored(scenario.rulebook, goal, alike, 10**-tens, budget), goal, budget
-            )
-        except TooBigError:
-            if found and _looseness(found) <= _WIDEST:
-                break
-            raise
-        cost = budget.spent - before
-        growth = max(1.02, (cost / was) ** (1 / step)) if step else _GROWTH
-        step = min(_finer(found, cost, growth, budget), _LAST - tens)
-        if step < 0.5:
-            break
-        tens += step
+    budget = Budget(_WORK_UNCUT)
+
+    def solved(least: float, most: int) -> Optimum:
+        graph = explored(scenario.rulebook, goal, alike, least, most, budget)
+        budget.whole = _WORK
+        return Optimum(graph, goal, budget)
+
+    try:
+        found = solved(0, _FEW_STATES)
+    except NoBestError:
+        raise
+    except TooBigError:
+        budget.whole = _WORK
+        found = _refined(lambda least: solved(least, _MOST_STATES), budget)
     if _looseness(found) > _WIDEST:
         raise TooBigError
     return BestPlay(scenario, goal, alike, found, budget)
+
+
+def _refined(solved: Callable[[float], Optimum], budget: Budget) -> Optimum:
+    before, tens, growth = budget.spent, float(_FIRST), _GROWTH
+    found = solved(10**-tens)
+    cost = budget.spent - before
+    while (step := min(_finer(found, cost, growth, budget), _LAST - tens)) >= 0.5:
+        before, tens = budget.spent, tens + step
+        try:
+            found = solved(10**-tens)
+        except NoBestError:
+            raise
+        except TooBigError:
+            break
+        growth = max(1.02, ((budget.spent - before) / cost) ** (1 / step))
+        cost = budget.spent - before
+    return found
 
 
 def _looseness(found: Optimum) -> float:
@@ -72,13 +89,13 @@ def _finer(found: Optimum, cost: float, growth: float, budget: Budget) -> float:
     looseness = _looseness(found)
 
     def step(wanted: float, work: float) -> float:
-        if looseness <= wanted or work <= cost:
+        if looseness <= 2 * wanted or work <= cost:
             return 0
         # Until the bound starts to fall there is no telling how far it is to go.
         needed = log10(looseness / wanted) / _GAIN + 0.5 if looseness < 0.5 else 40
         return min(needed, log(work / cost, growth))
 
-    left = 0.85 * min(budget.whole - budget.spent, cost * MOST_STATES / found.graph.size)
+    left = 0.85 * min(budget.whole - budget.spent, cost * _MOST_STATES / found.graph.size)
     return max(step(_ENOUGH, left), step(_EXACT, _CHEAP - budget.spent))
 
 

@@ -31,7 +31,7 @@ class Improving:
 class Sweeps:
     def __init__(self, graph: Graph, budget: Budget) -> None:
         self.graph, self._budget = graph, budget
-        self._work = sum(6_000 + 6 * len(step.origin) for step in graph.steps)
+        self._work = sum(3_500 + 6 * len(step.origin) for step in graph.steps)
 
     def placed(self, *parts: tuple[Index, Floats | Mask | float]) -> Floats:
         """Numbers for some states, and 0 for the rest."""
