@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from functools import cache
 from itertools import product
 
@@ -43,6 +45,11 @@ def least(made, goal):
 
 def exactly(number):
     return pytest.approx(number, abs=1e-8)
+
+
+def test_it_needs_no_scipy():
+    check = "import sys, simcore.engine.best.solver; assert 'scipy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 # Journeys

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
 
 from simcore.engine.exact.axes import Axis
 from simcore.engine.exact.budget import Budget
@@ -39,6 +38,8 @@ class Moves:
 
 def pushed(axis: Axis, joint: Joint, moves: Moves, adds: Steps | None, budget: Budget) -> Joint:
     """`adds` has a row for each path, of what it adds to the axis or raises it to."""
+    from scipy.sparse import csc_array  # the page finds the best play without SciPy
+
     width, states = len(joint.values), moves.states
     budget.spend(60_000 + len(moves.targets) * (8 + width / 3))
 
