@@ -360,6 +360,21 @@ carried = ["x"]"""
     assert most(game(rules, more, size="6/2"), "gold").best.value == exactly(5 + 0.75 + 0.125)
 
 
+def test_state_that_is_carried_counts_though_the_last_stage_only_adds_to_it():
+    more = """
+[settings]
+size = { default = 2, staged = true }
+[metrics]
+final = "x"
+[stages]
+carried = ["x"]
+last = ["final"]"""
+    made = game("x += 1d(size) + choose go", more, size="2/6")
+    assert most(made, "final").best.value == exactly(1.5 + 3.5 + 2)
+    spread = solve([made], [quantity(made.rulebook, "final")], 1)["final"].every
+    assert spread.value @ spread.weight == exactly(1.5 + 3.5)
+
+
 # Against brute force
 
 HOME, LOST = 3, 4

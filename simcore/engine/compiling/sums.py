@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from simcore.engine import code
-from simcore.engine.code import LOCAL, Block, Names, Procedure, Term, Var, Varying
+from simcore.engine.code import Block, Names, Procedure, Term, Var, Varying
 from simcore.engine.fields import FATE
 
 
@@ -102,6 +102,6 @@ def _unread(start: Block, blocks: Sequence[Block], carried: Names) -> dict[str, 
         name: min(hows)
         for name, hows in changes.items()
         if name not in read
-        and LOCAL not in name
-        and (hows == {"+"} or (hows == {"max"} and starts.get(name, 0) == 0))
+        and name in starts  # what is carried over from an earlier stage has no start
+        and (hows == {"+"} or (hows == {"max"} and starts[name] == 0))
     }
