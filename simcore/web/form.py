@@ -162,6 +162,8 @@ def _control(setting: Setting, book: Rulebook) -> Control:
         is_short = setting.whole and usual is not None and 0 < high - low <= _LONGEST_SLIDER
         kind = "slider" if is_short and setting in mains else "number"
     each = " One for all, or one each: 14, 12, 11." * isinstance(setting, PerTraveller)
+    if isinstance(setting, RouteSetting):
+        each = f" Write {setting.allowed}."
     return Control(
         setting.name,
         label_of(setting),
@@ -183,8 +185,6 @@ def _control(setting: Setting, book: Rulebook) -> Control:
 def _blank(setting: Setting, book: Rulebook) -> str:
     if (usual := book.usual[setting.name]) is not None:
         return written(usual)
-    if isinstance(setting, RouteSetting):
-        return f"such as {setting.example}"
     return spaced(setting.stand_in) or "none"
 
 
