@@ -202,7 +202,7 @@ class Teller(Watcher):
         line = speaker.spoke = self._line(words[:1].upper() + words[1:])
         for roll in speaker.rolls:
             if roll.local in names and not roll.changes:
-                roll.spoken_as = line
+                roll.spoken_as, line.drawn = line, roll.drawn
         speaker.rolls.clear()
         for name in names & speaker.sources.keys():
             del speaker.sources[name]
@@ -216,7 +216,9 @@ class Teller(Watcher):
         if table.dice and table.dice.totals == tuple(range(1, len(faces) + 1)) and not modifier:
             shown = faces[total - 1]
         words = ", ".join(filter(None, [shown, table.rows[row].result]))
-        self._caused(self._line(f"{titled(name)}: {words}", drawn=(name, row)))
+        local = self._doing.statement.local
+        line = self._line(f"{titled(name)}: {words}", drawn=(name, row), local=local)
+        self._speakers[-1].rolls.append(self._caused(line))
 
     def _on_take(self, name: str, row: int) -> None:
         table, lines = self._book.tables[name], self._lines

@@ -23,6 +23,7 @@ def lines(system, dice, rules=None, **settings):
 def test_a_leg_is_its_three_rolls():
     assert lines("journeys", [10, 14, 14, 11, 5, 10], peril=1) == [
         "True peril: 10, As expected",
+        "Legs to make at Peril 1: 1",
         "Navigation check: 14 against 13, failure. Off course [delay +1; navigation failures +1]",
         "Survival check: 14 against 13, failure. Hard going "
         "[next event now 2; survival failures +1]",
@@ -35,9 +36,10 @@ def test_a_leg_is_its_three_rolls():
 
 
 def test_a_reroll_is_told_only_where_it_is_spent():
-    assert lines("journeys", [9, 10, 14, 10, 10, 10], peril=1, research=1)[:5] == [
+    assert lines("journeys", [9, 10, 14, 10, 10, 10], peril=1, research=1)[:6] == [
         "Research: 9 against 13, success (traveller 1) [rerolls now 2; rerolls earned +2]",
         "True peril: 10, As expected",
+        "Legs to make at Peril 1: 1",
         "Navigation check: 14 against 13, failure",
         "Spend a research re-roll? Yes [rerolls now 1; rerolls spent +1]",
         "Navigation check again: 10 against 13, success. On course",
@@ -81,6 +83,7 @@ def test_a_day_in_the_desert():
         ),
         ('say "Dusk"\ndie -= 1\ntrip', [], ["Dusk [die now 7]", "Trip [stumbles +1]"]),
         ("stumbles += count(3d6 >= 5)", [2], ["3d6 has 2 at 5 or more [stumbles +2]"]),
+        ('let it = draw(mishaps)\nsay "{it}!"\ntake it', [1], ["A stumble! [stumbles +1]"]),
         ("roll mishaps\ndie = 0", [1], ["Mishaps: 1, A stumble [stumbles +1]", "Die now 0"]),
     ],
 )
