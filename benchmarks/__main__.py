@@ -6,6 +6,8 @@ import sys
 
 import numpy as np
 
+from benchmarks.first_release import analyses, sampling
+from benchmarks.games import games
 from benchmarks.page import page
 from benchmarks.targets import commands, exact, growth, loops, sweeps
 from benchmarks.wide import wide

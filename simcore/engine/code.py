@@ -175,12 +175,23 @@ class Statement:
 Block: TypeAlias = list[Statement]
 
 
+@dataclass(frozen=True, eq=False)
+class RowSums:
+    """What each row of a table, counted from `first`, adds to tallies that no rule reads."""
+
+    first: int
+    rows: int
+    amounts: Mapping[str, Sequence[float]]
+
+
 @dataclass(eq=False)
 class Set(Statement):
     target: str
     value: Term
     #: "=", "+" to add, or "max" to raise.
     how: str = "="
+    #: It is one of several lookups that can be made as one.
+    among: RowSums | None = None
 
 
 @dataclass(eq=False)

@@ -1,6 +1,6 @@
 """Turning small branches into arithmetic, and the rows of a table into lookups."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -11,16 +11,20 @@ from simcore.engine.code import Block, Procedure, Set, Term, Var, Varying
 _FEW_STATEMENTS, _FEW_OPERATIONS = 6, 60
 #: With more rows left than this, they are halved before they are tried in turn.
 _FEW_CASES = 12
+#: It can pay to count the rows of a table so short, if they add to so many tallies.
+_MOST_COUNTED, _WORTH_COUNTING = 20, 3
 
 
-def flatten(main: Procedure, procedures: Sequence[Procedure]) -> None:
-    flattener = _Flattener()
+def flatten(main: Procedure, procedures: Sequence[Procedure], unread: Mapping[str, str]) -> None:
+    """`unread` says of each tally that no rule reads whether it is added to, or raised from 0."""
+    flattener = _Flattener(unread)
     for procedure in (*procedures, main):
         flattener.procedure(procedure)
 
 
 class _Flattener:
-    def __init__(self) -> None:
+    def __init__(self, unread: Mapping[str, str]) -> None:
+        self._unread = unread
         self._done: set[Procedure] = set()
         self._open: list[Procedure] = []
         self._numbers = count()
@@ -111,7 +115,9 @@ class _Flattener:
         test, both = branch.test, [*branch.then, *branch.otherwise]
         if not isinstance(test, Varying):
             return branch.then if test else branch.otherwise
-        sets = [s for s in both if isinstance(s, Set) and s.how != "max"]
+        sets = [
+            s for s in both if isinstance(s, Set) and (s.how != "max" or s.target in self._unread)
+        ]
         size = sum(s.value.size for s in sets if isinstance(s.value, Varying))
         if len(sets) < len(both) or len(sets) > _FEW_STATEMENTS or size > _FEW_OPERATIONS:
             return [branch]
@@ -148,9 +154,19 @@ class _Flattener:
                 for row in range(low - first, high - first + 1):
                     column[row] += amount
             cases += [(low, high, [s for s in block if s not in plain])] * (len(block) > len(plain))
+        apart = {n: a for n, a in amounts.items() if n in self._unread and len(set(a)) > 1}
+        is_small = all(abs(amount) < 10**6 for own in apart.values() for amount in own)
+        if len(apart) < _WORTH_COUNTING or last - first >= _MOST_COUNTED or not is_small:
+            apart = {}
+        sums = code.RowSums(first, last - first + 1, apart)
         lookups: Block = [
-            Set(name, code.lookup(column, first, switch.subject), "+")
-            for name, column in amounts.items()
+            Set(
+                name,
+                code.lookup(column, first, switch.subject),
+                "+",
+                sums if name in apart else None,
+            )
+            for name, column in sorted(amounts.items(), key=lambda pair: pair[0] in apart)
         ]
         lookups += [Set(name, code.op("max", Var(name), floor)) for name, floor in floors.items()]
         return lookups + self._cases(switch, cases, first, last)

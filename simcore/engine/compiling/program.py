@@ -160,10 +160,13 @@ def _finished(compiler: Compiler, stage: Stage, number: int, is_last: bool) -> S
     starting = set(map(id, start))
     start = [statement for statement in whole if id(statement) in starting]
     main.body = whole[len(start) :]
+    unread: Mapping[str, str] = {}
     if not compiler.watch.choices:  # the players know each tally by its own name
         count_down(start, main, procedures)
-        Sums(start, main.body, procedures, carried).merge(stage.terms.values())
-    flatten(main, procedures)
+        sums = Sums(start, main.body, procedures, carried)
+        sums.merge(stage.terms.values())
+        unread = {} if compiler.system.procedure else sums.kinds  # Python may be played twice
+    flatten(main, procedures, unread)
     whole = prune(procedures, [*start, *main.body], wanted)
     split = sum(id(statement) in starting for statement in whole)
     site = site_of("stage", number) if number else 0

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from simcore.engine.code import Names
+from simcore.engine.code import Names, RowSums
 from simcore.engine.columns import OPERATIONS, Column, FaultError, Value, add, mask_of
 from simcore.engine.odds import Odds
 from simcore.engine.rulebook import Rulebook
@@ -175,6 +175,13 @@ class Frame(Numbers, ABC):
     @abstractmethod
     def python(self, play: Play, inputs: Names, site: int) -> None:
         """A rule in Python, which keeps values of its own while it rolls."""
+
+    def counts_rows(self, sums: RowSums, row: Value) -> bool:
+        """Whether it has taken note of these rows, to add their amounts at `add_rows`."""
+        return False
+
+    def add_rows(self) -> None:
+        """The stage is over."""
 
     def gather(self, live: Names) -> None:
         """Dice come next, and nothing but `live` will be read again."""

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from simcore.engine.code import STEPS, Names
+from simcore.engine.code import STEPS, Names, RowSums
 from simcore.engine.columns import (
     Column,
     Value,
@@ -38,12 +38,14 @@ from simcore.engine.playing.frame import (
     too_deep,
     too_long,
 )
+from simcore.engine.playing.row_counts import RowCounts
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.watch import Seen, Watcher
 from simcore.language.text import Span
 from simcore.whole import Index, Mask
 
 _FIRST_LOOK = 60_000
+_WORTH_COUNTING = 100
 #: The numbers that a batch holds at once, which are mostly one byte each and at most eight.
 MOST_CELLS = 2**27
 
@@ -66,15 +68,21 @@ class Batch:
     next_look: int = _FIRST_LOOK
     #: The most rounds that each loop has gone on for.
     longest: dict[Span, int] = field(default_factory=dict)
+    size: int = 0
+    rows_taken: dict[RowSums, RowCounts] = field(default_factory=dict)
 
 
 class Journeys(Frame):
+    #: Its rows are some of those who take a branch, and their changes will be copied back.
+    is_apart = False
+
     def __init__(
         self, batch: Batch, rulebook: Rulebook, size: int, columns: dict[str, Value], keys: Luck
     ) -> None:
         super().__init__(rulebook, size, columns)
         self.batch, self.count, self._keys = batch, size, keys
         self.written: set[str] = set()
+        batch.size = max(batch.size, size)
         #: Those of `added` whose arrays nothing else holds, and so can be changed in place.
         self._own: dict[str, Column] = {}
 
@@ -113,6 +121,27 @@ class Journeys(Frame):
         if isinstance(spread, Column) and self.added.get(name) is spread:
             self._own[name] = spread
 
+    def counts_rows(self, sums: RowSums, row: Value) -> bool:
+        batch = self.batch
+        if not (self.is_apart and isinstance(row, Column)) or batch.size < _WORTH_COUNTING:
+            return False
+        if sums not in batch.rows_taken:
+            if (len(batch.rows_taken) + 1) * sums.rows * batch.size > MOST_CELLS:
+                return False
+            batch.rows_taken[sums] = RowCounts(sums, batch.size)
+        if self.real is None:
+            batch.rows_taken[sums].count(self.slots, row.values)
+        else:
+            places = places_of(self.real, self.count)
+            batch.rows_taken[sums].count(self.slots.take(places), row.values.take(places))
+        return True
+
+    def add_rows(self) -> None:
+        while self.batch.rows_taken:
+            _, counts = self.batch.rows_taken.popitem()
+            for name, total in counts.totals(None if self.size == self.batch.size else self.slots):
+                self.add(name, total)
+
     def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None:
         value = self.batch.dice.draw(self, roll, numbers, site)
         self.write(name, value.values.item() if self.size == 1 and type(value) is Column else value)
@@ -136,7 +165,10 @@ class Journeys(Frame):
             way.play(overlay, site)
             overlay.close(live, live)
         else:
-            self.among(places_of(taking, count), way.play, live, site)
+            part = Part(self, places_of(taking, count))
+            part.is_apart = True
+            way.play(part, site)
+            part.close(live)
 
     def among(self, places: Index, play: Play, live: Names | None, site: int) -> None:
         """Play for these rows alone, and keep the changes to `live`, or to everything."""
@@ -253,7 +285,7 @@ class Overlay(Journeys):
             home,
         )
         self.columns, self.added, self.written, self._own = {}, {}, set(), {}
-        self.real, self.count = real, count
+        self.real, self.count, self.is_apart = real, count, home.is_apart
 
     @property
     def keys(self) -> Luck:
@@ -291,7 +323,8 @@ class Part(Journeys):
 
     @cached_property
     def slots(self) -> Index:
-        return self._home.slots.take(self._places)
+        home = self._home
+        return self._places if home.size == self.batch.size else home.slots.take(self._places)
 
     def fetch(self, name: str) -> Value:
         value = self._home.read(name)

@@ -49,7 +49,8 @@ class Sizes:
             size.cost += 1 + sum(term.size for term in terms if isinstance(term, code.Varying))
             size.cost += _LOOKUP * sum(map(_lookups_in, terms))
             size.reads.update(name for name in code.reads(*terms) if LOCAL not in name)
-            size.changes.update(name for name in code.targets_of(statement) if LOCAL not in name)
+            targets = () if getattr(statement, "among", None) else code.targets_of(statement)
+            size.changes.update(name for name in targets if LOCAL not in name)
             if isinstance(statement, code.Draw | code.Python | code.Decide):
                 size.cost, size.rolls = size.cost + _DRAW, True
             elif isinstance(statement, code.Call):

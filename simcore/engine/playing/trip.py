@@ -71,6 +71,7 @@ class Trip:
                 frame.note("stage", self.stages.index(ready) + 1, {})
             ready.start(frame, site)
             ready.body(frame, site)
+            frame.add_rows()
             for name, term in ready.terms.items():
                 value = term(frame)
                 frame.write(

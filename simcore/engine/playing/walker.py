@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from simcore.engine import code
 from simcore.engine.code import LOCAL, Block, Names, Procedure, Statement, TableDice
@@ -65,8 +66,9 @@ class Walker:
         plays: list[Play] = []
 
         def play(frame: Frame, site: int) -> None:
-            if len(plays) < len(block):
-                plays[:] = [self._statement(statement) for statement in block]
+            if not plays:
+                runs = groupby(block, lambda s: getattr(s, "among", None) or s)
+                plays[:] = [self._run(key, list(run)) for key, run in runs]
             for statement in plays:
                 statement(frame, site)
 
@@ -104,6 +106,20 @@ class Walker:
                 len(procedure.sets),
             )
         return self._routines[procedure]
+
+    def _run(self, key: Statement | code.RowSums, run: Block) -> Play:
+        if isinstance(key, Statement):
+            return self._statement(key)
+        each, first = [self._statement(statement) for statement in run], run[0]
+        assert isinstance(first, code.Set) and isinstance(first.value, code.Lookup)
+        row = self.term(first.value.index)
+
+        def add(frame: Frame, site: int) -> None:
+            if not frame.counts_rows(key, row(frame)):
+                for statement in each:
+                    statement(frame, site)
+
+        return add
 
     def _statement(self, statement: Statement) -> Play:
         match statement:
