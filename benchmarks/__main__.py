@@ -9,10 +9,12 @@ import numpy as np
 from benchmarks.first_release import analyses, sampling
 from benchmarks.games import games
 from benchmarks.page import page
-from benchmarks.targets import commands, exact, growth, loops, sweeps
+from benchmarks.targets import commands, exact, growth, loops
 from benchmarks.wide import wide
 
-SECTIONS = {f.__name__: f for f in (loops, sweeps, growth, commands, page, exact, wide)}
+SECTIONS = {
+    f.__name__: f for f in (sampling, analyses, games, loops, growth, commands, page, exact, wide)
+}
 
 if unknown := set(sys.argv[1:]) - SECTIONS.keys():
     sys.exit(f"There is no section {min(unknown)}. Choose from: {', '.join(SECTIONS)}.")

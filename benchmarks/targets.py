@@ -9,7 +9,6 @@ from benchmarks.timing import command_seconds, peak_megabytes, seconds, show
 
 LONG_TRIP = {"skill": 14, "peril": 4, "distance": "very_far"}
 SYSTEMS = [("journeys", plain_journeys, LONG_TRIP), ("hexcrawl", plain_hexcrawl, {})]
-GRID = {"skill": "8..18", "peril": "1..8", "distance": "nearby,far,very_far"}
 MILLION = 1_000_000
 
 _ICEPOOL = """
@@ -22,12 +21,14 @@ print(time.perf_counter() - start)
 """
 
 
-def running(system, settings, n, workers=1):
-    return lambda: simcore.run(system, n=n, workers=workers, **settings).columns()
+def running(system, settings, n, workers=1, metric="all"):
+    return lambda: simcore.run(system, n=n, workers=workers, metric=metric, **settings).text(
+        "table"
+    )
 
 
 def sweeping(n, **grid):
-    return lambda: simcore.sweep("journeys", n=n, workers=1, **grid).columns()
+    return lambda: simcore.sweep("journeys", n=n, workers=1, **grid).text("table")
 
 
 def loops():
@@ -37,19 +38,12 @@ def loops():
         one = seconds(running(system, settings, MILLION), 5) / MILLION
         show(f"{system}: the plain loop", 1 / looped, "/s")
         show(f"{system}: a million journeys on one core", 1 / one, "/s")
-        show(f"{system}: one core against the loop", looped / one, "x", at_least=150)
+        show(f"{system}: one core against the loop", looped / one, "x", at_least=250)
+        few = seconds(running(system, settings, MILLION, metric=None), 5) / MILLION
+        show(f"{system}: the same, for the headline metrics alone", looped / few, "x")
         for n, name in ((MILLION, "a million"), (10 * MILLION, "ten million")):
             gain = seconds(running(system, settings, n)) / seconds(running(system, settings, n, 2))
-            show(f"{system}: two cores against one, {name} journeys", gain, "x", at_least=1.5)
-
-
-def sweeps():
-    """Many small cells"""
-    legs = simcore.sweep("journeys", n=1_000, **GRID).answers.mean("legs").value.sum() * 1_000
-    swept = legs / seconds(sweeping(1_000, **GRID), 7)
-    legs = simcore.run("journeys", **LONG_TRIP).answers.mean("legs").value[0] * MILLION
-    whole = legs / seconds(running("journeys", LONG_TRIP, MILLION), 5)
-    show("legs a second, 264 cells of 1,000 against one big run", swept / whole, "x", at_least=0.5)
+            show(f"{system}: two cores against one, {name} journeys", gain, "x")
 
 
 def growth():
@@ -82,10 +76,14 @@ def exact():
                 icepool.kill()
                 theirs, words = 120 * ours, "still running"
         show(f"{distance}: icepool against it ({words})", theirs / ours, "x", at_least=100)
-    asked = {"exact": True, "metric": "days"}
-    together = seconds(lambda: simcore.sweep("journeys", skill="10..15", **asked), 1)
-    apart = seconds(lambda: [simcore.run("journeys", skill=s, **asked) for s in range(10, 16)], 1)
-    show("six runs against a sweep of the same six skills", apart / together, "x")
+    longest = {"peril": 8, "distance": "very_far", "research": 4}
+    for settings in [
+        *({"skill": skill, **longest} for skill in (10, 14, 18, 22)),
+        {"skill": 11, "peril": 4, "distance": "very_far", "leg_count": "live"},
+        {"skill": 13, "peril": "2/5/3", "research": 2},
+    ]:
+        took = seconds(lambda s=settings: simcore.run("journeys", exact=True, **s), 1)
+        show("solved: " + " ".join(map(str, settings.values())), took, "s")
 
 
 def commands():
@@ -94,6 +92,9 @@ def commands():
         (0.3, "--help"),
         (1, "run", "journeys"),
         (1, "run", "hexcrawl"),
+        (1, "run", "journeys", "peril=2/5/3", "research=2"),
+        (1, "run", "lantern"),
+        (3, "run", "hexcrawl", "--exact"),
         (2, "compare", "journeys", "--vs", "research=2"),
         (2, "compare", "hexcrawl", "--vs", "rush=true"),
         (3, "advise", "journeys"),

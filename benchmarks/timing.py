@@ -20,9 +20,13 @@ def seconds(work, tries=3):
 
 def command_seconds(*words, tries=3, folder=None):
     command = [sys.executable, "-m", "simcore", *words]
-    return seconds(
-        lambda: subprocess.run(command, capture_output=True, check=True, cwd=folder), tries
-    )
+    is_refused = {"hexcrawl", "--exact"} <= {*words}
+
+    def run():
+        done = subprocess.run(command, capture_output=True, text=True, cwd=folder, check=False)
+        assert done.returncode == 2 * is_refused, done.stderr
+
+    return seconds(run, tries)
 
 
 def peak_megabytes(system, settings, n, workers):

@@ -24,6 +24,16 @@ sweep journeys skill=10..18 peril=1..8 distance=nearby,far,very_far
 sweep journeys skill=9..18 peril=1..10 base_time=1..50 -n 1000 --format csv
 sweep hexcrawl rush=no,yes soldier_on=no,yes scout=no,yes hunt=no,yes
 sweep hexcrawl hexes=1..25 party=1..10 rations=1..20 -n 100
+run journeys peril=1/2/3/4/5/6/7/8 planned_days=3 research=2
+run hexcrawl route=40:road/60:terrible+desert/50:familiar water=4 hunt=true max_days=300
+run journeys --readings
+run cards leagues=100 --exact
+run hex_flower season=365 -n 1e6
+compare journeys peril=1..8 --vs research=1
+tune journeys --retune events --retune mishaps --target mean(days)=4 --target mean(mishaps)=1
+export journeys --out book.xlsx
+run journeys --rules book.xlsx
+odds 100d100
 tell journeys --worst days
 describe hexcrawl
 odds d100.csv
