@@ -323,7 +323,8 @@ class Python(Statement):
     #: By what is done, to which field, table or choice, and whether for one traveller.
     texts: Mapping[tuple[str, str, bool], Procedure]
     fields: Mapping[str, Field]
-    settings: Mapping[str, object]
+    #: The settings of each scenario.
+    cells: Sequence[Mapping[str, object]]
     #: Where what it returns is put, if anywhere.
     target: str = ""
     #: A journey that it stops plays nothing after it.

@@ -274,3 +274,19 @@ def test_a_told_journey_has_labels_and_words_but_nothing_quiet():
     (_, lines), *_ = log.stages
     assert lines[:2] == ["Watch: a check", "Level 2 [hp now 0]"]
     assert (len(lines), log.fate, log.totals["score"]) == (3, "fell", 1)
+
+
+@pytest.mark.parametrize("how", [{"n": 50}, {"exact": True}])
+@pytest.mark.parametrize(
+    "value",
+    [
+        lambda t: t["level"] * t.chose("pace", "quick"),
+        lambda t: len(range(t["level"])) if t.chose("pace", "quick") else 0,
+        lambda t: t.settings.level * (t.settings.pace == "quick"),
+        lambda t: np.max([t["level"], 0 * t["level"]]) * t.chose("pace", "quick"),
+    ],
+)
+def test_each_cell_of_a_sweep_has_its_own_settings(value, how):
+    grid = {"level": [1, 2, 3], "pace": ["slow", "quick"], "metric": "score"}
+    swept = simcore.sweep(game(scoring(value)), **grid, **how)
+    assert list(swept.summary()["mean"]) == [0, 1, 0, 2, 0, 3]

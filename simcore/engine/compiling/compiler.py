@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 from simcore.engine import code
-from simcore.engine.code import Procedure, Term, Var
-from simcore.engine.compiling.given import NotUniformError
+from simcore.engine.code import CELL, Procedure, Term, Var
 from simcore.engine.compiling.procedures import ANSWER, ROW, Procedures
 from simcore.engine.compiling.things import Scope, number
 from simcore.engine.fields import FATE, Computed, Field, Max, State, Sum
@@ -21,8 +20,8 @@ from simcore.tables.table import Table
 
 #: The local in which Python hands a value to one of its texts.
 VALUE = "_value"
-#: What a phase in Python takes from a journey's allowance.
-_PHASE_STEPS = 100
+#: What a round of phases in Python takes from a journey's allowance, which then has 10,000 or more.
+_ROUND_STEPS = 250
 
 
 class Compiler(Procedures):
@@ -39,14 +38,11 @@ class Compiler(Procedures):
     def python(
         self, function: Callable[..., object], scope: Scope, used: bool, stops: bool = False
     ) -> Term:
-        cells = self.given.cells
-        if len(cells) > 1:  # so that Python's own `if` and `range` work on any setting
-            raise NotUniformError(range(len(cells)))
         target = self.temporary(scope) if used else ""
         name = getattr(function, "__name__", "")
         self._mentions[place := (name, scope.label, scope.site)] += 1
         site = site_of(name, self._mentions[place], scope.site)
-        known = self._state, self._texts, self._fields, cells[0] if cells else {}
+        known = self._state, self._texts, self._fields, self.given.cells
         scope.out.append(code.Python(function, scope.who, site, *known, target, stops))
         return Var(target)
 
@@ -76,17 +72,16 @@ class Compiler(Procedures):
         self._steps(loop.steps, body)
         self.watch_round("start", loop.name, at, scope)
         self.watch_round("round", loop.name, at, body)
-        steps = _PHASE_STEPS * (len(loop.steps) + 1)
         if loop.until:
             test = code.op("not", self.python(loop.until, before, used=True))
-            scope.out.append(code.Loop(before.out, test, body.out, steps, at))
+            scope.out.append(code.Loop(before.out, test, body.out, _ROUND_STEPS, at))
         else:
             times = (
                 self.number(Name(loop.times, at=at), scope)
                 if isinstance(loop.times, str)
                 else loop.times
             )
-            self.count_down(times or 0, body.out, steps, at, scope)
+            self.count_down(times or 0, body.out, _ROUND_STEPS, at, scope)
         if loop.name:
             self.tell(scope, "end", loop.name)
 
@@ -100,7 +95,7 @@ class Compiler(Procedures):
     @cached_property
     def _state(self) -> code.Names:
         state = (f for f in self._fields.values() if isinstance(f, State))
-        return frozenset([FATE, *(key for f in state for key in self.keys(f, NOWHERE))])
+        return frozenset([FATE, CELL, *(key for f in state for key in self.keys(f, NOWHERE))])
 
     @cached_property
     def _texts(self) -> dict[tuple[str, str, bool], Procedure]:

@@ -1,7 +1,7 @@
 """A rule must do for a journey in a batch what it does for that journey alone.
 
-Python cannot be stopped from looking across the batch, or from finding luck of its own, so each
-playing is checked: a few of its journeys are played again, alone and on the same dice.
+Python cannot be stopped from looking across the batch, or from finding luck of its own, so it is
+checked as it plays: a few of its journeys are played again, alone and on the same dice.
 """
 
 import pickle

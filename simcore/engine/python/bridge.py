@@ -7,8 +7,9 @@ import numpy as np
 
 from simcore.engine import code
 from simcore.engine.columns import Column, Value
+from simcore.engine.compiling.given import NotUniformError
 from simcore.engine.playing.frame import Play
-from simcore.engine.playing.journeys import Journeys, Part
+from simcore.engine.playing.journeys import CountEachError, Journeys, Part
 from simcore.engine.playing.walker import Walker
 from simcore.engine.python.alone import (
     Recorder,
@@ -25,6 +26,8 @@ from simcore.errors import InputError
 
 #: How many journeys are played again alone: at a rule's first playings, and then at each.
 _FIRST_PLAYINGS, _CHECKED_AT_FIRST, _CHECKED = 2, 16, 1
+#: After so many playings, only one in so many is checked.
+_MANY_PLAYINGS, _SELDOM = 300, 17
 _USE_ROLL = "Get all its chance from trip.roll, and keep all that it remembers in fields."
 
 
@@ -52,10 +55,24 @@ class _Bridge:
             return answer_of(Turn(self._statement, self._walker, rows, site), who)
 
         draft = Part(frame, np.arange(frame.size))
-        answer = play(draft) if is_within_a_rule(frame) else self._checked(play, frame, draft)
+        try:
+            answer = self._checked(play, frame, draft) if self._is_due(frame) else play(draft)
+        except (NotUniformError, CountEachError):
+            raise
+        except Exception:
+            # Python's own `if` or `range` may have met a setting that is swept.
+            if (cells := len(self._statement.cells)) > 1:
+                raise NotUniformError(range(cells)) from None
+            raise
         draft.close(None)
         if self._statement.target:
             frame.write(self._walker.name(self._statement.target), answer)
+
+    def _is_due(self, frame: Journeys) -> bool:
+        if is_within_a_rule(frame):
+            return False
+        self._playings += 1
+        return bool(self._fault) or self._playings < _MANY_PLAYINGS or not self._playings % _SELDOM
 
     def _checked(self, play: Callable[[Journeys], Value], frame: Journeys, draft: Part) -> Value:
         batch, luck = frame.batch, self._other_luck()
@@ -64,8 +81,7 @@ class _Bridge:
             answer = play(draft)
         finally:
             batch.dice = recorder.dice
-        most = _CHECKED_AT_FIRST if self._playings < _FIRST_PLAYINGS else _CHECKED
-        self._playings += 1
+        most = _CHECKED_AT_FIRST if self._playings <= _FIRST_PLAYINGS else _CHECKED
         if self._other_luck() != luck:
             self._fault = f"takes random numbers from elsewhere. {_USE_ROLL}"
         elif any(

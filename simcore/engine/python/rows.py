@@ -1,6 +1,6 @@
 """What a rule in Python is given: some journeys, with their dice and tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from simcore.dice import Dice
-from simcore.engine.code import own_key
+from simcore.engine.code import CELL, own_key
 from simcore.engine.columns import Column, Value, array_of, taken, value_of
+from simcore.engine.compiling.given import shared
 from simcore.engine.fields import FATE, Computed, State
 from simcore.engine.python.roll import Roll, plain_roll
 from simcore.engine.python.turn import Turn, or_all
@@ -35,9 +36,12 @@ class _Settings:
 
 
 def _setting(turn: Turn, name: str) -> Any:
-    settings: Mapping[str, Any] = turn.statement.settings
-    if name in settings:
-        return settings[name]
+    return shared(_by_cell(turn, name))
+
+
+def _by_cell(turn: Turn, name: str) -> list[Any]:
+    if name in (settings := turn.statement.cells[0]):
+        return [cell[name] for cell in turn.statement.cells]
     if name in turn.statement.fields:
         raise InputError(f"{name} is not state, so no rule can read it. Declare a State.")
     raise InputError(unknown("name", str(name), [*turn.statement.fields, *settings]))
@@ -108,16 +112,28 @@ class Rows:
                 return self._play("read", name)
             return np.asarray(field.value(self)).view(Values)
         if not isinstance(field, State):
-            value = _setting(self._turn, name)
-            if type(value) is tuple:
-                value = max(value) if self.who is None else value[self.who]
-            if not isinstance(value, int | float | np.number | np.bool_):
+            values = [
+                (max(value) if self.who is None else value[self.who])
+                if type(value) is tuple
+                else value
+                for value in _by_cell(self._turn, name)
+            ]
+            if not all(isinstance(value, int | float | np.number | np.bool_) for value in values):
                 raise InputError(f"the setting {name} is read as a number, but it has none.")
-            return widened(np.array(value))
+            return widened(self._of_cell(values))
         if field.per_traveller and self.who is None:
             return widened(np.max([own[name] for own in self.travellers()], axis=0))
-        value = self._turn.frame.read(own_key(name, self.who or 0) if field.per_traveller else name)
+        return self._read(own_key(name, self.who or 0) if field.per_traveller else name)
+
+    def _read(self, key: str) -> Values:
+        value = self._turn.frame.read(key)
         return self._handed(value if self._index is None else taken(value, self._index))
+
+    def _of_cell(self, values: list[Any]) -> Values:
+        """One value if the scenarios share it, or else each journey's own."""
+        is_shared = len(set(values)) == 1
+        own = np.array(values[0]) if is_shared else np.array(values).take(self._read(CELL))
+        return np.asarray(own).view(Values)
 
     def has(self, name: str) -> Values:
         """Whether state or a setting is true, or not 0."""
@@ -129,13 +145,13 @@ class Rows:
         return _Settings(self._turn)
 
     def chose(self, setting: str, choice: object) -> Values:
-        value = _setting(self._turn, setting)
+        values = _by_cell(self._turn, setting)
         declared = self._turn.frame.rulebook.settings.get(setting)
         if isinstance(declared, Choice) and choice is not None:
             choice = pick("option", choice, declared.choices)
         elif declared and isinstance(choice, str):
             choice = declared.parse(choice)
-        return np.array(value == choice).view(Values)
+        return self._of_cell([bool(value == choice) for value in values])
 
     def decide(self, setting: str) -> Values:
         """Whether a `Condition` setting holds now."""
