@@ -9,11 +9,13 @@ import numpy as np
 from benchmarks.first_release import analyses, sampling
 from benchmarks.games import games
 from benchmarks.page import page
+from benchmarks.strategy import strategy
 from benchmarks.targets import commands, exact, growth, loops
 from benchmarks.wide import wide
 
 SECTIONS = {
-    f.__name__: f for f in (sampling, analyses, games, loops, growth, commands, page, exact, wide)
+    f.__name__: f
+    for f in (sampling, analyses, games, loops, growth, commands, page, exact, strategy, wide)
 }
 
 if unknown := set(sys.argv[1:]) - SECTIONS.keys():

@@ -30,9 +30,13 @@ def command_seconds(*words, tries=3, folder=None):
 
 
 def peak_megabytes(system, settings, n, workers):
-    """The resident memory of a command and its workers, added up and watched as it runs."""
     words = [*(f"{k}={v}" for k, v in settings.items()), "-n", str(n), "--workers", str(workers)]
-    command = [sys.executable, "-m", "simcore", "run", system, *words]
+    return command_megabytes("run", system, *words)
+
+
+def command_megabytes(*words):
+    """The resident memory of a command and its workers, added up and watched as it runs."""
+    command = [sys.executable, "-m", "simcore", *words]
     process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
     while process.poll() is None:
         with suppress(psutil.Error):

@@ -102,7 +102,9 @@ class Strategy(Study):
             "Arriving comes first." * is_for_arriving,
             f"This card takes the {self._aim} from {as_set} to {self._said('advised')}.",
             "On so few journeys, the gain is too close to call." * (not found.is_confirmed),
-            self._kept_words(best) if best else "",
+            self._kept_words(best)
+            if best and self.kept is not None
+            else titled(found.why_unsolved),
         )
 
     def _kept_words(self, best: str) -> str:
@@ -206,7 +208,9 @@ class Strategy(Study):
     def _best_words(self) -> str:
         found = self.finding
         if not found.solution:
-            return titled(found.why_unsolved) or "There are too many states to solve the best play."
+            if found.why_unsolved:
+                return "" if self.lines else titled(found.why_unsolved)
+            return "There are too many states to solve the best play."
         bound = float(found.solution.play.bound)
         advised, best = (self.plays[play].figure.value for play in ("advised", "best"))
         is_lucky = self.lines and found.stake.sign * (advised - best) > 0 and not self._any_fail

@@ -81,7 +81,7 @@ class CardWords:
         line = saying[0]
         action, is_first = self._action(line.choice), line == fellows[0]
         tests = [self._among(t) if isinstance(t, Among) else self._bound(t) for t in line.tests]
-        joint = ", and " if any("," in test or " or " in test for test in tests) else " and "
+        joint = ", and " if tests[2:] or any("”" in test for test in tests) else " and "
         if saying[1:]:
             return f"{action} {'only when' if line.answer else 'unless'} {joint.join(tests)}"
         if is_first and not tests:
@@ -125,7 +125,10 @@ class CardWords:
         field = self._book.fields.get(fact)
         is_count = isinstance(field, Max) or (isinstance(field, State) and str(field.floor) == "0")
         if limit == 0 and is_count and not test.is_above:
-            return f"{self._name(fact)} is 0"
+            things = spaced(fact.removesuffix("_left"))
+            return (
+                f"no {things} are left" if fact.endswith("s_left") else f"{self._name(fact)} is 0"
+            )
         if fact.endswith("s_left") and limit >= 1:
             things = spaced(fact.removesuffix("_left"))
             things = f"{things} are" if limit != 1 else f"{_singular(things)} is"

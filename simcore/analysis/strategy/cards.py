@@ -36,8 +36,7 @@ class Bound:
     slope: int = 0
 
     def holds(self, known: Known) -> Truths:
-        value = known[self.fact]
-        value = value + self.slope * known[self.other] if self.other else value
+        value = known.plus(self.fact, self.slope, self.other)
         return value > self.limit if self.is_above else value <= self.limit
 
     @property

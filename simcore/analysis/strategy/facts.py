@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, Ints, Numbers, Truths, floats
+from simcore.analysis.arrays import Ints, Numbers, floats
 from simcore.engine import code
 from simcore.engine.fields import Computed, Derived, Max, State, Sum
 from simcore.engine.measure import FATES, Measure
@@ -44,28 +44,28 @@ class Known:
 
     def __init__(self, rows: Rows, columns: Mapping[str, Numbers], size: int) -> None:
         self.rows, self.columns, self.size = rows, columns, size
-        self._worked_out: dict[str, Floats] = {}
+        self._labels: dict[str, Ints] = {}
 
-    def __getitem__(self, fact: str) -> Floats:
-        if fact not in self._worked_out:
-            self._worked_out[fact] = floats(self._work_out(fact))
-        return self._worked_out[fact]
-
-    def _work_out(self, fact: str) -> Numbers | Truths:
+    def __getitem__(self, fact: str) -> Numbers:
+        """Whole numbers come in narrow types, so they must be widened to be added."""
         if fact in self.columns:
             return self.columns[fact]
         name, _, table = fact.removesuffix(".worth").partition(" in ")
         if name + ROW not in self.columns:  # this place in the rules is not handed it
             return np.zeros(self.size)
-        by_row = self.rows.tables == table if table else self.rows.worths
-        column: Numbers | Truths = by_row.take(self._rows_of(name))
-        return column
+        by_row = floats(self.rows.tables == table) if table else self.rows.worths
+        return by_row.take(self._rows_of(name))
+
+    def plus(self, fact: str, times: int, other: str) -> Numbers:
+        return self[fact] + times * floats(self[other]) if other else self[fact]
 
     def labels(self, result: str) -> Ints:
-        return self.rows.label_of.take(self._rows_of(result))
+        if result not in self._labels:
+            self._labels[result] = self.rows.label_of.take(self._rows_of(result))
+        return self._labels[result]
 
     def _rows_of(self, result: str) -> Ints:
-        return np.asarray(self.columns[result + ROW], np.intp)
+        return np.asarray(self[result + ROW], np.intp)
 
     def at(self, places: Ints | slice) -> "Known":
         size = len(range(self.size)[places] if isinstance(places, slice) else places)
@@ -82,7 +82,7 @@ class Known:
         for result in self.results:
             tables = np.unique(self.rows.tables.take(np.unique(self._rows_of(result))))
             facts += [f"{result}.worth", *(f"{result} in {table}" for table in tables)]
-        return [f for f in facts if self.size and 0 < np.ptp(self[f]) < np.inf]
+        return [f for f in facts if self.size and 0 < np.ptp(floats(self[f])) < np.inf]
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,8 @@ def outlook_of(scenario: Scenario, measure: Measure) -> Outlook:
     book = scenario.rulebook
     words: dict[str, str] = {}
     limits: dict[str, float] = {}
-    for side, limit in _compared(measure.formula.tree):
+    # Each stage counts afresh, so there no rule can read how near the goal's limits are.
+    for side, limit in _compared(measure.formula.tree) if len(scenario.stages) == 1 else ():
         if fact := _so_far(book, side.at.words):
             limits[fact] = limit
             words |= {} if fact in book.fields else {fact: side.at.words}

@@ -15,7 +15,8 @@ from simcore.analysis.strategy.trials import Table
 from simcore.analysis.summary import Estimate
 from simcore.analysis.turning import Turn, recompared, turn_of_difference
 from simcore.engine.best.graph import NoBestError
-from simcore.engine.best.solver import best_play
+from simcore.engine.best.optimum import Figure
+from simcore.engine.best.solver import BestPlay, best_play
 from simcore.engine.exact.budget import TooBigError
 from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure, metric, quantity
@@ -27,6 +28,8 @@ _SEARCH_SEED = 2 * 10**15
 #: For a mean, a card may lose no more than this share of arrivals, which is tested on so many.
 MOST_LOST, _ARRIVAL_N = 0.001, 100_000
 _STRICTER = 3
+#: The solver's figure for the policy in force stands if it leaves out no more journeys than this.
+_MOST_PRUNED = 2e-5
 #: A card from the solution that keeps this share of the gain needs no search.
 _ENOUGH = 0.95
 
@@ -53,12 +56,29 @@ class Finding:
         #: Why there is no solution, if it is not for the number of states.
         self.why_unsolved = ""
         try:
-            self.solution = Solution(best_play(scenario, measure, maximize), self.stake)
+            self.solution = self._solved(best_play(scenario, measure, maximize))
         except TooBigError as error:
             self.why_unsolved = str(error) if isinstance(error, NoBestError) else ""
+            self.as_set = self._sampled(scenario)
         is_settled = not self.outlook.choices or (self.solution and self.solution.is_as_set)
         self.card = Card() if is_settled else self._safe_card()
         self.played = self.card.played_in(scenario)
+
+    def _solved(self, play: BestPlay) -> Solution:
+        """The solver follows the best play, and may have cut off much of where another leads."""
+        if play.as_set.pruned <= _MOST_PRUNED:
+            as_set = play.as_set
+            self.as_set = Outcome(Estimate(*[as_set.value] * 3), as_set.arrives)
+            return Solution(play, self.stake, as_set)
+        measures = [self.measure, self.scored]
+        try:
+            answers = answer([self.scenario], measures, replace(self.method, exact=True))
+        except TooBigError:
+            answers = answer([self.scenario], measures, self.method)
+        figure, score = (answers.mean(measure.name)[0] for measure in measures)
+        self.as_set = Outcome(figure, float(answers.arrival[0]))
+        as_set = Figure(figure.value, self.as_set.arrival, score.value, 0)
+        return Solution(play, self.stake, as_set)
 
     def _safe_card(self) -> Card:
         stake = self.stake
@@ -136,13 +156,6 @@ class Finding:
         return Outcome(answers.mean(self.measure.name)[0], float(answers.arrival[0]))
 
     @cached_property
-    def as_set(self) -> Outcome:
-        if not self.solution:
-            return self._sampled(self.scenario)
-        exact = self.solution.play.as_set
-        return Outcome(Estimate(exact.value, exact.value, exact.value), exact.arrives)
-
-    @cached_property
     def advised(self) -> Outcome:
         return self._sampled(self.played) if self.card.lines else self.as_set
 
@@ -159,17 +172,16 @@ class Finding:
         """The card's share of all that could be gained, where that is known."""
         if not (self.solution and self.card.lines):
             return None
-        play = self.solution.play
         if self.solution.arrives_more:
             gained = self.pairing.differences[ARRIVED].change.value
-            possible = play.best.arrives - play.as_set.arrives
+            possible = self.solution.play.best.arrives - self.as_set.arrival
         elif self.measure.counts_all or self.pairing.arrival[2] == 1:
             gained = self.stake.sign * self.pairing.differences[self.scored.name].change.value
             possible = self.solution.gain
         else:
             gained = self.stake.sign * (self.advised.figure.value - self.as_set.figure.value)
             possible = self.solution.gain
-        return min(1.0, max(0.0, gained / possible))
+        return min(1.0, max(0.0, gained / possible)) if possible else None
 
     @cached_property
     def without_each(self) -> list[Pairing]:

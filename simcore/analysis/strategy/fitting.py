@@ -1,7 +1,6 @@
 """Wording lines to cover the decisions that gain by another answer, and spare those that lose."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -29,6 +28,8 @@ from simcore.engine.scenario import Scenario
 Scale = tuple[str, str, int]
 
 _BINS, _MOST_ROWS = 96, 4_000
+#: A result is named only for what it gains beyond so many standard errors.
+_DOUBTS = 1.5
 _SLOPES = (1, -1, 2, -2, 3, -3, 4, -4)
 #: Of the facts, so many are tried in pairs; and so many pairs are kept.
 _PAIRED, _MOST_PAIRS = 7, 16
@@ -41,7 +42,7 @@ class _Scales:
 
     def __init__(self, known: Known, scales: Sequence[Scale]) -> None:
         self.scales = scales
-        values = floats([known[f] + s * known[o] if o else known[f] for f, o, s in scales])
+        values = floats([known.plus(fact, slope, other) for fact, other, slope in scales])
         values = values.reshape(len(scales), known.size)
         lowest = values.min(axis=1, keepdims=True)
         span = values.max(axis=1, keepdims=True) - lowest
@@ -97,7 +98,10 @@ class Fitter:
             for fact, other in permutations(facts, 2)
             for slope in _SLOPES
             if abs(slope) > 1 or facts.index(fact) > facts.index(other)
+            if fact.endswith(".worth") == other.endswith(".worth")
         ]
+        if not pairs:
+            return []
         order = np.argsort(-self._promise(pairs, card), kind="stable")
         return [pairs[place] for place in order[:_MOST_PAIRS]]
 
@@ -128,8 +132,8 @@ class Fitter:
         ends = dict.fromkeys([0, sum(bool(line.tests) for line in lines)])
         gaps = [(lines[:end], yes, lines[end:], None) for end in ends for yes in (True, False)]
         olds = [(lines[:at], own.answer, lines[at + 1 :], own) for at, own in enumerate(lines)]
-        afresh = [((), yes, (Line(self.choice, not yes),), None) for yes in (True, False)]
-        for before, answer, after, old in (*gaps, *olds, *afresh):
+        alone = [((), yes, (Line(self.choice, not yes),), None) for yes in (True, False)]
+        for before, answer, after, old in (*gaps, *olds, *alone):
             stakes = self._stakes(answer, before, after)
             for tests in self._wordings(old.tests if old else (), stakes):
                 line = Line(self.choice, answer, tests)
@@ -165,18 +169,20 @@ class Fitter:
             scale = int(np.argmax(most := most - price * self._bulks))
             found.append((most[scale], (self._scales.bound(scale, int(cuts[scale])),)))
         for result in known.results:
-            for total, among in _best_sets(known, result, places, gain):
+            for total, among in _best_sets(self.leanings, result, places, gain):
                 found.append((total - price * among.bulk, (among,)))
         return before + max(found, key=lambda pair: pair[0])[1] + after
 
 
 def _best_sets(
-    known: Known, result: str, places: Ints, gain: Floats
+    leanings: Leanings, result: str, places: Ints, gain: Floats
 ) -> Iterator[tuple[float, Among]]:
     """The results that gain most, and all but those that lose most, in lists of each length."""
-    labels = known.rows.labels
-    sums = floats(np.bincount(known.labels(result)[places], gain, len(labels)))
-    for is_in, own in ((True, sums), (False, -sums)):
+    labels, met = leanings.known.rows.labels, leanings.known.labels(result)[places]
+    sums = floats(np.bincount(met, gain, len(labels)))
+    # Of many results, some are bound to look good by luck.
+    doubts = _DOUBTS * np.sqrt(np.bincount(met, leanings.noise[places], len(labels)))
+    for is_in, own in ((True, sums - doubts), (False, -sums - doubts)):
         order = np.argsort(-own, kind="stable")[:MAX_LABELS].tolist()
         order = [at for at in order if own[at] > 0 and _can_be_quoted(labels[at])]
         for count in range(1, len(order) + 1):
@@ -198,12 +204,14 @@ def _condensed(leanings: Leanings) -> Leanings:
     )
     _, first, group = np.unique(likeness, return_index=True, return_inverse=True)
     gain = floats(np.bincount(group, leanings.gain[places], len(first)))
+    noise = floats(np.bincount(group, leanings.noise[places], len(first)))
     if len(gain) > _MOST_ROWS:
         step = np.abs(gain).sum() / _MOST_ROWS
         rounded = np.diff(np.floor(np.abs(gain).cumsum() / step), prepend=0)
         gain = np.sign(gain) * rounded * step
-    first, gain = first[gain != 0], gain[gain != 0]
-    return replace(leanings, known=known.at(first), usual=leanings.usual[places][first], gain=gain)
+        noise = np.maximum(noise, step**2 * (noise > 0))
+    first, gain, noise = first[gain != 0], gain[gain != 0], noise[gain != 0]
+    return Leanings(known.at(first), leanings.usual[places][first], gain, noise)
 
 
 def fitted(
@@ -214,19 +222,19 @@ def fitted(
     while True:
         card = Card()
         for fitter in fitters:
-            card = card.with_lines(fitter.choice, _closest(scenario, fitter, price).lines)
+            fitter.price = price
+            card = card.with_lines(fitter.choice, afresh(scenario, fitter)[0].lines)
         if card.fits(scenario):
             return card
         price *= 2
 
 
-def _closest(scenario: Scenario, fitter: Fitter, price: float) -> Card:
-    """Lines are added and reworded while that pays, from as set, from never and from always."""
+def afresh(scenario: Scenario, fitter: Fitter) -> list[Card]:
+    """Cards for one choice, best first, grown from as set, from never and from always."""
 
     def merit(card: Card) -> float:
-        return fitter.worth(card) - price * card.bulk
+        return fitter.worth(card) - fitter.price * card.bulk
 
-    fitter.price = price
     found: dict[Card, float] = {}
     for card in (Card(), *(constant_card({fitter.choice: yes}) for yes in (False, True))):
         while card not in found:
@@ -234,4 +242,4 @@ def _closest(scenario: Scenario, fitter: Fitter, price: float) -> Card:
             others = dict.fromkeys([card, *fitter.proposals(card), *neighbours(card)])
             ranked = sorted(others, key=merit, reverse=True)
             card = next((other for other in ranked if other.fits(scenario)), card)
-    return max(found, key=found.__getitem__)
+    return sorted(found, key=found.__getitem__, reverse=True)

@@ -5,20 +5,21 @@ from itertools import product
 
 import numpy as np
 
+from simcore.analysis.arrays import floats
 from simcore.analysis.strategy.cards import Bound, Card, Line, constant_card, neighbours
-from simcore.analysis.strategy.fitting import Fitter
+from simcore.analysis.strategy.fitting import Fitter, afresh
 from simcore.analysis.strategy.trials import Entry, Record, Table, raced
 from simcore.engine import progress
 
 #: Each unit of a card's bulk must earn this share of all that the card gains.
 _PRICE = 0.002
-#: A test fitted to sampled decisions must earn this share of all that luck did to them.
-_NOISE = 0.002
+#: A test fitted to sampled decisions must earn this share of their standard error.
+_NOISE = 0.1
 #: A batch has about this many decisions, and each journey counts as some more.
 _BATCH, _OVERHEAD, _FEWEST = 1_600_000, 12, 500
-_MOST_OPENINGS, _CUTS, _PROPOSED = 243, 7, 14
+_MOST_OPENINGS, _CUTS, _PROPOSED, _REWRITTEN = 243, 7, 14, 5
 #: The search ends after this many steps, or so many in a row that gain next to nothing.
-_STEPS, _IDLE_STEPS, _LITTLE = 14, 2, 0.004
+_STEPS, _IDLE_STEPS, _LITTLE = 14, 3, 0.004
 _WHAT = "Searching for a good play"
 
 
@@ -74,7 +75,7 @@ class Search:
             if not (seen := self._table.seen(card).get(line.choice)):
                 continue
             for fact in seen.known.numbers:
-                values = np.unique(seen.known[fact])[:-1]
+                values = np.unique(floats(seen.known[fact]))[:-1]
                 places = np.geomspace(1, len(values), _CUTS).round().astype(int) - 1
                 for limit, is_above in product(np.unique(values[places]).tolist(), (True, False)):
                     test = Bound(fact, is_above, round(limit, 6))
@@ -85,25 +86,28 @@ class Search:
         return [card for card in dict.fromkeys(cards) if card.fits(self._scenario)]
 
     def improved(self, card: Card) -> Card:
-        idle = 0
+        idle, is_fine = 0, False
         for step in range(_STEPS):
             progress.report(_WHAT, step + 1, _STEPS + 1)
-            size = self._size(card)
+            size = self._size(card) * (1 + is_fine)
             record = self._table.record(card, size)
-            found = self._step(record, _PRICE * self._gain, size)
+            found = self._step(record, _PRICE * self._gain, size, bool(idle))
             idle = 0 if found and found.gain > _LITTLE * self._gain else idle + 1
+            is_fine |= bool(idle)  # smaller gains need more journeys to show
             if found:
                 card, self._gain = found.card, self._gain + found.gain
             if idle == _IDLE_STEPS:
                 break
         return card
 
-    def _step(self, record: Record, price: float, size: int) -> Entry | None:
+    def _step(self, record: Record, price: float, size: int, is_stuck: bool) -> Entry | None:
         table, card = self._table, record.card
         cards = list(neighbours(card))
         for choice, leanings in table.leanings(record, size).items():
             fitter = Fitter(choice, leanings, card, list(table.outlook.limits))
-            fitter.price = max(price, _NOISE * float(np.abs(leanings.gain).sum()))
+            fitter.price = max(price, _NOISE * float(np.sqrt(leanings.noise.sum())))
+            rewritten = afresh(self._scenario, fitter)[:_REWRITTEN] if is_stuck else []
+            cards += [card.with_lines(choice, other.lines) for other in rewritten]
             now, own = fitter.worth(card), self._fitting(list(fitter.proposals(card)))
             merits = {c: fitter.worth(c) - now - price * (c.bulk - card.bulk) for c in own}
             cards += sorted((c for c in own if merits[c] > 0), key=lambda c: -merits[c])[:_PROPOSED]

@@ -12,6 +12,7 @@ from simcore.analysis.strategy.facts import Known, Outlook, Rows, is_own
 from simcore.analysis.strategy.fitting import fitted
 from simcore.analysis.strategy.scoring import Stake
 from simcore.analysis.strategy.trials import Leanings
+from simcore.engine.best.optimum import Figure
 from simcore.engine.best.points import Points
 from simcore.engine.best.solver import BestPlay
 from simcore.engine.scenario import Scenario
@@ -20,6 +21,8 @@ from simcore.engine.scenario import Scenario
 _STRAYING = 0.15
 #: The share of the gain that each unit of a card's bulk must earn, at each try.
 _PRICES = (0.008, 0.002)
+#: A fact is not used if it is unknown at points that hold more than this share of the stakes.
+_FORGOTTEN = 0.3
 #: Exact figures that differ by less than this share are the same.
 _SAME = 1e-7
 
@@ -28,22 +31,22 @@ _SAME = 1e-7
 class Solution:
     play: BestPlay
     stake: Stake
+    as_set: Figure
 
     @property
     def arrives_more(self) -> bool:
         """Whether it puts arriving before the goal's own figure."""
-        more = self.play.best.arrives - self.play.as_set.arrives
+        more = self.play.best.arrives - self.as_set.arrives
         return not self.stake.measure.counts_all and more > _SAME + self.play.pruned
 
     @property
     def gain(self) -> float:
         """All that any play can gain on the one in force."""
-        best, as_set = self.play.best.score, self.play.as_set.score
+        best, as_set = self.play.best.score, self.as_set.score
         gain = self.stake.sign * (best - as_set)
-        is_same = math.isclose(best, as_set, rel_tol=_SAME) or (
-            math.isnan(best) and math.isnan(gain)
-        )
-        return 0.0 if is_same else gain
+        if math.isnan(gain):  # under one of them, none arrive
+            return 0.0
+        return gain if gain > max(self.play.bound, _SAME * abs(best)) else 0.0
 
     @property
     def is_as_set(self) -> bool:
@@ -70,12 +73,13 @@ class Solution:
 
 
 def _leanings(points: Points, facts: list[str], rows: Rows) -> Leanings:
-    weight = (1 - _STRAYING) * points.met + _STRAYING * points.met_as_set
-    points = points.at(
-        places := (np.isfinite(points.advantage) & (points.advantage != 0)).nonzero()[0]
-    )
+    points = points.at((np.isfinite(points.advantage) & (points.advantage != 0)).nonzero()[0])
+    gain = points.advantage * ((1 - _STRAYING) * points.met + _STRAYING * points.met_as_set)
+    stakes = np.abs(gain)
+    # The solver forgets a fact where it cannot matter. Most often it has not been set there yet.
     columns: dict[str, Numbers] = {
-        fact: points.known[fact] for fact in facts if not np.isnan(points.known[fact]).any()
+        fact: np.nan_to_num(points.known[fact])
+        for fact in facts
+        if stakes[np.isnan(points.known[fact])].sum() <= _FORGOTTEN * stakes.sum()
     }
-    known = Known(rows, columns, len(places))
-    return Leanings(known, points.usual, weight[places] * points.advantage)
+    return Leanings(Known(rows, columns, len(gain)), points.usual, gain, np.zeros(len(gain)))

@@ -40,6 +40,8 @@ class Leanings:
     known: Known
     usual: Truths
     gain: Floats
+    #: The variance that luck gives it.
+    noise: Floats
 
 
 @dataclass(frozen=True)
@@ -193,7 +195,7 @@ class Table:
             own, change, changes = record.decisions[choice], *np.split(changes, [len(some)])
             weight = own.known.size / len(some) / len(record.journeys)
             gain = np.where(record.answers[choice][some], -change, change) * weight
-            found[choice] = Leanings(own.known.at(some), own.usual[some], gain)
+            found[choice] = Leanings(own.known.at(some), own.usual[some], gain, gain**2)
         return found
 
 

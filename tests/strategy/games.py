@@ -1,0 +1,74 @@
+"""Small games whose best play can be worked out by hand."""
+
+from simcore.tables.house import house_rules_from_text
+
+#: Another roll risks the pot on a 1, and adds 4 on average otherwise: it pays below 20.
+PIG = """
+name = "pig"
+headline = ["banked"]
+choices.go_on = { default = false, label = "Roll again" }
+state.pot = 0
+metrics.banked = "pot"
+rules.journey = '''
+let going = true
+while going:
+    let die = 1d6
+    pot = 0 if die == 1 else pot + die
+    going = die > 1 and choose go_on
+'''
+"""
+
+#: Going home is quickest, and the cliff is next, but neither always arrives.
+CLIFF = """
+name = "cliff"
+headline = ["days", "wounds"]
+times = ["days"]
+tallies = ["days", "wounds"]
+choices = { give_up = false, climb = false, "fight(foe, size)" = true }
+state = { miles_left = 10, grip = 6 }
+fates = { fell = "fell", quit = "went home" }
+rules.journey = '''
+each day while miles_left > 0:
+    days += 1
+    if choose give_up: stop quit
+    if choose climb:
+        miles_left -= 3
+        grip -= 1d3
+    else: miles_left -= 1d2
+    if 1d4 == 1:
+        let foe = "wolf" if 1d2 == 1 else "bear"
+        if not choose fight(foe, 1d3): days += 1
+        elif foe == "bear": wounds += 1
+    if grip <= 0: stop fell
+'''
+"""
+
+#: The ford saves a day, unless the other reading makes it cost one.
+FORD = """
+name = "ford"
+headline = ["days", "soakings"]
+tallies = ["days", "soakings"]
+settings.deep = false
+choices.wade = false
+readings."the ford is deep" = { deep = true }
+rules.journey = '''
+days += 1d4
+if choose wade:
+    soakings += 1
+    days += 2 * deep
+else: days += 1
+'''
+"""
+
+#: Each dig gains gold, and nothing ends the digging.
+MINE = """
+name = "mine"
+headline = ["gold"]
+tallies = ["gold"]
+choices.dig = false
+rules.journey = "while choose dig: gold += 1d2"
+"""
+
+
+def game(text):
+    return house_rules_from_text(text, "game.toml")

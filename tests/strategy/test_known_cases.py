@@ -1,0 +1,69 @@
+"""The figures that strategy must reach on the built-in systems."""
+
+import pytest
+
+import simcore
+from tests.helpers import csv_rows
+
+
+def played_again(system, settings, rules, condition):
+    """The figure that `run` gives for the written play, on other dice."""
+    words = [system, *settings.split(), "--rules", rules, "--seed", 99, "-n", 200_000]
+    (row,) = csv_rows("run", *words, "--metric", condition)
+    return float(row["mean"]), float(row["high"]) - float(row["mean"])
+
+
+def plays_of(system, settings, way, goal, out):
+    words = [system, *settings.split(), way, goal, "--out", out, "-n", 100_000]
+    rows = csv_rows("strategy", *words)
+    assert list(rows[0]) == ["play", "value", "low", "high"]
+    return {row.pop("play"): {key: float(cell) for key, cell in row.items()} for row in rows}
+
+
+@pytest.mark.parametrize(
+    ("settings", "way", "kind", "figure", "as_set", "best"),
+    [
+        ("skill=13 peril=3", "--minimize", "mean", "delay + scenes", 2.5769, 2.0429),
+        (
+            "skill=12 peril=2 research=1 research_skill=14",
+            *("--maximize", "chance", "delay <= 0", 0.4357, 0.4818),
+        ),
+    ],
+)
+def test_a_card_keeps_most_of_what_best_play_gains(
+    settings, way, kind, figure, as_set, best, tmp_path
+):
+    out = tmp_path / "play.toml"
+    plays = plays_of("journeys", settings, way, f"{kind}({figure})", out)
+    assert list(plays) == ["as_set", "advised", "best"]
+    assert plays["as_set"]["value"] == pytest.approx(as_set, abs=1e-4)
+    assert plays["best"]["value"] == pytest.approx(best, abs=1e-4)
+    again, doubt = played_again("journeys", settings, out, figure)
+    advised = plays["advised"]
+    assert advised["low"] - doubt <= again <= advised["high"] + doubt
+    assert (again - as_set) / (best - as_set) >= 0.85
+    assert 1 <= sum(line[2:3].isdigit() for line in out.read_text("utf-8").splitlines()) <= 11
+
+
+def test_a_hexcrawl_gets_a_card_that_watches_the_deadline(tmp_path):
+    goal, out = "days <= 6 and peak_burden <= 2", tmp_path / "play.toml"
+    found = simcore.strategy(
+        "hexcrawl", hexes=16, rations=1, maximize=f"chance({goal})", n=20_000, out=out
+    )
+    assert list(found.plays) == ["as_set", "advised"]
+    again, doubt = played_again("hexcrawl", "hexes=16 rations=1", out, goal)
+    advised = found.plays["advised"].figure
+    assert again >= 0.84
+    assert advised.low - doubt <= again <= advised.high + doubt
+    assert len(found.lines) <= 11
+    assert any("hexes left" in line and "(6 − day)" in line for line in found.lines)
+    assert all(worth.sign > 0 for worth in found.worths)
+    assert "too many states" in found.small_print()
+    assert "raises drain hits" in found.verdict()
+
+
+def test_a_very_far_journey_with_research_gets_a_card():
+    trip = {"skill": 13, "peril": 3, "distance": "very_far", "research": 2}
+    found = simcore.strategy("journeys", minimize="mean(delay + scenes)", n=20_000, **trip)
+    assert found.plays["advised"].figure.high < 0.85 * found.plays["as_set"].figure.low
+    assert 1 <= len(found.lines) <= 11
