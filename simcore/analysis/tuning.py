@@ -18,8 +18,6 @@ from simcore.analysis.response import Response
 from simcore.analysis.summary import Estimate
 from simcore.analysis.targets import TOLERANCE, Target, size_of
 from simcore.dice import plain_die
-from simcore.engine import progress
-from simcore.engine.parallel import in_parallel
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.runner import Sampling
 from simcore.engine.scenario import Scenario
@@ -156,15 +154,16 @@ def _played(
 ) -> list[Trial]:
     sides = [*(target.figure for target in targets), *(target.mark for target in targets)]
 
-    def play(tables: tuple[Table, ...]) -> tuple[list[Estimate], list[Estimate], Floats]:
-        scenario = base.under(with_tables(base.rulebook, tables))
-        with progress.listening(None):
-            evidence = evidence_for(sides, [scenario], Method(sampling))
-        found = [evidence.estimate(side)[0] for side in sides]
-        return found[: len(targets)], found[len(targets) :], evidence.arrivals[:, 0]
-
-    played = in_parallel(play, versions, sampling.n * len(versions), sampling.workers, "Tuning")
-    return [Trial(tables, *result) for tables, result in zip(versions, played, strict=True)]
+    if not versions:
+        return []
+    scenarios = [base.under(with_tables(base.rulebook, tables)) for tables in versions]
+    evidence = evidence_for(sides, scenarios, Method(sampling))
+    figures = [evidence.estimate(side) for side in sides]
+    return [
+        Trial(tables, found[: len(targets)], found[len(targets) :], evidence.arrivals[:, place])
+        for place, tables in enumerate(versions)
+        for found in [[figure[place] for figure in figures]]
+    ]
 
 
 class _Tuner:

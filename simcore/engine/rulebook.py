@@ -37,6 +37,8 @@ class Rulebook:
     layers: tuple[HouseRules, ...] = ()
     #: The tables that have worths, or replace one that had.
     rated: frozenset[str] = frozenset()
+    #: In a batch whose scenarios cut some tables differently, each one's own.
+    versions: Mapping[str, tuple[Table, ...]] = field(default_factory=dict)
 
     @cached_property
     def settings(self) -> dict[str, Setting]:
@@ -134,16 +136,21 @@ class Rulebook:
     @cached_property
     def shape(self) -> Hashable:
         """All that compiling depends on. Books that only cut their tables otherwise share it."""
-        return self.system, tuple(
-            table
-            if table.deck
-            else (
-                name,
-                table.effect,
-                not table.dice,
-                *((r.result, r.effect, r.worth) for r in table.rows),
-            )
-            for name, table in self.tables.items()
+        return (
+            self.system,
+            self.rated,
+            tuple(self.defaults.items()),
+            tuple(
+                table
+                if table.deck
+                else (
+                    name,
+                    table.effect,
+                    not table.dice,
+                    *((r.result, r.effect, r.worth) for r in table.rows),
+                )
+                for name, table in self.tables.items()
+            ),
         )
 
     def with_house_rules(self, house: HouseRules) -> "Rulebook":

@@ -1,7 +1,7 @@
 """Playing many journeys a block at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Generic, TypeVar, overload
 
@@ -19,6 +19,7 @@ from simcore.engine.parallel import WORTH_A_WORKER, in_parallel, workers_for
 from simcore.engine.playing.dice import DiceSource, SamplingDice
 from simcore.engine.playing.journeys import Batch, CountEachError, Journeys
 from simcore.engine.playing.trip import trip_for
+from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario
 from simcore.engine.system import PARTY
 from simcore.engine.watch import Watcher
@@ -93,11 +94,11 @@ def play_block(
     each, size = len(journeys), len(journeys) * len(scenarios)
     keys = keys_of(seed, journeys)
     keys = np.tile(keys, len(scenarios)) if len(scenarios) > 1 else keys
-    cells = value_of(np.arange(len(scenarios)))
+    cells, book = value_of(np.arange(len(scenarios))), _with_versions(scenarios)
 
     def play(keys: Luck, cell: Value, batch: Batch) -> list[Value]:
         trip = trip_for(scenarios, asked, batch.watcher.watch)
-        whole = Journeys(batch, scenarios[0].rulebook, len(keys), {CELL: cell}, keys)
+        whole = Journeys(batch, book, len(keys), {CELL: cell}, keys)
         if trip.width <= _USUAL_WIDTH:
             return trip.play(whole)
         names = [f"_answer {place}" for place in range(len(asked))]
@@ -123,6 +124,14 @@ def play_block(
     return Played(dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest)
 
 
+def _with_versions(scenarios: Sequence[Scenario]) -> Rulebook:
+    book, books = scenarios[0].rulebook, [scenario.rulebook for scenario in scenarios]
+    if all(other is book for other in books):
+        return book
+    versions = {name: tuple(other.tables[name] for other in books) for name in book.tables}
+    return replace(book, versions={n: own for n, own in versions.items() if len(set(own)) > 1})
+
+
 def play_together(
     scenarios: Sequence[Scenario],
     cells: Sequence[int],
@@ -132,7 +141,9 @@ def play_together(
 ) -> Iterator[tuple[Sequence[int], Played[Watcher]]]:
     """The scenarios at these places, in as few batches as they can share."""
     try:
-        shared([id(scenarios[cell].rulebook) for cell in cells])
+        books = [scenarios[cell].rulebook for cell in cells]
+        if len(set(books)) > 1:
+            shared([id(book) if book.system.procedure else hash(book.shape) for book in books])
         played = play_block([scenarios[cell] for cell in cells], journeys, seed, measures)
     except NotUniformError as differing:
         groups = differing.groups(cells)

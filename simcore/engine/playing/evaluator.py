@@ -13,6 +13,7 @@ from simcore.engine.columns import (
     Column,
     FaultError,
     Value,
+    add,
     array_or_number,
     select,
     total,
@@ -51,8 +52,7 @@ def evaluator(term: Term, naming: Naming = str) -> Evaluate:
         listed, index = Listed(term.numbers, term.first), evaluator(term.index, naming)
         return lambda rows: listed.at(index(rows))
     if isinstance(term, code.RowAt):
-        table, first, rolled = term.table, term.first, evaluator(term.total, naming)
-        return lambda rows: _row_finder(rows.rulebook.tables[table].cuts, first)(rolled(rows))
+        return _row_at(term.table, term.first, evaluator(term.total, naming))
     assert isinstance(term, code.Fail)
 
     def fail(rows: Numbers) -> Value:
@@ -171,6 +171,23 @@ def _picked(number: Evaluate, parts: list[Evaluate]) -> Evaluate:
         return found
 
     return picked
+
+
+def _row_at(name: str, first: int, rolled: Evaluate) -> Evaluate:
+    def row_at(rows: Numbers) -> Value:
+        book, total = rows.rulebook, rolled(rows)
+        if name not in book.versions:
+            return _row_finder(book.tables[name].cuts, first)(total)
+        # Each cut is met or not by each journey's own version of it.
+        row: Value = first
+        for cuts in zip(*(table.cuts for table in book.versions[name]), strict=True):
+            row = add(row, OPERATIONS[">="](total, _listed(cuts).at(rows.read(code.CELL))))
+        return row
+
+    return row_at
+
+
+_listed = lru_cache(maxsize=256)(Listed)
 
 
 @lru_cache(maxsize=1_024)

@@ -97,7 +97,7 @@ def trip_for(scenarios: Sequence[Scenario], asked: Sequence[Asked], watch: Watch
     """Compiling takes as long as playing thirty thousand journeys, so the last few are kept."""
     book = scenarios[0].rulebook
     settings = tuple((scenario.muted, *scenario.given.items()) for scenario in scenarios)
-    key = (book.shape, book.rated, tuple(book.defaults.items()), settings, tuple(asked), watch)
+    key = (book.shape, settings, tuple(asked), watch)
     trip = _known.pop(key, None) or Trip(
         compiled(book, [s.stages for s in scenarios], asked, watch)
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from simcore.engine import code
-from simcore.engine.code import LOCAL, Block, Names, Procedure, Statement, TableDice
+from simcore.engine.code import CELL, LOCAL, Block, Names, Procedure, Statement, TableDice
 from simcore.engine.columns import Column, select, truth, truth_of
 from simcore.engine.luck import within
 from simcore.engine.odds import Odds, dice_odds, pool_odds
@@ -33,7 +33,8 @@ class _Dice:
 
     def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Odds:
         if isinstance(self.dice, TableDice):
-            table, first = rulebook.tables[self.dice.table], self.dice.first
+            name, first = self.dice.table, self.dice.first
+            table = rulebook.versions[name][numbers[0]] if numbers else rulebook.tables[name]
             assert table.dice
             return dice_odds(table.dice, None if first is None else table.cuts, first or 0)
         try:
@@ -194,9 +195,13 @@ class Walker:
         name, dice = self.name(statement.target), _Dice(statement.dice, statement.at)
         numbers, before = [self.term(n) for n in statement.numbers], self._before(statement)
 
+        table = statement.dice.table if isinstance(statement.dice, TableDice) else ""
+
         def draw(frame: Frame, site: int) -> None:
             frame.gather(before)
-            frame.draw(name, dice, [n(frame) for n in numbers], within(site, statement.site))
+            is_recut = table in frame.rulebook.versions
+            sizes = [frame.read(CELL)] if is_recut else [number(frame) for number in numbers]
+            frame.draw(name, dice, sizes, within(site, statement.site))
 
         return draw
 
