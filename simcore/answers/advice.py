@@ -20,9 +20,9 @@ from simcore.language.tree import Figure
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
-from simcore.views.caveats import SURVIVORS, beside, some_fail
+from simcore.views.caveats import SURVIVORS, some_fail, with_arrival
 from simcore.views.differences import among_arrivals, effects
-from simcore.views.rounding import figure, listed, number, percent
+from simcore.views.rounding import listed, number, percent, rounded
 from simcore.views.words import formula_words, measure_words, settings_words
 
 _SHOWN, _CHARTED, _MOST_NAMED = 10, 12, 3
@@ -75,7 +75,7 @@ class Advice(Candidates):
     def _figure(self, candidate: Candidate, asked: Figure) -> str:
         estimate = candidate.figures[asked]
         return (
-            number(estimate.value) if share_at(asked) else figure(estimate, self._is_share(asked))
+            number(estimate.value) if share_at(asked) else rounded(estimate, self._is_share(asked))
         )
 
     def _figures(self, candidate: Candidate) -> str:
@@ -207,7 +207,7 @@ class Advice(Candidates):
         change = candidate.cost.value - self.ranking.candidates[0].cost.value
         change, half = -change if self._aim.maximize else change, candidate.cost.half_width
         estimate = Estimate(change, change - half, change + half)
-        return figure(estimate, self._aim.objective.is_share, "+")
+        return rounded(estimate, self._aim.objective.is_share, "+")
 
     def body(self) -> list[Block]:
         ranking, objective, fails = self.ranking, self._aim.objective, self._any_fail
@@ -268,7 +268,9 @@ class Advice(Candidates):
                 for name, ranking in rankings.items()
                 for found in [ranking.by_place]
             }
-            texts = [beside(self._figure(c, asked), c.arrival.value) for c in shown if not turning]
+            texts = [
+                with_arrival(self._figure(c, asked), c.arrival.value) for c in shown if not turning
+            ]
             x = Axis(self._in_words(asked), self._is_share(asked), marks=self._bars_set(asked))
             panels.append(BarPanel(names, sets, texts, x=x))
         least = min(r.by_place[c.place].arrival.value for r in rankings.values() for c in shown)

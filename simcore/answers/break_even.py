@@ -17,7 +17,7 @@ from simcore.engine.measure import Measure
 from simcore.engine.scenario import spelled
 from simcore.views.blocks import Block, Heading, Listing, Words, sentences, when
 from simcore.views.differences import VERBS, size, subject
-from simcore.views.rounding import figure, listed, number, percent, spaced
+from simcore.views.rounding import listed, number, percent, rounded, spaced
 from simcore.views.sides import Side, labels, sides_of
 from simcore.views.words import settings_words
 
@@ -178,6 +178,6 @@ def _changes(pairings: Sequence[Pairing], measure: Measure) -> Estimates:
 
 def _cell(measure: Measure, pairing: Pairing) -> str:
     change = pairing.differences[measure.name].change
-    return figure(change, measure.is_share, "+") + "?" * bool(
+    return rounded(change, measure.is_share, "+") + "?" * bool(
         change.value and change.low < 0 < change.high
     )

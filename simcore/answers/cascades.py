@@ -24,7 +24,7 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import wanted
 from simcore.views.blocks import Block, Heading, Listing
 from simcore.views.caveats import some_fail
-from simcore.views.rounding import figure, interval, listed, number, percent, spaced
+from simcore.views.rounding import interval, listed, number, percent, rounded, spaced
 from simcore.views.words import noun
 
 _MAP_N = 1_000
@@ -105,7 +105,7 @@ class Cascades(Study):
     def verdict(self) -> str:
         found, cut = self.findings, self.cascade.cut_means
         clear = [
-            f"{figure(caused.change, sign='+')} {spaced(name)}"
+            f"{rounded(caused.change, sign='+')} {spaced(name)}"
             for name, caused in found.caused.items()
             if caused.is_clear
         ]
@@ -125,7 +125,7 @@ class Cascades(Study):
     def caused(self) -> Listing:
         rows = []
         for name, caused in self.findings.caused.items():
-            extra = figure(caused.change, sign="+"), interval(caused.change, sign="+")
+            extra = rounded(caused.change, sign="+"), interval(caused.change, sign="+")
             rows.append([spaced(name), number(caused.value, 2), number(caused.base, 2), *extra])
         return Listing(["per journey", "as written", "loop cut", "extra", "95% interval"], rows)
 
@@ -134,15 +134,15 @@ class Cascades(Study):
         rows = [
             [
                 count_words(count),
-                figure(world.chance[count], True),
+                rounded(world.chance[count], True),
                 interval(world.chance[count], True),
                 percent(world.independent[count], 1),
-                figure(cut.chance[count], True) if cut.trials[count] >= ENOUGH else "",
+                rounded(cut.chance[count], True) if cut.trials[count] >= ENOUGH else "",
             ]
             for count in self.counts
         ]
         streaks = [
-            [f"{n + 1} or more", figure(world.streaks[n], True), figure(cut.streaks[n], True)]
+            [f"{n + 1} or more", rounded(world.streaks[n], True), rounded(cut.streaks[n], True)]
             for n in range(MOST_SETBACKS)
             if not n or world.streaks.value[n]
         ]
@@ -169,7 +169,7 @@ class Cascades(Study):
 
     def body(self) -> list[Block]:
         chains = [
-            [chain_words(c), figure(c.share, True), figure(c.cost, sign="+")]
+            [chain_words(c), rounded(c.share, True), rounded(c.cost, sign="+")]
             for c in self.findings.chains
         ]
         blocks = [self.caused(), *self._after(), *self._pressure()]

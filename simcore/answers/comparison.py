@@ -9,7 +9,7 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.engine.measure import Measure
 from simcore.views.blocks import Block, Heading, Listing, Words, sentences, when
 from simcore.views.differences import both_sides, effects, subject, verdict_on
-from simcore.views.rounding import figure, interval, spaced
+from simcore.views.rounding import interval, rounded, spaced
 
 _CHARTED = 30
 
@@ -23,7 +23,7 @@ class Comparison(Pairings):
         change, is_share = difference.change, measure.is_share
         doubt = when(not self.is_exact, interval(change, is_share, "+"))
         shown = both_sides(difference, is_share)
-        return [spaced(measure.name), *shown, figure(change, is_share, "+"), *doubt]
+        return [spaced(measure.name), *shown, rounded(change, is_share, "+"), *doubt]
 
     def body(self) -> list[Block]:
         header = ["", "base", "variant", "change", *when(not self.is_exact, "95% interval")]
@@ -49,7 +49,7 @@ class Comparison(Pairings):
         names, panels = list(map(self._label, shown)), []
         for measure in measures:
             changes = [pairing.differences[measure.name].change for (pairing,) in shown.values()]
-            texts = [figure(change, measure.is_share, "+") for change in changes]
+            texts = [rounded(change, measure.is_share, "+") for change in changes]
             x = Axis(f"change in {subject(measure)}", measure.is_share)
             panels.append(BarPanel(names, {"": Estimates.stacked(changes)}, texts, x=x))
         size = (6.0, 1.0 + 0.36 * len(shown))

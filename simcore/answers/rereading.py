@@ -22,9 +22,9 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.views import readings
 from simcore.views.blocks import Block, Heading, Listing, sentences, when
-from simcore.views.caveats import SURVIVORS, beside, cells, some_fail, whiskers, widest
+from simcore.views.caveats import SURVIVORS, cells, some_fail, whiskers, widest, with_arrival
 from simcore.views.differences import subject
-from simcore.views.rounding import figure, percent, spaced
+from simcore.views.rounding import percent, rounded, spaced
 from simcore.views.sides import Side, labels, sides_of
 from simcore.views.words import measure_words
 
@@ -81,9 +81,9 @@ class Rereading(Study):
         given = figures.answers.scenarios[place].given
         at = spelled({side.name: given[side.name] for side in self._sides})
         old, new = (
-            figure(f.mean(measure)[place], measure.is_share) for f in (self.as_set, figures)
+            rounded(f.mean(measure)[place], measure.is_share) for f in (self.as_set, figures)
         )
-        new = new if measure.counts_all else beside(new, figures.answers.arrival[place])
+        new = new if measure.counts_all else with_arrival(new, figures.answers.arrival[place])
         where = f" at {at}" * bool(at)
         return (
             f"{readings.typed(reading)} moves {subject(measure)} most: from {old} to {new}{where}"

@@ -12,7 +12,7 @@ from simcore.engine.measure import Measure
 from simcore.questions.request import Request
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import some_fail
-from simcore.views.rounding import figure, interval, number, percent, spaced
+from simcore.views.rounding import interval, number, percent, rounded, spaced
 from simcore.views.words import formula_words
 
 _SHOWN = 20
@@ -56,7 +56,7 @@ class Sensitivity(Study):
         rows = [
             [
                 self._name(lever),
-                figure(lever.difference.change, is_share, "+"),
+                rounded(lever.difference.change, is_share, "+"),
                 interval(lever.difference.change, is_share, "+"),
                 *when(self._any_fail, percent(lever.arrival[1])),
             ]
@@ -71,7 +71,7 @@ class Sensitivity(Study):
         if not first:
             return f"No single change clearly moves {what}."
         base = (percent if is_share else number)(first.difference.base)
-        change = figure(first.difference.change, is_share, "+")
+        change = rounded(first.difference.change, is_share, "+")
         return f"What moves {what} most is {self._name(first)}: {change}, from {base}."
 
     def small_print(self) -> str:

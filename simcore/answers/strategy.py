@@ -18,9 +18,9 @@ from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, Words, sentences, when
 from simcore.views.cards import CardWords
-from simcore.views.caveats import SURVIVORS, beside, some_fail
+from simcore.views.caveats import SURVIVORS, some_fail, with_arrival
 from simcore.views.differences import among_arrivals, effects, turn_words
-from simcore.views.rounding import column, figure, interval, listed, percent, rough, spaced
+from simcore.views.rounding import column, interval, listed, percent, rough, rounded, spaced
 from simcore.views.words import measure_words, noun, titled
 
 
@@ -83,7 +83,7 @@ class Strategy(Study):
 
     def _said(self, play: str) -> str:
         own = self._figures[play]
-        return own if self._measure.counts_all else beside(own, self.plays[play].arrival)
+        return own if self._measure.counts_all else with_arrival(own, self.plays[play].arrival)
 
     def _outcome(self) -> str:
         found, as_set = self.finding, self._said("as_set")
@@ -176,10 +176,10 @@ class Strategy(Study):
         return any(some_fail(outcome.arrival) for outcome in self.plays.values())
 
     def _card(self) -> list[Block]:
-        columns = {"worth": [figure(own, self._measure.is_share, "+") for own in self.worths]}
+        columns = {"worth": [rounded(own, self._measure.is_share, "+") for own in self.worths]}
         arrivals = self._adds(ARRIVED)
         if not self._measure.counts_all and any(change.sign for change in arrivals):
-            columns["arrivals"] = [figure(change, True, "+") for change in arrivals]
+            columns["arrivals"] = [rounded(change, True, "+") for change in arrivals]
         rows = list(zip(self._numbered, *columns.values(), strict=True))
         rows += when(self.otherwise, (self.otherwise, *[""] * len(columns)))
         return [Listing(["the advised play", *columns], rows)]
@@ -264,7 +264,7 @@ class Strategy(Study):
         card = [*self._numbered, *when(self.otherwise, self.otherwise)]
         if self.lines:
             lines = [f"line {number + 1}" for number in range(len(self.lines))]
-            texts = [figure(worth, is_share, "+") for worth in self.worths]
+            texts = [rounded(worth, is_share, "+") for worth in self.worths]
             x = Axis("what each line adds to all the others", is_share)
             panels.append(BarPanel(lines, {"": Estimates.stacked(self.worths)}, texts, x=x))
             panels.append(KeyPanel("The advised play", card))

@@ -21,8 +21,8 @@ from simcore.errors import InputError, pick
 from simcore.questions.method import whole_number
 from simcore.questions.options import Count
 from simcore.views.blocks import Bars, Block, Listing, sentences, when
-from simcore.views.caveats import beside
-from simcore.views.rounding import figure, interval, listed, number, percent, rough, spaced
+from simcore.views.caveats import with_arrival
+from simcore.views.rounding import interval, listed, number, percent, rough, rounded, spaced
 from simcore.views.words import is_journey, is_timed, measure_words, noun
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Trip(Figures):
     def verdict(self) -> str:
         rulebook, arrival = self.request.rulebook, self.answers.arrival[0]
         said = [
-            f"The {measure_words(rulebook, chance)} is {figure(self.mean(chance)[0], True)}."
+            f"The {measure_words(rulebook, chance)} is {rounded(self.mean(chance)[0], True)}."
             for chance in self.wanted.chances
         ]
         if self.any_fail:
@@ -167,8 +167,11 @@ class Trip(Figures):
             middle = ["", ""] if is_share else [number(summary.p50[0]), spread]
             of_all = self.any_fail and measure.names_arrival and not is_share
             name = spaced(measure.name) + " (of all journeys)" * of_all
-            rows.append([name, figure(mean, is_share), *doubt, *middle])
-        header = [beside("mean", self.answers.arrival[0]), *when(not self.is_exact, "95% interval")]
+            rows.append([name, rounded(mean, is_share), *doubt, *middle])
+        header = [
+            with_arrival("mean", self.answers.arrival[0]),
+            *when(not self.is_exact, "95% interval"),
+        ]
         return Listing(["", *header, "median", "9 in 10"], rows)
 
     def charts(self) -> Charts:

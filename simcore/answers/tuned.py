@@ -14,7 +14,7 @@ from simcore.questions.request import Request
 from simcore.tables.table import Table
 from simcore.views.blocks import Block, Listing, when
 from simcore.views.caveats import SURVIVORS, some_fail
-from simcore.views.rounding import figure, interval, listed, percent, spaced
+from simcore.views.rounding import interval, listed, percent, rounded, spaced
 from simcore.views.words import formula_words, noun
 
 
@@ -146,5 +146,5 @@ def _rows(old: Table, new: Table) -> list[tuple[str, str, float, str, float]]:
 
 def _found(target: Target, value: Estimate, mark: Estimate) -> str:
     """Such as "0.81", or "0.81 against 0.80" where both sides are figures."""
-    against = when(target.mark.measures, figure(mark, target.mark.is_share))
-    return " against ".join([figure(value, target.figure.is_share), *against])
+    against = when(target.mark.measures, rounded(mark, target.mark.is_share))
+    return " against ".join([rounded(value, target.figure.is_share), *against])

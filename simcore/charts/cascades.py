@@ -14,7 +14,7 @@ from simcore.engine.studies import Cascade
 from simcore.errors import InputError
 from simcore.views.blocks import when
 from simcore.views.caveats import are_tied
-from simcore.views.rounding import figure, percent, spaced
+from simcore.views.rounding import percent, rounded, spaced
 
 
 def count_words(count: int) -> str:
@@ -57,7 +57,7 @@ def caused(found: Findings, cascade: Cascade) -> Chart:
     panel = BarPanel(
         list(map(spaced, found.caused)),
         {"": Estimates.stacked(changes)},
-        [figure(change, sign="+") for change in changes],
+        [rounded(change, sign="+") for change in changes],
         x=Axis("extra, against the same dice with the loop cut"),
         title="What the loop adds",
     )
@@ -91,7 +91,10 @@ def streaks(found: Findings, cascade: Cascade) -> Chart:
     panel = BarPanel(
         [f"{n + 1} or more in a row" for n in range(MOST_SETBACKS)],
         {"as written": world, "loop cut": cut},
-        [f"{figure(world[n], True)}, against {figure(cut[n], True)}" for n in range(MOST_SETBACKS)],
+        [
+            f"{rounded(world[n], True)}, against {rounded(cut[n], True)}"
+            for n in range(MOST_SETBACKS)
+        ],
         x=Axis("share of journeys", is_share=True),
         title="The longest streak",
     )
@@ -103,7 +106,7 @@ def chains(found: Findings, cascade: Cascade, unit: str) -> Chart:
     panel = BarPanel(
         [f"{chain_words(chain)} ({percent(chain.share.value)})" for chain in shown],
         {"": Estimates.stacked([chain.cost for chain in shown])},
-        [figure(chain.cost, sign="+") for chain in shown],
+        [rounded(chain.cost, sign="+") for chain in shown],
         x=Axis(f"extra {unit} when it happens"),
         title="Common chains (and their chance)",
     )

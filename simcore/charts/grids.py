@@ -14,7 +14,7 @@ from simcore.engine.settings import plain
 from simcore.errors import InputError
 from simcore.views.blocks import sentences, when
 from simcore.views.caveats import SURVIVORS, cells, some_fail, whiskers, widest
-from simcore.views.rounding import figure, listed, number, percent, rough, shortened, spaced
+from simcore.views.rounding import listed, number, percent, rough, rounded, shortened, spaced
 from simcore.views.sides import Side, facets, scenario_words
 from simcore.views.words import measure_words, titled
 
@@ -61,8 +61,8 @@ def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
         value = mean.value[place]
         if measure.is_share:
             return f"{value:.0%}" if 0.01 <= value <= 0.99 else percent(value, 0)
-        rounded = number(value, 0 if abs(value) >= 20 else 1 if abs(value) >= 1 else 2)
-        return rounded + "*" * (some_fail(answers.arrival[place]) and not measure.counts_all)
+        short = number(value, 0 if abs(value) >= 20 else 1 if abs(value) >= 1 else 2)
+        return short + "*" * (some_fail(answers.arrival[place]) and not measure.counts_all)
 
     y, x = (named_axis(spaced(side.name), side.words) for side in sides[:2])
     panels = [
@@ -113,7 +113,7 @@ def compared(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[BarPanel] 
     if len(names) == 1:
         names, sets, places = sets, [""], places.T
     sign = "+" * bool(y.marks)
-    texts = [", ".join(figure(mean[place], y.is_share, sign) for place in row) for row in places]
+    texts = [", ".join(rounded(mean[place], y.is_share, sign) for place in row) for row in places]
     bars = dict(zip(sets, map(mean.at, places.T), strict=True))
     return [BarPanel(names, bars, texts, x=replace(y, marks=()))]
 

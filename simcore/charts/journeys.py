@@ -16,7 +16,7 @@ from simcore.errors import InputError
 from simcore.tables.table import Table
 from simcore.views.blocks import sentences, when
 from simcore.views.caveats import are_tied, some_fail, whiskers
-from simcore.views.rounding import figure, listed, number, percent, rough, spaced
+from simcore.views.rounding import listed, number, percent, rough, rounded, spaced
 from simcore.views.words import amount, formula_words, is_timed, limit_in, noun, titled
 
 #: Rows shown of one table, and tables shown.
@@ -48,7 +48,7 @@ def _limits(
             words = f"{'within' if is_within else 'under'} {amount(limit, name)}"
             words = f"deadline: {words}" if _is_time(rulebook, name) else words
             if len(answers.scenarios) == 1 and measure.name in answers.measures:
-                words += f" ({figure(answers.mean(measure.name)[0], True)})"
+                words += f" ({rounded(answers.mean(measure.name)[0], True)})"
             is_on_a_bar = nudge and (limit / (2 * nudge)).is_integer()
             marks.append((limit + (nudge if is_within else -nudge) * bool(is_on_a_bar), words))
     return marks

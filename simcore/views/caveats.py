@@ -19,7 +19,7 @@ def some_fail(arrival: float) -> bool:
     return bool(arrival < _ALL)
 
 
-def beside(text: str, arrival: float) -> str:
+def with_arrival(text: str, arrival: float) -> str:
     """A mean, with the share that it is over if that is not all."""
     return f"{text} ({percent(arrival)} arrive)" if some_fail(arrival) else text
 
@@ -30,7 +30,7 @@ def whiskers(answers: Answers) -> str:
 
 def cells(answers: Answers, measure: Measure) -> list[str]:
     texts = column(answers.mean(measure.name), measure.is_share)
-    return texts if measure.counts_all else list(map(beside, texts, answers.arrival))
+    return texts if measure.counts_all else list(map(with_arrival, texts, answers.arrival))
 
 
 def widest(means: Mapping[Measure, Estimates]) -> str:

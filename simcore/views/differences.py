@@ -10,7 +10,7 @@ from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
 from simcore.views.blocks import when
 from simcore.views.caveats import some_fail
-from simcore.views.rounding import figure, listed, percent
+from simcore.views.rounding import listed, percent, rounded
 from simcore.views.words import formula_words
 
 VERBS = {1: "raises", -1: "lowers"}
@@ -23,14 +23,14 @@ def subject(measure: Measure) -> str:
 
 
 def size(measure: Measure, change: Estimate) -> str:
-    return figure(change, measure.is_share, "+").lstrip("+-")
+    return rounded(change, measure.is_share, "+").lstrip("+-")
 
 
 def both_sides(difference: Difference, is_share: bool) -> list[str]:
     """Each side alone is less sure than the difference, so it never gets more digits than usual."""
     half = max(difference.change.half_width, 0.001 if is_share else abs(difference.base) / 300)
     sides = (difference.base, difference.value)
-    return [figure(Estimate(side, side - half, side + half), is_share) for side in sides]
+    return [rounded(Estimate(side, side - half, side + half), is_share) for side in sides]
 
 
 def effect(measure: Measure, change: Estimate) -> str:

@@ -50,7 +50,7 @@ def percent(share: float, digits: int | None = None) -> str:
     return f"{number(100 * share, max(digits, _decimals(gap, 1)))}%"
 
 
-def figure(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
+def rounded(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
     if is_share and sign:
         points = number(100 * estimate.value, _digits(estimate, 100), sign)
         return points if points == UNKNOWN else f"{points} points"
@@ -68,7 +68,7 @@ def column(estimates: Estimates, is_share: bool = False) -> list[str]:
         sizes = np.abs(estimates.value[np.isfinite(estimates.value)])
         half = float(sizes.max(initial=0)) / 200
     return [
-        figure(Estimate(value, value - wide, value + wide), is_share)
+        rounded(Estimate(value, value - wide, value + wide), is_share)
         for value, own in zip(estimates.value.tolist(), estimates.half_width.tolist(), strict=True)
         for wide in [max(half, own / 5)]
     ]

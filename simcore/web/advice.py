@@ -17,7 +17,7 @@ from simcore.engine.settings import written
 from simcore.engine.studies import Ladder, Policies
 from simcore.errors import InputError
 from simcore.views.caveats import SURVIVORS, some_fail
-from simcore.views.rounding import figure, percent, rough
+from simcore.views.rounding import percent, rough, rounded
 from simcore.web.form import label_of, when_words
 from simcore.web.html import rendered
 from simcore.web.trip import JOURNEYS, SetTrip, played
@@ -43,7 +43,7 @@ def _option(trip: SetTrip, answers: Answers, figures: Mapping[str, str]) -> dict
     in_time, arrival = answers.mean(trip.in_time.name)[0], float(answers.arrival[0])
     return {
         "share": in_time.value,
-        "chance": figure(in_time, True),
+        "chance": rounded(in_time, True),
         "figures": {name: rough(answers.mean(name).value[0]) for name in figures},
         "arrive": percent(arrival) if some_fail(arrival) else "",
     }

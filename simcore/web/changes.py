@@ -12,7 +12,7 @@ from simcore.questions.wanted import measure_of
 from simcore.tables.table import Table
 from simcore.views.caveats import some_fail
 from simcore.views.differences import both_sides
-from simcore.views.rounding import figure, interval, percent, spaced
+from simcore.views.rounding import interval, percent, rounded, spaced
 from simcore.views.words import titled
 from simcore.web import rule_file
 from simcore.web.form import rules_of
@@ -52,7 +52,7 @@ def changes(trip: SetTrip) -> str:
         "changes",
         edits=_edits(trip),
         moved=moved,
-        new={m.name: figure(trip.result.mean(m)[0], m.is_share) for m in new},
+        new={m.name: rounded(trip.result.mean(m)[0], m.is_share) for m in new},
         unclear=unclear,
         both=percent(both) if some_fail(both) else "",
         n=JOURNEYS,
@@ -76,7 +76,7 @@ def _row(name: str, measure: Measure, difference: Difference) -> dict[str, str]:
         "name": name,
         "before": before,
         "after": after,
-        "change": figure(change, is_share, "+"),
+        "change": rounded(change, is_share, "+"),
         "interval": interval(change, is_share, "+"),
     }
 

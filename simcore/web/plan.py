@@ -7,7 +7,7 @@ from simcore.charts.chart import Chart, HistogramPanel
 from simcore.charts.svg import svg_inline
 from simcore.engine.idle import idle_settings
 from simcore.engine.settings import Condition
-from simcore.views.rounding import figure, interval, number, percent
+from simcore.views.rounding import interval, number, percent, rounded
 from simcore.views.words import measure_words
 from simcore.web.form import in_labels
 from simcore.web.html import rendered
@@ -20,7 +20,7 @@ _SIZES = {"narrow": (310, 215), "middling": (520, 250), "wide": (860, 270)}
 def plan(trip: SetTrip) -> dict[str, Any]:
     result, chart = trip.result, days_chart(trip)
     in_time = result.mean(trip.in_time)[0]
-    shown = figure(in_time, True)
+    shown = rounded(in_time, True)
     about = f"{chart.title}. The chance of {trip.aim} is {shown}."
     # The chance itself is already in large type.
     verdict = result.verdict().replace(
@@ -75,7 +75,7 @@ def _counts(trip: SetTrip) -> list[dict[str, str]]:
         counts.append(
             {
                 "name": name,
-                "mean": figure(summary.estimate[0], is_share),
+                "mean": rounded(summary.estimate[0], is_share),
                 "any": percent(min(1, chances[values != 0].sum())),
                 "most": number(summary.p95[0]),
             }

@@ -3,7 +3,7 @@
 from simcore.answers.strategy import Strategy
 from simcore.engine.settings import written
 from simcore.tables import writers
-from simcore.views.rounding import figure
+from simcore.views.rounding import rounded
 from simcore.web.form import in_labels
 from simcore.web.html import rendered
 from simcore.web.trip import SetTrip, method
@@ -17,7 +17,7 @@ def advised_play(trip: SetTrip) -> str:
         "strategy",
         verdict=play.verdict(),
         lines=[
-            (line, figure(worth, True, "+"))
+            (line, rounded(worth, True, "+"))
             for line, worth in zip(play.lines, play.worths if play.lines else (), strict=True)
         ],
         otherwise=play.otherwise,

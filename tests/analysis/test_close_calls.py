@@ -14,7 +14,7 @@ from simcore.analysis.bins import binned
 from simcore.analysis.summary import Estimate, percentiles, tidied
 from simcore.analysis.targets import parse_target
 from simcore.engine.histogram import Histogram, Spread
-from simcore.views.rounding import figure, interval
+from simcore.views.rounding import interval, rounded
 from tests.helpers import house, scenario
 
 COIN = """
@@ -174,7 +174,7 @@ def test_rounding_widens_an_interval_by_a_fifth_at_most(low, width, where):
     ends = [float(end.replace(",", "")) for end in interval(estimate).split(" to ")]
     assert ends[0] <= estimate.low + 1e-9 and estimate.high - 1e-9 <= ends[1]
     assert ends[1] - ends[0] <= 1.2 * width + 1e-9
-    assert ends[0] <= float(figure(estimate).replace(",", "")) <= ends[1]
+    assert ends[0] <= float(rounded(estimate).replace(",", "")) <= ends[1]
 
 
 def test_intervals_in_words():
