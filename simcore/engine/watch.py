@@ -48,6 +48,9 @@ class Watcher:
         self.sees(seen)
         return None
 
+    def lingers(self, slots: Index, rounds: int) -> None:
+        """A batch has been long at work. These are still in it, and a loop has had these rounds."""
+
 
 @dataclass(frozen=True)
 class Shown:

@@ -69,6 +69,21 @@ choices.dig = false
 rules.journey = "while choose dig: gold += 1d2"
 """
 
+#: Those who make camp never leave it, and are not asked again.
+CAMP = """
+name = "camp"
+headline = ["days"]
+tallies = ["days"]
+choices = { settle = false, hurry = false }
+state.miles_left = 6
+rules.journey = '''
+let pace = 0 if choose settle else 1 + choose hurry
+while miles_left > 0:
+    days += pace > 0
+    miles_left -= pace
+'''
+"""
+
 
 def game(text):
     return house_rules_from_text(text, "game.toml")

@@ -10,7 +10,7 @@ from simcore.analysis.strategy import finding, search
 from simcore.engine import progress
 from simcore.engine.exact.budget import TooBigError
 from tests.helpers import csv_rows, shell
-from tests.strategy.games import CLIFF, FORD, MINE, PIG, game
+from tests.strategy.games import CAMP, CLIFF, FORD, MINE, PIG, game
 
 
 @pytest.fixture(autouse=True)
@@ -99,6 +99,10 @@ def test_a_play_that_never_ends_is_not_advised():
     found = strategy(MINE, maximize="gold", n=100)
     assert "There is no best play" in found.verdict()
     assert 0 < found.plays["advised"].figure.value < 10_000
+
+
+def test_nor_is_one_that_walks_into_an_endless_loop(is_solved):
+    assert strategy(CAMP, minimize="days").lines == ["Always hurry"]
 
 
 def test_it_leads_with_a_reading_that_turns_it_and_names_the_price():

@@ -8,15 +8,16 @@ import numpy as np
 from simcore.analysis.arrays import floats
 from simcore.analysis.strategy.cards import Bound, Card, Line, constant_card, neighbours
 from simcore.analysis.strategy.fitting import Fitter, afresh
-from simcore.analysis.strategy.trials import Entry, Record, Table, raced
+from simcore.analysis.strategy.racing import Entry, raced
+from simcore.analysis.strategy.trials import Record, Table
 from simcore.engine import progress
 
 #: Each unit of a card's bulk must earn this share of all that the card gains.
 _PRICE = 0.002
 #: A test fitted to sampled decisions must earn this share of their standard error.
 _NOISE = 0.1
-#: A batch has about this many decisions, and each journey counts as some more.
-_BATCH, _OVERHEAD, _FEWEST = 1_600_000, 12, 500
+#: A batch costs about as much as this many decisions, but has at least so many journeys.
+_BATCH, _FEWEST = 1_600_000, 500
 _MOST_OPENINGS, _CUTS, _PROPOSED, _REWRITTEN = 243, 7, 14, 5
 #: The search ends after this many steps, or so many in a row that gain next to nothing.
 _STEPS, _IDLE_STEPS, _LITTLE = 14, 3, 0.004
@@ -31,7 +32,7 @@ class Search:
         self._gain = 0.0
 
     def _size(self, card: Card) -> int:
-        return max(_FEWEST, int(_BATCH / (self._table.length(card) + _OVERHEAD)))
+        return max(_FEWEST, int(_BATCH / self._table.cost(card)))
 
     def could_gain(self, card: Card) -> float:
         """What it gains on the policy in force, with the benefit of the doubt."""

@@ -7,11 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, Ints, Truths, floats
+from simcore.analysis.arrays import Floats, Ints, Truths
 from simcore.analysis.strategy.cards import Card, answers_of
 from simcore.analysis.strategy.facts import Known, Outlook, Rows
 from simcore.analysis.strategy.scoring import Stake
+from simcore.engine.columns import Value
 from simcore.engine.measure import FATES
+from simcore.engine.playing.dice import Rollers, SamplingDice
+from simcore.engine.playing.frame import MAX_STEPS, Roll
 from simcore.engine.runner import play_block
 from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Seen, Watcher
@@ -19,6 +22,23 @@ from simcore.errors import InputError
 
 #: A play is taken to go on for ever once it makes this many more decisions than it did as set.
 _ENDLESS = 500
+#: The same for the rounds of one loop, which need hold no decision.
+_ENDLESS_ROUNDS = 5_000
+#: So many rolls cost as much as one decision; and a journey costs as much as so many decisions.
+_ROLLS, _OVERHEAD = 5, 12
+
+
+class _EndlessError(Exception):
+    def __init__(self, slots: Ints) -> None:
+        self.slots = slots
+
+
+class _CountedDice(SamplingDice):
+    rolled = 0
+
+    def draw(self, rows: Rollers, roll: Roll, numbers: list[Value], site: int) -> Value:
+        self.rolled += rows.size
+        return super().draw(rows, roll, numbers, site)
 
 
 @dataclass(frozen=True)
@@ -68,14 +88,16 @@ class Record:
 
 
 class _Players(Watcher):
-    """They play each run of slots by its own card."""
+    """They play each run of slots by its own card, and at each slot's `whim` answer against it.
 
-    def __init__(
-        self, table: "Table", cards: Sequence[Card], edges: Ints, whims: Ints | None, records: bool
-    ) -> None:
+    Once a slot has made too many `turns`, it is left to the policy in force.
+    """
+
+    def __init__(self, table: "Table", cards: Sequence[Card], edges: Ints, turns: Ints) -> None:
         self.watch, self._table = table.outlook.watch, table
-        self._cards, self._edges, self._whims, self._records = cards, edges, whims, records
-        self.turns = np.zeros(edges[-1], np.intp)
+        self._cards, self._edges, self.turns = cards, edges, turns
+        self.whims: Ints | None = None
+        self.records, self.rounds = False, 0
         self.seen: dict[str, list[tuple[Seen, Ints]]] = {}
         self._runs = {choice: self._runs_of(choice) for choice in table.outlook.choices}
 
@@ -89,7 +111,7 @@ class _Players(Watcher):
         self.turns[seen.slots] = turn + 1
         if choice not in self._runs:
             return None
-        if self._records:
+        if self.records:
             self.seen.setdefault(choice, []).append((seen, turn))
         runs, answers = self._runs[choice], usual.copy()
         known = Known(self._table.rows, seen.values, len(usual))
@@ -98,10 +120,15 @@ class _Players(Watcher):
             if start < end and (lines := self._cards[first][choice]):
                 part = slice(start, end)
                 answers[part] = answers_of(lines, known.at(part), usual[part])
-        if self._whims is not None:
-            answers ^= self._whims[seen.slots] == turn
+        if self.whims is not None:
+            answers ^= self.whims[seen.slots] == turn
         np.copyto(answers, usual, where=turn >= self._table.patience)
         return np.asarray(answers)
+
+    def lingers(self, slots: Ints, rounds: int) -> None:
+        self.rounds = rounds
+        if rounds > self._table.most_rounds and (self.turns[slots] <= self._table.patience).any():
+            raise _EndlessError(slots)
 
     def decisions(self, choice: str) -> Decisions:
         seen, turns = zip(*self.seen.pop(choice), strict=True)
@@ -124,9 +151,10 @@ class Table:
     def __init__(self, scenario: Scenario, outlook: Outlook, stake: Stake, seed: int) -> None:
         self.scenario, self.outlook, self.stake, self._seed = scenario, outlook, stake, seed
         self.rows, self.random = Rows(scenario.rulebook), np.random.default_rng(seed)
-        self._dealt, self.patience = 0, np.inf
-        turns = self._played([Card()], [np.arange(200)])[1].turns
-        self.patience = 4 * int(turns.max()) + _ENDLESS
+        self._dealt, self.patience, self.most_rounds = 0, MAX_STEPS, MAX_STEPS
+        as_set = self._played([Card()], [np.arange(200)])[1]
+        self.patience = 4 * int(as_set.turns.max()) + _ENDLESS
+        self.most_rounds = 20 * as_set.rounds + _ENDLESS_ROUNDS
 
     def _played(
         self,
@@ -134,22 +162,30 @@ class Table:
         journeys: Sequence[Ints],
         whims: Ints | None = None,
         records: bool = False,
+        dice: SamplingDice | None = None,
     ) -> tuple[Floats, _Players]:
-        edges = np.cumsum([0, *map(len, journeys)])
-        played = play_block(
-            [self.scenario],
-            np.concatenate(journeys).astype(np.uint32),
-            self._seed,
-            [self.stake.measure],
-            lambda: _Players(self, cards, edges, whims, records),
-        )
-        scores = self.stake.scores(played[self.stake.measure], played[FATES] == 0)
-        is_endless = played.watcher.turns > self.patience
-        return np.where(is_endless, self.stake.forfeit, scores), played.watcher
+        edges, measure = np.cumsum([0, *map(len, journeys)]), self.stake.measure
+        numbers, turns = np.concatenate(journeys).astype(np.uint32), np.zeros(edges[-1], np.intp)
 
-    def length(self, card: Card) -> float:
-        """How many decisions a journey makes."""
-        return float(self._played([card], [np.arange(100)])[1].turns.mean())
+        def players() -> _Players:
+            made = _Players(self, cards, edges, turns.copy())
+            made.whims, made.records = whims, records
+            return made
+
+        while True:
+            try:
+                played = play_block([self.scenario], numbers, self._seed, [measure], players, dice)
+            except _EndlessError as endless:
+                turns[endless.slots] = self.patience + 1
+                continue
+            scores = self.stake.scores(played[measure], played[FATES] == 0)
+            is_endless = played.watcher.turns > self.patience
+            return np.where(is_endless, self.stake.forfeit, scores), played.watcher
+
+    def cost(self, card: Card) -> float:
+        """Of one journey, in decisions."""
+        _, players = self._played([card], [np.arange(100)], dice=(dice := _CountedDice()))
+        return max(float(players.turns.mean()) + _OVERHEAD, dice.rolled / 100 / _ROLLS)
 
     def seen(self, card: Card) -> Mapping[str, Decisions]:
         """The decisions that a card leads to, in a few journeys."""
@@ -197,55 +233,3 @@ class Table:
             gain = np.where(record.answers[choice][some], -change, change) * weight
             found[choice] = Leanings(own.known.at(some), own.usual[some], gain, gain**2)
         return found
-
-
-class Entry:
-    """A card in a race against a record, and what it has gained so far."""
-
-    def __init__(self, card: Card, record: Record, price: float, start: int) -> None:
-        changed = record.changed_by(card)
-        self.card, self.share = card, len(changed) / len(record.journeys)
-        #: The journeys that are still to be tried.
-        self.waiting = np.roll(changed, -int(np.searchsorted(changed, start)))
-        self.charge = price * (card.bulk - record.card.bulk)
-        self._sums = np.zeros(3)
-
-    def add(self, changes: Floats) -> None:
-        self._sums += floats([len(changes), changes.sum(), np.square(changes).sum()])
-
-    @property
-    def gain(self) -> float:
-        return float(self.share * self._sums[1] / max(1, self._sums[0]))
-
-    @property
-    def doubt(self) -> float:
-        """The standard error of the gain."""
-        n, total, squares = self._sums.tolist()
-        if not n or not np.isfinite(total):
-            return 0
-        return self.share * float(np.sqrt(max(0, squares - self.share * total**2 / n))) / n
-
-    def merit(self, doubts: float = 0) -> float:
-        """Its gain, less the price of what it adds to read, so many standard errors from that."""
-        return self.gain - self.charge + doubts * self.doubt
-
-
-def raced(
-    table: Table, record: Record, cards: Sequence[Card], price: float, size: int, rounds: int = 3
-) -> list[Entry]:
-    """The cards that last, best first. Each round shares `size` journeys among those left."""
-    start = int(table.random.integers(len(record.journeys)))
-    entries = [Entry(card, record, price, start) for card in cards]
-    entries = [entry for entry in entries if entry.share or entry.charge < 0]
-    for left in reversed(range(rounds)):
-        if going := [entry for entry in entries if len(entry.waiting)]:
-            going.sort(key=lambda entry: entry.card.differences(record.card))
-            tried = [entry.waiting[: max(30, size // len(going))] for entry in going]
-            scores = table.scores([e.card for e in going], [record.journeys[t] for t in tried])
-            for entry, places, own in zip(going, tried, scores, strict=True):
-                entry.add(own - record.scores[places])
-                entry.waiting = entry.waiting[len(places) :]
-        if left:
-            entries.sort(key=lambda entry: -entry.merit(1))
-            entries = [e for e in entries[: max(6, len(entries) // 3)] if e.merit(2) > 0]
-    return sorted(entries, key=lambda entry: -entry.merit(-1))

@@ -270,8 +270,10 @@ class Journeys(Frame):
                 raise too_long(max(rounds, key=rounds.__getitem__))
             return
         batch.next_look = min(4 * batch.steps, MAX_STEPS)
+        slots = self.slots if self.real is None else self.slots[self.real]
+        batch.watcher.lingers(slots, max(batch.longest.values(), default=0))
         if batch.scout:
-            batch.scout(int(self.slots[0 if self.real is None else self.real.argmax()]))
+            batch.scout(int(slots[0]))
 
 
 class Overlay(Journeys):
