@@ -8,11 +8,13 @@ import pytest
 import simcore
 from simcore.analysis.telling import told
 from simcore.engine import (
+    Cascade,
     Choice,
     Computed,
     Condition,
     Credit,
     Flag,
+    Ladder,
     Max,
     Number,
     PerTraveller,
@@ -290,3 +292,25 @@ def test_each_cell_of_a_sweep_has_its_own_settings(value, how):
     grid = {"level": [1, 2, 3], "pace": ["slow", "quick"], "metric": "score"}
     swept = simcore.sweep(game(scoring(value)), **grid, **how)
     assert list(swept.summary()["mean"]) == [0, 1, 0, 2, 0, 3]
+
+
+def test_its_rounds_rows_and_cascades_can_be_watched():
+    def loot(trip):
+        trip.where(trip["hp"] < 3).roll_on("loot")
+
+    system = game(
+        Repeat(bleed, loot, times=4, name="day"),
+        cascade=Cascade(
+            setback="score", trials=[loot], trial="day", pressure=["hp", "hurt"], cut={"level": 9},
+            cut_means="health to spare", costs=["score"], chain_tables=["loot"],
+        ),
+        advice=Ladder(
+            setting="level", values=[1, 20], figures={"score": "score"},
+            rungs={"lean": [5], "rich": [99]},
+        ),
+    )  # fmt: skip
+    trip = simcore.run(system, level=4, n=4_000)
+    assert trip.steps("hp")["mean"].iloc[:2].tolist() == pytest.approx([4, 2.5], abs=0.05)
+    assert trip.rows()["mean"].sum() == pytest.approx(3.5 * 4 / 3, rel=0.03)
+    assert "health to spare" in " ".join(repr(simcore.cascades(system, level=4, n=2_000)).split())
+    assert "rich" in repr(simcore.advise(system, n=500))

@@ -30,11 +30,13 @@ def test_sampling_agrees_on_every_metric(case):
     assert disagreements(trip.summary(), case["metrics"]) == []
 
 
-@pytest.mark.parametrize("case", CASES[:5], ids=lambda case: str(case["settings"]))
+@pytest.mark.parametrize("case", [*CASES[:5], CASES[-1]], ids=lambda case: str(case["settings"]))
 def test_exact_answers_agree(case):
     metric = "all" if not case["settings"] else ["days", "mishaps"]
     if case["settings"].get("leg_count") == "live":
         metric = "arrived"
+    if case is CASES[-1]:
+        metric = "days"
     summary = simcore.run("journeys", exact=True, metric=metric, **case["settings"]).summary()
     known = {name: value for name, value in case["metrics"].items() if name in summary.index}
     assert disagreements(summary, known) == []
