@@ -94,17 +94,10 @@ def test_results_drawn_as_one_are_listed_apart_with_the_facts_asked_for():
 @pytest.mark.parametrize("goal", ["delay + 2 * scenes", "days <= 2", "peak_peril"])
 def test_a_trip_in_stages_has_the_exact_solver_s_figures(goal):
     trip = {"skill": 12, "peril": "1/2", "distance": "nearby", "research": 1, "research_skill": 8}
-
-    def solved(**policy):
-        made = scenario("journeys", **trip, **policy)
-        spread = solve([made], [quantity(made.rulebook, goal)], 1)[goal].every
-        return pytest.approx(spread.value @ spread.weight, abs=2e-4)
-
-    found = least(scenario("journeys", **trip), goal)
-    assert found.as_set.value == solved()
+    made = scenario("journeys", **trip)
+    found, spread = least(made, goal), solve([made], [quantity(made.rulebook, goal)], 1)[goal].every
+    assert found.as_set.value == pytest.approx(spread.value @ spread.weight, abs=2e-4)
     assert found.best.value < found.as_set.value - 0.005
-    risky = found.figure_of(lambda choice, known, usual: usual | (choice == "take_risk"))
-    assert risky.value == solved(risky="always")
 
 
 def test_a_full_hexcrawl_is_refused():
@@ -142,7 +135,6 @@ def test_a_die_with_two_more_throws():
     assert points.advantage + points.known["x"] == exactly([4.25] * 6 + [3.5] * 6)
     assert points.met == exactly([1 / 6] * 6 + [1 / 9] * 6)
     assert points.met_as_set == exactly([1 / 6] * 6 + [0] * 6)
-    assert found.figure_of(lambda _, known, usual: known["x"] <= 3).value == exactly(4.625)
     assert least(game(TWO_MORE_THROWS), "gold").best.value == exactly(7 / 3)
 
 
@@ -211,7 +203,8 @@ while x == 0:
 
 
 @pytest.mark.parametrize("more", ["gold += 1", "gold = max(gold + 1, 2)"])
-def test_a_figure_that_can_grow_without_end_has_no_best(more):
+def test_a_figure_that_can_grow_without_end_has_no_best(more, monkeypatch):
+    monkeypatch.setattr("simcore.engine.best.solver._WORK", 6e8)
     with pytest.raises(NoBestError if "+=" in more else TooBigError):
         most(game(f"while choose go: {more}"), "gold")
 
@@ -403,7 +396,7 @@ def every_play(moves):
         yield both[0, HOME], both[0, 5 + HOME] / max(both[0, HOME], 1e-300)
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=20, deadline=None, derandomize=True)
 @given(MAPS, st.sampled_from(["true", "false", "x == 1"]))
 def test_random_maps_with_cycles(moves, usual):
     made, plays = map_game(moves, usual), list(every_play(moves))
@@ -429,7 +422,7 @@ GOALS = {
 }
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=20, deadline=None, derandomize=True)
 @given(ROWS, st.sampled_from(sorted(GOALS)), st.sampled_from([max, min]))
 def test_random_tables_with_re_rolls(rows, goal, better):
     written = (

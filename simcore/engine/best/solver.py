@@ -1,6 +1,6 @@
 """Finding the best play: on the whole graph if it is small, or else on ever finer cuts of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import isfinite, log, log10
 
@@ -14,12 +14,10 @@ from simcore.engine.best.optimum import Figure, Optimum, Played
 from simcore.engine.best.points import Knowing, Points, joined
 from simcore.engine.compiling.program import Program
 from simcore.engine.exact.budget import Budget, TooBigError
-from simcore.engine.exact.weighted import Floats
 from simcore.engine.measure import Measure
 from simcore.engine.playing.trip import trip_for
 from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watch
-from simcore.whole import Mask
 
 #: Roughly nanoseconds: for everything; for a try with nothing cut; and for a graph so cheap that
 #: it may as well be all but exact.
@@ -32,9 +30,6 @@ _WIDEST, _ENOUGH, _EXACT = 1e-2, 1e-4, 1e-11
 _FIRST, _LAST = 7, 300
 #: Guesses at what cutting ten times finer does to the work, and to the logarithm of the bound.
 _GROWTH, _GAIN = 2.2, 0.85
-
-#: From a choice, what is known at some points, and the answers as set: the answers.
-Policy = Callable[[str, Mapping[str, Floats], Mask], Mask]
 
 
 def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay":
@@ -121,24 +116,21 @@ class BestPlay:
 
     @cached_property
     def _as_set(self) -> Played:
-        return self._played(self._optimum.graph.usual)
+        self._budget.spent = 0
+        return self._optimum.played(self._optimum.graph.usual)
 
     @property
     def as_set(self) -> Figure:
         return self._as_set.figure
 
-    def _played(self, play: Mask) -> Played:
-        self._budget.spent = 0
-        return self._optimum.played(play)
-
-    def _knowing(self, choices: Sequence[str], facts: Sequence[str]) -> Knowing:
-        pairs = tuple((choice, text) for choice in choices for text in facts)
+    def _knowing(self, facts: Sequence[str]) -> Knowing:
+        pairs = tuple((choice, text) for choice in self.choices for text in facts)
         asking = _program(self._scenario, self._goal.measure, pairs)
         return Knowing(self._scenario.rulebook, self._goal, asking, facts)
 
     def points(self, choice: str, facts: Sequence[str] = (), most: int = 20_000) -> Points:
         """Those that the two plays meet most. Results drawn as one count as one."""
-        optimum, knowing = self._optimum, self._knowing(self.choices, facts)
+        optimum, knowing = self._optimum, self._knowing(facts)
         forks = [fork for fork in self._forks if fork.choice == choice]
         none = np.empty(0, np.intp)
         states = np.concatenate([none, *(fork.origin for fork in forks)])
@@ -161,11 +153,3 @@ class BestPlay:
             met.take(kept),
             optimum.advantage.take(places),
         ).spelt_out(self._alike)
-
-    def figure_of(self, policy: Policy, facts: Sequence[str] = ()) -> Figure:
-        """The policy is shown only the first of any results that no rule can tell apart."""
-        play, knowing = self._optimum.graph.usual.copy(), self._knowing(self.choices, facts)
-        for fork in self._forks:
-            known = knowing.known(fork, np.arange(len(fork.origin)))
-            play[fork.places] = policy(fork.choice, known, play[fork.places])
-        return self._played(play).figure
