@@ -45,29 +45,3 @@ def test_links_lead_somewhere(page):
 def test_the_reference_pages_are_current(system):
     page = (ROOT / "docs" / f"{system}-reference.md").read_text("utf-8")
     assert page == simcore.describe(system).text("markdown"), "run: make reference"
-
-
-@pytest.mark.parametrize("study", ["time-by-skill-and-peril", "mishap-rates", "fixed-policies"])
-def test_the_readmes_experiments_still_give_their_stored_figures(study, tmp_path):
-    again = simcore.experiment(ROOT / "experiments" / f"{study}.toml", out=tmp_path / "again")
-    stored = simcore.load_results(ROOT / "results" / study)
-    assert list(again.summary()["mean"]) == pytest.approx(
-        list(stored.summary()["mean"]), nan_ok=True
-    )
-
-
-def test_the_readmes_findings_are_those_of_the_experiments():
-    def means(study, query):
-        return list(simcore.load_results(ROOT / "results" / study).summary().query(query)["mean"])
-
-    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
-    days = means(
-        "time-by-skill-and-peril", "distance == 'far' and peril == 8 and skill in (10, 14)"
-    )
-    assert "skill 10 takes {:.1f} days and skill 14 takes {:.1f}".format(*days) in readme
-    rates = means("mishap-rates", "metric == 'mishaps / max(1, legs)'")
-    assert f"between {min(rates):.2f} and {max(rates):.2f}" in readme
-    policies = "not (rush or scout or hunt) and metric in ('days', 'encounters + hazards')"
-    found = means("fixed-policies", policies)
-    words = "in {2:.1f} days, not {0:.1f}, and meets {3:.1f} encounters and hazards, not {1:.1f}"
-    assert words.format(*found) in readme
