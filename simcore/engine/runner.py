@@ -1,6 +1,6 @@
 """Playing many journeys a block at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Generic, TypeVar, overload
@@ -143,7 +143,9 @@ def play_together(
     try:
         books = [scenarios[cell].rulebook for cell in cells]
         if len(set(books)) > 1:
-            shared([id(book) if book.system.procedure else hash(book.shape) for book in books])
+            shapes = [book if book.system.procedure else book.shape for book in books]
+            numbers: dict[Hashable, int] = {}
+            shared([numbers.setdefault(shape, len(numbers)) for shape in shapes])
         played = play_block([scenarios[cell] for cell in cells], journeys, seed, measures)
     except NotUniformError as differing:
         groups = differing.groups(cells)

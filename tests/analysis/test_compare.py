@@ -75,3 +75,15 @@ def test_a_replaced_rule_is_measured_on_the_same_dice(write):
     same, shorter = simcore.compare("lantern", **trip).summary().itertuples()
     assert same.low < same.difference == 0 < same.high
     assert shorter.high < -3
+
+
+def test_tables_that_differ_only_in_a_worth_are_each_played(write):
+    """Python gives -1 and -2 the same hash."""
+    write(
+        "game.toml",
+        'tallies = ["score"]\n[rules]\njourney = "let card = draw(luck); score += card.worth"\n'
+        '[tables.luck]\ndice = "1d2"\nrows = [{ roll = "any", result = "Bad", worth = -1 }]',
+    )
+    write("worse.csv", "roll,result,worth\nany,Bad,-2")
+    row = simcore.compare("game.toml", vs="luck=worse.csv", metric="score", n=100).summary().iloc[0]
+    assert (row.base, row.value, row.difference) == (-1, -2, -1)
