@@ -13,8 +13,7 @@ from simcore.language.tree import OPERATORS
 
 MAX_DICE = 100
 MAX_SPAN = 10_000
-MAX_KEPT_POOL = 20
-MAX_KEPT_SIDES = 200
+MAX_KEPT_SIDES = 300
 #: A die stops exploding once going on is less likely than this.
 _LAST_EXPLOSION = 1e-13
 _MOST_PAIRS = 100 * MAX_SPAN
@@ -76,12 +75,12 @@ class Pool:
             return _exploded(count, sides)
         if not self.keep:
             return {total + count * (faces[0] - 1): n for total, n in _summed(count, sides).items()}
-        if count > MAX_KEPT_POOL or count * sides > MAX_KEPT_SIDES:
+        kept = min(count, extra if self.keep[0] == "k" else count - extra)
+        if kept * sides > MAX_KEPT_SIDES:
             raise InputError(
-                f"{name} cannot be rolled. Keep or drop dice in a pool of at most "
-                f"{MAX_KEPT_POOL} dice and {MAX_KEPT_SIDES} sides in all."
+                f"{name} cannot be rolled. The dice that are kept can have at most "
+                f"{MAX_KEPT_SIDES} sides in all."
             )
-        kept = extra if self.keep[0] == "k" else count - extra
         return _kept(count, faces[::-1] if self.keep in ("kh", "dl") else faces, kept)
 
 
@@ -120,13 +119,21 @@ def _exploded(count: int, sides: int) -> Ways:
 
 
 def _kept(count: int, faces: range, keep: int) -> Ways:
-    """Deal the faces best first, tracking how many dice are placed and their kept total."""
+    """Deal the faces best first, tracking how many dice are placed, until enough are kept."""
+    if keep <= 0:
+        return {0: 1}
+    totals: Counter[int] = Counter()
     pools: Counter[tuple[int, int]] = Counter({(0, 0): 1})
-    for face in faces:
+    for worse, face in zip(range(len(faces) - 1, -1, -1), faces, strict=True):
+        # With so many placed, the ways for this face to fill the hand and the rest to be worse.
+        filling = [
+            sum(comb(left, n) * worse ** (left - n) for n in range(keep - count + left, left + 1))
+            for left in range(count, count - keep, -1)
+        ]
         dealt: Counter[tuple[int, int]] = Counter()
         for (placed, total), ways in pools.items():
-            for showing in range(count - placed + 1):
-                gain = face * min(showing, max(0, keep - placed))
-                dealt[placed + showing, total + gain] += ways * comb(count - placed, showing)
+            totals[total + face * (keep - placed)] += ways * filling[placed]
+            for more in range(keep - placed):
+                dealt[placed + more, total + face * more] += ways * comb(count - placed, more)
         pools = dealt
-    return {total: ways for (placed, total), ways in pools.items() if placed == count}
+    return _nonzero(totals)

@@ -7,16 +7,16 @@ from typing import TypeVar
 
 from simcore.engine.declaring_settings import declare_choices, declare_settings
 from simcore.engine.declaring_studies import with_studies
-from simcore.engine.entries import Entry, entries, new_name
+from simcore.engine.entries import MAX_NAMES, Entry, entries, new_name
 from simcore.engine.fields import ARRIVED, Computed, Derived, Field, Max, State, Sum
 from simcore.engine.procedure import JOURNEY, Rule
 from simcore.engine.system import Credit, System
-from simcore.errors import InputError, canonical, located, quoted, unknown
+from simcore.errors import InputError, canonical, located, quoted
 from simcore.tables.house import HouseRules
 
 MAX_TALLIES = 200
-#: Of settings, state, formulas, metrics and rules together.
-MAX_NAMES = 1_000
+#: The characters in all of the rules.
+MAX_TEXT = 200_000
 #: Unless a file says which of its metrics are times, those with these names are.
 _TIMES = ("time", "days", "hours", "weeks")
 _USUAL_HEADLINES = 4
@@ -38,7 +38,8 @@ def system_of(house: HouseRules) -> System:
                 f"--rules {house.source}."
                 if house.system
                 else f"a game starts with a rule called {JOURNEY}, under [rules]: "
-                f"{unknown('rule', JOURNEY, system.rules)} For house rules, use --rules."
+                f"this has {', '.join(system.rules) or 'no rules'}. Call the first to be played "
+                f"{JOURNEY}. For house rules, use --rules."
             )
     tallies = [f.name for f in system.fields if isinstance(f, Sum | Max | Derived)]
     headline = system.headline or (
@@ -69,6 +70,8 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
                 raise InputError(f"there are two rules called {name}. Keep one.")
             rule = Rule(name, takes, entry.text(entry.get("text", str, "")))
             rules[name] = rules[name] if rules.get(name) == rule else rule
+    if sum(len(rule.text.words) for rule in rules.values()) > MAX_TEXT:
+        raise InputError(f"the rules are too long. The limit is {MAX_TEXT:,} characters in all.")
     fates = dict(system.fates)
     for entry in entries(house, "fates", ("words",)):
         with entry.reading():
@@ -111,6 +114,8 @@ class _Fields:
             with entry.reading():
                 old = self._old(entry, Derived(entry.key, "a metric", formula=""))
                 self._put(replace(old, formula=entry.needs("value")), entry)
+        if len(house.tallies) > MAX_NAMES:
+            raise InputError(f"too many tallies. The limit is {MAX_TALLIES}.")
         for spelling in house.tallies:
             self._tally(Entry(house, "tallies", spelling, {}, ()))
         for entry in entries(house, "tallies", ("help", "highest")):

@@ -133,7 +133,9 @@ def _number(
     has_decimals = float in map(type, (default, least, most)) or is_bare or not like.whole
     slider: list[Any] = entry.get("slider", list, list(like.usual or ()))
     if not slider and most - least > 100:
-        centre = int(default) if isinstance(default, int | float) else 0
+        centre = (
+            int(default) if isinstance(default, int | float) and least <= default <= most else 0
+        )
         slider = [int(max(least, min(0, 2 * centre))), int(min(most, max(10, 2 * centre)))]
     if slider and list(map(type, slider)) != [int, int]:
         raise InputError("slider must be two whole numbers, like slider = [1, 10].")

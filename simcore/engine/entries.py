@@ -12,6 +12,8 @@ from simcore.language.text import Text
 from simcore.language.tokens import RESERVED
 from simcore.tables.house import HouseRules, section
 
+#: Of settings, state, formulas, metrics and rules together.
+MAX_NAMES = 1_000
 _KINDS: dict[type, str] = {
     bool: "true or false", str: "text in quotes", int: "a whole number", float: "a number",
     list: "a list in square brackets", dict: "a table in braces",
@@ -60,7 +62,8 @@ class Entry:
         return found
 
     def names(self, key: str) -> list[str]:
-        listed: list[object] = self.get(key, list, [])
+        one = self.given.get(key)
+        listed: list[object] = [one] if isinstance(one, str) else self.get(key, list, [])
         if not all(isinstance(name, str) for name in listed):
             raise InputError(f'{key} must be a list of names, like {key} = ["days", "storms"].')
         return [canonical(str(name)) for name in listed]
@@ -86,7 +89,8 @@ class Entry:
         found = _HEADING.fullmatch(self.key)
         if not found:
             raise InputError('the brackets do not pair up. Write it like "burn(risk, size)".')
-        takes = tuple(map(new_name, found[2].split(","))) if (found[2] or "").strip() else ()
+        spellings = found[2].split(",") if (found[2] or "").strip() else []
+        takes = tuple(new_name(spelling, is_local=True) for spelling in spellings)
         if len(set(takes)) < len(takes):
             raise InputError("two of its values have the same name. Give each its own.")
         return new_name(found[1]), takes
@@ -105,9 +109,13 @@ def _places(text: str) -> dict[tuple[str, str], int]:
     return places
 
 
-def new_name(spelling: str) -> str:
+def new_name(spelling: str, is_local: bool = False) -> str:
     name = canonical(spelling)
-    if not re.fullmatch(r"[^\W\d_]\w{0,49}", name) or re.fullmatch(r"d\d+(k[hl]?\d*)?", name):
+    if re.fullmatch(r"d\d+(k[hl]?\d*)?", name) and not is_local:
+        raise InputError(f"{quoted(spelling)} cannot be a name, since it is a roll. Rename it.")
+    if "(" in name:
+        raise InputError("only a rule or a choice takes values. Make it a rule, with a return.")
+    if not re.fullmatch(r"[^\W\d_]\w{0,49}", name):
         raise InputError(
             f"{quoted(spelling)} cannot be a name. Use up to 50 letters, digits and "
             "underscores, starting with a letter."
@@ -119,5 +127,7 @@ def new_name(spelling: str) -> str:
 
 def entries(house: HouseRules, part: str, keys: Sequence[str]) -> Iterator[Entry]:
     listed = house.settings if part == "settings" else house.sections.get(part, {})
-    for key, body in section(listed, part, f"[{part}]").items():
+    if len(listed := section(listed, part, f"[{part}]")) > MAX_NAMES:
+        raise InputError(f"there are too many names in [{part}]. The limit is {MAX_NAMES:,}.")
+    for key, body in listed.items():
         yield Entry(house, part, key, body, keys)

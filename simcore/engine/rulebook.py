@@ -4,18 +4,20 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 from simcore.engine.declaring import amended
 from simcore.engine.fields import ARRIVED, Derived, Field, Max, State, Sum
 from simcore.engine.procedure import Repeat
-from simcore.engine.settings import Flag, Number, Setting
+from simcore.engine.settings import Choice, Flag, Number, Setting
 from simcore.engine.system import System
 from simcore.errors import InputError, canonical, located, pick
+from simcore.language.formulas import parse_formula
 from simcore.language.rules import parse_rule
-from simcore.language.statements import Block, RollOn, While
+from simcore.language.statements import Block, Change, Play, RollOn, Shuffle, While
 from simcore.language.text import Text
-from simcore.language.tree import Call, Literal, Name, Node, RowFor, walk
+from simcore.language.tree import Call, Formula, Literal, Name, Node, Operation, RowFor, walk
 from simcore.tables.build import build_table
 from simcore.tables.draft import Draft
 from simcore.tables.house import HouseRules
@@ -97,7 +99,8 @@ class Rulebook:
         return frozenset([ARRIVED, *system.fates]).union(*named)
 
     def statements(self, text: Text, is_effect: bool = False) -> Block:
-        return _parsed(text, text.place, text.after, self.names, self._table_names, is_effect)
+        names = self.names if is_effect else self._names_in_rules.get(text.place, self.names)
+        return _parsed(text, text.place, text.after, names, self._table_names, is_effect)
 
     def effects(self, table: Table) -> list[Text]:
         """The table's own effect, then each row's."""
@@ -116,16 +119,25 @@ class Rulebook:
     @cached_property
     def modified_tables(self) -> set[str]:
         """Those whose rows may lie beyond their dice, since a rule can add to the roll."""
-        found = set(self.system.modified_tables)
-        for node in self._nodes(""):
+        nodes = list(self._nodes(""))
+        found, plainly = set(self.system.modified_tables), set()
+        for node in nodes:
             match node:
-                case RollOn(_, Literal(0)):
-                    pass
+                case (
+                    RollOn(table, Literal(0))
+                    | Shuffle(table)
+                    | Call("draw", (table,))
+                    | Operation(("in" | "not in",), (_, table))
+                    | Change(table)
+                    | Play(table)
+                ):
+                    plainly.add(table.at)
                 case RollOn(Name(name)) | Call("draw", (Name(name), _)) | RowFor(Name(name)):
                     found.add(name)
-                case Call(rule, values) if rule in self.system.rules:
-                    found.update(value.name for value in values if isinstance(value, Name))
-        return found
+        # One that is handed about could be rolled on in any way.
+        named = {node.name for node in nodes if isinstance(node, Name) and node.at not in plainly}
+        words = {name for name, setting in self.settings.items() if isinstance(setting, Choice)}
+        return found | (named - words) & self.tables.keys()
 
     @cached_property
     def procedure_text(self) -> object:
@@ -215,6 +227,12 @@ class Rulebook:
         return values
 
     @cached_property
+    def _names_in_rules(self) -> dict[str, frozenset[str]]:
+        """With those of the values that each takes, so that `t2` is not read as a die."""
+        rules = self.system.rules.values()
+        return {rule.text.place: self.names.union(rule.takes) for rule in rules if rule.takes}
+
+    @cached_property
     def _table_names(self) -> frozenset[str]:
         return frozenset(self.tables)
 
@@ -224,7 +242,14 @@ class Rulebook:
         return [*self.layers[::-1], *([own] if isinstance(own, HouseRules) else [])]
 
     def _nodes(self, holding: str) -> Iterator[Node]:
-        """All that the rules and effects say, of those whose text holds these words."""
+        """All that the rules, effects and formulas say, of those whose text holds these words."""
+        declared = (vars(own).values() for own in (*self.system.fields, *self.system.settings))
+        for value in chain.from_iterable(declared):
+            if isinstance(value, Formula):
+                yield from walk(value.tree)
+            elif isinstance(value, Text) and "draw" in value.words.lower():
+                with suppress(InputError):
+                    yield from walk(parse_formula(value, self.names).tree)
         texts = [(rule.text, False) for rule in self.system.rules.values()]
         texts += [(text, True) for table in self.tables.values() for text in self.effects(table)]
         for text, is_effect in texts:

@@ -33,6 +33,8 @@ MAX_DEPTH = 50
 TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 GRAMMAR = "Use numbers, dice, names, + - * // %, comparisons, and, or, not, min, max and brackets."
 
+_RANGE = "For a range, write 1 <= x <= 3."
+_SIZED = "To count or size dice by a name, put it in brackets: (n)d6, or 1d(size)."
 _DIGIT_DICE = {"66": 2, "666": 3}
 _SUFFIX = re.compile(rf"{SUFFIX}(?![\w.])", re.IGNORECASE)
 _FIGURE = re.compile(r"mean|chance|p([0-9]{1,3}(?:\.[0-9]+)?)")
@@ -92,13 +94,22 @@ class FormulaParser:
 
     def word(self, what: str) -> Name:
         token = self.next
-        if token.kind != "word" or token.text in RESERVED:
+        if token.kind != "word":
             raise token.at.error(f"write {what} here.")
+        if token.text in RESERVED:
+            raise token.at.error(f"{token.text} means something already, so it cannot be a name.")
+        return self.name()
+
+    def name(self) -> Name:
         self.place += 1
-        return Name(token.text, at=token.at, site=self.site(token.text))
+        return Name(self.last.text, at=self.last.at, site=self.site(self.last.text))
 
     def stray(self) -> InputError:
         token = self.next
+        if token.kind == "dice" and not token.text[0].isdigit():
+            return token.at.error(f"dice are written with no space, as in 2d6. {_SIZED}")
+        if self.sees("is", "equals"):
+            return token.at.error("compare with a sign: ==, !=, <, <=, > or >=.")
         if token.kind in ("word", "number", "dice") or token.text == "(":
             return token.at.error("a sign is missing before this, such as + or *, or a comma.")
         return token.at.error(f"the formula breaks off here. {GRAMMAR}")
@@ -217,7 +228,9 @@ class FormulaParser:
     def _plain_operand(self) -> Node:
         token = self.next
         if token.kind in ("end", "line") or (token.kind == "sign" and token.text != "("):
-            advice = "Write not, as a word." if token.text == "!" else GRAMMAR
+            advice = {"!": "Write not, as a word.", "[": _RANGE}.get(token.text, GRAMMAR)
+            if token.text in COMPARISONS and self.last.text in ("and", "or"):
+                advice = "Name it again, as in x >= 2 and x <= 4."
             raise token.at.error(f"the formula breaks off here: a value is missing. {advice}")
         self.place += 1
         if token.kind == "number":
@@ -244,11 +257,13 @@ class FormulaParser:
             return Choose(name.name, values, at=token.at.to(self.last.at), site=name.site)
         if self.sees("("):
             return self._called(token)
+        if word == "roll" and (word not in self.names or self.next.kind == "dice"):
+            raise token.at.error("in a formula, write the dice alone, or draw(TABLE).")
         if word in RESERVED:
-            advice = "Write the dice alone, or draw(TABLE)." if word == "roll" else GRAMMAR
-            raise token.at.error(f"the formula breaks off here: a value is missing. {advice}")
+            raise token.at.error(f"the formula breaks off here: a value is missing. {GRAMMAR}")
         if word[0].isdigit() and word not in self.names:
-            raise token.at.error(f"this is not a number, dice or a name. {GRAMMAR}")
+            advice = _RANGE if self.sees(".") else _SIZED if re.match(r"\d+d", word) else GRAMMAR
+            raise token.at.error(f"this is not a number, dice or a name. {advice}")
         return Name(word, at=token.at, site=self.site(word))
 
     def values(self) -> tuple[Node, ...]:
@@ -270,6 +285,9 @@ class FormulaParser:
         values = self.values()
         at = token.at.to(self.last.at)
         if name in ("min", "max"):
+            if len(values) == 1 and isinstance(values[0], Throw):
+                kept = values[0].at.words + ("kh1" if name == "max" else "kl1")
+                raise at.error(f"to keep one of these dice, write {kept}.")
             if not 2 <= len(values) <= MAX_DEPTH:
                 raise at.error(f"{name} needs two values or more, and at most {MAX_DEPTH}.")
             return Operation((name,), values, at=at)

@@ -28,8 +28,16 @@ MAX_RULE_LENGTH = 20_000
 MAX_BRANCHES = 200
 FORMS = "name += x, name -= x, name = x, roll TABLE, if CONDITION: STATEMENT, or a rule's name"
 
-_LET = re.compile(r"\blet +(\w+)", re.IGNORECASE)
+_LET = re.compile(r"\blet[ \t]+(\w+)", re.IGNORECASE)
 _ROLL = re.compile(r"(\broll +)([^;\n]*[^\w\s;][^;\n]*)", re.IGNORECASE)
+#: What to write for a line that starts with one of these words.
+_MEANT = {
+    "until": "Write while not (CONDITION):.",
+    "unless": "Write if not (CONDITION):.",
+    "choose": "Test the players' answer, as in if choose rest:.",
+    "draw": "Write roll TABLE, which takes the result too, or let result = draw(TABLE).",
+    **dict.fromkeys(("def", "function"), "Each rule has an entry of its own under [rules]."),
+}
 _TRAVELLER = ("traveller", "traveler")
 
 
@@ -110,8 +118,11 @@ class _RuleParser(FormulaParser):
     def _body(self, opener: Token, indent: int | None) -> Block:
         """What follows a colon. `indent` is that of the opener's line, if it begins one."""
         if not self.takes(":"):
-            if not (self._at_end() or self.next.kind == "word"):
+            if not (self._at_end() or self.next.kind == "word") or self.sees("is", "equals"):
                 raise self.stray()
+            if self.sees("times", "then", "do"):
+                meant = opener.at.to(self.last.at).words
+                raise self.next.at.error(f"leave this word out, and end with a colon: {meant}:")
             at = Span(opener.at.text, self.last.at.end, self.last.at.end + 1)
             what = f"{opener.at.to(self.last.at).words}:"
             raise at.error(f"a colon is missing. Write {what}")
@@ -135,6 +146,8 @@ class _RuleParser(FormulaParser):
 
     def _statement(self, indent: int | None) -> Node:
         first, second = self.next, self.peek()
+        if self.sees("//", "/"):
+            raise first.at.error("a comment starts with #.")
         if first.kind != "word":
             raise first.at.error(f"this is not a statement. Write {FORMS}.")
         if second.kind == "sign" and second.text in ASSIGNMENTS:
@@ -154,7 +167,11 @@ class _RuleParser(FormulaParser):
         if self.takes("shuffle"):
             return Shuffle(self.word("a deck's name"), at=first.at)
         if self.takes("stop"):
-            return Stop(self.word("a fate from [fates], as in stop lost,"), at=first.at)
+            if self._at_end():
+                raise first.at.error(
+                    "name a fate from [fates], as in stop lost. To end a rule well, write return."
+                )
+            return Stop(self.word("a fate from [fates]"), at=first.at)
         if self.takes("say"):
             return self._say()
         return self._play()
@@ -184,21 +201,22 @@ class _RuleParser(FormulaParser):
         if not (self._at_end() or self.sees("else", "elif")):
             while not self._at_end():
                 self.place += 1
-            raise name.at.to(self.last.at).error(f"this is not a statement. Write {FORMS}.")
+            advice = _MEANT.get(name.name, f"Write {FORMS}.")
+            raise name.at.to(self.last.at).error(f"this is not a statement. {advice}")
         return Play(name, values, at=name.at.to(self.last.at), site=name.site)
 
     def _roll(self, first: Token) -> RollOn:
         if self.sees("on") and self.peek().kind in ("word", "dice"):
             self.place += 1
-        if self.next.text in self._tables:
-            self.tokens[self.place] = self.next._replace(kind="word")
-        elif self.next.kind == "dice":
+        if self.next.kind == "dice" and self.next.text not in self._tables:
             dice = self.next.text
             raise self.next.at.error(
                 f"roll takes a table. To use these dice, write let result = {dice}, or "
                 f"if {dice} >= 4:."
             )
-        table = self.word("a table's name")
+        # A table can be called anything, even `no` or `d6`.
+        is_known = self.next.kind != "quoted" and self.next.text in self._tables
+        table = self.name() if is_known else self.word("a table's name")
         modifier = self.sum(Literal(0, at=self.next.at))
         return RollOn(table, modifier, at=first.at.to(self.last.at), site=table.site)
 

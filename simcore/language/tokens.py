@@ -8,7 +8,7 @@ from simcore.errors import canonical
 from simcore.language.text import Span
 
 #: No name can be one of these. Every other keyword gives way to a name that a file declares.
-RESERVED = ("and", "or", "not", "min", "max", "if", "roll", "true", "yes", "false", "no")
+RESERVED = ("and", "or", "not", "min", "max", "if", "true", "yes", "false", "no")
 OPENERS = ("if", "elif", "else", "while", "repeat", "each", "for")
 COMMANDS = ("let", "return", "roll", "take", "shuffle", "stop", "say")
 KEYWORDS = frozenset([*RESERVED, *OPENERS, *COMMANDS, "in", "by", "choose"])
@@ -26,7 +26,7 @@ _TOKEN = re.compile(
     r"(?P<percent> *%(?= *(?:$|[)<>=!,:;\n]|and\b|or\b)))?"
     r"|(?P<word>p[0-9]+\.[0-9]+|\w+)"
     r"""|(?P<quoted>"[^"\n]*"|'[^'\n]*')"""
-    r"|(?P<sign>//|\*\*|\+\+|&&|\|\||=[<>]|[-–−+*/<>=!]=|[^\w\s])",
+    r"|(?P<sign>//|<>|\*\*|\+\+|&&|\|\||=[<>]|[-–−+*/<>=!]=|[^\w\s])",
     re.IGNORECASE,
 )
 _NEXT_WORD = re.compile(r"([ -]+)(\w+)")
@@ -40,6 +40,7 @@ _WRONG = {
     **dict.fromkeys(("|", "||"), "write or, as a word."),
     **dict.fromkeys(("**", "^"), "there are no powers. Write x * x."),
     **dict.fromkeys("{}", "there are no braces. End the line with a colon, and indent the block."),
+    "<>": "for not equal, write !=.",
     "++": "to add one, write name += 1.",
     "*=": "to multiply, write name = name * 2.",
     "/=": "to divide, write name = name // 2.",

@@ -7,12 +7,14 @@ pydantic would add a fifth of a second to each.
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.files import PathLike, read_bytes
 from simcore.tables.decoding import decode
-from simcore.tables.draft import Draft, DraftRow
+from simcore.tables.draft import NO_DICE, Draft, DraftRow
+from simcore.tables.ranges import parse_range
 
 FORMAT = 1
 
@@ -60,6 +62,7 @@ def parse_house_rules(data: bytes, source: str) -> HouseRules:
 def house_rules_from_text(text: str, source: str) -> HouseRules:
     """Table names come back in their canonical spelling, and settings as they are written."""
     with located(source):
+        text = _unfenced(text)
         document = load_toml(text)
         top = _keyed(document, _TOP_KEYS, "the file")
         settings = section(top.get("settings", {}), "settings", "[settings]")
@@ -72,10 +75,19 @@ def house_rules_from_text(text: str, source: str) -> HouseRules:
             _check_not_misplaced(section(top.get(key, {}), key, f"[{key}]"))
         tallies = _tallies(top.get("tallies", []))
         system = _text(top.get("system", ""), "system") or None
-    drafts = tuple(_draft(canonical(name), body, source) for name, body in tables.items())
+    drafts = tuple(
+        _draft_or_problem(canonical(name), body, source) for name, body in tables.items()
+    )
     return HouseRules(
         source, tallies, settings, drafts, system, sections, text.replace("\r\n", "\n")
     )
+
+
+def _unfenced(text: str) -> str:
+    """Without the Markdown fence that it was pasted in. Every line keeps its number."""
+    if not text.lstrip().startswith("```"):
+        return text
+    return re.sub(r"^[ \t]*```.*", "", text, flags=re.MULTILINE)
 
 
 def load_toml(text: str) -> dict[str, object]:
@@ -86,7 +98,9 @@ def load_toml(text: str) -> dict[str, object]:
         found = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1].strip() if found else ""
         shown = f"\n    {line[:200]}" if line else ""
-        refusal = InputError(f"this is not valid TOML: {error}. {_likely_cause(line)}{shown}")
+        refusal = InputError(
+            f"this is not valid TOML: {error}. {_likely_cause(line, str(error))}{shown}"
+        )
         refusal.line = int(found[1]) if found else None
         raise refusal from None
     except (RecursionError, ValueError):
@@ -95,7 +109,8 @@ def load_toml(text: str) -> dict[str, object]:
     return document
 
 
-def _likely_cause(line: str) -> str:
+def _likely_cause(line: str, error: str) -> str:
+    line = line[:1_000]
     unquoted = re.sub(r'"[^"]*"', '""', line)
     if re.search("[“”„‘’«»]", unquoted):
         return 'The line has curly quotes, as word processors type. Use straight ones: "like this".'
@@ -103,6 +118,16 @@ def _likely_cause(line: str) -> str:
         return "The line has a non-breaking or invisible space. Type its spaces again."
     if re.search(r"=\s*[–−]", unquoted):
         return "The line has a long dash. Use a plain hyphen for a minus sign."
+    if "twice" in error or "overwrite" in error:
+        return "This name or [heading] is there already. Keep one, with all its lines together."
+    if "'''" in error:
+        return "Some rule's text is never closed. End it with ''' on a line of its own."
+    if line.count("{") > line.count("}"):
+        return "All that is between { and } goes on one line."
+    if found := re.fullmatch(r"(\w+) *= *(true|false)", line, re.IGNORECASE):
+        return f"Write {found[1]} = {found[2].lower()}, in small letters."
+    if found := re.fullmatch(r"(\w+) *= *([a-z\d(][^\"'#]*)", line, re.IGNORECASE):
+        return f'Words, dice and formulas go in quotes. Write {found[1]} = "{found[2]}".'
     if re.match(r"\w+\(.*\)\s*=", line):
         return 'A name that takes values goes in quotes, as in "burn(risk)" = ...'
     if not line or re.search(r'= *("[^"]*|\'[^\']*)?$', line) or "=" not in line.replace("+=", ""):
@@ -158,6 +183,21 @@ def _text(value: object, key: str) -> str:
     return str(value).strip()
 
 
+def _draft_or_problem(name: str, body: object, source: str) -> Draft:
+    """A bad table is refused when it is used, so that `odds` can still show the others."""
+    try:
+        return _draft(name, body, source)
+    except InputError as error:
+        return Draft(name, source=source, problem=str(error))
+
+
+def _is_range(roll: str) -> bool:
+    with suppress(InputError):
+        parse_range(roll)
+        return True
+    return any(map(str.isdigit, roll))
+
+
 def _draft(name: str, body: object, source: str) -> Draft:
     place = f"{source}, table {name}"
     with located(place):
@@ -184,6 +224,11 @@ def _draft(name: str, body: object, source: str) -> Draft:
                 raise InputError("this table has both rolls and weights. Use one or the other.")
             cells = {key: _text(given.get(key, ""), key) for key in _ROW_KEYS}
         rows.append(DraftRow(place=row_place, **cells))
+    # Such tables are for looking up, as in TABLE[2].
+    if canonical(dice or NO_DICE) == NO_DICE and not keys & {"roll", "weight"}:
+        rows = [replace(row, roll=str(number)) for number, row in enumerate(rows, start=1)]
+    elif not dice and all(row.roll and not _is_range(row.roll) for row in rows):
+        dice = NO_DICE
     draft = Draft(
         name, dice, tuple(rows), "effect" in keys, "worth" in keys, source, (), "weight" in keys
     )

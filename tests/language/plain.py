@@ -236,7 +236,15 @@ class Journey:
         if not table.get("deck"):
             return self.row_for(name, self.throw(ways, node.at) + modifier, modifier)
         cards = self.decks[name] = self.decks.get(name) or Counter(dict(ways))
-        card = self.throw(sorted(cards.items()), node.at)
+        # Any order is fair. This is the engine's, so that the same luck deals the same card.
+        kinds = [
+            [(r["effect"], r["worth"], r["result"])[:n] for r in table["rows"]] for n in (2, 3)
+        ]
+        in_order = sorted(
+            cards.items(),
+            key=lambda card: [own.index(own[self.row_for(name, card[0]).row]) for own in kinds],
+        )
+        card = self.throw(in_order, node.at)
         cards -= {card: 1}
         return self.row_for(name, card + modifier, modifier)
 

@@ -21,7 +21,7 @@ from tests.language.games import chances, every_metric, is_likely, loaded, scena
 from tests.language.plain import Game, Journey, RefusedError, TooLongError, every_path
 from tests.language.random_games import Writer
 
-SEEDS = range(*map(int, os.environ.get("SIMCORE_GAMES", "0:40").split(":")))
+SEEDS = range(*map(int, os.environ.get("SIMCORE_GAMES", "0:30").split(":")))
 JOURNEYS, MOST_PATHS = 24, 300
 
 

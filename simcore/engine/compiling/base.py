@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import accumulate
 
 from simcore.engine import code
 from simcore.engine.code import Procedure, Term, Var, Varying
 from simcore.engine.compiling.given import Given
-from simcore.engine.compiling.things import NUMBER, WIDTH, Kind, Scope, Thing
+from simcore.engine.compiling.things import NUMBER, WIDTH, Kind, Scope, Thing, number
 from simcore.engine.luck import site_of
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.watch import Watch
@@ -111,8 +111,22 @@ class Compiling(ABC):
             thing = read()
             if not all(isinstance(s, code.Draw) for s in scope.out[mark:]):
                 things = [self.all_held(earlier, scope, mark) for earlier in things]
+            elif len(scope.out) > mark:  # so that the solver can forget the dice thrown so far
+                things = [self.all_held(t, scope, mark) if _rests_on_dice(t) else t for t in things]
             things.append(thing)
         return things
+
+    def folded(
+        self, sign: str, readings: Iterable[Callable[[], Term]], at: Span, scope: Scope
+    ) -> Term:
+        """The numbers joined by an operator, each as soon as it is read."""
+
+        def joined(first: Term, second: Callable[[], Term]) -> Term:
+            both = self.in_order([lambda: number(first), lambda: number(second())], scope)
+            return code.op(sign, *(thing.parts[0] for thing in both), at=at)
+
+        first, *others = readings
+        return reduce(joined, others, first())
 
     def either(
         self, test: Term, sides: Sequence[Callable[[Scope], Thing]], at: Span, scope: Scope
@@ -143,6 +157,10 @@ class Compiling(ABC):
         wider = self.learnt.kinds[key] = known.joined(kind, at) if known else kind
         self.learnt.is_stale |= was_read and wider != known
         return wider
+
+
+def _rests_on_dice(thing: Thing) -> bool:
+    return any(name[0] == "_" and name[1].isdigit() for name in code.reads(*thing.parts))
 
 
 def stored(name: str, kind: Kind, procedure: Procedure) -> Thing:

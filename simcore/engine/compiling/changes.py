@@ -89,7 +89,11 @@ class Changes(Telling):
         return name
 
     def check_bounds(self, state: State, scope: Scope) -> None:
-        self.limits(state, None, scope)
+        limits = self.limits(state, None, scope)
+        low, high = limits.get("max"), limits.get("min")
+        if isinstance(low, int) and isinstance(high, int) and low > high:
+            at = self.formula(state.floor or 0).at
+            raise at.error(f"the min of {state.name} is more than its max, {high}. Swap them.")
         self._hook(state)
 
     def _change(

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from simcore.engine.compiling.compiler import Compiler
-from simcore.engine.compiling.names import is_tally
 from simcore.engine.compiling.program import Asked, asked_term, passes
+from simcore.engine.compiling.slips import slips
 from simcore.engine.compiling.things import SOMETHING, Mode, Scope
 from simcore.engine.fields import Computed, State
 from simcore.engine.procedure import ON_ROLL
@@ -17,9 +17,8 @@ from simcore.engine.system import PARTY
 from simcore.engine.values import values_of
 from simcore.engine.watch import Watch
 from simcore.errors import InputError, located, pick, unknown
-from simcore.language.statements import Change, Repeat, While
 from simcore.language.text import NOWHERE, Span, Text
-from simcore.language.tree import Formula, Literal, Name, Node, walk
+from simcore.language.tree import Formula, Name, Node
 
 
 def checked(rulebook: Rulebook, before: Rulebook | None = None) -> Rulebook:
@@ -32,7 +31,7 @@ def checked(rulebook: Rulebook, before: Rulebook | None = None) -> Rulebook:
             f"only one loop can be told round by round, and {first.text.place} has it. Write this "
             "one with a plain while."
         )
-    notes = [*_unplayed(rulebook, before, played, compiler), *_set_again(rulebook, before)]
+    notes = [*_unplayed(rulebook, before, played, compiler), *slips(rulebook, before)]
     return replace(rulebook, notes=(*rulebook.notes, *notes)) if notes else rulebook
 
 
@@ -151,32 +150,3 @@ def _unplayed(
 def _refuse_misspelt(problem: str, name: str, old: Iterable[str]) -> None:
     if name not in old and (near := difflib.get_close_matches(name, old, n=1, cutoff=0.8)):
         raise InputError(f"{problem} Did you mean '{near[0]}'?")
-
-
-def _set_again(book: Rulebook, before: Rulebook | None) -> Iterator[str]:
-    """`turns = 1`, where it is played again and again, most likely meant `turns += 1`."""
-    old = {rule.text for rule in before.system.rules.values()} if before else set()
-    blocks = [book.statements(r.text) for r in book.system.rules.values() if r.text not in old]
-    looped: list[Node] = [
-        node
-        for block in blocks
-        for s in block
-        for node in walk(s)
-        if isinstance(node, While | Repeat)
-    ]
-    for table in book.tables.values():
-        if not before or table is not before.tables.get(table.name):
-            looped += [s for text in book.effects(table) for s in book.statements(text, True)]
-    found = {
-        node.at: node
-        for statement in looped
-        for node in walk(statement)
-        if isinstance(node, Change)
-        and node.sign == "="
-        and is_tally(book.fields.get(node.target.name))
-    }
-    for node in list(found.values())[:10]:
-        if isinstance(node.amount, Literal) and node.amount.value:
-            name, amount = node.target.name, node.amount.at.words
-            words = f"this sets {name} to {amount} each time. To count, write {name} += {amount}."
-            yield str(node.at.error(words))

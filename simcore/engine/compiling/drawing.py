@@ -114,13 +114,10 @@ class Drawing(Changes):
     def _piles(self, table: Table, at: Span) -> list[tuple[str, int, int]]:
         """For each run of like cards: what counts those dealt, one's total, and how many."""
         assert table.dice
-        cards = list(zip(table.dice.totals, table.dice.ways, strict=True))
         is_apart = table.name in self.rulebook.modified_tables or self.watch.tells
         rows = [table.rows[place] for place in table.row_at(np.array(table.dice.totals))]
-        likeness = [
-            total if is_apart else self._likeness(table, row)
-            for (total, _), row in zip(cards, rows, strict=True)
-        ]
+        cards = _alike_together(list(zip(table.dice.totals, table.dice.ways, rows, strict=True)))
+        likeness = [total if is_apart else self._likeness(table, row) for total, _, row in cards]
         runs = [list(run) for _, run in groupby(range(len(cards)), likeness.__getitem__)]
         if len(runs) > MAX_CARDS or table.dice.all_ways > MAX_SPAN:
             raise at.error(f"a deck has at most {MAX_SPAN:,} cards, of {MAX_CARDS:,} kinds.")
@@ -179,3 +176,15 @@ class Drawing(Changes):
             numbers += numbers[-1:] * (self.first_rows[table.name] - first - len(numbers))
             numbers += [read(table, row) for row in table.rows]
         return code.lookup(numbers, first, result.parts[0])
+
+
+def _alike_together(cards: list[tuple[int, int, Row]]) -> list[tuple[int, int, Row]]:
+    """In one order however finely they are told apart, so that the same luck deals the same."""
+    firsts: dict[object, int] = {}
+
+    def place(card: tuple[int, int, Row]) -> list[int]:
+        total, _, row = card
+        kinds = [(row.effect, row.worth), (row.effect, row.worth, row.result)]
+        return [firsts.setdefault(kind, total) for kind in kinds]
+
+    return sorted(cards, key=place)

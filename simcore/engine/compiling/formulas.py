@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 
 from simcore.dice import pool_of
 from simcore.engine import code
@@ -13,6 +13,7 @@ from simcore.engine.compiling.drawing import Drawing
 from simcore.engine.compiling.things import UNKNOWN, Kind, Mode, Scope, Thing, number
 from simcore.engine.route import RouteSetting
 from simcore.engine.settings import Choice, Condition, Setting
+from simcore.engine.system import PARTY
 from simcore.errors import InputError, canonical, quoted, unknown
 from simcore.language import tree
 from simcore.language.text import NOWHERE
@@ -23,6 +24,12 @@ FUNCTIONS = {
     "abs": (1, 1), "total": (1, 1), "highest": (1, 1), "lowest": (1, 1), "given": (1, 1),
     "draw": (1, 2), "redraw": (1, 1), "along": (2, 2), "count": (1, 1),
 }  # fmt: skip
+_NO_SUCH = {
+    **dict.fromkeys(("floor", "int"), "to divide and round down, write //, as in x // 2."),
+    **dict.fromkeys(("ceil", "round"), "to halve and round up, write (x + 1) // 2."),
+    **dict.fromkeys(("chance", "random"), "luck comes from dice. For 25%, write 1d100 <= 25."),
+    "sum": "to add up over the travellers, write total(x).",
+}
 _OVER_TRAVELLERS = {"total": "+", "highest": "max", "lowest": "min"}
 
 
@@ -67,10 +74,9 @@ class Formulas(Drawing):
             return number(so_far)
         if sign in (*COMPARISONS, "in", "not in"):
             return number(self._chain(node, 0, None, scope))
-        terms = self.numbers(parts, scope)
         if sign == "not":
-            return number(code.op("not", terms[0]))
-        return number(reduce(lambda a, b: code.op(sign, a, b, at=at), terms))
+            return number(code.op("not", self.number(parts[0], scope)))
+        return number(self.folded(sign, [partial(self.number, p, scope) for p in parts], at, scope))
 
     def numbers(self, nodes: Sequence[Node], scope: Scope) -> list[Term]:
         found = zip(self.in_turn(nodes, scope), nodes, strict=True)
@@ -199,6 +205,8 @@ class Formulas(Drawing):
                 return code.lookup(listed, 0, thing.parts[0])
         if thing.kind.name == things.ANYTHING:
             return UNKNOWN
+        if thing.kind.name == things.NUMBER and of.at.words.lower() == "traveller":
+            raise node.at.error(f"write {part} alone. With a traveller in view, it is theirs.")
         result = thing.as_a(things.RESULT, of.at)
         if part == "worth":
             return self.of_rows(result, lambda _, row: row.worth)
@@ -219,7 +227,7 @@ class Formulas(Drawing):
             if isinstance(self.rulebook.settings.get(name), Condition):
                 raise at.error(f"{name} is a choice. To ask the players, write choose {at.words}.")
             known = ["min", "max", *FUNCTIONS, *self.system.rules]
-            raise at.error(unknown("rule or function", name, known))
+            raise at.error(_NO_SUCH.get(name) or unknown("rule or function", name, known))
         least, most = FUNCTIONS[name]
         if name == "count":
             raise at.error("count takes dice and a test, as in count(5d6 >= 5).")
@@ -230,13 +238,16 @@ class Formulas(Drawing):
             if scope.mode is Mode.TRIP:
                 raise at.error(f"{name} cannot be asked of a trip in stages. Make it a metric.")
 
+            if isinstance(first, tree.Throw) and PARTY not in self.rulebook.settings:
+                dice = first.at.words + ("" if name == "total" else f"k{name[0]}1")
+                raise at.error(f"{name} is over travellers. For these dice, write {dice}.")
+
             def own(who: Term) -> Term:
                 return self.number(
                     first, replace(scope, who=who, site=self.site(node, scope, f"{who}"))
                 )
 
-            each = self.each_traveller(scope, at, own)
-            return number(reduce(lambda a, b: code.op(_OVER_TRAVELLERS[name], a, b, at=at), each))
+            return number(self.over_travellers(_OVER_TRAVELLERS[name], scope, at, own))
         match name:
             case "abs":
                 return number(code.op("abs", self.number(first, scope), at=at))

@@ -1,8 +1,9 @@
 """What a name means where it stands: a local, state, a tally, a formula, a setting or a table."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial, reduce
+from functools import cached_property, lru_cache, partial
 
 from simcore.engine import code
 from simcore.engine.code import Block, Term, Var, Varying
@@ -92,7 +93,12 @@ class Names(Compiling):
 
     def _declared(self, node: Name, scope: Scope) -> Thing | None:
         name, mode = node.name, scope.mode
-        field = None if mode is Mode.SETTINGS else self.field(name, scope)
+        field = self.field(name, scope)
+        is_formula = isinstance(field, Computed) and isinstance(field.value, Text)
+        if mode is Mode.SETTINGS and (
+            scope.is_still or name in self.rulebook.settings or not is_formula
+        ):
+            field = None
         if mode in _OVER:
             if name == ARRIVED:
                 return number(code.op("==", Var(FATE), 0))
@@ -128,6 +134,12 @@ class Names(Compiling):
         options = (w for s in book.settings.values() if isinstance(s, Choice) for w in s.choices)
         if name in map(canonical, options):
             return f'unknown name {quoted(name)}. An option goes in quotes: "{name}".'
+        if name in (canonical(row.result) for table in book.tables.values() for row in table.rows):
+            return f'unknown name {quoted(name)}. A result goes in quotes: "{name}".'
+        if re.fullmatch(r"\w+d\d+", name) and name.rpartition("d")[0] in {*book.names, *scope.sure}:
+            return "to count dice by a name, put it in brackets: ({})d{}.".format(
+                *name.rsplit("d", 1)
+            )
         numbers = [n for n, s in book.settings.items() if not isinstance(s, Condition)]
         fields = [
             f.name for f in book.fields.values() if f.help and scope.mode is not Mode.SETTINGS
@@ -146,16 +158,14 @@ class Names(Compiling):
         """The value for the traveller in view, or else the highest."""
         if scope.who is not None:
             return own(scope.who)
-        each = self.each_traveller(scope, at, own)
-        return reduce(lambda a, b: code.op("max", a, b), each)
+        return self.over_travellers("max", scope, at, own)
 
-    def each_traveller(self, scope: Scope, at: Span, own: Callable[[Term], Term]) -> list[Term]:
-        def read(who: int) -> Thing:
-            self.grow(at)
-            return number(own(who))
-
-        each = self.in_order([partial(read, who) for who in self.travellers(at)], scope)
-        return [thing.parts[0] for thing in each]
+    def over_travellers(
+        self, sign: str, scope: Scope, at: Span, own: Callable[[Term], Term]
+    ) -> Term:
+        party = self.travellers(at)
+        self.grow(at, len(party))
+        return self.folded(sign, [partial(own, who) for who in party], at, scope)
 
     # Settings
 

@@ -20,6 +20,13 @@ from simcore.language.tree import Name, Node
 from simcore.tables.table import Table
 
 MAX_PROCEDURES, MAX_NESTING = 3_000, 250
+_INSTEAD = {
+    "break": "Test for it in the loop's while, or leave the whole rule with return.",
+    "continue": "Put the rest of the round under an if.",
+    "pass": "Leave out a branch that does nothing.",
+    "print": 'Write say "some words".',
+    **dict.fromkeys(("end", "endif"), "A block ends where its indent does. Leave this out."),
+}
 WHO, ROW, ANSWER = "_who", "_row", "answer "
 
 
@@ -127,8 +134,8 @@ class Procedures(Statements):
             return f"{name} is a table. Write roll {name}."
         if name in self.rulebook.fields:
             return f"this changes nothing. Write {name} += 1, or {name} = 1."
-        if name in ("break", "continue", "pass", "end", "print"):
-            return f"there is no {name}. Leave a rule with return, and show words with say."
+        if name in _INSTEAD:
+            return f"there is no {name}. {_INSTEAD[name]}"
         known = [*self.system.rules, *self.system.actions]
         return f"{unknown('rule', name, known)} A statement can be {FORMS}."
 

@@ -14,10 +14,10 @@ from simcore.engine.procedure import ON_ROLL
 from simcore.errors import unknown
 from simcore.language import statements as said
 from simcore.language.text import Span
-from simcore.language.tree import Count, Literal, Name, Node, Throw, walk
+from simcore.language.tree import Call, Count, Literal, Name, Node, Throw, walk
 
-#: A roll takes about as long as this many statements.
-_STEPS_FOR_DICE = 8
+#: A roll, and playing a rule, each take about as long as this many statements.
+_STEPS_FOR_DICE, _STEPS_FOR_A_RULE = 8, 4
 
 
 class Statements(Formulas):
@@ -100,8 +100,10 @@ class Statements(Formulas):
         """
         nodes = [node for statement in block for node in walk(statement)]
         rolls = sum(isinstance(node, Throw | Count | said.RollOn) for node in nodes)
+        plays = sum(isinstance(node, said.Play | said.Take | Call) for node in nodes)
+        as_written = len(nodes) // 5 + _STEPS_FOR_DICE * rolls + _STEPS_FOR_A_RULE * plays
         written_out = (self.own_size - size_before) // 4
-        return 1 + max(len(nodes) // 5 + _STEPS_FOR_DICE * rolls, written_out)
+        return 1 + max(as_written, written_out)
 
     # Loops
 

@@ -16,7 +16,7 @@ ANYTHING = "anything"
 WIDTH = {NUMBER: 1, WORD: 1, TABLE: 1, RESULT: 2, NUMBER_OR_TABLE: 2, ANYTHING: 0}
 _HINTS = {
     (RESULT, NUMBER): 'Read its .worth, or test it, as in result == "Storm" or result in TABLE.',
-    (WORD, NUMBER): 'Test it, as in pace == "fast".',
+    (WORD, NUMBER): 'Only options and results go in quotes, each tested as in pace == "fast".',
     (TABLE, NUMBER): "To roll on it, write roll TABLE, or let result = draw(TABLE).",
     (TABLE, RESULT): "Write draw(TABLE), or TABLE[total].",
     (NUMBER, RESULT): "A result comes from draw(TABLE), or TABLE[total].",

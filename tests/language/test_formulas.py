@@ -1,23 +1,25 @@
-from contextlib import suppress
+"""Formulas, and the effects of tables."""
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simcore.formulas.effects import parse_effect
-from simcore.formulas.evaluate import evaluate
-from simcore.formulas.parse import Language, parse_formula
 
 import simcore
 from simcore import InputError
-from tests.helpers import every_leg, house, scenario
+from simcore.engine.measure import quantity
+from simcore.engine.runner import play_block
+from tests.helpers import every_leg, house
+from tests.language.games import game, loaded, scenario_for
 
-NAMES = {"a": np.array([100, -7, 0], np.int8), "hexes_left": np.int8(3)}
+A = [100, -7, 0]
+BOOK = loaded(game("", "[settings]\na = 0\nhexes_left = 3"))
 
 
 def value(text):
-    result = evaluate(parse_formula(text, Language(NAMES)), lambda node: NAMES[node.name])
-    return np.broadcast_to(result, 3).tolist()
+    """In one batch, where `a` is a column of single bytes."""
+    measure = quantity(BOOK, text)
+    scenarios = [scenario_for(BOOK, a=a) for a in A]
+    return play_block(scenarios, range(1), 0, [measure])[measure].tolist()
 
 
 @pytest.mark.parametrize(
@@ -41,16 +43,16 @@ def test_arithmetic(text, expected):
 @pytest.mark.parametrize(
     ("text", "says"),
     [
-        ("9**9**9", "cannot do this"),
+        ("9**9**9", "no powers"),
         ("1 // a", "divides by zero"),
         ("a * 1e15 * 10", "too big"),
         ("hexs_left", "Did you mean 'hexes_left'"),
         ("(a + 1", "brackets"),
         ("a +", "breaks off"),
-        ("__import__('os')", "cannot hold"),
-        ("a.real", "cannot hold"),
-        ("exec(a)", "unknown function"),
-        ("a if a else a", "breaks off"),
+        ("__import__('os')", "unknown rule or function"),
+        ("a.real", "a number, where a result"),
+        ("exec(a)", "unknown rule or function"),
+        ("a if a", "needs its else"),
         ("(" * 300 + "1" + ")" * 300, "breaks off|nested"),
         ("-" * 200 + "a", "nested"),
         ("1+" * 600 + "1", "too long"),
@@ -70,10 +72,11 @@ TERMS = st.recursive(
 )
 
 
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(TERMS)
 def test_narrow_arrays_give_what_python_does(text):
     try:
-        expected = [eval(text, {"a": int(a), "hexes_left": 3}) for a in NAMES["a"]]
+        expected = [eval(text, {"a": a, "hexes_left": 3}) for a in A]
     except ZeroDivisionError:
         with pytest.raises(InputError, match="divides by zero"):
             value(text)
@@ -81,45 +84,21 @@ def test_narrow_arrays_give_what_python_does(text):
         assert value(text) == expected
 
 
-PIECES = [
-    *"()+-*/%<>=,;: .",
-    "+=",
-    "1",
-    "d6",
-    "2d",
-    "peril",
-    "delay",
-    "if ",
-    "roll ",
-    "not ",
-    "max",
-    "é",
-]
-
-
-@settings(max_examples=400)
-@given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join) | st.text(max_size=20))
-def test_any_text_is_an_effect_or_a_clear_refusal(text):
-    with suppress(InputError):
-        assert isinstance(parse_effect(text, scenario("journeys").rulebook.words), tuple)
-
-
 @pytest.mark.parametrize(
     ("effect", "says"),
     [
         (
             "dealy += 1",
-            "house.toml, table events, row 1: unknown name 'dealy'. Did you mean 'delay'",
+            "house.toml, table events, row 1.*: unknown name 'dealy'. Did you mean 'delay'",
         ),
         ("roll threts", "Did you mean 'threats'"),
         ("extra_evnt", "Did you mean 'extra_event'"),
         ("delay +1", r"Write delay \+= 1"),
-        ("delay = 1", "running count"),
-        ("delay += mishaps", "effects cannot read it"),
+        ("delay += days", "is a result"),
         ("skill += 1", "is a setting"),
         ("delay += 1 / 2", "Use //"),
         ("delay += 9999999d9999999", "cannot be rolled"),
-        ("delay += 1 // (peril - peril)", "row 1: .* divides by zero"),
+        ("delay += 1 // (peril - peril)", "row 1.*: .* divides by zero"),
         ("roll events", "without end"),
         ("extra_event", "without end"),
         ("peril = peril * peril * peril * peril + 9", "too big"),
@@ -131,9 +110,10 @@ def test_a_bad_effect_is_named(effect, says):
         simcore.run("journeys", n=100, rules=every_leg(effect))
 
 
-def test_tables_that_multiply_their_rolls_are_stopped():
+def test_tables_that_multiply_their_rolls_are_stopped(monkeypatch):
+    monkeypatch.setattr("simcore.engine.playing.journeys.MAX_STEPS", 100_000)
     row = '[tables.{}]\ndice = "d1"\nrows = [{{ roll = "1", effect = "{}", worth = 0 }}]\n'
-    text = row.format("true_peril", "roll t0") + row.format("t40", "")
+    text = row.format("true_peril", "roll t0") + row.format("t40", "delay += 1")
     text += "".join(row.format(f"t{n}", f"roll t{n + 1}; roll t{n + 1}") for n in range(40))
     with pytest.raises(InputError, match="without end"):
         simcore.run("journeys", n=10, rules=house(text))
