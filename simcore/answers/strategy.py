@@ -5,6 +5,7 @@ from functools import cached_property
 
 from simcore.analysis.answers import Method
 from simcore.analysis.pairing import Pairing
+from simcore.analysis.readings import Replay
 from simcore.analysis.strategy.finding import Finding, Outcome
 from simcore.analysis.summary import Estimate, Estimates
 from simcore.analysis.turning import Turn
@@ -136,30 +137,27 @@ class Strategy(Study):
         return replace(measure, name=self._measure.name) if is_goal else measure
 
     def turn(self) -> str:
-        found = self.finding
-        turned = [
-            (replay, words) for replay in found.replays if (words := self._under(replay.found))
-        ]
-        if not turned:
+        found, outcome = self.finding, self._outcome()
+        turned = [r for r in found.replays if self._under(r.found)]
+        said = [(r.reading, self._under(r.found)) for r in turned]
+        said += [(r.reading, "a card does better than the policy") for r in found.rivals if r.found]
+        if not said:
             return ""
-        outcome = self._outcome()
-        is_sure = any(
-            found.strands(r.found) or found.turn_under(r.found).is_clear for r, _ in turned
+        is_sure = not turned or any(
+            found.strands(r.found) or found.turn_under(r.found).is_clear for r in turned
         )
         return sentences(
             f"It {readings.DEPENDS}." if is_sure else "It may depend on how the rules are read.",
-            *readings.grouped((replay.reading, words) for replay, words in turned),
+            *readings.grouped(said),
             f"As they are set, {outcome[0].lower()}{outcome[1:]}",
         )
 
     def verdict(self) -> str:
-        if not self.lines:
-            return self._outcome()
         turn, found = self.turn(), self.finding
         holds = found.replays and found.is_confirmed and not turn
         return sentences(
             turn or self._outcome(),
-            self._price(),
+            self._price() if self.lines else "",
             *when(holds, "It gains under every other reading of the rules too."),
         )
 
@@ -238,9 +236,11 @@ class Strategy(Study):
 
     @property
     def reading_words(self) -> str:
-        return (
-            readings.checked(self.finding.replays, False) if self.lines else self.request.unplayed
-        )
+        return readings.checked(self._replays, False)
+
+    @property
+    def _replays(self) -> list[Replay[Pairing] | Replay[bool]]:
+        return [*self.finding.replays, *self.finding.rivals]
 
     def small_print(self) -> str:
         return sentences(
@@ -257,7 +257,7 @@ class Strategy(Study):
         return {"plays": self._chart}
 
     def _chart(self) -> Chart:
-        is_share, found = self._measure.is_share, self.finding
+        is_share = self._measure.is_share
         figures = Estimates.stacked(outcome.figure for outcome in self.plays.values())
         names, texts = list(map(spaced, self.plays)), list(map(self._said, self.plays))
         panels: list[Panel] = [BarPanel(names, {"": figures}, texts, x=Axis(self._aim, is_share))]
@@ -268,7 +268,7 @@ class Strategy(Study):
             x = Axis("what each line adds to all the others", is_share)
             panels.append(BarPanel(lines, {"": Estimates.stacked(self.worths)}, texts, x=x))
             panels.append(KeyPanel("The advised play", card))
-        verdict = readings.for_a_chart(self.verdict(), found.replays, {})
+        verdict = readings.for_a_chart(self.verdict(), self._replays, {})
         caption = sentences(verdict, self._arrival_words())
         rows = sum(1 + len(line) // 42 for line in card)
         size = (4.0 if self.lines else 6.4, min(4.2, max(2.2, 0.6 + 0.15 * rows)))

@@ -92,6 +92,7 @@ def test_it_says_when_nothing_beats_the_policy_in_force(is_solved):
     assert found.lines == []
     assert found.plays["advised"] == found.plays["as_set"]
     assert "beats the policy in force" in found.verdict()
+    assert "With deep=true (the ford is deep), a card does better" in found.turn()
     assert tomllib.loads(found.house_rules)["choices"] == {"wade": "true"}
 
 

@@ -1,11 +1,12 @@
 """The advised play: found from the solution or by search, then judged on fresh dice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from simcore.analysis.answers import Method, answer
 from simcore.analysis.pairing import Pairing, paired
-from simcore.analysis.readings import Replay
+from simcore.analysis.readings import Replay, replayed
 from simcore.analysis.strategy.cards import Card
 from simcore.analysis.strategy.facts import outlook_of
 from simcore.analysis.strategy.scoring import Stake
@@ -201,6 +202,17 @@ class Finding:
         method = self.method.with_n(-(-self.method.sampling.n // 2))
         replays = recompared([self.scenario], [self.played], [self.pairing], measures, method)
         return [Replay(replay.reading, replay.found[0]) for replay in replays]
+
+    @cached_property
+    def rivals(self) -> list[Replay[bool]]:
+        """Where there is no card: whether there would be one under each other reading."""
+
+        def has_card(other: Sequence[Scenario]) -> bool:
+            method = self.method.with_n(2_000)
+            return bool(Finding(other[0], self.measure, self.stake.maximize, method).card.lines)
+
+        # One at a time, since each may fill much memory in solving.
+        return [] if self.card.lines else replayed([self.scenario], has_card, 0, 1)
 
     def turn_under(self, other: Pairing) -> Turn:
         name = self.judged_by[0].name
