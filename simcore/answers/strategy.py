@@ -83,8 +83,10 @@ class Strategy(Study):
         return dict(zip(self.plays, column(alike, self._measure.is_share), strict=True))
 
     def _said(self, play: str) -> str:
-        own = self._figures[play]
-        return own if self._measure.counts_all else with_arrival(own, self.plays[play].arrival)
+        own, arrival = self._figures[play], self.plays[play].arrival
+        if self._measure.counts_all:
+            return own
+        return with_arrival(own, arrival) if arrival else "no figure (none arrive)"
 
     def _outcome(self) -> str:
         found, as_set = self.finding, self._said("as_set")
@@ -103,16 +105,16 @@ class Strategy(Study):
             "Arriving comes first." * is_for_arriving,
             f"This card takes the {self._aim} from {as_set} to {self._said('advised')}.",
             "On so few journeys, the gain is too close to call." * (not found.is_confirmed),
-            self._kept_words(best)
-            if best and self.kept is not None
-            else titled(found.why_unsolved),
+            self._kept_words() if best else titled(found.why_unsolved),
         )
 
-    def _kept_words(self, best: str) -> str:
-        solution, kept = self.finding.solution, self.kept or 0
+    def _kept_words(self) -> str:
+        solution, kept, best = self.finding.solution, self.kept, self._said("best")
+        if kept is None:
+            return f"The best play gives {best}."
         share = "nearly all" if kept >= 0.985 else percent(kept, 0)
         gain = "gain in arrivals" if solution and solution.arrives_more else "gain"
-        return f"That is {share} of the possible {gain}, against {best}."
+        return f"That is {share} of the possible {gain}, against the best play's {best}."
 
     def _price(self) -> str:
         found = self.finding
@@ -120,7 +122,7 @@ class Strategy(Study):
         if len(found.others) == 1 and not does:
             return ""
         does = does or "changes no other headline metric clearly"
-        return f"It {does}{among_arrivals(found.pairing)}."
+        return f"It {does}{among_arrivals(found.pairing) * bool(found.pairing.arrival[2])}."
 
     def _under(self, other: Pairing) -> str:
         """What becomes of the card's gain under another reading, if it does not hold."""

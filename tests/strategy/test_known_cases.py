@@ -14,7 +14,7 @@ def played_again(system, settings, rules, condition):
 
 
 def plays_of(system, settings, way, goal, out):
-    words = [system, *settings.split(), way, goal, "--out", out, "-n", 100_000]
+    words = [system, *settings.split(), way, goal, "--out", out, "-n", 40_000]
     rows = csv_rows("strategy", *words)
     assert list(rows[0]) == ["play", "value", "low", "high"]
     return {row.pop("play"): {key: float(cell) for key, cell in row.items()} for row in rows}

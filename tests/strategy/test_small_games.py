@@ -117,6 +117,12 @@ def test_it_leads_with_a_reading_that_turns_it_and_names_the_price():
     assert strategy(FORD, maximize="soakings").turn() == ""
 
 
+def test_too_few_journeys_confirm_nothing():
+    found = strategy(PIG, maximize="banked", n=2)
+    assert found.kept is None
+    assert "too close to call. The best play gives" in found.verdict()
+
+
 def test_the_chart_shows_the_figures_and_the_card():
     found = strategy(FORD, minimize="days")
     plays, worths, card = found.chart().panels

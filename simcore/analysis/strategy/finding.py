@@ -171,7 +171,7 @@ class Finding:
     @property
     def kept(self) -> float | None:
         """The card's share of all that could be gained, where that is known."""
-        if not (self.solution and self.card.lines):
+        if not (self.solution and self.card.lines and self.is_confirmed):
             return None
         if self.solution.arrives_more:
             gained = self.pairing.differences[ARRIVED].change.value

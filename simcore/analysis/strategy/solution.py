@@ -25,6 +25,8 @@ _PRICES = (0.008, 0.002)
 _FORGOTTEN = 0.3
 #: Exact figures that differ by less than this share are the same.
 _SAME = 1e-7
+#: So are two that differ by this share of the solver's bound, which is a generous one.
+_BLUR = 0.25
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Solution:
         gain = self.stake.sign * (best - as_set)
         if math.isnan(gain):  # under one of them, none arrive
             return 0.0
-        return gain if gain > max(self.play.bound, _SAME * abs(best)) else 0.0
+        return gain if gain > max(_BLUR * self.play.bound, _SAME * abs(best)) else 0.0
 
     @property
     def is_as_set(self) -> bool:
