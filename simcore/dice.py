@@ -15,8 +15,6 @@ from simcore.language.tree import Call, Count, Literal, Node, Operation, Throw, 
 from simcore.pools import MAX_SPAN, Pool, Ways, combined
 from simcore.whole import LIMIT
 
-__all__ = ["MAX_CONSTANT", "MAX_SPAN", "Dice", "parse_dice", "plain_die", "pool_of"]
-
 MAX_CONSTANT = 1_000_000
 _MAX_LENGTH = 100
 _MOST_POOLS = 200
@@ -33,11 +31,6 @@ class Dice:
 
     def __str__(self) -> str:
         return self.text
-
-    @staticmethod
-    def of(text: str, ways: Ways) -> "Dice":
-        totals = tuple(sorted(ways))
-        return Dice(text, totals, tuple(ways[total] for total in totals))
 
     @cached_property
     def all_ways(self) -> int:
@@ -67,7 +60,8 @@ def parse_dice(text: str) -> Dice:
         raise InputError(f"{quoted(text)} can divide by zero.") from None
     if len(ways) > 10 * MAX_SPAN or max(map(abs, ways)) > LIMIT:
         raise InputError(f"{quoted(text)} has too many totals. Use fewer or smaller dice.")
-    return Dice.of(_written(tree), ways)
+    totals = tuple(sorted(ways))
+    return Dice(_written(tree), totals, tuple(ways[total] for total in totals))
 
 
 def plain_die(sides: int) -> Dice:

@@ -13,10 +13,6 @@ class InputError(ValueError):
     line: int | None = None
 
 
-class PlacedError(InputError):
-    """Its message is complete, so the effect that was being played is not named before it."""
-
-
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place` before the message of any InputError raised inside."""

@@ -11,16 +11,32 @@ from simcore.engine.compiling.program import Asked
 from simcore.engine.fields import Max, State, Sum
 from simcore.engine.loading import built_in
 from simcore.engine.measure import FATES, Measure, metric
-from simcore.engine.playing.dice import ScriptedDice
+from simcore.engine.playing.dice import sizes_rolled
 from simcore.engine.runner import play_block
 from simcore.engine.scenario import scenario_of
 from simcore.engine.watch import Watch, Watcher
+from simcore.errors import InputError
 from simcore.language.formulas import parse_formula
 from simcore.questions.request import request
 from simcore.systems import load_system
 from simcore.tables.house import house_rules_from_text
 
 ROOT = Path(__file__).parent.parent
+
+
+class ScriptedDice:
+    """For one journey: they throw the totals that they are given."""
+
+    def __init__(self, totals):
+        self.left = list(totals)
+
+    def draw(self, rows, roll, numbers, site):
+        (odds,), _ = sizes_rolled(rows.rulebook, roll, numbers, 1, None)
+        if not self.left or self.left[0] not in odds.outcomes.tolist():
+            raise InputError(
+                f"the script has {self.left[:1]} for a roll of {odds.low} to {odds.high}."
+            )
+        return self.left.pop(0)
 
 
 def house(text):

@@ -7,10 +7,9 @@ import pytest
 import simcore
 from simcore.analysis.telling import Teller
 from simcore.engine.fields import Sum
-from simcore.engine.playing.dice import ScriptedDice
 from simcore.engine.runner import play_block
 from simcore.systems import BUILT_IN, EXAMPLES
-from tests.helpers import house, scenario
+from tests.helpers import ScriptedDice, house, scenario
 
 
 def lines(system, dice, rules=None, **settings):

@@ -1,6 +1,6 @@
 """Where the dice of a batch of journeys come from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -121,18 +121,3 @@ def sizes_rolled(
     which[counting] = rank
     rolls = zip(*sizes, strict=True) if sizes else [()]
     return tuple(roll.odds(rulebook, tuple(map(int, own))) for own in rolls), which
-
-
-class ScriptedDice:
-    """For testing a rule on one journey: they throw the totals that they are given."""
-
-    def __init__(self, totals: Iterable[int]) -> None:
-        self.left = list(totals)
-
-    def draw(self, rows: Rollers, roll: Roll, numbers: list[Value], site: int) -> Value:
-        (odds,), _ = sizes_rolled(rows.rulebook, roll, numbers, 1, None)
-        if not self.left or self.left[0] not in odds.outcomes.tolist():
-            raise InputError(
-                f"the script has {self.left[:1]} for a roll of {odds.low} to {odds.high}."
-            )
-        return self.left.pop(0)
