@@ -93,8 +93,8 @@ def traced(scenario: Scenario, sampling: Sampling) -> Findings:
         _contagion(cut_world, sampling.n),
         {name: bands(steps, sampling.n) for name, steps in world.steps.items()},
         _chains(scenario, world.chains[0], sampling.n),
-        pairing.arrival[1],
-        pairing.arrival[0],
+        pairing.arrival.variant,
+        pairing.arrival.base,
     )
 
 

@@ -30,6 +30,14 @@ class Matchup(NamedTuple):
     variants: Sequence[Scenario]
 
 
+class Arrival(NamedTuple):
+    """The share of journeys that arrive under each side, and under both."""
+
+    base: float
+    variant: float
+    both: float
+
+
 class _Results(NamedTuple):
     arrived: Truths
     #: For each measure.
@@ -52,8 +60,7 @@ class Pairing:
     """One variant against the base."""
 
     differences: dict[str, Difference]
-    #: The share of journeys that arrive under the base, under the variant, and under both.
-    arrival: tuple[float, float, float]
+    arrival: Arrival
 
 
 @dataclass(frozen=True)
@@ -219,8 +226,7 @@ def _pairing(sums: _Sums, measures: Sequence[Measure], n: int, is_same: bool) ->
         if is_same and count and not changes.value.any():
             change = Estimate(0.0, 0.0, 0.0)
         differences[measure.name] = Difference(base, value, change)
-    before, after, both = (sums.arrivals / n).tolist()
-    return Pairing(differences, (before, after, both))
+    return Pairing(differences, Arrival(*(sums.arrivals / n).tolist()))
 
 
 def _solved(
@@ -240,5 +246,5 @@ def _solved(
         after = answer([variant], measures, method)
         differences = {measure.name: difference(after, measure.name) for measure in measures}
         arrivals = float(before.arrival[0]), float(after.arrival[0])
-        pairings.append(Pairing(differences, (*arrivals, min(arrivals))))
+        pairings.append(Pairing(differences, Arrival(*arrivals, min(arrivals))))
     return pairings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import isnan
 
 from simcore.analysis.answers import Method
-from simcore.analysis.pairing import Difference, paired
+from simcore.analysis.pairing import Arrival, Difference, paired
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import Scenario
 from simcore.engine.settings import Number, written
@@ -23,12 +23,11 @@ class Lever:
     #: "+1", "-1" or "removed".
     step: str
     difference: Difference
-    #: The share that arrives under the base and with the change.
-    arrival: tuple[float, float]
+    arrival: Arrival
 
     @property
     def strands_all(self) -> bool:
-        return self.arrival[0] > 0 and self.arrival[1] == 0
+        return self.arrival.base > 0 and self.arrival.variant == 0
 
 
 def levers(base: Scenario, measure: Measure, method: Method) -> tuple[list[Lever], Method]:
@@ -40,7 +39,7 @@ def levers(base: Scenario, measure: Measure, method: Method) -> tuple[list[Lever
         raise InputError("this system has no numeric setting or table effect to change.")
     pairings, method = paired(base, [change[-1] for change in changes], [measure], method)
     found = [
-        Lever(kind, name, step, pairing.differences[measure.name], pairing.arrival[:2])
+        Lever(kind, name, step, pairing.differences[measure.name], pairing.arrival)
         for (kind, name, step, _), pairing in zip(changes, pairings, strict=True)
     ]
     return sorted(found, key=_size, reverse=True), method

@@ -123,7 +123,7 @@ class BreakEven(Pairings):
                 [
                     *label,
                     *(_cell(measure, pairing) for measure in self._shown),
-                    *when(self._any_fail, percent(pairing.arrival[2])),
+                    *when(self._any_fail, percent(pairing.arrival.both)),
                 ]
                 for label, pairing in zip(labels(self._sides), pairings, strict=True)
             ]

@@ -36,7 +36,7 @@ class Pairings(Study):
         self._arrived = measure_of(rulebook, ARRIVED)
         tallies = [measure_of(rulebook, name) for name in rulebook.tallies if not wanted.metrics]
         self._cells, self._method = self._paired([*wanted.first, *tallies], wanted.method)
-        self._least_arrival = min(p.arrival[2] for some in self._cells.values() for p in some)
+        self._least_arrival = min(p.arrival.both for some in self._cells.values() for p in some)
         self._any_fail = some_fail(self._least_arrival)
         lead = when(self._any_fail, self._arrived)
         self._shown = unique([*lead, *wanted.shown, *tallies])
@@ -141,7 +141,7 @@ class Pairings(Study):
         """What clearly happens to a variant's verdict under one other reading."""
         usual, said, named = self._cells[variant], [], []
         turns = list(map(turns_of_pairing, usual, others))
-        is_sliver = all(pairing.arrival[2] > RELIABLE for pairing in (*usual, *others))
+        is_sliver = all(pairing.arrival.both > RELIABLE for pairing in (*usual, *others))
         for measure in self._shown:
             if is_sliver and measure.name == ARRIVED:
                 continue
@@ -155,7 +155,7 @@ class Pairings(Study):
                 said.append(words + self._where(place, len(places) - 1))
                 has_figure = turns[place][measure.name] is not Turn.VANISHES
                 named += when(has_figure and not measure.counts_all, others[place])
-        among = among_arrivals(min(named, key=lambda p: p.arrival[2])) if named else ""
+        among = among_arrivals(min(named, key=lambda p: p.arrival.both)) if named else ""
         return f"it {listed(said)}{among}" if said else ""
 
     def _where(self, place: int, more: int) -> str:

@@ -30,13 +30,13 @@ class Sensitivity(Study):
         rows = []
         for x in self.levers:
             sizes = x.difference.base, x.difference.value, *astuple(x.difference.change)
-            rows.append((x.kind, x.name, x.step, self._measure.name, *sizes, x.arrival[1]))
+            rows.append((x.kind, x.name, x.step, self._measure.name, *sizes, x.arrival.variant))
         figures = ["base", "value", "difference", "low", "high", "arrived"]
         return as_columns(["kind", "name", "step", "metric", *figures], rows)
 
     @property
     def _any_fail(self) -> bool:
-        return any(some_fail(min(lever.arrival)) for lever in self.levers)
+        return any(some_fail(min(x.arrival.base, x.arrival.variant)) for x in self.levers)
 
     @property
     def _survivors(self) -> str:
@@ -58,7 +58,7 @@ class Sensitivity(Study):
                 self._name(lever),
                 rounded(lever.difference.change, is_share, "+"),
                 interval(lever.difference.change, is_share, "+"),
-                *when(self._any_fail, percent(lever.arrival[1])),
+                *when(self._any_fail, percent(lever.arrival.variant)),
             ]
             for lever in self._telling[:_SHOWN]
         ]

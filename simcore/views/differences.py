@@ -45,7 +45,7 @@ def effects(measures: Sequence[Measure], pairing: Pairing) -> str:
 
 
 def among_arrivals(pairing: Pairing) -> str:
-    both = pairing.arrival[2]
+    both = pairing.arrival.both
     return f" (means are over the {percent(both)} that arrive under both)" * some_fail(both)
 
 
