@@ -5,7 +5,7 @@ rounding and the exact solver's pruning may have changed, and two sides within t
 """
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise, product
@@ -18,12 +18,7 @@ from simcore.analysis.goals import Goal, figures_of, share_at, taken_at
 from simcore.analysis.summary import Estimates
 from simcore.engine.arithmetic import evaluate
 from simcore.engine.scenario import Scenario
-from simcore.language.tree import Figure, Literal, Name, Node, Operation
-
-_COMPARE: dict[str, Callable[[Floats, float], Truths]] = {
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "==": operator.eq, "!=": operator.ne,
-}  # fmt: skip
+from simcore.language.tree import COMPARISONS, OPERATORS, Figure, Literal, Name, Node, Operation
 
 
 @dataclass(frozen=True)
@@ -86,7 +81,7 @@ class Evidence:
                 return reduce(operator.and_ if sign == "and" else operator.or_, each)
             case Operation(("not",), (part,)):
                 return ~self._judged(goal, part, figures)
-            case Operation(signs, parts) if signs[0] in _COMPARE:
+            case Operation(signs, parts) if signs[0] in COMPARISONS:
                 links = zip(signs, pairwise(parts), strict=True)
                 return reduce(
                     operator.and_, (self._compared(goal, s, two, figures) for s, two in links)
@@ -106,7 +101,7 @@ class Evidence:
         gap = np.where((blur.low <= slack) & (blur.high >= -slack), 0, blur.value)
         doubt = gap_between(*(self._at_corners(goal, side, figures) for side in sides))
         low, high = (np.where(end == doubt.value, gap, end) for end in (doubt.low, doubt.high))
-        outcomes = _COMPARE[sign](floats([gap, low, high, np.clip(0, low, high)]), 0)
+        outcomes = OPERATORS[sign](floats([gap, low, high, np.clip(0, low, high)]), 0)
         with np.errstate(invalid="ignore"):
             short = np.nan_to_num(np.abs(gap / np.where(right[0], right[0], 1)), nan=np.inf)
         holds = outcomes[0]

@@ -17,6 +17,8 @@ from simcore.engine.scenario import Scenario
 from simcore.engine.studies import Ladder
 
 _SECOND_LOOK = 4
+#: Below this share of the surest policy's arrivals, luck is no excuse for falling short.
+_NEARLY_RELIABLE = 2 * RELIABLE - 1
 #: Policies are nearly alike within this share of what the whole front spans.
 _NEARLY_ALIKE = 0.08
 #: Costs that agree to this many decimals differ only by rounding or pruning.
@@ -92,7 +94,7 @@ class TradeOff:
 
     def is_beaten(self, place: int, cost: str) -> bool:
         """Whether another clearly has less of this cost, or clearly too few arrive under it."""
-        strands = self.arrival[place] < (2 * RELIABLE - 1) * self.arrival.max()
+        strands = self.arrival[place] < _NEARLY_RELIABLE * self.arrival.max()
         costs = self.costs[cost]
         return bool(strands or costs.high[self.least(cost)] < costs.low[place])
 
@@ -133,7 +135,7 @@ def trade_off(
         sure = figures[pareto_front(figures[:, 0], arrival), 2]
         sure = sure.min(axis=0, keepdims=True, initial=np.inf) if only_least else sure
         beaten = np.logical_and.reduce(sure[None] < figures[:, None, 1], axis=2).any(axis=1)
-        could_count = (arrival >= (2 * RELIABLE - 1) * arrival.max()) & (arrival > 0)
+        could_count = (arrival >= _NEARLY_RELIABLE * arrival.max()) & (arrival > 0)
         close = (~beaten & could_count).nonzero()[0]
         if len(close) > 1:
             again = look([scenarios[i] for i in close], method.with_n(int(n[0]) * _SECOND_LOOK))

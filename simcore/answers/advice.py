@@ -20,7 +20,7 @@ from simcore.language.tree import Figure
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
-from simcore.views.caveats import SURVIVORS, some_fail, with_arrival
+from simcore.views.caveats import SURVIVORS, some_fail, survivors, with_arrival
 from simcore.views.differences import among_arrivals, effects
 from simcore.views.rounding import listed, number, percent, rounded
 from simcore.views.words import formula_words, measure_words, settings_words
@@ -277,7 +277,7 @@ class Advice(Candidates):
         caption = sentences(
             self.for_a_chart(sentences(self.turn() or self._as_set(), self._price)),
             "Near-ties and those far behind are left out." * (len(shown) < len(self.scenarios)),
-            f"As few as {percent(least)} arrive. {SURVIVORS}" * some_fail(least),
+            survivors(least),
         )
         size = (6.4 + 1.6 * bool(turning), 1.2 + (0.18 + 0.14 * len(rankings)) * max(len(names), 3))
         return Chart("The candidates, best first", panels, size, caption=caption)

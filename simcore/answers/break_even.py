@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -11,7 +11,7 @@ from simcore.analysis.crossings import Crossing, crossings
 from simcore.analysis.pairing import Pairing
 from simcore.analysis.summary import Estimates
 from simcore.answers.pairings import Pairings
-from simcore.charts.chart import Axis, Chart, Charts, LinePanel
+from simcore.charts.chart import Axis, Chart, LinePanel
 from simcore.charts.grids import compared
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import spelled
@@ -139,10 +139,6 @@ class BreakEven(Pairings):
             f"Means are over the journeys that arrive {over}." * self._any_fail,
             super().small_print(),
         )
-
-    def charts(self) -> Charts:
-        each = {m.name: partial(self._chart, [m]) for m in self._listed}
-        return {"changes": partial(self._chart, self._charted)} | each
 
     def _chart(self, measures: list[Measure]) -> Chart:
         cells, rulebook = self._with(measures), self.request.rulebook

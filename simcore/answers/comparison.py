@@ -1,11 +1,9 @@
 """Did my change matter? For one base."""
 
-from functools import partial
-
 from simcore.analysis.pairing import Difference, Pairing
 from simcore.analysis.summary import Estimates
 from simcore.answers.pairings import Pairings
-from simcore.charts.chart import Axis, BarPanel, Chart, Charts
+from simcore.charts.chart import Axis, BarPanel, Chart
 from simcore.engine.measure import Measure
 from simcore.views.blocks import Block, Heading, Listing, Words, sentences, when
 from simcore.views.differences import both_sides, effects, subject, verdict_on
@@ -39,10 +37,6 @@ class Comparison(Pairings):
             )
             blocks += [Heading(f"With {variant}"), Words(verdict), Listing(header, rows)]
         return blocks
-
-    def charts(self) -> Charts:
-        each = {m.name: partial(self._chart, [m]) for m in self._listed}
-        return {"changes": partial(self._chart, self._charted)} | each
 
     def _chart(self, measures: list[Measure]) -> Chart:
         shown = dict(list(self._with(measures).items())[:_CHARTED])

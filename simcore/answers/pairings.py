@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from simcore.analysis.advice import RELIABLE
 from simcore.analysis.answers import Method
@@ -12,6 +12,7 @@ from simcore.analysis.turning import Turn, recompared, turns_of_pairing
 from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.answers.figures import swept_columns
 from simcore.answers.result import Columns, Study, as_columns
+from simcore.charts.chart import Chart, Charts
 from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import Scenario, spelled
@@ -190,6 +191,13 @@ class Pairings(Study):
             self.reading_words,
             *self.request.assumptions,
         )
+
+    def charts(self) -> Charts:
+        each = {m.name: partial(self._chart, [m]) for m in self._listed}
+        return {"changes": partial(self._chart, self._charted)} | each
+
+    def _chart(self, measures: list[Measure]) -> Chart:
+        raise NotImplementedError
 
     @property
     def _caption(self) -> str:

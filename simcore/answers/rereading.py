@@ -22,9 +22,9 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.views import readings
 from simcore.views.blocks import Block, Heading, Listing, sentences, when
-from simcore.views.caveats import SURVIVORS, cells, some_fail, whiskers, widest, with_arrival
+from simcore.views.caveats import cells, survivors, whiskers, widest, with_arrival
 from simcore.views.differences import subject
-from simcore.views.rounding import percent, rounded, spaced
+from simcore.views.rounding import rounded, spaced
 from simcore.views.sides import Side, labels, sides_of
 from simcore.views.words import measure_words
 
@@ -130,7 +130,7 @@ class Rereading(Study):
         return sentences(
             *when(idle, f"Left out, since they make no clear difference: {'; '.join(idle)}."),
             *when(sampled, f"Too big to solve, and so sampled: {'; '.join(sampled)}."),
-            *when(some_fail(least), f"As few as {percent(least)} arrive.", SURVIVORS),
+            survivors(least),
         )
 
     @property

@@ -13,7 +13,7 @@ from simcore.engine.measure import Measure
 from simcore.engine.settings import plain
 from simcore.errors import InputError
 from simcore.views.blocks import sentences, when
-from simcore.views.caveats import SURVIVORS, cells, some_fail, whiskers, widest
+from simcore.views.caveats import cells, some_fail, survivors, whiskers, widest
 from simcore.views.rounding import listed, number, percent, rough, rounded, shortened, spaced
 from simcore.views.sides import Side, facets, scenario_words
 from simcore.views.words import measure_words, titled
@@ -38,9 +38,7 @@ def _check_sides(sides: Sequence[Side], chart: str, fewest: int) -> None:
 
 
 def _survivors(answers: Answers, measure: Measure) -> str:
-    least = answers.arrival.min()
-    is_needed = some_fail(least) and not measure.counts_all
-    return f"As few as {percent(least)} arrive. {SURVIVORS}" if is_needed else ""
+    return "" if measure.counts_all else survivors(answers.arrival.min())
 
 
 def mean_caption(answers: Answers, measure: Measure) -> str:
@@ -70,9 +68,9 @@ def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
         for facet, places in facets(sides)
         for texts in [[list(map(text, row)) for row in places if max(places.shape) <= _MOST_TICKS]]
     ]
-    survivors = _survivors(answers, measure)
+    warning = _survivors(answers, measure)
     caption = [
-        *when(survivors, "* Some never arrive.", survivors),
+        *when(warning, "* Some never arrive.", warning),
         *when(not answers.method.exact, widest({measure: mean})),
         *when(len(panels) > 1, "Each panel has its own colour scale."),
     ]

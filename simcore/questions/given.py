@@ -23,6 +23,7 @@ from simcore.questions.options import (
     N,
     Option,
     T,
+    flag_of,
 )
 from simcore.questions.request import Request, bare_request
 from simcore.questions.wanted import Wanted, wanted
@@ -50,9 +51,8 @@ class Given:
     def request(self) -> Request:
         for name in self.settings.keys() - self.bare.rulebook.settings.keys():
             if name in self.known:
-                option = Option[object](name, "", "").flag
                 value = "" if name in ("exact", "force") else f" {self.settings[name]}"
-                raise InputError(f"{name} is not a setting. Try {option}{value}.")
+                raise InputError(f"{name} is not a setting. Try {flag_of(name)}{value}.")
             if name.removesuffix("s") in self.known:
                 raise InputError(f"there is no setting called {name}. The option is {name[:-1]}.")
         return self.bare.with_settings(self.settings)

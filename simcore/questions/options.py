@@ -19,6 +19,11 @@ def several(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
+def flag_of(name: str) -> str:
+    """An option as the command line spells it: `-n`, or `--no-browser`."""
+    return "-" * min(len(name), 2) + name.replace("_", "-")
+
+
 def check_once(names: Iterable[str]) -> None:
     for name, times in Counter(names).items():
         if times > 1:
@@ -42,7 +47,7 @@ class Option(Generic[T]):
 
     @property
     def flag(self) -> str:
-        return "-" * min(len(self.name), 2) + self.name.replace("_", "-")
+        return flag_of(self.name)
 
     def read(self, given: Any) -> T:
         value: T = given

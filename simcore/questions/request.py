@@ -13,7 +13,7 @@ from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario, Sweep, spelled, sweep_of
 from simcore.engine.settings import written
 from simcore.questions.house_rules import Rules, Tables, laid_over, table_files
-from simcore.questions.options import several
+from simcore.questions.options import flag_of, several
 from simcore.systems import SystemName, is_file, load_system
 from simcore.tables.house import HouseRules
 from simcore.version import __version__
@@ -87,7 +87,7 @@ class Request:
         words += [f"{name}={written(value)}" for name, value in self.sweep.fixed.items()]
         words += [f"{name}={_listed(values)}" for name, values in self.sweep.swept.items()]
         for name, given in self.options.items():
-            flag = "-n" if name == "n" else f"--{name.replace('_', '-')}"
+            flag = flag_of(name)
             for value in several(given):
                 words += when(value, flag) if isinstance(value, bool) else [flag, str(value)]
         return " ".join(map(for_shell, words))

@@ -24,6 +24,11 @@ def with_arrival(text: str, arrival: float) -> str:
     return f"{text} ({percent(arrival)} arrive)" if some_fail(arrival) else text
 
 
+def survivors(least: float) -> str:
+    """For means in several scenarios, given the least share that arrives in any."""
+    return f"As few as {percent(least)} arrive. {SURVIVORS}" if some_fail(least) else ""
+
+
 def whiskers(answers: Answers) -> str:
     return "" if answers.method.exact else "Whiskers and bands are 95% intervals."
 

@@ -20,10 +20,6 @@ States = NDArray[np.int32]
 class NoBestError(TooBigError):
     """The best play cannot be given, for some other reason than the number of states."""
 
-    def __init__(self, why: str) -> None:
-        super().__init__()
-        self.args = (why,)
-
 
 @dataclass(frozen=True)
 class Moves:

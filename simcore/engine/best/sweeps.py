@@ -12,6 +12,7 @@ from simcore.engine.best.cycles import settled
 from simcore.engine.best.graph import Fork, Graph, Moves, Return
 from simcore.engine.columns import array_of
 from simcore.engine.exact.budget import Budget
+from simcore.engine.exact.distinct import summed
 from simcore.engine.exact.weighted import Floats
 from simcore.whole import Index, Mask
 
@@ -111,7 +112,7 @@ class Sweeps:
         can_end = self.ending(play)[graph.earlier] > TIE
 
         def again(returning: Floats) -> Floats:
-            return np.asarray(np.bincount(graph.earlier, returning, graph.size), np.float64)
+            return summed(graph.earlier, returning, graph.size)
 
         returns = settled(returning * can_end, lambda x: self._on(play, again(x))[1] * can_end)
         return self._on(play, start + again(returns))[0].clip(0)

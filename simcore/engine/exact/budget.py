@@ -6,18 +6,16 @@ from simcore.errors import InputError
 _WORK = 40e9
 _MOST_NUMBERS = 40_000_000
 MOST_STATES = 400_000
+_TOO_BIG = (
+    "this is too big to solve exactly: its journeys can be in too many different states. "
+    "Sample it instead (leave out --exact; -n or --precision sets how closely), or ask "
+    "for one --metric of a shorter trip."
+)
 
 
 class TooBigError(InputError):
-    def __init__(self) -> None:
-        super().__init__(
-            "this is too big to solve exactly: its journeys can be in too many different states. "
-            "Sample it instead (leave out --exact; -n or --precision sets how closely), or ask "
-            "for one --metric of a shorter trip."
-        )
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return type(self), ()
+    def __init__(self, why: str = _TOO_BIG) -> None:
+        super().__init__(why)
 
 
 class Budget:
