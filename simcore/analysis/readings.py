@@ -13,14 +13,15 @@ from simcore.engine.studies import Reading
 from simcore.errors import InputError
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 USUAL = "the usual reading"
 
 
 @dataclass(frozen=True)
-class Replay(Generic[T]):
+class Replay(Generic[T_co]):
     reading: Reading
-    found: T
+    found: T_co
 
 
 def other_readings(

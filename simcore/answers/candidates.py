@@ -1,7 +1,6 @@
 """What the answers of `advise` share: the candidates, and their names."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from simcore.analysis.goals import Goal, figures_of, taken_at
 from simcore.analysis.plans import distinct_plans
@@ -28,7 +27,7 @@ class Candidates(Study):
         self.played = [*self.played, *elsewhere]
 
     @property
-    def replays(self) -> Sequence[Replay[Any]]:
+    def replays(self) -> Sequence[Replay[object]]:
         """What is found under each other reading."""
         raise NotImplementedError
 

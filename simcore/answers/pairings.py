@@ -48,7 +48,7 @@ class Pairings(Study):
         self.played = [*bases, *(scenario for some in variants.values() for scenario in some)]
 
     @cached_property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
+    def notes(self) -> Sequence[str]:
         notes = [*super().notes]
         for variants in self._variants.values():
             changes = {name: [value] for name, value in self._changes(variants[0]).items()}

@@ -57,16 +57,20 @@ def picture(chart: Chart, kind: str, dpi: int = 130) -> bytes:
     return rendered(chart, kind, dpi)
 
 
-def as_columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Columns:
+def as_columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> Columns:
     return {name: [row[place] for row in rows] for place, name in enumerate(names)}
 
 
 class Result:
-    #: The files that it came from, and what was assumed in reading them.
+    #: The files that it came from.
     inputs: Sequence[str] = ()
-    notes: Sequence[str] = ()
     #: What it is about.
     subject = ""
+
+    @cached_property
+    def notes(self) -> Sequence[str]:
+        """What was assumed in reading its files and settings."""
+        return ()
 
     def verdict(self) -> str:
         """The answer, in a sentence or two."""
@@ -202,7 +206,7 @@ class Study(Result):
         self.played: Sequence[Scenario] = request.sweep.scenarios
 
     @cached_property
-    def notes(self) -> Sequence[str]:  # type: ignore[override]
+    def notes(self) -> Sequence[str]:
         sweep = self.request.sweep
         given = {name: [value] for name, value in sweep.fixed.items()} | dict(sweep.swept)
         return [*self.request.rulebook.notes, *idle_notes(given, self.played)]
@@ -233,9 +237,9 @@ class Study(Result):
         return sentences(assumed, self.method_words, asked.credit)
 
 
-def plain_column(column: Any) -> Any:
+def plain_column(column: Sequence[object]) -> Sequence[object]:
     return column.tolist() if hasattr(column, "tolist") else column
 
 
-def _finite(value: Any) -> Any:
+def _finite(value: object) -> object:
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -165,8 +165,11 @@ def _too_many(cells: int) -> InputError:
 
 def _values(setting: Setting, value: object) -> tuple[list[Any], bool]:
     """The values given, and whether they were given as a list or a range."""
-    listed = isinstance(value, Iterable) and not isinstance(value, str)
-    items: Iterable[object] = value if listed else split_list(str(value))  # type: ignore[assignment]
+    items: Iterable[object]
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        items, listed = value, True
+    else:
+        items, listed = _split(str(value)), False
     values: list[Any] = []
     for item in items:
         if found := _RANGE.fullmatch(str(item).strip()):
@@ -185,7 +188,7 @@ def _values(setting: Setting, value: object) -> tuple[list[Any], bool]:
     return list(dict.fromkeys(values)), listed or len(values) > 1
 
 
-def split_list(text: str) -> list[str]:
+def _split(text: str) -> list[str]:
     """Split at the commas that are outside brackets."""
     parts, depth = [""], 0
     for piece in re.split(r"([(),])", text):

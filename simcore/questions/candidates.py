@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from simcore.engine.settings import written
 from simcore.engine.studies import Ladder
 from simcore.errors import InputError
 from simcore.questions.request import Request
-from simcore.views.blocks import when
 
 #: The first look shares this many journeys among the candidates, within these bounds for each.
 _FIRST_LOOK, _FEWEST, _MOST = 200_000, 2_000, 20_000
@@ -51,10 +49,10 @@ def with_candidates(asked: Request, has_goal: bool) -> Request:
     return replace(asked, sweep=sweep_of(asked.rulebook, held | candidates))
 
 
-def _rungs_round(own: Any, values: Sequence[int]) -> Sequence[object]:
+def _rungs_round(own: int | tuple[int, ...] | None, values: Sequence[int]) -> Sequence[object]:
     """The ladder's values and the user's own. A trip in stages moves up and down as a whole."""
     if not isinstance(own, tuple):
-        return sorted({*values, *when(own is not None, own)})
+        return sorted({*values} if own is None else {*values, own})
     steps = {0, *range(min(values) - min(own), max(values) - max(own) + 1)}
     return [tuple(value + step for value in own) for step in sorted(steps)]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
 
 from simcore.errors import InputError, canonical, located, pick, unknown
 from simcore.files import PathLike, read_bytes
@@ -51,7 +52,7 @@ def read_experiment(path: PathLike) -> Experiment:
         return plan
 
 
-def _explained(problem: Any) -> str:
+def _explained(problem: ErrorDetails) -> str:
     place = " ".join(
         str(part + 1 if isinstance(part, int) else part) for part in problem["loc"][:3]
     )

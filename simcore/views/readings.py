@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from simcore.analysis.plans import idle_among, waking
 from simcore.analysis.readings import USUAL, Replay
@@ -38,7 +37,7 @@ def grouped(pairs: Iterable[tuple[Reading, str]]) -> list[str]:
     return [f"With {named(some)}, {happens}." for happens, some in readings.items()]
 
 
-def for_a_chart(text: str, replays: Iterable[Replay[Any]], names: Mapping[str, str]) -> str:
+def for_a_chart(text: str, replays: Iterable[Replay[object]], names: Mapping[str, str]) -> str:
     """The text with each reading, and each of `names`, in words and not as it is typed."""
     words = dict(names)
     for reading in (replay.reading for replay in replays):
@@ -54,7 +53,7 @@ def for_a_chart(text: str, replays: Iterable[Replay[Any]], names: Mapping[str, s
     )
 
 
-def checked(replays: Iterable[Replay[Any]], is_exact: bool) -> str:
+def checked(replays: Iterable[Replay[object]], is_exact: bool) -> str:
     """For the small print."""
     others = "; ".join(dict.fromkeys(label(replay.reading) for replay in replays))
     return others and f"Other readings checked{', by sampling' * is_exact}: {others}."

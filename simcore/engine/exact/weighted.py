@@ -119,7 +119,7 @@ def end_to_end(parts: Sequence[Mapping[str, Value]], sizes: Iterable[int]) -> di
         if all(value == first for value in values):
             columns[name] = first
             continue
-        start = next((v for v in values if not isinstance(v, Column)), None)
-        start = values[0].values[:1].sum().item() if start is None else start  # type: ignore[union-attr]
+        start = next((v for v in values if not isinstance(v, Column)), values[0])
+        start = start.values[:1].sum().item() if isinstance(start, Column) else start
         columns[name] = placed(start, edges[-1], zip(places, values, strict=True))
     return columns
