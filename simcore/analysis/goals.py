@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from simcore.engine.arithmetic import check_goal
+from simcore.engine.goal_arithmetic import check_goal
 from simcore.engine.measure import Measure, chance, quantity
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario

@@ -16,7 +16,7 @@ from simcore.analysis.answers import Method, answer
 from simcore.analysis.arrays import Floats, Truths, floats, rounding_of
 from simcore.analysis.goals import Goal, figures_of, share_at, taken_at
 from simcore.analysis.summary import Estimates
-from simcore.engine.arithmetic import evaluate
+from simcore.engine.goal_arithmetic import evaluate
 from simcore.engine.scenario import Scenario
 from simcore.language.tree import COMPARISONS, OPERATORS, Figure, Literal, Name, Node, Operation
 

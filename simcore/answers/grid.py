@@ -35,17 +35,12 @@ class Grid(Figures):
         down, across = self.sides[:2]
         blocks: list[Block] = []
         for measure in shown:
+            what = measure_words(self.request.rulebook, measure)
             texts = cells(self.answers_for(measure), measure)
             for facet, places in facets(self.sides):
                 rows = zip(down.typed, places, strict=True)
                 labelled = [[name, *(texts[place] for place in row)] for name, row in rows]
-                blocks.append(
-                    Heading(
-                        ", ".join(
-                            filter(None, [measure_words(self.request.rulebook, measure), facet])
-                        )
-                    )
-                )
+                blocks.append(Heading(f"{what}, {facet}" if facet else what))
                 blocks.append(Listing([f"{down.name} \\ {across.name}", *across.typed], labelled))
         return [*blocks, *self._failures()]
 

@@ -2,7 +2,7 @@
 
 import math
 
-from simcore.analysis.replay import journey_at, typical_journey
+from simcore.analysis.single_journeys import journey_at, typical_journey
 from simcore.analysis.telling import told
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.engine.fields import ARRIVED

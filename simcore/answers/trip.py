@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simcore.analysis.bins import binned
-from simcore.analysis.replay import each_journey
+from simcore.analysis.single_journeys import each_journey
 from simcore.analysis.steps import PERCENTS, Bands, record_steps, row_rates, watchable
 from simcore.analysis.summary import Estimates
 from simcore.answers.figures import Figures

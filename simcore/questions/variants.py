@@ -83,14 +83,14 @@ def _read(bases: Sequence[Scenario], variant: Variant) -> dict[str, list[Scenari
         _check_count(len(sweeps[0].scenarios), len(bases))
     changes = [*sweeps[0].fixed, *sweeps[0].swept]
     is_typed = isinstance(variant, str) and not sweeps[0].swept
-    return {
-        str(variant).strip()
-        if is_typed
-        else " ".join([*files, *tables, *(spelled({n: each[0].given[n]}) for n in changes)]): [
-            *each
-        ]
-        for each in zip(*(sweep.scenarios for sweep in sweeps), strict=True)
-    }
+
+    def name_of(scenario: Scenario) -> str:
+        if is_typed:
+            return str(variant).strip()
+        return " ".join([*files, *tables, *(spelled({n: scenario.given[n]}) for n in changes)])
+
+    over_each_base = zip(*(sweep.scenarios for sweep in sweeps), strict=True)
+    return {name_of(each[0]): list(each) for each in over_each_base}
 
 
 def _standing(base: Scenario, houses: Iterable[HouseRules]) -> dict[str, object]:

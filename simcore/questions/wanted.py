@@ -61,7 +61,7 @@ def unique(measures: Iterable[Measure]) -> list[Measure]:
 
 def measure_of(rulebook: Rulebook, text: str) -> Measure:
     """A metric by its name, or a formula over metrics."""
-    if text.replace("-", "_").strip().isidentifier() and "-" not in text:
+    if text.strip().isidentifier():
         text = pick("metric", text, rulebook.metrics)
     with located("metric"):
         return quantity(rulebook, text)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from simcore.errors import InputError
@@ -100,21 +101,18 @@ def _rows(table: Table) -> list[dict[str, str | float]]:
 
 def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cells, [header, *rows]))
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in [header, *rows])
     return text.getvalue()
 
 
-def _cells(row: Iterable[object]) -> list[object]:
-    return [
-        for_spreadsheet(printable(cell))
-        if isinstance(cell, str)
-        else str(cell).lower()
-        if isinstance(cell, bool)
-        else ("" if cell != cell else f"{cell + 0:.12g}")
-        if isinstance(cell, float)
-        else cell
-        for cell in row
-    ]
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return for_spreadsheet(printable(value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value + 0:.12g}"  # adding 0 turns -0 into 0
+    return value
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 99) -> str:

@@ -263,14 +263,14 @@ class Paths(Weighted):
             inputs = routine.inputs.difference(self.solving.axes.into)
             self.gather(live | inputs)
             power = self.solving.depth_power if routine.depth else 1
-            self._through(
+            self.through(
                 routine, lambda cases: routine.play(cases, site), inputs, routine.outputs, power
             )
 
     def python(self, play: Play, inputs: Names, site: int) -> None:
         self.solving.replay(self, play, inputs, site)
 
-    def _through(
+    def through(
         self,
         key: object,
         play: Callable[["Paths"], None],

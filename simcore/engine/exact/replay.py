@@ -40,7 +40,7 @@ def replayed(paths: Paths, play: Play, live: Names, site: int) -> None:
     while True:
         every = partial(_every_path, play, live - reads, site)
         try:
-            return paths._through((play, reads), every, reads, reads, 1)
+            return paths.through((play, reads), every, reads, reads, 1)
         except _UnforeseenError as unforeseen:
             reads |= {unforeseen.name}
 

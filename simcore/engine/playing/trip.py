@@ -84,13 +84,9 @@ class Trip:
         how = self.program.joins[name]
         if how == "+":
             return rows.summed(name, so_far, value)
-        return (
-            OPERATIONS["max"](so_far, value)
-            if how == "highest"
-            else so_far
-            if how == "first"
-            else value
-        )
+        if how == "highest":
+            return OPERATIONS["max"](so_far, value)
+        return so_far if how == "first" else value
 
 
 def trip_for(scenarios: Sequence[Scenario], asked: Sequence[Asked], watch: Watch) -> Trip:
