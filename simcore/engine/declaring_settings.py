@@ -87,6 +87,8 @@ def _setting(
     }
     default = given.get("default", old and (old.stand_in or old.default))
     each = entry.get("each", bool, isinstance(old, PerTraveller))
+    if each and isinstance(default, list):
+        default = "/".join(map(str, default))
     if each and common["staged"]:
         raise InputError("/ cannot part both travellers and stages. Leave out each or staged.")
     if "terrain" in given:

@@ -38,7 +38,7 @@ party = 3
 size = 4
 twin = { default = "size" }
 spare = {}
-wit = { default = "1/3/3", each = true }
+wit = { default = [1, 3, 3], each = true }
 pace = { default = "slow", options = { slow = { miles = 2 }, fast = { miles = 5 } } }
 [choices]
 rest = "y < 2"
@@ -86,6 +86,7 @@ lucky = "roll omens + 1"
         ("let twin = twin + 1; x = twin  # a comment; x = 0", 5),
         ("if y: let z = 1\nelse: let z = 2\nx = z", 2),
         ("if given(spare): let z = 1\nz = 2\nx = z", 2),
+        ("x = 1; return\nif y: let z = 1\nz = 2", 1),
         ("let roll = 3; roll += 1; x = roll", 4),
         ("if y: x = 1\nelif size == 5: x = 2\nelse: x = 3", 2),
         ("y = 3\nrepeat y:\n    y += 1\n    x += 1", 3),

@@ -89,7 +89,7 @@ class Statements(Formulas):
         scope.out.append(code.If(test, sides[0].out, sides[1].out))
         going = [side for side in sides if not side.is_over]
         scope.is_over = not going
-        for side in going:
+        for side in going or sides:
             scope.maybe |= side.sure | side.maybe
         scope.sure = set.intersection(*(side.sure for side in going or sides))
 
