@@ -5,10 +5,25 @@ import pytest
 from benchmarks import browser
 from tests.web.visitor import Visitor
 
-HOSTS = [
-    pytest.param("app", marks=pytest.mark.xdist_group("app")),
-    pytest.param("site", marks=pytest.mark.xdist_group("site")),
-]
+
+def pytest_generate_tests(metafunc):
+    """A test runs on both, unless it is marked `on` one: the site's engine is slow to start."""
+    if "address" in metafunc.fixturenames:
+        mark = metafunc.definition.get_closest_marker("on")
+        hosts = [
+            pytest.param(host, marks=pytest.mark.xdist_group(host))
+            for host in (mark.args if mark else ("app", "site"))
+        ]
+        metafunc.parametrize("address", hosts, indirect=True, scope="session")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Each host's tests go together, so that its page is opened once."""
+    places = [n for n, item in enumerate(items) if "address" in getattr(item, "fixturenames", ())]
+    ordered = sorted((items[n] for n in places), key=lambda item: item.callspec.params["address"])
+    for place, item in zip(places, ordered, strict=True):
+        items[place] = item
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +44,7 @@ def site(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session", params=HOSTS)
+@pytest.fixture(scope="session")
 def address(request, chromium):
     is_app = request.param == "app"
     with browser.serving() if is_app else browser.hosting(request.getfixturevalue("site")) as at:

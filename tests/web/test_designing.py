@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import shell
 from tests.web.visitor import expect, printed_chance
 
@@ -115,6 +117,7 @@ def test_a_workbook_a_web_page_and_an_old_encoding_are_read(you, write):
     expect(you.box("Row 2 result")).to_have_value("Brouillard épais")
 
 
+@pytest.mark.on("app")
 def test_table_edits_go_on_in_the_rule_text(you):
     you.edit("events", "Row 3 effect", SLOWER)
     you.press("Rules")

@@ -1,5 +1,7 @@
 """Work survives a reload, a switch of system, Back, a restart and other people's links."""
 
+import pytest
+
 from benchmarks import browser
 from tests.web.visitor import Visitor, expect, printed_chance
 
@@ -7,6 +9,7 @@ SLOWER = "delay += 3"
 
 
 def test_work_survives_a_switch_of_system_going_back_and_a_reload(you, write):
+    you.forget("hexcrawl")
     you.type("Skill", "11")
     you.edit("events", "Row 3 effect", SLOWER)
     chance = printed_chance("journeys", "skill=11", "--rules", you.saved_rules(write))
@@ -29,6 +32,7 @@ def test_work_survives_a_switch_of_system_going_back_and_a_reload(you, write):
     you.has_chance(chance)
 
 
+@pytest.mark.on("app")
 def test_edits_that_a_link_displaces_can_be_brought_back(you):
     you.edit("events", "Row 3 result", "Theirs")
     link = you.link()

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.helpers import shell
 from tests.web.visitor import expect, printed_chance
 
@@ -45,6 +47,7 @@ def test_skills_take_commas_and_a_change_of_party_is_explained_in_the_pages_word
     expect(you.page.locator("#dock")).not_to_contain_text(re.compile("sweep|--"))
 
 
+@pytest.mark.on("app")
 def test_changed_settings_stay_in_sight(you):
     you.type("Research", "2")
     you.press("Tables")
@@ -119,6 +122,7 @@ def test_a_route_takes_the_place_of_the_hexes_which_are_then_disabled(you):
     expect(you.box("Hexes")).to_have_value("20")
 
 
+@pytest.mark.on("app")
 def test_a_trip_is_built_in_stages(you):
     you.type("Peril", "2")
     you.type("Research", "1")

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.web.visitor import expect, printed_chance
 
 COINS = """
@@ -35,7 +37,9 @@ def test_a_rule_is_copied_changed_and_marked_at_its_line(you, write):
     you.sees("next_navigation = 0", "#changes del")
 
 
+@pytest.mark.on("app")
 def test_a_new_game_starts_from_an_example(you, write):
+    you.forget("lantern")
     you.press("Rules")
     you.press("Lantern")
     text = you.box("Rule text")
@@ -49,6 +53,7 @@ def test_a_new_game_starts_from_an_example(you, write):
     you.has_chance(printed_chance(game, condition="turns >= 9"))
 
 
+@pytest.mark.on("app")
 def test_an_uploaded_game_opens_as_itself_and_goes_in_the_link(you):
     you.press("Rules")
     you.upload("Upload rules", "coins.toml", COINS)

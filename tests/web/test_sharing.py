@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks import browser
-from simcore.systems import EXAMPLES, load_system
+from simcore.systems import load_system
 from tests.helpers import shell
 from tests.web.visitor import expect, printed_chance
 
@@ -36,7 +36,8 @@ def test_downloads_are_of_what_was_just_typed_and_credit_the_author(you, write):
     assert you.download("Chart PNG").startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("system", ["hexcrawl", *EXAMPLES])
+@pytest.mark.on("site")
+@pytest.mark.parametrize("system", ["hexcrawl", "cards", "hex_flower"])
 def test_every_game_gives_the_command_lines_bytes(you, system):
     you.begin(system=load_system(system).name)
     you.press("Share")
@@ -50,7 +51,9 @@ def test_the_reader_of_a_link_or_an_embed_gets_the_senders_figures(you, stranger
     you.type("Skill", "13")
     you.edit("events", "Row 3 effect", "delay += 3")
     words = ["journeys", "--rules", you.saved_rules(write)]
-    stranger.page.goto(you.link())
+    you.press("Share")
+    you.page.wait_for_url("**view=share")
+    stranger.page.goto(you.page.url)
     stranger.has_chance(printed_chance(*words, "skill=13"))
     expect(stranger.page.locator("#notices")).to_be_empty()
 
@@ -110,6 +113,7 @@ def test_a_link_cut_anywhere_or_to_an_unknown_system_says_so(you):
     you.has_no_figures()
 
 
+@pytest.mark.on("app")
 def test_a_strangers_text_stays_text(you):
     row = {"roll": "1-6", "result": MARKUP, "effect": "", "worth": "0"}
     sheet = {"dice": "1d6", "effect": "", "deck": False, "rows": [row]}

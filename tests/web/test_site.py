@@ -10,8 +10,6 @@ from tests.helpers import shell
 from tests.web.test_rule_text import COINS
 from tests.web.visitor import Visitor, expect, printed_chance
 
-pytestmark = pytest.mark.xdist_group("site")
-
 DICE = """
 from pathlib import Path
 from simcore.engine import Credit, Sum, System
@@ -31,6 +29,7 @@ rows = [{ roll = "1-3", result = "Low" }, { roll = "4", result = "High", effect 
 """
 
 
+@pytest.mark.xdist_group("site")
 def test_the_first_answer_shows_before_the_engine_has_started(chromium, site):
     with browser.hosting(site) as address:
         you = Visitor(chromium, address)
@@ -42,10 +41,10 @@ def test_the_first_answer_shows_before_the_engine_has_started(chromium, site):
         you.context.close()
 
 
-def test_a_site_holds_your_own_systems_and_house_rules(chromium, site, write, tmp_path):
+@pytest.mark.skipif(not browser.NPM, reason="building the site needs npm, to fetch Pyodide")
+def test_a_site_holds_your_own_systems_and_house_rules(chromium, write, tmp_path):
     write("secret/sides.toml", SIDES)
     words = [write("coins.toml", COINS), "--rules", write("more.toml", "[settings]\ntosses = 7")]
-    shutil.copytree(site, "again")
     write("again/CNAME", "mine")
     browser.build_site("again", *words, "--also", write("secret/dice.py", DICE))
     assert (tmp_path / "again/CNAME").read_text() == "mine"
@@ -53,6 +52,7 @@ def test_a_site_holds_your_own_systems_and_house_rules(chromium, site, write, tm
     with browser.hosting(tmp_path / "again") as address:
         you = Visitor(chromium, address)
         you.page.goto(address)
+        you.press("Share")
         you.type("Target", "2")
         you.has_chance(printed_chance(*words, condition="heads <= 2"))
         you.choose("Game", "dice")
@@ -67,6 +67,15 @@ def test_a_file_of_yours_is_not_written_over(write):
     result = shell("site", "--out", "blog")
     assert result.exit_code == 2
     assert "index.html may hold your own work" in result.stderr
+
+
+@pytest.mark.xdist_group("site")
+def test_building_again_may_replace_the_last_build_until_it_is_edited(site, tmp_path, monkeypatch):
+    again = shutil.copytree(site, tmp_path / "again")
+    monkeypatch.setenv("PATH", "")  # so that it stops once the folder has been checked
+    assert "needs npm" in shell("site", "--out", str(again)).stderr
+    (again / "frame.css").write_text("mine")
+    assert "frame.css may hold" in shell("site", "--out", str(again)).stderr
 
 
 def test_without_npm_it_says_what_is_needed(write, monkeypatch, tmp_path):

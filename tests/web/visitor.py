@@ -55,6 +55,11 @@ class Visitor:
         expect(self.page.get_by_label("Game")).to_have_value(work.get("system", "journeys"))
         self.page.wait_for_selector("body:not(.unformed)")
 
+    def forget(self, system):
+        """Drop what earlier tests did to it, which the open page remembers."""
+        self.begin(system=system)
+        self.begin()
+
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
 

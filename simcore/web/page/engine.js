@@ -7,10 +7,13 @@
  */
 
 const SLOW = ["advice", "changes", "strategy", "report"];
-/** A worker takes seconds to start again, so unwanted work gets this long to end by itself. */
-const GRACE = 1500;
+/** Slow work waits this long, in case the visitor is still typing. */
+const LULL = 300;
+const LONGEST_GRACE = 15_000;
 const MOST_REMEMBERED = 60;
 export const STOPPED = new DOMException("Stopped.", "AbortError");
+/** The event by which Stop ends a worker at once, even one whose work is already unwanted. */
+export const STOP = "stop";
 
 /** @type {{run: Runner, queue: Promise<unknown>}[]} */
 let lanes = [];
@@ -47,9 +50,11 @@ export function keyOf(question) {
  */
 export async function ask(question, signal, progress) {
   const key = keyOf(question);
-  const lane = lanes[Number(SLOW.includes(question.ask))];
+  const isSlow = SLOW.includes(question.ask);
+  const lane = lanes[Number(isSlow)];
   let reply = replies.get(key);
   if (!reply) {
+    if (isSlow && !question.step) await new Promise((resolve) => setTimeout(resolve, LULL));
     const turn = lane.queue.then(() => {
       signal.throwIfAborted();
       return lane.run(question, signal, progress);
@@ -95,9 +100,12 @@ function inWorker(startsAtOnce) {
   const address = new URL("worker.js", import.meta.url);
   /** @type {{worker: Worker, ready: Promise<void>} | undefined} */
   let running;
+  /** Unwanted work gets as long to end by itself as a new worker would take to start. */
+  let startTime = 0;
 
   function start() {
     const worker = new Worker(address, { type: "module" });
+    const began = performance.now();
     /** @type {Promise<void>} */
     const ready = new Promise((resolve, reject) => {
       const fail = (why = "") => {
@@ -107,7 +115,11 @@ function inWorker(startsAtOnce) {
       worker.onerror = (event) => fail(event.message);
       worker.onmessage = ({ data }) => (data.failure ? fail(data.failure) : resolve());
     });
-    ready.then(() => (document.body.dataset.engine = "live"), () => {});
+    const isLive = () => {
+      startTime = Math.min(performance.now() - began, LONGEST_GRACE);
+      document.body.dataset.engine = "live";
+    };
+    ready.then(isLive, () => {});
     return { worker, ready };
   }
 
@@ -128,9 +140,10 @@ function inWorker(startsAtOnce) {
       const abandon = () => {
         end();
         running = start();
-        reject(signal.reason);
+        reject(signal.reason ?? STOPPED);
       };
-      const onAbort = () => (grace = setTimeout(abandon, signal.reason === STOPPED ? 0 : GRACE));
+      const onAbort = () => (grace = setTimeout(abandon, startTime));
+      addEventListener(STOP, abandon, { signal: over.signal });
       signal.addEventListener("abort", onAbort, { signal: over.signal });
       worker.onmessage = ({ data }) => {
         if (data.reply) return resolve(JSON.parse(data.reply));

@@ -5,7 +5,7 @@
  * @typedef {{key: string, control: AbortController, share?: number, isDone: boolean}} Job
  */
 import { part } from "./dom.js";
-import { STOPPED, ask, keyOf } from "./engine.js";
+import { STOP, STOPPED, ask, keyOf } from "./engine.js";
 
 /** @type {Map<string, Job>} */
 const jobs = new Map();
@@ -68,6 +68,7 @@ export function drop(name) {
 
 export function stopAll() {
   for (const job of jobs.values()) job.control.abort(STOPPED);
+  dispatchEvent(new Event(STOP));
 }
 
 function showProgress() {
