@@ -77,7 +77,7 @@ class _Tally:
 def cascade_of(scenario: Scenario) -> Cascade:
     system = scenario.rulebook.system
     if system.cascade is None:
-        raise InputError(f"{system.name} declares no Cascade, so there is none to trace.")
+        raise InputError(f"{system.name} has no [cascade] section, so there is none to trace.")
     return system.cascade
 
 

@@ -24,6 +24,8 @@ class Odds(Result):
             raise InputError(
                 "there are no dice to give odds for. A table of a check's outcomes has none, "
                 "since its odds depend on the skill: use run, or --chart rows."
+                if tables
+                else "there is no table to give odds for. Use run, or name dice, as in odds 3d6."
             )
         #: Why each of the file's other tables has no odds here.
         self.refusals = list(refusals)

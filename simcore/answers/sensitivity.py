@@ -75,9 +75,13 @@ class Sensitivity(Study):
         return f"What moves {what} most is {self._name(first)}: {change}, from {base}."
 
     def small_print(self) -> str:
+        hidden = len(self.levers) - len(self._telling)
+        slight = (
+            f"Of {len(self.levers)} changes, {hidden} {'does' if hidden == 1 else 'do'} too little"
+        )
         return sentences(
-            f"Of {len(self.levers)} changes, {len(self.levers) - len(self._telling)} do too little "
-            "to call; --format csv lists all. Each plays the same dice as the base.",
+            *when(hidden, f"{slight} to call; --format csv lists all."),
+            "Each change plays the same dice as the base.",
             self._survivors,
             self.method_words,
             *self.request.assumptions,

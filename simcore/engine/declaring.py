@@ -32,7 +32,8 @@ def system_of(house: HouseRules) -> System:
     nothing = System(name=name, credit=Credit(name, ""), settings=(), fields=(), headline=())
     with located(house.source):
         system, _ = amended(nothing, house)
-        if JOURNEY not in system.rules:
+        # An export has every rule of its game, and none of the counts and state that they use.
+        if JOURNEY not in system.rules or (house.system and not system.fields):
             raise InputError(
                 f"this file is house rules, not a whole game. Name {house.system}, and add "
                 f"--rules {house.source}."

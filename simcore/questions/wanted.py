@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from simcore.analysis.answers import Method
-from simcore.engine.fields import ARRIVED
+from simcore.engine.fields import ARRIVED, Computed, State
 from simcore.engine.measure import Measure, chance, quantity
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, canonical, located, pick
@@ -60,9 +60,12 @@ def unique(measures: Iterable[Measure]) -> list[Measure]:
 
 
 def measure_of(rulebook: Rulebook, text: str) -> Measure:
-    """A metric by its name, or a formula over metrics."""
+    """A metric or a piece of state by its name, or a formula over them."""
     if text.strip().isidentifier():
-        text = pick("metric", text, rulebook.metrics)
+        state = [
+            n for n, f in rulebook.fields.items() if f.help and isinstance(f, State | Computed)
+        ]
+        text = pick("metric", text, dict.fromkeys([*rulebook.metrics, *state]))
     with located("metric"):
         return quantity(rulebook, text)
 

@@ -74,3 +74,26 @@ def test_a_typical_journey_is_typical_in_every_headline_metric(seed):
 def test_the_worst_journey_says_at_once_if_it_never_arrived():
     story = simcore.tell("hexcrawl", terrible=True, slots=3, worst="days", n=200)
     assert "never arrived" in story.body()[0].text
+
+
+def test_state_can_be_asked_for_by_its_name_alone():
+    game = house('state.food = 6\ntallies = ["days"]\nrules.journey = "food -= 1d4"')
+    assert simcore.run(game, metric="food", exact=True).columns()["mean"][0] == pytest.approx(3.5)
+    with pytest.raises(simcore.InputError, match="Did you mean 'food'"):
+        simcore.run(game, metric="fod")
+
+
+def test_an_export_run_as_a_game_is_told_from_one(tmp_path):
+    simcore.export("lantern", out=tmp_path / "mine.toml")
+    with pytest.raises(simcore.InputError, match=r"not a whole game\. Name lantern"):
+        simcore.run(str(tmp_path / "mine.toml"))
+
+
+def test_a_game_with_no_table_has_no_odds(tmp_path):
+    (tmp_path / "bare.toml").write_text('rules.journey = "return"')
+    with pytest.raises(simcore.InputError, match="there is no table"):
+        simcore.odds(str(tmp_path / "bare.toml"))
+
+
+def test_sensitivity_counts_slight_changes_only_if_there_are_some():
+    assert "too little" not in simcore.sensitivity(WEATHER, n=2_000).small_print()
