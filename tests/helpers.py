@@ -22,6 +22,20 @@ from simcore.systems import load_system
 from simcore.tables.house import house_rules_from_text
 
 ROOT = Path(__file__).parent.parent
+WORD_LADDER = """
+name = "climb"
+tallies = ["falls"]
+[settings.ground]
+default = "soft"
+staged = true
+options = { soft = { risk = 0 }, rough = { risk = 3 }, cliff = { risk = 6 } }
+[rules]
+journey = "if 1d6 <= ground.risk: falls += 1"
+[advice]
+candidates.ground = ["soft", "rough", "cliff"]
+costs = { tumbles = "falls" }
+rungs = { easy = [0.2], hard = [inf] }
+"""
 
 
 class ScriptedDice:

@@ -43,11 +43,23 @@ class Ladder:
     """Advice when no goal is given: a setting's values, labelled by how hard they are."""
 
     setting: str
-    values: Sequence[int]
+    values: Sequence[float | str]
     #: What is judged: for each heading, a formula over one journey.
     figures: Mapping[str, str]
     #: For each label, easiest first, the highest mean of each figure that still earns it.
     rungs: Mapping[str, Sequence[float]]
+
+    def values_with(self, own: object) -> list[object]:
+        """Its values, and the user's own if any. Numbers rise, and words keep their order."""
+        values = list(dict.fromkeys([*self.values, *([] if own is None else [own])]))
+        numbers = [value for value in values if isinstance(value, int | float)]
+        return [*sorted(numbers)] if len(numbers) == len(values) else values
+
+    def steps_for(self, own: object) -> list[int]:
+        """Its values, if they and those of a trip in stages are whole, so that all can shift."""
+        is_staged = isinstance(own, tuple) and all(isinstance(stage, int) for stage in own)
+        whole = [value for value in self.values if isinstance(value, int)]
+        return whole if is_staged and len(whole) == len(self.values) else []
 
 
 @dataclass(frozen=True, kw_only=True)

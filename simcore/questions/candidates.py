@@ -40,7 +40,7 @@ def with_candidates(asked: Request, has_goal: bool) -> Request:
         own = sweep.fixed.get(advice.setting)
         if own is not None and has_goal:
             return asked
-        values = map(written, _rungs_round(own, advice.values))
+        values = map(written, _rungs_round(own, advice))
         allowed = [value for value in values if _is_allowed(asked, advice.setting, value)]
         candidates: dict[str, object] = {advice.setting: allowed}
     else:
@@ -49,10 +49,10 @@ def with_candidates(asked: Request, has_goal: bool) -> Request:
     return replace(asked, sweep=sweep_of(asked.rulebook, held | candidates))
 
 
-def _rungs_round(own: int | tuple[int, ...] | None, values: Sequence[int]) -> Sequence[object]:
-    """The ladder's values and the user's own. A trip in stages moves up and down as a whole."""
-    if not isinstance(own, tuple):
-        return sorted({*values} if own is None else {*values, own})
+def _rungs_round(own: object, ladder: Ladder) -> Sequence[object]:
+    """A trip in stages moves up and down as a whole."""
+    if not (isinstance(own, tuple) and (values := ladder.steps_for(own))):
+        return ladder.values_with(own)
     steps = {0, *range(min(values) - min(own), max(values) - max(own) + 1)}
     return [tuple(value + step for value in own) for step in sorted(steps)]
 

@@ -51,11 +51,11 @@ def _option(trip: SetTrip, answers: Answers, figures: Mapping[str, str]) -> dict
 
 def _ladder(trip: SetTrip, ladder: Ladder) -> Steps:
     name, rows = ladder.setting, []
-    now = written((trip.rulebook.usual | dict(trip.scenario.given))[name])
+    own = (trip.rulebook.usual | dict(trip.scenario.given))[name]
     measures = [trip.in_time, *declared_figures(trip.rulebook, ladder.figures)]
-    for done, (value, scenario) in enumerate(_rungs(trip, ladder, now).items(), start=1):
+    for done, (value, scenario) in enumerate(_rungs(trip, ladder, own).items(), start=1):
         answers = played([scenario], measures, JOURNEYS)
-        row = {"value": value, "is_now": value == now, "feels": rungs(answers, ladder)[0]}
+        row = {"value": value, "is_now": value == written(own), "feels": rungs(answers, ladder)[0]}
         rows.append(row | _option(trip, answers, ladder.figures))
         yield done / (len(ladder.values) + 2)
     label = label_of(trip.rulebook.settings[name])
@@ -65,13 +65,14 @@ def _ladder(trip: SetTrip, ladder: Ladder) -> Steps:
     )
 
 
-def _rungs(trip: SetTrip, ladder: Ladder, now: str) -> dict[str, Scenario]:
+def _rungs(trip: SetTrip, ladder: Ladder, own: object) -> dict[str, Scenario]:
     """A trip in stages moves up and down the ladder as one."""
-    stages = [int(value) for value in now.split("/")]
-    firsts = sorted({*(value + stages[0] - min(stages) for value in ladder.values), stages[0]})
+    values = ladder.values_with(own)
+    if isinstance(own, tuple) and (lowest := ladder.steps_for(own)):
+        steps = sorted({0, *(value - min(own) for value in lowest)})
+        values = [tuple(stage + step for stage in own) for step in steps]
     scenarios = {}
-    for first in firsts:
-        value = "/".join(str(stage - stages[0] + first) for stage in stages)
+    for value in map(written, values):
         try:
             scenarios[value] = trip.scenario.changed(**{ladder.setting: value})
         except InputError:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import simcore
-from tests.helpers import csv_rows
+from tests.helpers import WORD_LADDER, csv_rows
 
 IN_A_WEEK = {"skill": 13, "require": "chance(days <= 7) >= 0.8", "maximize": "peril"}
 
@@ -102,3 +102,10 @@ def test_a_game_in_text_gets_advice_on_its_own_choice():
     advice = simcore.advise("lantern", dim="no,yes", maximize="turns", exact=True)
     assert advice.verdict().startswith("Choose dim=true")
     assert "raises stumbles" in advice.verdict()
+
+
+def test_a_ladder_of_words_keeps_their_order_and_takes_a_trip_in_stages(write):
+    write("climb.toml", WORD_LADDER)
+    ladder = simcore.advise("climb.toml", ground="soft/cliff", exact=True).summary()
+    assert list(ladder.ground) == ["soft", "rough", "cliff", "soft/cliff"]
+    assert list(ladder.tumbles) == pytest.approx([0, 0.5, 1, 1])

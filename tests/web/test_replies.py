@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import tomllib
 
 import pytest
@@ -12,6 +13,7 @@ from simcore.web import rule_file
 from simcore.web.replies import reply
 from simcore.web.rule_file import CELLS, Sheet
 from simcore.web.shelf import shelf_of
+from tests.helpers import WORD_LADDER
 
 
 @pytest.fixture(scope="module")
@@ -108,3 +110,17 @@ def test_no_message_speaks_of_the_command_lines_options(shelf):
     headless = asked(shelf, "form", {"system": "lantern", "text": "tallies = ['a']"})
     for said in (unsure, headless):
         assert "--" not in said["problems"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("work", "rungs"),
+    [
+        ({"system": "climb", "game": WORD_LADDER}, ["soft", "rough", "cliff"]),
+        ({"settings": {"peril": "3/2"}}, [f"{n + 1}/{n}" for n in range(1, 9)]),
+    ],
+)
+def test_a_ladder_can_be_of_words_or_of_stages(shelf, work, rungs):
+    said = {"more": {}}
+    while "more" in said:
+        said = asked(shelf, "advice", work, **said["more"])
+    assert re.findall(r'id="rung-([^"]+)"', said["html"]["advice"]) == rungs
