@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from simcore.engine.columns import OPERATIONS, UNARY, Column, FaultError
+from simcore.engine.columns import Column
 from simcore.engine.fields import Field
+from simcore.engine.operations import OPERATIONS, UNARY, FaultError
 from simcore.engine.procedure import Phase
 from simcore.language.text import NOWHERE, Span
 from simcore.language.tree import COMPARISONS

@@ -10,13 +10,14 @@ from simcore.engine.best.alike import Alike
 from simcore.engine.best.goal import Counting, Goal
 from simcore.engine.best.graph import Fork, Graph, Moves, NoBestError, Return, States
 from simcore.engine.code import Names
-from simcore.engine.columns import Value, array_of, multiply, truth_of
+from simcore.engine.columns import Value, array_of, truth_of
 from simcore.engine.exact.budget import Budget, TooBigError
 from simcore.engine.exact.distinct import Codes, distinct, hashed, summed
 from simcore.engine.exact.paths import Paths, Solving
 from simcore.engine.exact.replay import replayed
 from simcore.engine.exact.weighted import Floats, Weighted
 from simcore.engine.fields import FATE
+from simcore.engine.operations import multiply
 from simcore.engine.playing.frame import MAX_DEPTH, Play, Roll, Rounds, Routine
 from simcore.engine.rulebook import Rulebook
 from simcore.language.text import Span

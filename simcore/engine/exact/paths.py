@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 
 from simcore.engine.code import Names
-from simcore.engine.columns import OPERATIONS, Column, Value, array_of, mask_of, multiply, taken
+from simcore.engine.columns import Column, Value, array_of, mask_of, taken
 from simcore.engine.exact.axes import Axes
 from simcore.engine.exact.budget import MOST_STATES, Budget, TooBigError
 from simcore.engine.exact.distinct import distinct, hashed, summed
 from simcore.engine.exact.joints import Joint, Moves, likely, pushed, stacked, trimmed
 from simcore.engine.exact.outcomes import Outcomes, order_of
 from simcore.engine.exact.weighted import Floats, Weighted
+from simcore.engine.operations import OPERATIONS, multiply
 from simcore.engine.playing.frame import (
     MAX_DEPTH,
     MAX_STEPS,

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.engine.code import LOCAL, NOTHING, Names
-from simcore.engine.columns import Column, FaultError, Value, mask_of, placed, taken
+from simcore.engine.columns import Column, Value, mask_of, placed, taken
 from simcore.engine.exact.budget import Budget
 from simcore.engine.exact.distinct import runs
+from simcore.engine.operations import FaultError
 from simcore.engine.playing.dice import sizes_rolled
 from simcore.engine.playing.frame import Frame, Play, Roll, Way
 from simcore.engine.rulebook import Rulebook

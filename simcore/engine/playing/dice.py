@@ -8,9 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from simcore.engine.columns import Column, Value, array_of, select, truth_of
+from simcore.engine.columns import Column, Value, array_of, truth_of
 from simcore.engine.luck import luck_at
 from simcore.engine.odds import Guide, Luck, Odds, guide_to, one_die
+from simcore.engine.operations import select
 from simcore.engine.playing.frame import Roll
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError

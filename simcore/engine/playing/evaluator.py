@@ -7,21 +7,9 @@ import numpy as np
 
 from simcore.engine import code
 from simcore.engine.code import Term
-from simcore.engine.columns import (
-    OPERATIONS,
-    UNARY,
-    Column,
-    FaultError,
-    Value,
-    add,
-    array_or_number,
-    select,
-    total,
-    truth,
-    truth_of,
-    value_of,
-)
+from simcore.engine.columns import Column, Value, array_or_number, truth_of, value_of
 from simcore.engine.lookups import Listed
+from simcore.engine.operations import OPERATIONS, UNARY, FaultError, add, select, total, truth
 from simcore.engine.playing.frame import Evaluate, Numbers
 from simcore.errors import InputError
 from simcore.pools import MAX_SPAN

@@ -11,8 +11,9 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from simcore.engine.code import Names, RowSums
-from simcore.engine.columns import OPERATIONS, Column, FaultError, Value, add, mask_of
+from simcore.engine.columns import Column, Value, mask_of
 from simcore.engine.odds import Odds
+from simcore.engine.operations import OPERATIONS, FaultError, add
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
 from simcore.language.text import Span

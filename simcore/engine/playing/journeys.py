@@ -19,12 +19,12 @@ from simcore.engine.columns import (
     mask_of,
     placed,
     places_of,
-    select,
     taken,
     truth_of,
 )
 from simcore.engine.luck import round_site, within
 from simcore.engine.odds import Luck
+from simcore.engine.operations import select
 from simcore.engine.playing.dice import DiceSource
 from simcore.engine.playing.frame import (
     MAX_DEPTH,

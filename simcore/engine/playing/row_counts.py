@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from simcore.engine.code import RowSums
-from simcore.engine.columns import Value, add, multiply, value_of
+from simcore.engine.columns import Value, value_of
+from simcore.engine.operations import add, multiply
 from simcore.whole import Array, Index, Wholes, fitting
 
 

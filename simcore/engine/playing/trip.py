@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from simcore.engine.code import CELL, STEPS, Names, every_statement, targets_of
-from simcore.engine.columns import OPERATIONS, Column, Value, negation
+from simcore.engine.columns import Column, Value
 from simcore.engine.compiling.program import Asked, Program, Stage, compiled
 from simcore.engine.fields import FATE
+from simcore.engine.operations import OPERATIONS, negation
 from simcore.engine.playing.evaluator import evaluator
 from simcore.engine.playing.frame import Evaluate, Frame, Numbers, Play, Way
 from simcore.engine.playing.walker import Walker

@@ -7,9 +7,10 @@ from itertools import groupby
 
 from simcore.engine import code
 from simcore.engine.code import CELL, LOCAL, Block, Names, Procedure, Statement, TableDice
-from simcore.engine.columns import Column, select, truth, truth_of
+from simcore.engine.columns import Column, truth_of
 from simcore.engine.luck import within
 from simcore.engine.odds import Odds, dice_odds, pool_odds
+from simcore.engine.operations import select, truth
 from simcore.engine.playing.evaluator import evaluator
 from simcore.engine.playing.frame import Evaluate, Frame, Play, Rounds, Routine, Way
 from simcore.engine.playing.sizing import Sizes
