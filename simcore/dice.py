@@ -7,13 +7,12 @@ from itertools import product
 from math import lcm, prod
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simcore.errors import InputError, quoted
 from simcore.language.formulas import parse_formula
 from simcore.language.tree import Call, Count, Literal, Node, Operation, Throw, walk
 from simcore.pools import MAX_SPAN, Pool, Ways, combined
-from simcore.whole import LIMIT
+from simcore.whole import LIMIT, Floats
 
 MAX_CONSTANT = 1_000_000
 _MAX_LENGTH = 100
@@ -37,7 +36,7 @@ class Dice:
         return sum(self.ways)
 
     @cached_property
-    def chances(self) -> NDArray[np.float64]:
+    def chances(self) -> Floats:
         """The chance of each of `totals`."""
         return np.array([ways / self.all_ways for ways in self.ways])
 

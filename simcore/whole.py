@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Wholes: TypeAlias = NDArray[np.signedinteger]
+Floats: TypeAlias = NDArray[np.float64]
 #: Whole numbers or decimals.
 Array: TypeAlias = NDArray[np.signedinteger | np.float64]
 Index: TypeAlias = NDArray[np.intp]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simcore.engine.code import Term, Var
 from simcore.engine.columns import array_of, value_of
@@ -17,8 +16,7 @@ from simcore.engine.rulebook import Rulebook
 from simcore.engine.watch import Watch
 from simcore.errors import unknown
 from simcore.language.tree import Call, Dotted, Figure, Name, Node
-
-Floats = NDArray[np.float64]
+from simcore.whole import Floats
 
 
 class _GoalCompiler(Compiler):

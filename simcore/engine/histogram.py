@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from simcore.errors import InputError
-from simcore.whole import Array, Index, Mask, ends
+from simcore.whole import Array, Floats, Index, Mask, ends
 
 MAX_VALUES = 5_000_000
 _FEW_VALUES = 14
@@ -18,7 +18,7 @@ class Histogram:
     """Entries in order of scenario, then value. A weight is a count or a probability."""
 
     scenario: Index
-    value: NDArray[np.float64]
+    value: Floats
     weight: Array
 
     def of(self, scenario: int) -> "Histogram":

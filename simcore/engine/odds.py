@@ -11,7 +11,7 @@ from simcore.dice import Dice
 from simcore.engine.columns import Column, Value
 from simcore.engine.lookups import FEW_STEPS, climbed, translated
 from simcore.pools import Pool
-from simcore.whole import Array, fitting, reach
+from simcore.whole import Array, Floats, fitting, reach
 
 Luck = NDArray[np.uint32]
 
@@ -36,7 +36,7 @@ class Odds:
         self.low, self.high = int(numbers.min()), int(numbers.max())
 
     @cached_property
-    def chances(self) -> NDArray[np.float64]:
+    def chances(self) -> Floats:
         return np.array([ways / self.all_ways for ways in self.ways])
 
     @cached_property

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.dice import Dice
+from simcore.whole import Floats
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Table:
         """The row that each total lands on. A total past either end takes the end row."""
         return np.searchsorted(self.cuts, totals, side="right")
 
-    def chances(self, modifier: int = 0) -> NDArray[np.float64]:
+    def chances(self, modifier: int = 0) -> Floats:
         """The exact chance of each row."""
         assert self.dice is not None
         ways = [0] * len(self.rows)

@@ -15,13 +15,13 @@ from simcore.engine.exact.budget import Budget, TooBigError
 from simcore.engine.exact.distinct import Codes, distinct, hashed, summed
 from simcore.engine.exact.paths import Paths, Solving
 from simcore.engine.exact.replay import replayed
-from simcore.engine.exact.weighted import Floats, Weighted
+from simcore.engine.exact.weighted import Weighted
 from simcore.engine.fields import FATE
 from simcore.engine.operations import multiply
 from simcore.engine.playing.frame import MAX_DEPTH, Play, Roll, Rounds, Routine
 from simcore.engine.rulebook import Rulebook
 from simcore.language.text import Span
-from simcore.whole import Index, Mask
+from simcore.whole import Floats, Index, Mask
 
 _REWARD = "_reward"
 #: Each decision takes this much off a path's reach, so that even one with no dice in it fades.

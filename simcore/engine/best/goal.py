@@ -9,11 +9,11 @@ from simcore.engine.code import Term, Var, Varying
 from simcore.engine.compiling.guards import played_by
 from simcore.engine.compiling.program import Program, Stage
 from simcore.engine.exact.axes import Axes
-from simcore.engine.exact.weighted import Floats
 from simcore.engine.fields import FATE
 from simcore.engine.measure import Measure
 from simcore.engine.playing.frame import Numbers
 from simcore.engine.playing.trip import Trip
+from simcore.whole import Floats
 
 
 @dataclass(frozen=True)

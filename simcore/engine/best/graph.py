@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from simcore.engine.columns import Value
 from simcore.engine.exact.budget import TooBigError
-from simcore.engine.exact.weighted import Floats
-from simcore.whole import Index, Mask
+from simcore.whole import Floats, Index, Mask
 
 States = NDArray[np.int32]
 

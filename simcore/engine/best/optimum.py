@@ -19,8 +19,7 @@ from simcore.engine.best.graph import Graph, NoBestError
 from simcore.engine.best.sweeps import TIE, Improving, Sweeps
 from simcore.engine.columns import array_of
 from simcore.engine.exact.budget import Budget
-from simcore.engine.exact.weighted import Floats
-from simcore.whole import Mask
+from simcore.whole import Floats, Mask
 
 #: Chances of arriving that differ by less than this count as equal.
 _AS_SAFE = 1e-8

@@ -13,12 +13,11 @@ from simcore.engine.code import LOCAL, Term
 from simcore.engine.columns import Value, array_of, taken
 from simcore.engine.compiling.program import Program
 from simcore.engine.exact.distinct import runs
-from simcore.engine.exact.weighted import Floats
 from simcore.engine.playing.evaluator import evaluator
 from simcore.engine.playing.frame import Numbers
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
-from simcore.whole import Index, Mask
+from simcore.whole import Floats, Index, Mask
 
 STAGE = "_stage"
 

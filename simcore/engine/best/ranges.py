@@ -11,9 +11,9 @@ from simcore.engine.best.alike import statements_of
 from simcore.engine.code import Term, Var, Varying
 from simcore.engine.columns import array_of
 from simcore.engine.compiling.program import Stage
-from simcore.engine.exact.weighted import Floats
 from simcore.engine.fields import FATE
 from simcore.engine.playing.frame import Numbers
+from simcore.whole import Floats
 
 Range = tuple[NDArray[np.floating] | float, NDArray[np.floating] | float]
 #: Decimals this near may count as equal.

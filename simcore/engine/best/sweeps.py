@@ -13,8 +13,7 @@ from simcore.engine.best.graph import Fork, Graph, Moves, Return
 from simcore.engine.columns import array_of
 from simcore.engine.exact.budget import Budget
 from simcore.engine.exact.distinct import summed
-from simcore.engine.exact.weighted import Floats
-from simcore.whole import Index, Mask
+from simcore.whole import Floats, Index, Mask
 
 #: Answers that differ by less than this share of the stakes are as good as each other.
 TIE = 1e-10

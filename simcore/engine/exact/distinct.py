@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from simcore.engine.columns import Column, Value
 from simcore.engine.luck import site_of
-from simcore.whole import Array, Index
+from simcore.whole import Array, Floats, Index
 
 Codes = NDArray[np.uint64]
 
@@ -63,7 +63,7 @@ def distinct_rows(matrix: Array) -> tuple[Index, Index]:
     return distinct(hashed(((str(n), column) for n, column in enumerate(matrix.T)), len(matrix)))
 
 
-def summed(places: Index, weights: NDArray[np.float64], size: int = 0) -> NDArray[np.float64]:
+def summed(places: Index, weights: Floats, size: int = 0) -> Floats:
     """The total weight at each place."""
     return np.asarray(np.bincount(places, weights, size), np.float64)
 

@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simcore.engine.exact.axes import Axis
 from simcore.engine.exact.budget import Budget
 from simcore.engine.exact.distinct import distinct_rows, summed
 from simcore.engine.playing.frame import too_big
-from simcore.whole import LIMIT, Array, Index, ends, reach
-
-Floats = NDArray[np.float64]
-Steps = Array
+from simcore.whole import LIMIT, Array, Floats, Index, Mask, ends, reach
 
 _FEW_STEPS = 40
 
@@ -22,7 +18,7 @@ _FEW_STEPS = 40
 class Joint:
     """`chance[state, i]` is that of the state with the axis at `values[i]`, which are in order."""
 
-    values: Steps
+    values: Array
     chance: Floats
 
 
@@ -36,7 +32,7 @@ class Moves:
     states: int
 
 
-def pushed(axis: Axis, joint: Joint, moves: Moves, adds: Steps | None, budget: Budget) -> Joint:
+def pushed(axis: Axis, joint: Joint, moves: Moves, adds: Array | None, budget: Budget) -> Joint:
     """`adds` has a row for each path, of what it adds to the axis or raises it to."""
     from scipy.sparse import csc_array  # the page finds the best play without SciPy
 
@@ -90,7 +86,7 @@ def pushed(axis: Axis, joint: Joint, moves: Moves, adds: Steps | None, budget: B
     return Joint(values, chance)
 
 
-def _ranked(rows: Steps, tightly: bool = False) -> tuple[Steps, Index]:
+def _ranked(rows: Array, tightly: bool = False) -> tuple[Array, Index]:
     """A short list in order that holds all the rows, and each one's place in it."""
     if rows.shape[1] == 1:
         low, high = ends(rows)
@@ -114,7 +110,7 @@ def trimmed(joint: Joint, most: float) -> Joint:
     return Joint(joint.values[kept], joint.chance.take(kept, axis=1))
 
 
-def likely(chances: Floats, most: float) -> NDArray[np.bool_]:
+def likely(chances: Floats, most: float) -> Mask:
     small = np.sort(chances[chances < most])
     dropped = small.cumsum().searchsorted(most)
     return np.asarray(chances >= (small[dropped] if dropped < len(small) else most))

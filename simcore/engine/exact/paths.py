@@ -13,7 +13,7 @@ from simcore.engine.exact.budget import MOST_STATES, Budget, TooBigError
 from simcore.engine.exact.distinct import distinct, hashed, summed
 from simcore.engine.exact.joints import Joint, Moves, likely, pushed, stacked, trimmed
 from simcore.engine.exact.outcomes import Outcomes, order_of
-from simcore.engine.exact.weighted import Floats, Weighted
+from simcore.engine.exact.weighted import Weighted
 from simcore.engine.operations import OPERATIONS, multiply
 from simcore.engine.playing.frame import (
     MAX_DEPTH,
@@ -28,7 +28,7 @@ from simcore.engine.playing.frame import (
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
 from simcore.language.text import Span
-from simcore.whole import Index
+from simcore.whole import Floats, Index
 
 #: A path that is less likely than this is left out.
 _LEAST_PATH = 4e-16

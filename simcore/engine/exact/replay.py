@@ -15,11 +15,10 @@ from simcore.engine.columns import Value, taken, value_of
 from simcore.engine.exact.budget import Budget
 from simcore.engine.exact.distinct import runs
 from simcore.engine.exact.paths import Paths
-from simcore.engine.exact.weighted import Floats
 from simcore.engine.playing.dice import Rollers, sizes_rolled
 from simcore.engine.playing.frame import Play, Roll
 from simcore.engine.playing.journeys import Batch, Journeys
-from simcore.whole import Index
+from simcore.whole import Floats, Index
 
 _LEAST_PATH = 1e-15
 _WORK_PER_PATH, _WORK_PER_PASS = 500, 3e6

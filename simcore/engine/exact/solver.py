@@ -15,7 +15,6 @@ from simcore.engine.exact.distinct import distinct, hashed, runs, summed
 from simcore.engine.exact.joints import Joint
 from simcore.engine.exact.paths import Paths, Solving
 from simcore.engine.exact.replay import replayed
-from simcore.engine.exact.weighted import Floats
 from simcore.engine.fields import FATE
 from simcore.engine.histogram import Histogram, Spread, merged_spreads
 from simcore.engine.measure import FATES, Measure
@@ -27,6 +26,7 @@ from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watch
 from simcore.errors import InputError
 from simcore.language.text import Span
+from simcore.whole import Floats
 
 #: Measures share the work on states, and scenarios that on rules, but each takes memory.
 _MEASURES_AT_ONCE, _CELLS_AT_ONCE = 8, 8

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simcore.engine.code import LOCAL, NOTHING, Names
 from simcore.engine.columns import Column, Value, mask_of, placed, taken
@@ -14,9 +13,7 @@ from simcore.engine.operations import FaultError
 from simcore.engine.playing.dice import sizes_rolled
 from simcore.engine.playing.frame import Frame, Play, Roll, Way
 from simcore.engine.rulebook import Rulebook
-from simcore.whole import Index
-
-Floats = NDArray[np.float64]
+from simcore.whole import Floats, Index
 
 
 class Weighted(Frame):
