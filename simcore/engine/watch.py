@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from simcore.engine.procedure import Phase
 from simcore.whole import Array, Index, Mask
 
+#: Ends the name of the fact that tells which row a result is.
+ROW = ".row"
+
 
 @dataclass(frozen=True)
 class Watch:

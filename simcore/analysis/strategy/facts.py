@@ -15,13 +15,11 @@ from simcore.engine.playing.trip import trip_for
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario
 from simcore.engine.settings import Condition
-from simcore.engine.watch import Watch
+from simcore.engine.watch import ROW, Watch
 from simcore.errors import canonical
 from simcore.language.formulas import MAX_LENGTH
 from simcore.language.tree import COMPARISONS, Literal, Name, Node, Operation, walk
 
-#: The ending of the fact that tells which row a result is.
-ROW = ".row"
 _MOST_FACTS = 40
 
 
@@ -143,8 +141,7 @@ def is_own(rulebook: Rulebook, choice: str, fact: str) -> bool:
 
 def _decisions(scenario: Scenario, measure: Measure, watch: Watch) -> Iterator[code.Decide]:
     for stage in trip_for([scenario], [measure.asked, FATES.asked], watch).program.stages:
-        for block in (stage.body, *(procedure.body for procedure in stage.procedures)):
-            yield from (s for s in code.every_statement(block) if isinstance(s, code.Decide))
+        yield from (s for s in stage.statements() if isinstance(s, code.Decide))
 
 
 def _compared(tree: Node) -> Iterator[tuple[Node, float]]:

@@ -1,6 +1,6 @@
 """Results that no rule can tell apart, which are drawn as one to keep the states few."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
@@ -17,19 +17,12 @@ from simcore.engine.odds import Odds, dice_odds
 from simcore.engine.playing.evaluator import evaluator
 from simcore.engine.playing.frame import Numbers, Roll
 from simcore.engine.rulebook import Rulebook
+from simcore.engine.watch import ROW
 from simcore.language.tree import COMPARISONS
 from simcore.whole import Index
 
-#: Ends the name of a fact that is a result.
-ROW = ".row"
 #: The weight of a row that only a modifier can reach.
 _BARELY = 1e-3
-
-
-def statements_of(stage: Stage) -> Iterator[Statement]:
-    """All but those that set up the state."""
-    for block in (stage.body, *(procedure.body for procedure in stage.procedures)):
-        yield from code.every_statement(block)
 
 
 @dataclass(frozen=True)
@@ -54,7 +47,7 @@ class Alike:
         #: The names that are set in some other way than by drawing a result.
         self._others: set[str] = set()
         for stage in stages:
-            for statement in (*code.every_statement(stage.start), *statements_of(stage)):
+            for statement in stage.statements(with_start=True):
                 self._statement(statement)
             for term in stage.terms.values():
                 self._read(term)

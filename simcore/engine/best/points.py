@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from simcore.engine import code
-from simcore.engine.best.alike import ROW, Alike, statements_of
+from simcore.engine.best.alike import Alike
 from simcore.engine.best.goal import Goal
 from simcore.engine.best.graph import Fork
 from simcore.engine.code import LOCAL, Term
@@ -16,6 +16,7 @@ from simcore.engine.exact.distinct import runs
 from simcore.engine.playing.evaluator import evaluator
 from simcore.engine.playing.frame import Numbers
 from simcore.engine.rulebook import Rulebook
+from simcore.engine.watch import ROW
 from simcore.errors import InputError
 from simcore.whole import Floats, Index, Mask
 
@@ -67,7 +68,7 @@ class Knowing:
                 text: own.facts[text] for text in facts if text in own.facts
             }
             for number, stage in enumerate(asking.stages, 1)
-            for own in statements_of(stage)
+            for own in stage.statements()
             if isinstance(own, code.Decide)
         }
 

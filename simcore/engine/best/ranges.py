@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.engine import code
-from simcore.engine.best.alike import statements_of
 from simcore.engine.code import Term, Var, Varying
 from simcore.engine.columns import array_of
 from simcore.engine.compiling.program import Stage
@@ -23,7 +22,7 @@ _NEAR = 1e-9
 def rising(stage: Stage) -> frozenset[str]:
     """The names that are only ever raised, or added to by 0 or more."""
     changes: list[tuple[str, str, Term]] = []
-    for own in (*code.every_statement(stage.start), *statements_of(stage)):
+    for own in stage.statements(with_start=True):
         match own:
             case code.Set() | code.Put():
                 how = "start" if own in stage.start else own.how

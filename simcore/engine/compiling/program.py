@@ -1,7 +1,7 @@
 """A program: the rules compiled for some scenarios, with only what some measures need."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -55,6 +55,12 @@ class Stage:
     terms: Mapping[str, Term]
     carried: Names
     procedures: Sequence[Procedure]
+
+    def statements(self, with_start: bool = False) -> Iterator[code.Statement]:
+        """All that it can play, in its rules too."""
+        bodies = [self.body, *(procedure.body for procedure in self.procedures)]
+        for block in [self.start, *bodies] if with_start else bodies:
+            yield from code.every_statement(block)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from simcore.engine.code import CELL, STEPS, Names, every_statement, targets_of
+from simcore.engine.code import CELL, STEPS, Names, targets_of
 from simcore.engine.columns import Column, Value
 from simcore.engine.compiling.program import Asked, Program, Stage, compiled
 from simcore.engine.fields import FATE
@@ -51,9 +51,8 @@ class Trip:
     @cached_property
     def width(self) -> int:
         """How many columns a batch can come to hold."""
-        stages = self.program.stages
-        blocks = [b for s in stages for b in (s.start, s.body, *(p.body for p in s.procedures))]
-        return len({name for b in blocks for s in every_statement(b) for name in targets_of(s)})
+        played = (s for stage in self.program.stages for s in stage.statements(with_start=True))
+        return len({name for statement in played for name in targets_of(statement)})
 
     def play(self, frame: Frame) -> list[Value]:
         """The answers, once every stage has been played."""
