@@ -100,7 +100,7 @@ def traced(scenario: Scenario, sampling: Sampling) -> Findings:
 
 def _played(scenario: Scenario, sampling: Sampling, with_chains: bool) -> _Tally:
     cascade, rulebook = cascade_of(scenario), scenario.rulebook
-    time = metric(rulebook, rulebook.system.headline[0], cut_off=True)
+    time = metric(rulebook, rulebook.system.length, cut_off=True)
     harmless = rulebook
     for name in cascade.chain_tables:
         rows = tuple(replace(row, effect="") for row in rulebook.tables[name].rows)

@@ -37,7 +37,7 @@ class Cascades(Study):
         self.findings = traced(request.scenario, method.sampling)
         self.setbacks = spaced(self.cascade.setback)
         self.step = request.rulebook.step
-        self.length = spaced(request.rulebook.system.headline[0])
+        self.length = spaced(request.rulebook.system.length)
         self._tables = listed(list(map(spaced, self.cascade.chain_tables)))
         self.counts = (self.findings.contagion.trials >= ENOUGH).nonzero()[0].tolist()
         with suppress(InputError):  # a setting may matter only on the map

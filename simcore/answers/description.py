@@ -10,11 +10,10 @@ from simcore.views.words import is_journey
 
 class Description(Study):
     def sections(self) -> dict[str, Listing]:
-        rulebook, given = self.request.rulebook, self.request.scenario.given
+        rulebook, chosen = self.request.rulebook, self.request.scenario.chosen
         groups: dict[str, list[list[str]]] = {}
         for name, setting in rulebook.settings.items():
-            value = given.get(name, rulebook.usual[name])
-            row = [name, written(value), f"{setting.help} ({setting.allowed})"]
+            row = [name, written(chosen[name]), f"{setting.help} ({setting.allowed})"]
             groups.setdefault(f"Settings: {setting.group}", []).append(row)
         state = [
             [f.name, "yes" if isinstance(f, State) and not f.fixed else "no", f.help]

@@ -30,7 +30,7 @@ def swept_columns(request: Request, scenarios: Sequence[Scenario], repeats: int 
 
 class Figures(Study):
     def __init__(self, request: Request, wanted: Wanted) -> None:
-        self.wanted, self.length = wanted, request.rulebook.system.headline[0]
+        self.wanted, self.length = wanted, request.rulebook.system.length
         extra = [measure_of(request.rulebook, ARRIVED)]
         self.answers = answer(request.sweep.scenarios, [*wanted.first, *extra], wanted.method)
         self._played = dict.fromkeys(self.answers.measures, self.answers)

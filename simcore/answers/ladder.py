@@ -25,7 +25,7 @@ class Rungs(Candidates):
         super().__init__(request.by(method))
         system = request.rulebook.system
         assert isinstance(system.advice, Ladder)
-        self._ladder, self._length = system.advice, system.headline[0]
+        self._ladder, self._length = system.advice, system.length
         measures = declared_figures(request.rulebook, self._ladder.figures)
         measures.append(measure_of(request.rulebook, self._length))
         self.answers = answer(self.scenarios, measures, method)

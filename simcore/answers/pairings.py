@@ -57,7 +57,7 @@ class Pairings(Study):
 
     def _changes(self, variant: Scenario) -> dict[str, object]:
         """The settings in which a variant differs from the first base."""
-        old, new = ({**s.rulebook.usual, **s.given} for s in (self._bases[0], variant))
+        old, new = self._bases[0].chosen, variant.chosen
         return {name: value for name, value in new.items() if value != old.get(name, value)}
 
     def _label(self, name: str) -> str:

@@ -120,7 +120,7 @@ def _cheat_sheet(request: Request, wanted: Wanted) -> list[Part]:
 
 def _journeys(request: Request, method: Method) -> list[Part]:
     rulebook, parts = request.rulebook, []
-    length, one = rulebook.system.headline[0], noun(rulebook)
+    length, one = rulebook.system.length, noun(rulebook)
     worst = (
         "The worst journey" if is_timed(rulebook) else f"The {one} with the most {spaced(length)}"
     )

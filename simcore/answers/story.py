@@ -29,7 +29,7 @@ class Story(Study):
 
     def outcome(self) -> Words:
         system = self.request.rulebook.system
-        length, fate = system.headline[0], self._log.fate
+        length, fate = system.length, self._log.fate
         if fate:
             ending = f"The party never arrived: they {system.fates[fate]}."
         else:

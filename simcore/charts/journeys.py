@@ -34,7 +34,7 @@ def _caption(answers: Answers, name: str) -> str:
 
 
 def _is_time(rulebook: Rulebook, name: str) -> bool:
-    return is_timed(rulebook) and name == rulebook.system.headline[0]
+    return is_timed(rulebook) and name == rulebook.system.length
 
 
 def _limits(

@@ -29,7 +29,7 @@ def strategy(given: "Given") -> "Strategy":
     check_choices(asked.rulebook)
     goals = {option.name: given[option] for option in (MAXIMIZE, MINIMIZE) if given[option]}
     if len(goals) != 1:
-        own = asked.rulebook.system.headline[0]
+        own = asked.rulebook.system.length
         raise InputError(
             f'give one goal, such as --minimize "mean({own})" or --maximize "chance({own} <= 7)".'
         )

@@ -23,7 +23,7 @@ def idle_settings(scenario: Scenario) -> set[str]:
     for values in scenario.stages:
         blurred = tuple((name, v if name == PARTY else _blurred(v)) for name, v in values.items())
         read |= _read(book, blurred, carried)
-    own = book.usual | dict(scenario.given)
+    own = scenario.chosen
     for setting in [*book.system.settings] * 2:
         if setting.name in read and own[setting.name] is None:
             read.add(setting.stand_in)

@@ -39,6 +39,11 @@ class Scenario:
     stages: Sequence[Values]
     muted: tuple[str, int] | None = None
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """Every setting as it would be typed: before stand-ins, travellers and routes."""
+        return self.rulebook.usual | dict(self.given)
+
     def remarks(self, remarks: Iterable[Remark]) -> list[str]:
         """The words of those that hold, in any stage."""
         book = self.rulebook

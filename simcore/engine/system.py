@@ -95,3 +95,8 @@ class System:
     is_tested: bool = False
     #: Once house rules have changed it, the system as its author ships it.
     original: "System | None" = None
+
+    @property
+    def length(self) -> str:
+        """The metric that measures the journey's length."""
+        return self.headline[0]

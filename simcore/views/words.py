@@ -18,7 +18,7 @@ def is_journey(rulebook: Rulebook) -> bool:
 
 def is_timed(rulebook: Rulebook) -> bool:
     """Whether the first headline metric is the time that it takes to arrive."""
-    return rulebook.system.headline[0] in rulebook.times
+    return rulebook.system.length in rulebook.times
 
 
 def noun(rulebook: Rulebook) -> str:
@@ -38,7 +38,7 @@ def measure_words(rulebook: Rulebook, measure: Measure) -> str:
         rate = measure.name.replace(f"/ max(1, {rulebook.step}s)", f"per {rulebook.step}")
         return f"mean {formula_words(rate)}"
     name, limit, is_within = limit_in(measure) or ("", 0, False)
-    if is_timed(rulebook) and name == rulebook.system.headline[0]:
+    if is_timed(rulebook) and name == rulebook.system.length:
         return f"chance of arriving {'within' if is_within else 'in under'} {amount(limit, name)}"
     known = {ARRIVED: "chance of arriving", f"not {ARRIVED}": "chance of never arriving"}
     return known.get(measure.name, f"chance that {formula_words(measure.name)}")

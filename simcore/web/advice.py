@@ -51,7 +51,7 @@ def _option(trip: SetTrip, answers: Answers, figures: Mapping[str, str]) -> dict
 
 def _ladder(trip: SetTrip, ladder: Ladder) -> Steps:
     name, rows = ladder.setting, []
-    own = (trip.rulebook.usual | dict(trip.scenario.given))[name]
+    own = trip.scenario.chosen[name]
     measures = [trip.in_time, *declared_figures(trip.rulebook, ladder.figures)]
     for done, (value, scenario) in enumerate(_rungs(trip, ladder, own).items(), start=1):
         answers = played([scenario], measures, JOURNEYS)
@@ -91,8 +91,7 @@ def _policies(trip: SetTrip, policies: Policies) -> Steps:
         settings = (dict(zip(names, policy, strict=True)) for policy in some)
         return played([trip.scenario.changed(**each) for each in settings], measures, n)
 
-    values = trip.rulebook.usual | dict(trip.scenario.given)
-    now = tuple(written(values[name]) for name in names)
+    now = tuple(written(trip.scenario.chosen[name]) for name in names)
     reasons: dict[tuple[str, ...], list[str]] = {now: [], every[0]: []}
     for reason, place in _winners(tried(every, _FIRST_LOOK), measures).items():
         reasons.setdefault(every[place], []).append(reason)

@@ -48,7 +48,7 @@ class Control:
 
 def usual_deadline(rulebook: Rulebook) -> str:
     """With none, the median is taken."""
-    return "7" if rulebook.system.headline[0] == "days" else ""
+    return "7" if rulebook.system.length == "days" else ""
 
 
 def label_of(setting: Setting) -> str:
@@ -136,7 +136,7 @@ def _odds(sheet: Sheet, table: Table) -> list[str]:
 
 
 def _deadline(book: Rulebook) -> Control:
-    unit, usual = spaced(book.system.headline[0]), usual_deadline(book)
+    unit, usual = spaced(book.system.length), usual_deadline(book)
     label = "Deadline" if is_timed(book) else "Target"
     return Control(DEADLINE, label, "", "number", usual, usual, unit)
 

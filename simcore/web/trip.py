@@ -31,7 +31,7 @@ _DEADLINE = Number("deadline", None, "", low=-1_000_000, high=1_000_000, whole=F
 class SetTrip:
     def __init__(self, edited: Edited) -> None:
         self.edited, self.rulebook = edited, edited.rulebook
-        self.length = self.rulebook.system.headline[0]
+        self.length = self.rulebook.system.length
         self.noun = noun(self.rulebook)
         self.is_timed = is_timed(self.rulebook)
         self.wants_least = edited.work.aim == "least" and not self.is_timed
