@@ -13,7 +13,7 @@ from tests.helpers import ROOT
 
 PACKAGE = ROOT / "simcore"
 LAYERS = [
-    {"errors", "version", "whole"},
+    {"errors", "version", "whole", "prose"},
     {"files"},
     {"outputs", "language"},
     {"pools"},

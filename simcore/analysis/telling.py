@@ -7,7 +7,7 @@ A statement comes of the roll that it makes, or whose local it reads; failing th
 from dataclasses import dataclass, field
 from typing import Any
 
-from simcore.analysis.told_lines import Line, rolled, titled, worded
+from simcore.analysis.told_lines import Line, heading, rolled, worded
 from simcore.engine.fields import Max, Sum
 from simcore.engine.measure import FATES, metric
 from simcore.engine.procedure import JOURNEY
@@ -17,6 +17,7 @@ from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Begun, Seen, Shown, Watch, Watcher
 from simcore.errors import InputError
 from simcore.pools import Pool
+from simcore.prose import titled
 
 MAX_LINES = 100_000
 #: No line further back than this is added to, or spoken for.
@@ -132,18 +133,18 @@ class Teller(Watcher):
 
     def _on_step(self, word: str) -> None:
         self._rounds += 1
-        self._parts.append((titled(f"{self._stage}{word} {self._rounds}"), []))
+        self._parts.append((heading(f"{self._stage}{word} {self._rounds}"), []))
 
     def _on_end(self, word: str) -> None:
         ending = "journey's end" if self._is_journey else "at the end"
-        self._parts.append((titled(self._stage + ending), []))
+        self._parts.append((heading(self._stage + ending), []))
 
     def _on_open(self, rule: tuple[str, bool]) -> None:
         name, gives_answer = rule
         cause = self._cause
         follows = self._doing.depends and cause and (cause is self._last or cause.is_row)
         doing = _Doing(_WHOLE_RULE, cause if follows else None, bool(follows))
-        self._speakers.append(_Speaker(titled(name) * (name != JOURNEY), [doing], gives_answer))
+        self._speakers.append(_Speaker(heading(name) * (name != JOURNEY), [doing], gives_answer))
 
     def _on_close(self, _: None) -> None:
         speaker = self._speakers.pop()
@@ -172,7 +173,7 @@ class Teller(Watcher):
 
     def _on_chose(self, choice: tuple[str, bool], answer: int) -> None:
         name, takes_values = choice
-        label, self._doing.asked = self._book.settings[name].label or titled(name), name
+        label, self._doing.asked = self._book.settings[name].label or heading(name), name
         if answer or takes_values:
             self._caused(self._line(f"{label}? {'Yes' if answer else 'No'}", is_no=not answer))
 
@@ -199,7 +200,7 @@ class Teller(Watcher):
             for part in parts
             for value in [0 if isinstance(part, str) else shown[part.key]]
         )
-        line = speaker.spoke = self._line(words[:1].upper() + words[1:])
+        line = speaker.spoke = self._line(titled(words))
         for roll in speaker.rolls:
             if roll.local in names and not roll.changes:
                 roll.spoken_as, line.drawn = line, roll.drawn
@@ -217,7 +218,7 @@ class Teller(Watcher):
             shown = faces[total - 1]
         words = ", ".join(filter(None, [shown, table.rows[row].result]))
         local = self._doing.statement.local
-        line = self._line(f"{titled(name)}: {words}", drawn=(name, row), local=local)
+        line = self._line(f"{heading(name)}: {words}", drawn=(name, row), local=local)
         self._speakers[-1].rolls.append(self._caused(line))
 
     def _on_take(self, name: str, row: int) -> None:
@@ -232,7 +233,7 @@ class Teller(Watcher):
             line.words += f". {result}"
         else:
             drawn = next((own for own in lines[-_RECENT:] if own.drawn == (name, row)), None)
-            line = self._line(f"{'Taken' if drawn else titled(name)}: {result}")
+            line = self._line(f"{'Taken' if drawn else heading(name)}: {result}")
             (drawn or line).drawn = None
         line.is_row = True
         self._speakers.append(_Speaker(result, [_Doing(_WHOLE_RULE, line, True)], row=line))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from simcore.engine.fields import Sum
 from simcore.engine.rulebook import Rulebook
 from simcore.pools import Pool
+from simcore.prose import titled
 
 _TESTS = {
     "<": "below {}", "<=": "at {} or less", ">": "above {}", ">=": "at {} or more",
@@ -33,8 +34,8 @@ class Line:
     is_no: bool = False
 
 
-def titled(label: str) -> str:
-    return label[:1].upper() + label[1:].replace("_", " ")
+def heading(label: str) -> str:
+    return titled(label[:1] + label[1:].replace("_", " "))
 
 
 def rolled(pool: Pool, count: int, sides: int, extra: int, total: int) -> str:
@@ -68,7 +69,7 @@ def _worded(rulebook: Rulebook, run: Sequence[Line]) -> str:
     line, *others = run
     text, changes = line.words, _changes(rulebook, line)
     if line.is_bare and not (changes and text):
-        text, changes = changes[:1].upper() + changes[1:], ""
+        text, changes = titled(changes), ""
     text += "".join(f", {other.words.rpartition(' ')[2]}" for other in others)
     if line.who:
         text += (
@@ -93,4 +94,4 @@ def _changes(rulebook: Rulebook, line: Line) -> str:
 
 def _reworded(word: str, rewordings: dict[str, str]) -> str:
     other = rewordings.get(word.lower())
-    return word if other is None else other[:1].upper() + other[1:] if word[0].isupper() else other
+    return word if other is None else titled(other) if word[0].isupper() else other

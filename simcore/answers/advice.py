@@ -17,12 +17,13 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import metric
 from simcore.language.tree import Figure
+from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import SURVIVORS, some_fail, survivors, with_arrival
 from simcore.views.differences import among_arrivals, effects
-from simcore.views.rounding import listed, number, percent, rounded
+from simcore.views.rounding import number, percent, rounded
 from simcore.views.words import formula_words, measure_words, settings_words
 
 _SHOWN, _CHARTED, _MOST_NAMED = 10, 12, 3

@@ -15,9 +15,10 @@ from simcore.charts.chart import Axis, Chart, LinePanel
 from simcore.charts.grids import compared
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import spelled
+from simcore.prose import listed, spaced
 from simcore.views.blocks import Block, Heading, Listing, Words, sentences, when
 from simcore.views.differences import VERBS, size, subject
-from simcore.views.rounding import listed, number, percent, rounded, spaced
+from simcore.views.rounding import number, percent, rounded
 from simcore.views.sides import Side, labels, sides_of
 from simcore.views.words import settings_words
 

@@ -20,11 +20,12 @@ from simcore.charts.journeys import on_the_way
 from simcore.engine.fields import ARRIVED
 from simcore.engine.scenario import sweep_of
 from simcore.errors import InputError
+from simcore.prose import listed, spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import wanted
 from simcore.views.blocks import Block, Heading, Listing
 from simcore.views.caveats import some_fail
-from simcore.views.rounding import interval, listed, number, percent, rounded, spaced
+from simcore.views.rounding import interval, number, percent, rounded
 from simcore.views.words import noun
 
 _MAP_N = 1_000

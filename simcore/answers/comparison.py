@@ -5,9 +5,10 @@ from simcore.analysis.summary import Estimates
 from simcore.answers.pairings import Pairings
 from simcore.charts.chart import Axis, BarPanel, Chart
 from simcore.engine.measure import Measure
+from simcore.prose import spaced
 from simcore.views.blocks import Block, Heading, Listing, Words, sentences, when
 from simcore.views.differences import both_sides, effects, subject, verdict_on
-from simcore.views.rounding import interval, rounded, spaced
+from simcore.views.rounding import interval, rounded
 
 _CHARTED = 30
 

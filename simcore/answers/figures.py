@@ -14,11 +14,12 @@ from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import Scenario
 from simcore.engine.settings import plain
+from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.views.blocks import sentences
 from simcore.views.caveats import SURVIVORS, some_fail
-from simcore.views.rounding import listed, percent
+from simcore.views.rounding import percent
 
 
 def swept_columns(request: Request, scenarios: Sequence[Scenario], repeats: int = 1) -> Columns:

@@ -13,11 +13,12 @@ from simcore.answers.result import Columns
 from simcore.charts.chart import Chart, Charts
 from simcore.charts.tradeoffs import trade_offs
 from simcore.engine.studies import Policies
+from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import SURVIVORS, some_fail
-from simcore.views.rounding import column, listed, percent
+from simcore.views.rounding import column, percent
 from simcore.views.words import noun
 
 

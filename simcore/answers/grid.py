@@ -11,9 +11,10 @@ from simcore.engine.fields import ARRIVED, Max
 from simcore.engine.measure import Measure
 from simcore.engine.studies import Policies
 from simcore.errors import InputError
+from simcore.prose import spaced
 from simcore.views.blocks import Block, Heading, Listing, Words, when
 from simcore.views.caveats import cells, some_fail, widest
-from simcore.views.rounding import column, percent, spaced
+from simcore.views.rounding import column, percent
 from simcore.views.sides import Side, facets, labels, scenario_words, sides_of
 from simcore.views.words import measure_words
 

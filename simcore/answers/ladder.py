@@ -10,12 +10,13 @@ from simcore.answers.candidates import Candidates
 from simcore.answers.result import Columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.engine.studies import Ladder
+from simcore.prose import listed, spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import SURVIVORS, some_fail
-from simcore.views.rounding import column, listed, number, percent, spaced
+from simcore.views.rounding import column, number, percent
 
 _MOST_NAMED = 3
 

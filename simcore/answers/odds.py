@@ -8,9 +8,10 @@ from simcore.analysis.summary import Estimates
 from simcore.answers.result import Columns, Result, as_columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.errors import InputError
+from simcore.prose import shortened
 from simcore.tables.table import Table
 from simcore.views.blocks import Block, Heading, Listing, Words
-from simcore.views.rounding import one_in, percent, shortened
+from simcore.views.rounding import one_in, percent
 
 _MOST_BARS = 50
 

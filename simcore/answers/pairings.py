@@ -16,13 +16,14 @@ from simcore.charts.chart import Chart, Charts
 from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
 from simcore.engine.scenario import Scenario, spelled
+from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.views import readings
 from simcore.views.blocks import sentences, when
 from simcore.views.caveats import some_fail
 from simcore.views.differences import among_arrivals, turn_words
-from simcore.views.rounding import listed, percent
+from simcore.views.rounding import percent
 from simcore.views.words import settings_words
 
 #: For each variant, by its name, one for each base.

@@ -16,13 +16,13 @@ from simcore.charts.chart import Chart
 from simcore.engine.studies import Ladder
 from simcore.files import PathLike
 from simcore.outputs import ResultFile
+from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.views.blocks import Block, Words, sentences, when
 from simcore.views.html import Picture, Section, html_page
-from simcore.views.rounding import spaced
 from simcore.views.sides import facets
-from simcore.views.words import is_journey, is_timed, noun, titled
+from simcore.views.words import is_journey, is_timed, noun
 
 Drawer = Callable[[Chart], bytes]
 

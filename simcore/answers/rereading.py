@@ -18,13 +18,14 @@ from simcore.engine.measure import Measure
 from simcore.engine.scenario import spelled
 from simcore.engine.studies import Reading
 from simcore.errors import InputError
+from simcore.prose import spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.views import readings
 from simcore.views.blocks import Block, Heading, Listing, sentences, when
 from simcore.views.caveats import cells, survivors, whiskers, widest, with_arrival
 from simcore.views.differences import subject
-from simcore.views.rounding import rounded, spaced
+from simcore.views.rounding import rounded
 from simcore.views.sides import Side, labels, sides_of
 from simcore.views.words import measure_words
 

@@ -9,10 +9,11 @@ from simcore.analysis.summary import Estimate, Estimates
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.engine.measure import Measure
+from simcore.prose import spaced
 from simcore.questions.request import Request
 from simcore.views.blocks import Block, Listing, sentences, when
 from simcore.views.caveats import some_fail
-from simcore.views.rounding import interval, number, percent, rounded, spaced
+from simcore.views.rounding import interval, number, percent, rounded
 from simcore.views.words import formula_words
 
 _SHOWN = 20

@@ -7,11 +7,12 @@ from simcore.analysis.telling import told
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.engine.fields import ARRIVED
 from simcore.engine.runner import Sampling
+from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
 from simcore.views.blocks import Block, Lines, Words, sentences, when
-from simcore.views.rounding import number, spaced
-from simcore.views.words import is_journey, noun, titled
+from simcore.views.rounding import number
+from simcore.views.words import is_journey, noun
 
 
 class Story(Study):

@@ -15,14 +15,15 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts, KeyPanel, Panel
 from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
 from simcore.engine.settings import Condition, written
+from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.views import readings
 from simcore.views.blocks import Block, Listing, Words, sentences, when
 from simcore.views.cards import CardWords
 from simcore.views.caveats import SURVIVORS, some_fail, with_arrival
 from simcore.views.differences import among_arrivals, effects, turn_words
-from simcore.views.rounding import column, interval, listed, percent, rough, rounded, spaced
-from simcore.views.words import measure_words, noun, titled
+from simcore.views.rounding import column, interval, percent, rough, rounded
+from simcore.views.words import measure_words, noun
 
 
 class Strategy(Study):

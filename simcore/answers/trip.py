@@ -18,11 +18,12 @@ from simcore.engine import measure as measures
 from simcore.engine.fields import ARRIVED, Max
 from simcore.engine.runner import Sampling
 from simcore.errors import InputError, pick
+from simcore.prose import listed, spaced
 from simcore.questions.method import whole_number
 from simcore.questions.options import Count
 from simcore.views.blocks import Bars, Block, Listing, sentences, when
 from simcore.views.caveats import with_arrival
-from simcore.views.rounding import interval, listed, number, percent, rough, rounded, spaced
+from simcore.views.rounding import interval, number, percent, rough, rounded
 from simcore.views.words import is_journey, is_timed, measure_words, noun
 
 if TYPE_CHECKING:

@@ -10,11 +10,12 @@ from simcore.analysis.tuning import Trial, tuned, with_tables
 from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
+from simcore.prose import listed, spaced
 from simcore.questions.request import Request
 from simcore.tables.table import Table
 from simcore.views.blocks import Block, Listing, when
 from simcore.views.caveats import SURVIVORS, some_fail
-from simcore.views.rounding import interval, listed, percent, rounded, spaced
+from simcore.views.rounding import interval, percent, rounded
 from simcore.views.words import formula_words, noun
 
 

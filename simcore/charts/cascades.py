@@ -12,9 +12,10 @@ from simcore.charts.grids import named_axis
 from simcore.charts.journeys import is_flat
 from simcore.engine.studies import Cascade
 from simcore.errors import InputError
+from simcore.prose import spaced
 from simcore.views.blocks import when
 from simcore.views.caveats import are_tied
-from simcore.views.rounding import percent, rounded, spaced
+from simcore.views.rounding import percent, rounded
 
 
 def count_words(count: int) -> str:

@@ -12,11 +12,12 @@ from simcore.charts.chart import Axis, BarPanel, Chart, HeatmapPanel, Line, Line
 from simcore.engine.measure import Measure
 from simcore.engine.settings import plain
 from simcore.errors import InputError
+from simcore.prose import listed, shortened, spaced, titled
 from simcore.views.blocks import sentences, when
 from simcore.views.caveats import cells, some_fail, survivors, whiskers, widest
-from simcore.views.rounding import listed, number, percent, rough, rounded, shortened, spaced
+from simcore.views.rounding import number, percent, rough, rounded
 from simcore.views.sides import Side, facets, scenario_words
-from simcore.views.words import measure_words, titled
+from simcore.views.words import measure_words
 
 _MOST_PANELS, MOST_LINES, _MOST_TICKS, _MOST_BARS, _MOST_SETS = 9, 12, 14, 40, 3
 #: A rate whose lowest value is this share of its highest makes flat lines.

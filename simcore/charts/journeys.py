@@ -13,11 +13,12 @@ from simcore.charts.chart import Axis, BarPanel, Chart, FanPanel, HistogramPanel
 from simcore.engine.measure import Measure
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
+from simcore.prose import listed, spaced, titled
 from simcore.tables.table import Table
 from simcore.views.blocks import sentences, when
 from simcore.views.caveats import are_tied, some_fail, whiskers
-from simcore.views.rounding import listed, number, percent, rough, rounded, spaced
-from simcore.views.words import amount, formula_words, is_timed, limit_in, noun, titled
+from simcore.views.rounding import number, percent, rough, rounded
+from simcore.views.words import amount, formula_words, is_timed, limit_in, noun
 
 #: Rows shown of one table, and tables shown.
 _MOST_ROWS, _MOST_TABLES = 12, 18

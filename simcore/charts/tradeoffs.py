@@ -6,8 +6,8 @@ import numpy as np
 
 from simcore.analysis.tradeoffs import TradeOff, reliable
 from simcore.charts.chart import Axis, Chart, Dots, KeyPanel, Numbers, ScatterPanel
+from simcore.prose import listed, spaced
 from simcore.views.blocks import sentences
-from simcore.views.rounding import listed, spaced
 
 
 def trade_offs(

@@ -12,14 +12,14 @@ from simcore.engine.loading import built_in
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario, Sweep, spelled, sweep_of
 from simcore.engine.settings import written
+from simcore.prose import spaced, titled
 from simcore.questions.house_rules import Rules, Tables, laid_over, table_files
 from simcore.questions.options import flag_of, several
 from simcore.systems import SystemName, is_file, load_system
 from simcore.tables.house import HouseRules
 from simcore.version import __version__
 from simcore.views.blocks import sentences, when
-from simcore.views.rounding import spaced
-from simcore.views.words import settings_words, titled
+from simcore.views.words import settings_words
 
 
 @dataclass(frozen=True)

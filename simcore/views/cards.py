@@ -11,9 +11,9 @@ from simcore.engine.system import Remark
 from simcore.language.formulas import parse_formula
 from simcore.language.text import Text
 from simcore.language.tree import Formula, Literal, Name, Node, Operation, Quoted, walk
+from simcore.prose import listed, spaced, titled
 from simcore.views.blocks import when
-from simcore.views.rounding import listed, spaced
-from simcore.views.words import formula_words, titled
+from simcore.views.words import formula_words
 
 _PLAIN = (Operation, Literal, Quoted)
 #: Values that read badly with no noun: "the one kept".
@@ -38,7 +38,7 @@ class CardWords:
             for action, policy in usual.items()
             if policy is not False
         ]
-        said += when(never, f"don't {_either(never)}")
+        said += when(never, f"don't {listed(never, 'or')}")
         return f"Where no line applies: {'; '.join(said)}" * bool(silent)
 
     def _in_force(self, choice: str) -> bool | str:
@@ -92,7 +92,7 @@ class CardWords:
 
     def _among(self, test: Among) -> str:
         labels = [f"“{label}”" for label in test.labels]
-        return f"{_value(test.result)} is {'not ' * (not test.is_in)}{_either(labels)}"
+        return f"{_value(test.result)} is {'not ' * (not test.is_in)}{listed(labels, 'or')}"
 
     def _name(self, fact: str) -> str:
         if fact.endswith(".worth"):
@@ -160,10 +160,6 @@ def _value(name: str) -> str:
 
 def _singular(things: str) -> str:
     return things[:-2] if things.endswith(("xes", "ches", "shes", "sses")) else things[:-1]
-
-
-def _either(items: list[str]) -> str:
-    return f"{', '.join(items[:-1])} or {items[-1]}" if len(items) > 1 else listed(items)
 
 
 def _plain(value: float) -> str:

@@ -7,7 +7,8 @@ import numpy as np
 from simcore.analysis.answers import Answers
 from simcore.analysis.summary import Estimates
 from simcore.engine.measure import Measure
-from simcore.views.rounding import column, percent, rough, spaced
+from simcore.prose import spaced
+from simcore.views.rounding import column, percent, rough
 
 #: An exact share of arrivals within this of 1 is 1, but for pruning.
 _ALL = 1 - 1e-9

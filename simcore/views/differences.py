@@ -8,9 +8,10 @@ from simcore.analysis.summary import Estimate
 from simcore.analysis.turning import Turn
 from simcore.engine.fields import ARRIVED
 from simcore.engine.measure import Measure
+from simcore.prose import listed
 from simcore.views.blocks import when
 from simcore.views.caveats import some_fail
-from simcore.views.rounding import listed, percent, rounded
+from simcore.views.rounding import percent, rounded
 from simcore.views.words import formula_words
 
 VERBS = {1: "raises", -1: "lowers"}

@@ -7,7 +7,7 @@ from simcore.analysis.plans import idle_among, waking
 from simcore.analysis.readings import USUAL, Replay
 from simcore.engine.scenario import Scenario, spelled
 from simcore.engine.studies import Reading
-from simcore.views.rounding import listed, spaced
+from simcore.prose import listed, spaced
 
 DEPENDS = "depends on how the rules are read"
 AS_SET = "as set"

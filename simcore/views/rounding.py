@@ -1,7 +1,6 @@
 """Figures in words, to no more digits than they deserve."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -95,15 +94,3 @@ def rough(value: float) -> str:
 
 def one_in(chance: float) -> str:
     return f"1 in {number(1 / chance)}" if chance > 0 else "never"
-
-
-def spaced(name: str) -> str:
-    return name.replace("_", " ") if name.isidentifier() else name
-
-
-def listed(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from simcore.engine.scenario import Scenario, Sweep
 from simcore.engine.settings import plain, written
-from simcore.views.rounding import spaced
+from simcore.prose import spaced
 from simcore.views.words import settings_words, value_words
 
 

@@ -8,7 +8,7 @@ from simcore.engine.measure import Measure
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import Condition, written
 from simcore.errors import canonical
-from simcore.views.rounding import spaced
+from simcore.prose import spaced
 
 
 def is_journey(rulebook: Rulebook) -> bool:
@@ -50,10 +50,6 @@ def amount(value: float, unit: str) -> str:
 
 def formula_words(text: str) -> str:
     return text.replace("_", " ")
-
-
-def titled(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def value_words(value: object) -> str:

@@ -8,12 +8,12 @@ from simcore.engine.measure import Measure
 from simcore.engine.scenario import Scenario, scenario_of
 from simcore.engine.settings import written
 from simcore.errors import located
+from simcore.prose import spaced, titled
 from simcore.questions.wanted import measure_of
 from simcore.tables.table import Table
 from simcore.views.caveats import some_fail
 from simcore.views.differences import both_sides
-from simcore.views.rounding import interval, percent, rounded, spaced
-from simcore.views.words import titled
+from simcore.views.rounding import interval, percent, rounded
 from simcore.web import rule_file
 from simcore.web.form import rules_of
 from simcore.web.html import rendered

@@ -4,9 +4,8 @@ from functools import cache
 
 import jinja2
 
+from simcore.prose import spaced, titled
 from simcore.tables.escaping import printable
-from simcore.views.rounding import spaced
-from simcore.views.words import titled
 
 
 @cache

@@ -7,7 +7,7 @@ from textwrap import dedent
 from typing import Any
 
 from simcore.errors import InputError
-from simcore.views.words import titled
+from simcore.prose import titled
 
 _LONG_LIST = re.compile(r" Choose from: ([^.]{100,})\.")
 

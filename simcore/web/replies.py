@@ -12,9 +12,8 @@ from typing import Any
 from simcore.engine.progress import listening
 from simcore.errors import InputError, unknown
 from simcore.files import MAX_FILE_BYTES
+from simcore.prose import spaced, titled
 from simcore.systems import EXAMPLES
-from simcore.views.rounding import spaced
-from simcore.views.words import titled
 from simcore.web import advice, changes, plan, takeaway, uploads
 from simcore.web.form import form
 from simcore.web.html import rendered, template

@@ -14,10 +14,10 @@ from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario, Sweep, scenario_of
 from simcore.engine.settings import Number, is_per_traveller
 from simcore.errors import InputError, pick
+from simcore.prose import spaced
 from simcore.questions.method import method_of
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, wanted
-from simcore.views.rounding import spaced
 from simcore.views.words import amount, is_timed, noun
 from simcore.web.form import DEADLINE, in_labels, label_of, usual_deadline
 from simcore.web.problems import Problem, ProblemsError
