@@ -8,11 +8,11 @@ from math import lcm, prod
 
 import numpy as np
 
+from simcore.arrays import LIMIT, Floats
 from simcore.errors import InputError, quoted
 from simcore.language.formulas import parse_formula
 from simcore.language.tree import Call, Count, Literal, Node, Operation, Throw, walk
 from simcore.pools import MAX_SPAN, Pool, Ways, combined
-from simcore.whole import LIMIT, Floats
 
 MAX_CONSTANT = 1_000_000
 _MAX_LENGTH = 100

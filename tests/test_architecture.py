@@ -13,7 +13,7 @@ from tests.helpers import ROOT
 
 PACKAGE = ROOT / "simcore"
 LAYERS = [
-    {"errors", "version", "whole", "prose"},
+    {"errors", "version", "arrays", "prose"},
     {"files"},
     {"outputs", "language"},
     {"pools"},

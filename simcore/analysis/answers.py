@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from simcore.analysis import intervals
-from simcore.analysis.arrays import Floats, floats
+from simcore.analysis.decimals import floats
 from simcore.analysis.summary import (
     Estimates,
     Summary,
@@ -20,6 +20,7 @@ from simcore.analysis.summary import (
     tidied,
 )
 from simcore.analysis.surprises import largest_step
+from simcore.arrays import Floats
 from simcore.engine.fields import FATE
 from simcore.engine.histogram import Spread, merged_spreads
 from simcore.engine.luck import MAX_JOURNEYS

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, floats
+from simcore.analysis.decimals import floats
+from simcore.arrays import Floats
 
 _TAIL = 0.004
 #: Values on a finer grid than this share of their span are taken to be on none.

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from simcore.analysis.answers import Method
-from simcore.analysis.arrays import Floats, Ints
 from simcore.analysis.pairing import Difference, paired
 from simcore.analysis.setbacks import LINKS, MOST_SETBACKS, SetbackWatcher
 from simcore.analysis.steps import Bands, Steps, bands
 from simcore.analysis.summary import Estimate, Estimates, mean_of, share_of
+from simcore.arrays import Floats, Ints
 from simcore.engine.histogram import Histogram, merged
 from simcore.engine.measure import metric
 from simcore.engine.runner import Sampling, each_block, play_block

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats
 from simcore.analysis.summary import Estimates
+from simcore.arrays import Floats
 
 
 @dataclass(frozen=True)

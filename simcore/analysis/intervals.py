@@ -5,7 +5,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simcore.analysis.arrays import Floats, floats
+from simcore.analysis.decimals import floats
+from simcore.arrays import Floats
 
 Z = NormalDist().inv_cdf(0.975)
 

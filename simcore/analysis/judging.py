@@ -13,9 +13,10 @@ from itertools import pairwise, product
 import numpy as np
 
 from simcore.analysis.answers import Method, answer
-from simcore.analysis.arrays import Floats, Truths, floats, rounding_of
+from simcore.analysis.decimals import floats, rounding_of
 from simcore.analysis.goals import Goal, figures_of, share_at, taken_at
 from simcore.analysis.summary import Estimates
+from simcore.arrays import Floats, Mask
 from simcore.engine.goal_arithmetic import evaluate
 from simcore.engine.scenario import Scenario
 from simcore.language.tree import COMPARISONS, OPERATORS, Figure, Literal, Name, Node, Operation
@@ -25,10 +26,10 @@ from simcore.language.tree import COMPARISONS, OPERATORS, Figure, Literal, Name,
 class Judgement:
     """Of a requirement, in each scenario."""
 
-    holds: Truths
+    holds: Mask
     #: Whether it holds anywhere within the figures' intervals, and whether everywhere.
-    could: Truths
-    must: Truths
+    could: Mask
+    must: Mask
     #: How far it falls short, as a share of what it asks.
     shortfall: Floats
 

@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from simcore.analysis.answers import Answers, Method, answer, check_size, first_n, n_for
-from simcore.analysis.arrays import Floats, Numbers, Truths, floats, same
+from simcore.analysis.decimals import floats, same
 from simcore.analysis.plans import idle_among
 from simcore.analysis.summary import Estimate, Estimates, mean_of
+from simcore.arrays import Array, Floats, Mask, fitting, reach
 from simcore.engine.histogram import Histogram, merged, tallied
 from simcore.engine.measure import FATES, Measure
 from simcore.engine.parallel import in_parallel
 from simcore.engine.runner import Sampling, blocks_of, most_at_once, play_together
 from simcore.engine.scenario import Scenario
-from simcore.whole import fitting, reach
 
 #: The most journeys of one scenario that are played at once.
 _BLOCK = 2**18
@@ -39,9 +39,9 @@ class Arrival(NamedTuple):
 
 
 class _Results(NamedTuple):
-    arrived: Truths
+    arrived: Mask
     #: For each measure.
-    values: list[Numbers]
+    values: list[Array]
 
 
 @dataclass(frozen=True)
@@ -199,8 +199,8 @@ def _summed(
     )
 
 
-def _change(old: Numbers, new: Numbers) -> Numbers:
-    change: Numbers
+def _change(old: Array, new: Array) -> Array:
+    change: Array
     if old.dtype.kind == new.dtype.kind == "i":
         change = np.subtract(new, old, dtype=fitting(reach(old) + reach(new)))
         return change

@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, Ints, Truths, floats
+from simcore.analysis.decimals import floats
+from simcore.arrays import Floats, Ints, Mask
 from simcore.dice import Dice
 from simcore.tables.table import Table
 
@@ -58,7 +59,7 @@ class TableCuttings:
         new = tuple(replace(row, low=first, high=last) for row, first, last in ranges)
         return replace(self.table, dice=self.dice, rows=new)
 
-    def alive(self, cuttings: Ints) -> Truths:
+    def alive(self, cuttings: Ints) -> Mask:
         """Whether each cutting leaves every row a total."""
         sizes = np.diff(cuttings, prepend=0, append=len(self.dice.totals))
         return np.asarray(sizes.min(axis=1) > 0)
@@ -105,7 +106,7 @@ class Cuttings:
         """The chance of a total before each edge."""
         return np.concatenate([t.below[cuttings[..., part]] for t, part in self._parts], axis=-1)
 
-    def alive(self, cuttings: Ints) -> Truths:
+    def alive(self, cuttings: Ints) -> Mask:
         return np.asarray(np.all([t.alive(cuttings[:, part]) for t, part in self._parts], axis=0))
 
     def distance(self, cuttings: Ints) -> Floats:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, floats
+from simcore.analysis.decimals import floats
+from simcore.arrays import Floats
 
 #: How far what was learnt from one cut reaches, as a chance moved across the weightiest edge.
 _REACH = 0.3

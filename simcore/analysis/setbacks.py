@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcore.analysis.arrays import Ints
 from simcore.analysis.steps import StepRecorder
+from simcore.arrays import Ints
 from simcore.engine.exact.distinct import distinct, hashed
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.studies import Cascade

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from simcore.analysis.answers import Method, answer
-from simcore.analysis.arrays import Numbers, same
+from simcore.analysis.decimals import same
+from simcore.arrays import Array
 from simcore.engine.measure import Measure
 from simcore.engine.runner import Sampling, each_block, play_block
 from simcore.engine.scenario import Scenario
@@ -20,11 +21,11 @@ _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 def each_journey(
     scenario: Scenario, sampling: Sampling, measures: Sequence[Measure]
-) -> dict[str, Numbers]:
+) -> dict[str, Array]:
     if sampling.n > MAX_LISTED:
         raise InputError(f"at most {MAX_LISTED:,} journeys can be listed. Ask for the first n.")
 
-    def play(journeys: range) -> list[Numbers]:
+    def play(journeys: range) -> list[Array]:
         played = play_block([scenario], journeys, sampling.seed, measures)
         return [played[measure] for measure in measures]
 

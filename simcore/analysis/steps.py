@@ -6,8 +6,9 @@ from functools import partial, reduce
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, floats
+from simcore.analysis.decimals import floats
 from simcore.analysis.summary import Estimates, mean_of, moments, percentiles
+from simcore.arrays import Floats
 from simcore.engine.fields import Computed, Derived, State
 from simcore.engine.histogram import Histogram, merged, tallied
 from simcore.engine.rulebook import Rulebook

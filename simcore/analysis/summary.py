@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simcore.analysis import intervals
-from simcore.analysis.arrays import ROUNDING, Floats, Ints, Truths, floats, rounding_of
+from simcore.analysis.decimals import ROUNDING, floats, rounding_of
+from simcore.arrays import Floats, Ints, Mask
 from simcore.engine.histogram import Histogram, Spread, merged
 from simcore.engine.measure import Measure
 
@@ -52,7 +53,7 @@ class Estimates:
     def __getitem__(self, place: int) -> Estimate:
         return Estimate(float(self.value[place]), float(self.low[place]), float(self.high[place]))
 
-    def at(self, places: list[int] | Ints | Truths) -> "Estimates":
+    def at(self, places: list[int] | Ints | Mask) -> "Estimates":
         """At some places, or where a mask is true."""
         return Estimates(self.value[places], self.low[places], self.high[places])
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, floats, rounding_of, same
+from simcore.analysis.decimals import floats, rounding_of, same
 from simcore.analysis.goals import Goal, parse_requirement
 from simcore.analysis.summary import Estimate
+from simcore.arrays import Floats
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, quoted
 from simcore.language.tree import Operation

@@ -7,10 +7,11 @@ import numpy as np
 
 from simcore.analysis.advice import ARRIVAL_BLUR, RELIABLE
 from simcore.analysis.answers import Answers, Method, answer
-from simcore.analysis.arrays import Floats, Ints, Truths, floats
+from simcore.analysis.decimals import floats
 from simcore.analysis.readings import Replay, replayed
 from simcore.analysis.summary import Estimates
 from simcore.analysis.turning import quick_look
+from simcore.arrays import Floats, Ints, Mask
 from simcore.engine.measure import Measure, declared
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import Scenario
@@ -63,15 +64,15 @@ def relabelled(answers: Answers, ladder: Ladder) -> list[Replay[dict[int, str]]]
     return replayed(answers.scenarios, relabel, journeys, quick.sampling.workers)
 
 
-def reliable(arrival: Floats) -> Truths:
+def reliable(arrival: Floats) -> Mask:
     """Those that arrive about as surely as the surest."""
     return np.asarray((arrival + ARRIVAL_BLUR >= RELIABLE * arrival.max()) & (arrival > 0))
 
 
-def pareto_front(costs: Floats, arrival: Floats) -> Truths:
+def pareto_front(costs: Floats, arrival: Floats) -> Mask:
     """Which rows of costs no other row beats on every one. Of equals, the first stands."""
     costs = costs.round(_DECIMALS)
-    front: Truths = reliable(arrival) & ~np.isnan(costs).any(axis=1)
+    front: Mask = reliable(arrival) & ~np.isnan(costs).any(axis=1)
     for place in np.lexsort(costs.T[::-1]):
         if front[place]:
             front &= ~(costs >= costs[place]).all(axis=1)
@@ -85,7 +86,7 @@ class TradeOff:
 
     costs: dict[str, Estimates]
     arrival: Floats
-    on_front: Truths
+    on_front: Mask
     n: Ints
 
     def least(self, cost: str) -> int:
@@ -98,7 +99,7 @@ class TradeOff:
         costs = self.costs[cost]
         return bool(strands or costs.high[self.least(cost)] < costs.low[place])
 
-    def distinct_front(self, complexity: Sequence[int]) -> Truths:
+    def distinct_front(self, complexity: Sequence[int]) -> Mask:
         """The front, less each that is nowhere much better than another. Simple ones stay."""
         costs = floats([cost.value for cost in self.costs.values()]).T
         doubt = floats([cost.half_width for cost in self.costs.values()]).T

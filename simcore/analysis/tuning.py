@@ -11,12 +11,13 @@ from functools import partial, reduce
 import numpy as np
 
 from simcore.analysis.answers import Method
-from simcore.analysis.arrays import Floats, Ints, floats
+from simcore.analysis.decimals import floats
 from simcore.analysis.judging import evidence_for
 from simcore.analysis.recutting import Cuttings, TableCuttings
 from simcore.analysis.response import Response
 from simcore.analysis.summary import Estimate
 from simcore.analysis.targets import TOLERANCE, Target, size_of
+from simcore.arrays import Floats, Ints
 from simcore.dice import plain_die
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.runner import Sampling

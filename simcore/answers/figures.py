@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from simcore.analysis.answers import Answers, answer
-from simcore.analysis.arrays import Floats
 from simcore.analysis.summary import COLUMNS, Estimates
 from simcore.answers.result import Columns, Study
+from simcore.arrays import Floats
 from simcore.charts import journeys
 from simcore.charts.chart import Chart
 from simcore.engine.fields import ARRIVED

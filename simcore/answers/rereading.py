@@ -7,11 +7,11 @@ from itertools import compress
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats
 from simcore.analysis.readings import other_readings
 from simcore.analysis.summary import Estimates
 from simcore.answers.figures import Figures
 from simcore.answers.result import Columns, Study, plain_column
+from simcore.arrays import Floats
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
 from simcore.charts.grids import compared
 from simcore.engine.measure import Measure

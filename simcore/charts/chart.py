@@ -4,13 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
 from simcore.analysis.summary import Estimates
+from simcore.arrays import Floats
 
 FORMATS = ("png", "svg", "pdf")
-Numbers = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class HistogramPanel(Plot):
-    middles: Numbers
+    middles: Floats
     width: float
     heights: Estimates
     #: A warning, written in the top corner.
@@ -45,7 +42,7 @@ class HistogramPanel(Plot):
 @dataclass(frozen=True)
 class Line:
     name: str
-    x: Numbers
+    x: Floats
     y: Estimates
 
 
@@ -62,14 +59,14 @@ class LinePanel(Plot):
 class FanPanel(Plot):
     """A value at 0, 1, 2 and so on: named bands, the widest first, and named lines."""
 
-    bands: Mapping[str, tuple[Numbers, Numbers]]
-    lines: Mapping[str, Numbers]
+    bands: Mapping[str, tuple[Floats, Floats]]
+    lines: Mapping[str, Floats]
 
 
 @dataclass(frozen=True)
 class HeatmapPanel(Plot):
     #: By row, from the bottom. With no texts, a colour bar says `unit`.
-    values: Numbers
+    values: Floats
     texts: Sequence[Sequence[str]]
     unit: str
     #: The values of the palest and the darkest colour.

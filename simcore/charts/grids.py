@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from simcore.analysis.answers import Answers
-from simcore.analysis.arrays import Ints
 from simcore.analysis.summary import Estimates
+from simcore.arrays import Ints
 from simcore.charts.chart import Axis, BarPanel, Chart, HeatmapPanel, Line, LinePanel
 from simcore.engine.measure import Measure
 from simcore.engine.settings import plain

@@ -13,7 +13,8 @@ from itertools import cycle
 import numpy as np
 
 from simcore.analysis.summary import Estimates
-from simcore.charts.chart import Axis, Chart, FanPanel, HistogramPanel, LinePanel, Numbers, Panel
+from simcore.arrays import Floats
+from simcore.charts.chart import Axis, Chart, FanPanel, HistogramPanel, LinePanel, Panel
 from simcore.tables.escaping import printable
 
 _COLOURS = {
@@ -104,7 +105,7 @@ class _Scale:
     start: float
     end: float
 
-    def at(self, values: Numbers | Sequence[float]) -> Numbers:
+    def at(self, values: Floats | Sequence[float]) -> Floats:
         share = (np.asarray(values, float) - self.low) / (self.high - self.low)
         return np.asarray(self.start + share.clip(0, 1) * (self.end - self.start))
 
@@ -149,14 +150,14 @@ class _Frame:
                 parts.append(_text(words, middle, self.y.end - 11, "middle", "ink"))
         return "".join(parts)
 
-    def band(self, xs: Numbers, low: Numbers, high: Numbers, colour: str, opacity: float) -> str:
+    def band(self, xs: Floats, low: Floats, high: Floats, colour: str, opacity: float) -> str:
         outline = _path(self.x.at(np.r_[xs, xs[::-1]]), self.y.at(np.r_[low, high[::-1]]))
         return _filled("path", colour, d=outline, opacity=opacity)
 
-    def line(self, xs: Numbers, ys: Numbers, colour: str) -> str:
+    def line(self, xs: Floats, ys: Floats, colour: str) -> str:
         return _stroked(_path(self.x.at(xs), self.y.at(ys)), colour, stroke_width=2)
 
-    def whiskers(self, xs: Numbers, ys: Estimates, colour: str) -> str:
+    def whiskers(self, xs: Floats, ys: Estimates, colour: str) -> str:
         """Those long enough to see."""
         ends = zip(self.x.at(xs), self.y.at(ys.low), self.y.at(ys.high), strict=True)
         path = "".join(_path([x, x], [low, high]) for x, low, high in ends if low - high > 2)
@@ -176,7 +177,7 @@ def _panel(panel: Panel, width: int, height: int) -> str:
     if not isinstance(panel, HistogramPanel | LinePanel | FanPanel):
         raise TypeError(f"the page has no use for a {type(panel).__name__}, so cannot draw one")
 
-    def frame(xs: Numbers, ys: Numbers, under: int = 0) -> _Frame:
+    def frame(xs: Floats, ys: Floats, under: int = 0) -> _Frame:
         x = _Scale(panel.x, *_span(panel.x, xs), _LEFT, width - _RIGHT)
         y = _Scale(panel.y, *_span(panel.y, np.r_[0, ys]), height - _BOTTOM - under, _TOP)
         return _Frame(x, y)
@@ -195,7 +196,7 @@ def _panel(panel: Panel, width: int, height: int) -> str:
     return made.axes() + drawn + made.marks()
 
 
-def _span(axis: Axis, values: Numbers) -> tuple[float, float]:
+def _span(axis: Axis, values: Floats) -> tuple[float, float]:
     finite = values[np.isfinite(values)].tolist() or [0.0]
     low, high = axis.limits or (min(finite), max(finite))
     return low, high if high > low else low + 1

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from simcore.analysis.tradeoffs import TradeOff, reliable
-from simcore.charts.chart import Axis, Chart, Dots, KeyPanel, Numbers, ScatterPanel
+from simcore.arrays import Floats
+from simcore.charts.chart import Axis, Chart, Dots, KeyPanel, ScatterPanel
 from simcore.prose import listed, spaced
 from simcore.views.blocks import sentences
 
@@ -55,7 +56,7 @@ def _scatter(
     )
 
 
-def _axis(name: str, costs: Numbers, front: list[int], named: list[int]) -> Axis:
+def _axis(name: str, costs: Floats, front: list[int], named: list[int]) -> Axis:
     if not front:
         return Axis(f"{name} (mean)")
     reach = max([1.5 * costs[front].max(), *costs[named]])

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from simcore.whole import LIMIT, Array, Index, Mask, ends, fitting
+from simcore.arrays import LIMIT, Array, Index, Mask, ends, fitting
 
 _MOST = {1: 2**7 - 1, 2: 2**15 - 1, 4: 2**31 - 1, 8: LIMIT}
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from simcore.arrays import Floats
 from simcore.engine.code import Term, Var
 from simcore.engine.columns import array_of, value_of
 from simcore.engine.compiling.base import Learnt
@@ -16,7 +17,6 @@ from simcore.engine.rulebook import Rulebook
 from simcore.engine.watch import Watch
 from simcore.errors import unknown
 from simcore.language.tree import Call, Dotted, Figure, Name, Node
-from simcore.whole import Floats
 
 
 class _GoalCompiler(Compiler):

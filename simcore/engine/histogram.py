@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simcore.arrays import Array, Floats, Index, Mask, ends
 from simcore.errors import InputError
-from simcore.whole import Array, Floats, Index, Mask, ends
 
 MAX_VALUES = 5_000_000
 _FEW_VALUES = 14

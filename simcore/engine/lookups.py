@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simcore.arrays import Array, Mask, fitting
 from simcore.engine.columns import Column, Value, value_of
-from simcore.whole import Array, Mask, fitting
 
 #: With no more changes of value than this, comparisons beat a lookup.
 FEW_STEPS = 5

@@ -7,11 +7,11 @@ from itertools import accumulate, groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from simcore.arrays import Array, Floats, fitting, reach
 from simcore.dice import Dice
 from simcore.engine.columns import Column, Value
 from simcore.engine.lookups import FEW_STEPS, climbed, translated
 from simcore.pools import Pool
-from simcore.whole import Array, Floats, fitting, reach
 
 Luck = NDArray[np.uint32]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from simcore.arrays import LIMIT, Array, Mask, fitting
 from simcore.engine.columns import Column, Value, mask_of, truth_of, value_of, with_bounds
 from simcore.language.tree import COMPARISONS, OPERATORS
-from simcore.whole import LIMIT, Array, Mask, fitting
 
 #: Decimals that agree to this share of their size are equal.
 _SAME = 1e-13

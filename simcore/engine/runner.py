@@ -7,6 +7,7 @@ from typing import Generic, TypeVar, overload
 
 import numpy as np
 
+from simcore.arrays import Array
 from simcore.engine.code import CELL
 from simcore.engine.columns import Column, Value, array_of, value_of
 from simcore.engine.compiling.given import NotUniformError, shared
@@ -24,7 +25,6 @@ from simcore.engine.scenario import Scenario
 from simcore.engine.system import PARTY
 from simcore.engine.watch import Watcher
 from simcore.language.text import Span
-from simcore.whole import Array
 
 #: The journeys in memory at once, when one or two workers share them.
 BLOCK = 2**20

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
+from simcore.arrays import Array, Index, Mask
 from simcore.engine.procedure import Phase
-from simcore.whole import Array, Index, Mask
 
 #: Ends the name of the fact that tells which row a result is.
 ROW = ".row"

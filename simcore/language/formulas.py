@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TypeVar
 
+from simcore.arrays import LIMIT
 from simcore.errors import InputError, canonical
 from simcore.language.text import Span, Text
 from simcore.language.tokens import DICE, RESERVED, SUFFIX, Token, tokens_of
@@ -26,7 +27,6 @@ from simcore.language.tree import (
     Site,
     Throw,
 )
-from simcore.whole import LIMIT
 
 MAX_LENGTH = 1_000
 MAX_DEPTH = 50

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from simcore.arrays import Floats
 from simcore.dice import Dice
-from simcore.whole import Floats
 
 
 @dataclass(frozen=True)

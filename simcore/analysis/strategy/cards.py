@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from simcore.analysis.arrays import Truths
 from simcore.analysis.strategy.facts import Known
+from simcore.arrays import Mask
 from simcore.engine.scenario import Scenario
 from simcore.engine.settings import written
 from simcore.language.formulas import MAX_LENGTH
@@ -35,7 +35,7 @@ class Bound:
     other: str = ""
     slope: int = 0
 
-    def holds(self, known: Known) -> Truths:
+    def holds(self, known: Known) -> Mask:
         value = known.plus(self.fact, self.slope, self.other)
         return value > self.limit if self.is_above else value <= self.limit
 
@@ -64,7 +64,7 @@ class Among:
     #: Their places among the labels of all rows.
     places: tuple[int, ...]
 
-    def holds(self, known: Known) -> Truths:
+    def holds(self, known: Known) -> Mask:
         by_label = np.full(len(known.rows.labels), not self.is_in)
         by_label[list(self.places)] = self.is_in
         return by_label.take(known.labels(self.result))
@@ -84,7 +84,7 @@ class Among:
 Test: TypeAlias = Bound | Among
 
 
-def all_hold(tests: Iterable[Test], known: Known) -> Truths:
+def all_hold(tests: Iterable[Test], known: Known) -> Mask:
     held = np.ones(known.size, np.bool_)
     for test in tests:
         held &= test.holds(known)
@@ -111,7 +111,7 @@ class Line:
         )
 
 
-def answers_of(lines: Iterable[Line], known: Known, usual: Truths) -> Truths:
+def answers_of(lines: Iterable[Line], known: Known, usual: Mask) -> Mask:
     """The first line that applies gives the answer."""
     for line in reversed(list(lines)):
         held = all_hold(line.tests, known)

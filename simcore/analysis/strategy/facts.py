@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from simcore.analysis.arrays import Ints, Numbers, floats
+from simcore.analysis.decimals import floats
+from simcore.arrays import Array, Ints
 from simcore.engine import code
 from simcore.engine.fields import Computed, Derived, Max, State, Sum
 from simcore.engine.measure import FATES, Measure
@@ -40,11 +41,11 @@ class Rows:
 class Known:
     """A column for each fact, with a row for each decision. Facts are named as formulas."""
 
-    def __init__(self, rows: Rows, columns: Mapping[str, Numbers], size: int) -> None:
+    def __init__(self, rows: Rows, columns: Mapping[str, Array], size: int) -> None:
         self.rows, self.columns, self.size = rows, columns, size
         self._labels: dict[str, Ints] = {}
 
-    def __getitem__(self, fact: str) -> Numbers:
+    def __getitem__(self, fact: str) -> Array:
         """Whole numbers come in narrow types, so they must be widened to be added."""
         if fact in self.columns:
             return self.columns[fact]
@@ -54,7 +55,7 @@ class Known:
         by_row = floats(self.rows.tables == table) if table else self.rows.worths
         return by_row.take(self._rows_of(name))
 
-    def plus(self, fact: str, times: int, other: str) -> Numbers:
+    def plus(self, fact: str, times: int, other: str) -> Array:
         return self[fact] + times * floats(self[other]) if other else self[fact]
 
     def labels(self, result: str) -> Ints:

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, Ints, Truths, floats
+from simcore.analysis.decimals import floats
 from simcore.analysis.strategy.cards import (
     MAX_LABELS,
     MAX_TESTS,
@@ -22,6 +22,7 @@ from simcore.analysis.strategy.cards import (
 )
 from simcore.analysis.strategy.facts import Known
 from simcore.analysis.strategy.trials import Leanings
+from simcore.arrays import Floats, Ints, Mask
 from simcore.engine.scenario import Scenario
 
 #: A fact, and another that is added to it so many times.
@@ -119,7 +120,7 @@ class Fitter:
     def _stakes(self, answer: bool, before: Sequence[Line], after: Sequence[Line]) -> Floats:
         """What each decision gains if a line between these covers it."""
         own = self.leanings
-        is_open: Truths = answers_of(after, own.known, own.usual) != answer
+        is_open: Mask = answers_of(after, own.known, own.usual) != answer
         for line in before:
             is_open &= ~all_hold(line.tests, own.known)
         return np.where(is_open, own.gain if answer else -own.gain, 0)

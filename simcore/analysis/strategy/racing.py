@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, floats
+from simcore.analysis.decimals import floats
 from simcore.analysis.strategy.cards import Card
 from simcore.analysis.strategy.trials import Record, Table
+from simcore.arrays import Floats
 
 
 class Entry:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, Numbers, Truths, floats
+from simcore.analysis.decimals import floats
+from simcore.arrays import Array, Floats, Mask
 from simcore.engine.measure import Measure
 
 #: A journey that never arrives is first charged this many times the usual size of a mean.
@@ -22,13 +23,13 @@ class Stake:
     def sign(self) -> int:
         return 1 if self.maximize else -1
 
-    def scores(self, values: Numbers, arrived: Truths) -> Floats:
+    def scores(self, values: Array, arrived: Mask) -> Floats:
         """Higher is better. A goal that names `arrived` says for itself what failing is worth."""
         scores = self.sign * floats(values)
         counts = np.isfinite(scores) & (arrived | self.measure.names_arrival)
         return np.where(counts, scores, self.forfeit)
 
-    def sized_by(self, values: Numbers) -> "Stake":
+    def sized_by(self, values: Array) -> "Stake":
         """With a forfeit to suit these journeys. For a chance, it is a miss."""
         if self.measure.is_share:
             return replace(self, forfeit=min(0, self.sign))

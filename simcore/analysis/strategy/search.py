@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from simcore.analysis.arrays import floats
+from simcore.analysis.decimals import floats
 from simcore.analysis.strategy.cards import Bound, Card, Line, constant_card, neighbours
 from simcore.analysis.strategy.fitting import Fitter, afresh
 from simcore.analysis.strategy.racing import Entry, raced

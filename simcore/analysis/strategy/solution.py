@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simcore.analysis.arrays import Numbers
 from simcore.analysis.strategy.cards import Card
 from simcore.analysis.strategy.facts import Known, Outlook, Rows, is_own
 from simcore.analysis.strategy.fitting import fitted
 from simcore.analysis.strategy.scoring import Stake
 from simcore.analysis.strategy.trials import Leanings
+from simcore.arrays import Array
 from simcore.engine.best.optimum import Figure
 from simcore.engine.best.points import Points
 from simcore.engine.best.solver import BestPlay
@@ -79,7 +79,7 @@ def _leanings(points: Points, facts: list[str], rows: Rows) -> Leanings:
     gain = points.advantage * ((1 - _STRAYING) * points.met + _STRAYING * points.met_as_set)
     stakes = np.abs(gain)
     # The solver forgets a fact where it cannot matter. Most often it has not been set there yet.
-    columns: dict[str, Numbers] = {
+    columns: dict[str, Array] = {
         fact: np.nan_to_num(points.known[fact])
         for fact in facts
         if stakes[np.isnan(points.known[fact])].sum() <= _FORGOTTEN * stakes.sum()

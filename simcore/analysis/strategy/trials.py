@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from simcore.analysis.arrays import Floats, Ints, Truths
 from simcore.analysis.strategy.cards import Card, answers_of
 from simcore.analysis.strategy.facts import Known, Outlook, Rows
 from simcore.analysis.strategy.scoring import Stake
+from simcore.arrays import Floats, Ints, Mask
 from simcore.engine.columns import Value
 from simcore.engine.measure import FATES
 from simcore.engine.playing.dice import Rollers, SamplingDice
@@ -47,7 +47,7 @@ class Decisions:
 
     known: Known
     #: What the policy in force would answer.
-    usual: Truths
+    usual: Mask
     #: The journey's place in the batch, and how many decisions it had made before.
     slot: Ints
     turn: Ints
@@ -58,7 +58,7 @@ class Leanings:
     """For some decisions of one choice, how much a yes adds to the mean score, over a no."""
 
     known: Known
-    usual: Truths
+    usual: Mask
     gain: Floats
     #: The variance that luck gives it.
     noise: Floats
@@ -74,7 +74,7 @@ class Record:
     decisions: Mapping[str, Decisions]
 
     @cached_property
-    def answers(self) -> dict[str, Truths]:
+    def answers(self) -> dict[str, Mask]:
         return {c: answers_of(self.card[c], d.known, d.usual) for c, d in self.decisions.items()}
 
     def changed_by(self, card: Card) -> Ints:
@@ -106,7 +106,7 @@ class _Players(Watcher):
         pairs = enumerate(pairwise(self._cards), start=1)
         return np.array([0, *(at for at, (a, b) in pairs if a[choice] != b[choice]), -1])
 
-    def decides(self, seen: Seen) -> Truths | None:
+    def decides(self, seen: Seen) -> Mask | None:
         choice, usual, turn = str(seen.about), seen.values[""] != 0, self.turns[seen.slots]
         self.turns[seen.slots] = turn + 1
         if choice not in self._runs:

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from simcore.analysis.summary import Estimates
-from simcore.charts.chart import Numbers, Plot
+from simcore.arrays import Floats
+from simcore.charts.chart import Plot
 from simcore.tables.escaping import printable
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -64,7 +65,7 @@ def name_rows(ax: Axes, names: Sequence[str], letters: int = 42) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def arms(estimate: Estimates) -> Numbers:
+def arms(estimate: Estimates) -> Floats:
     both = [estimate.value - estimate.low, estimate.high - estimate.value]
     return np.asarray(np.nan_to_num(both, posinf=0, neginf=0).clip(0), float)
 

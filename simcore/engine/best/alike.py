@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from simcore.arrays import Index
 from simcore.engine import code
 from simcore.engine.code import Statement, Term, Var, Varying
 from simcore.engine.columns import Value, array_of, value_of
@@ -19,7 +20,6 @@ from simcore.engine.playing.frame import Numbers, Roll
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.watch import ROW
 from simcore.language.tree import COMPARISONS
-from simcore.whole import Index
 
 #: The weight of a row that only a modifier can reach.
 _BARELY = 1e-3

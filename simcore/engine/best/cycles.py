@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simcore.whole import Floats
+from simcore.arrays import Floats
 
 #: What may be left over, as a share of the answer's size.
 _CLOSE = 1e-14

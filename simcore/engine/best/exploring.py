@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from simcore.arrays import Floats, Index, Mask
 from simcore.engine import progress
 from simcore.engine.best.alike import Alike
 from simcore.engine.best.goal import Counting, Goal
@@ -21,7 +22,6 @@ from simcore.engine.operations import multiply
 from simcore.engine.playing.frame import MAX_DEPTH, Play, Roll, Rounds, Routine
 from simcore.engine.rulebook import Rulebook
 from simcore.language.text import Span
-from simcore.whole import Floats, Index, Mask
 
 _REWARD = "_reward"
 #: Each decision takes this much off a path's reach, so that even one with no dice in it fades.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from simcore.arrays import Floats
 from simcore.engine import code
 from simcore.engine.best.ranges import rising, score_at_most
 from simcore.engine.code import Term, Var, Varying
@@ -13,7 +14,6 @@ from simcore.engine.fields import FATE
 from simcore.engine.measure import Measure
 from simcore.engine.playing.frame import Numbers
 from simcore.engine.playing.trip import Trip
-from simcore.whole import Floats
 
 
 @dataclass(frozen=True)

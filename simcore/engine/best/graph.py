@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from simcore.arrays import Floats, Index, Mask
 from simcore.engine.columns import Value
 from simcore.engine.exact.budget import TooBigError
-from simcore.whole import Floats, Index, Mask
 
 States = NDArray[np.int32]
 

@@ -14,12 +14,12 @@ from math import inf, nan
 
 import numpy as np
 
+from simcore.arrays import Floats, Mask
 from simcore.engine.best.goal import Goal
 from simcore.engine.best.graph import Graph, NoBestError
 from simcore.engine.best.sweeps import TIE, Improving, Sweeps
 from simcore.engine.columns import array_of
 from simcore.engine.exact.budget import Budget
-from simcore.whole import Floats, Mask
 
 #: Chances of arriving that differ by less than this count as equal.
 _AS_SAFE = 1e-8

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from simcore.arrays import Floats, Index, Mask
 from simcore.engine import code
 from simcore.engine.best.alike import Alike
 from simcore.engine.best.goal import Goal
@@ -18,7 +19,6 @@ from simcore.engine.playing.frame import Numbers
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.watch import ROW
 from simcore.errors import InputError
-from simcore.whole import Floats, Index, Mask
 
 STAGE = "_stage"
 

@@ -6,13 +6,13 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
+from simcore.arrays import Floats
 from simcore.engine import code
 from simcore.engine.code import Term, Var, Varying
 from simcore.engine.columns import array_of
 from simcore.engine.compiling.program import Stage
 from simcore.engine.fields import FATE
 from simcore.engine.playing.frame import Numbers
-from simcore.whole import Floats
 
 Range = tuple[NDArray[np.floating] | float, NDArray[np.floating] | float]
 #: Decimals this near may count as equal.

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from simcore.arrays import Floats, Index, Mask
 from simcore.engine.best.cycles import settled
 from simcore.engine.best.graph import Fork, Graph, Moves, Return
 from simcore.engine.columns import array_of
 from simcore.engine.exact.budget import Budget
 from simcore.engine.exact.distinct import summed
-from simcore.whole import Floats, Index, Mask
 
 #: Answers that differ by less than this share of the stakes are as good as each other.
 TIE = 1e-10

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from simcore.arrays import Array, Floats, Index
 from simcore.engine.columns import Column, Value
 from simcore.engine.luck import site_of
-from simcore.whole import Array, Floats, Index
 
 Codes = NDArray[np.uint64]
 

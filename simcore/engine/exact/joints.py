@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simcore.arrays import LIMIT, Array, Floats, Index, Mask, ends, reach
 from simcore.engine.exact.axes import Axis
 from simcore.engine.exact.budget import Budget
 from simcore.engine.exact.distinct import distinct_rows, summed
 from simcore.engine.playing.frame import too_big
-from simcore.whole import LIMIT, Array, Floats, Index, Mask, ends, reach
 
 _FEW_STEPS = 40
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from simcore.arrays import Floats, Index
 from simcore.engine.columns import Value
 from simcore.engine.exact.budget import Budget
 from simcore.engine.exact.distinct import Codes, runs
 from simcore.engine.exact.weighted import end_to_end
-from simcore.whole import Floats, Index
 
 #: A case is worked out again, to less likely paths, once it matters this many times more.
 _SLACK = 30

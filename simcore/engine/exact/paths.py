@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from simcore.arrays import Floats, Index
 from simcore.engine.code import Names
 from simcore.engine.columns import Column, Value, array_of, mask_of, taken
 from simcore.engine.exact.axes import Axes
@@ -28,7 +29,6 @@ from simcore.engine.playing.frame import (
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
 from simcore.language.text import Span
-from simcore.whole import Floats, Index
 
 #: A path that is less likely than this is left out.
 _LEAST_PATH = 4e-16

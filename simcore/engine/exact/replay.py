@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from simcore.arrays import Floats, Index
 from simcore.engine.code import LOCAL, NOTHING, STEPS, Names
 from simcore.engine.columns import Value, taken, value_of
 from simcore.engine.exact.budget import Budget
@@ -18,7 +19,6 @@ from simcore.engine.exact.paths import Paths
 from simcore.engine.playing.dice import Rollers, sizes_rolled
 from simcore.engine.playing.frame import Play, Roll
 from simcore.engine.playing.journeys import Batch, Journeys
-from simcore.whole import Floats, Index
 
 _LEAST_PATH = 1e-15
 _WORK_PER_PATH, _WORK_PER_PASS = 500, 3e6

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from simcore.arrays import Floats
 from simcore.engine import code, progress
 from simcore.engine.code import CELL
 from simcore.engine.columns import Value, array_of, taken, value_of
@@ -26,7 +27,6 @@ from simcore.engine.scenario import Scenario
 from simcore.engine.watch import Watch
 from simcore.errors import InputError
 from simcore.language.text import Span
-from simcore.whole import Floats
 
 #: Measures share the work on states, and scenarios that on rules, but each takes memory.
 _MEASURES_AT_ONCE, _CELLS_AT_ONCE = 8, 8

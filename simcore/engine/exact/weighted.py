@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from simcore.arrays import Floats, Index
 from simcore.engine.code import LOCAL, NOTHING, Names
 from simcore.engine.columns import Column, Value, mask_of, placed, taken
 from simcore.engine.exact.budget import Budget
@@ -13,7 +14,6 @@ from simcore.engine.operations import FaultError
 from simcore.engine.playing.dice import sizes_rolled
 from simcore.engine.playing.frame import Frame, Play, Roll, Way
 from simcore.engine.rulebook import Rulebook
-from simcore.whole import Floats, Index
 
 
 class Weighted(Frame):

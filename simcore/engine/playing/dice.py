@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from simcore.arrays import Index, Mask
 from simcore.engine.columns import Column, Value, array_of, truth_of
 from simcore.engine.luck import luck_at
 from simcore.engine.odds import Guide, Luck, Odds, guide_to, one_die
@@ -16,7 +17,6 @@ from simcore.engine.playing.frame import Roll
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
 from simcore.pools import MAX_SPAN
-from simcore.whole import Index, Mask
 
 #: Up to this many sizes of a roll are all made ready, without looking which of them come up.
 _FEW_SIZES = 64

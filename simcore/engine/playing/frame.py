@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
+from simcore.arrays import LIMIT, Mask
 from simcore.engine.code import Names, RowSums
 from simcore.engine.columns import Column, Value, mask_of
 from simcore.engine.odds import Odds
@@ -17,7 +18,6 @@ from simcore.engine.operations import OPERATIONS, FaultError, add
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError
 from simcore.language.text import Span
-from simcore.whole import LIMIT, Mask
 
 #: The most that one journey may do: rules within rules, and steps, which are roughly statements.
 MAX_DEPTH, MAX_STEPS = 200, 3_000_000

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from simcore.arrays import Index, Mask
 from simcore.engine.code import STEPS, Names, RowSums
 from simcore.engine.columns import (
     Column,
@@ -42,7 +43,6 @@ from simcore.engine.playing.row_counts import RowCounts
 from simcore.engine.rulebook import Rulebook
 from simcore.engine.watch import Seen, Watcher
 from simcore.language.text import Span
-from simcore.whole import Index, Mask
 
 _FIRST_LOOK = 60_000
 _WORTH_COUNTING = 100

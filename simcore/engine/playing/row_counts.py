@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from simcore.arrays import Array, Index, Wholes, fitting
 from simcore.engine.code import RowSums
 from simcore.engine.columns import Value, value_of
 from simcore.engine.operations import add, multiply
-from simcore.whole import Array, Index, Wholes, fitting
 
 
 class RowCounts:

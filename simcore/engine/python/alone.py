@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simcore.arrays import Array, Index
 from simcore.engine.code import STEPS
 from simcore.engine.columns import Column, Value, array_of
 from simcore.engine.playing.dice import DiceSource, Rollers
@@ -18,7 +19,6 @@ from simcore.engine.playing.frame import Roll
 from simcore.engine.playing.journeys import Batch, Journeys, Part
 from simcore.engine.procedure import Phase
 from simcore.engine.python.turn import changed
-from simcore.whole import Array, Index
 
 #: A lone journey is played again this often, to see whether the same dice give the same.
 _TRIES = 4

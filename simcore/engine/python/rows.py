@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from simcore.arrays import LIMIT, Index
 from simcore.dice import Dice
 from simcore.engine.code import CELL, own_key
 from simcore.engine.columns import Column, Value, array_of, taken, value_of
@@ -19,7 +20,6 @@ from simcore.engine.settings import Choice
 from simcore.engine.system import PARTY
 from simcore.errors import InputError, pick, unknown
 from simcore.language.text import Text
-from simcore.whole import LIMIT, Index
 
 
 class _Settings:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from simcore.arrays import Index
 from simcore.engine import code
 from simcore.engine.code import LOCAL
 from simcore.engine.columns import Value
@@ -15,7 +16,6 @@ from simcore.engine.odds import Luck
 from simcore.engine.playing.journeys import Journeys, Part
 from simcore.engine.playing.walker import Walker
 from simcore.errors import InputError, unknown
-from simcore.whole import Index
 
 _KINDS = {
     "add": "State or Sum", "set": "State", "raise": "Max", "apply": "table", "decide": "Condition",

@@ -1,4 +1,4 @@
-"""Whole numbers kept in the narrowest type that holds them, so that none ever wraps."""
+"""The kinds of array. Whole numbers take the narrowest type that holds them, and never wrap."""
 
 from typing import TypeAlias
 
@@ -9,7 +9,9 @@ Wholes: TypeAlias = NDArray[np.signedinteger]
 Floats: TypeAlias = NDArray[np.float64]
 #: Whole numbers or decimals.
 Array: TypeAlias = NDArray[np.signedinteger | np.float64]
+#: Places in another array; and counts, or other whole numbers of that type.
 Index: TypeAlias = NDArray[np.intp]
+Ints: TypeAlias = Index
 Mask: TypeAlias = NDArray[np.bool_]
 
 #: Below this, whole numbers are exact even as floats.

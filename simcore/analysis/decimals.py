@@ -1,15 +1,9 @@
-"""The kinds of array that figures come in, and when two numbers count as the same."""
-
-from typing import TypeAlias
+"""Figures as arrays of decimals, and when two of them count as the same."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.intp]
-Truths: TypeAlias = NDArray[np.bool_]
-#: A value for each journey, in whatever type the engine played it.
-Numbers: TypeAlias = NDArray[np.signedinteger | np.float64]
+from simcore.arrays import Floats, Mask
 
 #: The share of a number's size that may be only the error of binary fractions.
 ROUNDING = 1e-12
@@ -25,7 +19,7 @@ def rounding_of(values: ArrayLike) -> Floats:
     return np.where(np.isfinite(sizes) & (sizes != np.floor(sizes)), sizes * ROUNDING, 0)
 
 
-def same(some: ArrayLike, others: ArrayLike) -> Truths:
+def same(some: ArrayLike, others: ArrayLike) -> Mask:
     """Equal, but for rounding."""
     some, others = floats(some), floats(others)
     with np.errstate(invalid="ignore"):
