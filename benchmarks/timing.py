@@ -42,6 +42,8 @@ def command_megabytes(*words):
         with suppress(psutil.Error):
             peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
         time.sleep(0.01)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
     return peak / 1e6
 
 

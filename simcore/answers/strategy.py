@@ -21,9 +21,16 @@ from simcore.views import readings
 from simcore.views.blocks import Block, Listing, Words, sentences, when
 from simcore.views.cards import CardWords
 from simcore.views.caveats import SURVIVORS, some_fail, with_arrival
-from simcore.views.differences import among_arrivals, effects, turn_words
+from simcore.views.differences import among_arrivals, both_sides, effects, turn_words
 from simcore.views.rounding import column, interval, percent, rough, rounded
 from simcore.views.words import measure_words, noun
+
+#: A chance that is off by less than this looks the same; a card that keeps less needs explaining.
+_NOTICED, _MOST = 0.001, 0.85
+_BEYOND_A_CARD = (
+    "The best play may need more lines, or use what no card can read: the cards that a deck has "
+    "dealt, or a rule's own locals."
+)
 
 
 class Strategy(Study):
@@ -105,9 +112,19 @@ class Strategy(Study):
         return sentences(
             "Arriving comes first." * is_for_arriving,
             f"This card takes the {self._aim} from {as_set} to {self._said('advised')}.",
+            self._guarded_words(),
             "On so few journeys, the gain is too close to call." * (not found.is_confirmed),
             self._kept_words() if best else titled(found.why_unsolved),
         )
+
+    def _guarded_words(self) -> str:
+        """The figure that plays are judged by, where it is not the one that `run` gives."""
+        found = self.finding
+        own, judged = (found.pairing.differences[m.name] for m in (self._measure, found.scored))
+        if not max(abs(own.base - judged.base), abs(own.value - judged.value)) >= _NOTICED:
+            return ""
+        before, after = both_sides(judged, is_share=True)
+        return f"With never arriving as the bad outcome, it goes from {before} to {after}."
 
     def _kept_words(self) -> str:
         solution, kept, best = self.finding.solution, self.kept, self._said("best")
@@ -115,7 +132,10 @@ class Strategy(Study):
             return f"The best play gives {best}."
         share = "nearly all" if kept >= 0.985 else percent(kept, 0)
         gain = "gain in arrivals" if solution and solution.arrives_more else "gain"
-        return f"That is {share} of the possible {gain}, against the best play's {best}."
+        return sentences(
+            f"That is {share} of the possible {gain}, against the best play's {best}.",
+            *when(kept < _MOST, _BEYOND_A_CARD),
+        )
 
     def _price(self) -> str:
         found = self.finding

@@ -74,7 +74,7 @@ class CardWords:
         return re.sub(r"[^\W\d][\w.]*", word, text)
 
     def _action(self, choice: str) -> str:
-        label = self._book.settings[choice].label or spaced(choice)
+        label = self._book.settings[choice].label or f"choose {spaced(choice)}"
         return label[:1].lower() + label[1:]
 
     def _saying(self, saying: Sequence[Line], fellows: Sequence[Line]) -> str:

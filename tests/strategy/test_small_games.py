@@ -103,18 +103,29 @@ def test_a_play_that_never_ends_is_not_advised():
 
 
 def test_nor_is_one_that_walks_into_an_endless_loop(is_solved):
-    assert strategy(CAMP, minimize="days").lines == ["Always hurry"]
+    assert strategy(CAMP, minimize="days").lines == ["Always choose hurry"]
 
 
 def test_it_leads_with_a_reading_that_turns_it_and_names_the_price():
     found = strategy(FORD, minimize="days")
-    assert found.lines == ["Always wade"]
+    assert found.lines == ["Always choose wade"]
     assert found.kept == 1
     assert found.worths[0].value == -1
     assert found.verdict().startswith("It depends on how the rules are read. With deep=true")
     assert "raises days by 1" in found.turn()
     assert "raises soakings by 1" in found.verdict()
     assert strategy(FORD, maximize="soakings").turn() == ""
+
+
+def test_a_line_that_leaves_the_policy_in_force_nothing_says_only():
+    found = strategy(PIG, maximize="banked", go_on="pot < 10")
+    assert (found.lines, found.otherwise) == (["Roll again only when pot is 19 or less"], "")
+
+
+def test_a_chance_that_counts_the_fallen_is_given_without_them_too():
+    found = strategy(CLIFF, minimize="chance(wounds > 0)", climb=True)
+    assert "as the bad outcome, it goes from 9" in found.verdict()
+    assert "bad outcome" not in strategy(CLIFF, minimize="chance(wounds > 0)").verdict()
 
 
 def test_too_few_journeys_confirm_nothing():
@@ -128,7 +139,7 @@ def test_the_chart_shows_the_figures_and_the_card():
     plays, worths, card = found.chart().panels
     assert plays.sets[""].value.tolist() == found.columns()["value"]
     assert worths.sets[""].value.tolist() == [-1]
-    assert card.items == ["1. Always wade"]
+    assert card.items == ["1. Always choose wade"]
     assert "the ford is deep" in found.chart().caption
 
 
@@ -159,6 +170,7 @@ elif 1d(die) <= risk: die -= 2
     (again,) = csv_rows("run", "lantern", "--rules", out, "--metric", goal, "-n", 5_000)
     assert again["mean"] == advised["value"]
     assert "say a prayer" in out.read_text("utf-8").lower()
+    assert "A fall" in out.read_text("utf-8")
     assert shell("strategy", *words, "--out", out).exit_code == 0
     out.write_text(out.read_text("utf-8") + "# mine\n", "utf-8")
     assert [shell("strategy", *words, "--out", own).exit_code for own in (out, house)] == [2, 2]

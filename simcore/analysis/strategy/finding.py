@@ -29,6 +29,8 @@ _SEARCH_SEED = 2 * 10**15
 #: For a mean, a card may lose no more than this share of arrivals, which is tested on so many.
 MOST_LOST, _ARRIVAL_N = 0.001, 100_000
 _STRICTER = 3
+#: A worker starts with all the memory that solving took, so on fewer journeys none is started.
+_WORTH_WORKERS = 2_000_000
 #: The solver's figure for the policy in force stands if it leaves out no more journeys than this.
 _MOST_PRUNED = 2e-5
 #: A card from the solution that keeps this share of the gain needs no search.
@@ -47,6 +49,8 @@ class Finding:
     def __init__(
         self, scenario: Scenario, measure: Measure, maximize: bool, method: Method
     ) -> None:
+        if method.sampling.n < _WORTH_WORKERS and not method.sampling.workers:
+            method = replace(method, sampling=replace(method.sampling, workers=1))
         self.scenario, self.measure, self.method = scenario, measure, method
         self.arrived = metric(scenario.rulebook, ARRIVED)
         self._seed = method.sampling.seed + _SEARCH_SEED
@@ -97,8 +101,8 @@ class Finding:
             for draft in solution.cards(self.scenario, self.outlook):
                 is_like = not solution.arrives_more and stake is self.stake
                 if is_like and search.could_gain(draft) >= _ENOUGH * solution.gain:
-                    return draft
-        return search.trimmed(search.improved(search.opening(draft)))
+                    return search.closed(draft)
+        return search.closed(search.trimmed(search.improved(search.opening(draft))))
 
     def _loses_arrivals(self, card: Card) -> bool:
         if self.measure.counts_all or not (card.lines and self.scenario.rulebook.system.fates):

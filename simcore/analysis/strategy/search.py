@@ -140,3 +140,12 @@ class Search:
                 break
             card = max(idle, key=Entry.merit).card
         return card
+
+    def closed(self, card: Card) -> Card:
+        """With "when" made "only when", wherever the policy in force is left nothing to add."""
+        record = self._table.record(card, self._size(card))
+        for choice, (line, *more) in card.by_choice.items():
+            other = card.with_lines(choice, [line, Line(choice, not line.answer)])
+            if not more and other.fits(self._scenario) and not len(record.changed_by(other)):
+                card = other
+        return card
