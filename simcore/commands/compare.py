@@ -24,11 +24,11 @@ def compare(given: "Given") -> "Comparison | BreakEven":
     """
     from simcore.answers.break_even import BreakEven
     from simcore.answers.comparison import Comparison
-    from simcore.questions.variants import variants_of, with_tallies_shared
+    from simcore.questions.variants import variants_of, with_metrics_shared
 
     asked, cells = given.request, len(given.request.sweep.scenarios)
     variants = variants_of(asked.sweep.scenarios, given[VS])
-    bases, *others = with_tallies_shared([asked.sweep.scenarios, *variants.values()])
+    bases, *others = with_metrics_shared([asked.sweep.scenarios, *variants.values()])
     variants = dict(zip(variants, others, strict=True))
     n = min(max(round(_IN_ALL // cells, -4), _FEWEST), _MOST)
     answer = Comparison if cells == 1 else BreakEven

@@ -53,8 +53,11 @@ class Command(Generic[R]):
         def function(*arguments: object, **keywords: object) -> R:
             # `seed_` is the option, for a system that has a setting called `seed`.
             sure = {o.name: keywords.pop(f"{o.name}_") for o in named if f"{o.name}_" in keywords}
+            # A keyword that repeats an argument, as `system` can, is a setting.
+            again = {o.name for o in named[: len(arguments)] if rest} & keywords.keys()
+            settings = {name: keywords.pop(name) for name in again}
             options = signature.bind(*arguments, **keywords).arguments
-            settings = options.pop("settings", {})
+            settings |= options.pop("settings", {})
             settings |= {name: options.pop(name) for name in sure if name in options}
             unsure = keywords.keys() - sure.keys() - {"system"} if rest else ()
             return self.ask(options | sure, settings, unsure)

@@ -63,12 +63,13 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
     settings = {setting.name: setting for setting in system.settings}
     defaults = declare_settings(settings, house)
     fields = _Fields(system, house)
-    rules = dict(system.rules)
+    rules, own = dict(system.rules), set()
     for entry in entries(house, "rules", ("text",)):
         with entry.reading():
             name, takes = entry.heading()
-            if entry.place in (rule.text.place for rule in rules.values() if rule.name == name):
+            if name in own:
                 raise InputError(f"there are two rules called {name}. Keep one.")
+            own.add(name)
             rule = Rule(name, takes, entry.text(entry.get("text", str, "")))
             rules[name] = rules[name] if rules.get(name) == rule else rule
     if sum(len(rule.text.words) for rule in rules.values()) > MAX_TEXT:

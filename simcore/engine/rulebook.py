@@ -1,12 +1,13 @@
 """A rulebook: a system with any house rules laid over it."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any
 
+from simcore.engine.borrowing import borrowing
 from simcore.engine.declaring import amended
 from simcore.engine.fields import ARRIVED, Derived, Field, Max, State, Sum
 from simcore.engine.procedure import Repeat
@@ -207,12 +208,17 @@ class Rulebook:
             rated=self.rated | {name for name, table in tables.items() if table.has_worths},
         )
 
-    def with_tallies(self, names: Iterable[str]) -> "Rulebook":
-        """With those of them that it lacks, which stay at 0."""
-        new = tuple(name for name in names if name not in self.metrics)
-        if not new:
+    def with_metrics_of(self, other: "Rulebook") -> "Rulebook":
+        """Able to work out the other's metrics too. What it gains for that, no rule changes."""
+        missing = [name for name in other.metrics if name not in self.metrics]
+        if not missing:
             return self
-        return replace(self, system=amended(self.system, HouseRules("", new, {}, (), None))[0])
+        tallies = tuple(n for n in missing if isinstance(other.fields[n], Sum | Max))
+        system = amended(self.system, HouseRules("", tallies, {}, (), None))[0]
+        system = borrowing(system, other.system, [n for n in missing if n not in tallies])
+        defaults = {n: value for n, value in other.defaults.items() if n not in self.settings}
+        gained = {s.name: defaults[s.name] for s in system.settings if s.name in defaults}
+        return replace(self, system=system, defaults={**self.defaults, **gained})
 
     def with_table(self, table: Table) -> "Rulebook":
         return replace(self, tables={**self.tables, table.name: table})

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import TypeAlias
 
+from simcore.engine.rulebook import Rulebook
 from simcore.engine.scenario import MAX_SCENARIOS, Scenario, scenario_of, spelled, sweep_of
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike
@@ -45,14 +47,16 @@ def _check_count(variants: int, bases: int) -> None:
         )
 
 
-def with_tallies_shared(sides: Sequence[Sequence[Scenario]]) -> list[list[Scenario]]:
-    """A tally that only some rules have is 0 under the others. Each side has one rulebook."""
+def with_metrics_shared(sides: Sequence[Sequence[Scenario]]) -> list[list[Scenario]]:
+    """Every side with every side's metrics. Each side has one rulebook.
+
+    Under rules that lack it, a tally stays at 0, state stays as it starts, and a formula holds.
+    """
     books = [side[0].rulebook for side in sides]
-    tallies = tuple(dict.fromkeys(name for book in books for name in book.metrics))
     return [
         list(side) if shared is book else [scenario.under(shared) for scenario in side]
         for side, book in zip(sides, books, strict=True)
-        for shared in [book.with_tallies(tallies)]
+        for shared in [reduce(Rulebook.with_metrics_of, books, book)]
     ]
 
 

@@ -42,6 +42,33 @@ def test_a_tally_that_only_the_variant_has_is_zero_in_the_base():
     assert row.base == 0 < row.value
 
 
+def test_a_formula_that_only_the_variant_has_is_worked_out_for_the_base_too(write):
+    write(
+        "new.toml",
+        """
+headline = ["days", "morale", "final_peril", "next_event"]
+tallies = ["storms"]
+settings.price = { default = 5 }
+state.morale = { start = "price + 1" }
+formulas.upkeep = "price * party"
+metrics.cost = "days * upkeep + storms"
+metrics.rerolls = "rerolls + 7"
+tables.true_peril.rows = [{ roll = "any", result = "x", effect = "morale -= 1", worth = 1 }]
+""",
+    )
+    rows = simcore.compare("journeys", vs="new.toml", n=500).summary().set_index("metric")
+    assert rows.base.cost == pytest.approx(20 * rows.base.days)
+    assert rows.value.cost == pytest.approx(20 * rows.value.days)
+    assert (rows.base.morale, rows.value.morale) == (6, 5)
+    assert (rows.base.rerolls, rows.base.next_event) == (7, 0)
+
+
+def test_a_file_of_rules_can_be_in_both_the_base_and_a_variant(write):
+    write("calm.toml", "rules.event = 'delay += 1'")
+    both = simcore.compare("journeys", rules="calm.toml", vs="calm.toml", metric="days", n=100)
+    assert list(both.summary().difference) == [0]
+
+
 def test_a_variant_can_mix_files_settings_and_conditions(write):
     write("my rules.toml", "[settings]\nhexes = 4")
     variant = "my rules.toml hunt=rations < party and day = 1 rush=yes"

@@ -12,6 +12,7 @@ import simcore
 from simcore import InputError
 from simcore.commands import NAMES
 from simcore.commands.declaration import declared
+from simcore.engine import Credit, Number, Sum, System
 from simcore.questions.options import Flag, Repeated
 from simcore.questions.request import for_shell
 from tests.helpers import csv_rows, house, shell
@@ -67,6 +68,18 @@ rules.journey = "hits += {name}"
     trip = simcore.run(system, **{name: 7}, n_=50, seed_=3, metric="hits")
     assert list(trip.summary()["mean"]) == [7]
     assert "50 runs, seed 3" in trip.small_print()
+
+
+def test_a_setting_in_python_may_be_named_system():
+    game = System(
+        name="game",
+        credit=Credit("Game", "us"),
+        settings=[Number("system", 1, "a star system")],
+        fields=[Sum("hits", "hits")],
+        procedure=[lambda trip: trip.add("hits", trip["system"])],
+        headline=["hits"],
+    )
+    assert simcore.run(game, system=7, n=10).summary().loc["hits", "mean"] == 7
 
 
 def test_a_variants_own_settings_win(write):
