@@ -87,8 +87,10 @@ def tuned(
     base: Scenario, names: Sequence[str], targets: Sequence[Target], sampling: Sampling
 ) -> Tuning:
     tables = tuple(base.rulebook.tables[name] for name in names)
-    if not all(len(t.rows) >= 2 for t in tables) or sum(len(t.rows) for t in tables) > MAX_ROWS:
-        raise InputError(f"a table needs 2 rows to be tuned, and all together at most {MAX_ROWS}.")
+    if single := [table.name for table in tables if len(table.rows) < 2]:
+        raise InputError(f"{single[0]} has one row, and a table needs 2 rows to be tuned.")
+    if sum(len(table.rows) for table in tables) > MAX_ROWS:
+        raise InputError(f"the tables to be tuned can have at most {MAX_ROWS} rows in all.")
     dice = [_dice_to_try(t, t.name in base.rulebook.modified_tables) for t in tables]
     closer = replace(sampling, n=sampling.n * _CLOSER_LOOK)
     (first,) = _played(base, targets, [tables], closer)

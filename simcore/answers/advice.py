@@ -199,7 +199,7 @@ class Advice(Candidates):
         method = Method(replace(self._method.sampling, n=_PRICING_N))
         (pairing,), _ = paired(self.scenarios[other], [self.scenarios[winner]], measures, method)
         does = effects(measures, pairing) or "changes no other headline metric clearly"
-        who = self.name(winner) if len(self.swept) == 1 else "the first in the list"
+        who = self.name(winner) if len(self.swept) == 1 else "the winner"
         return f"Against {against}, {who} {does}{among_arrivals(pairing)}."
 
     def _cost(self, candidate: Candidate) -> str:

@@ -70,7 +70,8 @@ class Rereading(Study):
         """For each reading, how far it moves the figure in each scenario, where that is clear."""
         usual, means = self.as_set.mean(measure), [f.mean(measure) for _, f in self._all]
         is_apart = np.array([(m.low > usual.high) | (m.high < usual.low) for m in means])
-        gaps = np.where(is_apart, [np.abs(mean.value - usual.value) for mean in means], 0)
+        with np.errstate(invalid="ignore"):  # two times of never are not apart
+            gaps = np.where(is_apart, [np.abs(mean.value - usual.value) for mean in means], 0)
         return np.where(gaps > 1e-7 * np.abs(usual.value), gaps, 0)
 
     def _furthest(self, measure: Measure) -> str:

@@ -69,6 +69,8 @@ class Sensitivity(Study):
     def verdict(self) -> str:
         is_share, what = self._measure.is_share, spaced(self._measure.name)
         first = next((x for x in self.levers if x.difference.is_clear), None)
+        if not (self._measure.counts_all or any(x.arrival.both for x in self.levers)):
+            return f"No party arrives, so no change in {what} can be measured."
         if not first:
             return f"No single change clearly moves {what}."
         base = (percent if is_share else number)(first.difference.base)

@@ -263,3 +263,12 @@ def test_a_footer_names_what_drives_the_chart_in_words(name):
     assert "critical failure" in others
     assert "Obstacle" not in others
     assert footer.endswith("The Collaborative Gamer.")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_candidate_that_takes_for_ever_has_words_and_no_bar():
+    trip = {"leg_count": "live", "max_legs": 6, "peril": [1, 12], "n": 200}
+    (ax,) = drawn(simcore.advise("journeys", minimize="p95(days)", **trip))
+    quick, never = bars(ax).values()
+    assert never == 0 < quick
+    assert ax.texts[1].get_text().startswith("never")

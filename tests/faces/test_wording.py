@@ -97,3 +97,8 @@ def test_a_game_with_no_table_has_no_odds(tmp_path):
 
 def test_sensitivity_counts_slight_changes_only_if_there_are_some():
     assert "too little" not in simcore.sensitivity(WEATHER, n=2_000).small_print()
+
+
+def test_sensitivity_says_when_nobody_arrives_to_be_measured():
+    stuck = simcore.sensitivity("journeys", peril=20, leg_count="live", max_legs=1, n=20)
+    assert stuck.verdict().startswith("No party arrives")

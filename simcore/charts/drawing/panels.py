@@ -118,12 +118,14 @@ def _bars(panel: BarPanel, ax: Axes) -> None:
         shift = 0 if overlaid else (place - (len(sets) - 1) / 2) * thick
         rows = np.arange(len(panel.names)) + shift
         height = thick * (0.6 if overlaid and place == 1 else 1)  # so it cannot hide the first
-        ax.barh(rows, np.nan_to_num(estimate.value), height, color=colours[place], label=key)
+        ax.barh(rows, style.finite(estimate.value), height, color=colours[place], label=key)
         if (arms := style.arms(estimate)).any():
             ax.errorbar(estimate.value, rows, xerr=arms, **_WHISKERS)
+    ends = np.max([style.finite(e.value) + style.arms(e)[1] for e in sets.values()], axis=0)
     for row, text in enumerate(map(style.literal, panel.texts)):
-        end = max(0, *(np.nan_to_num(estimate.high[row]) for estimate in sets.values()))
-        ax.annotate(text, (end, row), (4, 0), textcoords="offset points", va="center", size=8)
+        ax.annotate(
+            text, (max(0, ends[row]), row), (4, 0), textcoords="offset points", va="center", size=8
+        )
     ax.use_sticky_edges = ax.dataLim.x0 >= 0  # or texts beside falling bars have no room
     ax.margins(x=0.08 + 0.03 * max(map(len, panel.texts), default=0))
     ax.axvline(0, color=style.GREY, linewidth=0.8)

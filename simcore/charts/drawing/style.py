@@ -65,9 +65,15 @@ def name_rows(ax: Axes, names: Sequence[str], letters: int = 42) -> None:
     ax.tick_params(axis="y", length=0)
 
 
+def finite(lengths: Floats) -> Floats:
+    """What is unknown or infinite, such as a time of never, is drawn with no length."""
+    return np.where(np.isfinite(lengths), lengths, 0)
+
+
 def arms(estimate: Estimates) -> Floats:
-    both = [estimate.value - estimate.low, estimate.high - estimate.value]
-    return np.asarray(np.nan_to_num(both, posinf=0, neginf=0).clip(0), float)
+    with np.errstate(invalid="ignore"):
+        both = np.array([estimate.value - estimate.low, estimate.high - estimate.value], float)
+    return finite(both).clip(0)
 
 
 def series(place: int, count: int) -> dict[str, Any]:
