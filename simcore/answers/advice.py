@@ -12,6 +12,7 @@ from simcore.analysis.readings import Replay
 from simcore.analysis.summary import Estimate, Estimates
 from simcore.analysis.turning import Turn, reranked, turn_of_choice
 from simcore.answers.candidates import Candidates
+from simcore.answers.figures import after_swept
 from simcore.answers.result import Columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.engine.fields import ARRIVED
@@ -62,13 +63,12 @@ class Advice(Candidates):
 
     def columns(self) -> Columns:
         candidates = self.ranking.candidates
-        columns = self.swept_columns(c.place for c in candidates)
-        columns["meets"] = list(map(self.ranking.meets, candidates))
+        columns: Columns = {"meets": list(map(self.ranking.meets, candidates))}
         for asked in self._asked:
             columns[str(asked)] = [c.figures[asked].value for c in candidates]
         if self._any_fail:
             columns["arrived"] = [c.arrival.value for c in candidates]
-        return columns
+        return after_swept(self.swept_columns(c.place for c in candidates), columns)
 
     def _is_share(self, asked: Figure) -> bool:
         return self._asked[asked].is_share and not share_at(asked)

@@ -29,6 +29,11 @@ def swept_columns(request: Request, scenarios: Sequence[Scenario], repeats: int 
     }
 
 
+def after_swept(swept: Columns, figures: Columns) -> Columns:
+    """Both, side by side. A setting that has a figure's name, such as `n`, is `n (setting)`."""
+    return {k + " (setting)" * (k in figures): v for k, v in swept.items()} | figures
+
+
 class Figures(Study):
     def __init__(self, request: Request, wanted: Wanted) -> None:
         self.wanted, self.length = wanted, request.rulebook.system.length
@@ -74,7 +79,8 @@ class Figures(Study):
         if not self.answers.method.exact:
             figures["n"] = figures["n"].astype(np.int64)
         names = [measure.name for measure in measures] * len(scenarios)
-        return swept_columns(self.request, scenarios, len(measures)) | {"metric": names} | figures
+        swept = swept_columns(self.request, scenarios, len(measures))
+        return after_swept(swept, {"metric": names} | figures)
 
     def _why_not(self, shares: Floats, if_only_one: str = "") -> str:
         fates = zip(self.request.rulebook.system.fates.values(), shares, strict=True)

@@ -9,6 +9,7 @@ from simcore.analysis.answers import Method
 from simcore.analysis.readings import Replay
 from simcore.analysis.tradeoffs import TradeOff, declared_figures, reliable, retraded, trade_off
 from simcore.answers.candidates import Candidates
+from simcore.answers.figures import after_swept
 from simcore.answers.result import Columns
 from simcore.charts.chart import Chart, Charts
 from simcore.charts.tradeoffs import trade_offs
@@ -59,7 +60,7 @@ class Front(Candidates):
         trade, order = self.trade, self._order
         costs = {f"mean({self._formulas[k]})": cost.value[order] for k, cost in trade.costs.items()}
         figures = {"meets": trade.on_front[order], **costs, "arrived": trade.arrival[order]}
-        return self.swept_columns(order) | figures
+        return after_swept(self.swept_columns(order), figures)
 
     def verdict(self) -> str:
         return self._turn(self._as_set()) or self._as_set()

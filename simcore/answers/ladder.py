@@ -1,12 +1,14 @@
 """A setting's values, labelled from easy to brutal."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 from simcore.analysis.answers import Method, answer
 from simcore.analysis.readings import Replay
 from simcore.analysis.tradeoffs import declared_figures, relabelled, rungs
 from simcore.answers.candidates import Candidates
+from simcore.answers.figures import after_swept
 from simcore.answers.result import Columns
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.engine.studies import Ladder
@@ -19,6 +21,8 @@ from simcore.views.caveats import SURVIVORS, some_fail
 from simcore.views.rounding import column, number, percent
 
 _MOST_NAMED = 3
+#: The journey's length goes by this name, since a cost may be headed with its own.
+_LENGTH = "_length"
 
 
 class Rungs(Candidates):
@@ -28,7 +32,7 @@ class Rungs(Candidates):
         assert isinstance(system.advice, Ladder)
         self._ladder, self._length = system.advice, system.length
         measures = declared_figures(request.rulebook, self._ladder.figures)
-        measures.append(measure_of(request.rulebook, self._length))
+        measures.append(replace(measure_of(request.rulebook, self._length), name=_LENGTH))
         self.answers = answer(self.scenarios, measures, method)
         self.labels = rungs(self.answers, self._ladder)
 
@@ -42,11 +46,11 @@ class Rungs(Candidates):
     def columns(self) -> Columns:
         answers = self.answers
         means = {name: answers.mean(name).value for name in self._ladder.figures}
-        means[f"mean({self._length})"] = answers.mean(self._length).value
-        means[f"p95({self._length})"] = answers.summary(self._length).p95
+        means[f"mean({self._length})"] = answers.mean(_LENGTH).value
+        means[f"p95({self._length})"] = answers.summary(_LENGTH).p95
         judged = {"meets": [True] * len(self.labels), "label": self.labels}
         swept = self.swept_columns(range(len(self.scenarios)))
-        return swept | judged | means | {"arrived": answers.arrival}
+        return after_swept(swept, judged | means | {"arrived": answers.arrival})
 
     @property
     def thresholds(self) -> str:
@@ -86,7 +90,7 @@ class Rungs(Candidates):
     def body(self) -> list[Block]:
         answers, names, unit = self.answers, self._names(), spaced(self._length)
         swept, fails = ", ".join(self.request.sweep.swept), some_fail(answers.arrival.min())
-        length = answers.summary(self._length)
+        length = answers.summary(_LENGTH)
         columns = [column(answers.mean(heading)) for heading in self._ladder.figures]
         rows = [
             [

@@ -10,7 +10,7 @@ from simcore.analysis.pairing import Matchup, Pairing, all_paired
 from simcore.analysis.readings import Replay
 from simcore.analysis.turning import Turn, recompared, turns_of_pairing
 from simcore.answers.exported import changed_tables, house_rules_text
-from simcore.answers.figures import swept_columns
+from simcore.answers.figures import after_swept, swept_columns
 from simcore.answers.result import Columns, Study, as_columns
 from simcore.charts.chart import Chart, Charts
 from simcore.engine.fields import ARRIVED
@@ -114,7 +114,7 @@ class Pairings(Study):
         ]
         names = ["variant", "metric", "base", "value", "difference", "low", "high"]
         swept = swept_columns(self.request, self._bases, len(cells) * len(self._listed))
-        return (swept if len(self._bases) > 1 else {}) | as_columns(names, rows)
+        return after_swept(swept if len(self._bases) > 1 else {}, as_columns(names, rows))
 
     @cached_property
     def replays(self) -> dict[str, list[Replay[list[Pairing]]]]:

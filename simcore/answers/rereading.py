@@ -9,7 +9,7 @@ import numpy as np
 
 from simcore.analysis.readings import other_readings
 from simcore.analysis.summary import Estimates
-from simcore.answers.figures import Figures
+from simcore.answers.figures import Figures, after_swept
 from simcore.answers.result import Columns, Study, plain_column
 from simcore.arrays import Floats
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
@@ -51,8 +51,8 @@ class Rereading(Study):
             name: [v for _, part in parts for v in plain_column(part[name])] for name in names
         }
         which = [name for name, part in parts for _ in part["metric"]]
-        swept = {name: columns.pop(name) for name in self.request.sweep.swept}
-        return swept | {"reading": which} | columns
+        swept = {name: columns.pop(name) for name in names[: len(self.request.sweep.swept)]}
+        return after_swept(swept, {"reading": which} | columns)
 
     def _moves(self, figures: Figures, measure: Measure) -> bool:
         old, new = (side.mean(measure) for side in (self.as_set, figures))
