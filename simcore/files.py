@@ -16,6 +16,10 @@ def read_bytes(path: PathLike) -> bytes:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is too big. The limit is {MAX_FILE_BYTES // 10**6} MB.")
+    check_length(data, path)
     return data
+
+
+def check_length(data: bytes, name: PathLike) -> None:
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{name} is too big. The limit is {MAX_FILE_BYTES // 10**6} MB.")

@@ -31,9 +31,10 @@ class Section:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates_in(package: str) -> jinja2.Environment:
+    """They escape whatever they are given."""
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("simcore.views"),
+        loader=jinja2.PackageLoader(package),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -43,9 +44,11 @@ def _templates() -> jinja2.Environment:
 
 
 def html_fragment(blocks: Sequence[Block]) -> str:
-    return printable(_templates().get_template("fragment.html").render(blocks=blocks))
+    return printable(
+        templates_in("simcore.views").get_template("fragment.html").render(blocks=blocks)
+    )
 
 
 def html_page(title: str, sections: Sequence[Section], command: str, footer: str) -> str:
-    page = _templates().get_template("page.html")
+    page = templates_in("simcore.views").get_template("page.html")
     return printable(page.render(title=title, sections=sections, command=command, footer=footer))

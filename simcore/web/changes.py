@@ -47,7 +47,7 @@ def changes(trip: SetTrip) -> str:
             unclear.append(spaced(name).lower())
     new = [measure_of(book, name) for name in names if name not in shared]
     trip.result.play(new)
-    both = pairing.arrival[2]
+    both = pairing.arrival.both
     return rendered(
         "changes",
         edits=_edits(trip),

@@ -80,7 +80,7 @@ def form(edited: Edited) -> dict[str, Any]:
         tallies = ", ".join(tallies_in(text))
     sheets = _as_typed(edited) if problems else _sheets_of(book)
     typed = (sheets or {}) | {name: sheet for name, sheet in edited.work.tables.items() if sheet}
-    as_written, played = _sheets_of(base), typed if problems else _sheets_of(book)
+    as_written, played = _sheets_of(base), typed if problems else sheets or {}
     parts = {
         "controls": [asdict(_control(setting, book)) for setting in book.settings.values()],
         "deadline": asdict(_deadline(book)),

@@ -6,18 +6,13 @@ import jinja2
 
 from simcore.prose import spaced, titled
 from simcore.tables.escaping import printable
+from simcore.views.html import templates_in
 
 
 @cache
 def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("simcore.web"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    templates.filters["kind"] = lambda block: type(block).__name__
+    templates = templates_in("simcore.web")
+    templates.undefined = jinja2.StrictUndefined
     templates.filters["label"] = lambda name: titled(spaced(name))
     return templates
 

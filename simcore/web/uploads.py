@@ -9,7 +9,7 @@ from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.engine.loading import built_in
 from simcore.engine.procedure import JOURNEY
 from simcore.errors import InputError, pick
-from simcore.files import MAX_FILE_BYTES
+from simcore.files import check_length
 from simcore.questions.house_rules import laid_over
 from simcore.systems import load_system
 from simcore.tables.build import build_table
@@ -27,8 +27,7 @@ _MOST_NOTES = 5
 
 
 def upload(shelf: Shelf, edited: Edited, name: str, data: bytes, table: str) -> dict[str, Any]:
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{name} is too big. The limit is {MAX_FILE_BYTES // 10**6} MB.")
+    check_length(data, name)
     written = edited.game.written
     if name.lower().endswith(".toml"):
         text = decode(data, name)

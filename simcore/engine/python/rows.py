@@ -13,6 +13,7 @@ from simcore.engine.code import CELL, own_key
 from simcore.engine.columns import Column, Value, array_of, taken, value_of
 from simcore.engine.compiling.given import shared
 from simcore.engine.fields import FATE, Computed, State
+from simcore.engine.playing.frame import too_big
 from simcore.engine.python.roll import Roll, plain_roll
 from simcore.engine.python.turn import Turn, or_all
 from simcore.engine.python.values import Option, Truth, Values, Whole, as_test, widened
@@ -278,7 +279,7 @@ class Rows:
             raise InputError(f"{name} holds whole numbers, but was given something else. Use //.")
         value = value_of(values.astype(np.int64))
         if (max(-value.low, value.high) if isinstance(value, Column) else abs(value)) > LIMIT:
-            raise InputError(f"{name} grows too big to count. The limit is {LIMIT:,}.")
+            raise too_big(name)
         return value
 
 
