@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -154,7 +154,12 @@ class Result:
     def footer(self) -> str:
         return ""
 
-    def plot(self, chart: str | None = None, ax: Any = None, title: str | None = None) -> "Axes":
+    def plot(
+        self,
+        chart: str | None = None,
+        ax: "Axes | Iterable[Axes] | None" = None,
+        title: str | None = None,
+    ) -> "Axes":
         """Draw a chart, on `ax` if given, and return its axes (of several panels, the first)."""
         from simcore.charts.drawing.figure import draw, draw_on
 
@@ -163,7 +168,7 @@ class Result:
             from matplotlib import pyplot
 
             return draw(drawing, pyplot.figure())[0]
-        axes: list[Axes] = [ax] if hasattr(ax, "plot") else list(getattr(ax, "flat", ax))
+        axes: list[Axes] = list(getattr(ax, "flat", ax)) if isinstance(ax, Iterable) else [ax]
         if chart is None and len(axes) == 1 and not drawing.is_faceted:
             drawing = replace(drawing, panels=drawing.panels[:1])
         if len(axes) != len(drawing.panels):

@@ -39,7 +39,7 @@ def advice(trip: SetTrip) -> Steps:
     return ""
 
 
-def _option(trip: SetTrip, answers: Answers, figures: Mapping[str, str]) -> dict[str, Any]:
+def _option(trip: SetTrip, answers: Answers, figures: Mapping[str, str]) -> dict[str, object]:
     in_time, arrival = answers.mean(trip.in_time.name)[0], float(answers.arrival[0])
     return {
         "share": in_time.value,

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from simcore.engine.route import RouteSetting
 from simcore.engine.rulebook import Rulebook
@@ -66,7 +65,7 @@ def rules_of(book: Rulebook) -> dict[str, str]:
     return {rule.heading: rule.text.words.strip("\n") for rule in book.system.rules.values()}
 
 
-def form(edited: Edited) -> dict[str, Any]:
+def form(edited: Edited) -> dict[str, object]:
     """While the rules have a mistake, the controls are those of the rules as written."""
     base = book = edited.game.written
     problems = []

@@ -1,7 +1,6 @@
 """The first answer: the chance of making it, how long it takes, and what goes wrong."""
 
 from dataclasses import replace
-from typing import Any
 
 from simcore.charts.chart import Chart, HistogramPanel
 from simcore.charts.svg import svg_inline
@@ -17,7 +16,7 @@ from simcore.web.trip import SetTrip
 _SIZES = {"narrow": (310, 215), "middling": (520, 250), "wide": (860, 270)}
 
 
-def plan(trip: SetTrip) -> dict[str, Any]:
+def plan(trip: SetTrip) -> dict[str, object]:
     result, chart = trip.result, days_chart(trip)
     in_time = result.mean(trip.in_time)[0]
     shown = rounded(in_time, True)

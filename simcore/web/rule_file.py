@@ -3,13 +3,16 @@
 import json
 from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from simcore.answers.exported import SHORT_FOR
 from simcore.errors import canonical
 from simcore.tables.draft import NO_DICE, Draft
 from simcore.tables.house import load_toml
 from simcore.tables.table import Table
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
 
 CELLS = ("roll", "result", "effect", "worth")
 
@@ -87,17 +90,17 @@ def tallies_in(text: str) -> list[str]:
     return _names(document.get(_key(document, "tallies")))
 
 
-def _names(tallies: Any) -> list[str]:
+def _names(tallies: object) -> list[str]:
     return list(map(str, tallies if isinstance(tallies, list | dict) else filter(None, [tallies])))
 
 
 def with_tallies(text: str, names: Sequence[str]) -> str:
     document = _document(text)
     _set_tallies(document, names)
-    return str(document.as_string())
+    return document.as_string()
 
 
-def _set_tallies(document: Any, names: Sequence[str], declared: object = None) -> None:
+def _set_tallies(document: "TOMLDocument", names: Sequence[str], declared: object = None) -> None:
     """They are a list of names, or a section that says more of each."""
     key = _key(document, "tallies")
     old = document.get(key)
@@ -116,7 +119,7 @@ def with_rule(text: str, name: str, rule: str) -> str:
     rules = _section(document, "rules", add=True)
     if _key(rules, name) not in rules:
         rules[name] = tomlkit.string(f"\n{rule.strip()}\n", literal=True, multiline=True)
-    return str(document.as_string())
+    return document.as_string()
 
 
 def stacked(text: str, upper: str) -> str:
@@ -131,7 +134,7 @@ def stacked(text: str, upper: str) -> str:
                 _lay(document[key], name, entry, SHORT_FOR.get(kind))
         elif kind not in ("format", "system"):
             document[key] = value
-    return str(document.as_string())
+    return document.as_string()
 
 
 def _lay(section: MutableMapping[str, Any], name: str, entry: object, short: str | None) -> None:
@@ -155,7 +158,7 @@ def entries(text: str) -> dict[tuple[str, str], object]:
     return {key: entry for key, entry in found.items() if key[0] not in ("format", "system")}
 
 
-def _document(text: str) -> Any:
+def _document(text: str) -> "TOMLDocument":
     import tomlkit
 
     load_toml(text)  # for its message, if the text is not TOML
@@ -168,7 +171,7 @@ def _key(section: Mapping[str, object], name: str) -> str:
     return next((key for key in section if canonical(key.partition("(")[0]) == bare), name)
 
 
-def _section(document: Any, name: str, add: bool = False) -> MutableMapping[str, Any]:
+def _section(document: "TOMLDocument", name: str, add: bool = False) -> MutableMapping[str, Any]:
     key = _key(document, name)
     if add and key not in document:
         document[key] = {}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 from simcore.answers.story import Story, chosen_story
 from simcore.charts.svg import svg_file
@@ -40,13 +39,13 @@ def _markdown(trip: SetTrip) -> str:
     return f"{trip.result.text('markdown')}\n{for_markdown(trip.result.request.credit)}\n"
 
 
-def rules_file(edited: Edited) -> dict[str, Any]:
+def rules_file(edited: Edited) -> dict[str, object]:
     """As typed, so that work with a mistake in it can be saved too."""
     text = edited.text if edited.text.strip() else edited.game.heading
     return {"name": edited.game.file_name, "type": "application/toml", "text": text}
 
 
-def file(trip: SetTrip, kind: str) -> dict[str, Any]:
+def file(trip: SetTrip, kind: str) -> dict[str, object]:
     kinds: dict[str, tuple[str, str, Callable[[], str]]] = {
         "svg": ("svg", "image/svg+xml", lambda: svg_file(days_chart(trip)).decode()),
         "csv": ("csv", "text/csv", lambda: trip.result.text("csv")),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Any
 
 from simcore.answers.exported import changed_tables, house_rules_text
 from simcore.engine.loading import built_in
@@ -26,7 +25,7 @@ from simcore.web.work import Edited, Work
 _MOST_NOTES = 5
 
 
-def upload(shelf: Shelf, edited: Edited, name: str, data: bytes, table: str) -> dict[str, Any]:
+def upload(shelf: Shelf, edited: Edited, name: str, data: bytes, table: str) -> dict[str, object]:
     check_length(data, name)
     written = edited.game.written
     if name.lower().endswith(".toml"):
@@ -40,7 +39,7 @@ def upload(shelf: Shelf, edited: Edited, name: str, data: bytes, table: str) -> 
     }
 
 
-def _as_game(shelf: Shelf, text: str, source: str) -> dict[str, Any] | None:
+def _as_game(shelf: Shelf, text: str, source: str) -> dict[str, object] | None:
     """A file that stands on its own opens as a game, and is not laid over another."""
     house = house_rules_from_text(text, source)
     if house.system or ("rules", JOURNEY) not in rule_file.entries(text):
@@ -57,7 +56,7 @@ def _as_game(shelf: Shelf, text: str, source: str) -> dict[str, Any] | None:
     return {"work": Work(f"my {name}" if known else name, game=text).as_sent()}
 
 
-def laid_on(edited: Edited, text: str, source: str) -> dict[str, Any]:
+def laid_on(edited: Edited, text: str, source: str) -> dict[str, object]:
     """House rules over the edits that are there. Their new defaults then hold."""
     house = house_rules_from_text(text, source)
     try:
@@ -75,7 +74,7 @@ def laid_on(edited: Edited, text: str, source: str) -> dict[str, Any]:
     return {"work": _with_text(replace(edited.work, settings=settings), merged), "notes": notes}
 
 
-def with_copy_of(edited: Edited, heading: str) -> dict[str, Any]:
+def with_copy_of(edited: Edited, heading: str) -> dict[str, object]:
     """One of the rules as written, put where the visitor can change it."""
     rules = rules_of(edited.game.written)
     text = edited.text.strip() or edited.game.heading
@@ -83,12 +82,12 @@ def with_copy_of(edited: Edited, heading: str) -> dict[str, Any]:
     return {"work": _with_text(edited.work, text)}
 
 
-def _with_text(work: Work, text: str) -> dict[str, Any]:
+def _with_text(work: Work, text: str) -> dict[str, object]:
     """The work for the page, with all its edits now in this text."""
     return replace(work, text=text, tables={}, tallies=None).as_sent()
 
 
-def _tables(edited: Edited, name: str, data: bytes, table: str) -> dict[str, Any]:
+def _tables(edited: Edited, name: str, data: bytes, table: str) -> dict[str, object]:
     written = book = edited.game.written
     with suppress(InputError):
         book = edited.rulebook

@@ -31,7 +31,7 @@ class Work:
     text: str | None = None
     game: str | None = None
 
-    def as_sent(self) -> dict[str, Any]:
+    def as_sent(self) -> dict[str, object]:
         return {name: part for name, part in asdict(self).items() if part is not None}
 
 

@@ -14,6 +14,7 @@ from simcore.engine.compiling.things import UNKNOWN, Kind, Mode, Scope, Thing, n
 from simcore.engine.route import RouteSetting
 from simcore.engine.settings import Choice, Condition, Setting
 from simcore.engine.system import PARTY
+from simcore.engine.watch import ROW
 from simcore.errors import InputError, canonical, quoted, unknown
 from simcore.language import tree
 from simcore.language.text import NOWHERE
@@ -166,8 +167,9 @@ class Formulas(Drawing):
             raise node.at.error(scope.is_still)
         try:
             pool, sizes = pool_of(node)
-            if all(isinstance(size, tree.Literal) for size in sizes):
-                pool.ways(*(int(size.value) for size in sizes))  # type: ignore[attr-defined]
+            known = [int(size.value) for size in sizes if isinstance(size, tree.Literal)]
+            if len(known) == len(sizes):
+                pool.ways(*known)
         except InputError as error:
             raise node.at.error(str(error)) from None
         terms = zip(self.numbers(sizes, scope), sizes, strict=True)
@@ -323,7 +325,7 @@ class Formulas(Drawing):
                 rows = ((table, self.first_rows[table]) for table in sorted(kind.among))
                 facts |= {f"{name} == {table}": code.op("==", own, row) for table, row in rows}
             else:
-                facts[f"{name}.row" if kind.name == things.RESULT else name] = own
+                facts[name + ROW if kind.name == things.RESULT else name] = own
         for text in (text for name, text in self.watch.facts if name == choice.name):
             inner = scope.apart(0, out=[], is_shipped=False, is_still="it is not a fact.")
             with suppress(InputError):

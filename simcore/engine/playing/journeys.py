@@ -6,7 +6,7 @@ taken. One that few take is played on a packed copy of those few.
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -195,7 +195,7 @@ class Journeys(Frame):
                 assert real is not None
                 wasted += body.cost * (self.size - count)
                 if 2 * wasted > body.packing(self.size, count) and count < 0.6 * self.size:
-                    rest = lambda part, site: part._go_on(rounds, 1, number, site)  # noqa: B023, E731
+                    rest = partial(_go_on_apart, rounds, number)
                     self.among(places_of(real, count), rest, rounds.live, site)
                     return
                 rows = Overlay(self, real, count)
@@ -274,6 +274,10 @@ class Journeys(Frame):
         batch.watcher.lingers(slots, max(batch.longest.values(), default=0))
         if batch.scout:
             batch.scout(int(slots[0]))
+
+
+def _go_on_apart(rounds: Rounds, number: int, part: Journeys, site: int) -> None:
+    part._go_on(rounds, 1, number, site)
 
 
 class Overlay(Journeys):
