@@ -8,7 +8,7 @@ import pytest
 from simcore.analysis.strategy.cards import Among, Bound, Card, Line
 from simcore.analysis.strategy.facts import outlook_of
 from simcore.analysis.strategy.scoring import Stake
-from simcore.analysis.strategy.trials import Table
+from simcore.analysis.strategy.trials import Trials
 from simcore.engine.measure import FATES, quantity
 from simcore.engine.runner import play_block
 from simcore.views.cards import CardWords
@@ -44,7 +44,7 @@ def test_random_cards_play_as_their_conditions_do(system, settings, goal):
     trip, dice, journeys = scenario(system, **settings), random.Random(1), np.arange(300)
     measure = quantity(trip.rulebook, goal)
     stake, outlook = Stake(measure, True, -1_000), outlook_of(trip, measure)
-    table = Table(trip, outlook, stake, 5)
+    table = Trials(trip, outlook, stake, 5)
     decisions = table.record(Card(), 2_000).decisions
     cards = []
     for _ in range(12):

@@ -24,7 +24,7 @@ from simcore.language.tree import COMPARISONS, Literal, Name, Node, Operation, w
 _MOST_FACTS = 40
 
 
-class Rows:
+class TableRows:
     """The rows of all the tables, numbered on from one to the next."""
 
     def __init__(self, rulebook: Rulebook) -> None:
@@ -41,7 +41,7 @@ class Rows:
 class Known:
     """A column for each fact, with a row for each decision. Facts are named as formulas."""
 
-    def __init__(self, rows: Rows, columns: Mapping[str, Array], size: int) -> None:
+    def __init__(self, rows: TableRows, columns: Mapping[str, Array], size: int) -> None:
         self.rows, self.columns, self.size = rows, columns, size
         self._labels: dict[str, Ints] = {}
 

@@ -12,11 +12,11 @@ from simcore.analysis.strategy.facts import outlook_of
 from simcore.analysis.strategy.scoring import Stake
 from simcore.analysis.strategy.search import Search
 from simcore.analysis.strategy.solution import Solution
-from simcore.analysis.strategy.trials import Table
+from simcore.analysis.strategy.trials import Trials
 from simcore.analysis.summary import Estimate
 from simcore.analysis.turning import Turn, recompared, turn_of_difference
 from simcore.engine.best.graph import NoBestError
-from simcore.engine.best.optimum import Figure
+from simcore.engine.best.optimum import Standing
 from simcore.engine.best.solver import BestPlay, best_play
 from simcore.engine.exact.budget import TooBigError
 from simcore.engine.fields import ARRIVED
@@ -82,7 +82,7 @@ class Finding:
             answers = answer([self.scenario], measures, self.method)
         figure, score = (answers.mean(measure.name)[0] for measure in measures)
         self.as_set = Outcome(figure, float(answers.arrival[0]))
-        as_set = Figure(figure.value, self.as_set.arrival, score.value, 0)
+        as_set = Standing(figure.value, self.as_set.arrival, score.value, 0)
         return Solution(play, self.stake, as_set)
 
     def _safe_card(self) -> Card:
@@ -95,7 +95,7 @@ class Finding:
         return Card()
 
     def _found(self, stake: Stake) -> Card:
-        search = Search(Table(self.scenario, self.outlook, stake, self._seed))
+        search = Search(Trials(self.scenario, self.outlook, stake, self._seed))
         draft = Card()
         if solution := self.solution:
             for draft in solution.cards(self.scenario, self.outlook):

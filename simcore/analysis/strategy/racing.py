@@ -6,7 +6,7 @@ import numpy as np
 
 from simcore.analysis.decimals import floats
 from simcore.analysis.strategy.cards import Card
-from simcore.analysis.strategy.trials import Record, Table
+from simcore.analysis.strategy.trials import Record, Trials
 from simcore.arrays import Floats
 
 
@@ -42,17 +42,17 @@ class Entry:
 
 
 def raced(
-    table: Table, record: Record, cards: Sequence[Card], price: float, size: int, rounds: int = 3
+    trials: Trials, record: Record, cards: Sequence[Card], price: float, size: int, rounds: int = 3
 ) -> list[Entry]:
     """The cards that last, best first. Each round shares `size` journeys among those left."""
-    start = int(table.random.integers(len(record.journeys)))
+    start = int(trials.random.integers(len(record.journeys)))
     entries = [Entry(card, record, price, start) for card in cards]
     entries = [entry for entry in entries if entry.share or entry.charge < 0]
     for left in reversed(range(rounds)):
         if going := [entry for entry in entries if len(entry.waiting)]:
             going.sort(key=lambda entry: entry.card.differences(record.card))
             tried = [entry.waiting[: max(30, size // len(going))] for entry in going]
-            scores = table.scores([e.card for e in going], [record.journeys[t] for t in tried])
+            scores = trials.scores([e.card for e in going], [record.journeys[t] for t in tried])
             for entry, places, own in zip(going, tried, scores, strict=True):
                 entry.add(own - record.scores[places])
                 entry.waiting = entry.waiting[len(places) :]

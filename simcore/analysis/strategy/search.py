@@ -9,7 +9,7 @@ from simcore.analysis.decimals import floats
 from simcore.analysis.strategy.cards import Bound, Card, Line, constant_card, neighbours
 from simcore.analysis.strategy.fitting import Fitter, afresh
 from simcore.analysis.strategy.racing import Entry, raced
-from simcore.analysis.strategy.trials import Record, Table
+from simcore.analysis.strategy.trials import Record, Trials
 from simcore.engine import progress
 
 #: Each unit of a card's bulk must earn this share of all that the card gains.
@@ -25,18 +25,18 @@ _WHAT = "Searching for a good play"
 
 
 class Search:
-    def __init__(self, table: Table) -> None:
-        self._table, self._scenario = table, table.scenario
-        self._as_set = table.record(Card(), self._size(Card()))
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._scenario = trials, trials.scenario
+        self._as_set = trials.record(Card(), self._size(Card()))
         #: What the card has gained so far.
         self._gain = 0.0
 
     def _size(self, card: Card) -> int:
-        return max(_FEWEST, int(_BATCH / self._table.cost(card)))
+        return max(_FEWEST, int(_BATCH / self._trials.cost(card)))
 
     def could_gain(self, card: Card) -> float:
         """What it gains on the policy in force, with the benefit of the doubt."""
-        entries = raced(self._table, self._as_set, [card], 0, self._size(card), rounds=1)
+        entries = raced(self._trials, self._as_set, [card], 0, self._size(card), rounds=1)
         return entries[0].merit(1) if entries else 0
 
     def opening(self, draft: Card) -> Card:
@@ -47,7 +47,7 @@ class Search:
         progress.report(_WHAT, 0, _STEPS)
         record, constants = self._as_set, list(self._constants())
         cards = self._fitting([draft, *constants, *self._thresholds(constants)])
-        entries = raced(self._table, record, cards, 0, len(record.journeys), rounds=4)
+        entries = raced(self._trials, record, cards, 0, len(record.journeys), rounds=4)
         for entry in entries:
             if entry.merit(-2) > 0:
                 self._gain = entry.gain
@@ -55,12 +55,12 @@ class Search:
         return Card()
 
     def _constants(self) -> Iterator[Card]:
-        choices, ways = self._table.outlook.choices, (None, True, False)
+        choices, ways = self._trials.outlook.choices, (None, True, False)
         if len(ways) ** len(choices) <= _MOST_OPENINGS:
             picks = np.array([*product(range(3), repeat=len(choices))])
         else:
             alone = [np.eye(len(choices), dtype=int) * way for way in (1, 2)]
-            some = self._table.random.integers(3, size=(_MOST_OPENINGS, len(choices)))
+            some = self._trials.random.integers(3, size=(_MOST_OPENINGS, len(choices)))
             picks = np.vstack([*alone, some])
         for pick in picks.tolist():
             answers = {c: ways[way] is True for c, way in zip(choices, pick, strict=True) if way}
@@ -73,7 +73,7 @@ class Search:
         cards = []
         for card in (c for c in dict.fromkeys(constants) if len(c.lines) == 1):
             (line,) = card.lines
-            if not (seen := self._table.seen(card).get(line.choice)):
+            if not (seen := self._trials.seen(card).get(line.choice)):
                 continue
             for fact in seen.known.numbers:
                 values = np.unique(floats(seen.known[fact]))[:-1]
@@ -81,7 +81,9 @@ class Search:
                 for limit, is_above in product(np.unique(values[places]).tolist(), (True, False)):
                     test = Bound(fact, is_above, round(limit, 6))
                     cards.append(Card((Line(line.choice, line.answer, (test,)),)))
-        yield from (cards[at] for at in self._table.random.permutation(len(cards))[:_MOST_OPENINGS])
+        yield from (
+            cards[at] for at in self._trials.random.permutation(len(cards))[:_MOST_OPENINGS]
+        )
 
     def _fitting(self, cards: Sequence[Card]) -> list[Card]:
         return [card for card in dict.fromkeys(cards) if card.fits(self._scenario)]
@@ -91,7 +93,7 @@ class Search:
         for step in range(_STEPS):
             progress.report(_WHAT, step + 1, _STEPS + 1)
             size = self._size(card) * (1 + is_fine)
-            record = self._table.record(card, size)
+            record = self._trials.record(card, size)
             found = self._step(record, _PRICE * self._gain, size, bool(idle))
             idle = 0 if found and found.gain > _LITTLE * self._gain else idle + 1
             is_fine |= bool(idle)  # smaller gains need more journeys to show
@@ -102,17 +104,17 @@ class Search:
         return card
 
     def _step(self, record: Record, price: float, size: int, is_stuck: bool) -> Entry | None:
-        table, card = self._table, record.card
+        trials, card = self._trials, record.card
         cards = list(neighbours(card))
-        for choice, leanings in table.leanings(record, size).items():
-            fitter = Fitter(choice, leanings, card, list(table.outlook.limits))
+        for choice, leanings in trials.leanings(record, size).items():
+            fitter = Fitter(choice, leanings, card, list(trials.outlook.limits))
             fitter.price = max(price, _NOISE * float(np.sqrt(leanings.noise.sum())))
             rewritten = afresh(self._scenario, fitter)[:_REWRITTEN] if is_stuck else []
             cards += [card.with_lines(choice, other.lines) for other in rewritten]
             now, own = fitter.worth(card), self._fitting(list(fitter.proposals(card)))
             merits = {c: fitter.worth(c) - now - price * (c.bulk - card.bulk) for c in own}
             cards += sorted((c for c in own if merits[c] > 0), key=lambda c: -merits[c])[:_PROPOSED]
-        entries = raced(table, record, self._fitting(cards), price, size // 2)
+        entries = raced(trials, record, self._fitting(cards), price, size // 2)
         sure = [entry for entry in entries if entry.merit(-2 if entry.charge >= 0 else 0) > 0]
         # Changes to different choices often add up, so they are tried together too.
         joint = [entry.card for entry in sure[:1]]
@@ -121,7 +123,7 @@ class Search:
             if joint[-1][choice] == card[choice]:
                 joint.append(joint[-1].with_lines(choice, entry.card[choice]))
         if len(joint := self._fitting(joint)) > 1:
-            sure = raced(table, record, joint, price, size, rounds=1)
+            sure = raced(trials, record, joint, price, size, rounds=1)
         return sure[0] if sure else None
 
     def trimmed(self, card: Card) -> Card:
@@ -129,12 +131,12 @@ class Search:
         record = None
         while card.lines:
             if not record or record.card != card:
-                record = self._table.record(card, size := self._size(card))
+                record = self._trials.record(card, size := self._size(card))
             price = _PRICE * self._gain
             shorter = [
                 card.without(some) for some in dict.fromkeys([*card.sayings, *zip(card.lines)])
             ]
-            entries = raced(self._table, record, shorter, price or 1e-12, 2 * size, rounds=1)
+            entries = raced(self._trials, record, shorter, price or 1e-12, 2 * size, rounds=1)
             idle = [e for e in entries if e.merit() > 0 or e.gain + 2 * e.doubt >= 0]
             if not idle:
                 break
@@ -143,7 +145,7 @@ class Search:
 
     def closed(self, card: Card) -> Card:
         """With "when" made "only when", wherever the policy in force is left nothing to add."""
-        record = self._table.record(card, self._size(card))
+        record = self._trials.record(card, self._size(card))
         for choice, (line, *more) in card.by_choice.items():
             other = card.with_lines(choice, [line, Line(choice, not line.answer)])
             if not more and other.fits(self._scenario) and not len(record.changed_by(other)):

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcore.analysis.strategy.cards import Card
-from simcore.analysis.strategy.facts import Known, Outlook, Rows, is_own
+from simcore.analysis.strategy.facts import Known, Outlook, TableRows, is_own
 from simcore.analysis.strategy.fitting import fitted
 from simcore.analysis.strategy.scoring import Stake
 from simcore.analysis.strategy.trials import Leanings
 from simcore.arrays import Array
-from simcore.engine.best.optimum import Figure
+from simcore.engine.best.optimum import Standing
 from simcore.engine.best.points import Points
 from simcore.engine.best.solver import BestPlay
 from simcore.engine.scenario import Scenario
@@ -33,7 +33,7 @@ _BLUR = 0.25
 class Solution:
     play: BestPlay
     stake: Stake
-    as_set: Figure
+    as_set: Standing
 
     @property
     def arrives_more(self) -> bool:
@@ -56,7 +56,7 @@ class Solution:
 
     def cards(self, scenario: Scenario, outlook: Outlook) -> Iterator[Card]:
         """Cards that follow it ever more closely."""
-        rows, facts = Rows(scenario.rulebook), list(dict.fromkeys(f for _, f in outlook.facts))
+        rows, facts = TableRows(scenario.rulebook), list(dict.fromkeys(f for _, f in outlook.facts))
         leanings = {}
         for choice in (choice for choice in outlook.choices if choice in self.play.choices):
             points = self.play.points(choice, facts)
@@ -74,7 +74,7 @@ class Solution:
             yield fitted(scenario, leanings, list(outlook.limits), price * astray)
 
 
-def _leanings(points: Points, facts: list[str], rows: Rows) -> Leanings:
+def _leanings(points: Points, facts: list[str], rows: TableRows) -> Leanings:
     points = points.at((np.isfinite(points.advantage) & (points.advantage != 0)).nonzero()[0])
     gain = points.advantage * ((1 - _STRAYING) * points.met + _STRAYING * points.met_as_set)
     stakes = np.abs(gain)

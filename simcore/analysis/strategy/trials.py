@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from simcore.analysis.strategy.cards import Card, answers_of
-from simcore.analysis.strategy.facts import Known, Outlook, Rows
+from simcore.analysis.strategy.facts import Known, Outlook, TableRows
 from simcore.analysis.strategy.scoring import Stake
 from simcore.arrays import Floats, Ints, Mask
 from simcore.engine.columns import Value
@@ -93,13 +93,13 @@ class _Players(Watcher):
     Once a slot has made too many `turns`, it is left to the policy in force.
     """
 
-    def __init__(self, table: "Table", cards: Sequence[Card], edges: Ints, turns: Ints) -> None:
-        self.watch, self._table = table.outlook.watch, table
+    def __init__(self, trials: "Trials", cards: Sequence[Card], edges: Ints, turns: Ints) -> None:
+        self.watch, self._trials = trials.outlook.watch, trials
         self._cards, self._edges, self.turns = cards, edges, turns
         self.whims: Ints | None = None
         self.records, self.rounds = False, 0
         self.seen: dict[str, list[tuple[Seen, Ints]]] = {}
-        self._runs = {choice: self._runs_of(choice) for choice in table.outlook.choices}
+        self._runs = {choice: self._runs_of(choice) for choice in trials.outlook.choices}
 
     def _runs_of(self, choice: str) -> Ints:
         """Where the cards begin to answer this choice differently, and where they end."""
@@ -114,7 +114,7 @@ class _Players(Watcher):
         if self.records:
             self.seen.setdefault(choice, []).append((seen, turn))
         runs, answers = self._runs[choice], usual.copy()
-        known = Known(self._table.rows, seen.values, len(usual))
+        known = Known(self._trials.rows, seen.values, len(usual))
         ends = np.searchsorted(seen.slots, self._edges[runs]).tolist()
         for first, (start, end) in zip(runs.tolist(), pairwise(ends), strict=False):
             if start < end and (lines := self._cards[first][choice]):
@@ -122,12 +122,12 @@ class _Players(Watcher):
                 answers[part] = answers_of(lines, known.at(part), usual[part])
         if self.whims is not None:
             answers ^= self.whims[seen.slots] == turn
-        np.copyto(answers, usual, where=turn >= self._table.patience)
+        np.copyto(answers, usual, where=turn >= self._trials.patience)
         return np.asarray(answers)
 
     def lingers(self, slots: Ints, rounds: int) -> None:
         self.rounds = rounds
-        if rounds > self._table.most_rounds and (self.turns[slots] <= self._table.patience).any():
+        if rounds > self._trials.most_rounds and (self.turns[slots] <= self._trials.patience).any():
             raise _EndlessError(slots)
 
     def decisions(self, choice: str) -> Decisions:
@@ -141,16 +141,16 @@ class _Players(Watcher):
         usual = columns.pop("") != 0
         slots = np.concatenate([s.slots for s in seen])
         return Decisions(
-            Known(self._table.rows, columns, len(usual)), usual, slots, np.concatenate(turns)
+            Known(self._trials.rows, columns, len(usual)), usual, slots, np.concatenate(turns)
         )
 
 
-class Table:
+class Trials:
     """Where cards are tried. Each record is of journeys that no earlier one has played."""
 
     def __init__(self, scenario: Scenario, outlook: Outlook, stake: Stake, seed: int) -> None:
         self.scenario, self.outlook, self.stake, self._seed = scenario, outlook, stake, seed
-        self.rows, self.random = Rows(scenario.rulebook), np.random.default_rng(seed)
+        self.rows, self.random = TableRows(scenario.rulebook), np.random.default_rng(seed)
         self._dealt, self.patience, self.most_rounds = 0, MAX_STEPS, MAX_STEPS
         as_set = self._played([Card()], [np.arange(200)])[1]
         self.patience = 4 * int(as_set.turns.max()) + _ENDLESS

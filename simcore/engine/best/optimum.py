@@ -30,7 +30,9 @@ _PLAINLY_SAFER = 1e-3
 
 
 @dataclass(frozen=True)
-class Figure:
+class Standing:
+    """How one play does."""
+
     #: The goal's figure as a run gives it, and the share of journeys that arrive.
     value: float
     arrives: float
@@ -44,7 +46,7 @@ class Figure:
 class Played:
     play: Mask
     met: Floats
-    figure: Figure
+    standing: Standing
 
 
 class Optimum:
@@ -57,14 +59,14 @@ class Optimum:
         #: For each decision, how much better yes is than no.
         play, self.advantage, low, high = find()
         self.best = self.played(play)
-        score = goal.sign * self.best.figure.score
+        score = goal.sign * self.best.standing.score
         #: How far the true optimum can lie from the best play's score.
         self.bound = max(high - score, score - low, 0) if len(graph.cuts) else 0.0
         if np.isnan(self.bound):  # none was seen to arrive
             self.bound = inf if high > low else 0.0
 
     def played(self, play: Mask) -> Played:
-        """Its figure is of the journeys that were not cut."""
+        """Its standing is of the journeys that were not cut."""
         graph, sweeps, measure = self.graph, self._sweeps, self._goal.measure
         met = sweeps.met(play)
         ends, cuts = met[graph.ends], met[graph.cuts]
@@ -84,7 +86,7 @@ class Optimum:
             if measure.names_arrival and ends[~self._counts].sum() > TIE:
                 value = score = inf
         arrives = min(1.0, float(ends[graph.arrived].sum() / max(1 - cuts.sum(), TIE)))
-        return Played(play, met, Figure(value, arrives, score, pruned))
+        return Played(play, met, Standing(value, arrives, score, pruned))
 
     def _for_chance(self) -> tuple[Mask, Floats, float, float]:
         graph, sweeps, how, bad = self.graph, self._sweeps, Improving(TIE), self._bad

@@ -10,7 +10,7 @@ from simcore.engine.best.alike import Alike
 from simcore.engine.best.exploring import explored
 from simcore.engine.best.goal import Goal
 from simcore.engine.best.graph import NoBestError
-from simcore.engine.best.optimum import Figure, Optimum, Played
+from simcore.engine.best.optimum import Optimum, Played, Standing
 from simcore.engine.best.points import Knowing, Points, joined
 from simcore.engine.compiling.program import Program
 from simcore.engine.exact.budget import Budget, TooBigError
@@ -73,9 +73,9 @@ def _refined(solved: Callable[[float], Optimum], budget: Budget) -> Optimum:
 
 
 def _looseness(found: Optimum) -> float:
-    score = found.best.figure.score
+    score = found.best.standing.score
     return max(
-        found.bound / (max(1, abs(score)) if isfinite(score) else 1), found.best.figure.pruned
+        found.bound / (max(1, abs(score)) if isfinite(score) else 1), found.best.standing.pruned
     )
 
 
@@ -108,7 +108,7 @@ class BestPlay:
     ) -> None:
         self._scenario, self._goal, self._alike = scenario, goal, alike
         self._optimum, self._budget, self._forks = optimum, budget, optimum.graph.forks
-        self.best, self.pruned = optimum.best.figure, optimum.best.figure.pruned
+        self.best, self.pruned = optimum.best.standing, optimum.best.standing.pruned
         #: How far the true optimum can lie from `best.score`.
         self.bound = optimum.bound
         #: Those that are met, and that can bear on the goal.
@@ -120,8 +120,8 @@ class BestPlay:
         return self._optimum.played(self._optimum.graph.usual)
 
     @property
-    def as_set(self) -> Figure:
-        return self._as_set.figure
+    def as_set(self) -> Standing:
+        return self._as_set.standing
 
     def _knowing(self, facts: Sequence[str]) -> Knowing:
         pairs = tuple((choice, text) for choice in self.choices for text in facts)
