@@ -143,7 +143,7 @@ class Strategy(Study):
         if len(found.others) == 1 and not does:
             return ""
         does = does or "changes no other headline metric clearly"
-        return f"It {does}{among_arrivals(found.pairing) * bool(found.pairing.arrival[2])}."
+        return f"It {does}{among_arrivals(found.pairing) * bool(found.pairing.arrival.both)}."
 
     def _under(self, other: Pairing) -> str:
         """What becomes of the card's gain under another reading, if it does not hold."""

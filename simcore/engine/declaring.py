@@ -110,7 +110,7 @@ class _Fields:
     """The system's fields, with those of the file added or in their place."""
 
     def __init__(self, system: System, house: HouseRules) -> None:
-        self.listed, self._system = list(system.fields), system
+        self.listed = list(system.fields)
         self._own: dict[str, Field] = {}
         for entry in entries(house, "metrics", ("value", "help")):
             with entry.reading():

@@ -37,9 +37,8 @@ class Entry:
         self._house, self.key = house, key
         self.place = f"{house.source}, {part.removesuffix('s').replace('tallie', 'tally')} {key}"
         self._after = _places(house.text).get((part, key), 0)
-        self.is_short = not isinstance(body, dict)
         with self.reading():
-            listed = {keys[0]: body} if self.is_short else section(body, key, "{ }")
+            listed = section(body, key, "{ }") if isinstance(body, dict) else {keys[0]: body}
             self.given = {pick("key", name, keys): value for name, value in listed.items()}
 
     @contextmanager

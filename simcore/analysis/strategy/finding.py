@@ -180,7 +180,7 @@ class Finding:
         if self.solution.arrives_more:
             gained = self.pairing.differences[ARRIVED].change.value
             possible = self.solution.play.best.arrives - self.as_set.arrival
-        elif self.measure.counts_all or self.pairing.arrival[2] == 1:
+        elif self.measure.counts_all or self.pairing.arrival.both == 1:
             gained = self.stake.sign * self.pairing.differences[self.scored.name].change.value
             possible = self.solution.gain
         else:

@@ -109,14 +109,15 @@ def _check_declared(book: Rulebook) -> None:
             pick("metric", name, book.metrics)
         if cascade := system.cascade:
             book.parsed(cascade.cut)
-            for kind, names, known in [
+            named: list[tuple[str, Iterable[str], Iterable[str]]] = [
                 ("metric", [cascade.setback, *cascade.costs], book.metrics),
                 ("state", [*cascade.pressure, *filter(None, [cascade.alike_in])], book.fields),
                 ("table", cascade.chain_tables, book.tables),
                 ("rule", [t for t in cascade.trials if isinstance(t, str)], system.rules),
-            ]:
+            ]
+            for kind, names, known in named:
                 for name in names:
-                    pick(f"{kind} in the cascade", name, known)  # type: ignore[arg-type]
+                    pick(f"{kind} in the cascade", name, known)
         if isinstance(advice := system.advice, Ladder):
             pick("setting", advice.setting, book.settings)
 

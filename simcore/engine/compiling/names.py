@@ -8,13 +8,16 @@ from functools import cached_property, lru_cache, partial
 from simcore.engine import code
 from simcore.engine.code import Block, Term, Var, Varying
 from simcore.engine.compiling import things
-from simcore.engine.compiling.base import Compiling
+from simcore.engine.compiling.base import Compiling, Learnt
+from simcore.engine.compiling.given import Given
 from simcore.engine.compiling.things import Kind, Mode, Scope, Thing, number
 from simcore.engine.fields import ARRIVED, FATE, Computed, Derived, Field, Max, State, Sum
 from simcore.engine.luck import site_of
 from simcore.engine.route import RouteSetting
+from simcore.engine.rulebook import Rulebook
 from simcore.engine.settings import Choice, Condition, Setting, is_per_traveller
 from simcore.engine.system import PARTY
+from simcore.engine.watch import Watch
 from simcore.errors import canonical, quoted, unknown
 from simcore.language.formulas import MAX_DEPTH, parse_formula
 from simcore.language.text import Span, Text
@@ -26,8 +29,8 @@ _OVER = (Mode.END, Mode.ASKED, Mode.TRIP)
 class Names(Compiling):
     """Reading. `changes.py` has the writing."""
 
-    def __init__(self, *parts: object) -> None:
-        super().__init__(*parts)  # type: ignore[arg-type]
+    def __init__(self, rulebook: Rulebook, given: Given, watch: Watch, learnt: Learnt) -> None:
+        super().__init__(rulebook, given, watch, learnt)
         #: What sets up the state that is used, and what works out the metrics.
         self.start: Block = []
         self.finish: Block = []

@@ -7,12 +7,15 @@ from itertools import groupby
 from simcore.engine import code
 from simcore.engine.code import Procedure, Term, Var, Varying
 from simcore.engine.compiling import things
-from simcore.engine.compiling.base import keys_of, stored
+from simcore.engine.compiling.base import Learnt, keys_of, stored
 from simcore.engine.compiling.formulas import wrong_count
+from simcore.engine.compiling.given import Given
 from simcore.engine.compiling.statements import Statements
 from simcore.engine.compiling.things import Kind, Mode, Scope, Thing, number
 from simcore.engine.luck import site_of
 from simcore.engine.procedure import Rule
+from simcore.engine.rulebook import Rulebook
+from simcore.engine.watch import Watch
 from simcore.errors import unknown
 from simcore.language.rules import FORMS
 from simcore.language.text import Span, Text
@@ -49,8 +52,8 @@ class Compiled:
 
 
 class Procedures(Statements):
-    def __init__(self, *parts: object) -> None:
-        super().__init__(*parts)
+    def __init__(self, rulebook: Rulebook, given: Given, watch: Watch, learnt: Learnt) -> None:
+        super().__init__(rulebook, given, watch, learnt)
         self.compiled: dict[Hashable, Compiled] = {}
         self.rules_played: set[str] = set()
         self._open: list[Compiled] = []
