@@ -8,10 +8,9 @@ from simcore.engine import code
 from simcore.engine.code import Procedure, Term, Var, Varying
 from simcore.engine.compiling import things
 from simcore.engine.compiling.base import Learnt, keys_of, stored
-from simcore.engine.compiling.formulas import wrong_count
 from simcore.engine.compiling.given import Given
 from simcore.engine.compiling.statements import Statements
-from simcore.engine.compiling.things import Kind, Mode, Scope, Thing, number
+from simcore.engine.compiling.things import Kind, Mode, Scope, Thing, number, wrong_count
 from simcore.engine.luck import site_of
 from simcore.engine.procedure import Rule
 from simcore.engine.rulebook import Rulebook

@@ -80,6 +80,10 @@ def wrong_kind(found: str, wanted: str, at: Span) -> InputError:
     return at.error(f"this is a {found}, where a {wanted} is needed. {hint}".strip())
 
 
+def wrong_count(name: str, wanted: int, found: int) -> str:
+    return f"{name} takes {wanted or 'no'} value{'s' * (wanted != 1)}, not {found}."
+
+
 class Mode(Enum):
     RULE = auto()
     EFFECT = auto()
