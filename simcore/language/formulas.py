@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from simcore.arrays import LIMIT
 from simcore.errors import InputError, canonical
+from simcore.language.cursor import Cursor
 from simcore.language.text import Span, Text
 from simcore.language.tokens import DICE, RESERVED, SUFFIX, Token, tokens_of
 from simcore.language.tree import (
@@ -51,10 +52,10 @@ def parse_formula(text: Text | str, names: Collection[str] = (), goal: bool = Fa
     return Formula(" ".join(text.words.split()), FormulaParser(whole, names, goal).alone())
 
 
-class FormulaParser:
+class FormulaParser(Cursor):
     def __init__(self, span: Span, names: Collection[str], goal: bool = False) -> None:
+        super().__init__(tokens_of(span, names))
         self.names, self._goal = names, goal
-        self.tokens, self.place = tokens_of(span, names), 0
         self._depth = 0
         #: How often each label has been used, and the label that dice now take.
         self.sites: Counter[str] = Counter()
@@ -70,27 +71,7 @@ class FormulaParser:
             raise self.stray()
         return node
 
-    # Tokens
-
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.place]
-
-    @property
-    def last(self) -> Token:
-        return self.tokens[self.place - 1]
-
-    def peek(self) -> Token:
-        return self.tokens[min(self.place + 1, len(self.tokens) - 1)]
-
-    def sees(self, *texts: str) -> bool:
-        token = self.tokens[self.place]
-        return token.text in texts and token.kind != "quoted"
-
-    def takes(self, *texts: str) -> bool:
-        found = self.sees(*texts)
-        self.place += found
-        return found
+    # Names, depth and luck
 
     def word(self, what: str) -> Name:
         token = self.next
@@ -129,10 +110,6 @@ class FormulaParser:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise self.next.at.error(f"this is nested more than {MAX_DEPTH} deep. Simplify it.")
-
-    def _touches(self) -> bool:
-        """Whether the next token follows the last with no space."""
-        return self.next.at.start == self.last.at.end
 
     # Operators, loosest first
 
@@ -242,7 +219,7 @@ class FormulaParser:
         if token.kind == "word":
             return self._named(token)
         inner = self._closed(")")
-        if self.next.kind == "dice" and self._touches() and not self.next.text[0].isdigit():
+        if self.next.kind == "dice" and self.touches() and not self.next.text[0].isdigit():
             self.place += 1
             return self._throw(self.last, inner, token.at)
         return replace(inner, at=token.at.to(self.last.at))
@@ -335,12 +312,12 @@ class FormulaParser:
                     self.place += 1
         keep = {"k": "kh"}.get(keep := (found["keep"] or "").lower(), keep)
         kept: Node = Literal(_whole(found["kept"] or "1", token))
-        if keep and not found["kept"] and self._touches() and self.takes("("):
+        if keep and not found["kept"] and self.touches() and self.takes("("):
             kept = self._closed(")")
         end = self.peek().text
         if not keep and self.sees("-") and end in ("l", "h") and end not in self.names:
             keep, self.place = f"d{end}", self.place + 2
-        if found["explodes"] and self._touches() and self.sees("<", ">", ">=", "<="):
+        if found["explodes"] and self.touches() and self.sees("<", ">", ">=", "<="):
             raise self.next.at.error(
                 "dice explode only on their highest face. To compare the total, put a space first."
             )
