@@ -53,6 +53,14 @@ def with_metrics_shared(sides: Sequence[Sequence[Scenario]]) -> list[list[Scenar
     Under rules that lack it, a tally stays at 0, state stays as it starts, and a formula holds.
     """
     books = [side[0].rulebook for side in sides]
+    formulas: dict[str, object] = {}
+    for name, metric in (pair for book in books for pair in book.derived.items()):
+        is_new = name not in books[0].metrics
+        if is_new and formulas.setdefault(name, metric.formula) != metric.formula:
+            raise InputError(
+                f"two variants work out {name} in different ways, so the base has no one figure "
+                "for it. Rename one, or compare them one at a time."
+            )
     return [
         list(side) if shared is book else [scenario.under(shared) for scenario in side]
         for side, book in zip(sides, books, strict=True)

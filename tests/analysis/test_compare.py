@@ -63,6 +63,13 @@ tables.true_peril.rows = [{ roll = "any", result = "x", effect = "morale -= 1", 
     assert (rows.base.rerolls, rows.base.next_event) == (7, 0)
 
 
+def test_variants_must_agree_on_a_formula_that_the_base_lacks(write):
+    for price in (5, 9):
+        write(f"{price}.toml", f"metrics.cost = 'days * {price}'")
+    with pytest.raises(simcore.InputError, match="work out cost in different ways"):
+        simcore.compare("journeys", vs=["5.toml", "9.toml"], n=10)
+
+
 def test_a_file_of_rules_can_be_in_both_the_base_and_a_variant(write):
     write("calm.toml", "rules.event = 'delay += 1'")
     both = simcore.compare("journeys", rules="calm.toml", vs="calm.toml", metric="days", n=100)
