@@ -9,6 +9,7 @@ from simcore.engine.fields import ARRIVED, FATE
 from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.language.formulas import parse_formula
+from simcore.language.misreadings import refuse_misread
 from simcore.language.tree import Formula, Name
 
 
@@ -49,6 +50,7 @@ def quantity(rulebook: Rulebook, text: str) -> Measure:
     if canonical(text) in rulebook.metrics:
         return metric(rulebook, text)
     asked = Asked(parse_formula(text, rulebook.names))
+    refuse_misread(asked.formula)
     check_asked(rulebook, asked)
     return _measure(rulebook, text.strip(), asked, asked.formula.is_condition)
 

@@ -39,7 +39,11 @@ _WRONG = {
     **dict.fromkeys(("&", "&&"), "write and, as a word."),
     **dict.fromkeys(("|", "||"), "write or, as a word."),
     **dict.fromkeys(("**", "^"), "there are no powers. Write x * x."),
-    **dict.fromkeys("{}", "there are no braces. End the line with a colon, and indent the block."),
+    **dict.fromkeys(
+        "{}",
+        "there are no braces. End the line with a colon, and indent the block. For a die with "
+        "faces of your own, use a table.",
+    ),
     "<>": "for not equal, write !=.",
     "++": "to add one, write name += 1.",
     "*=": "to multiply, write name = name * 2.",

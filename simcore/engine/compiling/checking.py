@@ -17,6 +17,7 @@ from simcore.engine.system import PARTY
 from simcore.engine.values import values_of
 from simcore.engine.watch import Watch
 from simcore.errors import InputError, located, pick, unknown
+from simcore.language.misreadings import refuse_misread
 from simcore.language.text import NOWHERE, Span, Text
 from simcore.language.tree import Formula, Name, Node
 
@@ -43,6 +44,7 @@ def check_asked(rulebook: Rulebook, asked: Asked) -> set[str]:
 
 def check_policy(rulebook: Rulebook, name: str, policy: Formula) -> None:
     with located(name):
+        refuse_misread(policy, is_policy=True)
         passes(replace(rulebook, defaults={name: policy}), [], Watch(), lambda c: _policy(c, name))
 
 

@@ -134,6 +134,11 @@ class Names(Compiling):
             return f"{name} is a choice. To ask the players, write choose {name}."
         if name in book.system.rules and scope.mode not in _OVER:
             return f"{name} is a rule. For what it gives back, write {name}()."
+        if name in book.system.fates:
+            return (
+                f"{name} is a fate. To ask about it, add to a tally just before stop {name}. "
+                "For any fate, ask arrived = 0."
+            )
         options = (w for s in book.settings.values() if isinstance(s, Choice) for w in s.choices)
         if name in map(canonical, options):
             return f'unknown name {quoted(name)}. An option goes in quotes: "{name}".'

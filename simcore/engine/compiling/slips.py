@@ -1,14 +1,15 @@
 """Notes on text that can be played, but is unlikely to mean what its author did."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from simcore.engine.compiling.names import is_tally
 from simcore.engine.rulebook import Rulebook
+from simcore.language.formulas import parse_formula
+from simcore.language.misreadings import misreading, misreadings
 from simcore.language.statements import Block, Change, If, Repeat, Return, Stop, While
-from simcore.language.text import Span
-from simcore.language.tree import COMPARISONS, Call, Literal, Node, Operation, Throw, walk
+from simcore.language.text import Span, Text
+from simcore.language.tree import Call, Formula, Literal, Node, Throw, walk
 
 _MOST = 10
 
@@ -27,6 +28,14 @@ def _found(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Span, str]
         if not before or table is not before.tables.get(table.name):
             for text in dict.fromkeys(book.effects(table)):
                 yield from _in_text(book, book.statements(text, True), is_repeated=True)
+    for name, policy in book.usual.items():
+        if isinstance(policy, Formula) and not (before and policy == before.usual.get(name)):
+            yield from misreadings(policy, is_policy=True)
+    for name, field in book.fields.items():
+        if not before or field is not before.fields.get(name):
+            for own in vars(field).values():
+                if isinstance(own, Text):
+                    yield from misreadings(parse_formula(own, book.names))
 
 
 def _in_text(book: Rulebook, block: Block, is_repeated: bool) -> Iterator[tuple[Span, str]]:
@@ -50,14 +59,6 @@ def _slip(book: Rulebook, node: Node, is_repeated: bool) -> str:
                 return (
                     f"this sets {name} to {amount} each time. To count, write {name} += {amount}."
                 )
-        case Operation(("or",), (Operation((sign,), _), *_, Literal(value))):
-            if sign in COMPARISONS and value and node.parts[-1].at.words.isdigit():
-                return f"this is always true. Test each in full: ... or x {sign} {value}."
-        case Operation(("==",), (_, Operation(("-",), (Literal(low), Literal(high))) as right)):
-            if low < high and re.fullmatch(r"\d+\D\d+", right.at.words):
-                return (
-                    f"{right.at.words} is a subtraction. For a range, write {low} <= x <= {high}."
-                )
         case If(Literal(share)) if 0 < share < 1:
             return f"this is always true. For a chance, write if 1d100 <= {100 * share:g}:."
         case Call("highest" | "lowest" as name, (Throw(Literal(count), keep="") as dice,)):
@@ -66,4 +67,4 @@ def _slip(book: Rulebook, node: Node, is_repeated: bool) -> str:
                     f"here each traveller rolls {dice.at.words}. For the {name} of the dice, "
                     f"write {dice.at.words}k{name[0]}1."
                 )
-    return ""
+    return misreading(node)
