@@ -97,6 +97,7 @@ def test_a_beginner_s_mistake(text, mark, advice):
         ("if y != 1 and 2: y += 1", "y != 1 and 2", "and x != 2"),
         ("if 25%: y += 1", "if 25%", "1d100 <= 25"),
         ("y += highest(2d6)", "highest(2d6)", "2d6kh1"),
+        ("return 3d6", "3d6", "put it in a tally"),
         ("return\ny += 1", "y += 1", "never played"),
     ],
 )
