@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from simcore.engine.compiling.names import is_tally
+from simcore.engine.procedure import JOURNEY
 from simcore.engine.rulebook import Rulebook
 from simcore.language.formulas import parse_formula
 from simcore.language.misreadings import misreading, misreadings
@@ -24,6 +25,8 @@ def _found(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Span, str]
     for rule in book.system.rules.values():
         if rule.text not in old:
             yield from _in_text(book, book.statements(rule.text), is_repeated=False)
+            if rule.name == JOURNEY:
+                yield from _unkept(book.statements(rule.text))
     for table in book.tables.values():
         if not before or table is not before.tables.get(table.name):
             for text in dict.fromkeys(book.effects(table)):
@@ -36,6 +39,12 @@ def _found(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Span, str]
             for own in vars(field).values():
                 if isinstance(own, Text):
                     yield from misreadings(parse_formula(own, book.names))
+
+
+def _unkept(journey: Block) -> Iterator[tuple[Span, str]]:
+    for node in (node for statement in journey for node in walk(statement)):
+        if isinstance(node, Return) and node.value:
+            yield node.value.at, "no figure comes of this. To measure it, put it in a tally."
 
 
 def _in_text(book: Rulebook, block: Block, is_repeated: bool) -> Iterator[tuple[Span, str]]:
