@@ -3,13 +3,18 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 NPM := $(shell command -v npm)
 
-.PHONY: demo test lint app site notebooks results reference bench
+.PHONY: demo test test-long lint app site notebooks results reference bench
 
 demo: $(VENV)/.has-core
 	$(BIN)/simcore run journeys skill=13 peril=4 --chance "days <= 7"
 
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+
 test: $(VENV)/.has-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST) -m "not long"
+
+test-long: $(VENV)/.has-dev
+	$(PYTEST) -m long
 
 lint: $(VENV)/.has-dev $(if $(NPM),node_modules)
 	$(BIN)/ruff check .

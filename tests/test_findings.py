@@ -101,6 +101,7 @@ def means(write):
 
 
 @pytest.mark.parametrize("case", [*JOURNEYS, {"cover": 1}, {"cover": 2}, {"cover": 3}], ids=str)
+@pytest.mark.long
 def test_moving_faster_loses_time_at_a_skill_9_above_the_peril(means, case):
     party = {"skill": 13, "peril": 4, "move_faster": [False, True]}
     walking, hurrying = means("journeys", case, metric="days", n=20_000, **party)["days"]
@@ -108,6 +109,7 @@ def test_moving_faster_loses_time_at_a_skill_9_above_the_peril(means, case):
 
 
 @pytest.mark.parametrize("case", JOURNEYS, ids=str)
+@pytest.mark.long
 def test_skill_stops_blunders_but_not_mishaps(means, case):
     rates = means("journeys", case, peril=6, skill=[10, 18], metric=[MISHAPS, BLUNDERS], n=4_000)
     assert rates[BLUNDERS][1] < rates[BLUNDERS][0] / 5
@@ -115,6 +117,7 @@ def test_skill_stops_blunders_but_not_mishaps(means, case):
 
 
 @pytest.mark.parametrize("case", HEXCRAWL, ids=str)
+@pytest.mark.long
 def test_a_ranger_is_no_safer(means, case):
     party = {"follow_traces": [True, False], "ranger": [False, True]}
     found = means("hexcrawl", case, metric=["encounters", "hazards"], n=2_000, **party)

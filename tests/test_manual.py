@@ -20,6 +20,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda page: page.name
 )
+@pytest.mark.long
 def test_the_examples_run(page, write, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {}

@@ -26,6 +26,7 @@ def is_unseen(rules, seed):
         hoard("if 1d10000 == 9: dig", '[rules]\ndig = "repeat 250: gold += 200"'),
     ],
 )
+@pytest.mark.long
 def test_a_hoard_of_1_in_10_000_is_counted(rules):
     seed = next(seed for seed in range(40) if is_unseen(rules, seed))
     trip = {"distance": "here", "metric": "gold", "precision": {"gold": 2}, "seed": seed}

@@ -80,6 +80,7 @@ def test_a_long_run_begins_with_the_short_one_and_each_journey_tells_the_same(sy
         ),
     ],
 )
+@pytest.mark.long
 def test_cells_played_together_equal_cells_played_alone(system, grid):
     swept = simcore.sweep(system, n=300, **grid)
     means = swept.summary()["mean"].to_numpy().reshape(len(swept.answers.scenarios), -1)

@@ -45,6 +45,7 @@ def test_a_card_keeps_most_of_what_best_play_gains(
     assert 1 <= sum(line[2:3].isdigit() for line in out.read_text("utf-8").splitlines()) <= 11
 
 
+@pytest.mark.long
 def test_a_hexcrawl_gets_a_card_that_watches_the_deadline(tmp_path):
     goal, out = "days <= 6 and peak_burden <= 2", tmp_path / "play.toml"
     found = simcore.strategy(
@@ -62,6 +63,7 @@ def test_a_hexcrawl_gets_a_card_that_watches_the_deadline(tmp_path):
     assert "raises drain hits" in found.verdict()
 
 
+@pytest.mark.long
 def test_a_very_far_journey_with_research_gets_a_card():
     trip = {"skill": 13, "peril": 3, "distance": "very_far", "research": 2}
     found = simcore.strategy("journeys", minimize="mean(delay + scenes)", n=20_000, **trip)

@@ -31,6 +31,7 @@ def test_sampling_agrees_on_every_metric(case):
 
 
 @pytest.mark.parametrize("case", [*CASES[:5], CASES[-1]], ids=lambda case: str(case["settings"]))
+@pytest.mark.long
 def test_exact_answers_agree(case):
     metric = "all" if not case["settings"] else ["days", "mishaps"]
     if case["settings"].get("leg_count") == "live":
@@ -69,6 +70,7 @@ HEXCRAWLS = [
     [("journeys", plain_journeys, settings) for settings in JOURNEYS]
     + [("hexcrawl", plain_hexcrawl, settings) for settings in HEXCRAWLS],
 )
+@pytest.mark.long
 def test_other_settings_agree_with_the_plain_loop(system, plain, settings):
     summary = simcore.run(system, n=60_000, **settings).summary()
     looped = plain.simulate(6_000, **settings)

@@ -49,6 +49,7 @@ def test_a_whole_export_gives_identical_results_with_its_house_rules(write):
     assert runs[0].text("csv") == runs[1].text("csv")
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 @pytest.mark.parametrize("kind", ["xlsx", "ods"])
 def test_an_export_survives_a_spreadsheet_program(kind, write, tmp_path):

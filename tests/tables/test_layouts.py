@@ -254,7 +254,7 @@ def test_what_is_not_understood_is_named(name, content, says):
         ("t.xlsx", workbook([["1-2", "#REF!"]], ("Good", [["1-3", "a"], [4, "b"]]))),
         (
             "t.toml",
-            '[tables.bad]\nrows = [{ roll = "x" }]\n[tables.good]\n'
+            '[tables.bad]\nrows = [{ roll = "3-1" }]\n[tables.good]\n'
             'rows = [{ roll = "1-3", result = "a" }, { roll = "4", result = "b" }]',
         ),
     ],

@@ -77,6 +77,7 @@ def test_everything_reads_back_the_same(system, text, write):
     assert in_force(system, "book.xlsx") == in_force(system, house(text))
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 @pytest.mark.parametrize("kind", ["xlsx", "ods"])
 def test_it_survives_a_spreadsheet_program(kind, write, tmp_path):

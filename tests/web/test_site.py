@@ -42,6 +42,7 @@ def test_the_first_answer_shows_before_the_engine_has_started(chromium, site):
 
 
 @pytest.mark.skipif(not browser.NPM, reason="building the site needs npm, to fetch Pyodide")
+@pytest.mark.long
 def test_a_site_holds_your_own_systems_and_house_rules(chromium, write, tmp_path):
     write("secret/sides.toml", SIDES)
     words = [write("coins.toml", COINS), "--rules", write("more.toml", "[settings]\ntosses = 7")]
