@@ -167,3 +167,39 @@ def test_naming_the_dice_settles_a_doubt_but_the_old_tables_dice_do_not(write):
     assert list(odds.summary().chance) == pytest.approx([25 / 36, 11 / 36])
     with pytest.raises(InputError, match="not understood"):
         simcore.describe("journeys", table="getting_lost=t.md")
+
+
+@pytest.mark.parametrize(
+    "order", ["Roll with advantage.", "Each morning, roll twice and keep the higher."]
+)
+def test_an_order_to_change_the_roll_is_never_ignored(order, write):
+    rows = f"|d20|Luck|{OPEN_ENDED}"
+    assert str(table("t.md", f"{order}\n\n{rows}").dice) == "2d20kh1"
+    with pytest.raises(InputError, match="may change its dice"):
+        table("t.md", f"{rows}\n\n{order}")
+    first, second = simcore.odds(write("t.md", f"{rows}\n\n{order}\n\n{rows}")).tables
+    assert (str(first.dice), str(second.dice)) == ("1d20", "2d20kh1")
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Rangers roll with advantage.",
+        "In a forest, roll with disadvantage.",
+        "Roll with advantage in a forest.",
+        "Roll with advantage if you have a map.",
+        "Roll twice.",
+        "Re-roll duplicates.",
+    ],
+)
+def test_a_change_for_some_rolls_leaves_the_die_in_the_header(aside):
+    rows = f"|d20|Luck|{OPEN_ENDED}"
+    for text in (f"{aside}\n\n{rows}", f"{rows}\n\n{aside}"):
+        assert str(table("t.md", text).dice) == "1d20"
+
+
+def test_a_re_roll_beside_a_table_is_not_ignored():
+    with pytest.raises(InputError, match="not understood"):
+        table("t.md", f"Re-roll any ones.\n\n|d20|Luck|{OPEN_ENDED}")
+    with pytest.raises(InputError, match=r"'Re-roll 1s.', below it"):
+        table("t.md", f"|d20|Luck|{OPEN_ENDED}\n\nRe-roll 1s.")

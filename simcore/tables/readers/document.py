@@ -14,7 +14,7 @@ from simcore.tables.readers.cells import Line
 from simcore.tables.readers.grid import grid_drafts
 from simcore.tables.readers.items import Text, starts_with_roll
 from simcore.tables.readers.lists import list_drafts, paragraphs
-from simcore.tables.readers.naming import with_dice_from_afar
+from simcore.tables.readers.naming import with_dice_from_afar, with_text_below
 from simcore.tables.wording import find_dice
 
 
@@ -93,6 +93,8 @@ def _section(pieces: Sequence[Piece], blank: Draft) -> list[Draft]:
                     drafts[-1] = _anchored(drafts[-1], name)
                 case Skipped(why):
                     drafts.append(replace(blank, problem=f"{blank.place}, {why}", is_aside=True))
+    if drafts:
+        drafts[-1] = with_text_below(drafts[-1], above)
     # Beside a table, a plain numbered list is taken to be its instructions.
     return [replace(d, is_aside=True) if has_grid and d.is_plain_list else d for d in drafts]
 

@@ -20,6 +20,17 @@ _OPTION = re.compile(r"\b(?:if|unless|instead|optional\w*|alternative\w*|damage)
 _PHRASE = re.compile(
     r"(?:with|at) (?:dis)?advantage|\b(?:roll two|keep|drop|take|twice|explod|re-?roll).*", re.I
 )
+#: How an order to everyone starts, and words that would limit it to some rolls.
+_COMMAND = re.compile(
+    r"\W*(?:(?:(?:each|every|once (?:an?|per)) \w+|always|then),? )*"
+    r"(?:(?:you|we|the (?:gm|dm|referee|party)) )?(?:always )?(?:(?:re-?)?roll|throw)",
+    re.I,
+)
+_ONLY_SOME = re.compile(
+    r"\b(?:in|for|during|against|near|after|by|(?:at|with)(?! (?:dis)?adv)|on(?! th\w+ table))\b",
+    re.I,
+)
+_REROLL = re.compile(r"re-?roll.*(?:\d|\bones|\bdoubles)", re.I)
 #: Words beside the dice in a header that say when they are rolled, or how Obsidian shows them.
 _HARMLESS = re.compile(
     r"rolls?|rolled|die|dice|results?|total|sum|score|range|table|wurf|würfel|by|at|day|daily|night"
@@ -53,10 +64,11 @@ def with_dice(draft: Draft, header: str, above: Sequence[str]) -> Draft:
     clue = (fitting or clues)[0]
     if clue.is_clear and (phrase := _lone_phrase(titles)):
         clue, fitting = _clue(f"{clue.dice} {phrase}", spans) or clue, []
-    elif clue.is_clear and (phrase := _lone_phrase(_orders(above))):
+    elif clue.is_clear and (phrase := _lone_phrase(_for_every_roll(above[-1:]))):
         # Of such sentences, "Roll twice" may only ask for two results.
         changed = _clue(f"{clue.dice} {phrase}", spans)
-        clue, fitting = (changed, []) if changed and changed.is_clear else (clue, fitting)
+        if changed and (changed.is_clear or _REROLL.match(phrase)):
+            clue, fitting = changed, []
     if not (own or fitting) and clue.dice and fits(spans, clue.dice) and not _fits(clue, spans):
         return replace(draft, doubt=f"its rolls run past the dice in {quoted(clue.text)}.")
     sure = [clue for clue in said[:1] if not _CONDITION.search(clue.text)]
@@ -83,6 +95,18 @@ def with_dice_from_afar(draft: Draft, texts: Sequence[str], is_faint: bool = Fal
         return draft
     clue = next((clue for clue in clues if not clue.is_clear), clues[0])
     return _decided(draft, clue._replace(is_prose=True), clues, spans)
+
+
+def with_text_below(draft: Draft, below: Sequence[str]) -> Draft:
+    """An order just under a table may be for it, or for some other roll."""
+    for order in _for_every_roll(below[:1]):
+        if draft.weighted or draft.doubt or not (phrase := _PHRASE.search(order)):
+            continue
+        changed = _clue(f"{draft.dice or 'd6'} {phrase[0]}", [])
+        is_other = changed and changed.is_clear and str(changed.dice) != (draft.dice or "1d6")
+        if is_other or _REROLL.match(phrase[0]):
+            return replace(draft, doubt=f"{quoted(order)}, below it, may change its dice.")
+    return draft
 
 
 def is_title(line: str) -> bool:
@@ -140,9 +164,13 @@ def _in_header(header: str, spans: Sequence[Span]) -> _Clue | None:
     )
 
 
+def _sentences(line: str) -> list[str]:
+    return re.split(r"(?<=[.!?]) +", line[-2_000:])
+
+
 def _in_prose(line: str, spans: Sequence[Span]) -> Iterator[_Clue]:
     """The dice in each sentence that tells us to roll, read with the sentences after it."""
-    sentences = [] if is_title(line) else re.split(r"(?<=[.!?]) +", line[-2_000:])
+    sentences = [] if is_title(line) else _sentences(line)
     for n, sentence in enumerate(sentences):
         if (wording := find_dice(sentence)) is None:
             continue
@@ -207,6 +235,12 @@ def _needs_every_die(wording: Wording, dice: Dice, spans: Sequence[Span]) -> boo
 def _orders(above: Sequence[str]) -> list[str]:
     """The text just above the table, if it says how to roll in every case."""
     return [line for line in above[-1:] if _ROLLING.search(line) and not _CONDITION.search(line)]
+
+
+def _for_every_roll(lines: Sequence[str]) -> list[str]:
+    """Orders such as "Roll with advantage", but not "Rangers roll with advantage"."""
+    sentences = (sentence for line in _orders(lines) for sentence in _sentences(line))
+    return [s for s in sentences if _COMMAND.match(s) and not _ONLY_SOME.search(s)]
 
 
 def _lone_phrase(titles: Sequence[str]) -> str:
