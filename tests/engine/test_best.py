@@ -398,6 +398,7 @@ def every_play(moves):
 
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(MAPS, st.sampled_from(["true", "false", "x == 1"]))
+@pytest.mark.long
 def test_random_maps_with_cycles(moves, usual):
     made, plays = map_game(moves, usual), list(every_play(moves))
     safest = max(arrives for arrives, _ in plays)

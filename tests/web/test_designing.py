@@ -17,6 +17,7 @@ rows = [{ roll = "1-6", result = "An omen", effect = "omens += 1; peril += 1", w
 """
 
 
+@pytest.mark.long
 def test_typing_goes_on_while_a_mistake_comes_and_goes(you, write):
     you.edit("events", "Row 2 effect", "dealy += 1")
     you.box("Row 4 result").fill("")

@@ -8,6 +8,7 @@ from tests.web.visitor import Visitor, expect, printed_chance
 SLOWER = "delay += 3"
 
 
+@pytest.mark.long
 def test_work_survives_a_switch_of_system_going_back_and_a_reload(you, write):
     you.forget("hexcrawl")
     you.type("Skill", "11")

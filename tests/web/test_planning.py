@@ -8,6 +8,7 @@ from tests.helpers import shell
 from tests.web.visitor import expect, printed_chance
 
 
+@pytest.mark.long
 def test_the_ladder_goes_by_the_deadline_and_marks_where_you_are(you):
     you.type("Skill", "12")
     you.type("Deadline", "5")

@@ -47,6 +47,7 @@ def test_every_game_gives_the_command_lines_bytes(you, system):
     assert shell(*shlex.split(command)[1:], "--format", "csv").stdout == csv
 
 
+@pytest.mark.long
 def test_the_reader_of_a_link_or_an_embed_gets_the_senders_figures(you, stranger, write):
     you.type("Skill", "13")
     you.edit("events", "Row 3 effect", "delay += 3")
