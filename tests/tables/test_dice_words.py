@@ -187,6 +187,7 @@ def test_an_order_to_change_the_roll_is_never_ignored(order, write):
         "Rangers roll with advantage.",
         "In a forest, roll with disadvantage.",
         "Roll with advantage in a forest.",
+        "Roll with advantage for a Ranger.",
         "Roll with advantage if you have a map.",
         "Roll twice.",
         "Re-roll duplicates.",
@@ -196,6 +197,11 @@ def test_a_change_for_some_rolls_leaves_the_die_in_the_header(aside):
     rows = f"|d20|Luck|{OPEN_ENDED}"
     for text in (f"{aside}\n\n{rows}", f"{rows}\n\n{aside}"):
         assert str(table("t.md", text).dice) == "1d20"
+
+
+def test_an_order_above_counts_when_it_says_what_the_roll_is_for():
+    named = f"Roll with advantage for the weather.\n\n|d20|Sky|{OPEN_ENDED}"
+    assert str(table("t.md", named).dice) == "2d20kh1"
 
 
 def test_a_re_roll_beside_a_table_is_not_ignored():

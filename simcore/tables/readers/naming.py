@@ -27,7 +27,8 @@ _COMMAND = re.compile(
     re.I,
 )
 _ONLY_SOME = re.compile(
-    r"\b(?:in|for|during|against|near|after|by|(?:at|with)(?! (?:dis)?adv)|on(?! th\w+ table))\b",
+    r"\b(?:in|during|against|near|after|by|for(?! (?:the|this|each|every)\b)"
+    r"|(?:at|with)(?! (?:dis)?adv)|on(?! th\w+ table))\b",
     re.I,
 )
 _REROLL = re.compile(r"re-?roll.*(?:\d|\bones|\bdoubles)", re.I)
@@ -64,7 +65,7 @@ def with_dice(draft: Draft, header: str, above: Sequence[str]) -> Draft:
     clue = (fitting or clues)[0]
     if clue.is_clear and (phrase := _lone_phrase(titles)):
         clue, fitting = _clue(f"{clue.dice} {phrase}", spans) or clue, []
-    elif clue.is_clear and (phrase := _lone_phrase(_for_every_roll(above[-1:]))):
+    elif clue.is_clear and (phrase := _lone_phrase(_for_every_roll(above))):
         # Of such sentences, "Roll twice" may only ask for two results.
         changed = _clue(f"{clue.dice} {phrase}", spans)
         if changed and (changed.is_clear or _REROLL.match(phrase)):
