@@ -11,7 +11,6 @@ from simcore.errors import InputError
 from simcore.version import __version__
 
 if TYPE_CHECKING:
-    from simcore.answers.stored import load_results as load_results
     from simcore.commands.advise import advise as advise
     from simcore.commands.app import app as app
     from simcore.commands.cascades import cascades as cascades
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from simcore.commands.sweep import sweep as sweep
     from simcore.commands.tell import tell as tell
     from simcore.commands.tune import tune as tune
+    from simcore.results.stored import load_results as load_results
 
 __all__ = ["InputError", "__version__", "load_results", *NAMES]
 
@@ -35,7 +35,7 @@ __all__ = ["InputError", "__version__", "load_results", *NAMES]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'simcore' has no attribute {name!r}")
-    module = f"commands.{name}" if name in NAMES else "answers.stored"
+    module = f"commands.{name}" if name in NAMES else "results.stored"
     return getattr(import_module(f"simcore.{module}"), name)
 
 

@@ -7,17 +7,17 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from simcore.cli.commands import cli
-from simcore.engine.compiling.program import Asked
-from simcore.engine.fields import Max, State, Sum
-from simcore.engine.loading import built_in
-from simcore.engine.measure import FATES, Measure, metric
-from simcore.engine.playing.dice import sizes_rolled
-from simcore.engine.runner import play_block
-from simcore.engine.scenario import scenario_of
-from simcore.engine.watch import Watch, Watcher
+from simcore.compiler.loading import built_in
+from simcore.compiler.measure import FATES, Measure, metric
+from simcore.compiler.program import Asked
+from simcore.compiler.watch import Watch, Watcher
 from simcore.errors import InputError
-from simcore.language.formulas import parse_formula
+from simcore.model.fields import Max, State, Sum
 from simcore.questions.request import request
+from simcore.runtime.dice import sizes_rolled
+from simcore.runtime.runner import play_block
+from simcore.runtime.scenario import scenario_of
+from simcore.syntax.parser import parse_formula
 from simcore.systems import load_system
 from simcore.tables.house import house_rules_from_text
 

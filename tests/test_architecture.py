@@ -13,21 +13,25 @@ from tests.helpers import ROOT
 
 PACKAGE = ROOT / "simcore"
 LAYERS = [
-    {"errors", "version", "arrays", "prose"},
+    {"arrays", "errors", "progress", "prose", "version"},
     {"files"},
-    {"outputs", "language"},
-    {"pools"},
+    {"outputs", "syntax"},
     {"dice"},
     {"tables"},
-    {"engine"},
+    {"vector"},
+    {"model"},
+    {"compiler"},
+    {"runtime"},
+    {"engine", "solvers"},
     {"systems"},
+    {"stats"},
     {"analysis"},
-    {"views"},
+    {"render"},
     {"charts"},
     {"questions"},
-    {"answers"},
+    {"results"},
     {"commands", "web"},
-    {"cli", ""},
+    {"", "cli"},
     {"__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
@@ -118,13 +122,13 @@ def test_every_form_of_import_is_caught(line):
     graph = imports_of(
         {
             "simcore": ("", "simcore"),
-            "simcore.cli": ("import simcore.views.html", "simcore.cli"),
+            "simcore.cli": ("import simcore.render.html", "simcore.cli"),
             "simcore.cli.output": ("", "simcore.cli"),
-            "simcore.views.html": (line, "simcore.views"),
+            "simcore.render.html": (line, "simcore.render"),
         }
     )
-    assert ("simcore.views.html", "simcore.cli") in upward(graph)
-    assert set(circle(graph)) == {"simcore.views.html", "simcore.cli"}
+    assert ("simcore.render.html", "simcore.cli") in upward(graph)
+    assert set(circle(graph)) == {"simcore.render.html", "simcore.cli"}
 
 
 def test_figures_words_and_chart_descriptions_need_no_heavy_library():
@@ -143,5 +147,6 @@ print({"pandas", "matplotlib"} & set(sys.modules))
 
 def test_the_engine_has_no_words_from_either_game():
     words = re.compile(r"peril|mishap|navigat|gurps|\bhex|\bration|forag|burden|\blegs?\b", re.I)
-    for path in (PACKAGE / "engine").rglob("*.py"):
-        assert not words.search(path.read_text("utf-8")), path
+    for package in ("vector", "model", "compiler", "runtime", "solvers", "engine"):
+        for path in (PACKAGE / package).rglob("*.py"):
+            assert not words.search(path.read_text("utf-8")), path

@@ -8,13 +8,13 @@ from functools import reduce
 
 import numpy as np
 
-from simcore.analysis.answers import Method
+from simcore.analysis.constraints import Judgement, evidence_for
 from simcore.analysis.goals import Goal
-from simcore.analysis.intervals import widening
-from simcore.analysis.judging import Judgement, evidence_for
-from simcore.analysis.summary import Estimate, Estimates
-from simcore.engine.scenario import Scenario
-from simcore.language.tree import Figure
+from simcore.runtime.scenario import Scenario
+from simcore.stats.estimation import Method
+from simcore.stats.intervals import widening
+from simcore.stats.summary import Estimate, Estimates
+from simcore.syntax.ast import Figure
 
 #: The share of parties that must arrive, for figures that leave the others out to be trusted.
 RELIABLE = 0.99

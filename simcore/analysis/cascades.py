@@ -6,18 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from simcore.analysis.answers import Method
 from simcore.analysis.pairing import Difference, paired
 from simcore.analysis.setbacks import LINKS, MOST_SETBACKS, SetbackWatcher
 from simcore.analysis.steps import Bands, Steps, bands
-from simcore.analysis.summary import Estimate, Estimates, mean_of, share_of
 from simcore.arrays import Floats, Ints
-from simcore.engine.histogram import Histogram, merged
-from simcore.engine.measure import metric
-from simcore.engine.runner import Sampling, each_block, play_block
-from simcore.engine.scenario import Scenario
-from simcore.engine.studies import Cascade
+from simcore.compiler.measure import metric
 from simcore.errors import InputError
+from simcore.model.studies import Cascade
+from simcore.runtime.histogram import Histogram, merged
+from simcore.runtime.runner import Sampling, each_block, play_block
+from simcore.runtime.scenario import Scenario
+from simcore.stats.estimation import Method
+from simcore.stats.summary import Estimate, Estimates, mean_of, share_of
 
 _CHAINS_SHOWN = 10
 

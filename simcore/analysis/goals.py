@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from simcore.engine.goal_arithmetic import check_goal
-from simcore.engine.measure import Measure, chance, quantity
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import Scenario
+from simcore.analysis.goal_arithmetic import check_goal
+from simcore.compiler.measure import Measure, chance, quantity
 from simcore.errors import InputError, located, quoted
-from simcore.language.formulas import parse_formula
-from simcore.language.tree import COMPARISONS, Figure, Formula, Literal, Node, Operation
+from simcore.model.rulebook import Rulebook
+from simcore.runtime.scenario import Scenario
+from simcore.syntax.ast import COMPARISONS, Figure, Formula, Literal, Node, Operation
+from simcore.syntax.parser import parse_formula
 
 MAX_FIGURES = 8
 

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simcore.analysis.answers import Answers, Method, answer, check_size, first_n, n_for
-from simcore.analysis.decimals import floats, same
 from simcore.analysis.plans import idle_among
-from simcore.analysis.summary import Estimate, Estimates, mean_of
 from simcore.arrays import Array, Floats, Mask, fitting, reach
-from simcore.engine.histogram import Histogram, merged, tallied
-from simcore.engine.measure import FATES, Measure
-from simcore.engine.parallel import in_parallel
-from simcore.engine.runner import Sampling, blocks_of, most_at_once, play_together
-from simcore.engine.scenario import Scenario
+from simcore.compiler.measure import FATES, Measure
+from simcore.runtime.histogram import Histogram, merged, tallied
+from simcore.runtime.parallel import in_parallel
+from simcore.runtime.runner import Sampling, blocks_of, most_at_once, play_together
+from simcore.runtime.scenario import Scenario
+from simcore.stats.decimals import floats, same
+from simcore.stats.estimation import Answers, Method, answer, check_size, first_n, n_for
+from simcore.stats.summary import Estimate, Estimates, mean_of
 
 #: The most journeys of one scenario that are played at once.
 _BLOCK = 2**18

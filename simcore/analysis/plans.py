@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simcore.analysis.answers import Method, answer
 from simcore.analysis.goals import Goal, figures_of, settings_read, taken_at
-from simcore.engine.idle import idle_settings
-from simcore.engine.measure import metric
-from simcore.engine.runner import Sampling
-from simcore.engine.scenario import Scenario
-from simcore.engine.settings import written
+from simcore.analysis.unused_settings import idle_settings
+from simcore.compiler.measure import metric
 from simcore.errors import InputError
+from simcore.model.settings import written
+from simcore.runtime.runner import Sampling
+from simcore.runtime.scenario import Scenario
+from simcore.stats.estimation import Method, answer
 
 _FEW, _TRIAL_JOURNEYS = 4, 20_000
 

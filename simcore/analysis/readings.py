@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from simcore.engine import progress
-from simcore.engine.idle import idle_settings
-from simcore.engine.parallel import in_parallel
-from simcore.engine.scenario import Scenario, scenario_of
-from simcore.engine.studies import Reading
+from simcore import progress
+from simcore.analysis.unused_settings import idle_settings
 from simcore.errors import InputError
+from simcore.model.studies import Reading
+from simcore.runtime.parallel import in_parallel
+from simcore.runtime.scenario import Scenario, scenario_of
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)

@@ -7,10 +7,10 @@ import numpy as np
 
 from simcore.analysis.steps import StepRecorder
 from simcore.arrays import Ints
-from simcore.engine.exact.distinct import distinct, hashed
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.studies import Cascade
-from simcore.engine.watch import Seen
+from simcore.compiler.watch import Seen
+from simcore.model.rulebook import Rulebook
+from simcore.model.studies import Cascade
+from simcore.solvers.exact.distinct import distinct, hashed
 
 #: Counts of earlier setbacks, and streaks, stop here: the last one means "or more".
 MOST_SETBACKS = 5

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from simcore.analysis.answers import Method, answer
-from simcore.analysis.decimals import same
 from simcore.arrays import Array
-from simcore.engine.measure import Measure
-from simcore.engine.runner import Sampling, each_block, play_block
-from simcore.engine.scenario import Scenario
+from simcore.compiler.measure import Measure
 from simcore.errors import InputError
+from simcore.runtime.runner import Sampling, each_block, play_block
+from simcore.runtime.scenario import Scenario
+from simcore.stats.decimals import same
+from simcore.stats.estimation import Method, answer
 
 MAX_LISTED = 10_000_000
 _MOST_COMPARED = 20_000

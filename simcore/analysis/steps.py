@@ -6,16 +6,16 @@ from functools import partial, reduce
 
 import numpy as np
 
-from simcore.analysis.decimals import floats
-from simcore.analysis.summary import Estimates, mean_of, moments, percentiles
 from simcore.arrays import Floats
-from simcore.engine.fields import Computed, Derived, State
-from simcore.engine.histogram import Histogram, merged, tallied
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.runner import Sampling, each_block, play_block
-from simcore.engine.scenario import Scenario
-from simcore.engine.watch import Seen, Watch, Watcher
+from simcore.compiler.watch import Seen, Watch, Watcher
 from simcore.errors import InputError
+from simcore.model.fields import Computed, Derived, State
+from simcore.model.rulebook import Rulebook
+from simcore.runtime.histogram import Histogram, merged, tallied
+from simcore.runtime.runner import Sampling, each_block, play_block
+from simcore.runtime.scenario import Scenario
+from simcore.stats.decimals import floats
+from simcore.stats.summary import Estimates, mean_of, moments, percentiles
 
 PERCENTS = (5, 25, 50, 75, 95)
 #: Rounds that fewer of the journeys play than this are left off.

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simcore.analysis.decimals import floats, rounding_of, same
 from simcore.analysis.goals import Goal, parse_requirement
-from simcore.analysis.summary import Estimate
 from simcore.arrays import Floats
-from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, quoted
-from simcore.language.tree import Operation
+from simcore.model.rulebook import Rulebook
+from simcore.stats.decimals import floats, rounding_of, same
+from simcore.stats.summary import Estimate
+from simcore.syntax.ast import Operation
 
 #: A target written with `=` is hit within this share of its value, unless the user says otherwise.
 TOLERANCE = 0.02

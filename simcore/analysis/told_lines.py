@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from simcore.engine.fields import Sum
-from simcore.engine.rulebook import Rulebook
-from simcore.pools import Pool
+from simcore.dice.pools import Pool
+from simcore.model.fields import Sum
+from simcore.model.rulebook import Rulebook
 from simcore.prose import titled
 
 _TESTS = {

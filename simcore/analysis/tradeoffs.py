@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcore.analysis.advice import ARRIVAL_BLUR, RELIABLE
-from simcore.analysis.answers import Answers, Method, answer
-from simcore.analysis.decimals import floats
 from simcore.analysis.readings import Replay, replayed
-from simcore.analysis.summary import Estimates
-from simcore.analysis.turning import quick_look
+from simcore.analysis.robustness import quick_look
 from simcore.arrays import Floats, Ints, Mask
-from simcore.engine.measure import Measure, declared
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import Scenario
-from simcore.engine.studies import Ladder
+from simcore.compiler.measure import Measure, declared
+from simcore.model.rulebook import Rulebook
+from simcore.model.studies import Ladder
+from simcore.runtime.scenario import Scenario
+from simcore.stats.decimals import floats
+from simcore.stats.estimation import Answers, Method, answer
+from simcore.stats.summary import Estimates
 
 _SECOND_LOOK = 4
 #: Below this share of the surest policy's arrivals, luck is no excuse for falling short.

@@ -10,19 +10,19 @@ from functools import partial, reduce
 
 import numpy as np
 
-from simcore.analysis.answers import Method
-from simcore.analysis.decimals import floats
-from simcore.analysis.judging import evidence_for
+from simcore.analysis.constraints import evidence_for
 from simcore.analysis.recutting import Cuttings, TableCuttings
 from simcore.analysis.response import Response
-from simcore.analysis.summary import Estimate
 from simcore.analysis.targets import TOLERANCE, Target, size_of
 from simcore.arrays import Floats, Ints
-from simcore.dice import plain_die
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.runner import Sampling
-from simcore.engine.scenario import Scenario
+from simcore.dice.distribution import plain_die
 from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
+from simcore.runtime.runner import Sampling
+from simcore.runtime.scenario import Scenario
+from simcore.stats.decimals import floats
+from simcore.stats.estimation import Method
+from simcore.stats.summary import Estimate
 from simcore.tables.table import Table
 
 MAX_ROWS = 100

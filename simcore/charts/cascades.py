@@ -6,16 +6,16 @@ import numpy as np
 
 from simcore.analysis.cascades import Chain, Findings
 from simcore.analysis.setbacks import ENOUGH, MOST_SETBACKS
-from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, Line, LinePanel, Panel
 from simcore.charts.grids import named_axis
 from simcore.charts.journeys import is_flat
-from simcore.engine.studies import Cascade
 from simcore.errors import InputError
+from simcore.model.studies import Cascade
 from simcore.prose import spaced
-from simcore.views.blocks import when
-from simcore.views.caveats import are_tied
-from simcore.views.rounding import percent, rounded
+from simcore.render.blocks import when
+from simcore.render.caveats import are_tied
+from simcore.render.rounding import percent, rounded
+from simcore.stats.summary import Estimates
 
 
 def count_words(count: int) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from simcore.analysis.summary import Estimates
 from simcore.arrays import Floats
+from simcore.stats.summary import Estimates
 
 FORMATS = ("png", "svg", "pdf")
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcore.analysis.answers import Answers
-from simcore.analysis.summary import Estimates
 from simcore.arrays import Ints
 from simcore.charts.chart import Axis, BarPanel, Chart, HeatmapPanel, Line, LinePanel
-from simcore.engine.measure import Measure
-from simcore.engine.settings import plain
+from simcore.compiler.measure import Measure
 from simcore.errors import InputError
+from simcore.model.settings import plain
 from simcore.prose import listed, shortened, spaced, titled
-from simcore.views.blocks import sentences, when
-from simcore.views.caveats import cells, some_fail, survivors, whiskers, widest
-from simcore.views.rounding import number, percent, rough, rounded
-from simcore.views.sides import Side, facets, scenario_words
-from simcore.views.words import measure_words
+from simcore.render.blocks import sentences, when
+from simcore.render.caveats import cells, some_fail, survivors, whiskers, widest
+from simcore.render.rounding import number, percent, rough, rounded
+from simcore.render.sides import Side, facets, scenario_words
+from simcore.render.words import measure_words
+from simcore.stats.estimation import Answers
+from simcore.stats.summary import Estimates
 
 _MOST_PANELS, MOST_LINES, _MOST_TICKS, _MOST_BARS, _MOST_SETS = 9, 12, 14, 40, 3
 #: A rate whose lowest value is this share of its highest makes flat lines.

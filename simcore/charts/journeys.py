@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcore.analysis.answers import Answers
-from simcore.analysis.bins import Bins, binned
 from simcore.analysis.steps import Bands
-from simcore.analysis.summary import Estimates
 from simcore.charts.chart import Axis, BarPanel, Chart, FanPanel, HistogramPanel, Line, LinePanel
-from simcore.engine.measure import Measure
-from simcore.engine.rulebook import Rulebook
+from simcore.compiler.measure import Measure
 from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
 from simcore.prose import listed, spaced, titled
+from simcore.render.blocks import sentences, when
+from simcore.render.caveats import are_tied, some_fail, whiskers
+from simcore.render.rounding import number, percent, rough, rounded
+from simcore.render.words import amount, formula_words, is_timed, limit_in, noun
+from simcore.stats.bins import Bins, binned
+from simcore.stats.estimation import Answers
+from simcore.stats.summary import Estimates
 from simcore.tables.table import Table
-from simcore.views.blocks import sentences, when
-from simcore.views.caveats import are_tied, some_fail, whiskers
-from simcore.views.rounding import number, percent, rough, rounded
-from simcore.views.words import amount, formula_words, is_timed, limit_in, noun
 
 #: Rows shown of one table, and tables shown.
 _MOST_ROWS, _MOST_TABLES = 12, 18

@@ -12,9 +12,9 @@ from itertools import cycle
 
 import numpy as np
 
-from simcore.analysis.summary import Estimates
 from simcore.arrays import Floats
 from simcore.charts.chart import Axis, Chart, FanPanel, HistogramPanel, LinePanel, Panel
+from simcore.stats.summary import Estimates
 from simcore.tables.escaping import printable
 
 _COLOURS = {

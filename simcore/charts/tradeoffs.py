@@ -8,7 +8,7 @@ from simcore.analysis.tradeoffs import TradeOff, reliable
 from simcore.arrays import Floats
 from simcore.charts.chart import Axis, Chart, Dots, KeyPanel, ScatterPanel
 from simcore.prose import listed, spaced
-from simcore.views.blocks import sentences
+from simcore.render.blocks import sentences
 
 
 def trade_offs(

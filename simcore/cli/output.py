@@ -51,8 +51,8 @@ def _once_each(command: Command[Any], given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _call(command: Command[Any], given: dict[str, Any]) -> None:
-    from simcore.answers.result import Result, chart_format, format_for
     from simcore.cli.progress import progress_bar
+    from simcore.results.result import Result, chart_format, format_for
 
     settings = _settings(given.pop("settings", []))
     output = {option.name: given.get(option.name) for option in command.output}

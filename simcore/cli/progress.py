@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from simcore.engine.progress import listening
+from simcore.progress import listening
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -7,10 +7,10 @@ from simcore.errors import InputError, located
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.advice import Advice
-    from simcore.answers.front import Front
-    from simcore.answers.ladder import Rungs
     from simcore.questions.given import Given
+    from simcore.results.advice import Advice
+    from simcore.results.front import Front
+    from simcore.results.ladder import Rungs
 
 REQUIRE = o.Texts("require", "GOAL", 'Such as "chance(days <= 7) >= 0.8". Repeatable.')
 MAXIMIZE = o.Text("maximize", "GOAL", "Such as peril.")
@@ -22,11 +22,11 @@ def advise(given: "Given") -> "Advice | Rungs | Front":
     """Choose among the swept settings by a goal. With no goal, give the system's own advice."""
     from simcore.analysis.advice import Aim
     from simcore.analysis.goals import parse_requirement
-    from simcore.answers.advice import Advice
-    from simcore.answers.front import Front
-    from simcore.answers.ladder import Rungs
-    from simcore.engine.studies import Ladder
+    from simcore.model.studies import Ladder
     from simcore.questions.candidates import first_look, objective_of, with_candidates
+    from simcore.results.advice import Advice
+    from simcore.results.front import Front
+    from simcore.results.ladder import Rungs
 
     require, maximize, minimize = given[REQUIRE], given[MAXIMIZE], given[MINIMIZE]
     if maximize and minimize:

@@ -27,8 +27,8 @@ def app(given: "Given") -> None:
             'pip install ".[app]".'
         )
     from simcore.questions.method import whole_number
+    from simcore.web.catalog import shelf_of
     from simcore.web.server import serve
-    from simcore.web.shelf import shelf_of
 
     port = None if (asked := given[PORT]) is None else whole_number("port", asked, 1, 65_535)
     serve(shelf_of([given[SYSTEM]], given[o.RULES], given[o.TABLE]), port, not given[NO_BROWSER])

@@ -6,13 +6,13 @@ from simcore.commands.declaration import command
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.cascades import Cascades
     from simcore.questions.given import Given
+    from simcore.results.cascades import Cascades
 
 
 @command(*o.SCENARIO, *o.SAMPLING, output=o.CHARTED)
 def cascades(given: "Given") -> "Cascades":
     """Measure how setbacks bring on more, against the same dice with that loop cut."""
-    from simcore.answers.cascades import Cascades
+    from simcore.results.cascades import Cascades
 
     return Cascades(given.request, given.method(100_000))

@@ -6,9 +6,9 @@ from simcore.commands.declaration import command
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.break_even import BreakEven
-    from simcore.answers.comparison import Comparison
     from simcore.questions.given import Given
+    from simcore.results.break_even import BreakEven
+    from simcore.results.comparison import Comparison
 
 VS = o.Repeated[Any]("vs", "VARIANT", 'house.toml, events=mine.csv or "research=2".')
 
@@ -22,9 +22,9 @@ def compare(given: "Given") -> "Comparison | BreakEven":
 
     With a swept base, it says where each difference breaks even.
     """
-    from simcore.answers.break_even import BreakEven
-    from simcore.answers.comparison import Comparison
     from simcore.questions.variants import variants_of, with_metrics_shared
+    from simcore.results.break_even import BreakEven
+    from simcore.results.comparison import Comparison
 
     asked, cells = given.request, len(given.request.sweep.scenarios)
     variants = variants_of(asked.sweep.scenarios, given[VS])

@@ -6,13 +6,13 @@ from simcore.commands.declaration import command
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.description import Description
     from simcore.questions.given import Given
+    from simcore.results.description import Description
 
 
 @command(*o.SCENARIO, output=o.PRINTED)
 def describe(given: "Given") -> "Description":
     """List a system's settings, metrics and tables, and what effects can name."""
-    from simcore.answers.description import Description
+    from simcore.results.description import Description
 
     return Description(given.request)

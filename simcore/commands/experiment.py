@@ -10,8 +10,8 @@ from simcore.files import PathLike
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.stored import Stored
     from simcore.questions.given import Given
+    from simcore.results.stored import Stored
 
 FILE = o.Option[PathLike]("file", "FILE", "An experiment file.", is_argument=True, is_required=True)
 OUT = o.Option[PathLike | None]("out", "FOLDER", "In place of results/NAME.")
@@ -21,8 +21,8 @@ RUN_PYTHON = o.Flag("run_python", "", "Let it run a system's Python file.", Fals
 @command(FILE, OUT, o.FORCE, RUN_PYTHON, o.WORKERS)
 def experiment(given: "Given") -> "Stored":
     """Run an experiment, and store its CSV, charts and manifest in `results/NAME`, or `out`."""
-    from simcore.answers.stored import results_folder, store
     from simcore.questions.experiment_file import options_of, read_experiment
+    from simcore.results.stored import results_folder, store
     from simcore.systems import is_python_file
 
     file = given[FILE]

@@ -21,7 +21,7 @@ def export(given: "Given") -> str:
 
     A workbook is only written. Its text is that of the same rules as a house-rule file.
     """
-    from simcore.answers.exported import exported, exported_workbook
+    from simcore.results.exported import exported, exported_workbook
 
     asked, out, form = given.request, given[o.OUT], given[FORMAT]
     suffix = Path(out).suffix.lower() if out else ".toml"

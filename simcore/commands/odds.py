@@ -10,9 +10,9 @@ from simcore.questions import options as o
 from simcore.version import __version__
 
 if TYPE_CHECKING:
-    from simcore.answers.dice_odds import DiceOdds
-    from simcore.answers.odds import Odds
     from simcore.questions.given import Given
+    from simcore.results.dice_odds import DiceOdds
+    from simcore.results.odds import Odds
 
 SOURCE = replace(
     o.SYSTEM,
@@ -28,14 +28,14 @@ DICE = o.Text("dice", "DICE", "Such as 2d6.")
 @command(SOURCE, o.TABLE_NAME, MODIFIER, COLUMN, DICE, *o.HOUSE, output=o.CHARTED)
 def odds(given: "Given") -> "Odds | DiceOdds":
     """The exact chance of each row of a file's or a system's tables, or of each total of dice."""
-    from simcore.answers.dice_odds import DiceOdds
-    from simcore.answers.odds import Odds
-    from simcore.dice import MAX_CONSTANT
-    from simcore.engine.system import System
-    from simcore.language.tokens import DICE as GROUP
+    from simcore.dice.distribution import MAX_CONSTANT
+    from simcore.model.system import System
     from simcore.questions.method import whole_number
     from simcore.questions.request import request
     from simcore.questions.table_file import tables_in
+    from simcore.results.dice_odds import DiceOdds
+    from simcore.results.odds import Odds
+    from simcore.syntax.lexer import DICE as GROUP
     from simcore.systems import is_game_file, is_python_file
     from simcore.tables.wording import read_dice
 

@@ -9,8 +9,8 @@ from simcore.outputs import ResultFile
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.report import Report
     from simcore.questions.given import Given
+    from simcore.results.report import Report
 
 MAX_SCENARIOS = 400
 
@@ -18,7 +18,7 @@ MAX_SCENARIOS = 400
 @command(*o.SCENARIO, o.OUT, o.FORCE, o.TITLE, o.METRIC, o.CHANCE, *o.SAMPLING)
 def report(given: "Given") -> "Report":
     """One self-contained HTML page about a trip, or a cheat sheet for a sweep."""
-    from simcore.answers.report import Report
+    from simcore.results.report import Report
 
     asked, out, cells = given.request, given[o.OUT], len(given.request.sweep.scenarios)
     if cells > MAX_SCENARIOS:

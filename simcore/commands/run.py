@@ -6,16 +6,16 @@ from simcore.commands.declaration import command
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.rereading import Rereading
-    from simcore.answers.trip import Trip
     from simcore.questions.given import Given
+    from simcore.results.rereading import Rereading
+    from simcore.results.trip import Trip
 
 
 @command(*o.SCENARIO, *o.FIGURES, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
 def run(given: "Given") -> "Trip | Rereading":
     """Play one scenario many times, or solve it exactly."""
-    from simcore.answers.rereading import Rereading
-    from simcore.answers.trip import Trip
+    from simcore.results.rereading import Rereading
+    from simcore.results.trip import Trip
 
     asked = given.request.alone(given.request.scenario)
     return (Rereading if given[o.READINGS] else Trip)(asked, given.wanted(100_000))

@@ -19,7 +19,7 @@ ALSO = o.Texts("also", "SYSTEM", "Another system of yours to offer. Repeatable."
 @command(replace(SYSTEM, help="The system that opens first."), OUT, o.FORCE, ALSO, *o.HOUSE)
 def site(given: "Given") -> None:
     """Write the workbench with the engine inside it. It needs npm and the network."""
-    from simcore.web.shelf import shelf_of
+    from simcore.web.catalog import shelf_of
     from simcore.web.site import write_site
 
     shelf = shelf_of([given[SYSTEM], *given[ALSO]], given[o.RULES], given[o.TABLE])

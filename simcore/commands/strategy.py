@@ -9,8 +9,8 @@ from simcore.outputs import RulesFile
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.strategy import Strategy
     from simcore.questions.given import Given
+    from simcore.results.strategy import Strategy
 
 MAXIMIZE = o.Text("maximize", "FIGURE", 'Such as "chance(days <= 7)".')
 MINIMIZE = o.Text("minimize", "FIGURE", 'Such as "mean(delay + scenes)".')
@@ -22,8 +22,8 @@ OUTPUT = (o.FORMAT, o.PLOT, o.TITLE)
 @command(*o.SCENARIO, MAXIMIZE, MINIMIZE, OUT, o.FORCE, N, o.SEED, o.WORKERS, output=OUTPUT)
 def strategy(given: "Given") -> "Strategy":
     """Find a play that fits on an index card, and write it as house rules to `out` if given."""
-    from simcore.answers.strategy import Strategy
     from simcore.questions.figure import check_choices, one_figure
+    from simcore.results.strategy import Strategy
 
     asked, out = given.request, given[OUT]
     check_choices(asked.rulebook)

@@ -6,15 +6,15 @@ from simcore.commands.declaration import command
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.grid import Grid
-    from simcore.answers.rereading import Rereading
     from simcore.questions.given import Given
+    from simcore.results.grid import Grid
+    from simcore.results.rereading import Rereading
 
 
 @command(*o.SCENARIO, *o.FIGURES, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
 def sweep(given: "Given") -> "Grid | Rereading":
     """Play every combination of the settings that are given as lists or ranges."""
-    from simcore.answers.grid import Grid
-    from simcore.answers.rereading import Rereading
+    from simcore.results.grid import Grid
+    from simcore.results.rereading import Rereading
 
     return (Rereading if given[o.READINGS] else Grid)(given.request, given.wanted(10_000))

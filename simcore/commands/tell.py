@@ -7,8 +7,8 @@ from simcore.errors import InputError
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.story import Story
     from simcore.questions.given import Given
+    from simcore.results.story import Story
 
 JOURNEY = o.Option[o.Count | None]("journey", "K", "This journey. The first is 0.")
 WORST = o.Text("worst", "METRIC", "The one with the highest.")
@@ -18,9 +18,9 @@ TYPICAL = o.Text("typical", "METRIC", "One with the median.")
 @command(*o.SCENARIO, JOURNEY, WORST, TYPICAL, *o.SAMPLING, output=o.PRINTED)
 def tell(given: "Given") -> "Story":
     """Tell a journey by its number, or the one of `n` that is highest, or median, in a metric."""
-    from simcore.answers.story import Story, chosen_story
-    from simcore.engine.luck import MAX_JOURNEYS
     from simcore.questions.method import whole_number
+    from simcore.results.story import Story, chosen_story
+    from simcore.vector.rng import MAX_JOURNEYS
 
     journey, worst, typical = given[JOURNEY], given[WORST], given[TYPICAL]
     if (journey is not None) + bool(worst) + bool(typical) > 1:

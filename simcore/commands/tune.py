@@ -9,8 +9,8 @@ from simcore.outputs import RulesFile
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.answers.tuned import Tuned
     from simcore.questions.given import Given
+    from simcore.results.tuned import Tuned
 
 RETUNE = o.Texts("retune", "TABLE", "A table to re-cut. Repeatable.")
 TARGET = o.Texts("target", "GOAL", 'Such as "mean(mishaps) = 0.8". Repeatable.')
@@ -26,8 +26,8 @@ def tune(given: "Given") -> "Tuned":
     """Re-cut tables' ranges to hit the targets, and write the house-rule file `out` if given."""
     from simcore.analysis.targets import TOLERANCE as USUAL_TOLERANCE
     from simcore.analysis.targets import parse_target
-    from simcore.answers.tuned import Tuned
-    from simcore.engine.settings import Number
+    from simcore.model.settings import Number
+    from simcore.results.tuned import Tuned
 
     asked, rulebook, out = given.request, given.request.rulebook, given[OUT]
     if not given[RETUNE] or not given[TARGET]:

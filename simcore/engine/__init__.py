@@ -1,14 +1,14 @@
 """The engine, which knows no game. These are the names that a system in Python is written with."""
 
-from simcore.engine.fields import Computed, Derived, Max, State, Sum
-from simcore.engine.procedure import Repeat
-from simcore.engine.python.roll import Roll
-from simcore.engine.python.rows import Rows
-from simcore.engine.python.values import Values
-from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
-from simcore.engine.studies import Cascade, Ladder, Policies, Reading
-from simcore.engine.system import Credit, System
 from simcore.errors import InputError
+from simcore.model.fields import Computed, Derived, Max, State, Sum
+from simcore.model.procedure import Repeat
+from simcore.model.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
+from simcore.model.studies import Cascade, Ladder, Policies, Reading
+from simcore.model.system import Credit, System
+from simcore.runtime.python.roll import Roll
+from simcore.runtime.python.rows import Rows
+from simcore.runtime.python.values import Values
 
 __all__ = [
     "Cascade",

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from simcore.analysis.goals import Goal, parse_goal
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import sweep_of
-from simcore.engine.settings import written
-from simcore.engine.studies import Ladder
 from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
+from simcore.model.settings import written
+from simcore.model.studies import Ladder
 from simcore.questions.request import Request
+from simcore.runtime.scenario import sweep_of
 
 #: The first look shares this many journeys among the candidates, within these bounds for each.
 _FIRST_LOOK, _FEWEST, _MOST = 200_000, 2_000, 20_000

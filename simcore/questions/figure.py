@@ -1,11 +1,11 @@
 """Reading the one figure that a play is to make the most or the least of."""
 
-from simcore.engine.measure import Measure
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.settings import Condition
+from simcore.compiler.measure import Measure
 from simcore.errors import InputError, quoted
-from simcore.language.tree import Figure
+from simcore.model.rulebook import Rulebook
+from simcore.model.settings import Condition
 from simcore.questions.candidates import objective_of
+from simcore.syntax.ast import Figure
 
 
 def check_choices(rulebook: Rulebook) -> None:

@@ -4,10 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from simcore.analysis.answers import Method
-from simcore.engine.loading import built_in
-from simcore.engine.rulebook import Rulebook
+from simcore.compiler.loading import built_in
 from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
 from simcore.questions.method import method_of
 from simcore.questions.options import (
     CHANCE,
@@ -27,6 +26,7 @@ from simcore.questions.options import (
 )
 from simcore.questions.request import Request, bare_request
 from simcore.questions.wanted import Wanted, wanted
+from simcore.stats.estimation import Method
 from simcore.systems import load_system
 
 

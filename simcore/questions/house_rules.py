@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from simcore.engine.compiling.checking import checked
-from simcore.engine.rulebook import Rulebook
+from simcore.compiler.checking import checked
 from simcore.errors import InputError, canonical, quoted
 from simcore.files import PathLike, read_bytes
+from simcore.model.rulebook import Rulebook
 from simcore.questions.options import check_once, several
 from simcore.tables.house import HouseRules
 from simcore.tables.readers import only_draft, parse_rules, read_drafts

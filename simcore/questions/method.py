@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from simcore.analysis.answers import Method
-from simcore.engine.luck import MAX_JOURNEYS
-from simcore.engine.runner import Sampling
-from simcore.engine.settings import Number
 from simcore.errors import InputError, located, quoted
+from simcore.model.settings import Number
 from simcore.questions.options import Count, several
+from simcore.runtime.runner import Sampling
+from simcore.stats.estimation import Method
+from simcore.vector.rng import MAX_JOURNEYS
 
 #: `{"days": 0.01}`, or `"days=0.01"`, or several of those.
 Precision: TypeAlias = Mapping[str, float] | str | Iterable[str] | None

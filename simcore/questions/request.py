@@ -5,21 +5,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from simcore.analysis.answers import Method
 from simcore.analysis.plans import idle_among
 from simcore.analysis.readings import USUAL, other_readings
-from simcore.engine.loading import built_in
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import Scenario, Sweep, spelled, sweep_of
-from simcore.engine.settings import written
+from simcore.compiler.loading import built_in
+from simcore.model.rulebook import Rulebook
+from simcore.model.settings import written
 from simcore.prose import spaced, titled
 from simcore.questions.house_rules import Rules, Tables, laid_over, table_files
 from simcore.questions.options import flag_of, several
+from simcore.render.blocks import sentences, when
+from simcore.render.words import settings_words
+from simcore.runtime.scenario import Scenario, Sweep, spelled, sweep_of
+from simcore.stats.estimation import Method
 from simcore.systems import SystemName, is_file, load_system
 from simcore.tables.house import HouseRules
 from simcore.version import __version__
-from simcore.views.blocks import sentences, when
-from simcore.views.words import settings_words
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from simcore.engine.loading import built_in
-from simcore.engine.system import System
+from simcore.compiler.loading import built_in
 from simcore.errors import InputError, canonical
+from simcore.model.system import System
 from simcore.systems import BUILT_IN, load_system
 from simcore.tables.build import build_table
 from simcore.tables.draft import NO_DICE, Draft

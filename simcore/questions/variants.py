@@ -6,12 +6,12 @@ from functools import reduce
 from pathlib import Path
 from typing import TypeAlias
 
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import MAX_SCENARIOS, Scenario, scenario_of, spelled, sweep_of
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike
+from simcore.model.rulebook import Rulebook
 from simcore.questions.house_rules import laid_over, read_rules
 from simcore.questions.options import several
+from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, scenario_of, spelled, sweep_of
 from simcore.tables.house import HouseRules
 from simcore.tables.readers import SUFFIXES, split_choice
 

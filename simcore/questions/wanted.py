@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from simcore.analysis.answers import Method
-from simcore.engine.fields import ARRIVED, Computed, State
-from simcore.engine.measure import Measure, chance, quantity
-from simcore.engine.rulebook import Rulebook
+from simcore.compiler.measure import Measure, chance, quantity
 from simcore.errors import InputError, canonical, located, pick
+from simcore.model.fields import ARRIVED, Computed, State
+from simcore.model.rulebook import Rulebook
+from simcore.stats.estimation import Method
 
 ALL = "all"
 MAX_ASKED = 300

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from simcore.engine.declaring import system_of
-from simcore.engine.procedure import JOURNEY
-from simcore.engine.system import System
 from simcore.errors import InputError, canonical, unknown
 from simcore.files import PathLike
+from simcore.model.procedure import JOURNEY
+from simcore.model.schema import system_of
+from simcore.model.system import System
 from simcore.tables.house import HouseRules, house_rules_from_text, read_house_rules, section
 
 BUILT_IN = ("journeys", "hexcrawl")

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
+from simcore.dice.pools import MAX_SPAN
 from simcore.errors import InputError, quoted
-from simcore.pools import MAX_SPAN
 
 MAX_WORTH = 10**9
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from itertools import accumulate
 
-from simcore.dice import Dice, plain_die
+from simcore.dice.distribution import Dice, plain_die
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.tables import coverage
 from simcore.tables.amounts import check_points, parse_weight, parse_worth, whole_faces

@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from simcore.dice import Dice, parse_dice, plain_die
+from simcore.dice.distribution import Dice, parse_dice, plain_die
+from simcore.dice.pools import MAX_SPAN
 from simcore.errors import InputError
-from simcore.pools import MAX_SPAN
 from simcore.tables.draft import MAX_ROWS
 from simcore.tables.ranges import DATE_ADVICE, Span
 from simcore.tables.table import Row

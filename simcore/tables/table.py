@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.arrays import Floats
-from simcore.dice import Dice
+from simcore.dice.distribution import Dice
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
-from simcore.dice import Dice, parse_dice
+from simcore.dice.distribution import Dice, parse_dice
 from simcore.errors import InputError
 
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"

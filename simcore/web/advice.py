@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from simcore.analysis.answers import Answers
 from simcore.analysis.tradeoffs import declared_figures, reliable, rungs
-from simcore.engine.measure import Measure
-from simcore.engine.scenario import Scenario
-from simcore.engine.settings import written
-from simcore.engine.studies import Ladder, Policies
+from simcore.compiler.measure import Measure
 from simcore.errors import InputError
-from simcore.views.caveats import SURVIVORS, some_fail
-from simcore.views.rounding import percent, rough, rounded
+from simcore.model.settings import written
+from simcore.model.studies import Ladder, Policies
+from simcore.render.caveats import SURVIVORS, some_fail
+from simcore.render.rounding import percent, rough, rounded
+from simcore.runtime.scenario import Scenario
+from simcore.stats.estimation import Answers
 from simcore.web.form import label_of, when_words
 from simcore.web.html import rendered
 from simcore.web.trip import JOURNEYS, SetTrip, played

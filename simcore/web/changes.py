@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from simcore.analysis.pairing import Difference, paired
-from simcore.engine.measure import Measure
-from simcore.engine.scenario import Scenario, scenario_of
-from simcore.engine.settings import written
+from simcore.compiler.measure import Measure
 from simcore.errors import located
+from simcore.model.settings import written
 from simcore.prose import spaced, titled
 from simcore.questions.wanted import measure_of
+from simcore.render.caveats import some_fail
+from simcore.render.differences import both_sides
+from simcore.render.rounding import interval, percent, rounded
+from simcore.runtime.scenario import Scenario, scenario_of
 from simcore.tables.table import Table
-from simcore.views.caveats import some_fail
-from simcore.views.differences import both_sides
-from simcore.views.rounding import interval, percent, rounded
 from simcore.web import rule_file
+from simcore.web.catalog import Game
 from simcore.web.form import rules_of
 from simcore.web.html import rendered
-from simcore.web.shelf import Game
 from simcore.web.trip import JOURNEYS, SetTrip, method
 
 

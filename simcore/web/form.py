@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from simcore.engine.route import RouteSetting
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.settings import Choice, Condition, Flag, Number, PerTraveller, Setting, written
-from simcore.engine.studies import Policies
 from simcore.errors import InputError
+from simcore.model.route import RouteSetting
+from simcore.model.rulebook import Rulebook
+from simcore.model.settings import Choice, Condition, Flag, Number, PerTraveller, Setting, written
+from simcore.model.studies import Policies
 from simcore.prose import spaced, titled
+from simcore.render.rounding import one_in, percent
+from simcore.render.words import is_timed
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.table import Table
-from simcore.views.rounding import one_in, percent
-from simcore.views.words import is_timed
 from simcore.web.html import rendered
 from simcore.web.problems import ProblemsError
 from simcore.web.rule_file import Sheet, sheet_of, tallies_in, typed_sheet

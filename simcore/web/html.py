@@ -5,8 +5,8 @@ from functools import cache
 import jinja2
 
 from simcore.prose import spaced, titled
+from simcore.render.html import templates_in
 from simcore.tables.escaping import printable
-from simcore.views.html import templates_in
 
 
 @cache

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
+from simcore.web.catalog import SHELF_FILE, unpacked
 from simcore.web.replies import reply, warm_up
-from simcore.web.shelf import SHELF_FILE, unpacked
 
 _SHELF = unpacked(Path(SHELF_FILE).read_text("utf-8"))
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from simcore.analysis.unused_settings import idle_settings
 from simcore.charts.chart import Chart, HistogramPanel
 from simcore.charts.svg import svg_inline
-from simcore.engine.idle import idle_settings
-from simcore.engine.settings import Condition
-from simcore.views.rounding import interval, number, percent, rounded
-from simcore.views.words import measure_words
+from simcore.model.settings import Condition
+from simcore.render.rounding import interval, number, percent, rounded
+from simcore.render.words import measure_words
 from simcore.web.form import in_labels
 from simcore.web.html import rendered
 from simcore.web.trip import SetTrip

@@ -1,9 +1,9 @@
 """How should we play? The advised card for the visitor's deadline, ready to adopt."""
 
-from simcore.answers.strategy import Strategy
-from simcore.engine.settings import written
+from simcore.model.settings import written
+from simcore.render.rounding import rounded
+from simcore.results.strategy import Strategy
 from simcore.tables import writers
-from simcore.views.rounding import rounded
 from simcore.web.form import in_labels
 from simcore.web.html import rendered
 from simcore.web.trip import SetTrip, method

@@ -9,16 +9,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from simcore.engine.progress import listening
 from simcore.errors import InputError, unknown
 from simcore.files import MAX_FILE_BYTES
+from simcore.progress import listening
 from simcore.prose import spaced, titled
 from simcore.systems import EXAMPLES
-from simcore.web import advice, changes, plan, takeaway, uploads
+from simcore.web import advice, changes, downloads, plan, uploads
+from simcore.web.catalog import Game, Shelf
 from simcore.web.form import form
 from simcore.web.html import rendered, template
 from simcore.web.problems import Problem, ProblemsError
-from simcore.web.shelf import Game, Shelf
 from simcore.web.trip import SetTrip
 from simcore.web.work import Edited, Work, work_from
 
@@ -63,7 +63,7 @@ def _answered(shelf: Shelf, edited: Edited, ask: str, question: Mapping[str, Any
         case "adopt":
             return uploads.laid_on(edited, option("text"), "the advised play")
         case "file" if option("kind") == "rules":
-            return {"file": takeaway.rules_file(edited)}
+            return {"file": downloads.rules_file(edited)}
     trip = _trip(edited, json.dumps(question["work"]))
     match ask:
         case "plan":
@@ -73,15 +73,15 @@ def _answered(shelf: Shelf, edited: Edited, ask: str, question: Mapping[str, Any
         case "changes":
             return {"html": {ask: changes.changes(trip)}}
         case "story":
-            return {"html": {ask: takeaway.story(trip, option("journey"))}}
+            return {"html": {ask: downloads.story(trip, option("journey"))}}
         case "strategy":
             from simcore.web.play import advised_play
 
             return {"html": {ask: advised_play(trip)}}
         case "takeaway":
-            return {"html": {ask: takeaway.takeaway(trip)}}
+            return {"html": {ask: downloads.takeaway(trip)}}
         case "file" | "report":
-            return {"file": takeaway.file(trip, option("kind"))}
+            return {"file": downloads.file(trip, option("kind"))}
     raise InputError(unknown("question", ask, ()))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from simcore.answers.exported import SHORT_FOR
 from simcore.errors import canonical
+from simcore.results.exported import SHORT_FOR
 from simcore.tables.draft import NO_DICE, Draft
 from simcore.tables.house import load_toml
 from simcore.tables.table import Table

@@ -23,8 +23,8 @@ from starlette.staticfiles import StaticFiles
 
 from simcore.errors import InputError
 from simcore.files import MAX_FILE_BYTES
+from simcore.web.catalog import Shelf
 from simcore.web.replies import PAGE, opening, reply
-from simcore.web.shelf import Shelf
 
 #: Room for the largest upload in base64, beside the largest work.
 MAX_QUESTION_BYTES = 3 * MAX_FILE_BYTES

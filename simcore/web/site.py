@@ -18,8 +18,8 @@ from simcore.errors import InputError
 from simcore.files import PathLike, read_bytes
 from simcore.outputs import KnownFile, checksum, write_together
 from simcore.systems import BUILT_IN, EXAMPLES, is_python_file
+from simcore.web.catalog import SHELF_FILE, Game, Shelf, packed
 from simcore.web.replies import PAGE, opening
-from simcore.web.shelf import SHELF_FILE, Game, Shelf, packed
 
 #: These three go together.
 PYODIDE, PYTHON, PLATFORM = "314.0.8", "3.14", "pyemscripten_2026_0_wasm32"

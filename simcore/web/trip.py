@@ -6,19 +6,19 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from simcore.analysis.answers import Answers, Method, answer
-from simcore.answers.trip import Trip
-from simcore.engine.idle import idle_settings
-from simcore.engine.measure import Measure, chance
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import Scenario, Sweep, scenario_of
-from simcore.engine.settings import Number, is_per_traveller
+from simcore.analysis.unused_settings import idle_settings
+from simcore.compiler.measure import Measure, chance
 from simcore.errors import InputError, pick
+from simcore.model.rulebook import Rulebook
+from simcore.model.settings import Number, is_per_traveller
 from simcore.prose import spaced
 from simcore.questions.method import method_of
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, wanted
-from simcore.views.words import amount, is_timed, noun
+from simcore.render.words import amount, is_timed, noun
+from simcore.results.trip import Trip
+from simcore.runtime.scenario import Scenario, Sweep, scenario_of
+from simcore.stats.estimation import Answers, Method, answer
 from simcore.web.form import DEADLINE, in_labels, label_of, usual_deadline
 from simcore.web.problems import Problem, ProblemsError
 from simcore.web.work import Edited

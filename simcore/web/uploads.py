@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from simcore.answers.exported import changed_tables, house_rules_text
-from simcore.engine.loading import built_in
-from simcore.engine.procedure import JOURNEY
+from simcore.compiler.loading import built_in
 from simcore.errors import InputError, pick
 from simcore.files import check_length
+from simcore.model.procedure import JOURNEY
 from simcore.questions.house_rules import laid_over
+from simcore.results.exported import changed_tables, house_rules_text
 from simcore.systems import load_system
 from simcore.tables.build import build_table
 from simcore.tables.decoding import decode
@@ -17,9 +17,9 @@ from simcore.tables.draft import Draft
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.readers import parse_drafts, parse_rules
 from simcore.web import rule_file
+from simcore.web.catalog import Shelf
 from simcore.web.form import rules_of
 from simcore.web.problems import without_flags
-from simcore.web.shelf import Shelf
 from simcore.web.work import Edited, Work
 
 _MOST_NOTES = 5

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from simcore.engine.rulebook import Rulebook
 from simcore.errors import InputError, canonical, pick
 from simcore.files import MAX_FILE_BYTES
+from simcore.model.rulebook import Rulebook
 from simcore.web import rule_file
+from simcore.web.catalog import Game, Shelf
 from simcore.web.problems import Problem, ProblemsError
 from simcore.web.rule_file import CELLS, Sheet
-from simcore.web.shelf import Game, Shelf
 
 _IN_TABLE = re.compile(r"[^\n]*?\btable ([^\s,:]+)(?:, row (\d+))?(, line \d+)?: ")
 

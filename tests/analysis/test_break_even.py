@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import simcore
-from simcore.analysis.crossings import Crossing, crossings
-from simcore.analysis.summary import Estimates
+from simcore.stats.crossings import Crossing, crossings
+from simcore.stats.summary import Estimates
 from tests.helpers import every_leg, house
 
 HURRY = {"vs": "move_faster=true", "metric": "days"}

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simcore
-from simcore.analysis import intervals
-from simcore.analysis.bins import binned
-from simcore.analysis.summary import Estimate, percentiles, tidied
 from simcore.analysis.targets import parse_target
-from simcore.engine.histogram import Histogram, Spread
-from simcore.views.rounding import interval, rounded
+from simcore.render.rounding import interval, rounded
+from simcore.runtime.histogram import Histogram, Spread
+from simcore.stats import intervals
+from simcore.stats.bins import binned
+from simcore.stats.summary import Estimate, percentiles, tidied
 from tests.helpers import house, scenario
 
 COIN = """

@@ -6,8 +6,8 @@ import pytest
 
 import simcore
 from simcore.analysis.readings import other_readings
-from simcore.analysis.summary import Estimate
-from simcore.analysis.turning import Turn, turn_of_difference
+from simcore.analysis.robustness import Turn, turn_of_difference
+from simcore.stats.summary import Estimate
 from tests.helpers import csv_rows, scenario, shell
 
 GEAR = {"skill": 12, "peril": 6, "base_time": 8, "equipped": "yes,no", "n": 4_000}

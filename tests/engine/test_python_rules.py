@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import simcore
-from simcore.analysis.telling import told
+from simcore.analysis.narration import told
+from simcore.compiler.measure import metric
 from simcore.engine import (
     Cascade,
     Choice,
@@ -24,8 +25,7 @@ from simcore.engine import (
     Sum,
     System,
 )
-from simcore.engine.measure import metric
-from simcore.engine.runner import play_block
+from simcore.runtime.runner import play_block
 from tests.helpers import house, scenario
 
 TABLES = """

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import simcore
+from simcore.compiler.measure import metric
 from simcore.engine import Choice, Condition, Flag, Number
-from simcore.engine.measure import metric
-from simcore.engine.runner import play_block
+from simcore.runtime.runner import play_block
 from simcore.systems import load_system
 from tests.helpers import house, scenario
 

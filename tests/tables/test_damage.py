@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simcore import InputError
-from simcore.dice import parse_dice
+from simcore.dice.distribution import parse_dice
 from tests.tables.reading import chances, table, tables
 
 WORDS = ["Rain", "Mud", "a boot", "Two wolves", "2 wolves", "1d4 crows", "Roll again", "Sun"]

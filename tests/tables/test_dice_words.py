@@ -4,7 +4,7 @@ import pytest
 
 import simcore
 from simcore import InputError
-from simcore.dice import parse_dice
+from simcore.dice.distribution import parse_dice
 from tests.tables.reading import table
 
 OPEN_ENDED = "\n|-|-|\n|5 or less|low|\n|6+|high|"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import simcore
 from simcore import InputError
-from simcore.dice import parse_dice
+from simcore.dice.distribution import parse_dice
 from simcore.tables.build import build_table
 from simcore.tables.readers import parse_rules
 from simcore.tables.table import Row, Table

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simcore.web import rule_file
+from simcore.web.catalog import shelf_of
 from simcore.web.replies import reply
 from simcore.web.rule_file import CELLS, Sheet
-from simcore.web.shelf import shelf_of
 from tests.helpers import WORD_LADDER
 
 

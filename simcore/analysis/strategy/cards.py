@@ -10,9 +10,9 @@ import numpy as np
 
 from simcore.analysis.strategy.facts import Known
 from simcore.arrays import Mask
-from simcore.engine.scenario import Scenario
-from simcore.engine.settings import written
-from simcore.language.formulas import MAX_LENGTH
+from simcore.model.settings import written
+from simcore.runtime.scenario import Scenario
+from simcore.syntax.parser import MAX_LENGTH
 
 #: One more line says to play as set otherwise, which makes a dozen.
 MAX_LINES = 11

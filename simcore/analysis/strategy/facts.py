@@ -7,19 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
-from simcore.analysis.decimals import floats
 from simcore.arrays import Array, Ints
-from simcore.engine import code
-from simcore.engine.fields import Computed, Derived, Max, State, Sum
-from simcore.engine.measure import FATES, Measure
-from simcore.engine.playing.trip import trip_for
-from simcore.engine.rulebook import Rulebook
-from simcore.engine.scenario import Scenario
-from simcore.engine.settings import Condition
-from simcore.engine.watch import ROW, Watch
+from simcore.compiler import ir
+from simcore.compiler.measure import FATES, Measure
+from simcore.compiler.watch import ROW, Watch
 from simcore.errors import canonical
-from simcore.language.formulas import MAX_LENGTH
-from simcore.language.tree import COMPARISONS, Literal, Name, Node, Operation, walk
+from simcore.model.fields import Computed, Derived, Max, State, Sum
+from simcore.model.rulebook import Rulebook
+from simcore.model.settings import Condition
+from simcore.runtime.scenario import Scenario
+from simcore.runtime.trip import trip_for
+from simcore.stats.decimals import floats
+from simcore.syntax.ast import COMPARISONS, Literal, Name, Node, Operation, walk
+from simcore.syntax.parser import MAX_LENGTH
 
 _MOST_FACTS = 40
 
@@ -110,7 +110,7 @@ def outlook_of(scenario: Scenario, measure: Measure) -> Outlook:
             words |= {} if fact in book.fields else {fact: side.at.words}
     live: dict[str, set[str]] = {}
     for decision in _decisions(scenario, measure, Watch(choices=True)):
-        live.setdefault(decision.choice, set()).update(decision.live, code.reads(decision.usual))
+        live.setdefault(decision.choice, set()).update(decision.live, ir.reads(decision.usual))
     public = [
         field.name
         for field in book.fields.values()
@@ -123,7 +123,7 @@ def outlook_of(scenario: Scenario, measure: Measure) -> Outlook:
     for decision in _decisions(scenario, measure, everything):
         for name, term in decision.facts.items():
             risky |= {name} if _can_fail(term) else set()
-            if code.reads(term) <= live.get(decision.choice, set()) and code.reads(term):
+            if ir.reads(term) <= live.get(decision.choice, set()) and ir.reads(term):
                 useful[decision.choice].add(name)
     choices = tuple(name for name in book.settings if name in live)
     facts = tuple(
@@ -140,9 +140,9 @@ def is_own(rulebook: Rulebook, choice: str, fact: str) -> bool:
     return isinstance(setting, Condition) and re.split(r"\.| == ", fact)[0] in setting.takes
 
 
-def _decisions(scenario: Scenario, measure: Measure, watch: Watch) -> Iterator[code.Decide]:
+def _decisions(scenario: Scenario, measure: Measure, watch: Watch) -> Iterator[ir.Decide]:
     for stage in trip_for([scenario], [measure.asked, FATES.asked], watch).program.stages:
-        yield from (s for s in stage.statements() if isinstance(s, code.Decide))
+        yield from (s for s in stage.statements() if isinstance(s, ir.Decide))
 
 
 def _compared(tree: Node) -> Iterator[tuple[Node, float]]:
@@ -170,10 +170,10 @@ def _so_far(book: Rulebook, text: str) -> str:
     return ""
 
 
-def _can_fail(term: code.Term) -> bool:
+def _can_fail(term: ir.Term) -> bool:
     """Whether reading it could stop a journey that the rules themselves never stop."""
-    if isinstance(term, code.Op) and term.sign in ("/", "//", "%"):
-        return isinstance(term.parts[1], code.Varying) or _can_fail(term.parts[0])
-    if isinstance(term, code.Op | code.Pick):
+    if isinstance(term, ir.Op) and term.sign in ("/", "//", "%"):
+        return isinstance(term.parts[1], ir.Expr) or _can_fail(term.parts[0])
+    if isinstance(term, ir.Op | ir.Pick):
         return any(map(_can_fail, term.parts))
-    return isinstance(term, code.Fail)
+    return isinstance(term, ir.Fail)

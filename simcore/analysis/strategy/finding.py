@@ -4,25 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from simcore.analysis.answers import Method, answer
 from simcore.analysis.pairing import Pairing, paired
 from simcore.analysis.readings import Replay, replayed
+from simcore.analysis.robustness import Turn, recompared, turn_of_difference
 from simcore.analysis.strategy.cards import Card
 from simcore.analysis.strategy.facts import outlook_of
-from simcore.analysis.strategy.scoring import Stake
+from simcore.analysis.strategy.objective import Objective
 from simcore.analysis.strategy.search import Search
 from simcore.analysis.strategy.solution import Solution
 from simcore.analysis.strategy.trials import Trials
-from simcore.analysis.summary import Estimate
-from simcore.analysis.turning import Turn, recompared, turn_of_difference
-from simcore.engine.best.graph import NoBestError
-from simcore.engine.best.optimum import Standing
-from simcore.engine.best.solver import BestPlay, best_play
-from simcore.engine.exact.budget import TooBigError
-from simcore.engine.fields import ARRIVED
-from simcore.engine.measure import Measure, metric, quantity
-from simcore.engine.runner import play_block
-from simcore.engine.scenario import Scenario
+from simcore.compiler.measure import Measure, metric, quantity
+from simcore.model.fields import ARRIVED
+from simcore.runtime.runner import play_block
+from simcore.runtime.scenario import Scenario
+from simcore.solvers.exact.budget import TooBigError
+from simcore.solvers.mdp.graph import NoBestError
+from simcore.solvers.mdp.optimum import Standing
+from simcore.solvers.mdp.solver import BestPlay, best_play
+from simcore.stats.estimation import Method, answer
+from simcore.stats.summary import Estimate
 
 #: No seed that a user can give is this far from another, so the search never sees their dice.
 _SEARCH_SEED = 2 * 10**15
@@ -55,7 +55,7 @@ class Finding:
         self.arrived = metric(scenario.rulebook, ARRIVED)
         self._seed = method.sampling.seed + _SEARCH_SEED
         values = play_block([scenario], range(2_000), self._seed, [measure])[measure]
-        self.stake = Stake(measure, maximize).sized_by(values)
+        self.stake = Objective(measure, maximize).sized_by(values)
         self.outlook = outlook_of(scenario, measure)
         self.solution: Solution | None = None
         #: Why there is no solution, if it is not for the number of states.
@@ -94,7 +94,7 @@ class Finding:
             stake = stake.stricter()
         return Card()
 
-    def _found(self, stake: Stake) -> Card:
+    def _found(self, stake: Objective) -> Card:
         search = Search(Trials(self.scenario, self.outlook, stake, self._seed))
         draft = Card()
         if solution := self.solution:

@@ -5,7 +5,6 @@ from itertools import permutations
 
 import numpy as np
 
-from simcore.analysis.decimals import floats
 from simcore.analysis.strategy.cards import (
     MAX_LABELS,
     MAX_TESTS,
@@ -23,7 +22,8 @@ from simcore.analysis.strategy.cards import (
 from simcore.analysis.strategy.facts import Known
 from simcore.analysis.strategy.trials import Leanings
 from simcore.arrays import Floats, Ints, Mask
-from simcore.engine.scenario import Scenario
+from simcore.runtime.scenario import Scenario
+from simcore.stats.decimals import floats
 
 #: A fact, and another that is added to it so many times.
 Scale = tuple[str, str, int]

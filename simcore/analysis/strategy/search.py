@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from simcore.analysis.decimals import floats
+from simcore import progress
 from simcore.analysis.strategy.cards import Bound, Card, Line, constant_card, neighbours
 from simcore.analysis.strategy.fitting import Fitter, afresh
-from simcore.analysis.strategy.racing import Entry, raced
+from simcore.analysis.strategy.successive_halving import Entry, raced
 from simcore.analysis.strategy.trials import Record, Trials
-from simcore.engine import progress
+from simcore.stats.decimals import floats
 
 #: Each unit of a card's bulk must earn this share of all that the card gains.
 _PRICE = 0.002

@@ -9,13 +9,13 @@ import numpy as np
 from simcore.analysis.strategy.cards import Card
 from simcore.analysis.strategy.facts import Known, Outlook, TableRows, is_own
 from simcore.analysis.strategy.fitting import fitted
-from simcore.analysis.strategy.scoring import Stake
+from simcore.analysis.strategy.objective import Objective
 from simcore.analysis.strategy.trials import Leanings
 from simcore.arrays import Array
-from simcore.engine.best.optimum import Standing
-from simcore.engine.best.points import Points
-from simcore.engine.best.solver import BestPlay
-from simcore.engine.scenario import Scenario
+from simcore.runtime.scenario import Scenario
+from simcore.solvers.mdp.optimum import Standing
+from simcore.solvers.mdp.points import Points
+from simcore.solvers.mdp.solver import BestPlay
 
 #: A card strays from the best play, so where the policy in force leads counts for this much too.
 _STRAYING = 0.15
@@ -32,7 +32,7 @@ _BLUR = 0.25
 @dataclass(frozen=True)
 class Solution:
     play: BestPlay
-    stake: Stake
+    stake: Objective
     as_set: Standing
 
     @property

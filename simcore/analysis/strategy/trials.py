@@ -9,16 +9,16 @@ import numpy as np
 
 from simcore.analysis.strategy.cards import Card, answers_of
 from simcore.analysis.strategy.facts import Known, Outlook, TableRows
-from simcore.analysis.strategy.scoring import Stake
+from simcore.analysis.strategy.objective import Objective
 from simcore.arrays import Floats, Ints, Mask
-from simcore.engine.columns import Value
-from simcore.engine.measure import FATES
-from simcore.engine.playing.dice import Rollers, SamplingDice
-from simcore.engine.playing.frame import MAX_STEPS, Roll
-from simcore.engine.runner import play_block
-from simcore.engine.scenario import Scenario
-from simcore.engine.watch import Seen, Watcher
+from simcore.compiler.measure import FATES
+from simcore.compiler.watch import Seen, Watcher
 from simcore.errors import InputError
+from simcore.runtime.dice import Rollers, SamplingDice
+from simcore.runtime.frame import MAX_STEPS, Roll
+from simcore.runtime.runner import play_block
+from simcore.runtime.scenario import Scenario
+from simcore.vector.columns import Value
 
 #: A play is taken to go on for ever once it makes this many more decisions than it did as set.
 _ENDLESS = 500
@@ -148,7 +148,7 @@ class _Players(Watcher):
 class Trials:
     """Where cards are tried. Each record is of journeys that no earlier one has played."""
 
-    def __init__(self, scenario: Scenario, outlook: Outlook, stake: Stake, seed: int) -> None:
+    def __init__(self, scenario: Scenario, outlook: Outlook, stake: Objective, seed: int) -> None:
         self.scenario, self.outlook, self.stake, self._seed = scenario, outlook, stake, seed
         self.rows, self.random = TableRows(scenario.rulebook), np.random.default_rng(seed)
         self._dealt, self.patience, self.most_rounds = 0, MAX_STEPS, MAX_STEPS

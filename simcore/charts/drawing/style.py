@@ -9,9 +9,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from simcore.analysis.summary import Estimates
 from simcore.arrays import Floats
 from simcore.charts.chart import Plot
+from simcore.stats.summary import Estimates
 from simcore.tables.escaping import printable
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart.

@@ -13,9 +13,9 @@ from math import gcd
 from pathlib import PurePath
 from typing import TypeAlias
 
-from simcore.dice import plain_die
+from simcore.dice.distribution import plain_die
+from simcore.dice.pools import MAX_SPAN
 from simcore.errors import InputError, located, quoted
-from simcore.pools import MAX_SPAN
 from simcore.tables.coverage import totals_in
 from simcore.tables.draft import Draft, DraftRow
 from simcore.tables.ranges import parse_range, spans_of

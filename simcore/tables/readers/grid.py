@@ -8,7 +8,6 @@ from itertools import pairwise, zip_longest
 from simcore.errors import quoted
 from simcore.tables.draft import MAX_ROWS, Draft
 from simcore.tables.ranges import Span, is_in_order, looks_like_roll, spans_of, split_roll
-from simcore.tables.readers.beside import each_roll_column, side_by_side
 from simcore.tables.readers.blocks import Block
 from simcore.tables.readers.cells import Line, tidied
 from simcore.tables.readers.columns import block_draft
@@ -16,6 +15,7 @@ from simcore.tables.readers.headers import role_of
 from simcore.tables.readers.items import Text, starts_with_roll
 from simcore.tables.readers.lists import list_drafts, unnumbered_draft
 from simcore.tables.readers.naming import is_title
+from simcore.tables.readers.side_by_side import each_roll_column, side_by_side
 from simcore.tables.wording import find_dice
 
 MAX_COLUMNS = 200

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from simcore.dice import parse_dice, plain_die
+from simcore.dice.distribution import parse_dice, plain_die
 from simcore.errors import quoted
 from simcore.tables.coverage import USUAL_SIDES, fits
 from simcore.tables.draft import MAX_ROWS, Draft, DraftRow

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from simcore.dice import Dice, parse_dice
+from simcore.dice.distribution import Dice, parse_dice
 from simcore.errors import InputError, quoted
 from simcore.tables.coverage import fits, infer_dice
 from simcore.tables.draft import Draft

@@ -1,0 +1,281 @@
+"""One journey, roll by roll. Each change stands on the line of the roll or rule that made it.
+
+A statement comes of the roll that it makes, or whose local it reads; failing that, of whatever the
+`if` or the row around it came of, or of the `say` before it. Any other is its rule's own doing.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from simcore.analysis.told_lines import Line, heading, rolled, worded
+from simcore.compiler.measure import FATES, metric
+from simcore.compiler.watch import Begun, Seen, Shown, Watch, Watcher
+from simcore.dice.pools import Pool
+from simcore.errors import InputError
+from simcore.model.fields import Max, Sum
+from simcore.model.procedure import JOURNEY
+from simcore.model.rulebook import Rulebook
+from simcore.prose import titled
+from simcore.runtime.runner import play_block
+from simcore.runtime.scenario import Scenario
+
+MAX_LINES = 100_000
+#: No line further back than this is added to, or spoken for.
+_RECENT = 40
+_WHOLE_RULE = Begun(frozenset(), "", False)
+
+
+@dataclass
+class _Doing:
+    """A statement that is being played."""
+
+    statement: Begun
+    cause: Line | None
+    #: It would not be the same without that cause, so a rule that it plays comes of it too.
+    depends: bool
+    #: The choice that it has put to the players.
+    asked: str = ""
+
+
+@dataclass
+class _Speaker:
+    """A rule that is being played, or a row that is being taken."""
+
+    title: str
+    doing: list[_Doing]
+    gives_answer: bool = False
+    row: Line | None = None
+    #: The line that each local comes of, and the last that it rolled or said itself.
+    sources: dict[str, Line] = field(default_factory=dict)
+    spoke: Line | None = None
+    #: The rolls that a `say` may yet speak for, and the statement before this one.
+    rolls: list[Line] = field(default_factory=list)
+    before: Begun = _WHOLE_RULE
+
+
+@dataclass(frozen=True)
+class Log:
+    #: Each part's heading, and its lines.
+    stages: list[tuple[str, list[str]]]
+    totals: dict[str, float]
+    #: Why it never arrived, or None.
+    fate: str | None
+
+
+class Teller(Watcher):
+    watch = Watch(tells=True)
+
+    def __init__(self, rulebook: Rulebook) -> None:
+        self._book, self._is_journey = rulebook, bool(rulebook.system.fates or rulebook.times)
+        self._parts: list[tuple[str, list[Line]]] = [(self._opening, [])]
+        self._speakers = [_Speaker("", [_Doing(_WHOLE_RULE, None, False)])]
+        self._stage, self._rounds, self._count, self._hushed = "", 0, 0, 0
+        self._who: int | None = None
+        self._rewordings: dict[str, str] = {}
+
+    @property
+    def _opening(self) -> str:
+        return "Setting out" if self._is_journey else "At the start"
+
+    @property
+    def stages(self) -> list[tuple[str, list[str]]]:
+        told = [(name, worded(self._book, lines)) for name, lines in self._parts]
+        return [(name, lines) for name, lines in told if lines]
+
+    def sees(self, seen: Seen) -> None:
+        if seen.event == "hush":
+            self._hushed += 1 if seen.about == 1 else -1
+        if self._hushed or seen.event == "hush":
+            return
+        values = {name: value[0].item() for name, value in seen.values.items()}
+        self._who = values.pop("who") + 1 if "who" in values else None
+        self._rewordings = {}
+        for place, (_, words) in enumerate(self._book.system.telling.rewordings):
+            self._rewordings |= words if values.pop(f"reword {place}", 0) else {}
+        getattr(self, f"_on_{seen.event}")(
+            seen.about, **({"shown": values} if seen.event == "say" else values)
+        )
+
+    def _line(self, words: str, **more: Any) -> Line:
+        self._count += 1
+        if self._count > MAX_LINES:
+            raise InputError(f"this journey is too long to tell. The limit is {MAX_LINES:,} lines.")
+        self._lines.append(line := Line(words, self._who, self._rewordings, **more))
+        return line
+
+    def _caused(self, line: Line) -> Line:
+        speaker = self._speakers[-1]
+        self._doing.cause, self._doing.depends, speaker.spoke = line, True, line
+        return line
+
+    @property
+    def _lines(self) -> list[Line]:
+        return self._parts[-1][1]
+
+    @property
+    def _last(self) -> Line | None:
+        return self._lines[-1] if self._lines else None
+
+    @property
+    def _doing(self) -> _Doing:
+        return self._speakers[-1].doing[-1]
+
+    @property
+    def _cause(self) -> Line | None:
+        line = self._doing.cause
+        return line.spoken_as or line if line else None
+
+    # The procedure
+
+    def _on_stage(self, number: int) -> None:
+        self._stage, self._rounds = f"Stage {number}: ", 0
+        self._parts.append((self._stage + self._opening.lower(), []))
+
+    def _on_step(self, word: str) -> None:
+        self._rounds += 1
+        self._parts.append((heading(f"{self._stage}{word} {self._rounds}"), []))
+
+    def _on_end(self, word: str) -> None:
+        ending = "journey's end" if self._is_journey else "at the end"
+        self._parts.append((heading(self._stage + ending), []))
+
+    def _on_open(self, rule: tuple[str, bool]) -> None:
+        name, gives_answer = rule
+        cause = self._cause
+        follows = self._doing.depends and cause and (cause is self._last or cause.is_row)
+        doing = _Doing(_WHOLE_RULE, cause if follows else None, bool(follows))
+        self._speakers.append(_Speaker(heading(name) * (name != JOURNEY), [doing], gives_answer))
+
+    def _on_close(self, _: None) -> None:
+        speaker = self._speakers.pop()
+        if speaker.gives_answer and speaker.spoke:
+            self._caused(speaker.spoke)
+
+    def _on_statement(self, statement: Begun) -> None:
+        speaker, around = self._speakers[-1], self._doing
+        read = [line for name, line in speaker.sources.items() if name in statement.reads]
+        cause = read[-1] if read else around.cause
+        speaker.doing.append(_Doing(statement, cause, bool(read) or around.depends))
+
+    def _on_done(self, _: None) -> None:
+        speaker = self._speakers[-1]
+        done = speaker.doing.pop()
+        speaker.before = done.statement
+        if local := done.statement.local:
+            speaker.sources.pop(local, None)
+            speaker.sources |= {local: done.cause} if done.cause and done.depends else {}
+
+    def _on_stop(self, fate: str) -> None:
+        whole = "The journey stops here: they" if self._is_journey else "It stops here:"
+        self._line(f"{whole} {self._book.system.fates[fate]}")
+
+    # Causes
+
+    def _on_chose(self, choice: tuple[str, bool], answer: int) -> None:
+        name, takes_values = choice
+        label, self._doing.asked = self._book.settings[name].label or heading(name), name
+        if answer or takes_values:
+            self._caused(self._line(f"{label}? {'Yes' if answer else 'No'}", is_no=not answer))
+
+    def _on_roll(
+        self, roll: tuple[Pool, str], total: int, count: int, sides: int, extra: int
+    ) -> None:
+        pool, local = roll
+        speaker, words = self._speakers[-1], rolled(pool, count, sides, extra, total)
+        if speaker.row and speaker.row is self._last:
+            speaker.row.words += f"; {words}"
+        else:
+            words = f"{speaker.title}: {words}" if speaker.title else words
+            speaker.rolls.append(self._caused(self._line(words, local=local)))
+
+    def _on_say(
+        self, said: tuple[tuple[str | Shown, ...], frozenset[str]], shown: dict[str, float]
+    ) -> None:
+        parts, names = said
+        speaker, last = self._speakers[-1], self._last
+        if last and last.is_bare:  # what it shows need not be told twice
+            last.changes = {key: to for key, to in last.changes.items() if key[0] not in names}
+        words = "".join(
+            part if isinstance(part, str) else dict(part.labels).get(int(value), f"{value:.10g}")
+            for part in parts
+            for value in [0 if isinstance(part, str) else shown[part.key]]
+        )
+        line = speaker.spoke = self._line(titled(words))
+        for roll in speaker.rolls:
+            if roll.local in names and not roll.changes:
+                roll.spoken_as, line.drawn = line, roll.drawn
+        speaker.rolls.clear()
+        for name in names & speaker.sources.keys():
+            del speaker.sources[name]
+            speaker.sources[name] = line
+        for doing in speaker.doing[-2:]:
+            doing.cause, doing.depends = line, doing.depends or doing.statement.is_if
+
+    def _on_draw(self, name: str, total: int, modifier: int, row: int) -> None:
+        table, faces = self._book.tables[name], self._book.system.telling.faces.get(name, ())
+        shown = f"{total}{modifier:+} = {total + modifier}" if modifier else str(total)
+        if table.dice and table.dice.totals == tuple(range(1, len(faces) + 1)) and not modifier:
+            shown = faces[total - 1]
+        words = ", ".join(filter(None, [shown, table.rows[row].result]))
+        local = self._doing.statement.local
+        line = self._line(f"{heading(name)}: {words}", drawn=(name, row), local=local)
+        self._speakers[-1].rolls.append(self._caused(line))
+
+    def _on_take(self, name: str, row: int) -> None:
+        table, lines = self._book.tables[name], self._lines
+        result = table.rows[row].result or table.rows[row].roll
+        if len(lines) > 1 and lines[-1].is_no and lines[-2].drawn == (name, row):
+            lines.pop()  # they let the roll stand
+        line = self._last
+        if line and line.drawn == (name, row):
+            line.drawn = None
+        elif line and line is self._cause and not (table.dice or line.is_row):
+            line.words += f". {result}"
+        else:
+            drawn = next((own for own in lines[-_RECENT:] if own.drawn == (name, row)), None)
+            line = self._line(f"{'Taken' if drawn else heading(name)}: {result}")
+            (drawn or line).drawn = None
+        line.is_row = True
+        self._speakers.append(_Speaker(result, [_Doing(_WHOLE_RULE, line, True)], row=line))
+
+    # Changes
+
+    def _on_change(self, name: str, was: int, now: int) -> None:
+        own = self._book.fields.get(name)
+        if was == now or isinstance(own, Max) or self._goes_without_saying(name, was, now):
+            return
+        key = (name, self._who if getattr(own, "per_traveller", False) else None)
+        line, title, recent = self._cause, self._speakers[-1].title, self._lines[-_RECENT:]
+        # State that a later line has changed would seem to change out of order.
+        if line not in recent or (
+            not isinstance(own, Sum)
+            and any(key in later.changes for later in recent[recent.index(line) + 1 :])
+        ):
+            line = self._last
+            if not (line and line.is_bare and line.words == title):
+                line = self._line(title, is_bare=True)
+                line.who = None
+        assert line
+        line.changes[key] = (line.changes.get(key, (was, now))[0], now)
+
+    def _goes_without_saying(self, name: str, was: int, now: int) -> bool:
+        """A count of rounds or rolls; a choice's answer; or a bonus that has just been used."""
+        step, before = self._book.step, self._speakers[-1].before
+        counts = name in (step, f"{step}s") or (
+            name.endswith("_rolls") and name.removesuffix("_rolls") in self._book.tables
+        )
+        is_cleared = not (now or self._doing.statement.reads)
+        is_spent = is_cleared and before.local and name in before.reads
+        return bool((counts and now == was + 1) or name == self._doing.asked or is_spent)
+
+
+def told(scenario: Scenario, journey: int, seed: int) -> Log:
+    rulebook = scenario.rulebook
+    measures = [metric(rulebook, name) for name in rulebook.metrics]
+    # One without end is refused several times sooner with nobody watching.
+    play_block([scenario], range(journey, journey + 1), seed, measures)
+    played = play_block(
+        [scenario], range(journey, journey + 1), seed, measures, lambda: Teller(rulebook)
+    )
+    totals = {measure.name: played[measure][0].item() for measure in measures}
+    return Log(played.watcher.stages, totals, [None, *rulebook.system.fates][int(played[FATES][0])])

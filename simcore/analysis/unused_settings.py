@@ -1,0 +1,52 @@
+"""Which settings cannot matter under the others: those that no rule comes to read."""
+
+from collections.abc import Hashable
+from functools import lru_cache
+
+from simcore.compiler.compiler import Compiler
+from simcore.compiler.given import SOME
+from simcore.compiler.program import Asked, asked_term, passes
+from simcore.compiler.watch import Watch
+from simcore.model.route import RouteSetting
+from simcore.model.rulebook import Rulebook
+from simcore.model.system import PARTY
+from simcore.runtime.scenario import Scenario
+from simcore.syntax.ast import Formula, Name
+
+
+def idle_settings(scenario: Scenario) -> set[str]:
+    book = scenario.rulebook
+    if book.system.procedure:
+        return set()
+    carried = tuple(book.system.stages.carried if len(scenario.stages) > 1 else ())
+    read = {PARTY}
+    for values in scenario.stages:
+        blurred = tuple((name, v if name == PARTY else _blurred(v)) for name, v in values.items())
+        read |= _read(book, blurred, carried)
+    own = scenario.chosen
+    for setting in [*book.system.settings] * 2:
+        if setting.name in read and own[setting.name] is None:
+            read.add(setting.stand_in)
+        if isinstance(setting, RouteSetting) and own[setting.name]:
+            read.difference_update(setting.replaces)
+    return book.settings.keys() - read
+
+
+def _blurred(value: object) -> Hashable:
+    """Any number but 0 is taken as unknown, so that a whole sweep needs few compilings."""
+    if type(value) is tuple:
+        return tuple(map(_blurred, value))
+    return SOME if type(value) in (int, float) and value else value
+
+
+@lru_cache(maxsize=1_024)
+def _read(
+    book: Rulebook, values: tuple[tuple[str, Hashable], ...], carried: tuple[str, ...]
+) -> set[str]:
+    def work(compiler: Compiler) -> set[str]:
+        compiler.journey()
+        for name in book.metrics:
+            asked_term(compiler, Asked(Formula(name, Name(name))))
+        return compiler.given.read
+
+    return passes(book, [dict(values)], Watch(), work, carried)

@@ -1,0 +1,145 @@
+"""Changing a local, a tally or state, within its bounds."""
+
+from simcore.compiler import ir, things
+from simcore.compiler.base import keys_of, stored
+from simcore.compiler.ir import Expr, Term
+from simcore.compiler.names import bounded, is_tally
+from simcore.compiler.telling import Telling
+from simcore.compiler.things import Mode, Scope, TypedValue, number
+from simcore.errors import canonical, unknown
+from simcore.model.fields import Field, State
+from simcore.syntax.ast import Name, Node
+from simcore.syntax.source import Span
+from simcore.syntax.statements import Change
+
+
+class Changes(Telling):
+    def change(self, statement: Change, scope: Scope) -> None:
+        target, sign, at = statement.target, statement.sign, statement.at
+        name = target.name
+        is_local = sign == "let" or name in scope.sure or (name in scope.maybe and sign == "=")
+        if not (is_local or name in scope.maybe):
+            field = self._changeable(target, scope)
+            amount = self.counted(self.number(statement.amount, scope), statement.amount.at)
+            if sign == "-=":
+                amount = ir.op("-", 0, amount, at=at)
+            self.changed_by.add(scope.procedure)
+            if isinstance(field, State) and field.per_traveller and scope.who is None:
+                amount = self.held(amount, scope)
+                for who in self.travellers(at):
+                    self._change(field, who, sign != "=", amount, target, scope)
+            else:
+                self._change(field, scope.who, sign != "=", amount, target, scope)
+            return
+        if sign == "let":
+            self.check_free(target, scope)
+        value = self.thing(statement.amount, scope)
+        if sign in ("+=", "-="):
+            amount = value.as_a(things.NUMBER, statement.amount.at).parts[0]
+            value = number(ir.op(sign[0], self.number(target, scope), amount, at=at))
+        self.set_local(name, value, statement.amount, scope)
+
+    def check_free(self, name: Name, scope: Scope) -> None:
+        field = self.field(name.name, scope)
+        if is_tally(field) or isinstance(field, State):
+            raise name.at.error(
+                f"{name.name} is {'a tally' if is_tally(field) else 'state'} already, so it cannot "
+                f"be a local too. To change it, write {name.name} = ..., or use another name."
+            )
+
+    def set_local(self, name: str, value: TypedValue, node: Node, scope: Scope) -> None:
+        key = (scope.label, name)
+        kind = self.kind_of(key, value.kind, node.at, was_read=name in scope.locals)
+        scope.locals[name] = local = stored(name, kind, scope.procedure)
+        parts = value.as_a(kind.name, node.at).parts
+        if len(parts) > 1:
+            parts = (parts[0], self.held(parts[1], scope))
+        scope.out += map(ir.Set, keys_of(local), parts)
+        scope.sure.add(name)
+
+    def _changeable(self, target: Name, scope: Scope) -> Field:
+        name, book = target.name, self.rulebook
+        field = self.field(name, scope)
+        is_state = isinstance(field, State) and not (field.fixed and scope.mode is Mode.EFFECT)
+        if field and (is_state or is_tally(field)):
+            return field
+        if field:
+            words = f"the rules work out {name}, so nothing can change it."
+        elif name in book.settings:
+            words = (
+                f"{name} is a setting, so nothing can change it. To have it change on the way, add "
+                f'{name} = "{name}" under [state].'
+            )
+        else:
+            known = [n for n, f in book.fields.items() if is_tally(f) or isinstance(f, State)]
+            known = [*scope.sure, *(n for n in known if book.fields[n].help)]
+            words = (
+                f"{unknown('name', name, known)} A new count is listed as "
+                f'tallies = ["{name}"], and a local starts let {name} = ...'
+            )
+        raise target.at.error(words)
+
+    def _hook(self, state: State | None) -> str:
+        if not (state and state.after):
+            return ""
+        name, rules = canonical(state.after.words), self.system.rules
+        if name not in rules:
+            raise Span(state.after, 0, len(state.after.words)).error(unknown("rule", name, rules))
+        return name
+
+    def check_bounds(self, state: State, scope: Scope) -> None:
+        limits = self.limits(state, None, scope)
+        low, high = limits.get("max"), limits.get("min")
+        if isinstance(low, int) and isinstance(high, int) and low > high:
+            at = self.formula(state.floor or 0).at
+            raise at.error(f"the min of {state.name} is more than its max, {high}. Swap them.")
+        self._hook(state)
+
+    def _change(
+        self, field: Field, who: Term | None, adds: bool, amount: Term, node: Name, scope: Scope
+    ) -> None:
+        at, state = node.at, field if isinstance(field, State) else None
+        keys = self.keys(field, at)
+        owner = who if who is not None and state and state.per_traveller else 0
+        self.grow(at)
+        bounds = self.limits(state, who, scope) if state else {}
+        steady = [limit for limit in bounds.values() if not isinstance(limit, Expr)]
+        is_within = len(steady) == len(bounds) and steady == sorted(steady, reverse=True)
+        if adds and is_within and not isinstance(amount, Expr):
+            if amount == 0:
+                return
+            bounds.pop("max" if amount > 0 else "min", None)  # it moves away from this one
+        if self.is_fixed(field):
+            old = ir.pick(self.starts[field.name], owner)
+            new = bounded(ir.op("+", old, amount, at=at) if adds else amount, bounds)
+            if new == old and not isinstance(new, Expr) and not (state and state.after):
+                self.taken_as_fixed.add(field.name)
+                return
+            self.learnt.changing.add(field.name)
+            self.learnt.is_stale |= field.name in self.taken_as_fixed
+        now = self.own(field, owner, at)
+        hook = self._hook(state) if self._hook(state) != scope.procedure.name else ""
+        was = self.held(now, scope) if hook or self.watch.tells else now
+        how = "+" if adds else "="
+        if bounds:
+            how, amount = "=", bounded(ir.op("+", now, amount, at=at) if adds else amount, bounds)
+        if isinstance(owner, Expr):
+            scope.out.append(ir.Put(tuple(keys), owner, amount, how))
+        else:
+            scope.out.append(_plainest(keys[int(owner)], amount, how))
+        if hook:
+            view = scope.apart(scope.site, who=who)
+            self.play(hook, [number(was)][: len(self.system.rules[hook].takes)], node, view, False)
+        if field.help:
+            whose = {"who": owner} if state and state.per_traveller else {}
+            self.tell(scope, "change", field.name, was=was, now=now, **whose)
+
+
+def _plainest(key: str, value: Term, how: str) -> ir.Set:
+    """`x = x + 1` only adds, and `x = max(x, y)` only raises, so neither need know x."""
+    inner = value.parts[0] if isinstance(value, ir.Op) and value.sign == "whole" else value
+    if how == "=" and isinstance(inner, ir.Op) and inner.sign in ("+", "max"):
+        for own, other in (inner.parts, inner.parts[::-1]):
+            if isinstance(own, ir.Var) and own.name == key and key not in ir.reads(other):
+                return ir.Set(key, ir.op("whole", other, at=inner.at), inner.sign)
+    return ir.Set(key, value, how)

@@ -1,0 +1,81 @@
+"""A measure: one number for each journey, as a formula over its fields at the end."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from simcore.compiler.checking import check_asked
+from simcore.compiler.program import Asked
+from simcore.errors import InputError, canonical, located, pick, quoted
+from simcore.model.fields import ARRIVED, FATE
+from simcore.model.rulebook import Rulebook
+from simcore.syntax.ast import Formula, Name
+from simcore.syntax.lint import refuse_misread
+from simcore.syntax.parser import parse_formula
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    asked: Asked
+    #: It is 1 or 0, and its mean is a share of every journey, not only of those that arrive.
+    is_share: bool = False
+    #: It reads `arrived`, so it says for itself what a journey that never arrives is worth.
+    names_arrival: bool = False
+    #: It reads that, or a time, so never arriving shows in it.
+    sees_failure: bool = False
+
+    @property
+    def formula(self) -> Formula:
+        return self.asked.formula
+
+    @property
+    def counts_all(self) -> bool:
+        """Whether its mean is over every journey, and not only over those that arrive."""
+        return self.is_share or self.names_arrival
+
+
+#: Why each journey never arrived, or 0 if it did.
+FATES = Measure(FATE, Asked(Formula(FATE, Name(FATE))))
+
+
+def metric(rulebook: Rulebook, name: str, cut_off: bool = False) -> Measure:
+    """With `cut_off`, a journey that never arrives has the time at which it was stopped."""
+    name = pick("metric", name, rulebook.metrics)
+    return _measure(rulebook, name, Asked(Formula(name, Name(name)), cut_off), name == ARRIVED)
+
+
+@lru_cache(maxsize=1_024)
+def quantity(rulebook: Rulebook, text: str) -> Measure:
+    """A metric, or a formula over metrics. A condition counts as a chance."""
+    if canonical(text) in rulebook.metrics:
+        return metric(rulebook, text)
+    asked = Asked(parse_formula(text, rulebook.names))
+    refuse_misread(asked.formula)
+    check_asked(rulebook, asked)
+    return _measure(rulebook, text.strip(), asked, asked.formula.is_condition)
+
+
+def declared(rulebook: Rulebook, name: str, formula: str) -> Measure:
+    """A figure that the system itself defines, which may read its private values."""
+    with located(name):
+        asked = Asked(parse_formula(formula, rulebook.names), is_declared=True)
+        check_asked(rulebook, asked)
+    return _measure(rulebook, name, asked, False)
+
+
+def chance(rulebook: Rulebook, condition: str) -> Measure:
+    with located("chance"):
+        measure = quantity(rulebook, condition)
+        if not measure.is_share:
+            raise InputError(f"{quoted(condition)} is not a condition. Compare it, as in x >= 1.")
+    return measure
+
+
+def _measure(rulebook: Rulebook, name: str, asked: Asked, is_share: bool) -> Measure:
+    names, waiting = set(), asked.formula.names
+    while waiting:
+        if (own := waiting.pop()) not in names and (field := rulebook.derived.get(own)):
+            waiting += parse_formula(str(field.formula), rulebook.names).names
+        names.add(own)
+    sees_time = not asked.cut_off and not names.isdisjoint(rulebook.times)
+    return Measure(name, asked, is_share, ARRIVED in names, sees_time or ARRIVED in names)

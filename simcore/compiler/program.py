@@ -1,0 +1,179 @@
+"""A program: the rules compiled for some scenarios, with only what some measures need."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from simcore.compiler import ir
+from simcore.compiler.base import Learnt
+from simcore.compiler.compiler import Compiler
+from simcore.compiler.given import Given, shared
+from simcore.compiler.ir import STEPS, Block, Names, Procedure, Term, Var
+from simcore.compiler.names import stage_total
+from simcore.compiler.passes.counted_loops import count_down
+from simcore.compiler.passes.eliminate_exits import guarded, link
+from simcore.compiler.passes.if_conversion import flatten
+from simcore.compiler.passes.liveness import prune
+from simcore.compiler.passes.merge_tallies import Sums
+from simcore.compiler.things import Mode, Scope
+from simcore.compiler.watch import Watch
+from simcore.errors import InputError
+from simcore.model.fields import FATE, Max
+from simcore.model.rulebook import Rulebook
+from simcore.model.values import Values
+from simcore.syntax.ast import Formula, Name
+from simcore.syntax.source import NOWHERE
+from simcore.vector.rng import site_of
+
+#: Rules within rules take several Python calls each.
+_STACK = 20_000
+_FEW_PASSES = 8
+_STILL = "dice cannot be rolled here, nor rules played. Use a number, or make it a metric."
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A formula over a journey that is over."""
+
+    formula: Formula
+    #: A journey that never arrives has the time at which it was stopped.
+    cut_off: bool = False
+    #: It is the system's own: it may read private names, and is added up over stages.
+    is_declared: bool = False
+
+
+@dataclass(frozen=True)
+class Stage:
+    #: What sets up the state, and what plays the journey and works out its metrics.
+    start: Block
+    body: Block
+    site: int
+    #: What the trip needs of this stage; and the state that the next takes over.
+    terms: Mapping[str, Term]
+    carried: Names
+    procedures: Sequence[Procedure]
+
+    def statements(self, with_start: bool = False) -> Iterator[ir.Statement]:
+        """All that it can play, in its rules too."""
+        bodies = [self.body, *(procedure.body for procedure in self.procedures)]
+        for block in [self.start, *bodies] if with_start else bodies:
+            yield from ir.every_statement(block)
+
+
+@dataclass(frozen=True)
+class Program:
+    stages: Sequence[Stage]
+    #: How each term joins those of earlier stages: "+", "highest", "first" or "last".
+    joins: Mapping[str, str]
+    #: Each answer, over the joined terms.
+    answers: Sequence[Term]
+    settings_read: frozenset[str]
+
+
+def passes(
+    rulebook: Rulebook,
+    cells: Sequence[Values],
+    watch: Watch,
+    work: Callable[[Compiler], T],
+    changing: Sequence[str] = (),
+) -> T:
+    """Compile again until nothing more is learnt."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK))
+    learnt = Learnt(set(changing))
+    done = 0
+    while True:
+        if (done := done + 1) > _FEW_PASSES:  # or a chain of state would take a pass for each link
+            learnt.changing.update(rulebook.fields)
+        learnt.is_stale = False
+        made = work(Compiler(rulebook, Given(rulebook, cells), watch, learnt))
+        if not learnt.is_stale:
+            return made
+
+
+def asked_term(compiler: Compiler, asked: Asked, mode: Mode = Mode.ASKED) -> Term:
+    scope = Scope(compiler.main, compiler.finish, Mode.END if asked.is_declared else mode)
+    scope.cut_off, scope.is_still = asked.cut_off, _STILL
+    return compiler.number(asked.formula.tree, scope)
+
+
+def compiled(
+    rulebook: Rulebook, trips: Sequence[Sequence[Values]], asked: Sequence[Asked], watch: Watch
+) -> Program:
+    """`trips` has each scenario's settings, stage by stage."""
+    count = shared([len(trip) for trip in trips])
+    by_stage = list(zip(*trips, strict=True))
+    needs = {stage_total(str(place)): own for place, own in enumerate(asked)}
+    answers: list[Term] = list(map(Var, needs))
+    joins = dict.fromkeys(needs, "+")
+    if count > 1:
+        needs, answers, joins = _over_stages(rulebook, by_stage, asked)
+    read: set[str] = set()
+    stages = []
+    for number, cells in enumerate(by_stage):
+        carried = rulebook.system.stages.carried if count > 1 else ()
+
+        def work(compiler: Compiler, carried: Sequence[str] = carried) -> tuple[Compiler, Stage]:
+            body = compiler.journey()
+            terms = {name: asked_term(compiler, own) for name, own in needs.items()}
+            fields = [rulebook.fields[name] for name in carried]
+            keys = frozenset(key for field in fields for key in compiler.keys(field, NOWHERE))
+            return compiler, Stage([], body, 0, terms, keys, compiler.procedures)
+
+        compiler, stage = passes(rulebook, cells, watch, work, carried)
+        read |= compiler.given.read
+        stages.append(_finished(compiler, stage, number, is_last=number == count - 1))
+    return Program(stages, joins, answers, frozenset(read))
+
+
+def _over_stages(
+    rulebook: Rulebook, by_stage: Sequence[Sequence[Values]], asked: Sequence[Asked]
+) -> tuple[dict[str, Asked], list[Term], dict[str, str]]:
+    compiler = Compiler(rulebook, Given(rulebook, by_stage[0]), Watch(), Learnt())
+    compiler.given.hoists = False
+    needs = {stage_total(str(place)): own for place, own in enumerate(asked) if own.is_declared}
+    joins = dict.fromkeys(needs, "+")
+    answers = [
+        Var(stage_total(str(place))) if own.is_declared else asked_term(compiler, own, Mode.TRIP)
+        for place, own in enumerate(asked)
+    ]
+    for name in sorted(compiler.given.read):
+        if any([c[name] for c in cells] != [c[name] for c in by_stage[0]] for cells in by_stage):
+            raise InputError(f"{name} differs from stage to stage, so a figure cannot use it.")
+    for name in compiler.stage_names:
+        needs[stage_total(name)] = Asked(Formula(name, Name(name)), cut_off=True)
+        usual = "+" if name in rulebook.metrics else "last"
+        usual = "highest" if isinstance(rulebook.fields.get(name), Max) else usual
+        joins[stage_total(name)] = rulebook.system.stages.joined.get(name, usual)
+    return needs, answers, joins
+
+
+def _finished(compiler: Compiler, stage: Stage, number: int, is_last: bool) -> Stage:
+    """With its exits guarded, its dead code dropped and its small branches flattened."""
+    procedures, main = compiler.procedures, compiler.main
+    link(procedures)
+    main.body = stage.body
+    for procedure in (main, *procedures):
+        procedure.body = guarded(procedure)
+    start = [*compiler.given.start, *compiler.start]
+    if number:
+        start = [s for s in start if stage.carried.isdisjoint(ir.targets_of(s))]
+    carried = ir.NOTHING if is_last else stage.carried
+    wanted = ir.reads(*stage.terms.values()) | carried | {FATE, STEPS}
+    whole = prune(procedures, [*start, *main.body, *compiler.finish], wanted)
+    starting = set(map(id, start))
+    start = [statement for statement in whole if id(statement) in starting]
+    main.body = whole[len(start) :]
+    unread: Mapping[str, str] = {}
+    if not compiler.watch.choices:  # the players know each tally by its own name
+        count_down(start, main, procedures)
+        sums = Sums(start, main.body, procedures, carried)
+        sums.merge(stage.terms.values())
+        unread = {} if compiler.system.procedure else sums.kinds  # Python may be played twice
+    flatten(main, procedures, unread)
+    whole = prune(procedures, [*start, *main.body], wanted)
+    split = sum(id(statement) in starting for statement in whole)
+    site = site_of("stage", number) if number else 0
+    return replace(stage, start=whole[:split], body=whole[split:], site=site, carried=carried)

@@ -1,0 +1,72 @@
+"""Watching journeys as they are played. With no watcher, none of this costs anything."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+from simcore.arrays import Array, Index, Mask
+from simcore.model.procedure import Phase
+
+#: Ends the name of the fact that tells which row a result is.
+ROW = ".row"
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What a watcher wants to see, and the events that it then gets."""
+
+    #: "start" and "round" of the main loop, with the values of these names.
+    each_round: tuple[str, ...] = ()
+    #: "after" each of these rules, with the values of `then`.
+    after: tuple[Phase | str, ...] = ()
+    then: tuple[str, ...] = ()
+    #: "row", about one of these tables, with the "row" that stands, counted from 0.
+    tables: frozenset[str] = frozenset()
+    #: Everything, for one journey: the events that `compiling/telling.py` lists.
+    tells: bool = False
+    #: "decision", about each `choose`, with what the players know and, as "", their answer.
+    choices: bool = False
+    #: What they know besides the choice's own values: pairs of a choice and a formula.
+    facts: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Seen:
+    event: str
+    about: Hashable
+    #: The places in the batch of the journeys that it befalls.
+    slots: Index
+    values: Mapping[str, Array]
+
+
+class Watcher:
+    """This one sees nothing."""
+
+    watch = Watch()
+
+    def sees(self, seen: Seen) -> None:
+        """One event, for some journeys."""
+
+    def decides(self, seen: Seen) -> Mask | None:
+        """It may answer a "decision" in the players' place."""
+        self.sees(seen)
+        return None
+
+    def lingers(self, slots: Index, rounds: int) -> None:
+        """A batch has been long at work. These are still in it, and a loop has had these rounds."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A value among the words of a `say`, with the words for it if it is not a number."""
+
+    key: str
+    labels: tuple[tuple[int, str], ...]
+
+
+@dataclass(frozen=True)
+class Begun:
+    """A statement of a told journey: the names that it reads, and any local that it sets."""
+
+    reads: frozenset[str]
+    local: str
+    is_if: bool

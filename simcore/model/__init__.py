@@ -1,0 +1,1 @@
+"""What a game declares. Files of rules go in; a rulebook comes out."""

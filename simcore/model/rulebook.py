@@ -1,0 +1,292 @@
+"""A rulebook: a system with any house rules laid over it."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any
+
+from simcore.errors import InputError, canonical, located, pick
+from simcore.model.fields import ARRIVED, Derived, Field, Max, State, Sum
+from simcore.model.merge_metrics import borrowing
+from simcore.model.procedure import Repeat
+from simcore.model.schema import amended
+from simcore.model.settings import Choice, Flag, Number, Setting
+from simcore.model.system import System
+from simcore.syntax.ast import Call, Formula, Literal, Name, Node, Operation, RowFor, walk
+from simcore.syntax.parser import parse_formula
+from simcore.syntax.rule_parser import parse_rule
+from simcore.syntax.source import Text
+from simcore.syntax.statements import Block, Change, Play, RollOn, Shuffle, While
+from simcore.tables.build import build_table
+from simcore.tables.draft import Draft
+from simcore.tables.house import HouseRules
+from simcore.tables.table import Row, Table
+
+MAX_TABLES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Rulebook:
+    system: System
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    #: Defaults that house rules have changed.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: The files laid over the system, and what was assumed in reading them.
+    sources: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    #: The house rules among those, as they were read.
+    layers: tuple[HouseRules, ...] = ()
+    #: The tables that have worths, or replace one that had.
+    rated: frozenset[str] = frozenset()
+    #: In a batch whose scenarios cut some tables differently, each one's own.
+    versions: Mapping[str, tuple[Table, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def settings(self) -> dict[str, Setting]:
+        return {setting.name: setting for setting in self.system.settings}
+
+    @cached_property
+    def usual(self) -> dict[str, Any]:
+        """Each setting's value where the user names none."""
+        return {name: s.default for name, s in self.settings.items()} | dict(self.defaults)
+
+    @cached_property
+    def numeric_settings(self) -> list[str]:
+        return [s.name for s in self.system.settings if isinstance(s, Number | Flag)]
+
+    @cached_property
+    def staged(self) -> list[str]:
+        """The settings that can have a value for each stage."""
+        return [s.name for s in self.system.settings if s.staged]
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        """A metric that has the name of some state stands here only as that state."""
+        fields = {f.name: f for f in self.system.fields if not isinstance(f, Derived)}
+        return {f.name: fields.get(f.name, f) for f in self.system.fields}
+
+    @cached_property
+    def derived(self) -> dict[str, Derived]:
+        return {f.name: f for f in self.system.fields if isinstance(f, Derived)}
+
+    @cached_property
+    def metrics(self) -> dict[str, str]:
+        """The help of each metric."""
+        return {ARRIVED: "1 if the party arrives, or else 0"} | {
+            f.name: f.help
+            for f in self.system.fields
+            if f.help
+            and (isinstance(f, Sum | Max | Derived) or (isinstance(f, State) and f.metric))
+        }
+
+    @cached_property
+    def times(self) -> set[str]:
+        """The metrics that are infinite for a journey that never arrives."""
+        return {*self.system.times, *(f.name for f in self.derived.values() if f.is_time)}
+
+    @cached_property
+    def tallies(self) -> tuple[str, ...]:
+        """Those that house rules have added."""
+        shipped = (self.system.original or self.system).fields
+        return tuple(f.name for f in self.system.fields if isinstance(f, Sum) and f not in shipped)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every name that text can use."""
+        system = self.system
+        named = (self.fields, self.settings, self.tables, system.rules, system.actions)
+        return frozenset([ARRIVED, *system.fates]).union(*named)
+
+    def statements(self, text: Text, is_effect: bool = False) -> Block:
+        names = self.names if is_effect else self._names_in_rules.get(text.place, self.names)
+        return _parsed(text, text.place, text.after, names, self._table_names, is_effect)
+
+    def effects(self, table: Table) -> list[Text]:
+        """The table's own effect, then each row's."""
+        file = next((h.text for h in self._files if h.source == table.source), "")
+        after = max(0, file.lower().find(f"tables.{table.name}"))
+        own = Text(table.effect, f"{table.source}, table {table.name}", file, after)
+        return [own, *(Text(row.effect, row.place, file, after) for row in table.rows)]
+
+    @cached_property
+    def step(self) -> str:
+        """What one round of the main loop is called."""
+        named = [s.name for s in self.system.procedure if isinstance(s, Repeat) and s.name]
+        named += [n.step for n in self._nodes(" while") if isinstance(n, While) and n.step]
+        return named[-1] if named else "step"
+
+    @cached_property
+    def modified_tables(self) -> set[str]:
+        """Those whose rows may lie beyond their dice, since a rule can add to the roll."""
+        nodes = list(self._nodes(""))
+        found, plainly = set(self.system.modified_tables), set()
+        for node in nodes:
+            match node:
+                case (
+                    RollOn(table, Literal(0))
+                    | Shuffle(table)
+                    | Call("draw", (table,))
+                    | Operation(("in" | "not in",), (_, table))
+                    | Change(table)
+                    | Play(table)
+                ):
+                    plainly.add(table.at)
+                case RollOn(Name(name)) | Call("draw", (Name(name), _)) | RowFor(Name(name)):
+                    found.add(name)
+        # One that is handed about could be rolled on in any way.
+        named = {node.name for node in nodes if isinstance(node, Name) and node.at not in plainly}
+        words = {name for name, setting in self.settings.items() if isinstance(setting, Choice)}
+        return found | (named - words) & self.tables.keys()
+
+    @cached_property
+    def procedure_text(self) -> object:
+        """All but its settings and tables, to tell whether two books play alike."""
+        system = self.system
+        return system.rules, self.fields, self.derived, system.stages, list(system.fates)
+
+    @cached_property
+    def shape(self) -> Hashable:
+        """All that compiling depends on. Books that only cut their tables otherwise share it."""
+        return (
+            self.system,
+            self.rated,
+            tuple(self.defaults.items()),
+            tuple(
+                table
+                if table.deck
+                else (
+                    name,
+                    table.effect,
+                    not table.dice,
+                    *((r.result, r.effect, r.worth) for r in table.rows),
+                )
+                for name, table in self.tables.items()
+            ),
+        )
+
+    def with_house_rules(self, house: HouseRules) -> "Rulebook":
+        with located(house.source):
+            if house.system and canonical(house.system) != canonical(self.system.name):
+                raise InputError(f"these rules are for {house.system}, not {self.system.name}.")
+            system, defaults = amended(self.system, house)
+            book = replace(self, system=system, layers=(*self.layers, house))
+            kept = {
+                name: value
+                for name, value in self.defaults.items()
+                if book.settings[name].default == self.settings[name].default
+            }
+            book = replace(
+                book,
+                defaults=kept | book.parsed(defaults),
+                sources=(*self.sources, house.source),
+            )
+        return book.with_drafts({draft.name: draft for draft in house.tables})
+
+    def with_draft(self, name: str, draft: Draft) -> "Rulebook":
+        return self.with_drafts({name: draft})
+
+    def with_drafts(self, drafts: Mapping[str, Draft]) -> "Rulebook":
+        if len(self.tables.keys() | drafts.keys()) > MAX_TABLES:
+            raise InputError(f"there are too many tables. The limit is {MAX_TABLES}.")
+        # Whether a table takes modifiers rests on the effects of all of them.
+        modified = _modified_with(self, drafts)
+        tables, notes = dict(self.tables), list(self.notes)
+        for name, draft in drafts.items():
+            tables[name], assumed = build_table(
+                replace(draft, name=name) if name not in self.tables else draft,
+                old=self.tables.get(name),
+                takes_modifiers=name in modified,
+            )
+            notes += assumed
+        return replace(
+            self,
+            tables=tables,
+            sources=tuple(dict.fromkeys([*self.sources, *(d.source for d in drafts.values())])),
+            notes=tuple(notes),
+            rated=self.rated | {name for name, table in tables.items() if table.has_worths},
+        )
+
+    def with_metrics_of(self, other: "Rulebook") -> "Rulebook":
+        """Able to work out the other's metrics too. What it gains for that, no rule changes."""
+        missing = [name for name in other.metrics if name not in self.metrics]
+        if not missing:
+            return self
+        tallies = tuple(n for n in missing if isinstance(other.fields[n], Sum | Max))
+        system = amended(self.system, HouseRules("", tallies, {}, (), None))[0]
+        system = borrowing(system, other.system, [n for n in missing if n not in tallies])
+        defaults = {n: value for n, value in other.defaults.items() if n not in self.settings}
+        gained = {s.name: defaults[s.name] for s in system.settings if s.name in defaults}
+        return replace(self, system=system, defaults={**self.defaults, **gained})
+
+    def with_table(self, table: Table) -> "Rulebook":
+        return replace(self, tables={**self.tables, table.name: table})
+
+    def parsed(self, given: Mapping[str, object]) -> dict[str, Any]:
+        """Settings with one value each, under their right names."""
+        values = {}
+        for spelling, value in given.items():
+            name = pick("setting", spelling, self.settings)
+            with located(name):
+                values[name] = self.settings[name].parse(value)
+        return values
+
+    @cached_property
+    def _names_in_rules(self) -> dict[str, frozenset[str]]:
+        """With those of the values that each takes, so that `t2` is not read as a die."""
+        rules = self.system.rules.values()
+        return {rule.text.place: self.names.union(rule.takes) for rule in rules if rule.takes}
+
+    @cached_property
+    def _table_names(self) -> frozenset[str]:
+        return frozenset(self.tables)
+
+    @cached_property
+    def _files(self) -> list[HouseRules]:
+        own = self.system.tables
+        return [*self.layers[::-1], *([own] if isinstance(own, HouseRules) else [])]
+
+    def _nodes(self, holding: str) -> Iterator[Node]:
+        """All that the rules, effects and formulas say, of those whose text holds these words."""
+        declared = (vars(own).values() for own in (*self.system.fields, *self.system.settings))
+        for value in chain.from_iterable(declared):
+            if isinstance(value, Formula):
+                yield from walk(value.tree)
+            elif isinstance(value, Text) and "draw" in value.words.lower():
+                with suppress(InputError):
+                    yield from walk(parse_formula(value, self.names).tree)
+        texts = [(rule.text, False) for rule in self.system.rules.values()]
+        texts += [(text, True) for table in self.tables.values() for text in self.effects(table)]
+        for text, is_effect in texts:
+            if text.words and holding in text.words.lower():
+                with suppress(InputError):  # it is named once every file is in, and checked
+                    for statement in self.statements(text, is_effect):
+                        yield from walk(statement)
+
+
+def _modified_with(book: Rulebook, drafts: Mapping[str, Draft]) -> set[str]:
+    rough = {
+        name: Table(
+            name,
+            None,
+            tuple(Row(None, None, "", row.effect.strip(), place=row.place) for row in draft.rows),
+            draft.source,
+            draft.effect or "",
+        )
+        for name, draft in drafts.items()
+    }
+    return replace(book, tables={**book.tables, **rough}).modified_tables
+
+
+@lru_cache(maxsize=32_768)
+def _parsed(
+    text: Text,
+    _place: str,
+    _after: int,
+    names: frozenset[str],
+    tables: frozenset[str],
+    effect: bool,
+) -> Block:
+    """A text's place is no part of its value, but its tree holds it for messages."""
+    return parse_rule(text, names, tables, effect)

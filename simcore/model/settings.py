@@ -1,0 +1,163 @@
+"""The kinds of setting that a system can declare, and how each reads a value."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from simcore.errors import InputError, canonical, pick, quoted
+from simcore.syntax.parser import parse_formula
+
+MAX_STAGES = 20
+TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
+TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Subclass it, with `read` and `allowed`, for a kind of your own."""
+
+    name: str
+    default: Any
+    help: str
+    _: KW_ONLY
+    #: The heading that it is listed under.
+    group: str = "Trip"
+    #: It matters enough to be shown up front.
+    main: bool = False
+    #: Its name and unit on the page.
+    label: str = ""
+    unit: str = ""
+    #: The setting that stands in for it when it has no value.
+    stand_in: str = ""
+    #: It can have a value for each stage of a trip.
+    staged: bool = False
+
+    @property
+    def allowed(self) -> str:
+        """The values that would be right, in words."""
+        raise NotImplementedError
+
+    def read(self, text: str) -> Any:
+        raise NotImplementedError
+
+    def parse(self, value: object) -> Any:
+        text = str(value).strip()
+        if self.staged and "/" in text:
+            if text.count("/") >= MAX_STAGES:
+                raise InputError(f"a trip has at most {MAX_STAGES} stages.")
+            return tuple(map(self.parse, text.split("/")))
+        if self.default is None and text.lower() in ("none", ""):
+            return None
+        return self.read(text)
+
+    def refusal(self, text: str) -> InputError:
+        return InputError(f"{quoted(text)} is not allowed. Use {self.allowed}.")
+
+
+@dataclass(frozen=True)
+class Number(Setting):
+    _: KW_ONLY
+    low: float = 0
+    high: float = 1_000
+    whole: bool = True
+    #: The stretch that a slider covers, where that is less than `low` to `high`.
+    usual: tuple[int, int] | None = None
+
+    @property
+    def allowed(self) -> str:
+        kind = "a whole number" if self.whole else "a number"
+        return f"{kind} from {self.low:,} to {self.high:,}"
+
+    def read(self, text: str) -> Any:
+        try:
+            value = float(text.replace("−", "-"))
+        except ValueError:
+            is_truth = (self.low, self.high) == (0, 1)
+            value = float(TRUTHS.get(text.lower(), math.nan)) if is_truth else math.nan
+        if not self.low <= value <= self.high or (self.whole and not value.is_integer()):
+            raise self.refusal(text)
+        return int(value) if value.is_integer() else value
+
+
+@dataclass(frozen=True)
+class PerTraveller(Number):
+    """One number for all, or one each. Rules see a value for every traveller."""
+
+    @property
+    def allowed(self) -> str:
+        return f"{super().allowed}, or one per traveller with / between them"
+
+    def read(self, text: str) -> Any:
+        each = tuple(Number.read(self, part.strip()) for part in text.split("/"))
+        return each if len(each) > 1 else each[0]
+
+
+@dataclass(frozen=True)
+class Flag(Setting):
+    @property
+    def allowed(self) -> str:
+        return "true or false"
+
+    def read(self, text: str) -> Any:
+        if text.lower() not in TRUTHS:
+            raise self.refusal(text)
+        return TRUTHS[text.lower()]
+
+
+@dataclass(frozen=True)
+class Choice(Setting):
+    """One of some words."""
+
+    _: KW_ONLY
+    choices: Sequence[str]
+    #: For each word, the numbers that rules read as `distance.hours`.
+    numbers: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    per_traveller: bool = False
+
+    @property
+    def allowed(self) -> str:
+        return ", ".join(self.choices)
+
+    def read(self, text: str) -> Any:
+        if self.per_traveller and "/" in text:
+            return tuple(map(self.read, text.split("/")))
+        return pick("choice", text, self.choices)
+
+
+@dataclass(frozen=True)
+class Condition(Setting):
+    """A decision of the players: true, false, or a formula that is worked out each time."""
+
+    _: KW_ONLY
+    #: The state and settings that the formula may name.
+    names: Sequence[str]
+    #: The names of the values that it is handed.
+    takes: tuple[str, ...] = ()
+
+    @property
+    def allowed(self) -> str:
+        return "true, false, or a condition" + (f" on {', '.join(self.takes)}" * bool(self.takes))
+
+    def read(self, text: str) -> Any:
+        if canonical(text) in TRUTHS and not text.startswith("-"):
+            return TRUTHS[canonical(text)]
+        return parse_formula(text, {*self.names, *self.takes})
+
+
+def is_per_traveller(setting: Setting) -> bool:
+    return isinstance(setting, PerTraveller) or (
+        isinstance(setting, Choice) and setting.per_traveller
+    )
+
+
+def written(value: object) -> str:
+    """A setting's value as it is typed."""
+    if type(value) is tuple:
+        return "/".join(map(written, value))
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def plain(value: object) -> Any:
+    """A setting's value as a number, a truth or text, for tables and files."""
+    return value if isinstance(value, int | float) else written(value)

@@ -1,0 +1,92 @@
+"""What are this table's real chances?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts
+from simcore.errors import InputError
+from simcore.prose import shortened
+from simcore.render.blocks import Block, Heading, Listing, Words
+from simcore.render.rounding import one_in, percent
+from simcore.results.result import Columns, Result, as_columns
+from simcore.stats.summary import Estimates
+from simcore.tables.table import Table
+
+_MOST_BARS = 50
+
+
+class Odds(Result):
+    def __init__(
+        self, tables: Sequence[Table], modifier: int, credit: str, refusals: Sequence[str] = ()
+    ) -> None:
+        self.tables = [table for table in tables if table.dice]
+        if not self.tables:
+            raise InputError(
+                "there are no dice to give odds for. A table of a check's outcomes has none, "
+                "since its odds depend on the skill: use run, or --chart rows."
+                if tables
+                else "there is no table to give odds for. Use run, or name dice, as in odds 3d6."
+            )
+        #: Why each of the file's other tables has no odds here.
+        self.refusals = list(refusals)
+        self._modifier, self._credit = modifier, credit
+
+    def _title(self, table: Table) -> str:
+        return f"{table.name}: {table.dice}" + (f" {self._modifier:+}" if self._modifier else "")
+
+    def columns(self) -> Columns:
+        rows = [
+            (table.name, row.roll, row.result, chance)
+            for table in self.tables
+            for row, chance in table.odds(self._modifier)
+        ]
+        columns = as_columns(["table", "roll", "result", "chance"], rows)
+        if len(self.tables) == 1 and not self.refusals:
+            del columns["table"]
+        return columns
+
+    def body(self) -> list[Block]:
+        blocks: list[Block] = []
+        for table in self.tables:
+            rows = [
+                [row.roll, shortened(row.result, 200), percent(chance, 1), one_in(chance)]
+                for row, chance in table.odds(self._modifier)
+            ]
+            blocks += [
+                Heading(self._title(table)),
+                Listing(["roll", "result", "chance", "odds"], rows, 2),
+            ]
+            if any(len(row.parts) > 1 for row in table.rows):
+                blocks.append(Words("Results that share a roll all come up together.", quiet=True))
+        if self.refusals:
+            blocks.append(Words("Other tables in this file were refused. The notes say why."))
+        return blocks
+
+    @property
+    def footer(self) -> str:
+        return f"Exact odds. {self._credit}"
+
+    def charts(self) -> Charts:
+        return {"odds": self._chart}
+
+    def _chart(self) -> Chart:
+        odds = [(table, table.odds(self._modifier)) for table in self.tables]
+        # Among several, a table whose rows are all equally likely shows nothing.
+        uneven = [(t, rows) for t, rows in odds if len({round(c, 12) for _, c in rows}) > 1]
+        drawn = uneven or odds
+        longest = max(len(rows) for _, rows in drawn)
+        if longest > _MOST_BARS or len(drawn) > 16:
+            raise InputError(
+                f"a chart can hold 16 tables of {_MOST_BARS} rows. Name a smaller one."
+            )
+        panels = []
+        for table, rows in drawn:
+            chances = np.array([chance for _, chance in rows])
+            names = [f"{shortened(row.result, 50)} ({row.roll})" for row, _ in rows]
+            exact, texts = {"": Estimates.sure(chances)}, list(map(percent, chances))
+            x = Axis("chance", is_share=True)
+            panels.append(BarPanel(names, exact, texts, x=x, title=self._title(table)))
+        title = "The chance of each row"
+        title += ", in the tables where they differ" if len(drawn) < len(odds) else ""
+        return Chart(title, panels, (6.4, 1.1 + 0.3 * longest), is_faceted=True)

@@ -1,0 +1,192 @@
+"""The figures of `run` or `sweep` again, under each other reading of the rules."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import compress
+
+import numpy as np
+
+from simcore.analysis.readings import other_readings
+from simcore.arrays import Floats
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
+from simcore.charts.grids import compared
+from simcore.compiler.measure import Measure
+from simcore.errors import InputError
+from simcore.model.studies import Reading
+from simcore.prose import spaced
+from simcore.questions.request import Request
+from simcore.questions.wanted import Wanted
+from simcore.render import readings
+from simcore.render.blocks import Block, Heading, Listing, sentences, when
+from simcore.render.caveats import cells, survivors, whiskers, widest, with_arrival
+from simcore.render.differences import subject
+from simcore.render.rounding import rounded
+from simcore.render.sides import Side, labels, sides_of
+from simcore.render.words import measure_words
+from simcore.results.figures import Figures, after_swept
+from simcore.results.result import Columns, Study, plain_column
+from simcore.runtime.scenario import spelled
+from simcore.stats.summary import Estimates
+
+_AS_SET = Reading(readings.AS_SET, {})
+
+
+class Rereading(Study):
+    def __init__(self, request: Request, wanted: Wanted) -> None:
+        self.as_set, self._shown = Figures(request, wanted), wanted.shown
+        super().__init__(self.as_set.request.also(readings=True))
+        self._sides = sides_of(request.sweep)
+        self._all = [(_AS_SET, self.as_set)]
+        wanted = replace(wanted, method=self.as_set.answers.method)
+        for other in other_readings(request.sweep.scenarios, even_if_idle=True):
+            asked = replace(request, sweep=replace(request.sweep, scenarios=other.found))
+            self._all.append((other.reading, _figures(asked, wanted)))
+        self.played = [s for _, figures in self._all for s in figures.played]
+
+    def columns(self) -> Columns:
+        parts = [(readings.typed(r) or readings.AS_SET, f.columns()) for r, f in self._all]
+        names = list(parts[0][1])
+        columns = {
+            name: [v for _, part in parts for v in plain_column(part[name])] for name in names
+        }
+        which = [name for name, part in parts for _ in part["metric"]]
+        swept = {name: columns.pop(name) for name in names[: len(self.request.sweep.swept)]}
+        return after_swept(swept, {"reading": which} | columns)
+
+    def _moves(self, figures: Figures, measure: Measure) -> bool:
+        old, new = (side.mean(measure) for side in (self.as_set, figures))
+        if figures.is_exact != self.is_exact:
+            return True
+        return not np.allclose(old.value, new.value, rtol=1e-7, atol=0, equal_nan=True)
+
+    @cached_property
+    def _telling(self) -> list[tuple[Reading, Figures]]:
+        """The rules as set, and each reading that changes a figure shown."""
+        moving = (r for r in self._all if any(self._moves(r[1], m) for m in self._shown))
+        return [self._all[0], *moving]
+
+    def _gaps(self, measure: Measure) -> Floats:
+        """For each reading, how far it moves the figure in each scenario, where that is clear."""
+        usual, means = self.as_set.mean(measure), [f.mean(measure) for _, f in self._all]
+        is_apart = np.array([(m.low > usual.high) | (m.high < usual.low) for m in means])
+        with np.errstate(invalid="ignore"):  # two times of never are not apart
+            gaps = np.where(is_apart, [np.abs(mean.value - usual.value) for mean in means], 0)
+        return np.where(gaps > 1e-7 * np.abs(usual.value), gaps, 0)
+
+    def _furthest(self, measure: Measure) -> str:
+        """The most that any reading moves a figure, if it clearly does."""
+        if not (gaps := self._gaps(measure)).any():
+            return ""
+        which, place = divmod(int(gaps.argmax()), gaps.shape[1])
+        reading, figures = self._all[which]
+        given = figures.answers.scenarios[place].given
+        at = spelled({side.name: given[side.name] for side in self._sides})
+        old, new = (
+            rounded(f.mean(measure)[place], measure.is_share) for f in (self.as_set, figures)
+        )
+        new = new if measure.counts_all else with_arrival(new, figures.answers.arrival[place])
+        where = f" at {at}" * bool(at)
+        return (
+            f"{readings.typed(reading)} moves {subject(measure)} most: from {old} to {new}{where}"
+        )
+
+    def verdict(self) -> str:
+        moved = list(filter(None, map(self._furthest, self._shown[:6])))
+        if not self.request.rulebook.system.readings:
+            return f"{self.request.rulebook.system.name} declares no other readings of its rules."
+        if not moved:
+            return "No other reading of the rules clearly moves these figures."
+        return f"Of the other readings, {'; '.join(moved)}."
+
+    def body(self) -> list[Block]:
+        names = [readings.typed(reading) or readings.AS_SET for reading, _ in self._telling]
+        texts = {
+            measure: [cells(figures.answers_for(measure), measure) for _, figures in self._telling]
+            for measure in self._shown
+        }
+        if not self._sides:
+            rows = [
+                [name, *(some[n][0] for some in texts.values())] for n, name in enumerate(names)
+            ]
+            return [Listing(["reading", *(spaced(m.name) for m in self._shown)], rows)]
+        blocks: list[Block] = []
+        swept = [side.name for side in self._sides]
+        for measure, columns in texts.items():
+            kept = [n for n, column in enumerate(columns) if not n or column != columns[0]]
+            rows = [
+                [*label, *(columns[n][place] for n in kept)]
+                for place, label in enumerate(labels(self._sides))
+            ]
+            header = [*swept, *(names[n] for n in kept)]
+            blocks += [
+                Heading(measure_words(self.request.rulebook, measure)),
+                Listing(header, rows, len(swept)),
+            ]
+        return blocks
+
+    def _caveats(self, name: Callable[[Reading], str], shown: list[tuple[Reading, Figures]]) -> str:
+        idle = [name(r) for r, figures in self._all if (r, figures) not in shown]
+        sampled = [name(r) for r, f in self._all if self.is_exact and not f.is_exact]
+        least = min(figures.answers.arrival.min() for _, figures in self._all)
+        return sentences(
+            *when(idle, f"Left out, since they make no clear difference: {'; '.join(idle)}."),
+            *when(sampled, f"Too big to solve, and so sampled: {'; '.join(sampled)}."),
+            survivors(least),
+        )
+
+    @property
+    def reading_words(self) -> str:
+        return ""
+
+    def small_print(self) -> str:
+        meanings = [
+            f"{readings.typed(reading)}: {reading.words}." for reading, _ in self._telling[1:]
+        ]
+        means = {m: _end_to_end([f.mean(m) for _, f in self._all]) for m in self._shown[:6]}
+        return sentences(
+            *meanings,
+            "Figures are means.",
+            self._caveats(readings.typed, self._telling),
+            widest(means) * (not self.is_exact),
+            self.method_words,
+            *self.request.assumptions,
+        )
+
+    def charts(self) -> Charts:
+        moved = [measure for measure in self._shown if self._furthest(measure)] or self._shown
+        lead = moved[: 4 if len(self._sides) < 2 else 1]
+        each = {measure.name: partial(self._chart, [measure]) for measure in self._shown}
+        return {"readings": partial(self._chart, lead)} | each
+
+    def _chart(self, measures: list[Measure]) -> Chart:
+        if len(self._sides) > 2:
+            raise InputError("the readings chart can hold 2 swept settings. Sweep fewer.")
+        moves = np.any([self._gaps(measure).any(axis=1) for measure in measures], axis=0)
+        drawn = [self._all[0], *compress(self._all, moves)]
+        names = [readings.label(reading) for reading, _ in drawn]
+        panels: list[BarPanel | LinePanel] = []
+        for measure in measures:
+            means = _end_to_end([figures.mean(measure) for _, figures in drawn])
+            axis = Axis(measure_words(self.request.rulebook, measure), measure.is_share)
+            if self._sides:
+                panels += compared([Side("reading", names), *self._sides], means, axis)
+            else:
+                texts = [cells(f.answers_for(measure), measure)[0] for _, f in drawn]
+                panels.append(BarPanel(names, {"": means}, texts, x=axis))
+        size = (7.2, 3.7) if self._sides else (6.4, 1.2 + 0.38 * len(names))
+        caption = sentences(whiskers(self.as_set.answers), self._caveats(readings.label, drawn))
+        return Chart("Under each reading of the rules", panels, size, caption=caption)
+
+
+def _figures(request: Request, wanted: Wanted) -> Figures:
+    try:
+        return Figures(request, wanted)
+    except InputError:
+        if not wanted.method.exact:
+            raise
+    return Figures(request, replace(wanted, method=replace(wanted.method, exact=False)))
+
+
+def _end_to_end(parts: list[Estimates]) -> Estimates:
+    return Estimates(*np.concatenate([[part.value, part.low, part.high] for part in parts], axis=1))

@@ -1,0 +1,250 @@
+"""What every result can do: show itself, turn into a table, and be charted and saved."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from simcore.charts.chart import FORMATS as CHART_FORMATS
+from simcore.charts.chart import Chart, Charts
+from simcore.errors import InputError, pick
+from simcore.files import PathLike
+from simcore.outputs import ResultFile, csv_bytes
+from simcore.questions.request import Request
+from simcore.render.blocks import Block, Heading, Words, sentences, when
+from simcore.render.readings import idle_notes
+from simcore.render.words import noun
+from simcore.runtime.scenario import Scenario
+from simcore.tables.writers import csv_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+FORMATS = ("table", "csv", "json", "markdown")
+_BY_SUFFIX = {".csv": "csv", ".json": "json", ".md": "markdown", ".markdown": "markdown"}
+
+#: Each column is a list or an array.
+Columns = dict[str, Any]
+
+
+def format_for(path: PathLike | None, asked: str | None) -> str:
+    """The format that was asked for, or else the one that the file's name implies."""
+    suffix = Path(path or "").suffix.lower()
+    if asked:
+        return pick("format", "markdown" if asked == "md" else asked, FORMATS)
+    if suffix in (".xlsx", ".ods", ".html", *(f".{kind}" for kind in CHART_FORMATS)):
+        raise InputError(
+            f"cannot write figures to {path}. Use .csv, .json, .md or .txt; for a chart use "
+            "--plot, and for a page use simcore report."
+        )
+    return _BY_SUFFIX.get(suffix, "table")
+
+
+def chart_format(path: PathLike) -> str:
+    kind = Path(path).suffix.lower().lstrip(".")
+    if kind not in CHART_FORMATS:
+        raise InputError(f"cannot draw a chart in {path}. End its name in .png, .svg or .pdf.")
+    return kind
+
+
+def picture(chart: Chart, kind: str, dpi: int = 130) -> bytes:
+    from simcore.charts.drawing.figure import rendered
+
+    return rendered(chart, kind, dpi)
+
+
+def as_columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> Columns:
+    return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+
+
+class Result:
+    #: The files that it came from.
+    inputs: Sequence[str] = ()
+    #: What it is about.
+    subject = ""
+
+    @cached_property
+    def notes(self) -> Sequence[str]:
+        """What was assumed in reading its files and settings."""
+        return ()
+
+    def verdict(self) -> str:
+        """The answer, in a sentence or two."""
+        return ""
+
+    def turn(self) -> str:
+        """How the verdict changes under other readings of the rules, if it does."""
+        return ""
+
+    def body(self) -> list[Block]:
+        """The figures behind the verdict."""
+        raise NotImplementedError
+
+    def small_print(self) -> str:
+        """The method and assumptions."""
+        return ""
+
+    def blocks(self, heading: bool = True) -> list[Block]:
+        """What people read: the subject, and the three parts above."""
+        verdict, small_print = self.verdict(), self.small_print()
+        return [
+            *when(heading and self.subject, Heading(self.subject)),
+            *when(verdict, Words(verdict)),
+            *self.body(),
+            *when(small_print, Words(small_print, quiet=True)),
+        ]
+
+    def columns(self) -> Columns:
+        """What programs read: the CSV's columns."""
+        raise NotImplementedError
+
+    def charts(self) -> Charts:
+        """The charts that can be drawn, the usual one first."""
+        return {}
+
+    def files(self) -> dict[str, str]:
+        """Texts that an experiment stores beside the figures, by their files' names."""
+        return {}
+
+    def summary(self) -> "pd.DataFrame":
+        """The figures, with the CSV's columns."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns())
+
+    def text(self, format: str = "table", width: int | None = None, colour: bool = False) -> str:
+        """The result as a table, csv, json or markdown."""
+        format = format_for(None, format)
+        if format == "table":
+            from simcore.render.terminal import WIDTH, terminal_text
+
+            return terminal_text(self.blocks(), width or WIDTH, colour)
+        if format == "markdown":
+            from simcore.render.markdown import markdown_text
+
+            return markdown_text(self.blocks())
+        columns = self.columns()
+        rows = zip(*map(plain_column, columns.values()), strict=True)
+        if format == "csv":
+            return csv_text(columns, rows)
+        records = (dict(zip(columns, map(_finite, row), strict=True)) for row in rows)
+        return "[\n" + ",\n".join(f"  {json.dumps(record)}" for record in records) + "\n]\n"
+
+    def save(self, path: PathLike, format: str | None = None, force: bool = False) -> None:
+        """Write the figures, in the format that the file's name implies.
+
+        It replaces an earlier result, but any other file only with `force`.
+        """
+        format = format_for(path, format)
+        file, text = ResultFile(path, self.inputs, force), self.text(format)
+        file.write(csv_bytes(text) if format == "csv" else text.encode())
+
+    def chart(self, name: str | None = None, title: str | None = None) -> Chart:
+        charts = self.charts()
+        if not charts:
+            raise InputError("this result has no chart.")
+        chart = charts[pick("chart", name, charts) if name else next(iter(charts))]()
+        return replace(chart, title=title or chart.title, footer=self.footer)
+
+    @property
+    def footer(self) -> str:
+        return ""
+
+    def plot(
+        self,
+        chart: str | None = None,
+        ax: "Axes | Iterable[Axes] | None" = None,
+        title: str | None = None,
+    ) -> "Axes":
+        """Draw a chart, on `ax` if given, and return its axes (of several panels, the first)."""
+        from simcore.charts.drawing.figure import draw, draw_on
+
+        drawing = self.chart(chart, title)
+        if ax is None:
+            from matplotlib import pyplot
+
+            return draw(drawing, pyplot.figure())[0]
+        axes: list[Axes] = list(getattr(ax, "flat", ax)) if isinstance(ax, Iterable) else [ax]
+        if chart is None and len(axes) == 1 and not drawing.is_faceted:
+            drawing = replace(drawing, panels=drawing.panels[:1])
+        if len(axes) != len(drawing.panels):
+            raise InputError(f"give {len(drawing.panels)} axes, one for each panel.")
+        draw_on(drawing, axes)
+        return axes[0]
+
+    def save_plot(
+        self,
+        path: PathLike,
+        chart: str | None = None,
+        title: str | None = None,
+        force: bool = False,
+    ) -> None:
+        """Write a chart as PNG, SVG or PDF."""
+        kind = chart_format(path)
+        ResultFile(path, self.inputs, force).write(picture(self.chart(chart, title), kind))
+
+    def _noted(self) -> list[Block]:
+        return [*self.blocks(), *(Words(note, quiet=True) for note in self.notes)]
+
+    def __repr__(self) -> str:
+        from simcore.render.terminal import terminal_text
+
+        return terminal_text(self._noted()).rstrip()
+
+    def _repr_html_(self) -> str:
+        from simcore.render.html import html_fragment
+
+        return html_fragment(self._noted())
+
+
+class Study(Result):
+    """A result about a system."""
+
+    def __init__(self, request: Request) -> None:
+        self.request, self.is_exact = request, bool(request.options.get("exact"))
+        self.inputs, self.subject = request.inputs, request.subject
+        #: Every scenario in which the user's settings have a chance to matter.
+        self.played: Sequence[Scenario] = request.sweep.scenarios
+
+    @cached_property
+    def notes(self) -> Sequence[str]:
+        sweep = self.request.sweep
+        given = {name: [value] for name, value in sweep.fixed.items()} | dict(sweep.swept)
+        return [*self.request.rulebook.notes, *idle_notes(given, self.played)]
+
+    @property
+    def command(self) -> str:
+        """The command line that gives the same numbers."""
+        return self.request.command
+
+    @property
+    def method_words(self) -> str:
+        options = self.request.options
+        if self.is_exact:
+            return "Solved exactly."
+        each = " each" if len(self.request.sweep.scenarios) > 1 else ""
+        journeys = noun(self.request.rulebook) + "s" * (options["n"] != 1)
+        return f"{options['n']:,} {journeys}{each}, seed {options['seed']}."
+
+    @property
+    def reading_words(self) -> str:
+        """What became of the other readings of the rules."""
+        return self.request.unplayed
+
+    @property
+    def footer(self) -> str:
+        asked = self.request
+        assumed = sentences(asked.scene, *asked.assumptions, self.reading_words)
+        return sentences(assumed, self.method_words, asked.credit)
+
+
+def plain_column(column: Sequence[object]) -> Sequence[object]:
+    return column.tolist() if hasattr(column, "tolist") else column
+
+
+def _finite(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,213 @@
+"""What the walker plays on: rows of named numbers, which can part ways and come together again.
+
+A row is a journey when sampling, and a state with its chance when solving.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+from simcore.arrays import LIMIT, Mask
+from simcore.compiler.ir import Names, RowSums
+from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
+from simcore.syntax.source import Span
+from simcore.vector.columns import Column, Value, mask_of
+from simcore.vector.odds import Odds
+from simcore.vector.operations import OPERATIONS, FaultError, add
+
+#: The most that one journey may do: rules within rules, and steps, which are roughly statements.
+MAX_DEPTH, MAX_STEPS = 200, 3_000_000
+
+_FINDING = 12
+
+#: Some compiled statements. The number is their place in the rules, for luck.
+Play: TypeAlias = Callable[[Any, int], None]
+Evaluate: TypeAlias = Callable[["Numbers"], Value]
+
+
+class Numbers:
+    """Named numbers for some rows, of which only those in `real` count, if it is not None."""
+
+    def __init__(self, rulebook: Rulebook, size: int, columns: dict[str, Value]) -> None:
+        self.rulebook, self.size, self.columns = rulebook, size, columns
+        self.real: Mask | None = None
+
+    def read(self, name: str) -> Value:
+        return self.columns.get(name, 0)
+
+    def only(self, truth: Column) -> "Numbers | None":
+        """The same numbers, with fewer rows counting; or None if none would."""
+        real = mask_of(truth) if self.real is None else mask_of(truth) & self.real
+        return _Narrowed(self, real) if real.any() else None
+
+    def minds(self, fault: FaultError) -> bool:
+        """Whether a row that counts has it."""
+        return fault.where is None or self.real is None or bool(np.any(fault.where & self.real))
+
+    def summed(self, name: str, a: Value, b: Value) -> Value:
+        try:
+            return add(a, b)
+        except FaultError as fault:
+            if self.minds(fault):
+                raise too_big(name) from None
+            return fault.result
+
+
+class _Narrowed(Numbers):
+    def __init__(self, whole: Numbers, real: Mask) -> None:
+        super().__init__(whole.rulebook, whole.size, {})
+        self._whole, self.real = whole, real
+
+    def read(self, name: str) -> Value:
+        return self._whole.read(name)
+
+
+class Roll(Hashable, Protocol):
+    """Dice whose odds may rest on some numbers."""
+
+    def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Odds: ...
+
+    @property
+    def is_one_die(self) -> bool:
+        """Whether the numbers are those of a plain pool."""
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One side of a branch, or the body of a loop."""
+
+    play: Play
+    #: In operations on a byte for each row: playing it; and copying out and back what it uses.
+    cost: float
+    copying: float
+
+    def packing(self, size: int, count: int) -> float:
+        """What it costs to find so many rows among `size`, and to play them apart."""
+        return _FINDING * size + self.copying * count
+
+
+@dataclass(frozen=True)
+class LoopPlan:
+    before: Play
+    test: Evaluate
+    body: Branch
+    steps: int
+    at: Span
+    countdown: str
+    #: What may yet be read at the start of a round, and after the last.
+    live_within: Names
+    live: Names
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """A rule ready to play, at one depth of playing itself."""
+
+    name: str
+    play: Play
+    steps: int
+    #: What it needs on starting, besides what it only adds to; and what it can leave behind.
+    inputs: Names
+    outputs: Names
+    rolls: bool
+    #: It has a loop with dice in it, or plays a rule that has.
+    is_long: bool
+    #: 0 for a rule that never plays itself.
+    depth: int
+    #: How many columns it can set.
+    width: int
+
+
+class Frame(Numbers, ABC):
+    """Each kind of play says how rows are split by dice and by branches."""
+
+    def __init__(self, rulebook: Rulebook, size: int, columns: dict[str, Value]) -> None:
+        super().__init__(rulebook, size, columns)
+        #: What has been added to each name that is not among the columns.
+        self.added: dict[str, Value] = {}
+
+    def read(self, name: str) -> Value:
+        value = self.columns.get(name)
+        if value is None:
+            value = self.columns[name] = self.fetch(name)
+            if name in self.added:
+                self.add(name, self.added.pop(name))
+                return self.columns[name]
+        return value
+
+    def fetch(self, name: str) -> Value:
+        """A column that has not been read here yet."""
+        return 0
+
+    def write(self, name: str, value: Value) -> None:
+        self.columns[name] = value
+        self.added.pop(name, None)
+
+    def add(self, name: str, amount: Value) -> None:
+        if name in self.columns:
+            self.write(name, self.summed(name, self.columns[name], amount))
+        elif name in self.added:
+            self.added[name] = self.summed(name, self.added[name], amount)
+        elif amount:
+            self.added[name] = amount
+
+    def raise_to(self, name: str, value: Value) -> None:
+        self.write(name, OPERATIONS["max"](self.read(name), value))
+
+    @abstractmethod
+    def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None: ...
+
+    @abstractmethod
+    def branch(
+        self, test: Column, then: Branch | None, otherwise: Branch | None, live: Names, site: int
+    ) -> None: ...
+
+    @abstractmethod
+    def loop(self, rounds: LoopPlan, site: int) -> None: ...
+
+    @abstractmethod
+    def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+        """Its values have been written. `live` is what the caller may yet read."""
+
+    @abstractmethod
+    def python(self, play: Play, inputs: Names, site: int) -> None:
+        """A rule in Python, which keeps values of its own while it rolls."""
+
+    def counts_rows(self, sums: RowSums, row: Value) -> bool:
+        """Whether it has taken note of these rows, to add their amounts at `add_rows`."""
+        return False
+
+    def add_rows(self) -> None:
+        """The stage is over."""
+
+    def gather(self, live: Names) -> None:
+        """Dice come next, and nothing but `live` will be read again."""
+
+    def decide(self, name: str, choice: str, usual: Value, facts: Mapping[str, Value]) -> None:
+        self.write(name, usual)
+
+    def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
+        """Something for a watcher."""
+
+
+def too_big(name: str) -> InputError:
+    name = name.lstrip("+").partition("@")[0].partition("#")[0].partition("*")[0]
+    return InputError(f"{name} grows too big to count. The limit is {LIMIT:,}.")
+
+
+def too_deep(name: str, at: Span) -> InputError:
+    return at.error(
+        f"rules or tables play each other without end, by way of {name}: more than {MAX_DEPTH} "
+        "deep. Give them a way out, such as rows that do not roll again."
+    )
+
+
+def too_long(at: Span) -> InputError:
+    return at.error(
+        f"this goes on without end: one journey took more than {MAX_STEPS:,} steps. Make sure "
+        "that something in the loop changes what it tests, or add a stop."
+    )

@@ -1,0 +1,347 @@
+"""Frames whose rows are journeys.
+
+A branch that most take is played for all of them, and its changes are kept only where it was
+taken. One that few take is played on a packed copy of those few.
+"""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import numpy as np
+
+from simcore.arrays import Index, Mask
+from simcore.compiler.ir import STEPS, Names, RowSums
+from simcore.compiler.watch import Seen, Watcher
+from simcore.model.rulebook import Rulebook
+from simcore.runtime.dice import DiceSource
+from simcore.runtime.frame import (
+    MAX_DEPTH,
+    MAX_STEPS,
+    Branch,
+    Frame,
+    LoopPlan,
+    Play,
+    Roll,
+    Routine,
+    too_deep,
+    too_long,
+)
+from simcore.runtime.row_counts import RowCounts
+from simcore.syntax.source import Span
+from simcore.vector.columns import (
+    Column,
+    Value,
+    array_of,
+    array_or_number,
+    mask_of,
+    placed,
+    places_of,
+    taken,
+    truth_of,
+)
+from simcore.vector.odds import Luck
+from simcore.vector.operations import select
+from simcore.vector.rng import round_site, within
+
+_FIRST_LOOK = 60_000
+_WORTH_COUNTING = 100
+#: The numbers that a batch holds at once, which are mostly one byte each and at most eight.
+MOST_CELLS = 2**27
+
+
+class CountEachError(Exception):
+    """The batch has done more than one journey may, so each must keep its own count."""
+
+
+@dataclass
+class Batch:
+    """What all the frames of one batch share."""
+
+    dice: DiceSource
+    watcher: Watcher = field(default_factory=Watcher)
+    #: Plays the journey in one slot alone, which finds an endless loop a hundred times sooner.
+    scout: Callable[[int], object] | None = None
+    counts_each: bool = False
+    #: The steps of all its journeys together, and how many call for a closer look.
+    steps: int = 0
+    next_look: int = _FIRST_LOOK
+    #: The most rounds that each loop has gone on for.
+    longest: dict[Span, int] = field(default_factory=dict)
+    size: int = 0
+    rows_taken: dict[RowSums, RowCounts] = field(default_factory=dict)
+
+
+class Journeys(Frame):
+    #: Its rows are some of those who take a branch, and their changes will be copied back.
+    is_apart = False
+
+    def __init__(
+        self, batch: Batch, rulebook: Rulebook, size: int, columns: dict[str, Value], keys: Luck
+    ) -> None:
+        super().__init__(rulebook, size, columns)
+        self.batch, self.count, self._keys = batch, size, keys
+        self.written: set[str] = set()
+        batch.size = max(batch.size, size)
+        #: Those of `added` whose arrays nothing else holds, and so can be changed in place.
+        self._own: dict[str, Column] = {}
+
+    @property
+    def keys(self) -> Luck:
+        return self._keys
+
+    @property
+    def slots(self) -> Index:
+        """Each row's place in the batch."""
+        return np.arange(self.size)
+
+    def write(self, name: str, value: Value) -> None:
+        self.columns[name] = value
+        self.written.add(name)
+        self.added.pop(name, None)
+
+    def add(self, name: str, amount: Value) -> None:
+        own = self._own.get(name)
+        if own and own is self.added.get(name) and own.makes_room(amount):
+            np.add(own.values, array_or_number(amount), out=own.values, casting="unsafe")
+            return
+        before = self.added.get(name)
+        super().add(name, amount)
+        after = self.added.get(name)
+        if isinstance(after, Column) and after is not before and after is not amount:
+            self._own[name] = after
+
+    def add_at(self, name: str, places: Index, amount: Value) -> None:
+        own = self._own.get(name)
+        if own and own is self.added.get(name) and own.makes_room(amount, to_all=False):
+            kind = own.values.dtype
+            np.add.at(own.values, places, np.asarray(array_or_number(amount), kind))
+            return
+        self.add(name, spread := placed(0, self.size, [(places, amount)]))
+        if isinstance(spread, Column) and self.added.get(name) is spread:
+            self._own[name] = spread
+
+    def counts_rows(self, sums: RowSums, row: Value) -> bool:
+        batch = self.batch
+        if not (self.is_apart and isinstance(row, Column)) or batch.size < _WORTH_COUNTING:
+            return False
+        if sums not in batch.rows_taken:
+            if (len(batch.rows_taken) + 1) * sums.rows * batch.size > MOST_CELLS:
+                return False
+            batch.rows_taken[sums] = RowCounts(sums, batch.size)
+        if self.real is None:
+            batch.rows_taken[sums].count(self.slots, row.values)
+        else:
+            places = places_of(self.real, self.count)
+            batch.rows_taken[sums].count(self.slots.take(places), row.values.take(places))
+        return True
+
+    def add_rows(self) -> None:
+        while self.batch.rows_taken:
+            _, counts = self.batch.rows_taken.popitem()
+            for name, total in counts.totals(None if self.size == self.batch.size else self.slots):
+                self.add(name, total)
+
+    def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None:
+        value = self.batch.dice.draw(self, roll, numbers, site)
+        self.write(name, value.values.item() if self.size == 1 and type(value) is Column else value)
+
+    def branch(
+        self, test: Column, then: Branch | None, otherwise: Branch | None, live: Names, site: int
+    ) -> None:
+        taking = mask_of(test) if self.real is None else mask_of(test) & self.real
+        count = int(np.count_nonzero(taking))
+        if then and count:
+            self._play(then, taking, count, live, site)
+        if otherwise and count < self.count:
+            others = ~taking if self.real is None else self.real ^ taking
+            self._play(otherwise, others, self.count - count, live, site)
+
+    def _play(self, way: Branch, taking: Mask, count: int, live: Names, site: int) -> None:
+        if count == self.count:
+            way.play(self, site)
+        elif way.cost * (self.size - count) < way.packing(self.size, count):
+            overlay = MaskedFrame(self, taking, count)
+            way.play(overlay, site)
+            overlay.close(live, live)
+        else:
+            part = CompactedFrame(self, places_of(taking, count))
+            part.is_apart = True
+            way.play(part, site)
+            part.close(live)
+
+    def among(self, places: Index, play: Play, live: Names | None, site: int) -> None:
+        """Play for these rows alone, and keep the changes to `live`, or to everything."""
+        part = CompactedFrame(self, places)
+        play(part, site)
+        part.close(live)
+
+    def loop(self, rounds: LoopPlan, site: int) -> None:
+        rounds.before(self, within(site, round_site(0)))
+        self._go_on(rounds, rounds.test(self), 0, site)
+
+    def _go_on(self, rounds: LoopPlan, going: Value, number: int, site: int) -> None:
+        """Those who have left are carried along, until that has cost more than packing would."""
+        real, count, wasted = self.real, self.count, 0.0
+        body, longest = rounds.body, self.batch.longest
+        while True:
+            if isinstance(going, Column):
+                real = mask_of(going) if real is None else mask_of(going) & real
+                going = count = int(np.count_nonzero(real))
+            if not going:
+                return
+            rows = self
+            if count < self.count:
+                assert real is not None
+                wasted += body.cost * (self.size - count)
+                if 2 * wasted > body.packing(self.size, count) and count < 0.6 * self.size:
+                    rest = partial(_go_on_apart, rounds, number)
+                    self.among(places_of(real, count), rest, rounds.live, site)
+                    return
+                rows = MaskedFrame(self, real, count)
+            longest[rounds.at] = max(number + 1, longest.get(rounds.at, 0))
+            rows.spend(rounds.steps, rounds.at)
+            body.play(rows, within(site, round_site(number)))
+            number += 1
+            rounds.before(rows, within(site, round_site(number)))
+            going = rounds.test(rows)
+            if isinstance(rows, MaskedFrame) and rows is not self:
+                rows.close(rounds.live, rounds.live_within | rounds.live)
+
+    def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+        if routine.depth > MAX_DEPTH:
+            raise too_deep(routine.name, at)
+        self.spend(routine.steps, at)
+        if routine.depth:  # it keeps its locals at every depth
+            width = routine.depth * routine.width
+            self.in_parts(routine.play, width, live | routine.outputs, site)
+        else:
+            routine.play(self, site)
+
+    def in_parts(self, play: Play, width: int, live: Names, site: int) -> None:
+        """So few rows at a time that this many columns of them fit in memory."""
+        if width * self.size <= MOST_CELLS:
+            play(self, site)
+            return
+        rows = np.arange(self.size) if self.real is None else self.real.nonzero()[0]
+        for places in np.array_split(rows, min(len(rows), 2 * width * len(rows) // MOST_CELLS + 1)):
+            self.among(places, play, live, site)
+
+    def python(self, play: Play, inputs: Names, site: int) -> None:
+        if self.real is None:
+            play(self, site)
+        else:
+            self.among(self.real.nonzero()[0], play, None, site)
+
+    def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
+        if type(self.batch.watcher) is not Watcher:
+            self.batch.watcher.sees(self._seen(event, about, values))
+
+    def _seen(self, event: str, about: Hashable, values: Mapping[str, Value]) -> Seen:
+        real = slice(None) if self.real is None else self.real.nonzero()[0]
+        seen = {name: array_of(value, self.size)[real] for name, value in values.items()}
+        return Seen(event, about, self.slots[real], seen)
+
+    def decide(self, name: str, choice: str, usual: Value, facts: Mapping[str, Value]) -> None:
+        answers = self.batch.watcher.decides(self._seen("decision", choice, {**facts, "": usual}))
+        if answers is not None:
+            everyone = np.zeros(self.size, np.bool_)
+            everyone[slice(None) if self.real is None else self.real] = answers
+            usual = truth_of(everyone)
+        self.write(name, usual)
+
+    def spend(self, steps: int, at: Span) -> None:
+        """The batch's steps are at least any one journey's, so they are all that most need."""
+        batch = self.batch
+        batch.steps += steps
+        if batch.counts_each:
+            self.add(STEPS, steps)
+        if batch.steps <= batch.next_look:
+            return
+        if batch.steps > MAX_STEPS:
+            if not batch.counts_each:
+                raise CountEachError
+            used = self.read(STEPS)
+            if (used.high if isinstance(used, Column) else used) > MAX_STEPS and (
+                array_of(used, self.size)[slice(None) if self.real is None else self.real].max()
+                > MAX_STEPS
+            ):
+                rounds = {at: 1_000} | batch.longest
+                raise too_long(max(rounds, key=rounds.__getitem__))
+            return
+        batch.next_look = min(4 * batch.steps, MAX_STEPS)
+        slots = self.slots if self.real is None else self.slots[self.real]
+        batch.watcher.lingers(slots, max(batch.longest.values(), default=0))
+        if batch.scout:
+            batch.scout(int(slots[0]))
+
+
+def _go_on_apart(rounds: LoopPlan, number: int, part: Journeys, site: int) -> None:
+    part._go_on(rounds, 1, number, site)
+
+
+class MaskedFrame(Journeys):
+    """All the rows of another frame, of which only some count."""
+
+    def __init__(self, home: Journeys, real: Mask, count: int) -> None:
+        self.rulebook, self.size, self.batch, self._home = (
+            home.rulebook,
+            home.size,
+            home.batch,
+            home,
+        )
+        self.columns, self.added, self.written, self._own = {}, {}, set(), {}
+        self.real, self.count, self.is_apart = real, count, home.is_apart
+
+    @property
+    def keys(self) -> Luck:
+        return self._home.keys
+
+    @property
+    def slots(self) -> Index:
+        return self._home.slots
+
+    def fetch(self, name: str) -> Value:
+        return self._home.read(name)
+
+    def close(self, guarded: Names, live: Names) -> None:
+        """The rows that do not count keep their values of `guarded`. They need no others."""
+        home, test = self._home, truth_of(self.real)
+        for name in self.written & live:
+            value = self.columns[name]
+            home.write(name, select(test, value, home.read(name)) if name in guarded else value)
+        for name, amount in self.added.items():
+            if name in live:
+                home.add(name, select(test, amount, 0) if name in guarded else amount)
+
+
+class CompactedFrame(Journeys):
+    """Some rows of another frame, packed together. They go back to it when it closes."""
+
+    def __init__(self, home: Journeys, places: Index) -> None:
+        self.rulebook, self.batch, self._home = home.rulebook, home.batch, home
+        self.columns, self.added, self.written, self._own = {}, {}, set(), {}
+        self._places, self.size, self.count, self.real = places, len(places), len(places), None
+
+    @cached_property
+    def keys(self) -> Luck:
+        return self._home.keys.take(self._places, mode="wrap")
+
+    @cached_property
+    def slots(self) -> Index:
+        home = self._home
+        return self._places if home.size == self.batch.size else home.slots.take(self._places)
+
+    def fetch(self, name: str) -> Value:
+        value = self._home.read(name)
+        if self.size > 1 or not isinstance(value, Column):
+            return taken(value, self._places)
+        return value.values.item(self._places[0])
+
+    def close(self, live: Names | None) -> None:
+        home, places = self._home, self._places
+        for name in self.written if live is None else self.written & live:
+            home.write(name, placed(home.read(name), home.size, [(places, self.columns[name])]))
+        for name, amount in self.added.items():
+            if live is None or name in live:
+                home.add_at(name, places, amount)

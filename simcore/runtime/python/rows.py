@@ -1,0 +1,298 @@
+"""What a rule in Python is given: some journeys, with their dice and tables."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from simcore.arrays import LIMIT, Index
+from simcore.compiler.given import shared
+from simcore.compiler.ir import CELL, own_key
+from simcore.dice.distribution import Dice
+from simcore.errors import InputError, pick, unknown
+from simcore.model.fields import FATE, Computed, State
+from simcore.model.settings import Choice
+from simcore.model.system import PARTY
+from simcore.runtime.frame import too_big
+from simcore.runtime.python.roll import Roll, plain_roll
+from simcore.runtime.python.turn import Turn, or_all
+from simcore.runtime.python.values import Option, Truth, Values, Whole, as_test, widened
+from simcore.syntax.source import Text
+from simcore.vector.columns import Column, Value, array_of, taken, value_of
+
+
+class _Settings:
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+
+    def __getattr__(self, name: str) -> Any:
+        value = _setting(self._turn, name)
+        if isinstance(setting := self._turn.frame.rulebook.settings.get(name), Choice):
+            return Option(value).among(setting.choices) if value in setting.choices else value
+        if type(value) is tuple:
+            return tuple(Whole(own) if type(own) is int else own for own in value)
+        return {bool: Truth, int: Whole}.get(type(value), lambda same: same)(value)
+
+
+def _setting(turn: Turn, name: str) -> Any:
+    return shared(_by_cell(turn, name))
+
+
+def _by_cell(turn: Turn, name: str) -> list[Any]:
+    if name in (settings := turn.statement.cells[0]):
+        return [cell[name] for cell in turn.statement.cells]
+    if name in turn.statement.fields:
+        raise InputError(f"{name} is not state, so no rule can read it. Declare a State.")
+    raise InputError(unknown("name", str(name), [*turn.statement.fields, *settings]))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Each call acts on every journey in view, so a rule reads like the rulebook."""
+
+    _turn: Turn
+    #: The traveller in view, from 0, or None for the party.
+    who: int | None = None
+    #: The journeys' places in the turn, and in the view that this was taken from. None is all.
+    _index: Index | None = None
+    _picked: Index | None = None
+    _outer: int = 0
+    _is_quiet: bool = False
+
+    def __len__(self) -> int:
+        return self._turn.frame.size if self._index is None else len(self._index)
+
+    # Picking journeys
+
+    def where(self, test: Any) -> "Rows":
+        """The journeys for which `test` is true, or not 0."""
+        picked = self._each(as_test(test), "where()").nonzero()[0]
+        if len(picked) == len(self):
+            return replace(self, _picked=None, _outer=len(self))
+        index = picked if self._index is None else self._index.take(picked)
+        return replace(self, _index=index, _picked=picked, _outer=len(self))
+
+    def pick(self, values: Any) -> Any:
+        """Of values for the view that this one was taken from, those for this one."""
+        if not np.ndim(values):
+            return values
+        if len(values) != (self._outer or len(self)):
+            raise InputError("pick() takes values for the journeys that where() was called on.")
+        return np.asarray(values)[or_all(self._picked)].copy().view(Values)
+
+    def put(self, values: Any, new: Any) -> Values:
+        """Values for the view that this one was taken from, with this one's replaced."""
+        values, new = np.asarray(values), self._each(new, "put()")
+        merged = np.broadcast_to(values, self._outer or len(self))
+        merged = merged.astype(np.result_type(values, new))
+        merged[or_all(self._picked)] = new
+        return merged.view(Values)
+
+    def traveller(self, who: int) -> "Rows":
+        """The same journeys, as one traveller of the party sees them. The first is 0."""
+        if int(who) not in range(party := _setting(self._turn, PARTY)):
+            raise InputError(f"there is no traveller {who}. They run from 0 to {party - 1}.")
+        return replace(self, who=int(who))
+
+    def travellers(self) -> Iterator["Rows"]:
+        return map(self.traveller, range(_setting(self._turn, PARTY)))
+
+    def party(self) -> "Rows":
+        """The same journeys, with no one traveller in view."""
+        return replace(self, who=None)
+
+    # Reading
+
+    def __getitem__(self, name: str) -> Values:
+        """State, or else a numeric setting. The party reads its highest traveller's."""
+        field = self._turn.statement.fields.get(name)
+        if isinstance(field, Computed):
+            if isinstance(field.value, Text):
+                return self._play("read", name)
+            return np.asarray(field.value(self)).view(Values)
+        if not isinstance(field, State):
+            values = [
+                (max(value) if self.who is None else value[self.who])
+                if type(value) is tuple
+                else value
+                for value in _by_cell(self._turn, name)
+            ]
+            if not all(isinstance(value, int | float | np.number | np.bool_) for value in values):
+                raise InputError(f"the setting {name} is read as a number, but it has none.")
+            return widened(self._of_cell(values))
+        if field.per_traveller and self.who is None:
+            return widened(np.max([own[name] for own in self.travellers()], axis=0))
+        return self._read(own_key(name, self.who or 0) if field.per_traveller else name)
+
+    def _read(self, key: str) -> Values:
+        value = self._turn.frame.read(key)
+        return self._handed(value if self._index is None else taken(value, self._index))
+
+    def _of_cell(self, values: list[Any]) -> Values:
+        """One value if the scenarios share it, or else each journey's own."""
+        is_shared = len(set(values)) == 1
+        own = np.array(values[0]) if is_shared else np.array(values).take(self._read(CELL))
+        return np.asarray(own).view(Values)
+
+    def has(self, name: str) -> Values:
+        """Whether state or a setting is true, or not 0."""
+        return np.asarray(self[name] != 0).view(Values)
+
+    @property
+    def settings(self) -> Any:
+        """The settings as Python values: `trip.settings.pace`."""
+        return _Settings(self._turn)
+
+    def chose(self, setting: str, choice: object) -> Values:
+        values = _by_cell(self._turn, setting)
+        declared = self._turn.frame.rulebook.settings.get(setting)
+        if isinstance(declared, Choice) and choice is not None:
+            choice = pick("option", choice, declared.choices)
+        elif declared and isinstance(choice, str):
+            choice = declared.parse(choice)
+        return self._of_cell([bool(value == choice) for value in values])
+
+    def decide(self, setting: str) -> Values:
+        """Whether a `Condition` setting holds now."""
+        return self._play("decide", setting).astype(bool).view(Values)
+
+    # Changing
+
+    def add(self, name: str, amount: Any = 1) -> None:
+        """Add to a sum or to state. For the party, state per traveller changes for them all."""
+        self._play("add", name, amount)
+
+    def set(self, name: str, value: Any) -> None:
+        self._play("set", name, value)
+
+    def raise_to(self, name: str, value: Any) -> None:
+        """Raise a maximum to `value`, where it is lower."""
+        self._play("raise", name, value)
+
+    def stop(self, fate: str) -> None:
+        """These journeys never arrive. They finish this phase and play no other."""
+        fates = list(self._turn.frame.rulebook.system.fates)
+        if fate not in fates:
+            raise InputError(unknown("fate", fate, fates))
+        if len(self):
+            with self._turn.some(self._index, None, None) as part:
+                part.write(FATE, fates.index(fate) + 1)
+            self._note("stop", fate)
+
+    # Dice and tables
+
+    def roll(self, dice: str | Dice, label: str = "") -> Values:
+        """The total of some dice. Journeys get the same luck at a label in every scenario."""
+        return self.draw(plain_roll(dice), 0, label)
+
+    def draw(self, roll: Roll, level: Any = 0, label: str = "") -> Values:
+        """The outcome of a `Roll` at this level."""
+        turn, label, level = self._turn, label or roll.dice.text, self._whole(level, "a level")
+        if not len(self):
+            return self._handed(0)
+        with turn.some(self._index, label, self.who) as part:
+            part.draw(
+                own := "#rolled", plain_roll(roll.dice) if turn.tells else roll, [level], turn.site
+            )
+            outcome = part.read(own)
+        if turn.tells:
+            total, level = int(self._handed(outcome)), int(self._handed(level))
+            outcome = roll.outcomes(level)[roll.dice.totals.index(total)]
+            said = roll.says(total, level, outcome) if roll.says else total
+            self.say(f"{label.replace('_', ' ')}: {said}")
+        return self._handed(outcome)
+
+    def roll_on(self, table: str, modifier: Any = 0) -> None:
+        """Roll on a table, and carry out the row's effect."""
+        self.apply(table, self.draw_row(table, modifier))
+
+    def draw_row(self, table: str, modifier: Any = 0) -> Values:
+        """Roll on a table, to no effect yet. Rows are numbered from 0."""
+        is_modified = np.ndim(modifier) or modifier
+        return self._play("draw with" if is_modified else "draw", table, modifier)
+
+    def worth(self, table: str, landed: Any) -> Values:
+        worths = np.array(self._worths(table, landed))
+        return widened(worths.take(np.asarray(landed, np.intp)))
+
+    def apply(self, table: str, landed: Any) -> None:
+        """Carry out the effects of these rows of a table, one for each journey."""
+        self._worths(table, landed)
+        self._play("apply", table, landed)
+
+    def _worths(self, table: str, landed: Any) -> list[float]:
+        tables = self._turn.frame.rulebook.tables
+        if table not in tables:
+            raise InputError(unknown("table", table, tables))
+        rows, landed = tables[table].rows, np.asarray(landed)
+        if len(self) and (wrong := landed[(landed < 0) | (landed >= len(rows))]).size:
+            raise InputError(f"{table} has no row {wrong[0]}. They run from 0 to {len(rows) - 1}.")
+        return [row.worth for row in rows]
+
+    # Telling
+
+    def say(self, words: str, **values: Any) -> None:
+        """A line for a told journey. `{names}` in it are filled from `values`."""
+        if self._turn.tells and len(self):
+            filled = {name: np.asarray(value).item(0) for name, value in values.items()}
+            self._note("say", ((words.format(**filled) if values else words,), frozenset()))
+
+    def quietly(self) -> "Rows":
+        """The same journeys, with what is done to them left out of a told journey."""
+        return replace(self, _is_quiet=True)
+
+    def _note(self, event: str, about: Any) -> None:
+        if self._turn.tells and not self._is_quiet:
+            self._turn.frame.note(event, about, {} if self.who is None else {"who": self.who})
+
+    @contextmanager
+    def _hushed(self) -> Iterator[None]:
+        is_hushed = self._turn.tells and self._is_quiet
+        if is_hushed:
+            self._turn.frame.note("hush", 1, {})
+        yield
+        if is_hushed:
+            self._turn.frame.note("hush", -1, {})
+
+    # Between NumPy's values and the engine's
+
+    def _play(self, verb: str, name: str, values: Any = 0) -> Values:
+        with self._hushed():
+            answer = self._turn.play(verb, name, self._index, self.who, self._whole(values, name))
+        return self._handed(answer)
+
+    def _handed(self, value: Value) -> Values:
+        return widened(array_of(value, len(self)))
+
+    def _each(self, values: Any, name: str) -> Any:
+        values = np.asarray(values)
+        if values.shape not in ((), (len(self),)):
+            raise InputError(f"{name} was given values for other journeys. Use pick() on them.")
+        return np.broadcast_to(values, len(self))
+
+    def _whole(self, given: Any, name: str) -> Value:
+        self._each(given, name)
+        values = np.asarray(given)
+        if values.dtype.kind not in "biu":
+            raise InputError(f"{name} holds whole numbers, but was given something else. Use //.")
+        value = value_of(values.astype(np.int64))
+        if (max(-value.low, value.high) if isinstance(value, Column) else abs(value)) > LIMIT:
+            raise too_big(name)
+        return value
+
+
+def answer_of(turn: Turn, who: int | None) -> Value:
+    """Play the turn's function. A test or a `Computed` gives something back."""
+    rows, function = Rows(turn, who), turn.statement.function
+    try:
+        answer = function(rows)
+    except RecursionError:
+        raise InputError("rules or tables play each other without end.") from None
+    if not turn.statement.target:
+        return 0
+    name = getattr(function, "__name__", "a test")
+    if answer is None:
+        raise InputError(f"{name} gives nothing back. End it with return and a value.")
+    return rows._whole(answer, name)

@@ -1,0 +1,224 @@
+"""Playing many journeys a block at a time."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Generic, TypeVar, overload
+
+import numpy as np
+
+from simcore.arrays import Array
+from simcore.compiler.given import NotUniformError, shared
+from simcore.compiler.ir import CELL
+from simcore.compiler.measure import FATES, Measure
+from simcore.compiler.program import Asked
+from simcore.compiler.watch import Watcher
+from simcore.model.rulebook import Rulebook
+from simcore.model.system import PARTY
+from simcore.runtime.dice import DiceSource, SamplingDice
+from simcore.runtime.histogram import Spread, merged_spreads, spread
+from simcore.runtime.journeys import Batch, CountEachError, Journeys
+from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel, workers_for
+from simcore.runtime.scenario import Scenario
+from simcore.runtime.trip import trip_for
+from simcore.syntax.source import Span
+from simcore.vector.columns import Column, Value, array_of, value_of
+from simcore.vector.odds import Luck
+from simcore.vector.rng import keys_of
+
+#: The journeys in memory at once, when one or two workers share them.
+BLOCK = 2**20
+#: A block of a bigger party holds fewer journeys, so that it takes no more memory.
+_USUAL_PARTY = 4
+#: A block of a game with more columns than this is played a part at a time.
+_USUAL_WIDTH = 300
+
+T = TypeVar("T")
+W = TypeVar("W", bound=Watcher, covariant=True)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Which journeys to play. `workers` and `block` never change a result."""
+
+    n: int
+    seed: int = 0
+    workers: int | None = None
+    block: int = BLOCK
+    #: The number of the first journey.
+    first: int = 0
+
+
+@dataclass(frozen=True)
+class Played(Generic[W]):
+    answers: Mapping[Asked, Value]
+    size: int
+    watcher: W
+    #: The most rounds that each loop went on for.
+    longest: Mapping[Span, int]
+
+    def __getitem__(self, measure: Measure) -> Array:
+        """Its value for each journey."""
+        return array_of(self.answers[measure.asked], self.size)
+
+
+@overload
+def play_block(
+    scenarios: Sequence[Scenario],
+    journeys: range | Luck,
+    seed: int,
+    measures: Iterable[Measure],
+    *,
+    dice: DiceSource | None = None,
+) -> Played[Watcher]: ...
+@overload
+def play_block(
+    scenarios: Sequence[Scenario],
+    journeys: range | Luck,
+    seed: int,
+    measures: Iterable[Measure],
+    watcher: Callable[[], W],
+    dice: DiceSource | None = None,
+) -> Played[W]: ...
+def play_block(
+    scenarios: Sequence[Scenario],
+    journeys: range | Luck,
+    seed: int,
+    measures: Iterable[Measure],
+    watcher: Callable[[], Watcher] = Watcher,
+    dice: DiceSource | None = None,
+) -> Played[Watcher]:
+    """These journeys of each scenario in turn. A long block starts again, with a new watcher."""
+    _ready_memory()
+    asked = list(dict.fromkeys(measure.asked for measure in [*measures, FATES]))
+    each, size = len(journeys), len(journeys) * len(scenarios)
+    keys = keys_of(seed, journeys)
+    keys = np.tile(keys, len(scenarios)) if len(scenarios) > 1 else keys
+    cells, book = value_of(np.arange(len(scenarios))), _with_versions(scenarios)
+
+    def play(keys: Luck, cell: Value, batch: Batch) -> list[Value]:
+        trip = trip_for(scenarios, asked, batch.watcher.watch)
+        whole = Journeys(batch, book, len(keys), {CELL: cell}, keys)
+        if trip.width <= _USUAL_WIDTH:
+            return trip.play(whole)
+        names = [f"_answer {place}" for place in range(len(asked))]
+
+        def answer(rows: Journeys, _site: int) -> None:
+            for name, value in zip(names, trip.play(rows), strict=True):
+                rows.write(name, value)
+
+        whole.in_parts(answer, trip.width, frozenset(names), 0)
+        return list(map(whole.read, names))
+
+    def scout(slot: int) -> None:
+        play(keys[slot : slot + 1], slot // each, Batch(SamplingDice(), counts_each=True))
+
+    if isinstance(cells, Column):
+        cells.values = cells.values.repeat(each)
+    batch = Batch(dice or SamplingDice(), watcher(), scout if size > 1 else None, size == 1)
+    try:
+        answers = play(keys, cells, batch)
+    except CountEachError:
+        batch = Batch(batch.dice, watcher(), counts_each=True)
+        answers = play(keys, cells, batch)
+    return Played(dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest)
+
+
+def _with_versions(scenarios: Sequence[Scenario]) -> Rulebook:
+    book, books = scenarios[0].rulebook, [scenario.rulebook for scenario in scenarios]
+    if all(other is book for other in books):
+        return book
+    versions = {name: tuple(other.tables[name] for other in books) for name in book.tables}
+    return replace(book, versions={n: own for n, own in versions.items() if len(set(own)) > 1})
+
+
+def play_together(
+    scenarios: Sequence[Scenario],
+    cells: Sequence[int],
+    journeys: range,
+    seed: int,
+    measures: Sequence[Measure],
+) -> Iterator[tuple[Sequence[int], Played[Watcher]]]:
+    """The scenarios at these places, in as few batches as they can share."""
+    try:
+        books = [scenarios[cell].rulebook for cell in cells]
+        if len(set(books)) > 1:
+            shapes = [book if book.system.procedure else book.shape for book in books]
+            numbers: dict[Hashable, int] = {}
+            shared([numbers.setdefault(shape, len(numbers)) for shape in shapes])
+        played = play_block([scenarios[cell] for cell in cells], journeys, seed, measures)
+    except NotUniformError as differing:
+        groups = differing.groups(cells)
+    else:
+        yield cells, played
+        return
+    for group in groups:
+        yield from play_together(scenarios, group, journeys, seed, measures)
+
+
+def each_block(
+    scenario: Scenario, sampling: Sampling, work: Callable[[range], T], what: str = "Playing"
+) -> Iterator[T]:
+    """`work` done for each block of journey numbers, in order."""
+    return in_parallel(work, blocks_of([scenario], sampling), sampling.n, sampling.workers, what)
+
+
+def blocks_of(scenarios: Sequence[Scenario], sampling: Sampling) -> list[range]:
+    """Blocks of journey numbers, of near equal size, that any one of the scenarios can play."""
+    blocks = -(-sampling.n // _block_size(scenarios, sampling))
+    edges = [sampling.first + sampling.n * block // blocks for block in range(blocks + 1)]
+    return list(map(range, edges, edges[1:]))
+
+
+def sample(
+    scenarios: Sequence[Scenario], sampling: Sampling, measures: Sequence[Measure]
+) -> dict[str, Spread]:
+    """The spread of each measure, and of the fates. Small scenarios are played together."""
+    measures = [*measures, FATES]
+    blocks = blocks_of(scenarios, sampling)
+    together = max(1, _block_size(scenarios, sampling) // sampling.n)
+    together = -(-len(scenarios) // -(-len(scenarios) // together))  # evenly shared
+    jobs = [
+        (range(first, min(first + together, len(scenarios))), journeys)
+        for first in range(0, len(scenarios), together)
+        for journeys in blocks
+    ]
+
+    def fold(cells: Sequence[int], journeys: range) -> list[list[Spread]]:
+        return [
+            [spread(played[measure], never, np.array(group)) for measure in measures]
+            for group, played in play_together(scenarios, cells, journeys, sampling.seed, measures)
+            for never in [(played[FATES] != 0).nonzero()[0]]
+        ]
+
+    parts: list[list[Spread]] = []
+    entries = settled = 0
+    total = sampling.n * len(scenarios)
+    for folded in in_parallel(lambda job: fold(*job), jobs, total, sampling.workers, "Playing"):
+        parts += folded
+        entries += sum(len(s.every.value) for part in folded for s in part)
+        # Merging only on doubling keeps the time linear.
+        if len(parts) > 1 and entries > 2 * settled:
+            parts = [[merged_spreads(column) for column in zip(*parts, strict=True)]]
+            entries = settled = sum(len(s.every.value) for s in parts[0])
+    whole = parts[0] if len(parts) == 1 else map(merged_spreads, zip(*parts, strict=True))
+    return {measure.name: part for measure, part in zip(measures, whole, strict=True)}
+
+
+def most_at_once(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
+    """How many journeys of these a block has memory for."""
+    party: int = max(s.values.get(PARTY, 1) for s in scenarios)
+    return sampling.block * _USUAL_PARTY // max(party, _USUAL_PARTY)
+
+
+def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
+    workers = workers_for(sampling.workers)
+    size = most_at_once(scenarios, sampling) // min(workers, 2)
+    share = -(-sampling.n * len(scenarios) // workers)
+    return max(1, int(min(size, max(share, WORTH_A_WORKER))))
+
+
+@cache
+def _ready_memory() -> None:
+    """Freeing one big array teaches glibc to reuse smaller ones, not fetch each from the kernel."""
+    np.empty(31 * 2**20, np.uint8)

@@ -1,0 +1,205 @@
+"""A scenario is a rulebook with one value for each setting. A sweep is a grid of them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+from math import prod
+from typing import Any
+
+from simcore.compiler.checking import check_policy
+from simcore.compiler.compiler import Compiler
+from simcore.compiler.program import passes
+from simcore.compiler.things import Mode, Scope
+from simcore.compiler.watch import Watch
+from simcore.errors import InputError, located, pick, quoted
+from simcore.model.rulebook import Rulebook
+from simcore.model.settings import Setting, is_per_traveller, written
+from simcore.model.system import PARTY, Remark
+from simcore.model.values import MUTED, Values, stages_of, values_of
+from simcore.runtime.evaluator import evaluator
+from simcore.runtime.frame import Numbers
+from simcore.syntax.ast import Formula
+from simcore.syntax.parser import parse_formula
+
+MAX_SCENARIOS = 20_000
+
+_RANGE = re.compile(r"([+-]?\d{1,18})\s*\.\.\s*([+-]?\d{1,18})")
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    rulebook: Rulebook
+    #: The settings that the user named.
+    given: Mapping[str, Any]
+    #: Every setting, and whatever the system's `prepare` adds.
+    values: Mapping[str, Any]
+    #: The same, with one value for each stage of the trip.
+    stages: Sequence[Values]
+    muted: tuple[str, int] | None = None
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """Every setting as it would be typed: before stand-ins, travellers and routes."""
+        return self.rulebook.usual | dict(self.given)
+
+    def remarks(self, remarks: Iterable[Remark]) -> list[str]:
+        """The words of those that hold, in any stage."""
+        book = self.rulebook
+        said = (
+            _said(book, remark, tuple((name, stage[name]) for name in _settings_in(book, remark)))
+            for remark in remarks
+            for stage in self.stages
+        )
+        return list(dict.fromkeys(filter(None, said)))
+
+    @property
+    def assumptions(self) -> Sequence[str]:
+        assumed = self.rulebook.system.assumptions
+        return assumed(self.values) if callable(assumed) else self.remarks(assumed)
+
+    def changed(self, **settings: object) -> "Scenario":
+        return scenario_of(self.rulebook, {**self.given, **self.rulebook.parsed(settings)})
+
+    def without(self, table: str, row: int) -> "Scenario":
+        """With one row's effect left out. It can share a batch with this one."""
+        stages = [{**values, MUTED: (table, row)} for values in self.stages]
+        return Scenario(self.rulebook, self.given, self.values, stages, (table, row))
+
+    def under(self, rulebook: Rulebook) -> "Scenario":
+        return scenario_of(rulebook, self.given)
+
+    def __str__(self) -> str:
+        return spelled(self.given)
+
+
+def spelled(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={written(value)}" for name, value in settings.items())
+
+
+def scenario_of(rulebook: Rulebook, given: Values) -> Scenario:
+    """`given` holds parsed values."""
+    for name, value in given.items():
+        if isinstance(value, Formula):
+            _check_policy(rulebook, name, value)
+    values = values_of(rulebook, given)
+    scenario = Scenario(rulebook, given, values, stages_of(rulebook, values))
+    for words in scenario.remarks(rulebook.system.refusals):
+        raise InputError(words)
+    return scenario
+
+
+_check_policy = lru_cache(maxsize=1_024)(check_policy)
+
+
+@lru_cache(maxsize=256)
+def _settings_in(rulebook: Rulebook, remark: Remark) -> list[str]:
+    names = [PARTY, *parse_formula(remark.when, rulebook.names).names]
+    names += re.findall(r"\{(\w+)\}", remark.say)
+    return [name for name in names if name in rulebook.settings]
+
+
+@lru_cache(maxsize=4_096)
+def _said(rulebook: Rulebook, remark: Remark, settings: tuple[tuple[str, Any], ...]) -> str:
+    values = dict(settings)
+
+    def holds(compiler: Compiler) -> object:
+        scope = Scope(compiler.main, [], Mode.SETTINGS)
+        term = compiler.number(compiler.formula(remark.when), scope)
+        return evaluator(term)(Numbers(rulebook, 1, {}))
+
+    if not passes(rulebook, [values], Watch(), holds):
+        return ""
+    return re.sub(r"\{(\w+)\}", lambda name: written(values.get(name[1], name[0])), remark.say)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    rulebook: Rulebook
+    #: The settings with one value, and the values of those that are swept.
+    fixed: Mapping[str, Any]
+    swept: Mapping[str, list[Any]]
+    #: In order, with the last swept setting changing fastest.
+    scenarios: list[Scenario]
+
+    def only(self, command: str) -> Scenario:
+        """The one scenario of a command that does not sweep."""
+        for name, values in self.swept.items():
+            if len(values) > 1:
+                each = is_per_traveller(self.rulebook.settings[name])
+                raise InputError(
+                    f"{name}: {command} takes one value, not {len(values)}. To try several, use "
+                    "sweep."
+                    + (" For one per traveller, put / between them." if each else "")
+                    + " For a trip in stages, put / between them." * (name in self.rulebook.staged)
+                )
+        return self.scenarios[0]
+
+
+def sweep_of(
+    rulebook: Rulebook, settings: Mapping[str, object], under: Mapping[str, Any] | None = None
+) -> Sweep:
+    """`under` holds parsed settings that stand wherever `settings` is silent."""
+    axes: dict[str, list[Any]] = {}
+    swept = {}
+    for spelling, value in settings.items():
+        name = pick("setting", spelling, rulebook.settings)
+        if name in axes:
+            raise InputError(f"{name} is given twice. For several values, write {name}=a,b.")
+        with located(name):
+            axes[name], sweeps = _values(rulebook.settings[name], value)
+        if sweeps:
+            swept[name] = axes[name]
+    if (cells := prod(map(len, axes.values()))) > MAX_SCENARIOS:
+        raise _too_many(cells)
+    scenarios = [
+        scenario_of(rulebook, {**(under or {}), **dict(zip(axes, cell, strict=True))})
+        for cell in product(*axes.values())
+    ]
+    fixed = {name: values[0] for name, values in axes.items() if name not in swept}
+    return Sweep(rulebook, fixed, swept, scenarios)
+
+
+def _too_many(cells: int) -> InputError:
+    return InputError(
+        f"that makes a grid of {cells:,} cells, and the limit is {MAX_SCENARIOS:,}. "
+        "Sweep fewer values."
+    )
+
+
+def _values(setting: Setting, value: object) -> tuple[list[Any], bool]:
+    """The values given, and whether they were given as a list or a range."""
+    items: Iterable[object]
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        items, listed = value, True
+    else:
+        items, listed = _split(str(value)), False
+    values: list[Any] = []
+    for item in items:
+        if found := _RANGE.fullmatch(str(item).strip()):
+            low, high, listed = int(found[1]), int(found[2]), True
+            if low > high:
+                raise InputError(f"{quoted(item)} runs backwards. Write {high}..{low}.")
+            if high - low >= MAX_SCENARIOS:
+                raise _too_many(high - low + 1)
+            values += map(setting.parse, range(low, high + 1))
+        else:
+            values.append(setting.parse(item))
+        if len(values) > MAX_SCENARIOS:
+            raise InputError(f"too many values. The limit is {MAX_SCENARIOS:,} cells in a grid.")
+    if not values:
+        raise InputError(f"the list is empty. Use {setting.allowed}.")
+    return list(dict.fromkeys(values)), listed or len(values) > 1
+
+
+def _split(text: str) -> list[str]:
+    """Split at the commas that are outside brackets."""
+    parts, depth = [""], 0
+    for piece in re.split(r"([(),])", text):
+        depth += {"(": 1, ")": -1}.get(piece, 0)
+        if piece == "," and depth <= 0:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return parts

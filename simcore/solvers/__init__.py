@@ -1,0 +1,1 @@
+"""Exact answers: distributions in `exact`, and the best play in `mdp`."""

@@ -1,0 +1,132 @@
+"""The chance of each state jointly with each value of an axis, and how it moves along paths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from simcore.arrays import LIMIT, Array, Floats, Index, Mask, ends, reach
+from simcore.runtime.frame import too_big
+from simcore.solvers.exact.axes import Axis
+from simcore.solvers.exact.budget import Budget
+from simcore.solvers.exact.distinct import distinct_rows, summed
+
+_FEW_STEPS = 40
+
+
+@dataclass(frozen=True)
+class Joint:
+    """`chance[state, i]` is that of the state with the axis at `values[i]`, which are in order."""
+
+    values: Array
+    chance: Floats
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Paths in order of the state that each starts from, with the state that it comes to."""
+
+    firsts: Index
+    targets: Index
+    chance: Floats
+    states: int
+
+
+def pushed(axis: Axis, joint: Joint, moves: Moves, adds: Array | None, budget: Budget) -> Joint:
+    """`adds` has a row for each path, of what it adds to the axis or raises it to."""
+    from scipy.sparse import csc_array  # the page finds the best play without SciPy
+
+    width, states = len(joint.values), moves.states
+    budget.spend(60_000 + len(moves.targets) * (8 + width / 3))
+
+    def spread(rows: Index, height: int) -> Floats:
+        budget.hold(height * width)
+        shape = (height, len(moves.firsts) - 1)
+        return np.asarray(csc_array((moves.chance, rows, moves.firsts), shape=shape) @ joint.chance)
+
+    if adds is None:
+        return Joint(joint.values, spread(moves.targets, states))
+    # Add up the paths that share a step and a target, then move each total along the axis.
+    steps, step = _ranked(adds)
+    pair = step * states + moves.targets
+    if len(steps) * states <= 16 * len(pair):
+        used = np.zeros(len(steps) * states, bool)
+        used[pair] = True
+        pairs = used.nonzero()[0]
+        row = np.empty(len(used), np.intp)
+        row[pairs] = np.arange(len(pairs))
+        row = row.take(pair)
+    else:
+        pairs, row = np.unique(pair, return_inverse=True)
+    totals = spread(row, len(pairs))
+    edges = pairs.searchsorted(np.arange(len(steps) + 1) * states)
+    present = np.diff(edges).nonzero()[0]
+    budget.hold(len(present) * width * len(axis))
+    old, by = joint.values[None], steps[present, None].astype(np.int64)
+    moved = np.where([count.is_max for count in axis], np.maximum(old, by), old + by)
+    if reach(moved) > LIMIT:
+        raise too_big(axis[0].terms[0][0])
+    values, column = _ranked(moved.reshape(-1, len(axis)), tightly=True)
+    column = column.reshape(len(present), width)
+    budget.hold(states * len(values))
+    budget.spend(totals.size + states * len(values) + 20 * column.size)
+    if len(present) > _FEW_STEPS or not (np.diff(column) == 1).all():
+        cells = column.repeat(np.diff(edges)[present], axis=0)
+        cells += (pairs % states * len(values))[:, None]
+        budget.spend(3 * cells.size)
+        flat = summed(cells.ravel(), totals.ravel(), states * len(values))
+        return Joint(values, flat.reshape(states, len(values)))
+    chance = np.zeros((states, len(values)))
+    for place, first in zip(present.tolist(), column[:, 0].tolist(), strict=True):
+        own = slice(edges[place], edges[place + 1])
+        if own.stop - own.start == states:
+            chance[:, first : first + width] += totals[own]
+        else:
+            chance[pairs[own] - place * states, first : first + width] += totals[own]
+    return Joint(values, chance)
+
+
+def _ranked(rows: Array, tightly: bool = False) -> tuple[Array, Index]:
+    """A short list in order that holds all the rows, and each one's place in it."""
+    if rows.shape[1] == 1:
+        low, high = ends(rows)
+        if high - low < (min(len(rows), 256) if tightly else 64):
+            return np.arange(low, high + 1)[:, None], np.subtract(rows[:, 0], low, dtype=np.intp)
+    examples, rank = distinct_rows(rows)
+    order = np.lexsort(rows[examples].T[::-1])
+    return rows[examples[order]].astype(np.int64), order.argsort().take(rank)
+
+
+def trimmed(joint: Joint, most: float) -> Joint:
+    """Without its least likely values, of which no more than `most` is lost."""
+    chances = np.einsum("ij->j", joint.chance)
+    kept = likely(chances, most).nonzero()[0]
+    if not len(kept):
+        return joint
+    span = slice(kept[0], kept[-1] + 1)
+    if joint.values.shape[1] == 1 and span.stop - span.start < 2 * len(kept):  # keep it unbroken
+        is_worth_it = span.stop - span.start < len(chances) * 0.85
+        return Joint(joint.values[span], joint.chance[:, span].copy()) if is_worth_it else joint
+    return Joint(joint.values[kept], joint.chance.take(kept, axis=1))
+
+
+def likely(chances: Floats, most: float) -> Mask:
+    small = np.sort(chances[chances < most])
+    dropped = small.cumsum().searchsorted(most)
+    return np.asarray(chances >= (small[dropped] if dropped < len(small) else most))
+
+
+def stacked(parts: Sequence[tuple[Joint, Index]], budget: Budget) -> Joint:
+    """These states of each, one after another."""
+    values, column = _ranked(np.concatenate([joint.values for joint, _ in parts]), tightly=True)
+    height = sum(len(states) for _, states in parts)
+    budget.hold(height * len(values))
+    budget.spend(2 * height * len(values))
+    chance, top, left = np.zeros((height, len(values))), 0, 0
+    for joint, states in parts:
+        own = column[left : left + len(joint.values)]
+        columns = slice(own[0], own[-1] + 1) if own[-1] - own[0] < len(own) else own
+        is_all = len(states) == len(joint.chance)
+        chance[top : top + len(states), columns] = joint.chance if is_all else joint.chance[states]
+        top, left = top + len(states), left + len(own)
+    return Joint(values, chance)

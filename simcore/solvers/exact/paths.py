@@ -1,0 +1,321 @@
+"""Frames whose rows are paths: each a way from some state to another, with its chance."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from simcore.arrays import Floats, Index
+from simcore.compiler.ir import Names
+from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
+from simcore.runtime.frame import (
+    MAX_DEPTH,
+    MAX_STEPS,
+    LoopPlan,
+    Play,
+    Roll,
+    Routine,
+    too_deep,
+    too_long,
+)
+from simcore.solvers.exact.axes import Axes
+from simcore.solvers.exact.budget import MOST_STATES, Budget, TooBigError
+from simcore.solvers.exact.distinct import distinct, hashed, summed
+from simcore.solvers.exact.joints import Joint, Moves, likely, pushed, stacked, trimmed
+from simcore.solvers.exact.outcomes import Outcomes, order_of
+from simcore.solvers.exact.weighted import Weighted
+from simcore.syntax.source import Span
+from simcore.vector.columns import Column, Value, array_of, mask_of, taken
+from simcore.vector.operations import OPERATIONS, multiply
+
+#: A path that is less likely than this is left out.
+_LEAST_PATH = 4e-16
+#: At each merging the least likely states are, up to this much for each state, and in all.
+_LOST_FOR_EACH, _MOST_LOST = 2e-14, 6e-11
+_MANY_STEPS, _MANY_PARTS = 10_000, 32
+#: After a round of so much work, it is worth seeing how many more there will be.
+_HEAVY_ROUND = 1e8
+
+
+@dataclass
+class Solving:
+    """What all the frames of one solve share."""
+
+    axes: Axes
+    budget: Budget
+    #: Plays a few journeys, which names an endless loop, and gives each loop's most rounds.
+    scout: Callable[[], Mapping[Span, int]]
+    #: Tells how far the work has come.
+    report: Callable[[], object]
+    #: Plays a rule in Python down every path.
+    replay: Callable[["Paths", Play, Names, int], None]
+    #: How many scenarios are solved together.
+    cells: int = 1
+    #: Below 1, a rule that plays itself is followed deeper than any one path deserves.
+    depth_power: float = 1
+    known: dict[object, Outcomes] = field(default_factory=dict)
+    cut_short: InputError | None = None
+    steps: int = 0
+
+    def count_steps(self, steps: int) -> None:
+        """Sampling names a journey without end much sooner than solving would."""
+        self.steps += steps
+        if self.steps > _MANY_STEPS:
+            self.scout()
+
+
+class Paths(Weighted):
+    """At the top, a path starts from a state of `joints`. Within a rule, from one of its cases."""
+
+    def __init__(
+        self, rulebook: Rulebook, solving: Solving, columns: dict[str, Value], weights: Floats
+    ) -> None:
+        super().__init__(rulebook, solving.budget, columns, len(weights))
+        self.solving, self.held = solving, solving.axes.names
+        #: Where each path starts, and how likely each such start is.
+        self.origin, self.weights = np.arange(self.size), weights
+        self.joints: list[Joint] | None = None
+
+    # Tallies that no rule reads
+
+    def write(self, name: str, value: Value) -> None:
+        if name in self.solving.axes.into:  # only ever on setting out
+            self.add(name, value)
+        else:
+            super().write(name, value)
+
+    def add(self, name: str, amount: Value) -> None:
+        axes = self.solving.axes
+        if name in axes.into:
+            for count, times in axes.into[name]:
+                self.add(count, multiply(amount, times))
+        elif name in axes.maxima:
+            self.added[name] = OPERATIONS["max"](self.added.get(name, 0), amount)
+        else:
+            super().add(name, amount)
+
+    def raise_to(self, name: str, value: Value) -> None:
+        (self.add if name in self.solving.axes.into else super().raise_to)(name, value)
+
+    # Splitting and merging
+
+    def rows(self, index: Index) -> Self:
+        twin = super().rows(index)
+        twin.origin = self.origin.take(index, mode="wrap")
+        return twin
+
+    def mass(self) -> Floats:
+        return self.chance * self.weights.take(self.origin)
+
+    def unite(self, parts: Sequence[Self]) -> None:
+        parts = [part for part in parts if part.size] or parts[:1]
+        origins, weights, joints = [p.origin for p in parts], parts[0].weights, parts[0].joints
+        if any(part.joints is not joints for part in parts):
+            used = [np.bincount(part.origin).nonzero()[0] for part in parts]
+            tops = np.cumsum([0, *map(len, used)])
+            origins = [
+                own.searchsorted(o) + top for own, o, top in zip(used, origins, tops, strict=False)
+            ]
+            weights = np.concatenate(
+                [p.weights.take(own) for p, own in zip(parts, used, strict=True)]
+            )
+            joints = [
+                stacked(list(zip(alike, used, strict=True)), self.budget)
+                for alike in zip(*(part.joints or () for part in parts), strict=True)
+            ]
+        super().unite(parts)
+        self.origin, self.weights, self.joints = np.concatenate(origins), weights, joints
+
+    def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None:
+        if self.size:
+            rows, outcomes, chances = self.outcomes(roll, numbers)
+            kept = (self.mass().take(rows) * chances >= _LEAST_PATH).nonzero()[0]
+            self.become(self.rows(rows.take(kept)))
+            self.chance *= chances.take(kept)
+            self.is_split = True
+            self.write(name, taken(outcomes, kept))
+
+    def gather(self, live: Names) -> None:
+        self.forget(live)
+        if self.is_split and self.size:
+            (self.merge if self.joints is None else self.settle)()
+
+    def merge(self) -> None:
+        """Paths from the same start that agree in everything become one."""
+        keys = [*self.columns.items(), *((f"+{name}", v) for name, v in self.added.items())]
+        self.budget.spend(60_000 + self.size * (30 + 2 * len(keys)))
+        examples, rank = distinct(hashed([("", self.origin), *keys], self.size))
+        if len(examples) < self.size:
+            chance = summed(rank, self.chance)
+            self.become(self.rows(examples))
+            self.chance = chance
+        self.is_split = False
+
+    def settle(self) -> None:
+        """The states that the paths come to become the starts of new ones."""
+        assert self.joints is not None
+        axes, budget = self.solving.axes, self.budget
+        for name in self.added.keys() - axes.names:
+            self.read(name)
+        budget.spend(150_000 + self.size * (50 + 2 * len(self.columns)))
+        examples, target = distinct(hashed(self.columns.items(), self.size))
+        weights = summed(target, self.mass())
+        most_lost = min(_LOST_FOR_EACH * (len(weights) + 20), _MOST_LOST * self.solving.cells)
+        is_kept = likely(weights, most_lost)
+        states = is_kept.nonzero()[0]
+        if len(states) > MOST_STATES:
+            raise TooBigError
+        paths = is_kept.take(target).nonzero()[0]
+        origin = self.origin.take(paths)
+        if (origin[1:] < origin[:-1]).any():
+            paths = paths.take(origin.argsort(kind="stable"))
+        firsts = np.append(0, np.bincount(origin, minlength=len(self.weights)).cumsum())
+        targets = (is_kept.cumsum() - 1).take(target.take(paths))
+        moves = Moves(firsts, targets, self.chance.take(paths), len(states))
+        joints = []
+        for axis, joint in zip(axes.axes, self.joints, strict=True):
+            amounts = [taken(self.added.get(count.name, 0), paths) for count in axis]
+            adds = np.stack([array_of(a, len(paths)) for a in amounts], 1) if any(amounts) else None
+            after = pushed(axis, joint, moves, adds if len(paths) else None, budget)
+            joints.append(trimmed(after, most_lost) if adds is not None else after)
+            budget.hold(sum(joint.chance.size for joint in joints) // 2)
+        self.added = {}
+        self.become(self.rows(examples.take(states)))
+        self.origin, self.chance = np.arange(self.size), np.ones(self.size)
+        self.weights, self.joints, self.is_split = weights.take(states), joints, False
+        self.solving.report()
+
+    # Loops
+
+    def loop(self, rounds: LoopPlan, site: int) -> None:
+        waiting, left = self._by_rounds_left(rounds), []
+        rows, number = self, 0
+        while True:
+            rounds.before(rows, site)
+            going = rounds.test(rows)
+            staying = (
+                mask_of(going) if isinstance(going, Column) else np.full(rows.size, bool(going))
+            )
+            if not staying.all() or not rows.size:
+                left.append(rows.rows((~staying).nonzero()[0]))
+                left[-1].is_split = True
+                left[-1].gather(rounds.live)
+                rows = rows.rows(staying.nonzero()[0])
+            if len(left) > _MANY_PARTS:
+                left[0].unite(left[:])
+                left[0].gather(rounds.live)
+                del left[1:]
+            if not (rows.size or waiting):
+                break
+            if waiting and (not rows.size or rows.read(rounds.countdown) == waiting[-1][0]):
+                count, joining = waiting.pop()
+                rows.unite([rows.rows(np.arange(rows.size)), joining])
+                rows.write(rounds.countdown, count)
+            number += 1
+            self.solving.count_steps(rounds.steps)
+            if number * rounds.steps > MAX_STEPS:
+                raise too_long(rounds.at)
+            self.budget.spend(2_000 * rounds.steps)
+            rows.forget(rounds.live_within)
+            before = self.budget.spent
+            rounds.body.play(rows, site)
+            work = self.budget.spent - before
+            if self.joints is not None and work > _HEAVY_ROUND:
+                is_counted = rounds.countdown and not isinstance(
+                    rows.read(rounds.countdown), Column
+                )
+                left_to_play = (
+                    rows.read(rounds.countdown)
+                    if is_counted
+                    else self.solving.scout().get(rounds.at, 0) - number
+                )
+                assert not isinstance(left_to_play, Column)
+                self.budget.expect(work * left_to_play)
+        self.unite(left)
+
+    def _by_rounds_left(self, rounds: LoopPlan) -> list[tuple[int, Self]]:
+        """Those with fewer rounds to play wait for the rest, so that all end together and merge."""
+        times = self.read(rounds.countdown) if rounds.countdown else 0
+        if not isinstance(times, Column) or len(counts := np.unique(times.values.clip(0))) > 200:
+            return []
+        self.gather(rounds.live_within | rounds.live)
+        left = array_of(self.read(rounds.countdown), self.size)
+        waiting = [(int(n), self.rows((left == n).nonzero()[0])) for n in counts if n]
+        self.become(self.rows((left <= 0).nonzero()[0]))
+        return waiting
+
+    # Rules
+
+    def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+        if routine.depth > MAX_DEPTH:
+            if not routine.rolls and self.size:
+                raise too_deep(routine.name, at)
+            self.solving.cut_short = too_deep(routine.name, at)
+            self.become(self.rows(np.empty(0, np.intp)))
+        elif not routine.rolls or (
+            routine.is_long and self.joints is not None and not routine.depth
+        ):
+            self.budget.spend(2_000 * routine.steps)
+            self.solving.count_steps(routine.steps)
+            self.play_holding(routine.play, live, site)
+        else:
+            inputs = routine.inputs.difference(self.solving.axes.into)
+            self.gather(live | inputs)
+            power = self.solving.depth_power if routine.depth else 1
+            self.through(
+                routine, lambda cases: routine.play(cases, site), inputs, routine.outputs, power
+            )
+
+    def python(self, play: Play, inputs: Names, site: int) -> None:
+        self.solving.replay(self, play, inputs, site)
+
+    def through(
+        self,
+        key: object,
+        play: Callable[["Paths"], None],
+        inputs: Names,
+        outputs: Names,
+        power: float,
+    ) -> None:
+        """Each path goes on along each of the rule's own, which are found once for each case."""
+        if not self.size:
+            return
+        known = self.solving.known.setdefault(key, Outcomes())
+        given = {name: self.read(name) for name in inputs}
+        codes = hashed(given.items(), self.size)
+        examples, rank = distinct(codes)
+        mass = self.mass()
+        weights = summed(rank, mass if power == 1 else mass * self.chance ** (power - 1))
+        weights = weights if power == 1 else np.minimum(weights, self.weights.max())
+        codes = codes.take(examples)
+        cases = known.find(codes, weights)
+        if len(new := (cases < 0).nonzero()[0]):
+            columns = {name: taken(value, examples.take(new)) for name, value in given.items()}
+            found = Paths(self.rulebook, self.solving, columns, weights.take(new))
+            play(found)
+            found.is_split = True
+            found.gather(outputs)
+            found = found.rows(order_of(found.origin, found.chance))
+            cases[new] = known.learn(
+                codes.take(new),
+                found.weights,
+                found.origin,
+                found.chance,
+                found.columns,
+                found.added,
+            )
+            self.budget.spend(200_000 + 60 * found.size + len(known.chance) * (4 + len(outputs)))
+            self.budget.hold(len(known.chance) * 4)
+        self.budget.spend(150_000 + self.size * (120 + 2 * len(inputs)))
+        rows, paths = known.paths(cases.take(rank), _LEAST_PATH / mass, self.budget)
+        for name in known.columns:
+            self.columns.pop(name, None)
+        self.become(self.rows(rows))
+        self.chance *= known.chance.take(paths)
+        self.is_split = True
+        for name, value in known.columns.items():
+            self.write(name, taken(value, paths))
+        for name, value in known.added.items():
+            self.add(name, taken(value, paths))

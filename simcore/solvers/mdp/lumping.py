@@ -1,0 +1,144 @@
+"""Results that no rule can tell apart, which are drawn as one to keep the states few."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+
+import numpy as np
+
+from simcore.arrays import Index
+from simcore.compiler import ir
+from simcore.compiler.ir import Expr, Statement, Term, Var
+from simcore.compiler.program import Stage
+from simcore.compiler.watch import ROW
+from simcore.model.rulebook import Rulebook
+from simcore.runtime.evaluator import evaluator
+from simcore.runtime.frame import Numbers, Roll
+from simcore.solvers.exact.distinct import summed
+from simcore.syntax.ast import COMPARISONS
+from simcore.vector.columns import Value, array_of, value_of
+from simcore.vector.lookups import Listed
+from simcore.vector.odds import Odds, dice_odds
+
+#: The weight of a row that only a modifier can reach.
+_BARELY = 1e-3
+
+
+@dataclass(frozen=True)
+class _Folded:
+    roll: Roll
+    fold: Callable[[Odds], Odds]
+    is_one_die = False
+
+    def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Odds:
+        return self.fold(self.roll.odds(rulebook, numbers))
+
+
+class Alike:
+    """Rows are numbered on from one table to the next, as in compiled rules."""
+
+    def __init__(self, rulebook: Rulebook, stages: Sequence[Stage]) -> None:
+        #: The table that each name is drawn from; the names that each is copied to; and the terms
+        #: that read each, of which None tells every row apart.
+        self._drawn: list[tuple[str, str]] = []
+        self._copies: dict[str, set[str]] = {}
+        self._uses: dict[str, list[Expr | None]] = {}
+        #: The names that are set in some other way than by drawing a result.
+        self._others: set[str] = set()
+        for stage in stages:
+            for statement in stage.statements(with_start=True):
+                self._statement(statement)
+            for term in stage.terms.values():
+                self._read(term)
+        counts = [len(table.rows) for table in rulebook.tables.values()]
+        #: For each row, the first that is like it.
+        self.first: Index = np.arange(sum(counts))
+        ways = np.ones(sum(counts))
+        for table, end in zip(rulebook.tables.values(), accumulate(counts), strict=True):
+            rows = np.arange(end - len(table.rows), end)
+            self.first[rows] = rows[self._likeness(rulebook, table.name, rows)]
+            if table.dice:
+                odds = dice_odds(table.dice, table.cuts)
+                ways[rows] = _BARELY
+                ways[rows.take(odds.outcomes)] = odds.chances
+        #: Each row's share of the rolls, with no modifier, that land on one like it.
+        self.share = ways / summed(self.first, ways).take(self.first)
+        self._listed, self._folded = Listed(self.first.tolist(), 0), cache(self._fold)
+        self._results = {name for name, _ in self._drawn} - self._others
+
+    def as_first(self, name: str, value: Value) -> Value:
+        """If the name only ever holds a result just drawn, the first that is like it."""
+        return self._listed.at(value) if name.partition("/")[0] in self._results else value
+
+    def folded(self, name: str, roll: Roll) -> Roll:
+        return _Folded(roll, self._folded) if name.partition("/")[0] in self._results else roll
+
+    def _fold(self, odds: Odds) -> Odds:
+        pairs = sorted(zip(self.first.take(odds.outcomes).tolist(), odds.ways, strict=True))
+        return Odds([row for row, _ in pairs], [ways for _, ways in pairs])
+
+    def _likeness(self, rulebook: Rulebook, table: str, rows: Index) -> Index:
+        waiting = [name for name, own in self._drawn if own == table]
+        holders = set(waiting)
+        while waiting:
+            waiting += (more := self._copies.get(waiting.pop(), set()) - holders)
+            holders |= more
+        uses = [use for name in holders for use in self._uses.get(name, ())]
+        if not holders or None in uses:
+            return np.arange(len(rows))
+        numbers = Numbers(rulebook, len(rows), dict.fromkeys(holders, value_of(rows)))
+        seen = [array_of(evaluator(use or 0)(numbers), len(rows)) for use in (0, *uses)]
+        _, first, kind = np.unique(np.stack(seen, 1), True, True, axis=0)
+        return first.take(kind.ravel())
+
+    def _statement(self, statement: Statement) -> None:
+        match statement:
+            case ir.Draw(target, ir.TableDice(table, int())):
+                self._drawn.append((target, table))
+                return
+            case ir.Set(target, ir.RowAt(table=table, total=total), "="):
+                self._drawn.append((target, table))
+                self._read(total)
+                return
+        self._others.update(ir.targets_of(statement))
+        match statement:
+            case ir.Set(target, value, "="):
+                self._copied(value, target)
+            case ir.Call():
+                for name, term in statement.given:
+                    self._others.add(name)
+                    self._copied(term, name)
+                for ours, theirs in statement.taken:
+                    self._copied(Var(theirs), ours)
+            case ir.Decide():
+                self._read(statement.usual)
+                for fact, term in statement.facts.items():
+                    self._copied(term, "") if fact.endswith(ROW) else self._read(term)
+            case _:
+                for term in ir.terms_in(statement):
+                    self._read(term)
+
+    def _copied(self, term: Term, target: str) -> None:
+        match term:
+            case Var():
+                self._copies.setdefault(term.name, set()).add(target)
+            case ir.Op(sign="if", parts=(test, then, otherwise)):
+                self._read(test)
+                self._copied(then, target)
+                self._copied(otherwise, target)
+            case _:
+                self._read(term)
+
+    def _read(self, term: Term) -> None:
+        match term:
+            case ir.Lookup(index=Var(name=name)):
+                self._uses.setdefault(name, []).append(term)
+            case ir.Op(parts=(Var(name=name), int())) if term.sign in COMPARISONS:
+                self._uses.setdefault(name, []).append(term)
+            case ir.Op():
+                for part in term.parts:
+                    self._read(part)
+            case Expr():
+                for name in term.reads:
+                    self._uses.setdefault(name, []).append(None)

@@ -1,0 +1,1 @@
+"""From played journeys to estimates: means, intervals and paired differences."""

@@ -1,0 +1,219 @@
+"""A measure's mean, interval, spread and percentiles, for every scenario at once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simcore.arrays import Floats, Ints, Mask
+from simcore.compiler.measure import Measure
+from simcore.runtime.histogram import Histogram, Spread, merged
+from simcore.stats import intervals
+from simcore.stats.decimals import ROUNDING, floats, rounding_of
+
+#: An exact mean over arrivals is given only if they outweigh what was pruned by this much.
+_TRUSTED = 1e4
+#: What was pruned is taken to lie within this many times the reach of what was kept.
+_PRUNED_REACH = 4
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
+    @property
+    def sign(self) -> int:
+        """1 if it is clearly above 0, -1 if clearly below, or else 0."""
+        return int(self.low > 0) - int(self.high < 0)
+
+    def widened(self, times: float) -> "Estimate":
+        return Estimates.stacked([self]).widened(times)[0]
+
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.value, -self.high, -self.low)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Figures side by side, such as one for each scenario."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    def __getitem__(self, place: int) -> Estimate:
+        return Estimate(float(self.value[place]), float(self.low[place]), float(self.high[place]))
+
+    def at(self, places: list[int] | Ints | Mask) -> "Estimates":
+        """At some places, or where a mask is true."""
+        return Estimates(self.value[places], self.low[places], self.high[places])
+
+    @staticmethod
+    def stacked(estimates: Iterable[Estimate]) -> "Estimates":
+        return Estimates(*floats([(e.value, e.low, e.high) for e in estimates]).reshape(-1, 3).T)
+
+    @staticmethod
+    def sure(values: ArrayLike) -> "Estimates":
+        """Figures that have no interval."""
+        return Estimates(floats(values), floats(values), floats(values))
+
+    @property
+    def half_width(self) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return (self.high - self.low) / 2
+
+    def widened(self, times: float) -> "Estimates":
+        with np.errstate(invalid="ignore"):
+            low, high = (
+                np.where(np.isinf(self.value), end, self.value + (end - self.value) * times)
+                for end in (self.low, self.high)
+            )
+        return Estimates(self.value, low, high)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The CSV's columns, each with an entry for every scenario."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
+    sd: Floats
+    p5: Floats
+    p50: Floats
+    p95: Floats
+    n: Floats
+
+    @property
+    def estimate(self) -> Estimates:
+        return Estimates(self.mean, self.low, self.high)
+
+
+COLUMNS = [field.name for field in fields(Summary)]
+
+
+def summarised(spread: Spread, scenarios: int, measure: Measure, exact: bool) -> Summary:
+    n, mean, variance, third = moments(_counted(spread, measure), scenarios)
+    if exact:
+        is_trusted = n > _TRUSTED * pruned(spread.every, scenarios)
+        mean, variance = (np.where(is_trusted, v, np.nan) for v in (mean, variance))
+        low, high, n = mean, mean, np.full(scenarios, np.nan)
+    else:
+        with np.errstate(all="ignore"):
+            variance = variance * n / (n - 1)
+        if measure.is_share:
+            low, high = intervals.wilson(mean, n)
+        else:
+            low, high = intervals.for_mean(mean, variance, third, n)
+            low = np.where((mean == 0) & (variance == 0), 0, low)
+            low, high = (np.where(np.isinf(mean), mean, end) for end in (low, high))
+    p5, p50, p95 = percentiles(spread.every, scenarios, floats([[0.05], [0.5], [0.95]]))
+    return Summary(mean, low, high, np.sqrt(variance), p5, p50, p95, n)
+
+
+def _counted(spread: Spread, measure: Measure) -> Histogram:
+    return spread.every if measure.counts_all else spread.arrivals
+
+
+def pruned(every: Histogram, scenarios: int) -> Floats:
+    """The probability that the exact solver left out. A count of journeys leaves out none."""
+    return np.maximum(1 - floats(np.bincount(every.scenario, every.weight, scenarios)), 0)
+
+
+def blurred_mean(spread: Spread, scenarios: int, measure: Measure) -> Estimates:
+    """The mean, between the least and most that it could be with no rounding and no pruning."""
+    counted = _counted(spread, measure)
+    n, mean, variance, _ = moments(counted, scenarios)
+    with np.errstate(all="ignore"):
+        share = _PRUNED_REACH * pruned(spread.every, scenarios) / n + ROUNDING
+        most = 1e-6 * (np.abs(mean) + np.sqrt(variance))  # where a vast value is next to impossible
+        below, above = (
+            np.nan_to_num(np.minimum(share * np.abs(end - mean), most)) + rounding_of(mean)
+            for end in _ends(counted, scenarios)
+        )
+    return Estimates(mean, mean - below, mean + above)
+
+
+def _ends(histogram: Histogram, scenarios: int) -> tuple[Floats, Floats]:
+    """Each scenario's lowest and highest value."""
+    least, most = np.zeros((2, scenarios))
+    least[histogram.scenario[::-1]] = histogram.value[::-1]
+    most[histogram.scenario] = histogram.value
+    return least, most
+
+
+def moments(histogram: Histogram, scenarios: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """The total weight, the mean, and the second and third central moments."""
+    scenario, weight = histogram.scenario, histogram.weight
+
+    def summed(values: Floats) -> Floats:
+        return floats(np.bincount(scenario, values, scenarios))
+
+    total = summed(floats(weight))
+    # Measured from each scenario's lowest value, so that a constant comes out exactly.
+    least = np.nan_to_num(_ends(histogram, scenarios)[0], posinf=0, neginf=0)
+    with np.errstate(all="ignore"):
+        off = histogram.value - least.take(scenario)
+        shift = summed(weight * off) / total
+        off -= shift.take(scenario)
+        squares = weight * off * off
+        return total, least + shift, summed(squares) / total, summed(squares * off) / total
+
+
+def mean_of(histogram: Histogram, scenarios: int = 1, step: float | None = None) -> Estimates:
+    """`step` is the size of a result that may have been too rare to be seen."""
+    n, mean, variance, third = moments(histogram, scenarios)
+    with np.errstate(all="ignore"):
+        return Estimates(mean, *intervals.for_mean(mean, variance * n / (n - 1), third, n, step))
+
+
+def share_of(count: ArrayLike, n: ArrayLike) -> Estimates:
+    with np.errstate(all="ignore"):
+        share = floats(count) / floats(n)
+    return Estimates(share, *intervals.wilson(share, floats(n)))
+
+
+def percentiles(histogram: Histogram, scenarios: int, shares: Floats) -> Floats:
+    """The least value that each share of journeys does not exceed: always one that can happen.
+
+    A value that falls short of the share only by rounding, or by what was pruned, reaches it.
+    """
+    first = histogram.scenario.searchsorted(np.arange(scenarios + 1))
+    below = np.concatenate([[0], histogram.weight.cumsum()])
+    before, total = below[first[:-1]], np.diff(below[first])
+    rounding = below[first[1:]] * (1e-15 if histogram.weight.dtype.kind == "i" else 1e-13)
+    slack = pruned(histogram, scenarios) + rounding
+    place = below[1:].searchsorted(before + shares * total - slack)
+    return floats(histogram.value.take(place.clip(first[:-1], first[1:] - 1)))
+
+
+def tidied(spread: Spread) -> Spread:
+    """With one value for those that differ only by rounding, and 7.4 for 7.399999999999999."""
+    values = spread.every.value
+    if not rounding_of(values).any():
+        return spread
+    seen = np.unique(values)
+    # A sum that should have come to 0 is off by the rounding of its parts, not of itself.
+    smallest = ROUNDING * min(1, np.abs(seen[np.isfinite(seen)]).max())
+    slack = np.maximum(rounding_of(seen), smallest)
+    with np.errstate(invalid="ignore", over="ignore"):
+        short = np.round(seen, 6) + 0.0
+        tidy = np.where(np.abs(short - seen) <= slack, short, seen)
+        is_new = np.concatenate([[True], np.diff(tidy) > slack[1:]])
+    tidy = tidy[is_new][is_new.cumsum() - 1]
+    if (tidy == seen).all():
+        return spread
+    every, arrivals = (
+        merged([Histogram(part.scenario, tidy[seen.searchsorted(part.value)], part.weight)])
+        for part in (spread.every, spread.arrivals)
+    )
+    return Spread(every, arrivals)

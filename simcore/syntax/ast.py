@@ -1,0 +1,151 @@
+"""A parsed formula."""
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from simcore.syntax.source import NOWHERE, Span
+
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+#: What each sign does to two plain numbers.
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
+    "//": operator.floordiv, "%": operator.mod, "<": operator.lt, "<=": operator.le,
+    ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
+    "min": min, "max": max,
+    "and": lambda a, b: bool(a and b), "or": lambda a, b: bool(a or b),
+}  # fmt: skip
+
+#: What the luck of a roll is tied to within its rule: a label, and how many had it before.
+Site = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class Node:
+    at: Span = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
+    site: Site = field(default=("", 0), compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Literal(Node):
+    value: float
+
+
+@dataclass(frozen=True)
+class Quoted(Node):
+    words: str
+
+
+@dataclass(frozen=True)
+class Name(Node):
+    name: str
+
+
+@dataclass(frozen=True)
+class Dotted(Node):
+    """`result.worth`, or `distance.hours`."""
+
+    of: Node
+    part: str
+
+
+@dataclass(frozen=True)
+class Throw(Node):
+    """A group of like dice."""
+
+    count: Node
+    sides: Node
+    #: "plain"; "fate"; or "digits", which are read side by side, as in d66.
+    kind: str = "plain"
+    explodes: bool = False
+    #: kh, kl, dh or dl: keep or drop the highest or lowest `kept`.
+    keep: str = ""
+    kept: Node = Literal(1)
+
+
+@dataclass(frozen=True)
+class Count(Node):
+    """`count(5d6 >= 5)`."""
+
+    throw: Throw
+    sign: str
+    target: Node
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    """A rule, or a function such as `draw`."""
+
+    name: str
+    values: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Choose(Node):
+    name: str
+    values: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class RowFor(Node):
+    """`TABLE[total]`."""
+
+    table: Node
+    total: Node
+
+
+@dataclass(frozen=True)
+class Figure(Node):
+    """In a goal: `mean(x)`, `chance(x)` or a percentile such as `p95(x)`."""
+
+    kind: str
+    of: str
+    #: The other settings at which it is taken, as typed.
+    settings: tuple[tuple[str, str], ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.kind}({', '.join([self.of, *map('='.join, self.settings)])})"
+
+
+@dataclass(frozen=True)
+class Operation(Node):
+    """`signs` holds one operator, or those of a chain of comparisons such as `1 < x <= 3`.
+
+    The parts of "if" are the test and its two answers.
+    """
+
+    signs: tuple[str, ...]
+    parts: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    tree: Node = field(repr=False, hash=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(n.name for n in walk(self.tree) if isinstance(n, Name)))
+
+    @property
+    def figures(self) -> list[Figure]:
+        return list(dict.fromkeys(n for n in walk(self.tree) if isinstance(n, Figure)))
+
+    @property
+    def is_condition(self) -> bool:
+        tree = self.tree
+        tests = (*COMPARISONS, "in", "not in", "and", "or", "not")
+        return isinstance(tree, Operation) and tree.signs[0] in tests
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and all within it, statements too."""
+    yield node
+    for value in vars(node).values():
+        for part in value if type(value) is tuple else (value,):
+            if isinstance(part, Node):
+                yield from walk(part)
