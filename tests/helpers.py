@@ -12,7 +12,7 @@ from simcore.compiler.measure import FATES, Measure, metric
 from simcore.compiler.program import Asked
 from simcore.compiler.watch import Watch, Watcher
 from simcore.errors import InputError
-from simcore.model.fields import Max, State, Sum
+from simcore.model.system import Max, State, Sum
 from simcore.questions.request import request
 from simcore.runtime.dice import sizes_rolled
 from simcore.runtime.runner import play_block

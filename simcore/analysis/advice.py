@@ -14,7 +14,7 @@ from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Method
 from simcore.stats.intervals import widening
 from simcore.stats.summary import Estimate, Estimates
-from simcore.syntax.ast import Figure
+from simcore.syntax.ast import FigureExpr
 
 #: The share of parties that must arrive, for figures that leave the others out to be trusted.
 RELIABLE = 0.99
@@ -45,7 +45,7 @@ class Candidate:
     #: How many journeys it was played for: infinite, if it was solved.
     n: float
     arrival: Estimate
-    figures: dict[Figure, Estimate]
+    figures: dict[FigureExpr, Estimate]
     #: The objective, signed so that lower is better; and how far rounding may have moved it.
     cost: Estimate
     blur: Estimate

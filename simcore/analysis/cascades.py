@@ -12,7 +12,7 @@ from simcore.analysis.steps import Bands, Steps, bands
 from simcore.arrays import Floats, Ints
 from simcore.compiler.measure import metric
 from simcore.errors import InputError
-from simcore.model.studies import Cascade
+from simcore.model.system import Cascade
 from simcore.runtime.histogram import Histogram, merged
 from simcore.runtime.runner import Sampling, each_block, play_block
 from simcore.runtime.scenario import Scenario

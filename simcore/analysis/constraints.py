@@ -19,7 +19,15 @@ from simcore.runtime.scenario import Scenario
 from simcore.stats.decimals import floats, rounding_of
 from simcore.stats.estimation import Method, answer
 from simcore.stats.summary import Estimates
-from simcore.syntax.ast import COMPARISONS, OPERATORS, Figure, Literal, Name, Node, Operation
+from simcore.syntax.ast import (
+    COMPARISONS,
+    OPERATORS,
+    FigureExpr,
+    NameExpr,
+    Node,
+    NumberExpr,
+    OpExpr,
+)
 
 
 @dataclass(frozen=True)
@@ -50,8 +58,8 @@ class Evidence:
     """The figures of some goals, in each of some scenarios."""
 
     scenarios: Sequence[Scenario]
-    figures: Mapping[Figure, Estimates]
-    blurs: Mapping[Figure, Estimates]
+    figures: Mapping[FigureExpr, Estimates]
+    blurs: Mapping[FigureExpr, Estimates]
     #: The share that arrives: a row for each of the settings that figures are taken at.
     arrivals: Floats
     #: The least of those.
@@ -75,22 +83,26 @@ class Evidence:
         holds, could, must = (some & known for some in (judged.holds, judged.could, judged.must))
         return Judgement(holds, could, must, np.where(known, judged.shortfall, np.inf))
 
-    def _judged(self, goal: Goal, node: Node, figures: Mapping[Figure, Estimates]) -> Judgement:
+    def _judged(self, goal: Goal, node: Node, figures: Mapping[FigureExpr, Estimates]) -> Judgement:
         match node:
-            case Operation(("and" | "or" as sign, *_), parts):
+            case OpExpr(("and" | "or" as sign, *_), parts):
                 each = (self._judged(goal, part, figures) for part in parts)
                 return reduce(operator.and_ if sign == "and" else operator.or_, each)
-            case Operation(("not",), (part,)):
+            case OpExpr(("not",), (part,)):
                 return ~self._judged(goal, part, figures)
-            case Operation(signs, parts) if signs[0] in COMPARISONS:
+            case OpExpr(signs, parts) if signs[0] in COMPARISONS:
                 links = zip(signs, pairwise(parts), strict=True)
                 return reduce(
                     operator.and_, (self._compared(goal, s, two, figures) for s, two in links)
                 )
-        return self._compared(goal, "!=", (node, Literal(0)), figures)
+        return self._compared(goal, "!=", (node, NumberExpr(0)), figures)
 
     def _compared(
-        self, goal: Goal, sign: str, sides: tuple[Node, Node], figures: Mapping[Figure, Estimates]
+        self,
+        goal: Goal,
+        sign: str,
+        sides: tuple[Node, Node],
+        figures: Mapping[FigureExpr, Estimates],
     ) -> Judgement:
         def gap_between(left: Floats, right: Floats) -> Estimates:
             with np.errstate(invalid="ignore"):
@@ -109,14 +121,16 @@ class Evidence:
         could, must = np.logical_or.reduce(outcomes), np.logical_and.reduce(outcomes)
         return Judgement(holds, could, must, np.where(holds, 0, short))
 
-    def _at_corners(self, goal: Goal, node: Node, figures: Mapping[Figure, Estimates]) -> Floats:
+    def _at_corners(
+        self, goal: Goal, node: Node, figures: Mapping[FigureExpr, Estimates]
+    ) -> Floats:
         """A row for the node's value, then one for each way to put the figures at their ends."""
         used = [figures[figure] for figure in goal.measures]
         rows = [[f.value for f in used], *product(*((f.low, f.high) for f in used))]
         columns = dict(zip(goal.measures, map(floats, zip(*rows, strict=True)), strict=True))
 
-        def lookup(leaf: Figure | Name) -> Floats:
-            if isinstance(leaf, Figure):
+        def lookup(leaf: FigureExpr | NameExpr) -> Floats:
+            if isinstance(leaf, FigureExpr):
                 return columns[leaf]
             return floats([np.max(floats(s.values[leaf.name])) for s in self.scenarios])
 
@@ -130,8 +144,8 @@ def _spanning(rows: Floats) -> Estimates:
 
 def evidence_for(goals: Sequence[Goal], scenarios: Sequence[Scenario], method: Method) -> Evidence:
     asked = figures_of(goals)
-    figures: dict[Figure, Estimates] = {}
-    blurs: dict[Figure, Estimates] = {}
+    figures: dict[FigureExpr, Estimates] = {}
+    blurs: dict[FigureExpr, Estimates] = {}
     arrivals = []
     for at in dict.fromkeys(figure.settings for figure in asked) or [()]:
         here = {figure: measure for figure, measure in asked.items() if figure.settings == at}

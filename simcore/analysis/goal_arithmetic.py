@@ -15,32 +15,32 @@ from simcore.errors import unknown
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.evaluator import evaluator
 from simcore.runtime.frame import Numbers
-from simcore.syntax.ast import Call, Dotted, Figure, Name, Node
+from simcore.syntax.ast import CallExpr, FigureExpr, MemberExpr, NameExpr, Node
 from simcore.vector.columns import array_of, value_of
 
 
 class _GoalCompiler(Compiler):
     def __init__(self, rulebook: Rulebook) -> None:
         super().__init__(rulebook, Given(rulebook, []), Watch(), Learnt())
-        self.leaves: dict[str, Figure | Name] = {}
+        self.leaves: dict[str, FigureExpr | NameExpr] = {}
 
     def thing(self, node: Node, scope: Scope) -> TypedValue:
         numbers = self.rulebook.numeric_settings
         match node:
-            case Name(name) if name not in numbers:
+            case NameExpr(name) if name not in numbers:
                 raise node.at.error(
                     f"{name} differs from journey to journey. Say which figure you mean: "
                     f"mean({name}), p95({name}) or chance({name} <= 7)."
                     if name in self.rulebook.metrics
                     else unknown("name", name, numbers)
                 )
-            case Name() | Figure():
+            case NameExpr() | FigureExpr():
                 self.leaves[repr(node)] = node
                 return number(Var(repr(node)))
-            case Call(name) if name != "abs":
+            case CallExpr(name) if name != "abs":
                 known = ["min", "max", "abs", "mean", "chance", "p95"]
                 raise node.at.error(unknown("function", name, known))
-            case Dotted():
+            case MemberExpr():
                 raise node.at.error("a goal can use only figures, and settings that are numbers.")
         return super().thing(node, scope)
 
@@ -56,7 +56,7 @@ def check_goal(rulebook: Rulebook, node: Node) -> None:
 def evaluate(
     rulebook: Rulebook,
     node: Node,
-    lookup: Callable[[Figure | Name], Floats],
+    lookup: Callable[[FigureExpr | NameExpr], Floats],
     shape: tuple[int, ...],
 ) -> Floats:
     """Whatever rests on a figure that is not known is not known either."""

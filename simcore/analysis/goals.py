@@ -8,7 +8,7 @@ from simcore.compiler.measure import Measure, chance, quantity
 from simcore.errors import InputError, located, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.scenario import Scenario
-from simcore.syntax.ast import COMPARISONS, Figure, Formula, Literal, Node, Operation
+from simcore.syntax.ast import COMPARISONS, FigureExpr, Formula, Node, NumberExpr, OpExpr
 from simcore.syntax.parser import parse_formula
 
 MAX_FIGURES = 8
@@ -17,7 +17,7 @@ MAX_FIGURES = 8
 @dataclass(frozen=True)
 class Goal:
     formula: Formula
-    measures: dict[Figure, Measure]
+    measures: dict[FigureExpr, Measure]
 
     @property
     def text(self) -> str:
@@ -39,27 +39,29 @@ class Goal:
     def is_share(self) -> bool:
         """Whether it is one chance, and so reads best as a percentage."""
         tree = self.formula.tree
-        return isinstance(tree, Figure) and share_at(tree) is None and self.measures[tree].is_share
+        return (
+            isinstance(tree, FigureExpr) and share_at(tree) is None and self.measures[tree].is_share
+        )
 
-    def bound_on(self, figure: Figure) -> float | None:
+    def bound_on(self, figure: FigureExpr) -> float | None:
         """The number that it sets this figure against, if it does just that."""
         match self.formula.tree:
-            case Operation((sign,), (side, Literal(bound)) | (Literal(bound), side)):
+            case OpExpr((sign,), (side, NumberExpr(bound)) | (NumberExpr(bound), side)):
                 return bound if sign in COMPARISONS and side == figure else None
         return None
 
     def part(self, node: Node) -> "Goal":
         """One side of a comparison, or any other part of its formula."""
-        formula = Formula(str(node) if isinstance(node, Figure) else self.text, node)
+        formula = Formula(str(node) if isinstance(node, FigureExpr) else self.text, node)
         return Goal(formula, {figure: self.measures[figure] for figure in formula.figures})
 
 
-def share_at(figure: Figure) -> float | None:
+def share_at(figure: FigureExpr) -> float | None:
     """0.95 for `p95(x)`, and None for a figure that is no percentile."""
     return float(figure.kind[1:]) / 100 if figure.kind.startswith("p") else None
 
 
-def taken_at(figure: Figure, scenario: Scenario) -> Scenario:
+def taken_at(figure: FigureExpr, scenario: Scenario) -> Scenario:
     """The scenario in which a figure such as `mean(mishaps, skill=10)` is to be found."""
     with located(str(figure)):
         return scenario.changed(**dict(figure.settings)) if figure.settings else scenario
@@ -90,12 +92,12 @@ def parse_requirement(rulebook: Rulebook, text: str) -> Goal:
 def _check_chances(formula: Formula) -> None:
     """`chance(...) >= 80` can never hold, and surely means 80%."""
     match formula.tree:
-        case Operation(("<" | "<=" | ">" | ">=" | "==",), (Figure("chance"), Literal(number))):
+        case OpExpr(("<" | "<=" | ">" | ">=" | "==",), (FigureExpr("chance"), NumberExpr(number))):
             if number > 1:
                 raise InputError(f"a chance is from 0 to 1. Write {number / 100:g} or {number:g}%.")
 
 
-def figures_of(goals: Iterable[Goal]) -> dict[Figure, Measure]:
+def figures_of(goals: Iterable[Goal]) -> dict[FigureExpr, Measure]:
     return {figure: measure for goal in goals for figure, measure in goal.measures.items()}
 
 

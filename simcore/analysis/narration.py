@@ -12,9 +12,8 @@ from simcore.compiler.measure import FATES, metric
 from simcore.compiler.watch import Begun, Seen, Shown, Watch, Watcher
 from simcore.dice.pools import Pool
 from simcore.errors import InputError
-from simcore.model.fields import Max, Sum
-from simcore.model.procedure import JOURNEY
 from simcore.model.rulebook import Rulebook
+from simcore.model.system import JOURNEY, Max, Sum
 from simcore.prose import titled
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario

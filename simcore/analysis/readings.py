@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from simcore import progress
 from simcore.analysis.unused_settings import idle_settings
 from simcore.errors import InputError
-from simcore.model.studies import Reading
+from simcore.model.system import Reading
 from simcore.runtime.parallel import in_parallel
 from simcore.runtime.scenario import Scenario, scenario_of
 

@@ -9,7 +9,7 @@ from simcore.analysis.steps import StepRecorder
 from simcore.arrays import Ints
 from simcore.compiler.watch import Seen
 from simcore.model.rulebook import Rulebook
-from simcore.model.studies import Cascade
+from simcore.model.system import Cascade
 from simcore.solvers.exact.distinct import distinct, hashed
 
 #: Counts of earlier setbacks, and streaks, stop here: the last one means "or more".

@@ -9,8 +9,8 @@ import numpy as np
 from simcore.arrays import Floats
 from simcore.compiler.watch import Seen, Watch, Watcher
 from simcore.errors import InputError
-from simcore.model.fields import Computed, Derived, State
 from simcore.model.rulebook import Rulebook
+from simcore.model.system import Computed, Derived, State
 from simcore.runtime.histogram import Histogram, merged, tallied
 from simcore.runtime.runner import Sampling, each_block, play_block
 from simcore.runtime.scenario import Scenario

@@ -10,7 +10,7 @@ from simcore.errors import InputError, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.stats.decimals import floats, rounding_of, same
 from simcore.stats.summary import Estimate
-from simcore.syntax.ast import Operation
+from simcore.syntax.ast import OpExpr
 
 #: A target written with `=` is hit within this share of its value, unless the user says otherwise.
 TOLERANCE = 0.02
@@ -51,7 +51,7 @@ def size_of(mark: Floats | float) -> Floats:
 def parse_target(rulebook: Rulebook, text: str, tolerance: float) -> Target:
     goal = parse_requirement(rulebook, text)
     match goal.formula.tree:
-        case Operation(("==" | "<" | "<=" | ">" | ">=" as sign,), (left, right)) if goal.measures:
+        case OpExpr(("==" | "<" | "<=" | ">" | ">=" as sign,), (left, right)) if goal.measures:
             if goal.part(left).measures:
                 return Target(text, goal.part(left), sign, goal.part(right), tolerance)
             mirrored = sign.translate(_MIRRORED)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from simcore.dice.pools import Pool
-from simcore.model.fields import Sum
 from simcore.model.rulebook import Rulebook
+from simcore.model.system import Sum
 from simcore.prose import titled
 
 _TESTS = {

@@ -11,7 +11,7 @@ from simcore.analysis.robustness import quick_look
 from simcore.arrays import Floats, Ints, Mask
 from simcore.compiler.measure import Measure, declared
 from simcore.model.rulebook import Rulebook
-from simcore.model.studies import Ladder
+from simcore.model.system import Ladder
 from simcore.runtime.scenario import Scenario
 from simcore.stats.decimals import floats
 from simcore.stats.estimation import Answers, Method, answer

@@ -7,11 +7,11 @@ from simcore.compiler.compiler import Compiler
 from simcore.compiler.given import SOME
 from simcore.compiler.program import Asked, asked_term, passes
 from simcore.compiler.watch import Watch
-from simcore.model.route import RouteSetting
 from simcore.model.rulebook import Rulebook
+from simcore.model.settings import RouteSetting
 from simcore.model.system import PARTY
 from simcore.runtime.scenario import Scenario
-from simcore.syntax.ast import Formula, Name
+from simcore.syntax.ast import Formula, NameExpr
 
 
 def idle_settings(scenario: Scenario) -> set[str]:
@@ -46,7 +46,7 @@ def _read(
     def work(compiler: Compiler) -> set[str]:
         compiler.journey()
         for name in book.metrics:
-            asked_term(compiler, Asked(Formula(name, Name(name))))
+            asked_term(compiler, Asked(Formula(name, NameExpr(name))))
         return compiler.given.read
 
     return passes(book, [dict(values)], Watch(), work, carried)

@@ -10,7 +10,7 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Line, LinePanel, Panel
 from simcore.charts.grids import named_axis
 from simcore.charts.journeys import is_flat
 from simcore.errors import InputError
-from simcore.model.studies import Cascade
+from simcore.model.system import Cascade
 from simcore.prose import spaced
 from simcore.render.blocks import when
 from simcore.render.caveats import are_tied

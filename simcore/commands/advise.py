@@ -22,7 +22,7 @@ def advise(given: "Given") -> "Advice | Rungs | Front":
     """Choose among the swept settings by a goal. With no goal, give the system's own advice."""
     from simcore.analysis.advice import Aim
     from simcore.analysis.goals import parse_requirement
-    from simcore.model.studies import Ladder
+    from simcore.model.system import Ladder
     from simcore.questions.candidates import first_look, objective_of, with_candidates
     from simcore.results.advice import Advice
     from simcore.results.front import Front

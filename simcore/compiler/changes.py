@@ -7,14 +7,13 @@ from simcore.compiler.names import bounded, is_tally
 from simcore.compiler.telling import Telling
 from simcore.compiler.things import Mode, Scope, TypedValue, number
 from simcore.errors import canonical, unknown
-from simcore.model.fields import Field, State
-from simcore.syntax.ast import Name, Node
+from simcore.model.system import Field, State
+from simcore.syntax.ast import AssignStmt, NameExpr, Node
 from simcore.syntax.source import Span
-from simcore.syntax.statements import Change
 
 
 class Changes(Telling):
-    def change(self, statement: Change, scope: Scope) -> None:
+    def change(self, statement: AssignStmt, scope: Scope) -> None:
         target, sign, at = statement.target, statement.sign, statement.at
         name = target.name
         is_local = sign == "let" or name in scope.sure or (name in scope.maybe and sign == "=")
@@ -39,7 +38,7 @@ class Changes(Telling):
             value = number(ir.op(sign[0], self.number(target, scope), amount, at=at))
         self.set_local(name, value, statement.amount, scope)
 
-    def check_free(self, name: Name, scope: Scope) -> None:
+    def check_free(self, name: NameExpr, scope: Scope) -> None:
         field = self.field(name.name, scope)
         if is_tally(field) or isinstance(field, State):
             raise name.at.error(
@@ -57,7 +56,7 @@ class Changes(Telling):
         scope.out += map(ir.Set, keys_of(local), parts)
         scope.sure.add(name)
 
-    def _changeable(self, target: Name, scope: Scope) -> Field:
+    def _changeable(self, target: NameExpr, scope: Scope) -> Field:
         name, book = target.name, self.rulebook
         field = self.field(name, scope)
         is_state = isinstance(field, State) and not (field.fixed and scope.mode is Mode.EFFECT)
@@ -96,7 +95,7 @@ class Changes(Telling):
         self._hook(state)
 
     def _change(
-        self, field: Field, who: Term | None, adds: bool, amount: Term, node: Name, scope: Scope
+        self, field: Field, who: Term | None, adds: bool, amount: Term, node: NameExpr, scope: Scope
     ) -> None:
         at, state = node.at, field if isinstance(field, State) else None
         keys = self.keys(field, at)

@@ -10,15 +10,11 @@ from simcore.compiler.program import Asked, asked_term, passes
 from simcore.compiler.things import SOMETHING, Mode, Scope
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError, located, pick, unknown
-from simcore.model.fields import Computed, State
-from simcore.model.procedure import ON_ROLL
-from simcore.model.rulebook import Rulebook
+from simcore.model.rulebook import Rulebook, values_of
 from simcore.model.settings import Condition, is_per_traveller
-from simcore.model.studies import Ladder
-from simcore.model.system import PARTY
-from simcore.model.values import values_of
-from simcore.syntax.ast import Formula, Name, Node
-from simcore.syntax.lint import refuse_misread
+from simcore.model.system import ON_ROLL, PARTY, Computed, Ladder, State
+from simcore.syntax.ast import Formula, NameExpr, Node
+from simcore.syntax.lint import refuse_lint
 from simcore.syntax.source import NOWHERE, Span, Text
 
 
@@ -44,7 +40,7 @@ def check_asked(rulebook: Rulebook, asked: Asked) -> set[str]:
 
 def check_policy(rulebook: Rulebook, name: str, policy: Formula) -> None:
     with located(name):
-        refuse_misread(policy, is_policy=True)
+        refuse_lint(policy, is_policy=True)
         passes(replace(rulebook, defaults={name: policy}), [], Watch(), lambda c: _policy(c, name))
 
 
@@ -60,13 +56,13 @@ def _everything(compiler: Compiler) -> tuple[set[str], Compiler]:
     scope = Scope(compiler.main, [])
     compiler.journey()
     for name in book.derived:
-        asked_term(compiler, Asked(Formula(name, Name(name)), is_declared=True))
+        asked_term(compiler, Asked(Formula(name, NameExpr(name)), is_declared=True))
     played = {f"rule {name}" for name in compiler.rules_played}
     played |= {f"table {name}" for name in compiler.tables_used}
     for name, field in book.fields.items():
         if isinstance(field, State | Computed) and not callable(getattr(field, "value", None)):
             at = next((Span(v, 0, 0) for v in vars(field).values() if isinstance(v, Text)), NOWHERE)
-            compiler.thing(Name(name, at=at), scope)
+            compiler.thing(NameExpr(name, at=at), scope)
             if isinstance(field, State):
                 compiler.check_bounds(field, scope)
     for name, setting in book.settings.items():

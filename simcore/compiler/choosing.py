@@ -16,7 +16,7 @@ from simcore.syntax.source import NOWHERE
 
 
 class Choosing(Drawing):
-    def choose(self, node: ast.Choose, scope: Scope) -> Term:
+    def choose(self, node: ast.ChooseExpr, scope: Scope) -> Term:
         choices = {n: s for n, s in self.rulebook.settings.items() if isinstance(s, Condition)}
         if node.name not in choices:
             raise node.at.error(f"{unknown('choice', node.name, choices)} List it under [choices].")

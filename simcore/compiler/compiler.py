@@ -8,13 +8,21 @@ from simcore.compiler import ir
 from simcore.compiler.ir import CELL, Procedure, Term, Var
 from simcore.compiler.procedures import ANSWER, ROW, Procedures
 from simcore.compiler.things import Scope, number
-from simcore.model.fields import FATE, Computed, Field, Max, State, Sum
-from simcore.model.procedure import JOURNEY, Phase, Repeat
 from simcore.model.settings import Condition
-from simcore.model.system import PARTY
-from simcore.syntax.ast import Name, Node, Operation
+from simcore.model.system import (
+    FATE,
+    JOURNEY,
+    PARTY,
+    Computed,
+    Field,
+    Max,
+    Phase,
+    Repeat,
+    State,
+    Sum,
+)
+from simcore.syntax.ast import AssignStmt, NameExpr, Node, OpExpr
 from simcore.syntax.source import NOWHERE, Span, Text
-from simcore.syntax.statements import Change
 from simcore.tables.table import Table
 from simcore.vector.rng import site_of
 
@@ -77,7 +85,7 @@ class Compiler(Procedures):
             scope.out.append(ir.Loop(before.out, test, body.out, _ROUND_STEPS, at))
         else:
             times = (
-                self.number(Name(loop.times, at=at), scope)
+                self.number(NameExpr(loop.times, at=at), scope)
                 if isinstance(loop.times, str)
                 else loop.times
             )
@@ -105,13 +113,17 @@ class Compiler(Procedures):
         book = self.rulebook
         for name, field in self._fields.items():
             is_each = isinstance(field, State) and field.per_traveller
-            target, value = Name(name), Name(VALUE)
+            target, value = NameExpr(name), NameExpr(VALUE)
             if isinstance(field, State | Sum):
-                self._text("add", name, is_each, partial(self.change, Change(target, "+=", value)))
+                self._text(
+                    "add", name, is_each, partial(self.change, AssignStmt(target, "+=", value))
+                )
             if isinstance(field, State):
-                self._text("set", name, is_each, partial(self.change, Change(target, "=", value)))
+                self._text(
+                    "set", name, is_each, partial(self.change, AssignStmt(target, "=", value))
+                )
             elif isinstance(field, Max):
-                raised = Change(target, "=", Operation(("max",), (target, value)))
+                raised = AssignStmt(target, "=", OpExpr(("max",), (target, value)))
                 self._text("raise", name, False, partial(self.change, raised))
             elif isinstance(field, Computed) and isinstance(field.value, Text):
                 self._text("read", name, True, partial(self.number, target))
@@ -140,10 +152,10 @@ class Compiler(Procedures):
 
     def _apply(self, table: Table, scope: Scope) -> None:
         effects = self.effects(table, scope.who is not None, NOWHERE)
-        row = ir.op("+", self.number(Name(VALUE), scope), self.first_rows[table.name])
+        row = ir.op("+", self.number(NameExpr(VALUE), scope), self.first_rows[table.name])
         self.call(effects, [(ir.local_key(ROW, effects), row)], 0, NOWHERE, scope)
 
     def _draw_row(self, table: Table, is_modified: bool, scope: Scope) -> Term:
-        modifier = self.number(Name(VALUE), scope) if is_modified else 0
+        modifier = self.number(NameExpr(VALUE), scope) if is_modified else 0
         result = self.draw(self.table_named(table.name), modifier, Node(), scope)
         return ir.op("-", result.parts[0], self.first_rows[table.name])

@@ -12,7 +12,7 @@ from simcore.compiler.ir import Term, Var
 from simcore.compiler.things import UNKNOWN, Kind, Scope, TypedValue, number
 from simcore.dice.pools import MAX_SPAN, Pool
 from simcore.errors import unknown
-from simcore.syntax.ast import Name, Node
+from simcore.syntax.ast import NameExpr, Node
 from simcore.syntax.source import Span
 from simcore.tables.table import Row, Table
 
@@ -23,7 +23,7 @@ _PARTS_OF_A_PILE = 12
 class Drawing(Changes):
     def table(self, node: Node, scope: Scope) -> TypedValue:
         """Where only a table makes sense, its name beats any other but a local's."""
-        if isinstance(node, Name) and node.name not in scope.maybe | scope.sure:
+        if isinstance(node, NameExpr) and node.name not in scope.maybe | scope.sure:
             if node.name in self.rulebook.tables:
                 return self.table_named(node.name)
             if node.name not in self.rulebook.fields:

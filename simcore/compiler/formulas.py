@@ -10,11 +10,10 @@ from simcore.compiler.ir import Expr, Term, Var
 from simcore.compiler.things import UNKNOWN, Kind, Mode, Scope, TypedValue, number, wrong_count
 from simcore.dice.distribution import pool_of
 from simcore.errors import InputError, canonical, quoted, unknown
-from simcore.model.route import RouteSetting
-from simcore.model.settings import Choice, Condition, Setting
+from simcore.model.settings import Choice, Condition, RouteSetting, Setting
 from simcore.model.system import PARTY
 from simcore.syntax import ast
-from simcore.syntax.ast import COMPARISONS, Name, Node
+from simcore.syntax.ast import COMPARISONS, NameExpr, Node
 
 #: Each function, with the least and most values that it takes.
 FUNCTIONS = {
@@ -34,32 +33,32 @@ class Formulas(Choosing):
     def thing(self, node: Node, scope: Scope) -> TypedValue:
         self.grow(node.at)
         match node:
-            case Name():
+            case NameExpr():
                 return self.named(node, scope)
-            case ast.Literal(value):
+            case ast.NumberExpr(value):
                 return number(value)
-            case ast.Operation():
+            case ast.OpExpr():
                 return self._operation(node, scope)
-            case ast.Quoted(words):
+            case ast.StringExpr(words):
                 return TypedValue(Kind(things.WORD, frozenset([words])), (self.word(words),))
-            case ast.Throw() | ast.Count():
+            case ast.DiceExpr() | ast.CountExpr():
                 return number(self._throw(node, scope))
-            case ast.Dotted():
+            case ast.MemberExpr():
                 return number(self._dotted(node, scope))
-            case ast.RowFor():
+            case ast.IndexExpr():
                 table, total = self.table_and_number(node.table, node.total, scope)
                 at = node.at
                 return self.for_table(
                     table, at, scope, lambda t, _: self.result(t, self.row_for(t, total))
                 )
-            case ast.Choose():
+            case ast.ChooseExpr():
                 return number(self.choose(node, scope))
-        assert isinstance(node, ast.Call)
+        assert isinstance(node, ast.CallExpr)
         return self._call(node, scope)
 
     # Operators
 
-    def _operation(self, node: ast.Operation, scope: Scope) -> TypedValue:
+    def _operation(self, node: ast.OpExpr, scope: Scope) -> TypedValue:
         sign, parts, at = node.signs[0], node.parts, node.at
         if sign == "if":
             sides = [partial(self.thing, part) for part in parts[1:]]
@@ -97,7 +96,7 @@ class Formulas(Choosing):
         sides = [played, lambda _: number(settled)]
         return self.either(first, sides[:: -1 if settled else 1], node.at, scope).parts[0]
 
-    def _chain(self, node: ast.Operation, link: int, left: TypedValue | None, scope: Scope) -> Term:
+    def _chain(self, node: ast.OpExpr, link: int, left: TypedValue | None, scope: Scope) -> Term:
         sign, (first, second) = node.signs[link], node.parts[link : link + 2]
         if sign in ("in", "not in"):
             result = (left or self.thing(first, scope)).as_a(things.RESULT, first.at)
@@ -128,7 +127,7 @@ class Formulas(Choosing):
             return UNKNOWN
         if sign in ("==", "!=") and kinds <= {things.WORD, things.RESULT}:
             for (thing, _), (_, other) in (sides, sides[::-1]):
-                if isinstance(other, ast.Quoted):
+                if isinstance(other, ast.StringExpr):
                     self._check_option(thing, other)
             return ir.op(sign, *(self._label(thing) for thing, _ in sides))
         if sign in ("==", "!=") and kinds == {things.TABLE}:
@@ -143,7 +142,7 @@ class Formulas(Choosing):
         self.learnt.named |= decks
         return self.of_rows(thing, lambda _, row: self.word(row.result))
 
-    def _check_option(self, thing: TypedValue, words: ast.Quoted) -> None:
+    def _check_option(self, thing: TypedValue, words: ast.StringExpr) -> None:
         # One rule can be handed the results of several tables, and so can ask for any of them.
         tables = self.rulebook.tables.values()
         is_word = thing.kind.name == things.WORD
@@ -158,12 +157,12 @@ class Formulas(Choosing):
 
     # Dice
 
-    def _throw(self, node: ast.Throw | ast.Count, scope: Scope) -> Term:
+    def _throw(self, node: ast.DiceExpr | ast.CountExpr, scope: Scope) -> Term:
         if scope.is_still:
             raise node.at.error(scope.is_still)
         try:
             pool, sizes = pool_of(node)
-            known = [int(size.value) for size in sizes if isinstance(size, ast.Literal)]
+            known = [int(size.value) for size in sizes if isinstance(size, ast.NumberExpr)]
             if len(known) == len(sizes):
                 pool.ways(*known)
         except InputError as error:
@@ -180,10 +179,10 @@ class Formulas(Choosing):
 
     # Names with more to them
 
-    def _dotted(self, node: ast.Dotted, scope: Scope) -> Term:
+    def _dotted(self, node: ast.MemberExpr, scope: Scope) -> Term:
         of, part = node.of, node.part
         own = (
-            isinstance(of, Name)
+            isinstance(of, NameExpr)
             and of.name not in scope.sure
             and self.rulebook.settings.get(of.name)
         )
@@ -212,12 +211,12 @@ class Formulas(Choosing):
             return self.of_rows(result, lambda table, _: int(table.name in self.rulebook.rated))
         raise node.at.error(unknown("part of a result", part, ["worth", "has_worth"]))
 
-    def _check_part(self, setting: Choice, node: ast.Dotted) -> None:
+    def _check_part(self, setting: Choice, node: ast.MemberExpr) -> None:
         parts = setting.numbers.get(setting.choices[0], {})
         if node.part not in parts:
             raise node.at.error(unknown(f"number of {setting.name}", node.part, parts))
 
-    def _call(self, node: ast.Call, scope: Scope) -> TypedValue:
+    def _call(self, node: ast.CallExpr, scope: Scope) -> TypedValue:
         name, values, at = node.name, node.values, node.at
         if name in self.system.rules:
             return self.play(name, self.in_turn(values, scope), node, scope, True)
@@ -236,7 +235,7 @@ class Formulas(Choosing):
             if scope.mode is Mode.TRIP:
                 raise at.error(f"{name} cannot be asked of a trip in stages. Make it a metric.")
 
-            if isinstance(first, ast.Throw) and PARTY not in self.rulebook.settings:
+            if isinstance(first, ast.DiceExpr) and PARTY not in self.rulebook.settings:
                 dice = first.at.words + ("" if name == "total" else f"k{name[0]}1")
                 raise at.error(f"{name} is over travellers. For these dice, write {dice}.")
 
@@ -258,11 +257,11 @@ class Formulas(Choosing):
             case "redraw":
                 result = self.thing(first, scope).as_a(things.RESULT, first.at)
                 return self.draw(result, result.parts[1], node, scope)
-        amount = values[1] if values[1:] else ast.Literal(0)
+        amount = values[1] if values[1:] else ast.NumberExpr(0)
         return self.draw(*self.table_and_number(first, amount, scope), node, scope)
 
     def _setting_named(self, node: Node) -> Setting:
-        name = node.name if isinstance(node, Name) else node.at.words
+        name = node.name if isinstance(node, NameExpr) else node.at.words
         if name not in self.rulebook.settings:
             raise node.at.error(unknown("setting", name, self.rulebook.settings))
         return self.rulebook.settings[name]

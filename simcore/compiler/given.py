@@ -7,10 +7,9 @@ from typing import Any
 from simcore.compiler import ir
 from simcore.compiler.ir import CELL, Block, Term, Var
 from simcore.compiler.things import UNKNOWN
-from simcore.model.rulebook import Rulebook
+from simcore.model.rulebook import MUTED, Rulebook, Values, values_of
 from simcore.model.settings import is_per_traveller
 from simcore.model.system import PARTY
-from simcore.model.values import MUTED, Values, values_of
 from simcore.syntax.source import Span
 
 #: In place of a number: one that is not known.

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from simcore.dice.pools import Pool
-from simcore.model.fields import Field
-from simcore.model.procedure import Phase
+from simcore.model.system import Field, Phase
 from simcore.syntax.ast import COMPARISONS
 from simcore.syntax.source import NOWHERE, Span
 from simcore.vector.columns import Column

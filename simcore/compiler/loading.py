@@ -6,9 +6,8 @@ from pathlib import Path
 
 from simcore.compiler.checking import checked
 from simcore.errors import InputError, canonical, located, quoted
-from simcore.model.fields import ARRIVED
 from simcore.model.rulebook import Rulebook
-from simcore.model.system import System
+from simcore.model.system import ARRIVED, System
 from simcore.syntax.lexer import RESERVED
 from simcore.tables.house import HouseRules, house_rules_from_text
 

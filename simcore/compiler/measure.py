@@ -6,10 +6,10 @@ from functools import lru_cache
 from simcore.compiler.checking import check_asked
 from simcore.compiler.program import Asked
 from simcore.errors import InputError, canonical, located, pick, quoted
-from simcore.model.fields import ARRIVED, FATE
 from simcore.model.rulebook import Rulebook
-from simcore.syntax.ast import Formula, Name
-from simcore.syntax.lint import refuse_misread
+from simcore.model.system import ARRIVED, FATE
+from simcore.syntax.ast import Formula, NameExpr
+from simcore.syntax.lint import refuse_lint
 from simcore.syntax.parser import parse_formula
 
 
@@ -35,13 +35,13 @@ class Measure:
 
 
 #: Why each journey never arrived, or 0 if it did.
-FATES = Measure(FATE, Asked(Formula(FATE, Name(FATE))))
+FATES = Measure(FATE, Asked(Formula(FATE, NameExpr(FATE))))
 
 
 def metric(rulebook: Rulebook, name: str, cut_off: bool = False) -> Measure:
     """With `cut_off`, a journey that never arrives has the time at which it was stopped."""
     name = pick("metric", name, rulebook.metrics)
-    return _measure(rulebook, name, Asked(Formula(name, Name(name)), cut_off), name == ARRIVED)
+    return _measure(rulebook, name, Asked(Formula(name, NameExpr(name)), cut_off), name == ARRIVED)
 
 
 @lru_cache(maxsize=1_024)
@@ -50,7 +50,7 @@ def quantity(rulebook: Rulebook, text: str) -> Measure:
     if canonical(text) in rulebook.metrics:
         return metric(rulebook, text)
     asked = Asked(parse_formula(text, rulebook.names))
-    refuse_misread(asked.formula)
+    refuse_lint(asked.formula)
     check_asked(rulebook, asked)
     return _measure(rulebook, text.strip(), asked, asked.formula.is_condition)
 

@@ -12,12 +12,10 @@ from simcore.compiler.ir import Block, Expr, Term, Var
 from simcore.compiler.things import Kind, Mode, Scope, TypedValue, number
 from simcore.compiler.watch import Watch
 from simcore.errors import canonical, quoted, unknown
-from simcore.model.fields import ARRIVED, FATE, Computed, Derived, Field, Max, State, Sum
-from simcore.model.route import RouteSetting
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import Choice, Condition, Setting, is_per_traveller
-from simcore.model.system import PARTY
-from simcore.syntax.ast import Literal, Name, Node
+from simcore.model.settings import Choice, Condition, RouteSetting, Setting, is_per_traveller
+from simcore.model.system import ARRIVED, FATE, PARTY, Computed, Derived, Field, Max, State, Sum
+from simcore.syntax.ast import NameExpr, Node, NumberExpr
 from simcore.syntax.parser import MAX_DEPTH, parse_formula
 from simcore.syntax.source import Span, Text
 from simcore.vector.rng import site_of
@@ -37,7 +35,7 @@ class Names(Compiling):
         self.starts: dict[str, list[Term]] = {}
         self.taken_as_fixed: set[str] = set()
         #: What a trip in stages needs from each of them.
-        self.stage_names: dict[str, Name] = {}
+        self.stage_names: dict[str, NameExpr] = {}
         self._metrics: dict[str, Term] = {}
 
     def python(self, function: Callable[..., object], scope: Scope, used: bool) -> Term:
@@ -45,7 +43,7 @@ class Names(Compiling):
 
     def formula(self, text: Text | str | int, place: str = "") -> Node:
         if isinstance(text, int):
-            return Literal(text)
+            return NumberExpr(text)
         text = Text(text, place) if isinstance(text, str) else text
         return _parsed(text, text.place, text.after, self.rulebook.names)
 
@@ -69,7 +67,7 @@ class Names(Compiling):
         is_added = isinstance(field, Sum) and field.name in self.rulebook.tallies
         return "+" * is_added + field.name
 
-    def named(self, node: Name, scope: Scope) -> TypedValue:
+    def named(self, node: NameExpr, scope: Scope) -> TypedValue:
         name = node.name
         if name in scope.sure:
             return scope.locals[name]
@@ -93,7 +91,7 @@ class Names(Compiling):
     def table_named(self, name: str) -> TypedValue:
         return TypedValue(Kind(things.TABLE, frozenset([name])), (self.first_rows[name],))
 
-    def _declared(self, node: Name, scope: Scope) -> TypedValue | None:
+    def _declared(self, node: NameExpr, scope: Scope) -> TypedValue | None:
         name, mode = node.name, scope.mode
         field = self.field(name, scope)
         is_formula = isinstance(field, Computed) and isinstance(field.value, Text)
@@ -286,7 +284,7 @@ class Names(Compiling):
             )
         )
 
-    def _at_end(self, field: Field, node: Name, scope: Scope) -> Term:
+    def _at_end(self, field: Field, node: NameExpr, scope: Scope) -> Term:
         name = field.name
         if scope.mode is Mode.TRIP:
             self.stage_names[name] = node
@@ -299,7 +297,7 @@ class Names(Compiling):
             return ir.op("if", Var(FATE), float("inf"), term)
         return term
 
-    def _metric(self, field: Derived, node: Name, scope: Scope) -> Term:
+    def _metric(self, field: Derived, node: NameExpr, scope: Scope) -> Term:
         """Any dice in it are rolled once, however many figures read it."""
         name = field.name
         if name not in self._metrics:

@@ -12,10 +12,10 @@ from simcore.compiler.statements import Statements
 from simcore.compiler.things import Kind, Mode, Scope, TypedValue, number, wrong_count
 from simcore.compiler.watch import Watch
 from simcore.errors import unknown
-from simcore.model.procedure import Rule
 from simcore.model.rulebook import Rulebook
-from simcore.syntax.ast import Name, Node
-from simcore.syntax.rule_parser import FORMS
+from simcore.model.system import Rule
+from simcore.syntax.ast import NameExpr, Node
+from simcore.syntax.parser import FORMS
 from simcore.syntax.source import Span, Text
 from simcore.tables.table import Table
 from simcore.vector.rng import site_of
@@ -145,7 +145,7 @@ class Procedures(Statements):
         size, scope.is_shipped = self.own_size, self.is_shipped(rule.text)
         at = Span(rule.text, 0, 0)
         for name, kind in zip(rule.takes, kinds, strict=True):
-            self.check_free(Name(name, at=at), scope)
+            self.check_free(NameExpr(name, at=at), scope)
             self.set_local(name, stored(f"{name} given", kind, procedure), Node(at=at), scope)
         self.block(statements, scope)
         procedure.steps = self.steps(statements, size)

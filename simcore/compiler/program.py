@@ -19,10 +19,9 @@ from simcore.compiler.passes.merge_tallies import Sums
 from simcore.compiler.things import Mode, Scope
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError
-from simcore.model.fields import FATE, Max
-from simcore.model.rulebook import Rulebook
-from simcore.model.values import Values
-from simcore.syntax.ast import Formula, Name
+from simcore.model.rulebook import Rulebook, Values
+from simcore.model.system import FATE, Max
+from simcore.syntax.ast import Formula, NameExpr
 from simcore.syntax.source import NOWHERE
 from simcore.vector.rng import site_of
 
@@ -143,7 +142,7 @@ def _over_stages(
         if any([c[name] for c in cells] != [c[name] for c in by_stage[0]] for cells in by_stage):
             raise InputError(f"{name} differs from stage to stage, so a figure cannot use it.")
     for name in compiler.stage_names:
-        needs[stage_total(name)] = Asked(Formula(name, Name(name)), cut_off=True)
+        needs[stage_total(name)] = Asked(Formula(name, NameExpr(name)), cut_off=True)
         usual = "+" if name in rulebook.metrics else "last"
         usual = "highest" if isinstance(rulebook.fields.get(name), Max) else usual
         joins[stage_total(name)] = rulebook.system.stages.joined.get(name, usual)

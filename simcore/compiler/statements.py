@@ -9,10 +9,9 @@ from simcore.compiler.formulas import Formulas
 from simcore.compiler.ir import Expr, Term, Var
 from simcore.compiler.things import Scope, TypedValue
 from simcore.errors import unknown
-from simcore.model.fields import FATE
-from simcore.model.procedure import ON_ROLL
-from simcore.syntax import statements as said
-from simcore.syntax.ast import Call, Count, Literal, Name, Node, Throw, walk
+from simcore.model.system import FATE, ON_ROLL
+from simcore.syntax import ast
+from simcore.syntax.ast import CallExpr, CountExpr, DiceExpr, NameExpr, Node, NumberExpr, walk
 from simcore.syntax.source import Span
 
 #: A roll, and playing a rule, each take about as long as this many statements.
@@ -26,7 +25,7 @@ class Statements(Formulas):
     @abstractmethod
     def give_back(self, value: TypedValue | None, at: Span, scope: Scope) -> None: ...
 
-    def block(self, block: said.Block, scope: Scope) -> None:
+    def block(self, block: ast.Block, scope: Scope) -> None:
         for statement in block:
             if scope.is_over and not self.is_checking:
                 return
@@ -36,29 +35,29 @@ class Statements(Formulas):
 
     def _statement(self, node: Node, scope: Scope) -> None:
         match node:
-            case said.Change():
+            case ast.AssignStmt():
                 self.change(node, scope)
-            case said.If():
+            case ast.IfStmt():
                 self._if(node, scope)
-            case said.Play(Name(name), values):
+            case ast.CallStmt(NameExpr(name), values):
                 self.play(name, self.in_turn(values, scope), node, scope, False)
-            case said.Return(value):
+            case ast.ReturnStmt(value):
                 self.give_back(self.thing(value, scope) if value else None, node.at, scope)
-            case said.RollOn():
+            case ast.RollStmt():
                 self._roll(node, scope)
-            case said.Take(result):
+            case ast.TakeStmt(result):
                 self.take(self.thing(result, scope).as_a(things.RESULT, result.at), node, scope)
-            case said.While():
+            case ast.WhileStmt():
                 self._while(node, scope)
-            case said.Repeat():
+            case ast.RepeatStmt():
                 self._repeat(node, scope)
-            case said.ForTravellers():
+            case ast.ForStmt():
                 self._for_travellers(node, scope)
-            case said.Shuffle(table):
+            case ast.ShuffleStmt(table):
                 self.shuffle(table, scope)
-            case said.Say():
+            case ast.SayStmt():
                 self.say(node, scope)
-            case said.Stop(fate):
+            case ast.StopStmt(fate):
                 fates = list(self.system.fates)
                 if fate.name not in fates:
                     words = f'List it under [fates], as {fate.name} = "what befell them".'
@@ -68,7 +67,7 @@ class Statements(Formulas):
                 scope.out += [ir.Set(FATE, fates.index(fate.name) + 1), ir.Exit(stops=True)]
                 scope.is_over = True
 
-    def _roll(self, node: said.RollOn, scope: Scope) -> None:
+    def _roll(self, node: ast.RollStmt, scope: Scope) -> None:
         table, modifier = self.table_and_number(node.table, node.modifier, scope)
         result = self.draw(table, modifier, node, scope).as_a(things.RESULT, node.at)
         if ON_ROLL in self.system.rules:
@@ -76,7 +75,7 @@ class Statements(Formulas):
         else:
             self.take(result, node, scope)
 
-    def _if(self, node: said.If, scope: Scope) -> None:
+    def _if(self, node: ast.IfStmt, scope: Scope) -> None:
         test = self.number(node.test, scope)
         if not (isinstance(test, Expr) or self.is_checking):
             self.block(node.then if test else node.otherwise, scope)
@@ -98,20 +97,20 @@ class Statements(Formulas):
         It rests on the text alone, unless formulas, travellers or decks make that much longer.
         """
         nodes = [node for statement in block for node in walk(statement)]
-        rolls = sum(isinstance(node, Throw | Count | said.RollOn) for node in nodes)
-        plays = sum(isinstance(node, said.Play | said.Take | Call) for node in nodes)
+        rolls = sum(isinstance(node, DiceExpr | CountExpr | ast.RollStmt) for node in nodes)
+        plays = sum(isinstance(node, ast.CallStmt | ast.TakeStmt | CallExpr) for node in nodes)
         as_written = len(nodes) // 5 + _STEPS_FOR_DICE * rolls + _STEPS_FOR_A_RULE * plays
         written_out = (self.own_size - size_before) // 4
         return 1 + max(as_written, written_out)
 
     # Loops
 
-    def _looping(self, body: said.Block, scope: Scope) -> Scope:
+    def _looping(self, body: ast.Block, scope: Scope) -> Scope:
         """A local of a later line is still there in the next round."""
         scope.maybe |= _locals_in(body)
         return scope.inner()
 
-    def _while(self, node: said.While, scope: Scope) -> None:
+    def _while(self, node: ast.WhileStmt, scope: Scope) -> None:
         before, size = self._looping(node.body, scope), self.own_size
         test = self.number(node.test, before)
         if test == 0 and not self.is_checking:
@@ -138,17 +137,17 @@ class Statements(Formulas):
         self, event: str, about: object, names: tuple[str, ...], at: Span, scope: Scope
     ) -> None:
         party = scope.apart(0, who=None, is_shipped=False, reading=())
-        values = {name: self.number(Name(name, at=at), party) for name in names}
+        values = {name: self.number(NameExpr(name, at=at), party) for name in names}
         scope.out.append(ir.Note(event, about, values))
 
-    def _repeat(self, node: said.Repeat, scope: Scope) -> None:
+    def _repeat(self, node: ast.RepeatStmt, scope: Scope) -> None:
         times = ir.op("whole", ir.op("//", self.number(node.times, scope), 1))
         body, size = self._looping(node.body, scope), self.own_size
         if not (isinstance(times, Expr) or self.is_checking) and times < 1:
             return
         self.block(node.body, body)
         self.count_down(times, body.out, self.steps([node], size), node.at, scope)
-        if isinstance(node.times, Literal) and node.times.value >= 1:
+        if isinstance(node.times, NumberExpr) and node.times.value >= 1:
             scope.sure |= body.sure
             scope.is_over |= body.is_over
 
@@ -158,7 +157,7 @@ class Statements(Formulas):
         body = [ir.Set(left.name, -1, "+"), *body]
         scope.out.append(ir.Loop([], ir.op(">", left, 0), body, steps, at, left.name))
 
-    def _for_travellers(self, node: said.ForTravellers, scope: Scope) -> None:
+    def _for_travellers(self, node: ast.ForStmt, scope: Scope) -> None:
         party = self.travellers(node.at)
         places = self._places(node.by, scope) if node.by else list(party)
         turn: Term = 0
@@ -201,6 +200,6 @@ class Statements(Formulas):
         return places
 
 
-def _locals_in(block: said.Block) -> set[str]:
-    changes = (n for statement in block for n in walk(statement) if isinstance(n, said.Change))
+def _locals_in(block: ast.Block) -> set[str]:
+    changes = (n for statement in block for n in walk(statement) if isinstance(n, ast.AssignStmt))
     return {change.target.name for change in changes if change.sign == "let"}

@@ -24,8 +24,7 @@ from simcore.compiler.ir import Term
 from simcore.compiler.names import Names
 from simcore.compiler.things import Mode, Scope, TypedValue
 from simcore.compiler.watch import Begun, Shown
-from simcore.syntax.ast import Name, Node, walk
-from simcore.syntax.statements import Change, If, Say
+from simcore.syntax.ast import AssignStmt, IfStmt, NameExpr, Node, SayStmt, walk
 
 
 class Telling(Names):
@@ -42,15 +41,15 @@ class Telling(Names):
     def tell_statement(self, node: Node, scope: Scope) -> None:
         if not self.watch.tells:
             return
-        head, local = node.test if isinstance(node, If) else node, ""
-        if isinstance(node, Change):
+        head, local = node.test if isinstance(node, IfStmt) else node, ""
+        if isinstance(node, AssignStmt):
             head, name = node.amount, node.target.name
             local = name if node.sign == "let" or name in scope.sure | scope.maybe else ""
         is_loop = hasattr(node, "body")
-        names = frozenset(n.name for n in walk(head) if isinstance(n, Name) and not is_loop)
-        self.tell(scope, "statement", Begun(names, local, isinstance(node, If)))
+        names = frozenset(n.name for n in walk(head) if isinstance(n, NameExpr) and not is_loop)
+        self.tell(scope, "statement", Begun(names, local, isinstance(node, IfStmt)))
 
-    def say(self, statement: Say, scope: Scope) -> None:
+    def say(self, statement: SayStmt, scope: Scope) -> None:
         if not (self.watch.tells or self.is_checking):
             return
         still = scope.inner()
@@ -66,7 +65,7 @@ class Telling(Names):
             thing = next(shown)
             parts.append(Shown(str(len(values)), self._labels(thing)))
             values[str(len(values))] = thing.parts[0] if thing.parts else 0
-        names = frozenset(n.name for node in nodes for n in walk(node) if isinstance(n, Name))
+        names = frozenset(n.name for node in nodes for n in walk(node) if isinstance(n, NameExpr))
         scope.out += still.out
         self.tell(scope, "say", (tuple(parts), names), **values)
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from simcore.arrays import Array, Index, Mask
-from simcore.model.procedure import Phase
+from simcore.model.system import Phase
 
 #: Ends the name of the fact that tells which row a result is.
 ROW = ".row"

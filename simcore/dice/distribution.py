@@ -11,7 +11,7 @@ import numpy as np
 from simcore.arrays import LIMIT, Floats
 from simcore.dice.pools import MAX_SPAN, Pool, Ways, combined
 from simcore.errors import InputError, quoted
-from simcore.syntax.ast import Call, Count, Literal, Node, Operation, Throw, walk
+from simcore.syntax.ast import CallExpr, CountExpr, DiceExpr, Node, NumberExpr, OpExpr, walk
 from simcore.syntax.parser import parse_formula
 
 MAX_CONSTANT = 1_000_000
@@ -68,12 +68,12 @@ def plain_die(sides: int) -> Dice:
     return parse_dice(Pool().written(1, sides, 0))
 
 
-def pool_of(node: Throw | Count) -> tuple[Pool, tuple[Node, Node, Node]]:
+def pool_of(node: DiceExpr | CountExpr) -> tuple[Pool, tuple[Node, Node, Node]]:
     """The kind of pool, and the formulas for the three numbers that `Pool.ways` takes."""
-    throw, sign = (node.throw, node.sign) if isinstance(node, Count) else (node, "")
-    extra = node.target if isinstance(node, Count) else throw.kept
+    throw, sign = (node.throw, node.sign) if isinstance(node, CountExpr) else (node, "")
+    extra = node.target if isinstance(node, CountExpr) else throw.kept
     match throw:
-        case Throw(Literal(count), keep=keep, kept=Literal(kept)) if keep:
+        case DiceExpr(NumberExpr(count), keep=keep, kept=NumberExpr(kept)) if keep:
             if not 1 <= (kept if keep[0] == "k" else count - kept) <= count:
                 raise InputError(
                     f"{throw.at.words} cannot be rolled. Keep from 1 die to all of them."
@@ -84,22 +84,24 @@ def pool_of(node: Throw | Count) -> tuple[Pool, tuple[Node, Node, Node]]:
 def _is_roll(tree: Node) -> bool:
     for node in walk(tree):
         match node:
-            case Literal(int(value)) if abs(value) > MAX_CONSTANT:
+            case NumberExpr(int(value)) if abs(value) > MAX_CONSTANT:
                 raise InputError(f"{value} is too much for dice. The most is {MAX_CONSTANT:,}.")
-            case Throw(Literal(0)) | Operation(("/" | "in" | "not in",)):
+            case DiceExpr(NumberExpr(0)) | OpExpr(("/" | "in" | "not in",)):
                 return False
-            case Literal(int()) | Throw() | Count() | Operation((_,)) | Call("abs", (_,)):
+            case (
+                NumberExpr(int()) | DiceExpr() | CountExpr() | OpExpr((_,)) | CallExpr("abs", (_,))
+            ):
                 pass
             case _:
                 return False
-    return any(isinstance(node, Throw) for node in walk(tree))
+    return any(isinstance(node, DiceExpr) for node in walk(tree))
 
 
 def _ways(node: Node) -> Ways:
     match node:
-        case Literal(value):
+        case NumberExpr(value):
             return {int(value): 1}
-        case Throw() | Count():
+        case DiceExpr() | CountExpr():
             pool, numbers = pool_of(node)
             sizes = [_ways(number) for number in numbers]
             if prod(map(len, sizes)) > _MOST_POOLS:
@@ -110,14 +112,14 @@ def _ways(node: Node) -> Ways:
                     for size in product(*(size.items() for size in sizes))
                 ]
             )
-        case Call(_, (part,)):
+        case CallExpr(_, (part,)):
             return _mixed([(ways, {abs(total): 1}) for total, ways in _ways(part).items()])
-        case Operation(("not",), (part,)):
+        case OpExpr(("not",), (part,)):
             return combined("==", _ways(part), {0: 1})
-        case Operation(("if",), (test, *answers)):
+        case OpExpr(("if",), (test, *answers)):
             held = combined("==", _ways(test), {0: 1})
             return _mixed([(ways, _ways(answers[fails])) for fails, ways in held.items()])
-    assert isinstance(node, Operation)
+    assert isinstance(node, OpExpr)
     return reduce(partial(combined, node.signs[0]), map(_ways, node.parts))
 
 
@@ -134,20 +136,20 @@ def _mixed(rolls: list[tuple[int, Ways]]) -> Ways:
 def _written(node: Node, tightness: int = 0) -> str:
     """One spelling for each roll, so that `D6` and `1d6` are the same dice."""
     match node:
-        case Literal(value):
+        case NumberExpr(value):
             return f"({value})" if value < 0 and tightness else str(value)
-        case Throw() | Count():
+        case DiceExpr() | CountExpr():
             pool, numbers = pool_of(node)
             return pool.written(
-                *(n.value if isinstance(n, Literal) else f"({_written(n)})" for n in numbers)
+                *(n.value if isinstance(n, NumberExpr) else f"({_written(n)})" for n in numbers)
             )
-        case Call(name, parts) | Operation(("min" | "max" as name,), parts):
+        case CallExpr(name, parts) | OpExpr(("min" | "max" as name,), parts):
             return f"{name}({','.join(map(_written, parts))})"
-        case Operation((sign,), (left, right)) if sign in _TIGHT:
+        case OpExpr((sign,), (left, right)) if sign in _TIGHT:
             own = _TIGHT[sign]
             text = _written(left, own) + sign + _written(right, own + 1)
             return f"({text})" if own < tightness else text
-    assert isinstance(node, Operation)
+    assert isinstance(node, OpExpr)
     sign, words = node.signs[0], [_written(part, 1) for part in node.parts]
     if sign == "if":
         text = "{1} if {0} else {2}".format(*words)

@@ -1,11 +1,21 @@
 """The engine, which knows no game. These are the names that a system in Python is written with."""
 
 from simcore.errors import InputError
-from simcore.model.fields import Computed, Derived, Max, State, Sum
-from simcore.model.procedure import Repeat
 from simcore.model.settings import Choice, Condition, Flag, Number, PerTraveller, Setting
-from simcore.model.studies import Cascade, Ladder, Policies, Reading
-from simcore.model.system import Credit, System
+from simcore.model.system import (
+    Cascade,
+    Computed,
+    Credit,
+    Derived,
+    Ladder,
+    Max,
+    Policies,
+    Reading,
+    Repeat,
+    State,
+    Sum,
+    System,
+)
 from simcore.runtime.python.roll import Roll
 from simcore.runtime.python.rows import Rows
 from simcore.runtime.python.values import Values

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from simcore.errors import InputError, canonical, pick, quoted
-from simcore.model.fields import ARRIVED
+from simcore.model.system import ARRIVED
 from simcore.syntax.lexer import RESERVED
 from simcore.syntax.source import Text
 from simcore.tables.house import HouseRules, section

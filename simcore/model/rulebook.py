@@ -1,24 +1,43 @@
-"""A rulebook: a system with any house rules laid over it."""
+"""A rulebook is a game with any house rules laid over it. It gives each setting its value."""
 
-from collections.abc import Hashable, Iterator, Mapping
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any
 
-from simcore.errors import InputError, canonical, located, pick
-from simcore.model.fields import ARRIVED, Derived, Field, Max, State, Sum
-from simcore.model.merge_metrics import borrowing
-from simcore.model.procedure import Repeat
+from simcore.errors import InputError, canonical, located, marked, pick
 from simcore.model.schema import amended
-from simcore.model.settings import Choice, Flag, Number, Setting
-from simcore.model.system import System
-from simcore.syntax.ast import Call, Formula, Literal, Name, Node, Operation, RowFor, walk
-from simcore.syntax.parser import parse_formula
-from simcore.syntax.rule_parser import parse_rule
+from simcore.model.settings import (
+    Choice,
+    Flag,
+    Number,
+    RouteSetting,
+    Setting,
+    is_per_traveller,
+    written,
+)
+from simcore.model.system import ARRIVED, PARTY, Derived, Field, Max, Repeat, State, Sum, System
+from simcore.syntax.ast import (
+    AssignStmt,
+    Block,
+    CallExpr,
+    CallStmt,
+    Formula,
+    IndexExpr,
+    NameExpr,
+    Node,
+    NumberExpr,
+    OpExpr,
+    RollStmt,
+    ShuffleStmt,
+    WhileStmt,
+    walk,
+)
+from simcore.syntax.parser import parse_formula, parse_rule
 from simcore.syntax.source import Text
-from simcore.syntax.statements import Block, Change, Play, RollOn, Shuffle, While
 from simcore.tables.build import build_table
 from simcore.tables.draft import Draft
 from simcore.tables.house import HouseRules
@@ -114,7 +133,7 @@ class Rulebook:
     def step(self) -> str:
         """What one round of the main loop is called."""
         named = [s.name for s in self.system.procedure if isinstance(s, Repeat) and s.name]
-        named += [n.step for n in self._nodes(" while") if isinstance(n, While) and n.step]
+        named += [n.step for n in self._nodes(" while") if isinstance(n, WhileStmt) and n.step]
         return named[-1] if named else "step"
 
     @cached_property
@@ -125,18 +144,24 @@ class Rulebook:
         for node in nodes:
             match node:
                 case (
-                    RollOn(table, Literal(0))
-                    | Shuffle(table)
-                    | Call("draw", (table,))
-                    | Operation(("in" | "not in",), (_, table))
-                    | Change(table)
-                    | Play(table)
+                    RollStmt(table, NumberExpr(0))
+                    | ShuffleStmt(table)
+                    | CallExpr("draw", (table,))
+                    | OpExpr(("in" | "not in",), (_, table))
+                    | AssignStmt(table)
+                    | CallStmt(table)
                 ):
                     plainly.add(table.at)
-                case RollOn(Name(name)) | Call("draw", (Name(name), _)) | RowFor(Name(name)):
+                case (
+                    RollStmt(NameExpr(name))
+                    | CallExpr("draw", (NameExpr(name), _))
+                    | IndexExpr(NameExpr(name))
+                ):
                     found.add(name)
         # One that is handed about could be rolled on in any way.
-        named = {node.name for node in nodes if isinstance(node, Name) and node.at not in plainly}
+        named = {
+            node.name for node in nodes if isinstance(node, NameExpr) and node.at not in plainly
+        }
         words = {name for name, setting in self.settings.items() if isinstance(setting, Choice)}
         return found | (named - words) & self.tables.keys()
 
@@ -215,7 +240,7 @@ class Rulebook:
             return self
         tallies = tuple(n for n in missing if isinstance(other.fields[n], Sum | Max))
         system = amended(self.system, HouseRules("", tallies, {}, (), None))[0]
-        system = borrowing(system, other.system, [n for n in missing if n not in tallies])
+        system = merge_metrics(system, other.system, [n for n in missing if n not in tallies])
         defaults = {n: value for n, value in other.defaults.items() if n not in self.settings}
         gained = {s.name: defaults[s.name] for s in system.settings if s.name in defaults}
         return replace(self, system=system, defaults={**self.defaults, **gained})
@@ -290,3 +315,119 @@ def _parsed(
 ) -> Block:
     """A text's place is no part of its value, but its tree holds it for messages."""
     return parse_rule(text, names, tables, effect)
+
+
+def merge_metrics(system: System, lender: System, metrics: Sequence[str]) -> System:
+    """With those metrics, and whatever state, formulas and settings they need that it lacks."""
+    if not metrics:
+        return system
+    # A metric can have the name of some state, and either that of a setting.
+    has = {(type(own), own.name) for own in system.fields}
+    settings = {setting.name for setting in system.settings}
+    spare: list[Field | Setting] = [f for f in lender.fields if (type(f), f.name) not in has]
+    spare += [setting for setting in lender.settings if setting.name not in settings]
+    taken: list[Field | Setting] = []
+    needed = list(metrics)
+    for name in needed:  # which grows
+        for found in [each for each in spare if each.name == name]:
+            spare.remove(found)
+            taken.append(replace(found, after=None) if isinstance(found, State) else found)
+            needed += _named_by(taken[-1])
+    shown = {f.name: f for f in lender.fields if isinstance(f, State) and f.metric}
+    fields = [
+        replace(f, metric=True, help=shown[f.name].help)
+        if isinstance(f, State) and f.name in shown.keys() & set(metrics)
+        else f
+        for f in system.fields
+    ]
+    timed = [f.name for f in taken if isinstance(f, Derived) and f.name in lender.times]
+    return replace(
+        system,
+        fields=[*fields, *(f for f in taken if isinstance(f, Field))],
+        settings=(*system.settings, *(s for s in taken if isinstance(s, Setting))),
+        times=(*system.times, *timed),
+        original=system.original or system,
+    )
+
+
+def _named_by(declared: Field | Setting) -> list[str]:
+    if isinstance(declared, Setting):
+        return [declared.stand_in]
+    formulas = " ".join(str(part) for part in vars(declared).values() if isinstance(part, Text))
+    return [canonical(word) for word in re.findall(r"\w+", formulas)]
+
+
+Values = Mapping[str, Any]
+#: Among the values: a table, and the row of it that is played without its effect.
+MUTED = "_muted"
+
+
+def values_of(rulebook: Rulebook, given: Values) -> dict[str, Any]:
+    """`given` holds parsed values."""
+    system = rulebook.system
+    own = rulebook.usual | dict(given)
+    values = dict(own)
+    for setting in system.settings:
+        name, lead = setting.name, setting
+        while own[lead.name] is None and lead.stand_in:
+            lead = rulebook.settings[lead.stand_in]
+        values[name] = own[lead.name]
+    for setting in system.settings:
+        name, value = setting.name, values[setting.name]
+        if value is not None and is_per_traveller(setting):
+            values[name] = _for_each(name, value, values[PARTY])
+        elif value is not None and isinstance(setting, RouteSetting):
+            _check_route(rulebook, setting, value.length, given)
+            values[setting.length] = value.length
+    if system.prepare:
+        values |= system.prepare(values, given.keys())
+    return values
+
+
+def stages_of(rulebook: Rulebook, values: Values) -> list[Values]:
+    listed = {
+        name: value
+        for name, value in values.items()
+        if type(value) is tuple
+        and (setting := rulebook.settings.get(name))
+        and not is_per_traveller(setting)
+        and (setting.staged or setting.stand_in)
+    }
+    if not listed:
+        return [values]
+    longest = max(listed, key=lambda name: len(listed[name]))
+    count = len(listed[longest])
+    for name, value in listed.items():
+        if len(value) < count:
+            raise InputError(
+                f"{name}: {len(value)} values, but {longest} has {count} stages. Give one value "
+                f"for them all, or {count} with / between them."
+            )
+    first_only = rulebook.system.stages.first_only
+    later = {name: rulebook.settings[name].default for name in first_only}
+    return [
+        {**values, **(later if stage else {}), **{name: v[stage] for name, v in listed.items()}}
+        for stage in range(count)
+    ]
+
+
+def _for_each(name: str, value: object, party: int) -> tuple[object, ...]:
+    if not isinstance(value, tuple):
+        return (value,) * party
+    if len(value) != party:
+        text = f"{name}={written(value)}"
+        at = len(f"{name}={written(value[:party])}") + (len(value) > party)
+        problem = f"{len(value)} values for a party of {party}."
+        advice = f"Give one value for all, or {party} with / between them."
+        raise marked(f"{name}: {problem} {advice}", text, at, len(text))
+    return value
+
+
+def _check_route(rulebook: Rulebook, route: RouteSetting, length: int, given: Values) -> None:
+    for name in route.replaces:
+        harmless = (rulebook.settings[name].default, *[length] * (name == route.length))
+        if name in given and given[name] not in harmless:
+            raise InputError(
+                f"{name}: a {route.name} takes the place of {name}. Leave {name} out, and put the "
+                f"terrain in the {route.name}, as in {route.example}."
+            )

@@ -1,16 +1,183 @@
-"""What a rule system declares. Validation, `describe`, the manual and the page all read it."""
+"""What a game declares. The compiler, `describe` and the page all read these declarations."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from simcore.model.fields import Field
-from simcore.model.procedure import Phase, Repeat, Rule
+from simcore.errors import InputError
 from simcore.model.settings import Setting
-from simcore.model.studies import Cascade, Ladder, Policies, Reading
 from simcore.syntax.source import Text
 from simcore.tables.house import HouseRules
+
+#: The state that says why a journey stopped short: 0, or a place in the system's `fates`.
+FATE = "_fate"
+ARRIVED = "arrived"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class State(Field):
+    """A whole number that rules and effects can read and change."""
+
+    _: KW_ONLY
+    #: A number, or a formula such as a setting's name. Every change is held within the next two.
+    start: int | str | Text = 0
+    floor: int | str | Text | None = None
+    ceiling: int | str | Text | None = None
+    per_traveller: bool = False
+    #: Its last value is a metric.
+    metric: bool = False
+    #: Effects may read it, but not change it.
+    fixed: bool = False
+    #: The rule that is played after each change, and handed the value before it.
+    after: Text | None = None
+
+
+@dataclass(frozen=True)
+class Sum(Field):
+    """A tally, which starts at 0. A rule in Python can only add to it."""
+
+
+@dataclass(frozen=True)
+class Max(Field):
+    """A tally of the highest that something has been, and at least 0."""
+
+
+@dataclass(frozen=True)
+class Computed(Field):
+    """A reading of the state, by a formula or a function, worked out whenever it is named."""
+
+    _: KW_ONLY
+    value: Text | Callable[[Any], Any]
+    per_traveller: bool = False
+
+
+@dataclass(frozen=True)
+class Derived(Field):
+    """A metric worked out at the journey's end, by a formula over fields and settings."""
+
+    _: KW_ONLY
+    formula: str | Text
+    #: It is infinite for a journey that never arrives.
+    is_time: bool = False
+
+
+#: The rule that a game in text begins with, and the one that is handed each roll on a table.
+JOURNEY, ON_ROLL = "journey", "on_roll"
+
+#: A function of some journeys, which it is given as `Rows`.
+Phase: TypeAlias = Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    #: The names of the values that it is handed.
+    takes: tuple[str, ...]
+    text: Text
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name}({', '.join(self.takes)})" if self.takes else self.name
+
+    @property
+    def help(self) -> str:
+        """The comment that it opens with."""
+        first = self.text.words.lstrip().partition("\n")[0]
+        return first.lstrip("# ") if first.startswith("#") else ""
+
+
+class Repeat:
+    """Play `steps` again and again: `times` times (a number or a setting), or `until` a test holds.
+
+    The test comes before each round, and rolls no dice. A `name` such as "day" marks the loop
+    whose rounds are the journey's own steps.
+    """
+
+    def __init__(
+        self,
+        *steps: "Phase | Repeat",
+        until: Phase | None = None,
+        times: int | str | None = None,
+        name: str = "",
+    ) -> None:
+        if (until is None) == (times is None):
+            raise InputError("Repeat takes either until= or times=.")
+        self.steps, self.until, self.times, self.name = steps, until, times, name
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Another fair reading of an unclear rule, and the settings that play it."""
+
+    words: str
+    settings: Mapping[str, object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cascade:
+    """How bad luck can feed itself."""
+
+    #: The sum that counts the setbacks, the rules after which to look, and a word for one look.
+    setback: str
+    trials: Sequence[Phase | str]
+    trial: str
+    #: The state through which one setback brings on the next. The first is the chief one.
+    pressure: Sequence[str]
+    #: Settings that cut the loop, what they mean in words, and the metrics to compare.
+    cut: Mapping[str, object]
+    cut_means: str
+    costs: Sequence[str]
+    #: The tables whose rows are the links of a chain.
+    chain_tables: Sequence[str]
+    #: State fixed on setting out. Only journeys alike in it are compared.
+    alike_in: str | None = None
+    #: Two settings to sweep, and any to hold, for the map of journeys that never arrive.
+    runaway: Mapping[str, object] = field(default_factory=dict)
+    #: More settings for that map, where the user gives none.
+    runaway_defaults: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ladder:
+    """Advice when no goal is given: a setting's values, labelled by how hard they are."""
+
+    setting: str
+    values: Sequence[float | str]
+    #: What is judged: for each heading, a formula over one journey.
+    figures: Mapping[str, str]
+    #: For each label, easiest first, the highest mean of each figure that still earns it.
+    rungs: Mapping[str, Sequence[float]]
+
+    def values_with(self, own: object) -> list[object]:
+        """Its values, and the user's own if any. Numbers rise, and words keep their order."""
+        values = list(dict.fromkeys([*self.values, *([] if own is None else [own])]))
+        numbers = [value for value in values if isinstance(value, int | float)]
+        return [*sorted(numbers)] if len(numbers) == len(values) else values
+
+    def steps_for(self, own: object) -> list[int]:
+        """Its values, if they and those of a trip in stages are whole, so that all can shift."""
+        is_staged = isinstance(own, tuple) and all(isinstance(stage, int) for stage in own)
+        whole = [value for value in self.values if isinstance(value, int)]
+        return whole if is_staged and len(whole) == len(self.values) else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policies:
+    """Advice when no goal is given: the candidates that no other beats on every cost."""
+
+    candidates: Mapping[str, Sequence[object]]
+    #: For each heading, a formula over one journey. Lower is better.
+    costs: Mapping[str, str]
+    #: The name of the policy that takes none of the options.
+    plain: str = "no options"
+
 
 PARTY = "party"
 MAX_PARTY = 50

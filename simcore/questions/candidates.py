@@ -9,7 +9,7 @@ from simcore.analysis.goals import Goal, parse_goal
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import written
-from simcore.model.studies import Ladder
+from simcore.model.system import Ladder
 from simcore.questions.request import Request
 from simcore.runtime.scenario import sweep_of
 

@@ -5,7 +5,7 @@ from simcore.errors import InputError, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Condition
 from simcore.questions.candidates import objective_of
-from simcore.syntax.ast import Figure
+from simcore.syntax.ast import FigureExpr
 
 
 def check_choices(rulebook: Rulebook) -> None:
@@ -25,7 +25,7 @@ def check_choices(rulebook: Rulebook) -> None:
 def one_figure(rulebook: Rulebook, text: str) -> Measure:
     goal = objective_of(rulebook, text)
     match goal.formula.tree:
-        case Figure("mean" | "chance", _, ()) as figure:
+        case FigureExpr("mean" | "chance", _, ()) as figure:
             return goal.measures[figure]
     raise InputError(
         f"{quoted(text)} is not one mean(...) or one chance(...). Put any arithmetic inside the "

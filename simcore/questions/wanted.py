@@ -6,8 +6,8 @@ from functools import cached_property
 
 from simcore.compiler.measure import Measure, chance, quantity
 from simcore.errors import InputError, canonical, located, pick
-from simcore.model.fields import ARRIVED, Computed, State
 from simcore.model.rulebook import Rulebook
+from simcore.model.system import ARRIVED, Computed, State
 from simcore.stats.estimation import Method
 
 ALL = "all"

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 
 from simcore.analysis.strategy.cards import Among, Bound, Card, Line, is_truth
 from simcore.analysis.strategy.facts import Outlook, is_own
-from simcore.model.fields import Computed, Max, State
-from simcore.model.system import Remark
+from simcore.model.system import Computed, Max, Remark, State
 from simcore.prose import listed, spaced, titled
 from simcore.render.blocks import when
 from simcore.render.words import formula_words
 from simcore.runtime.scenario import Scenario
-from simcore.syntax.ast import Formula, Literal, Name, Node, Operation, Quoted, walk
+from simcore.syntax.ast import Formula, NameExpr, Node, NumberExpr, OpExpr, StringExpr, walk
 from simcore.syntax.parser import parse_formula
 from simcore.syntax.source import Text
 
-_PLAIN = (Operation, Literal, Quoted)
+_PLAIN = (OpExpr, NumberExpr, StringExpr)
 #: Values that read badly with no noun: "the one kept".
 _PARTICIPLES = ("kept", "chosen", "drawn", "held", "offered")
 
@@ -47,7 +46,7 @@ class CardWords:
 
     def _settled(self, node: Node, choice: str, within: str = "") -> bool | str:
         """A policy in words, less the parts that the settings have settled."""
-        if isinstance(node, Operation) and (sign := node.signs[0]) in ("and", "or"):
+        if isinstance(node, OpExpr) and (sign := node.signs[0]) in ("and", "or"):
             parts = [self._settled(part, choice, sign) for part in node.parts]
             words = [part for part in parts if isinstance(part, str)]
             if (decisive := sign == "or") in parts or not words:
@@ -62,7 +61,7 @@ class CardWords:
             if all(stage[name] == stages[0][name] for stage in stages)
         }
         if all(
-            part.name in fixed if isinstance(part, Name) else isinstance(part, _PLAIN)
+            part.name in fixed if isinstance(part, NameExpr) else isinstance(part, _PLAIN)
             for part in walk(node)
         ):
             return bool(self._scenario.remarks([Remark(Text(text), "it holds")]))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from simcore.analysis.pairing import Difference, Pairing
 from simcore.analysis.robustness import Turn
 from simcore.compiler.measure import Measure
-from simcore.model.fields import ARRIVED
+from simcore.model.system import ARRIVED
 from simcore.prose import listed
 from simcore.render.blocks import when
 from simcore.render.caveats import some_fail

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from simcore.analysis.plans import idle_among, waking
 from simcore.analysis.readings import USUAL, Replay
-from simcore.model.studies import Reading
+from simcore.model.system import Reading
 from simcore.prose import listed, spaced
 from simcore.runtime.scenario import Scenario, spelled
 

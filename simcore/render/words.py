@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from simcore.compiler.measure import Measure
 from simcore.errors import canonical
-from simcore.model.fields import ARRIVED
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Condition, written
+from simcore.model.system import ARRIVED
 from simcore.prose import spaced
 
 

@@ -11,7 +11,7 @@ from simcore.analysis.readings import Replay
 from simcore.analysis.robustness import Turn, reranked, turn_of_choice
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.compiler.measure import metric
-from simcore.model.fields import ARRIVED
+from simcore.model.system import ARRIVED
 from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.render import readings
@@ -25,7 +25,7 @@ from simcore.results.figures import after_swept
 from simcore.results.result import Columns
 from simcore.stats.estimation import Method
 from simcore.stats.summary import Estimate, Estimates
-from simcore.syntax.ast import Figure
+from simcore.syntax.ast import FigureExpr
 
 _SHOWN, _CHARTED, _MOST_NAMED = 10, 12, 3
 #: On a chart, figures within this share of each other are a near-tie.
@@ -70,10 +70,10 @@ class Advice(Candidates):
             columns["arrived"] = [c.arrival.value for c in candidates]
         return after_swept(self.swept_columns(c.place for c in candidates), columns)
 
-    def _is_share(self, asked: Figure) -> bool:
+    def _is_share(self, asked: FigureExpr) -> bool:
         return self._asked[asked].is_share and not share_at(asked)
 
-    def _figure(self, candidate: Candidate, asked: Figure) -> str:
+    def _figure(self, candidate: Candidate, asked: FigureExpr) -> str:
         estimate = candidate.figures[asked]
         return (
             number(estimate.value) if share_at(asked) else rounded(estimate, self._is_share(asked))
@@ -193,7 +193,7 @@ class Advice(Candidates):
         names = [
             name
             for name in dict.fromkeys([ARRIVED, *rulebook.system.headline])
-            if Figure("mean", name) not in self._asked
+            if FigureExpr("mean", name) not in self._asked
         ]
         measures = [metric(rulebook, name) for name in names]
         method = Method(replace(self._method.sampling, n=_PRICING_N))
@@ -283,7 +283,7 @@ class Advice(Candidates):
         size = (6.4 + 1.6 * bool(turning), 1.2 + (0.18 + 0.14 * len(rankings)) * max(len(names), 3))
         return Chart("The candidates, best first", panels, size, caption=caption)
 
-    def _in_words(self, asked: Figure) -> str:
+    def _in_words(self, asked: FigureExpr) -> str:
         rulebook = self.request.rulebook
         words = measure_words(rulebook, self._asked[asked])
         if share_at(asked):
@@ -291,6 +291,6 @@ class Advice(Candidates):
         at = settings_words(rulebook, rulebook.parsed(dict(asked.settings)))
         return words + f", with {at}" * bool(at)
 
-    def _bars_set(self, asked: Figure) -> list[tuple[float, str]]:
+    def _bars_set(self, asked: FigureExpr) -> list[tuple[float, str]]:
         bounds = (goal.bound_on(asked) for goal in self._aim.requirements)
         return [(bound, "required") for bound in bounds if bound is not None]

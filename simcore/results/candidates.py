@@ -6,7 +6,7 @@ from simcore.analysis.goals import Goal, figures_of, taken_at
 from simcore.analysis.plans import distinct_plans
 from simcore.analysis.readings import Replay
 from simcore.model.settings import written
-from simcore.model.studies import Policies
+from simcore.model.system import Policies
 from simcore.questions.request import Request
 from simcore.render import readings
 from simcore.render.words import settings_words

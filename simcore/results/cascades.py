@@ -14,7 +14,7 @@ from simcore.charts.cascades import chain_words, count_words
 from simcore.charts.chart import Chart, Charts
 from simcore.charts.journeys import on_the_way
 from simcore.errors import InputError
-from simcore.model.fields import ARRIVED
+from simcore.model.system import ARRIVED
 from simcore.prose import listed, spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import wanted

@@ -1,7 +1,7 @@
 """What can I set and measure? Which tables and readings are in force?"""
 
-from simcore.model.fields import ARRIVED, Computed, State
 from simcore.model.settings import written
+from simcore.model.system import ARRIVED, Computed, State
 from simcore.render.blocks import Block, Heading, Listing
 from simcore.render.words import is_journey
 from simcore.results.result import Columns, Study, as_columns

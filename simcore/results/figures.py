@@ -8,8 +8,8 @@ from simcore.arrays import Floats
 from simcore.charts import journeys
 from simcore.charts.chart import Chart
 from simcore.compiler.measure import Measure
-from simcore.model.fields import ARRIVED
 from simcore.model.settings import plain
+from simcore.model.system import ARRIVED
 from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique

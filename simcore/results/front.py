@@ -9,7 +9,7 @@ from simcore.analysis.readings import Replay
 from simcore.analysis.tradeoffs import TradeOff, declared_figures, reliable, retraded, trade_off
 from simcore.charts.chart import Chart, Charts
 from simcore.charts.tradeoffs import trade_offs
-from simcore.model.studies import Policies
+from simcore.model.system import Policies
 from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.render import readings

@@ -7,8 +7,7 @@ from simcore.charts import grids
 from simcore.charts.chart import Chart, Charts
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
-from simcore.model.fields import ARRIVED, Max
-from simcore.model.studies import Policies
+from simcore.model.system import ARRIVED, Max, Policies
 from simcore.prose import spaced
 from simcore.render.blocks import Block, Heading, Listing, Words, when
 from simcore.render.caveats import cells, some_fail, widest

@@ -7,7 +7,7 @@ from functools import cached_property
 from simcore.analysis.readings import Replay
 from simcore.analysis.tradeoffs import declared_figures, relabelled, rungs
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.model.studies import Ladder
+from simcore.model.system import Ladder
 from simcore.prose import listed, spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of

@@ -10,7 +10,7 @@ from simcore.analysis.readings import Replay
 from simcore.analysis.robustness import Turn, recompared, turns_of_pairing
 from simcore.charts.chart import Chart, Charts
 from simcore.compiler.measure import Measure
-from simcore.model.fields import ARRIVED
+from simcore.model.system import ARRIVED
 from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique

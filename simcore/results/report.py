@@ -7,7 +7,7 @@ from functools import cached_property
 from simcore.charts.cascades import worth_drawing
 from simcore.charts.chart import Chart
 from simcore.files import PathLike
-from simcore.model.studies import Ladder
+from simcore.model.system import Ladder
 from simcore.outputs import ResultFile
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request

@@ -13,7 +13,7 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
 from simcore.charts.grids import compared
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
-from simcore.model.studies import Reading
+from simcore.model.system import Reading
 from simcore.prose import spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted

@@ -4,7 +4,7 @@ import math
 
 from simcore.analysis.narration import told
 from simcore.analysis.single_journeys import journey_at, typical_journey
-from simcore.model.fields import ARRIVED
+from simcore.model.system import ARRIVED
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of

@@ -9,8 +9,8 @@ from simcore.analysis.robustness import Turn
 from simcore.analysis.strategy.finding import Finding, Outcome
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, KeyPanel, Panel
 from simcore.compiler.measure import Measure
-from simcore.model.fields import ARRIVED
 from simcore.model.settings import Condition, written
+from simcore.model.system import ARRIVED
 from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.render import readings

@@ -13,7 +13,7 @@ from simcore.charts import journeys
 from simcore.charts.chart import Chart, Charts
 from simcore.compiler import measure as measures
 from simcore.errors import InputError, pick
-from simcore.model.fields import ARRIVED, Max
+from simcore.model.system import ARRIVED, Max
 from simcore.prose import listed, spaced
 from simcore.questions.method import whole_number
 from simcore.questions.options import Count

@@ -14,10 +14,9 @@ from simcore.compiler.program import passes
 from simcore.compiler.things import Mode, Scope
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError, located, pick, quoted
-from simcore.model.rulebook import Rulebook
+from simcore.model.rulebook import MUTED, Rulebook, Values, stages_of, values_of
 from simcore.model.settings import Setting, is_per_traveller, written
 from simcore.model.system import PARTY, Remark
-from simcore.model.values import MUTED, Values, stages_of, values_of
 from simcore.runtime.evaluator import evaluator
 from simcore.runtime.frame import Numbers
 from simcore.syntax.ast import Formula

@@ -7,7 +7,7 @@ from functools import cached_property
 from simcore.compiler.ir import CELL, STEPS, Names, targets_of
 from simcore.compiler.program import Asked, Program, Stage, compiled
 from simcore.compiler.watch import Watch
-from simcore.model.fields import FATE
+from simcore.model.system import FATE
 from simcore.runtime.evaluator import evaluator
 from simcore.runtime.frame import Branch, Evaluate, Frame, Numbers, Play
 from simcore.runtime.interpreter import Interpreter

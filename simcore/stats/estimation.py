@@ -10,7 +10,7 @@ import numpy as np
 from simcore.arrays import Floats
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
-from simcore.model.fields import FATE
+from simcore.model.system import FATE
 from simcore.runtime.histogram import Spread, merged_spreads
 from simcore.runtime.runner import Sampling, sample
 from simcore.runtime.scenario import Scenario

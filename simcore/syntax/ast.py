@@ -1,4 +1,4 @@
-"""A parsed formula."""
+"""The abstract syntax tree: expressions, then statements."""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -28,22 +28,22 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Literal(Node):
+class NumberExpr(Node):
     value: float
 
 
 @dataclass(frozen=True)
-class Quoted(Node):
+class StringExpr(Node):
     words: str
 
 
 @dataclass(frozen=True)
-class Name(Node):
+class NameExpr(Node):
     name: str
 
 
 @dataclass(frozen=True)
-class Dotted(Node):
+class MemberExpr(Node):
     """`result.worth`, or `distance.hours`."""
 
     of: Node
@@ -51,7 +51,7 @@ class Dotted(Node):
 
 
 @dataclass(frozen=True)
-class Throw(Node):
+class DiceExpr(Node):
     """A group of like dice."""
 
     count: Node
@@ -61,20 +61,20 @@ class Throw(Node):
     explodes: bool = False
     #: kh, kl, dh or dl: keep or drop the highest or lowest `kept`.
     keep: str = ""
-    kept: Node = Literal(1)
+    kept: Node = NumberExpr(1)
 
 
 @dataclass(frozen=True)
-class Count(Node):
+class CountExpr(Node):
     """`count(5d6 >= 5)`."""
 
-    throw: Throw
+    throw: DiceExpr
     sign: str
     target: Node
 
 
 @dataclass(frozen=True)
-class Call(Node):
+class CallExpr(Node):
     """A rule, or a function such as `draw`."""
 
     name: str
@@ -82,13 +82,13 @@ class Call(Node):
 
 
 @dataclass(frozen=True)
-class Choose(Node):
+class ChooseExpr(Node):
     name: str
     values: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
-class RowFor(Node):
+class IndexExpr(Node):
     """`TABLE[total]`."""
 
     table: Node
@@ -96,7 +96,7 @@ class RowFor(Node):
 
 
 @dataclass(frozen=True)
-class Figure(Node):
+class FigureExpr(Node):
     """In a goal: `mean(x)`, `chance(x)` or a percentile such as `p95(x)`."""
 
     kind: str
@@ -109,7 +109,7 @@ class Figure(Node):
 
 
 @dataclass(frozen=True)
-class Operation(Node):
+class OpExpr(Node):
     """`signs` holds one operator, or those of a chain of comparisons such as `1 < x <= 3`.
 
     The parts of "if" are the test and its two answers.
@@ -129,17 +129,17 @@ class Formula:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(n.name for n in walk(self.tree) if isinstance(n, Name)))
+        return list(dict.fromkeys(n.name for n in walk(self.tree) if isinstance(n, NameExpr)))
 
     @property
-    def figures(self) -> list[Figure]:
-        return list(dict.fromkeys(n for n in walk(self.tree) if isinstance(n, Figure)))
+    def figures(self) -> list[FigureExpr]:
+        return list(dict.fromkeys(n for n in walk(self.tree) if isinstance(n, FigureExpr)))
 
     @property
     def is_condition(self) -> bool:
         tree = self.tree
         tests = (*COMPARISONS, "in", "not in", "and", "or", "not")
-        return isinstance(tree, Operation) and tree.signs[0] in tests
+        return isinstance(tree, OpExpr) and tree.signs[0] in tests
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -149,3 +149,80 @@ def walk(node: Node) -> Iterator[Node]:
         for part in value if type(value) is tuple else (value,):
             if isinstance(part, Node):
                 yield from walk(part)
+
+
+Block = tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class AssignStmt(Node):
+    target: NameExpr
+    #: "=", "+=" or "-="; or "let".
+    sign: str
+    amount: Node
+
+
+@dataclass(frozen=True)
+class IfStmt(Node):
+    test: Node
+    then: Block
+    otherwise: Block = ()
+
+
+@dataclass(frozen=True)
+class WhileStmt(Node):
+    test: Node
+    body: Block
+    #: In `each leg while`, the word for one round.
+    step: str = ""
+
+
+@dataclass(frozen=True)
+class RepeatStmt(Node):
+    times: Node
+    body: Block
+
+
+@dataclass(frozen=True)
+class ForStmt(Node):
+    only_first: bool
+    by: Node | None
+    body: Block
+
+
+@dataclass(frozen=True)
+class CallStmt(Node):
+    name: NameExpr
+    values: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class ReturnStmt(Node):
+    value: Node | None
+
+
+@dataclass(frozen=True)
+class RollStmt(Node):
+    table: Node
+    modifier: Node
+
+
+@dataclass(frozen=True)
+class TakeStmt(Node):
+    result: Node
+
+
+@dataclass(frozen=True)
+class ShuffleStmt(Node):
+    table: Node
+
+
+@dataclass(frozen=True)
+class StopStmt(Node):
+    fate: NameExpr
+
+
+@dataclass(frozen=True)
+class SayStmt(Node):
+    #: Words as they stand, and the formulas between them.
+    parts: tuple[str | Node, ...]

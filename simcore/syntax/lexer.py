@@ -60,7 +60,7 @@ class Token(NamedTuple):
     at: Span
 
 
-def tokens_of(span: Span, names: Collection[str]) -> list[Token]:
+def tokenize(span: Span, names: Collection[str]) -> list[Token]:
     """`names` tells `next event` and `next-event` from two words, and `t6` from a die."""
     text, place = span.text, span.start
     words = text.words[: span.end]

@@ -1,4 +1,4 @@
-"""From a formula's text to its tree."""
+"""A recursive-descent parser, from the text of a formula or a rule to its syntax tree."""
 
 import re
 from collections import Counter
@@ -10,24 +10,66 @@ from simcore.arrays import LIMIT
 from simcore.errors import InputError, canonical
 from simcore.syntax.ast import (
     COMPARISONS,
-    Call,
-    Choose,
-    Count,
-    Dotted,
-    Figure,
+    AssignStmt,
+    Block,
+    CallExpr,
+    CallStmt,
+    ChooseExpr,
+    CountExpr,
+    DiceExpr,
+    FigureExpr,
     Formula,
-    Literal,
-    Name,
+    ForStmt,
+    IfStmt,
+    IndexExpr,
+    MemberExpr,
+    NameExpr,
     Node,
-    Operation,
-    Quoted,
-    RowFor,
+    NumberExpr,
+    OpExpr,
+    RepeatStmt,
+    ReturnStmt,
+    RollStmt,
+    SayStmt,
+    ShuffleStmt,
     Site,
-    Throw,
+    StopStmt,
+    StringExpr,
+    TakeStmt,
+    WhileStmt,
 )
-from simcore.syntax.cursor import Cursor
-from simcore.syntax.lexer import DICE, RESERVED, SUFFIX, Token, tokens_of
+from simcore.syntax.lexer import ASSIGNMENTS, DICE, OPENERS, RESERVED, SUFFIX, Token, tokenize
 from simcore.syntax.source import Span, Text
+
+
+class Cursor:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens, self.place = tokens, 0
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.place]
+
+    @property
+    def last(self) -> Token:
+        return self.tokens[self.place - 1]
+
+    def peek(self) -> Token:
+        return self.tokens[min(self.place + 1, len(self.tokens) - 1)]
+
+    def sees(self, *texts: str) -> bool:
+        token = self.tokens[self.place]
+        return token.text in texts and token.kind != "quoted"
+
+    def takes(self, *texts: str) -> bool:
+        found = self.sees(*texts)
+        self.place += found
+        return found
+
+    def touches(self) -> bool:
+        """Whether the next token follows the last with no space."""
+        return self.next.at.start == self.last.at.end
+
 
 MAX_LENGTH = 1_000
 MAX_DEPTH = 50
@@ -54,7 +96,7 @@ def parse_formula(text: Text | str, names: Collection[str] = (), goal: bool = Fa
 
 class FormulaParser(Cursor):
     def __init__(self, span: Span, names: Collection[str], goal: bool = False) -> None:
-        super().__init__(tokens_of(span, names))
+        super().__init__(tokenize(span, names))
         self.names, self._goal = names, goal
         self._depth = 0
         #: How often each label has been used, and the label that dice now take.
@@ -73,7 +115,7 @@ class FormulaParser(Cursor):
 
     # Names, depth and luck
 
-    def word(self, what: str) -> Name:
+    def word(self, what: str) -> NameExpr:
         token = self.next
         if token.kind != "word":
             raise token.at.error(f"write {what} here.")
@@ -81,9 +123,9 @@ class FormulaParser(Cursor):
             raise token.at.error(f"{token.text} means something already, so it cannot be a name.")
         return self.name()
 
-    def name(self) -> Name:
+    def name(self) -> NameExpr:
         self.place += 1
-        return Name(self.last.text, at=self.last.at, site=self.site(self.last.text))
+        return NameExpr(self.last.text, at=self.last.at, site=self.site(self.last.text))
 
     def stray(self) -> InputError:
         token = self.next
@@ -126,7 +168,7 @@ class FormulaParser(Cursor):
                 "this needs its else, as in a if c else b. To guard a statement, write if c: first."
             )
         other = self.formula()
-        return Operation(("if",), (test, first, other), at=first.at.to(other.at))
+        return OpExpr(("if",), (test, first, other), at=first.at.to(other.at))
 
     def _joined(self, sign: str, part: Callable[[], Node]) -> Node:
         parts = [part()]
@@ -141,7 +183,7 @@ class FormulaParser(Cursor):
         if not self.takes("not"):
             return self._compared()
         part = self.nested(self._negated)
-        return Operation(("not",), (part,), at=start.to(part.at))
+        return OpExpr(("not",), (part,), at=start.to(part.at))
 
     def _compared(self) -> Node:
         signs, parts = [], [self.sum()]
@@ -179,9 +221,9 @@ class FormulaParser(Cursor):
         at = sign.at.to(part.at)
         if sign.text == "+":
             return part
-        if isinstance(part, Literal):
-            return Literal(-part.value, at=at)
-        return Operation(("-",), (Literal(0), part), at=at)
+        if isinstance(part, NumberExpr):
+            return NumberExpr(-part.value, at=at)
+        return OpExpr(("-",), (NumberExpr(0), part), at=at)
 
     # Operands
 
@@ -190,9 +232,9 @@ class FormulaParser(Cursor):
         while self.takes(".", "["):
             self._deeper()
             if self.last.text == ".":
-                node = Dotted(node, self.word("a name").name, at=node.at.to(self.last.at))
+                node = MemberExpr(node, self.word("a name").name, at=node.at.to(self.last.at))
             else:
-                node = RowFor(node, self._closed("]"), at=node.at.to(self.last.at))
+                node = IndexExpr(node, self._closed("]"), at=node.at.to(self.last.at))
         self._depth = depth
         return node
 
@@ -213,7 +255,7 @@ class FormulaParser(Cursor):
         if token.kind == "number":
             return _number(token)
         if token.kind == "quoted":
-            return Quoted(token.text, at=token.at)
+            return StringExpr(token.text, at=token.at)
         if token.kind == "dice":
             return self._throw(token, None, token.at)
         if token.kind == "word":
@@ -227,11 +269,11 @@ class FormulaParser(Cursor):
     def _named(self, token: Token) -> Node:
         word = token.text
         if word in TRUTHS:
-            return Literal(TRUTHS[word], at=token.at)
+            return NumberExpr(TRUTHS[word], at=token.at)
         if word == "choose" and self.next.kind == "word" and self.next.text not in RESERVED:
             name = self.word("a choice")
             values = self.values() if self.sees("(") else ()
-            return Choose(name.name, values, at=token.at.to(self.last.at), site=name.site)
+            return ChooseExpr(name.name, values, at=token.at.to(self.last.at), site=name.site)
         if self.sees("("):
             return self._called(token)
         if word == "roll" and (word not in self.names or self.next.kind == "dice"):
@@ -241,7 +283,7 @@ class FormulaParser(Cursor):
         if word[0].isdigit() and word not in self.names:
             advice = _RANGE if self.sees(".") else _SIZED if re.match(r"\d+d", word) else GRAMMAR
             raise token.at.error(f"this is not a number, dice or a name. {advice}")
-        return Name(word, at=token.at, site=self.site(word))
+        return NameExpr(word, at=token.at, site=self.site(word))
 
     def values(self) -> tuple[Node, ...]:
         """What stands in brackets after a name."""
@@ -262,19 +304,19 @@ class FormulaParser(Cursor):
         values = self.values()
         at = token.at.to(self.last.at)
         if name in ("min", "max"):
-            if len(values) == 1 and isinstance(values[0], Throw):
+            if len(values) == 1 and isinstance(values[0], DiceExpr):
                 kept = values[0].at.words + ("kh1" if name == "max" else "kl1")
                 raise at.error(f"to keep one of these dice, write {kept}.")
             if not 2 <= len(values) <= MAX_DEPTH:
                 raise at.error(f"{name} needs two values or more, and at most {MAX_DEPTH}.")
-            return Operation((name,), values, at=at)
+            return OpExpr((name,), values, at=at)
         if name == "count" and (count := _count(values, at)):
             return count
-        if name == "draw" and values and isinstance(values[0], Name):
-            return Call(name, values, at=at, site=values[0].site)
-        return Call(name, values, at=at, site=self.site(name))
+        if name == "draw" and values and isinstance(values[0], NameExpr):
+            return CallExpr(name, values, at=at, site=values[0].site)
+        return CallExpr(name, values, at=at, site=self.site(name))
 
-    def _figure(self, token: Token) -> Figure:
+    def _figure(self, token: Token) -> FigureExpr:
         self.place += 1
         self._goal = False
         of, settings = self.formula(), []
@@ -294,15 +336,15 @@ class FormulaParser(Cursor):
         if not self.takes(")"):
             raise self.stray()
         at = token.at.to(self.last.at)
-        return Figure(token.text, of.at.words.lower(), tuple(settings), at=at)
+        return FigureExpr(token.text, of.at.words.lower(), tuple(settings), at=at)
 
-    def _throw(self, token: Token, count: Node | None, start: Span) -> Throw:
+    def _throw(self, token: Token, count: Node | None, start: Span) -> DiceExpr:
         words = token.at.text.words
         found = DICE.match(words, token.at.start)
         assert found
         size, kind = found["sides"], "fate" if found["fate"] else "plain"
-        count = count or Literal(_whole(found["count"] or "1", token))
-        sides: Node = Literal(100 if size in ("%", "00") else _whole(size or "3", token))
+        count = count or NumberExpr(_whole(found["count"] or "1", token))
+        sides: Node = NumberExpr(100 if size in ("%", "00") else _whole(size or "3", token))
         if not size and kind == "plain":
             self.place += 1
             sides = self._closed(")")
@@ -311,7 +353,7 @@ class FormulaParser(Cursor):
                 while self.next.at.start < more.end() and self.next.kind != "end":
                     self.place += 1
         keep = {"k": "kh"}.get(keep := (found["keep"] or "").lower(), keep)
-        kept: Node = Literal(_whole(found["kept"] or "1", token))
+        kept: Node = NumberExpr(_whole(found["kept"] or "1", token))
         if keep and not found["kept"] and self.touches() and self.takes("("):
             kept = self._closed(")")
         end = self.peek().text
@@ -321,9 +363,9 @@ class FormulaParser(Cursor):
             raise self.next.at.error(
                 "dice explode only on their highest face. To compare the total, put a space first."
             )
-        if size in _DIGIT_DICE and count == Literal(1) and not (keep or found["explodes"]):
-            count, sides, kind = Literal(_DIGIT_DICE[size]), Literal(6), "digits"
-        return Throw(
+        if size in _DIGIT_DICE and count == NumberExpr(1) and not (keep or found["explodes"]):
+            count, sides, kind = NumberExpr(_DIGIT_DICE[size]), NumberExpr(6), "digits"
+        return DiceExpr(
             count,
             sides,
             kind,
@@ -335,16 +377,16 @@ class FormulaParser(Cursor):
         )
 
 
-def _operation(signs: list[str], parts: list[Node]) -> Operation:
-    return Operation(tuple(signs), tuple(parts), at=parts[0].at.to(parts[-1].at))
+def _operation(signs: list[str], parts: list[Node]) -> OpExpr:
+    return OpExpr(tuple(signs), tuple(parts), at=parts[0].at.to(parts[-1].at))
 
 
-def _count(values: tuple[Node, ...], at: Span) -> Count | None:
+def _count(values: tuple[Node, ...], at: Span) -> CountExpr | None:
     match values:
-        case (Operation((sign,), (Throw() as throw, target)),) if sign in COMPARISONS:
+        case (OpExpr((sign,), (DiceExpr() as throw, target)),) if sign in COMPARISONS:
             if throw.keep or throw.kind == "digits":
                 raise throw.at.error("count looks at every die, so none can be dropped or joined.")
-            return Count(throw, sign, target, at=at, site=throw.site)
+            return CountExpr(throw, sign, target, at=at, site=throw.site)
     return None
 
 
@@ -354,10 +396,273 @@ def _whole(digits: str, token: Token) -> int:
     return int(digits)
 
 
-def _number(token: Token) -> Literal:
+def _number(token: Token) -> NumberExpr:
     digits = token.text.replace("_", "")
     value = float(digits.rstrip(" %"))
     value = float(f"{value / 100:.15g}") if digits.endswith("%") else value
     if value > LIMIT:
         raise token.at.error(f"this number is too big. The limit is {LIMIT:,}.")
-    return Literal(int(value) if value.is_integer() else value, at=token.at)
+    return NumberExpr(int(value) if value.is_integer() else value, at=token.at)
+
+
+MAX_RULE_LENGTH = 20_000
+MAX_BRANCHES = 200
+FORMS = "name += x, name -= x, name = x, roll TABLE, if CONDITION: STATEMENT, or a rule's name"
+
+_LET = re.compile(r"\blet[ \t]+(\w+)", re.IGNORECASE)
+_ROLL = re.compile(r"(\broll +)([^;\n]*[^\w\s;][^;\n]*)", re.IGNORECASE)
+#: What to write for a line that starts with one of these words.
+_MEANT = {
+    "until": "Write while not (CONDITION):.",
+    "unless": "Write if not (CONDITION):.",
+    "choose": "Test the players' answer, as in if choose rest:.",
+    "draw": "Write roll TABLE, which takes the result too, or let result = draw(TABLE).",
+    **dict.fromkeys(("def", "function"), "Each rule has an entry of its own under [rules]."),
+}
+_TRAVELLER = ("traveller", "traveler")
+
+
+def parse_rule(
+    text: Text, names: Collection[str], tables: Collection[str] = (), is_effect: bool = False
+) -> Block:
+    """In an effect, `if c: a; b` guards only `a`, and stray indents mean nothing."""
+    whole = Span(text, 0, len(text.words))
+    if len(text.words) > MAX_RULE_LENGTH:
+        raise whole.error(f"this is too long. The limit is {MAX_RULE_LENGTH:,} characters.")
+    if local_names := _LET.findall(text.words.lower()):
+        names = {*names, *local_names}
+    return _RuleParser(whole, names, tables, is_effect).rule()
+
+
+class _RuleParser(FormulaParser):
+    def __init__(
+        self, span: Span, names: Collection[str], tables: Collection[str], is_effect: bool
+    ) -> None:
+        # A table's name can hold any sign, which is kept from the tokens.
+        odd = {
+            found.start(2): canonical(found[2]).removeprefix("on_")
+            for found in _ROLL.finditer(span.words)
+            if canonical(found[2]).removeprefix("on_") in tables
+        }
+        if odd:
+            words = _ROLL.sub(
+                lambda m: m[1] + "_" * len(m[2]) if m.start(2) in odd else m[0], span.words
+            )
+            span = Span(Text(words, span.text.place), 0, len(words))
+        super().__init__(span, names)
+        self._tables, self._is_effect = tables, is_effect
+        first = span.words[: len(span.words) - len(span.words.lstrip(" \t"))]
+        tokens = [Token("line", first, Span(span.text, 0, 0)), *self.tokens]
+        self.tokens = [
+            token._replace(text=odd[token.at.start]) if token.at.start in odd else token
+            for token, after in zip(tokens, [*tokens[1:], tokens[-1]], strict=True)
+            if token.kind != "line" or after.kind not in ("line", "end")
+        ]
+
+    def rule(self) -> Block:
+        lines = [
+            (t.text, self.tokens[i + 1]) for i, t in enumerate(self.tokens) if t.kind == "line"
+        ]
+        kinds: set[str] = set()
+        for indent, first in lines:
+            kinds.update(indent)
+            if {" ", "\t"} <= kinds and not self._is_effect:
+                raise first.at.error("this rule is indented with both tabs and spaces. Use spaces.")
+        statements = self._block(min((len(indent) for indent, _ in lines), default=0))
+        while self.next.kind != "end":
+            statements += self._block(0)
+        return statements
+
+    # Lines and blocks
+
+    def _block(self, indent: int) -> Block:
+        statements: list[Node] = []
+        while self.next.kind == "line" and len(self.next.text) >= indent:
+            own = len(self.next.text)
+            self.place += 1
+            if own > indent and not self._is_effect:
+                raise self.next.at.error(
+                    "this line does not line up with those around it. Indent only under a line "
+                    "that ends in a colon, and keep each block's lines level."
+                )
+            while self.next.kind not in ("line", "end"):
+                is_dash = self.sees("-") and self.peek().text.strip() in ("", "-", ";")
+                if not (self.takes(";") or (is_dash and self.takes("-"))):
+                    statements.append(self._statement(own))
+                    if not self._at_end():
+                        raise self.stray()
+        return tuple(statements)
+
+    def _at_end(self) -> bool:
+        return self.next.kind in ("line", "end") or self.sees(";")
+
+    def _body(self, opener: Token, indent: int | None) -> Block:
+        """What follows a colon. `indent` is that of the opener's line, if it begins one."""
+        if not self.takes(":"):
+            if not (self._at_end() or self.next.kind == "word") or self.sees("is", "equals"):
+                raise self.stray()
+            if self.sees("times", "then", "do"):
+                meant = opener.at.to(self.last.at).words
+                raise self.next.at.error(f"leave this word out, and end with a colon: {meant}:")
+            at = Span(opener.at.text, self.last.at.end, self.last.at.end + 1)
+            what = f"{opener.at.to(self.last.at).words}:"
+            raise at.error(f"a colon is missing. Write {what}")
+        if self.next.kind == "line" and indent is not None and len(self.next.text) > indent:
+            return self.nested(lambda: self._block(len(self.next.text)))
+        if self._at_end():
+            raise opener.at.to(self.last.at).error(
+                "this is unfinished. Put a statement after the colon, or indent the lines below."
+            )
+        statement = self.nested(lambda: self._statement(None))
+        more = self.peek()
+        is_followed = self.sees(";") and more.kind not in ("line", "end")
+        if is_followed and not self._is_effect and more.text not in ("else", "elif"):
+            raise more.at.error(
+                f"it is unclear whether this belongs to the {opener.text}. Give it a line of its "
+                "own, indented if it does."
+            )
+        return (statement,)
+
+    # Statements
+
+    def _statement(self, indent: int | None) -> Node:
+        first, second = self.next, self.peek()
+        if self.sees("//", "/"):
+            raise first.at.error("a comment starts with #.")
+        if first.kind != "word":
+            raise first.at.error(f"this is not a statement. Write {FORMS}.")
+        if second.kind == "sign" and second.text in ASSIGNMENTS:
+            return self._change(self.word("a name"), "")
+        self.purpose = ""
+        if first.text in OPENERS:
+            self.place += 1
+            return self._opened(first, indent)
+        if self.takes("let"):
+            return self._change(self.word("the new local's name"), "let")
+        if self.takes("return"):
+            return ReturnStmt(None if self._at_end() else self.formula(), at=first.at)
+        if self.takes("roll"):
+            return self._roll(first)
+        if self.takes("take"):
+            return TakeStmt(self.formula(), at=first.at.to(self.last.at), site=self.site("take"))
+        if self.takes("shuffle"):
+            return ShuffleStmt(self.word("a deck's name"), at=first.at)
+        if self.takes("stop"):
+            if self._at_end():
+                raise first.at.error(
+                    "name a fate from [fates], as in stop lost. To end a rule well, write return."
+                )
+            return StopStmt(self.word("a fate from [fates]"), at=first.at)
+        if self.takes("say"):
+            return self._say()
+        return self._play()
+
+    def _change(self, target: NameExpr, let: str) -> AssignStmt:
+        sign = self.next
+        if not (self.takes("=") if let else self.takes(*ASSIGNMENTS)):
+            raise sign.at.error(f"a local starts with a value. Write let {target.name} = 0.")
+        slip = self.next
+        is_loose = slip.at.start == sign.at.end and self.peek().at.start > slip.at.end
+        if sign.text == "=" and (self.sees("+") or (self.sees("-") and is_loose)):
+            raise sign.at.to(slip.at).error(
+                f"to change {target.name}, write {slip.text}=. To set it, write "
+                f"{target.name} = {slip.text.strip('+')}1."
+            )
+        self.purpose = target.name
+        amount = self.formula()
+        return AssignStmt(target, let or sign.text, amount, at=target.at.to(amount.at))
+
+    def _play(self) -> CallStmt:
+        name = self.word("a statement")
+        values = self.values() if self.sees("(") else ()
+        if self.sees("+", "-", "==", "<", ">", "<=", ">="):
+            sign, amount = self.next.text, self.peek().at.words
+            meant = f"{name.name} {sign}= {amount}" if sign in "+-" else f"{name.name} = {amount}"
+            raise name.at.to(self.peek().at).error(f"this changes nothing. Write {meant}.")
+        if not (self._at_end() or self.sees("else", "elif")):
+            while not self._at_end():
+                self.place += 1
+            advice = _MEANT.get(name.name, f"Write {FORMS}.")
+            raise name.at.to(self.last.at).error(f"this is not a statement. {advice}")
+        return CallStmt(name, values, at=name.at.to(self.last.at), site=name.site)
+
+    def _roll(self, first: Token) -> RollStmt:
+        if self.sees("on") and self.peek().kind in ("word", "dice"):
+            self.place += 1
+        if self.next.kind == "dice" and self.next.text not in self._tables:
+            dice = self.next.text
+            raise self.next.at.error(
+                f"roll takes a table. To use these dice, write let result = {dice}, or "
+                f"if {dice} >= 4:."
+            )
+        # A table can be called anything, even `no` or `d6`.
+        is_known = self.next.kind != "quoted" and self.next.text in self._tables
+        table = self.name() if is_known else self.word("a table's name")
+        modifier = self.sum(NumberExpr(0, at=self.next.at))
+        return RollStmt(table, modifier, at=first.at.to(self.last.at), site=table.site)
+
+    def _say(self) -> SayStmt:
+        token = self.next
+        if token.kind != "quoted":
+            raise token.at.error('put the words in quotes, as in say "Camp at {hexes_left}".')
+        self.place += 1
+        parts: list[str | Node] = []
+        start = token.at.start + 1
+        for number, piece in enumerate(re.split(r"\{([^{}]*)\}", token.text)):
+            at = Span(token.at.text, start, start + len(piece))
+            if not number % 2 and re.search("[{}]", piece):
+                raise at.error("the braces do not pair up. Write {name} round each value.")
+            parts.append(FormulaParser(at, self.names).alone() if number % 2 else piece)
+            start += len(piece) + 1
+        return SayStmt(tuple(parts), at=token.at)
+
+    def _opened(self, opener: Token, indent: int | None) -> Node:
+        at = opener.at
+        match opener.text:
+            case "if":
+                return self._if(opener, indent, 0)
+            case "while":
+                return WhileStmt(self.formula(), self._body(opener, indent), at=at)
+            case "repeat":
+                return RepeatStmt(self.formula(), self._body(opener, indent), at=at)
+            case "each":
+                step = self.next.at.words if self.next.kind == "word" else ""
+                self.place += bool(step)
+                if not self.takes("while"):
+                    raise at.error("write each day while CONDITION:, or for each traveller:.")
+                return WhileStmt(self.formula(), self._body(opener, indent), step.lower(), at=at)
+            case "for":
+                only_first = self.sees("first")
+                if not (self.takes("each", "first") and self.takes(*_TRAVELLER)):
+                    raise at.error("write for each traveller:, for first traveller: or repeat 3:.")
+                by = self.formula() if self.takes("by") else None
+                return ForStmt(only_first, by, self._body(opener, indent), at=at)
+        raise at.error(f"this {opener.text} has no if. Line it up under the if that it belongs to.")
+
+    def _if(self, opener: Token, indent: int | None, earlier: int) -> IfStmt:
+        if earlier > MAX_BRANCHES:
+            raise opener.at.error(f"an if has at most {MAX_BRANCHES} branches. Use a table.")
+        self.purpose = ""
+        test = self.formula()
+        # Only one branch is played, so they can share their luck, which pairs variants closely.
+        before = self.sites.copy()
+        then = self._body(opener, indent)
+        after, self.sites = self.sites, before
+        otherwise: Block = ()
+        is_level = self.next.kind == "line" and len(self.next.text) == indent
+        is_parted = is_level or self.sees(";")
+        branch = self.peek() if is_parted else self.next
+        if branch.kind == "word" and branch.text in ("elif", "else"):
+            place, self.place = self.place, self.place + 1 + is_parted
+            if self.sees(*ASSIGNMENTS):  # a tally of that name
+                self.place = place
+            elif branch.text == "elif":
+                otherwise = (self._if(branch, indent, earlier + 1),)
+            elif self.sees("if"):
+                raise branch.at.to(self.next.at).error("write elif, as one word.")
+            elif not (self.sees(":") or self._at_end()):
+                raise branch.at.error("else takes no condition. Write else:, or elif CONDITION:.")
+            else:
+                otherwise = self._body(branch, indent)
+        self.sites |= after
+        return IfStmt(test, then, otherwise, at=opener.at.to(test.at))

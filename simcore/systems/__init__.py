@@ -10,9 +10,8 @@ from typing import TypeAlias
 
 from simcore.errors import InputError, canonical, unknown
 from simcore.files import PathLike
-from simcore.model.procedure import JOURNEY
 from simcore.model.schema import system_of
-from simcore.model.system import System
+from simcore.model.system import JOURNEY, System
 from simcore.tables.house import HouseRules, house_rules_from_text, read_house_rules, section
 
 BUILT_IN = ("journeys", "hexcrawl")

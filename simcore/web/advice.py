@@ -13,7 +13,7 @@ from simcore.analysis.tradeoffs import declared_figures, reliable, rungs
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.settings import written
-from simcore.model.studies import Ladder, Policies
+from simcore.model.system import Ladder, Policies
 from simcore.render.caveats import SURVIVORS, some_fail
 from simcore.render.rounding import percent, rough, rounded
 from simcore.runtime.scenario import Scenario

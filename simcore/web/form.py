@@ -6,10 +6,18 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from simcore.errors import InputError
-from simcore.model.route import RouteSetting
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import Choice, Condition, Flag, Number, PerTraveller, Setting, written
-from simcore.model.studies import Policies
+from simcore.model.settings import (
+    Choice,
+    Condition,
+    Flag,
+    Number,
+    PerTraveller,
+    RouteSetting,
+    Setting,
+    written,
+)
+from simcore.model.system import Policies
 from simcore.prose import spaced, titled
 from simcore.render.rounding import one_in, percent
 from simcore.render.words import is_timed

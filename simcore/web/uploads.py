@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from simcore.compiler.loading import built_in
 from simcore.errors import InputError, pick
 from simcore.files import check_length
-from simcore.model.procedure import JOURNEY
+from simcore.model.system import JOURNEY
 from simcore.questions.house_rules import laid_over
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.systems import load_system

@@ -6,7 +6,7 @@ import pytest
 
 import simcore
 from simcore.analysis.narration import Teller
-from simcore.model.fields import Sum
+from simcore.model.system import Sum
 from simcore.runtime.runner import play_block
 from simcore.systems import BUILT_IN, EXAMPLES
 from tests.helpers import ScriptedDice, house, scenario

@@ -13,9 +13,7 @@ from functools import cache
 from itertools import product
 
 from simcore.syntax import ast
-from simcore.syntax import statements as said
-from simcore.syntax.parser import parse_formula
-from simcore.syntax.rule_parser import parse_rule
+from simcore.syntax.parser import parse_formula, parse_rule
 from simcore.syntax.source import Text
 
 SIGNS = {
@@ -176,36 +174,36 @@ class Journey:
 
     def statement(self, node, view):
         match node:
-            case said.Change(ast.Name(name), sign, amount):
+            case ast.AssignStmt(ast.NameExpr(name), sign, amount):
                 self.change(name, sign, self.value(amount, view), view)
-            case said.If(test, then, otherwise):
+            case ast.IfStmt(test, then, otherwise):
                 self.block(then if self.value(test, view) else otherwise, view)
-            case said.While(test, body):
+            case ast.WhileStmt(test, body):
                 while self.value(test, view):
                     self.block(body, view)
-            case said.Repeat(times, body):
+            case ast.RepeatStmt(times, body):
                 for _ in range(int(self.value(times, view))):
                     self.block(body, view)
-            case said.ForTravellers(only_first, by, body):
+            case ast.ForStmt(only_first, by, body):
                 keys = [self.value(by, replace(view, who=w)) if by else 0 for w in self.party]
                 order = sorted(self.party, key=lambda who: -keys[who])
                 for who in order[:1] if only_first else order:
                     self.block(body, replace(view, who=who))
-            case said.Play(ast.Name(name), values):
+            case ast.CallStmt(ast.NameExpr(name), values):
                 self.play(name, [self.value(value, view) for value in values], view)
-            case said.Return(value):
+            case ast.ReturnStmt(value):
                 raise _ReturnError(value and self.value(value, view))
-            case said.RollOn(table, modifier):
+            case ast.RollStmt(table, modifier):
                 result = self.draw(self.value(table, view).name, self.value(modifier, view), node)
                 if "on_roll" in self.game.rules:
                     self.play("on_roll", [result], view)
                 else:
                     self.take(result, view)
-            case said.Take(result):
+            case ast.TakeStmt(result):
                 self.take(self.value(result, view), view)
-            case said.Shuffle(table):
+            case ast.ShuffleStmt(table):
                 self.decks.pop(self.value(table, view).name, None)
-            case said.Stop():
+            case ast.StopStmt():
                 raise _StopError
 
     def change(self, name, sign, amount, view):
@@ -265,31 +263,31 @@ class Journey:
 
     def value(self, node, view):
         match node:
-            case ast.Literal(value):
+            case ast.NumberExpr(value):
                 return exactly(value)
-            case ast.Quoted(words):
+            case ast.StringExpr(words):
                 return words
-            case ast.Name(name):
+            case ast.NameExpr(name):
                 return self.named(name, view)
-            case ast.Operation(signs, parts):
+            case ast.OpExpr(signs, parts):
                 return self.operation(signs, parts, view)
-            case ast.Throw() | ast.Count():
+            case ast.DiceExpr() | ast.CountExpr():
                 return self.throw(self.ways(node, view), node.at)
-            case ast.RowFor(table, total):
+            case ast.IndexExpr(table, total):
                 return self.row_for(self.value(table, view).name, self.value(total, view))
-            case ast.Dotted(of, part):
+            case ast.MemberExpr(of, part):
                 thing = self.value(of, view)
                 if isinstance(thing, Result):
                     return exactly(self.game.row(thing)["worth"])
                 options = (entry.get("options", ()) for entry in self.game.declared.values())
                 return exactly(next(own for own in options if thing in own)[thing][part])
-            case ast.Choose(name, values):
+            case ast.ChooseExpr(name, values):
                 takes, usual = self.game.choices[name]
                 given = dict(zip(takes, [self.value(v, view) for v in values], strict=True))
                 return bool(self.of(self.game.given.get(name, usual), View(view.who, given)))
-            case ast.Call("given", (ast.Name(name),)):
+            case ast.CallExpr("given", (ast.NameExpr(name),)):
                 return self.game.setting(name) is not None
-            case ast.Call(name, (part,)) if name in OVER_TRAVELLERS:
+            case ast.CallExpr(name, (part,)) if name in OVER_TRAVELLERS:
                 each = [self.value(part, replace(view, who=who)) for who in self.party]
                 return self.worked("+", 0, OVER_TRAVELLERS[name](each))
         first, *more = values = [self.value(value, view) for value in node.values] or [None]
@@ -303,7 +301,7 @@ class Journey:
         return self.play(node.name, values[: len(node.values)], view)
 
     def ways(self, node, view):
-        throw = node.throw if isinstance(node, ast.Count) else node
+        throw = node.throw if isinstance(node, ast.CountExpr) else node
         count, sides, kept = (
             int(self.value(part, view)) for part in (throw.count, throw.sides, throw.kept)
         )

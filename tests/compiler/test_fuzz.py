@@ -19,8 +19,7 @@ from simcore import InputError
 from simcore.dice.distribution import parse_dice
 from simcore.runtime.runner import play_block
 from simcore.syntax.lexer import KEYWORDS
-from simcore.syntax.parser import parse_formula
-from simcore.syntax.rule_parser import parse_rule
+from simcore.syntax.parser import parse_formula, parse_rule
 from simcore.syntax.source import Text
 from simcore.systems import shipped_text
 from tests.compiler.games import every_metric, loaded, scenario_for

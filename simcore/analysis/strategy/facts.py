@@ -12,13 +12,13 @@ from simcore.compiler import ir
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.watch import ROW, Watch
 from simcore.errors import canonical
-from simcore.model.fields import Computed, Derived, Max, State, Sum
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Condition
+from simcore.model.system import Computed, Derived, Max, State, Sum
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
 from simcore.stats.decimals import floats
-from simcore.syntax.ast import COMPARISONS, Literal, Name, Node, Operation, walk
+from simcore.syntax.ast import COMPARISONS, NameExpr, Node, NumberExpr, OpExpr, walk
 from simcore.syntax.parser import MAX_LENGTH
 
 _MOST_FACTS = 40
@@ -148,8 +148,8 @@ def _decisions(scenario: Scenario, measure: Measure, watch: Watch) -> Iterator[i
 def _compared(tree: Node) -> Iterator[tuple[Node, float]]:
     for node in walk(tree):
         match node:
-            case Operation((sign,), (side, Literal(limit)) | (Literal(limit), side)):
-                if sign in COMPARISONS and any(isinstance(part, Name) for part in walk(side)):
+            case OpExpr((sign,), (side, NumberExpr(limit)) | (NumberExpr(limit), side)):
+                if sign in COMPARISONS and any(isinstance(part, NameExpr) for part in walk(side)):
                     yield side, limit
 
 

@@ -14,7 +14,7 @@ from simcore.analysis.strategy.search import Search
 from simcore.analysis.strategy.solution import Solution
 from simcore.analysis.strategy.trials import Trials
 from simcore.compiler.measure import Measure, metric, quantity
-from simcore.model.fields import ARRIVED
+from simcore.model.system import ARRIVED
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
 from simcore.solvers.exact.budget import TooBigError

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from simcore.compiler import ir
 from simcore.compiler.ir import Block, Procedure, Term, Var
-from simcore.model.fields import FATE
+from simcore.model.system import FATE
 
 #: Notes that are still made for a journey that has just returned or stopped.
 _LAST_WORDS = ("round", "after")

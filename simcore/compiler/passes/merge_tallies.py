@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from simcore.compiler import ir
 from simcore.compiler.ir import Block, Expr, Names, Procedure, Term, Var
-from simcore.model.fields import FATE
+from simcore.model.system import FATE
 
 
 @dataclass(frozen=True, order=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from simcore.arrays import Array, Index
 from simcore.compiler.ir import STEPS
-from simcore.model.procedure import Phase
+from simcore.model.system import Phase
 from simcore.runtime.dice import DiceSource, Rollers
 from simcore.runtime.frame import Roll
 from simcore.runtime.journeys import Batch, CompactedFrame, Journeys

@@ -12,9 +12,8 @@ from simcore.compiler.given import shared
 from simcore.compiler.ir import CELL, own_key
 from simcore.dice.distribution import Dice
 from simcore.errors import InputError, pick, unknown
-from simcore.model.fields import FATE, Computed, State
 from simcore.model.settings import Choice
-from simcore.model.system import PARTY
+from simcore.model.system import FATE, PARTY, Computed, State
 from simcore.runtime.frame import too_big
 from simcore.runtime.python.roll import Roll, plain_roll
 from simcore.runtime.python.turn import Turn, or_all

@@ -13,7 +13,7 @@ from simcore.compiler.ir import CELL
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError
-from simcore.model.fields import FATE
+from simcore.model.system import FATE
 from simcore.runtime.evaluator import evaluator
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
 from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel

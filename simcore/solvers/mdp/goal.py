@@ -9,7 +9,7 @@ from simcore.compiler.ir import Expr, Term, Var
 from simcore.compiler.measure import Measure
 from simcore.compiler.passes.eliminate_exits import played_by
 from simcore.compiler.program import Program, Stage
-from simcore.model.fields import FATE
+from simcore.model.system import FATE
 from simcore.runtime.frame import Numbers
 from simcore.runtime.trip import Trip
 from simcore.solvers.exact.axes import Axes

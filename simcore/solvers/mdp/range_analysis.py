@@ -10,7 +10,7 @@ from simcore.arrays import Floats
 from simcore.compiler import ir
 from simcore.compiler.ir import Expr, Term, Var
 from simcore.compiler.program import Stage
-from simcore.model.fields import FATE
+from simcore.model.system import FATE
 from simcore.runtime.frame import Numbers
 from simcore.vector.columns import array_of
 

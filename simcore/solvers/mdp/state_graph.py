@@ -8,8 +8,8 @@ import numpy as np
 from simcore import progress
 from simcore.arrays import Floats, Index, Mask
 from simcore.compiler.ir import Names
-from simcore.model.fields import FATE
 from simcore.model.rulebook import Rulebook
+from simcore.model.system import FATE
 from simcore.runtime.frame import MAX_DEPTH, LoopPlan, Play, Roll, Routine
 from simcore.solvers.exact.budget import Budget, TooBigError
 from simcore.solvers.exact.distinct import Codes, distinct, hashed, summed
