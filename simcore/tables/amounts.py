@@ -14,14 +14,15 @@ MAX_WORTH = 10**9
 _NUMBER = re.compile(r"[+-]?(?:\d{1,20}(?:\.\d{0,25})?|\.\d{1,25})(?:e[+-]?\d{1,3})?", re.ASCII)
 
 
-def parse_worth(cell: str | float) -> float:
-    """A blank is 0. Whole numbers come back as integers, which print without a point."""
-    if not str(cell).strip():
-        return 0
-    worth = _fraction(str(cell), "worth")
-    if abs(worth) > MAX_WORTH:
-        raise InputError(f"the worth {quoted(cell)} is too big. The limit is {MAX_WORTH:,}.")
-    return int(worth) if worth.denominator == 1 else float(worth)
+def parse_number(cell: str | float, column: str) -> float:
+    """Read `2`, `0.5`, `0,5` or `1/3`. A whole number comes back as an integer."""
+    if ratio := re.fullmatch(r"([+-]?[0-9]{1,9}) ?/ ?([1-9][0-9]{0,8})", str(cell).strip()):
+        number = Fraction(int(ratio[1]), int(ratio[2]))
+    else:
+        number = _fraction(str(cell), column)
+    if abs(number) > MAX_WORTH:
+        raise InputError(f"the {column} {quoted(cell)} is too big. The limit is {MAX_WORTH:,}.")
+    return int(number) if number.denominator == 1 else float(number)
 
 
 def parse_weight(cell: str) -> Fraction:

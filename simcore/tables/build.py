@@ -7,8 +7,9 @@ from itertools import accumulate
 from simcore.dice.distribution import Dice, plain_die
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.tables import coverage
-from simcore.tables.amounts import check_points, parse_weight, parse_worth, whole_faces
+from simcore.tables.amounts import check_points, parse_number, parse_weight, whole_faces
 from simcore.tables.draft import MAX_ROWS, NO_DICE, Draft, DraftRow
+from simcore.tables.house import check_row_key
 from simcore.tables.ranges import parse_range
 from simcore.tables.table import Row, Table
 from simcore.tables.wording import read_dice
@@ -41,7 +42,8 @@ def build_table(
         raise InputError(
             f"{draft.place}: a table needs from 1 to {MAX_ROWS:,} rows, not {len(draft.rows):,}."
         )
-    rows = [_row(row, f"{draft.place}, row {n}") for n, row in enumerate(draft.rows, start=1)]
+    columns = tuple(dict.fromkeys([*(old.columns if old else ()), *(draft.columns or ())]))
+    rows = [_row(draft, row, n, columns) for n, row in enumerate(draft.rows, start=1)]
     notes = [*draft.notes, *_check_columns(draft, rows, old)]
     if draft.first_draw_only:
         notes.append(f"{draft.place}: {draft.first_draw_only}. These odds are for the first draw.")
@@ -61,7 +63,7 @@ def build_table(
     effect = (old.effect if old else "") if draft.effect is None else draft.effect
     deck = bool(old and old.deck) if draft.deck is None else draft.deck
     name = old.name if old else draft.name
-    return Table(name, rolled, tuple(rows), draft.source, effect, deck), tuple(notes)
+    return Table(name, rolled, tuple(rows), draft.source, effect, deck, columns), tuple(notes)
 
 
 def refusal(draft: Draft) -> str:
@@ -71,13 +73,22 @@ def refusal(draft: Draft) -> str:
     )
 
 
-def _row(row: DraftRow, default_place: str) -> Row:
+def _row(draft: Draft, row: DraftRow, number: int, columns: tuple[str, ...]) -> Row:
     """A row with all but its roll."""
-    place = row.place or default_place
+    place = row.place or f"{draft.place}, row {number}"
     with located(place):
-        worth = parse_worth(row.worth)
+        worth = parse_number(str(row.worth).strip() or 0, "worth")
+        for key in row.values if draft.columns is None else ():
+            check_row_key(key, columns)
+        for column in columns:
+            if not row.values.get(column, "").strip():
+                raise InputError(
+                    f"this row has no {column}. Each row needs a number in that column "
+                    f"(in a house-rule file, {column} = 1)."
+                )
+        values = tuple(parse_number(row.values[column], column) for column in columns)
     result = " ".join(row.result.split()) or BLANK_RESULT
-    return Row(None, None, result, row.effect.strip(), worth, place=place)
+    return Row(None, None, result, row.effect.strip(), worth, place=place, values=values)
 
 
 def _check_columns(draft: Draft, rows: list[Row], old: Table | None) -> list[str]:

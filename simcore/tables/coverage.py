@@ -63,7 +63,9 @@ def drawn_together(rows: Sequence[Row]) -> list[Row]:
             result = " and ".join(part.result for part in parts)
             effect = "; ".join(part.effect for part in parts if part.effect)
             worth = sum(part.worth for part in parts)
-            cut.append(Row(low, end - 1, result, effect, worth, "", parts[0].place, tuple(parts)))
+            values = tuple(map(sum, zip(*(part.values for part in parts), strict=True)))
+            place = parts[0].place
+            cut.append(Row(low, end - 1, result, effect, worth, "", place, tuple(parts), values))
     return cut
 
 

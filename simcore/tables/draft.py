@@ -19,6 +19,8 @@ class DraftRow:
     #: Where the row was read, for messages: "house.toml, table events, row 2".
     place: str = ""
     weight: str = ""
+    #: Its other cells, by the canonical names of their columns.
+    values: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,9 @@ class Draft:
     #: The headings above the table, outermost first, which tell like-named tables apart.
     headings: tuple[str, ...] = ()
     #: Each column that could supply the results, such as one for each season.
-    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    result_columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: As in `Table`. None keeps that of the table being replaced.
+    columns: tuple[str, ...] | None = None
     effect: str | None = None
     deck: bool | None = None
     #: Other names that pick it out of its file.
@@ -64,7 +67,7 @@ class Draft:
     is_plain_list: bool = False
 
     def from_column(self, column: str) -> "Draft":
-        results = zip(self.rows, self.columns[column], strict=True)
+        results = zip(self.rows, self.result_columns[column], strict=True)
         return replace(
             self,
             rows=tuple(replace(row, result=text) for row, text in results),

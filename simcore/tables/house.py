@@ -15,6 +15,7 @@ from simcore.files import PathLike, read_bytes
 from simcore.tables.decoding import decode
 from simcore.tables.draft import NO_DICE, Draft, DraftRow
 from simcore.tables.ranges import parse_range
+from simcore.tables.wording import read_dice
 
 FORMAT = 1
 
@@ -204,7 +205,8 @@ def _draft(name: str, body: object, source: str) -> Draft:
         if not name:
             raise InputError("a table needs a name, like [tables.events].")
         _check_not_misplaced(section(body, "a table", "[tables.events]"))
-        table = _keyed(body, ("dice", "rows", "effect", "deck"), "a table")
+        table = _keyed(body, ("dice", "rows", "effect", "deck", "columns"), "a table")
+        columns = _columns(table["columns"]) if "columns" in table else None
         effect = _text(table["effect"], "effect") if "effect" in table else None
         deck = table.get("deck")
         if not isinstance(deck, bool | None):
@@ -218,18 +220,60 @@ def _draft(name: str, body: object, source: str) -> Draft:
     for number, item in enumerate(listed, start=1):
         row_place = f"{place}, row {number}"
         with located(row_place):
-            given = _keyed(item, _ROW_KEYS, "a row", _ROW_EXAMPLE)
-            keys |= given.keys()
+            given = section(item, "a row", _ROW_EXAMPLE)
+            cells = {canonical(key): _text(value, key) for key, value in given.items()}
+            for key in cells if columns is not None else ():
+                check_row_key(key, columns or ())
+            others = [key for key in cells if key in (columns or ()) or key not in _ROW_KEYS]
+            values = {key: cells.pop(key) for key in others}
+            keys |= cells.keys()
             if {"roll", "weight"} <= keys:
                 raise InputError("this table has both rolls and weights. Use one or the other.")
-            cells = {key: _text(given.get(key, ""), key) for key in _ROW_KEYS}
-        rows.append(DraftRow(place=row_place, **cells))
-    # Such tables are for looking up, as in TABLE[2].
-    if canonical(dice or NO_DICE) == NO_DICE and not keys & {"roll", "weight"}:
-        rows = [replace(row, roll=str(number)) for number, row in enumerate(rows, start=1)]
+        known = {key: cells.get(key, "") for key in _ROW_KEYS}
+        rows.append(DraftRow(place=row_place, values=values, **known))
+    if not keys & {"roll", "weight"}:
+        with located(place):
+            totals = _one_total_each(dice, len(rows))
+        rows = [replace(row, roll=str(total)) for total, row in zip(totals, rows, strict=True)]
     elif not dice and all(row.roll and not _is_range(row.roll) for row in rows):
         dice = NO_DICE
     draft = Draft(
         name, dice, tuple(rows), "effect" in keys, "worth" in keys, source, (), "weight" in keys
     )
-    return replace(draft, effect=effect, deck=deck)
+    return replace(draft, effect=effect, deck=deck, columns=columns)
+
+
+def _one_total_each(dice: str | None, rows: int) -> Sequence[int]:
+    """The rolls of rows that give none."""
+    if not dice or canonical(dice) == NO_DICE:
+        return range(1, rows + 1)
+    totals = read_dice(dice).totals
+    if len(totals) != rows:
+        raise InputError(
+            f"{dice} has {len(totals)} totals, but there are {rows} rows. Give each row its "
+            'roll, like roll = "1-3", or leave the dice out to make the rows equally likely.'
+        )
+    return totals
+
+
+def _columns(listed: object) -> tuple[str, ...]:
+    names = [listed] if isinstance(listed, str) else listed
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise InputError('columns must be a list of names, like columns = ["speed"].')
+    columns = tuple(dict.fromkeys(map(canonical, names)))
+    for column in columns:
+        if column in ("roll", "result", "effect", "worth"):
+            raise InputError(f"every row has a {column} already. Take it out of columns.")
+        if not column.isidentifier():
+            raise InputError(f"{quoted(column)} cannot name a column. Use a word, like speed.")
+    return columns
+
+
+def check_row_key(key: str, columns: Sequence[str]) -> None:
+    try:
+        pick("key", key, [*_ROW_KEYS, *columns])
+    except InputError as error:
+        listed = ", ".join(f'"{name}"' for name in (*columns, key))
+        raise InputError(
+            f"{error} For a number of your own, write columns = [{listed}] above the rows."
+        ) from None

@@ -25,6 +25,8 @@ class Row:
     place: str = field(default="", compare=False)
     #: The rows of the file that are all drawn on this roll, if its ranges overlap.
     parts: tuple["Row", ...] = field(default=(), compare=False)
+    #: Its number in each of the table's `columns`, in their order.
+    values: tuple[float, ...] = ()
 
     @property
     def roll(self) -> str:
@@ -51,6 +53,13 @@ class Table:
     effect: str = ""
     #: No face comes twice until all have.
     deck: bool = False
+    #: The names of the numbers that each row gives, which rules read as `today.speed`.
+    columns: tuple[str, ...] = ()
+
+    def column(self, name: str) -> tuple[float, ...]:
+        """Each row's number in one of `columns`."""
+        index = self.columns.index(name)
+        return tuple(row.values[index] for row in self.rows)
 
     @cached_property
     def has_effects(self) -> bool:

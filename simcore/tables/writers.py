@@ -42,7 +42,8 @@ def house_rules_text(
         facts = {"dice": str(table.dice or NO_DICE)} | _facts(
             table, (shipped or {}).get(table.name)
         )
-        heading = tomlkit.dumps({"tables": {table.name: facts}})
+        columns = {"columns": list(table.columns)} if table.columns else {}
+        heading = tomlkit.dumps({"tables": {table.name: {**facts, **columns}}})
         parts.append(f"{heading}rows = [\n{''.join(rows)}]\n")
     return "\n".join(parts)
 
@@ -95,6 +96,7 @@ def _facts(table: Table, old: Table | None) -> dict[str, str | bool]:
 def _rows(table: Table) -> list[dict[str, str | float]]:
     return [
         {"roll": row.roll, "result": row.result, "effect": row.effect, "worth": row.worth}
+        | dict(zip(table.columns, row.values, strict=True))
         for row in table.rows
     ]
 

@@ -6,6 +6,8 @@ import pytest
 
 import simcore
 from simcore import InputError
+from simcore.tables.build import build_table
+from simcore.tables.house import house_rules_from_text
 from tests.helpers import house, scenario, shell
 
 STORMS = """
@@ -106,3 +108,41 @@ def test_export_keeps_a_users_edits(write):
     assert shell("export", "journeys", "events", "--out", "events.csv").exit_code == 2
     assert Path("events.csv").read_text() == "my edits"
     assert shell("export", "journeys", "events", "--out", "events.csv", "--force").exit_code == 0
+
+
+SKY = """[tables.sky]
+dice = "1d2"
+columns = ["Speed"]
+rows = [{ result = "Fair", speed = 1 }, { result = "Snow", speed = "1/2" }]
+"""
+
+
+def table_in(text, old=None):
+    return build_table(house_rules_from_text(text, "h.toml").tables[0], old=old)[0]
+
+
+def test_rows_give_a_number_for_each_column_and_take_a_total_each():
+    table = table_in(SKY)
+    assert table.column("speed") == (1, 0.5)
+    assert table.chances().tolist() == [0.5, 0.5]
+
+
+def test_a_replacement_keeps_the_columns_of_the_old_table():
+    undeclared = SKY.replace('columns = ["Speed"]', "")
+    assert table_in(undeclared, table_in(SKY)) == table_in(SKY)
+    with pytest.raises(InputError, match=r'columns = \["speed"\]'):
+        table_in(undeclared)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (", speed = 1", "", "row 1: this row has no speed"),
+        ("speed = 1", 'speed = "fast"', "row 1: the speed 'fast' is not a number"),
+        ("speed = 1", "sped = 1", "Did you mean .speed"),
+        ("1d2", "1d6", "6 totals, but there are 2 rows"),
+    ],
+)
+def test_mistakes_in_columns_are_named(old, new, message):
+    with pytest.raises(InputError, match=message):
+        table_in(SKY.replace(old, new))

@@ -99,13 +99,15 @@ def _left_out(draft: Draft) -> str:
 def _picked(drafts: list[Draft], name: str) -> list[Draft]:
     wanted = canonical(name)
     headed = [d for d in drafts if wanted in map(canonical, (d.name, *d.headings, *d.anchors))]
-    columned = [d.from_column(c) for d in drafts for c in d.columns if canonical(c) == wanted]
+    columned = [
+        d.from_column(c) for d in drafts for c in d.result_columns if canonical(c) == wanted
+    ]
     tables = [draft for draft in drafts if not draft.is_aside] or drafts
     if chosen := (headed if len(tables) > 1 else []) or columned or headed:
         return chosen
     if len(tables) == 1 and tables[0].problem:
         raise InputError(tables[0].problem)
-    known = [n for d in tables for n in ([d.name] if len(tables) > 1 else [*d.columns])]
+    known = [n for d in tables for n in ([d.name] if len(tables) > 1 else [*d.result_columns])]
     raise InputError(
         f"{drafts[0].source} has no table or column called {quoted(name)}. "
         f"Choose from: {', '.join(known) or tables[0].name}."

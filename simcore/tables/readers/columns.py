@@ -73,7 +73,7 @@ class _Reading:
             has_effects="effect" in roles,
             has_worths="worth" in roles,
             weighted=self.is_weighted,
-            columns={
+            result_columns={
                 name: tuple(line.at(n) for line in body)
                 for name, n in zip(names, results, strict=True)
                 if n == results[names.index(name)]

@@ -61,8 +61,10 @@ def _is_complete(draft: Draft) -> bool:
 
 def _join(first: Draft, second: Draft) -> Draft:
     columns = {
-        name: cells + second.columns.get(name, more)
-        for (name, cells), more in zip(first.columns.items(), second.columns.values(), strict=False)
+        name: cells + second.result_columns.get(name, more)
+        for (name, cells), more in zip(
+            first.result_columns.items(), second.result_columns.values(), strict=False
+        )
     }
     problem = first.problem or second.problem
     if (first.has_effects, first.has_worths) != (second.has_effects, second.has_worths):
@@ -75,7 +77,7 @@ def _join(first: Draft, second: Draft) -> Draft:
         first,
         dice=first.dice or second.dice,
         rows=first.rows + second.rows,
-        columns=columns if len(columns) == len(first.columns) else {},
+        result_columns=columns if len(columns) == len(first.result_columns) else {},
         anchors=first.anchors + second.anchors,
         problem=problem,
         unread=first.unread or second.unread,
