@@ -185,7 +185,8 @@ class Rulebook:
                     name,
                     table.effect,
                     not table.dice,
-                    *((r.result, r.effect, r.worth) for r in table.rows),
+                    table.columns,
+                    *((r.result, r.effect, r.worth, r.values) for r in table.rows),
                 )
                 for name, table in self.tables.items()
             ),

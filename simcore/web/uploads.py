@@ -114,7 +114,7 @@ def _tables(edited: Edited, name: str, data: bytes, table: str) -> dict[str, obj
 def _choices(drafts: Sequence[Draft]) -> Iterator[tuple[str, Draft]]:
     """Each table, and of one with a column of results for each season or place, each column."""
     for draft in [draft for draft in drafts if not draft.is_aside] or drafts:
-        if len(draft.columns) > 1:
-            yield from ((f"{draft.name}: {c}", draft.from_column(c)) for c in draft.columns)
+        if len(draft.result_columns) > 1:
+            yield from ((f"{draft.name}: {c}", draft.from_column(c)) for c in draft.result_columns)
         else:
             yield draft.name, draft
