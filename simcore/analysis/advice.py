@@ -1,20 +1,82 @@
-"""Choosing among candidates by a goal, with more journeys spent on the close calls."""
+"""Ranking and selection: the best candidate by a goal, with more journeys for close calls."""
 
 import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
-from simcore.analysis.constraints import Judgement, evidence_for
-from simcore.analysis.goals import Goal
+from simcore.analysis.goals import (
+    Goal,
+    Judgement,
+    evidence_for,
+    figures_of,
+    settings_read,
+    taken_at,
+)
+from simcore.analysis.robustness import Replay, quick_look, replayed
+from simcore.compiler.measure import metric
+from simcore.errors import InputError
+from simcore.runtime.runner import Sampling
 from simcore.runtime.scenario import Scenario
-from simcore.stats.estimation import Method
+from simcore.runtime.unused_settings import unused_settings
+from simcore.stats.estimation import Method, answer
 from simcore.stats.intervals import widening
+from simcore.stats.paired import Robustness
 from simcore.stats.summary import Estimate, Estimates
 from simcore.syntax.ast import FigureExpr
+
+_FEW, _TRIAL_JOURNEYS = 4, 20_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenario: Scenario
+    #: The swept settings that make no difference to it.
+    idle: frozenset[str]
+
+
+def distinct_plans(
+    scenarios: Sequence[Scenario], swept: Collection[str], goals: Sequence[Goal] = ()
+) -> list[Plan]:
+    """One for each plan, in order. The one kept has its idle settings most as usual."""
+    foldable = set(swept) - settings_read(goals)
+    elsewhere = [figure for figure in figures_of(goals) if figure.settings]
+    alike: dict[tuple[object, ...], list[Plan]] = {}
+    suspects = _suspects(scenarios) if foldable else set()
+    for scenario in scenarios:
+        played = [scenario, *(taken_at(figure, scenario) for figure in elsewhere)]
+        idle = frozenset(
+            foldable.intersection(*map(unused_settings, played)) if scenario in suspects else ()
+        )
+        key = tuple((name, scenario.given[name]) for name in swept if name not in idle)
+        alike.setdefault(key, []).append(Plan(scenario, idle))
+    return [min(plans, key=_unusual) for plans in alike.values()]
+
+
+def _suspects(scenarios: Sequence[Scenario]) -> set[Scenario]:
+    """Those that play just like another on a few dice. Asking the rules takes far longer."""
+    if len(scenarios) <= _FEW:
+        return set(scenarios)
+    rulebook = scenarios[0].rulebook
+    measures = [metric(rulebook, name, cut_off=True) for name in rulebook.system.headline]
+    n = max(_TRIAL_JOURNEYS // len(scenarios), 2)
+    answers = answer(scenarios, measures, Method(Sampling(n, workers=1)))
+    marks = [
+        row.tobytes() for row in np.column_stack([answers.mean(m.name).value for m in measures])
+    ]
+    counts = Counter(marks)
+    return {scenario for scenario, mark in zip(scenarios, marks, strict=True) if counts[mark] > 1}
+
+
+def _unusual(plan: Plan) -> int:
+    usual = plan.scenario.rulebook.usual
+    return sum(plan.scenario.given[name] != usual[name] for name in plan.idle)
+
 
 #: The share of parties that must arrive, for figures that leave the others out to be trusted.
 RELIABLE = 0.99
@@ -23,6 +85,7 @@ ARRIVAL_BLUR = 1e-7
 _GROWTH, _MOST_LOOKS = 4, 4
 #: Close calls get at most this many journeys in all, or as many again as the first look took.
 _SPARE_JOURNEYS = 1_500_000
+_SPARE_FOR_A_READING = 250_000
 
 
 @dataclass(frozen=True)
@@ -199,3 +262,56 @@ def _least_arrival(candidates: Sequence[Candidate], aim: Aim) -> float:
         passing = [c.arrival.value for c in candidates if c.passes]
         return RELIABLE * max(passing, default=0) or RELIABLE
     return 0
+
+
+def reranked(
+    scenarios: Sequence[Scenario], aim: Aim, ranking: Ranking, method: Method
+) -> list[Replay[Ranking]]:
+    """The ranking under each other reading. An exact one solves only the close calls."""
+    quick, places = quick_look(len(scenarios), method), range(len(scenarios))
+    as_set, known = looked_at(scenarios, places, aim, quick), ranking.by_place
+    spare = max(_SPARE_FOR_A_READING, method.sampling.n * len(scenarios) // 2)
+
+    def rerank(others: Sequence[Scenario]) -> Ranking:
+        seen = looked_at(others, places, aim, quick)
+        for place, candidate in seen.items():
+            # Where the reading changed nothing on the same dice, the surer figures still stand.
+            if candidate.figures == as_set[place].figures and known[place].n > candidate.n:
+                is_alike = candidate.arrival == as_set[place].arrival
+                arrival = known[place].arrival if is_alike else candidate.arrival
+                seen[place] = replace(known[place], arrival=arrival)
+        other = looked_closer(others, seen, aim, quick, spare)
+        with suppress(InputError):  # a reading may have too many states to solve
+            while method.exact and (close := [c for c in other.close_calls() if c.n < np.inf]):
+                solved = looked_at(others, [c.place for c in close], aim, method)
+                other = ranking_of(other.by_place | solved, aim)
+        return other
+
+    return replayed(
+        scenarios, rerank, quick.sampling.n * len(scenarios) + spare // 2, method.sampling.workers
+    )
+
+
+def robustness_of_choice(usual: Ranking, other: Ranking) -> Robustness:
+    """A doubt that is there already, with the rules as they are set, is not the reading's."""
+    now = other.by_place
+    if not (usual.winner and usual.has_objective):
+        moved = [c for c in usual.candidates if usual.meets(c) != other.meets(now[c.place])]
+        is_sure = any(not (usual.is_open(c) or other.is_open(now[c.place])) for c in moved)
+        return Robustness.REVERSES if is_sure else Robustness.HOLDS
+    winner, rival = now[usual.winner.place], other.winner
+    if not other.meets(winner) and not other.is_open(winner):
+        return Robustness.REVERSES
+    surely_met = (c for c in other.candidates if other.meets(c) and not other.is_open(c))
+    if any(c.cost.high < winner.cost.low for c in surely_met):
+        return Robustness.REVERSES
+    if not other.meets(winner):
+        return Robustness.HOLDS if usual.is_open(usual.winner) else Robustness.UNSETTLED
+    if not rival:
+        return Robustness.REVERSES
+    was_close = rival.place in {candidate.place for candidate in usual.close_calls()}
+    return (
+        Robustness.UNSETTLED
+        if rival.cost.value < winner.cost.value and not was_close
+        else Robustness.HOLDS
+    )

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from simcore.analysis.pairing import Difference, paired
 from simcore.analysis.setbacks import LINKS, MOST_SETBACKS, SetbackWatcher
 from simcore.analysis.steps import Bands, Steps, bands
 from simcore.arrays import Floats, Ints
@@ -17,6 +16,7 @@ from simcore.runtime.histogram import Histogram, merged
 from simcore.runtime.runner import Sampling, each_block, play_block
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Method
+from simcore.stats.paired import Difference, paired
 from simcore.stats.summary import Estimate, Estimates, mean_of, share_of
 
 _CHAINS_SHOWN = 10

@@ -1,14 +1,36 @@
-"""Goals: formulas over a scenario's figures, such as `chance(days <= 7) >= 0.8`."""
+"""Goals: formulas over a scenario's figures, such as `chance(days <= 7) >= 0.8`.
 
-from collections.abc import Iterable, Sequence
+A figure has two kinds of error. Its interval is the sampling error, which more journeys shrink.
+Its blur is the numerical error of rounding and pruning, and two sides within that are equal.
+"""
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise, product
 
-from simcore.analysis.goal_arithmetic import check_goal
+import numpy as np
+
+from simcore.analysis.goal_arithmetic import check_goal, evaluate
+from simcore.arrays import Floats, Mask
 from simcore.compiler.measure import Measure, chance, quantity
 from simcore.errors import InputError, located, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.scenario import Scenario
-from simcore.syntax.ast import COMPARISONS, FigureExpr, Formula, Node, NumberExpr, OpExpr
+from simcore.stats.decimals import floats, rounding_of
+from simcore.stats.estimation import Method, answer
+from simcore.stats.summary import Estimates
+from simcore.syntax.ast import (
+    COMPARISONS,
+    OPERATORS,
+    FigureExpr,
+    Formula,
+    NameExpr,
+    Node,
+    NumberExpr,
+    OpExpr,
+)
 from simcore.syntax.parser import parse_formula
 
 MAX_FIGURES = 8
@@ -105,3 +127,137 @@ def settings_read(goals: Sequence[Goal]) -> set[str]:
     """Every name that the goals read, within their figures or outside them."""
     formulas = [*(g.formula for g in goals), *(m.formula for m in figures_of(goals).values())]
     return {name for formula in formulas for name in formula.names}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Of a requirement, in each scenario."""
+
+    holds: Mask
+    #: Whether it holds anywhere within the figures' intervals, and whether everywhere.
+    could: Mask
+    must: Mask
+    #: How far it falls short, as a share of what it asks.
+    shortfall: Floats
+
+    def __and__(self, other: "Judgement") -> "Judgement":
+        both = self.holds & other.holds, self.could & other.could, self.must & other.must
+        return Judgement(*both, self.shortfall + other.shortfall)
+
+    def __or__(self, other: "Judgement") -> "Judgement":
+        either = self.holds | other.holds, self.could | other.could, self.must | other.must
+        return Judgement(*either, np.minimum(self.shortfall, other.shortfall))
+
+    def __invert__(self) -> "Judgement":
+        return Judgement(~self.holds, ~self.must, ~self.could, floats(self.holds))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The figures of some goals, in each of some scenarios."""
+
+    scenarios: Sequence[Scenario]
+    figures: Mapping[FigureExpr, Estimates]
+    blurs: Mapping[FigureExpr, Estimates]
+    #: The share that arrives: a row for each of the settings that figures are taken at.
+    arrivals: Floats
+    #: The least of those.
+    arrival: Estimates
+
+    def estimate(self, goal: Goal) -> Estimates:
+        """Its value, and the least and most that the figures' intervals allow."""
+        return _spanning(self._at_corners(goal, goal.formula.tree, self.figures))
+
+    def blur(self, goal: Goal) -> Estimates:
+        return _spanning(self._at_corners(goal, goal.formula.tree, self.blurs))
+
+    def judged(self, requirement: Goal, widening: float = 1) -> Judgement:
+        """`widening` stretches the intervals, for a caller who looks more than once."""
+        figures = {
+            figure: found if share_at(figure) else found.widened(widening)
+            for figure, found in self.figures.items()
+        }
+        judged = self._judged(requirement, requirement.formula.tree, figures)
+        known = ~np.any([np.isnan(figures[f].value) for f in requirement.measures], axis=0)
+        holds, could, must = (some & known for some in (judged.holds, judged.could, judged.must))
+        return Judgement(holds, could, must, np.where(known, judged.shortfall, np.inf))
+
+    def _judged(self, goal: Goal, node: Node, figures: Mapping[FigureExpr, Estimates]) -> Judgement:
+        match node:
+            case OpExpr(("and" | "or" as sign, *_), parts):
+                each = (self._judged(goal, part, figures) for part in parts)
+                return reduce(operator.and_ if sign == "and" else operator.or_, each)
+            case OpExpr(("not",), (part,)):
+                return ~self._judged(goal, part, figures)
+            case OpExpr(signs, parts) if signs[0] in COMPARISONS:
+                links = zip(signs, pairwise(parts), strict=True)
+                return reduce(
+                    operator.and_, (self._compared(goal, s, two, figures) for s, two in links)
+                )
+        return self._compared(goal, "!=", (node, NumberExpr(0)), figures)
+
+    def _compared(
+        self,
+        goal: Goal,
+        sign: str,
+        sides: tuple[Node, Node],
+        figures: Mapping[FigureExpr, Estimates],
+    ) -> Judgement:
+        def gap_between(left: Floats, right: Floats) -> Estimates:
+            with np.errstate(invalid="ignore"):
+                return _spanning(np.where(left == right, 0, left - right))
+
+        left, right = (self._at_corners(goal, side, self.blurs) for side in sides)
+        blur = gap_between(left, right)
+        slack = rounding_of(left[0]) + rounding_of(right[0])
+        gap = np.where((blur.low <= slack) & (blur.high >= -slack), 0, blur.value)
+        doubt = gap_between(*(self._at_corners(goal, side, figures) for side in sides))
+        low, high = (np.where(end == doubt.value, gap, end) for end in (doubt.low, doubt.high))
+        outcomes = OPERATORS[sign](floats([gap, low, high, np.clip(0, low, high)]), 0)
+        with np.errstate(invalid="ignore"):
+            short = np.nan_to_num(np.abs(gap / np.where(right[0], right[0], 1)), nan=np.inf)
+        holds = outcomes[0]
+        could, must = np.logical_or.reduce(outcomes), np.logical_and.reduce(outcomes)
+        return Judgement(holds, could, must, np.where(holds, 0, short))
+
+    def _at_corners(
+        self, goal: Goal, node: Node, figures: Mapping[FigureExpr, Estimates]
+    ) -> Floats:
+        """A row for the node's value, then one for each way to put the figures at their ends."""
+        used = [figures[figure] for figure in goal.measures]
+        rows = [[f.value for f in used], *product(*((f.low, f.high) for f in used))]
+        columns = dict(zip(goal.measures, map(floats, zip(*rows, strict=True)), strict=True))
+
+        def lookup(leaf: FigureExpr | NameExpr) -> Floats:
+            if isinstance(leaf, FigureExpr):
+                return columns[leaf]
+            return floats([np.max(floats(s.values[leaf.name])) for s in self.scenarios])
+
+        shape = (len(rows), len(self.scenarios))
+        return evaluate(self.scenarios[0].rulebook, node, lookup, shape)
+
+
+def _spanning(rows: Floats) -> Estimates:
+    return Estimates(rows[0], rows.min(axis=0), rows.max(axis=0))
+
+
+def evidence_for(goals: Sequence[Goal], scenarios: Sequence[Scenario], method: Method) -> Evidence:
+    asked = figures_of(goals)
+    figures: dict[FigureExpr, Estimates] = {}
+    blurs: dict[FigureExpr, Estimates] = {}
+    arrivals = []
+    for at in dict.fromkeys(figure.settings for figure in asked) or [()]:
+        here = {figure: measure for figure, measure in asked.items() if figure.settings == at}
+        there = [taken_at(next(iter(here)), s) for s in scenarios] if at else scenarios
+        answers = answer(there, list(here.values()), method)
+        arrivals.append(answers.arrival)
+        for figure, measure in here.items():
+            if share := share_at(figure):
+                figures[figure] = answers.percentile(measure.name, share)
+                blurs[figure] = Estimates.sure(figures[figure].value)
+            else:
+                figures[figure] = answers.mean(measure.name)
+                blurs[figure] = answers.blurred_mean(measure.name)
+    return Evidence(
+        scenarios, figures, blurs, floats(arrivals), answers.share(np.min(arrivals, axis=0))
+    )

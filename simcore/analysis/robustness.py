@@ -1,97 +1,90 @@
-"""Whether a verdict turns under another reading of the rules: a choice, or a difference."""
+"""Robustness checks: an analysis is replayed under each other reading of the rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from enum import Enum, auto
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from simcore.analysis.advice import Aim, Ranking, looked_at, looked_closer, ranking_of
-from simcore.analysis.pairing import Matchup, Pairing, all_paired
-from simcore.analysis.readings import Replay, replayed
+from simcore import progress
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
-from simcore.runtime.scenario import Scenario
+from simcore.model.system import Reading
+from simcore.runtime.parallel import in_parallel
+from simcore.runtime.scenario import Scenario, scenario_of
+from simcore.runtime.unused_settings import unused_settings
 from simcore.stats.estimation import Method
-from simcore.stats.intervals import widening
-from simcore.stats.summary import Estimate
+from simcore.stats.paired import Matchup, Pairing, Robustness, all_paired, robustness_by_measure
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+USUAL = "the usual reading"
+
+
+@dataclass(frozen=True)
+class Replay(Generic[T_co]):
+    reading: Reading
+    found: T_co
+
+
+def other_readings(
+    scenarios: Sequence[Scenario], even_if_idle: bool = False
+) -> list[Replay[list[Scenario]]]:
+    """The scenarios again, under each reading that could make a difference to them.
+
+    Where they already follow a reading, the other one is the system's usual. A reading that they
+    differ in is what the question is about, so it is left as they have it.
+    """
+    first, rulebook = scenarios[0], scenarios[0].rulebook
+    others = []
+    for reading in rulebook.system.readings:
+        settings = rulebook.parsed(reading.settings)
+        if any(s.values[name] != first.values[name] for name in settings for s in scenarios):
+            continue
+        words = reading.words
+        if all(first.values[name] == value for name, value in settings.items()):
+            words, settings = USUAL, {name: rulebook.settings[name].default for name in settings}
+        if not even_if_idle and all(unused_settings(s).issuperset(settings) for s in scenarios):
+            continue
+        with suppress(InputError):  # the trip cannot be read this way
+            reread = [scenario_of(s.rulebook, {**s.given, **settings}) for s in scenarios]
+            others.append(Replay(Reading(words, settings), reread))
+    return others
+
+
+def replayed(
+    scenarios: Sequence[Scenario],
+    verdict: Callable[[Sequence[Scenario]], T],
+    journeys: int,
+    workers: int | None,
+) -> list[Replay[T]]:
+    """`verdict` under each other reading. It plays about `journeys` each time.
+
+    It may run in another process, so it must give figures, and no scenarios.
+    """
+
+    def replay(other: Replay[list[Scenario]]) -> Replay[T]:
+        with progress.listening(None):
+            return Replay(other.reading, verdict(other.found))
+
+    others = other_readings(scenarios)
+    what = "Checking the readings"
+    return list(in_parallel(replay, others, journeys * len(others), workers, what))
+
 
 #: Under each reading, the first look shares this many journeys among the candidates, within these
-#: bounds for each. Close calls get the spare ones.
-_FIRST_LOOK, _FEWEST, _MOST, _SPARE = 50_000, 500, 10_000, 250_000
+#: bounds for each.
+_FIRST_LOOK, _FEWEST, _MOST = 50_000, 500, 10_000
 #: A comparison's first look under each reading, as a share of its journeys, and at least.
 _SHARE_REPLAYED, _FEWEST_REPLAYED = 1 / 5, 5_000
-#: A difference vanishes if less than this share of it is left.
-_LEFT = 1 / 4
-#: So many differences are looked at that some would seem to turn by chance.
-_LOOKS = 20
-
-
-class Turn(Enum):
-    HOLDS = auto()
-    #: The dice could not settle whether it holds.
-    UNSETTLED = auto()
-    REVERSES = auto()
-    VANISHES = auto()
-    APPEARS = auto()
-
-    @property
-    def is_clear(self) -> bool:
-        return self not in (Turn.HOLDS, Turn.UNSETTLED)
 
 
 def quick_look(candidates: int, method: Method) -> Method:
     """How each candidate is first played under another reading."""
     n = int(np.clip(round(_FIRST_LOOK / candidates, -2), _FEWEST, _MOST))
     return Method(replace(method.sampling, n=n))
-
-
-def reranked(
-    scenarios: Sequence[Scenario], aim: Aim, ranking: Ranking, method: Method
-) -> list[Replay[Ranking]]:
-    """The ranking under each other reading. An exact one solves only the close calls."""
-    quick, places = quick_look(len(scenarios), method), range(len(scenarios))
-    as_set, known = looked_at(scenarios, places, aim, quick), ranking.by_place
-
-    def rerank(others: Sequence[Scenario]) -> Ranking:
-        seen = looked_at(others, places, aim, quick)
-        for place, candidate in seen.items():
-            # Where the reading changed nothing on the same dice, the surer figures still stand.
-            if candidate.figures == as_set[place].figures and known[place].n > candidate.n:
-                is_alike = candidate.arrival == as_set[place].arrival
-                arrival = known[place].arrival if is_alike else candidate.arrival
-                seen[place] = replace(known[place], arrival=arrival)
-        spare = max(_SPARE, method.sampling.n * len(scenarios) // 2)
-        other = looked_closer(others, seen, aim, quick, spare)
-        with suppress(InputError):  # a reading may have too many states to solve
-            while method.exact and (close := [c for c in other.close_calls() if c.n < np.inf]):
-                solved = looked_at(others, [c.place for c in close], aim, method)
-                other = ranking_of(other.by_place | solved, aim)
-        return other
-
-    return replayed(scenarios, rerank, _FIRST_LOOK + _SPARE // 2, method.sampling.workers)
-
-
-def turn_of_choice(usual: Ranking, other: Ranking) -> Turn:
-    """A doubt that is there already, with the rules as they are set, is not the reading's."""
-    now = other.by_place
-    if not (usual.winner and usual.has_objective):
-        moved = [c for c in usual.candidates if usual.meets(c) != other.meets(now[c.place])]
-        is_sure = any(not (usual.is_open(c) or other.is_open(now[c.place])) for c in moved)
-        return Turn.REVERSES if is_sure else Turn.HOLDS
-    winner, rival = now[usual.winner.place], other.winner
-    if not other.meets(winner) and not other.is_open(winner):
-        return Turn.REVERSES
-    surely_met = (c for c in other.candidates if other.meets(c) and not other.is_open(c))
-    if any(c.cost.high < winner.cost.low for c in surely_met):
-        return Turn.REVERSES
-    if not other.meets(winner):
-        return Turn.HOLDS if usual.is_open(usual.winner) else Turn.UNSETTLED
-    if not rival:
-        return Turn.REVERSES
-    was_close = rival.place in {candidate.place for candidate in usual.close_calls()}
-    return Turn.UNSETTLED if rival.cost.value < winner.cost.value and not was_close else Turn.HOLDS
 
 
 def recompared(
@@ -117,35 +110,9 @@ def recompared(
         unsettled = [
             place
             for place, other in found.items()
-            if Turn.UNSETTLED in turns_of_pairing(pairings[place], other).values()
+            if Robustness.UNSETTLED in robustness_by_measure(pairings[place], other).values()
         ]
         return list((found | (play(unsettled, n) if unsettled and n > first else {})).values())
 
     journeys = 4 * first * len(bases)
     return replayed([*bases, *variants], recompare, journeys, method.sampling.workers)
-
-
-def turns_of_pairing(usual: Pairing, other: Pairing) -> dict[str, Turn]:
-    return {
-        name: turn_of_difference(usual.differences[name].change, difference.change)
-        for name, difference in other.differences.items()
-    }
-
-
-def turn_of_difference(usual: Estimate, other: Estimate) -> Turn:
-    wide_usual, wide = (change.widened(widening(_LOOKS)) for change in (usual, other))
-    if not usual.sign:
-        reach = max(-usual.low, usual.high)
-        return (
-            Turn.APPEARS
-            if wide.sign and min(map(abs, (wide.low, wide.high))) > reach
-            else Turn.HOLDS
-        )
-    if usual.sign < 0:
-        usual, other, wide_usual, wide = -usual, -other, -wide_usual, -wide
-    if wide.high < 0 < wide_usual.low:
-        return Turn.REVERSES
-    if other.high < usual.low * _LEFT:
-        return Turn.VANISHES
-    # One that is hardly clear as it is cannot be expected to show again.
-    return Turn.HOLDS if other.low > 0 or wide_usual.low <= 0 else Turn.UNSETTLED

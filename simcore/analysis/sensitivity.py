@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from math import isnan
 
-from simcore.analysis.pairing import Arrival, Difference, paired
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.settings import Number, written
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Method
+from simcore.stats.paired import Arrival, Difference, paired
 
 MAX_ROWS = 500
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcore.analysis.advice import ARRIVAL_BLUR, RELIABLE
-from simcore.analysis.readings import Replay, replayed
-from simcore.analysis.robustness import quick_look
+from simcore.analysis.robustness import Replay, quick_look, replayed
 from simcore.arrays import Floats, Ints, Mask
 from simcore.compiler.measure import Measure, declared
 from simcore.model.rulebook import Rulebook

@@ -10,7 +10,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from simcore.analysis.constraints import evidence_for
+from simcore.analysis.goals import evidence_for
 from simcore.analysis.recutting import Cuttings, TableCuttings
 from simcore.analysis.response import Response
 from simcore.analysis.targets import TOLERANCE, Target, size_of

@@ -9,8 +9,7 @@ from simcore.questions import options as o
 if TYPE_CHECKING:
     from simcore.questions.given import Given
     from simcore.results.advice import Advice
-    from simcore.results.front import Front
-    from simcore.results.ladder import Rungs
+    from simcore.results.tradeoffs import LadderAdvice, ParetoFront
 
 REQUIRE = o.Texts("require", "GOAL", 'Such as "chance(days <= 7) >= 0.8". Repeatable.')
 MAXIMIZE = o.Text("maximize", "GOAL", "Such as peril.")
@@ -18,15 +17,14 @@ MINIMIZE = o.Text("minimize", "GOAL", 'Such as "mean(days)".')
 
 
 @command(*o.SCENARIO, REQUIRE, MAXIMIZE, MINIMIZE, o.EXACT, *o.SAMPLING, output=o.CHARTED)
-def advise(given: "Given") -> "Advice | Rungs | Front":
+def advise(given: "Given") -> "Advice | LadderAdvice | ParetoFront":
     """Choose among the swept settings by a goal. With no goal, give the system's own advice."""
     from simcore.analysis.advice import Aim
     from simcore.analysis.goals import parse_requirement
     from simcore.model.system import Ladder
     from simcore.questions.candidates import first_look, objective_of, with_candidates
     from simcore.results.advice import Advice
-    from simcore.results.front import Front
-    from simcore.results.ladder import Rungs
+    from simcore.results.tradeoffs import LadderAdvice, ParetoFront
 
     require, maximize, minimize = given[REQUIRE], given[MAXIMIZE], given[MINIMIZE]
     if maximize and minimize:
@@ -35,7 +33,9 @@ def advise(given: "Given") -> "Advice | Rungs | Front":
     asked = with_candidates(given.request, has_goal=bool(require or aim))
     method = given.method(first_look(asked))
     if not (require or aim):
-        return (Rungs if isinstance(asked.rulebook.system.advice, Ladder) else Front)(asked, method)
+        return (LadderAdvice if isinstance(asked.rulebook.system.advice, Ladder) else ParetoFront)(
+            asked, method
+        )
     with located("require"):
         requirements = [parse_requirement(asked.rulebook, text) for text in require]
     with located("maximize" if maximize else "minimize"):

@@ -7,8 +7,7 @@ from simcore.questions import options as o
 
 if TYPE_CHECKING:
     from simcore.questions.given import Given
-    from simcore.results.break_even import BreakEven
-    from simcore.results.comparison import Comparison
+    from simcore.results.comparison import BreakEven, Comparison
 
 VS = o.Repeated[Any]("vs", "VARIANT", 'house.toml, events=mine.csv or "research=2".')
 
@@ -23,8 +22,7 @@ def compare(given: "Given") -> "Comparison | BreakEven":
     With a swept base, it says where each difference breaks even.
     """
     from simcore.questions.variants import variants_of, with_metrics_shared
-    from simcore.results.break_even import BreakEven
-    from simcore.results.comparison import Comparison
+    from simcore.results.comparison import BreakEven, Comparison
 
     asked, cells = given.request, len(given.request.sweep.scenarios)
     variants = variants_of(asked.sweep.scenarios, given[VS])

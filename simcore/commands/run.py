@@ -7,15 +7,15 @@ from simcore.questions import options as o
 
 if TYPE_CHECKING:
     from simcore.questions.given import Given
-    from simcore.results.rereading import Rereading
+    from simcore.results.readings import ByReading
     from simcore.results.trip import Trip
 
 
 @command(*o.SCENARIO, *o.FIGURES, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
-def run(given: "Given") -> "Trip | Rereading":
+def run(given: "Given") -> "Trip | ByReading":
     """Play one scenario many times, or solve it exactly."""
-    from simcore.results.rereading import Rereading
+    from simcore.results.readings import ByReading
     from simcore.results.trip import Trip
 
     asked = given.request.alone(given.request.scenario)
-    return (Rereading if given[o.READINGS] else Trip)(asked, given.wanted(100_000))
+    return (ByReading if given[o.READINGS] else Trip)(asked, given.wanted(100_000))

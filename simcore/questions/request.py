@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from simcore.analysis.plans import idle_among
-from simcore.analysis.readings import USUAL, other_readings
+from simcore.analysis.robustness import USUAL, other_readings
 from simcore.compiler.loading import built_in
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import written
@@ -16,6 +15,7 @@ from simcore.questions.options import flag_of, several
 from simcore.render.blocks import sentences, when
 from simcore.render.words import settings_words
 from simcore.runtime.scenario import Scenario, Sweep, spelled, sweep_of
+from simcore.runtime.unused_settings import unused_among
 from simcore.stats.estimation import Method
 from simcore.systems import SystemName, is_file, load_system
 from simcore.tables.house import HouseRules
@@ -58,7 +58,7 @@ class Request:
         values = rulebook.usual | dict(sweep.fixed)
         main = [name for name, it in rulebook.settings.items() if it.main and values[name]]
         names = [n for n in (*main, *rulebook.defaults, *sweep.fixed) if n not in sweep.swept]
-        idle = idle_among(names, sweep.scenarios)
+        idle = unused_among(names, sweep.scenarios)
         held = settings_words(rulebook, {name: values[name] for name in names if name not in idle})
         rules = when(rulebook.sources, f"House rules from {', '.join(rulebook.sources)}.")
         return sentences(

@@ -1,31 +1,113 @@
-"""The candidates ranked by a goal, and the verdict in words."""
+"""What `advise` finds for a goal: the candidates ranked, and the verdict in words."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from simcore.analysis.advice import Aim, Candidate, Ranking, ranked
-from simcore.analysis.goals import figures_of, share_at
-from simcore.analysis.pairing import paired
-from simcore.analysis.readings import Replay
-from simcore.analysis.robustness import Turn, reranked, turn_of_choice
+from simcore.analysis.advice import (
+    Aim,
+    Candidate,
+    Ranking,
+    distinct_plans,
+    ranked,
+    reranked,
+    robustness_of_choice,
+)
+from simcore.analysis.goals import Goal, figures_of, share_at, taken_at
+from simcore.analysis.robustness import Replay
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.compiler.measure import metric
-from simcore.model.system import ARRIVED
+from simcore.model.settings import written
+from simcore.model.system import ARRIVED, Policies
 from simcore.prose import listed
 from simcore.questions.request import Request
-from simcore.render import readings
+from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, sentences, when
 from simcore.render.caveats import SURVIVORS, some_fail, survivors, with_arrival
-from simcore.render.differences import among_arrivals, effects
 from simcore.render.rounding import number, percent, rounded
+from simcore.render.verdicts import among_arrivals, effects
 from simcore.render.words import formula_words, measure_words, settings_words
-from simcore.results.candidates import Candidates
-from simcore.results.figures import after_swept
-from simcore.results.result import Columns
+from simcore.results.figures import after_swept, swept_columns
+from simcore.results.result import Columns, Study
+from simcore.runtime.scenario import spelled
 from simcore.stats.estimation import Method
+from simcore.stats.paired import Robustness, paired
 from simcore.stats.summary import Estimate, Estimates
 from simcore.syntax.ast import FigureExpr
+
+
+class Candidates(Study):
+    def __init__(self, request: Request, goals: Sequence[Goal] = ()) -> None:
+        super().__init__(request)
+        self.swept = list(request.sweep.swept)
+        self._plans = distinct_plans(request.sweep.scenarios, self.swept, goals)
+        self.scenarios = [plan.scenario for plan in self._plans]
+        elsewhere = [
+            taken_at(f, s) for f in figures_of(goals) if f.settings for s in self.scenarios
+        ]
+        self.played = [*self.played, *elsewhere]
+
+    @property
+    def replays(self) -> Sequence[Replay[object]]:
+        """What is found under each other reading."""
+        raise NotImplementedError
+
+    @property
+    def reading_words(self) -> str:
+        return verdicts.checked(self.replays, self.is_exact)
+
+    def _settings(self, place: int) -> dict[str, object]:
+        plan = self._plans[place]
+        return {name: plan.scenario.given[name] for name in self.swept if name not in plan.idle}
+
+    def name(self, place: int) -> str:
+        """As it is typed."""
+        return spelled(self._settings(place)) or "this trip"
+
+    def label(self, place: int) -> str:
+        """In words. Of the system's options, only those that are taken are named."""
+        rulebook, held = self.request.rulebook, self.request.sweep.fixed
+        advice, settings = rulebook.system.advice, self._settings(place)
+        if not isinstance(advice, Policies):
+            return settings_words(rulebook, settings) or "this trip"
+        taken = {k: v for k, v in settings.items() if v is not False or k not in advice.candidates}
+        holds_some = any(
+            held.get(name, rulebook.usual[name])
+            for name in advice.candidates
+            if name not in self.swept
+        )
+        return settings_words(rulebook, taken) or (
+            "no other options" if holds_some else advice.plain
+        )
+
+    def for_a_chart(self, text: str) -> str:
+        places = range(len(self.scenarios))
+        names = {self.name(p): f"“{self.label(p)}”" for p in places if self.name(p) in text}
+        return verdicts.for_a_chart(text, self.replays, names)
+
+    def cells(self, place: int) -> list[str]:
+        settings = self._settings(place)
+        return [written(settings[name]) if name in settings else "any" for name in self.swept]
+
+    def swept_columns(self, places: Iterable[int]) -> Columns:
+        return swept_columns(self.request, [self.scenarios[place] for place in places])
+
+    @property
+    def usual_place(self) -> int | None:
+        """The candidate that leaves every swept setting as it usually is, if there is one."""
+        usual = self.request.rulebook.usual
+        places = range(len(self.scenarios))
+        return next((p for p in places if self._settings(p).items() <= usual.items()), None)
+
+    @property
+    def folded_words(self) -> str:
+        swept, plans = len(self.request.sweep.scenarios), len(self.scenarios)
+        words = (
+            f"The {swept:,} combinations make {plans:,} plans: some settings need others to matter."
+        )
+        return words * (plans < swept)
+
 
 _SHOWN, _CHARTED, _MOST_NAMED = 10, 12, 3
 #: On a chart, figures within this share of each other are a near-tie.
@@ -135,20 +217,22 @@ class Advice(Candidates):
         )
 
     def turn(self) -> str:
-        turns = [(replay, turn_of_choice(self.ranking, replay.found)) for replay in self.replays]
-        said = readings.grouped(
+        turns = [
+            (replay, robustness_of_choice(self.ranking, replay.found)) for replay in self.replays
+        ]
+        said = verdicts.grouped(
             (replay.reading, self._under(replay.found, turn))
             for replay, turn in turns
-            if turn is not Turn.HOLDS
+            if turn is not Robustness.HOLDS
         )
         if not said:
             return ""
         is_sure = any(turn.is_clear for _, turn in turns)
-        lead = f"It {readings.DEPENDS}." if is_sure else "It may depend on how the rules are read."
+        lead = f"It {verdicts.DEPENDS}." if is_sure else "It may depend on how the rules are read."
         as_set = self._as_set(is_choice=False).replace("No candidate", "no candidate", 1)
         return sentences(lead, f"As they are set, {as_set}", *said, self._safe_choice())
 
-    def _under(self, other: Ranking, turn: Turn) -> str:
+    def _under(self, other: Ranking, turn: Robustness) -> str:
         """What becomes of the verdict under another reading."""
         usual, rival = self.ranking.winner, other.winner
         was, now = self.ranking.by_place, other.by_place
@@ -163,7 +247,7 @@ class Advice(Candidates):
             more = len(moved) - len(said)
             return listed([*said, *when(more, f"{more} more change")])
         name, stands = self.name(usual.place), other.meets(now[usual.place])
-        if turn is Turn.UNSETTLED:
+        if turn is Robustness.UNSETTLED:
             doubt = f"beats {self.name(rival.place)}" if rival and stands else self._counts
             return f"whether {name} {doubt} is too close to call"
         if not rival:
@@ -259,9 +343,11 @@ class Advice(Candidates):
     def _chart(self) -> Chart:
         shown = self._charted()
         names = [self.label(c.place) + " (fails)" * (not self.ranking.meets(c)) for c in shown]
-        turning = [r for r in self.replays if turn_of_choice(self.ranking, r.found).is_clear][:2]
-        rankings = {readings.AS_SET if turning else "": self.ranking}
-        rankings |= {readings.label(replay.reading): replay.found for replay in turning}
+        turning = [r for r in self.replays if robustness_of_choice(self.ranking, r.found).is_clear][
+            :2
+        ]
+        rankings = {verdicts.AS_SET if turning else "": self.ranking}
+        rankings |= {verdicts.label(replay.reading): replay.found for replay in turning}
         panels = []
         for asked in self._asked:
             sets = {

@@ -15,7 +15,7 @@ from simcore.render.rounding import column, percent
 from simcore.render.sides import Side, facets, labels, scenario_words, sides_of
 from simcore.render.words import measure_words
 from simcore.results.figures import Figures
-from simcore.results.front import Front
+from simcore.results.tradeoffs import ParetoFront
 
 
 class Grid(Figures):
@@ -82,7 +82,7 @@ class Grid(Figures):
         if rulebook.system.trouble:
             charts["rates"] = partial(self._rates, *rulebook.system.trouble)
         if isinstance(rulebook.system.advice, Policies):
-            charts["tradeoff"] = lambda: Front(self.request, self.answers.method).chart()
+            charts["tradeoff"] = lambda: ParetoFront(self.request, self.answers.method).chart()
         usual = "heatmap" if sides in (2, 3) else "lines" if sides == 1 else "bars"
         names = [*(measure.name for measure in wanted.shown), *rulebook.metrics]
         charts |= {name: chart(usual, self.measure(name)) for name in names}

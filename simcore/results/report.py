@@ -18,9 +18,9 @@ from simcore.render.sides import facets
 from simcore.render.words import is_journey, is_timed, noun
 from simcore.results.cascades import Cascades
 from simcore.results.grid import Grid
-from simcore.results.ladder import Rungs
 from simcore.results.result import Study, picture
 from simcore.results.story import chosen_story
+from simcore.results.tradeoffs import LadderAdvice
 from simcore.results.trip import Trip
 from simcore.stats.estimation import Method
 
@@ -112,7 +112,7 @@ def _cheat_sheet(request: Request, wanted: Wanted) -> list[Part]:
         charts.append([*wanted.chances, *wanted.shown][0].name)
     parts = [Part("", grid.blocks(heading=False), list(map(grid.chart, charts)))]
     if isinstance(advice, Ladder) and [side.name for side in sides] == [advice.setting]:
-        rungs = Rungs(request, wanted.method)
+        rungs = LadderAdvice(request, wanted.method)
         verdict, thresholds = Words(rungs.verdict()), Words(rungs.thresholds, True)
         parts.insert(0, Part("", [verdict, *rungs.body(), thresholds]))
     return parts

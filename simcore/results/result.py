@@ -15,7 +15,7 @@ from simcore.files import PathLike
 from simcore.outputs import ResultFile, csv_bytes
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Heading, Words, sentences, when
-from simcore.render.readings import idle_notes
+from simcore.render.verdicts import unused_notes
 from simcore.render.words import noun
 from simcore.runtime.scenario import Scenario
 from simcore.tables.writers import csv_text
@@ -214,7 +214,7 @@ class Study(Result):
     def notes(self) -> Sequence[str]:
         sweep = self.request.sweep
         given = {name: [value] for name, value in sweep.fixed.items()} | dict(sweep.swept)
-        return [*self.request.rulebook.notes, *idle_notes(given, self.played)]
+        return [*self.request.rulebook.notes, *unused_notes(given, self.played)]
 
     @property
     def command(self) -> str:

@@ -10,8 +10,8 @@ from simcore.errors import InputError, located
 from simcore.files import PathLike, read_bytes
 from simcore.model.settings import plain
 from simcore.outputs import KnownFile, checksum, csv_bytes, write_together
+from simcore.results.comparison import Pairings
 from simcore.results.exported import house_rules_text
-from simcore.results.pairings import Pairings
 from simcore.results.result import Result, Study, chart_format, picture
 from simcore.tables.escaping import from_spreadsheet
 from simcore.version import __version__

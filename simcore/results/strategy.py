@@ -3,9 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
-from simcore.analysis.pairing import Pairing
-from simcore.analysis.readings import Replay
-from simcore.analysis.robustness import Turn
+from simcore.analysis.robustness import Replay
 from simcore.analysis.strategy.finding import Finding, Outcome
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, KeyPanel, Panel
 from simcore.compiler.measure import Measure
@@ -13,16 +11,17 @@ from simcore.model.settings import Condition, written
 from simcore.model.system import ARRIVED
 from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
-from simcore.render import readings
+from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, Words, sentences, when
 from simcore.render.cards import CardWords
 from simcore.render.caveats import SURVIVORS, some_fail, with_arrival
-from simcore.render.differences import among_arrivals, both_sides, effects, turn_words
 from simcore.render.rounding import column, interval, percent, rough, rounded
+from simcore.render.verdicts import among_arrivals, both_sides, effects, turn_words
 from simcore.render.words import measure_words, noun
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
+from simcore.stats.paired import Pairing, Robustness
 from simcore.stats.summary import Estimate, Estimates
 
 #: A chance that is off by less than this looks the same; a card that keeps less needs explaining.
@@ -150,7 +149,7 @@ class Strategy(Study):
         found, (measure, _) = self.finding, self.finding.judged_by
         if found.strands(other):
             return f"the card {effects([found.arrived], other)}"
-        if not found.is_confirmed or (turn := found.turn_under(other)) is Turn.HOLDS:
+        if not found.is_confirmed or (turn := found.turn_under(other)) is Robustness.HOLDS:
             return ""
         changes = (pairing.differences[measure.name].change for pairing in (found.pairing, other))
         return f"the card {turn_words(self._named(measure), turn, *changes)}"
@@ -170,8 +169,8 @@ class Strategy(Study):
             found.strands(r.found) or found.turn_under(r.found).is_clear for r in turned
         )
         return sentences(
-            f"It {readings.DEPENDS}." if is_sure else "It may depend on how the rules are read.",
-            *readings.grouped(said),
+            f"It {verdicts.DEPENDS}." if is_sure else "It may depend on how the rules are read.",
+            *verdicts.grouped(said),
             f"As they are set, {outcome[0].lower()}{outcome[1:]}",
         )
 
@@ -259,7 +258,7 @@ class Strategy(Study):
 
     @property
     def reading_words(self) -> str:
-        return readings.checked(self._replays, False)
+        return verdicts.checked(self._replays, False)
 
     @property
     def _replays(self) -> list[Replay[Pairing] | Replay[bool]]:
@@ -291,7 +290,7 @@ class Strategy(Study):
             x = Axis("what each line adds to all the others", is_share)
             panels.append(BarPanel(lines, {"": Estimates.stacked(self.worths)}, texts, x=x))
             panels.append(KeyPanel("The advised play", card))
-        verdict = readings.for_a_chart(self.verdict(), self._replays, {})
+        verdict = verdicts.for_a_chart(self.verdict(), self._replays, {})
         caption = sentences(verdict, self._arrival_words())
         rows = sum(1 + len(line) // 42 for line in card)
         size = (4.0 if self.lines else 6.4, min(4.2, max(2.2, 0.6 + 0.15 * rows)))

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from simcore.analysis.pairing import Difference, paired
 from simcore.compiler.measure import Measure
 from simcore.errors import located
 from simcore.model.settings import written
 from simcore.prose import spaced, titled
 from simcore.questions.wanted import measure_of
 from simcore.render.caveats import some_fail
-from simcore.render.differences import both_sides
 from simcore.render.rounding import interval, percent, rounded
+from simcore.render.verdicts import both_sides
 from simcore.runtime.scenario import Scenario, scenario_of
+from simcore.stats.paired import Difference, paired
 from simcore.tables.table import Table
 from simcore.web import rule_file
 from simcore.web.catalog import Game

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from simcore.analysis.unused_settings import idle_settings
 from simcore.charts.chart import Chart, HistogramPanel
 from simcore.charts.svg import svg_inline
 from simcore.model.settings import Condition
 from simcore.render.rounding import interval, number, percent, rounded
 from simcore.render.words import measure_words
+from simcore.runtime.unused_settings import unused_settings
 from simcore.web.form import in_labels
 from simcore.web.html import rendered
 from simcore.web.trip import SetTrip
@@ -50,7 +50,7 @@ def plan(trip: SetTrip) -> dict[str, object]:
         "trouble": rendered("trouble", trip=trip, counts=_counts(trip)),
         "play-for": rendered("play_for", aim=trip.aim) if can_choose else "",
     }
-    return {"html": html, "idle": sorted(idle_settings(trip.scenario)), "target": trip.deadline}
+    return {"html": html, "idle": sorted(unused_settings(trip.scenario)), "target": trip.deadline}
 
 
 def days_chart(trip: SetTrip) -> Chart:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from simcore.analysis.unused_settings import idle_settings
 from simcore.compiler.measure import Measure, chance
 from simcore.errors import InputError, pick
 from simcore.model.rulebook import Rulebook
@@ -18,6 +17,7 @@ from simcore.questions.wanted import Wanted, measure_of, wanted
 from simcore.render.words import amount, is_timed, noun
 from simcore.results.trip import Trip
 from simcore.runtime.scenario import Scenario, Sweep, scenario_of
+from simcore.runtime.unused_settings import unused_settings
 from simcore.stats.estimation import Answers, Method, answer
 from simcore.web.form import DEADLINE, in_labels, label_of, usual_deadline
 from simcore.web.problems import Problem, ProblemsError
@@ -144,6 +144,6 @@ def _scenario(rulebook: Rulebook, given: Mapping[str, Any]) -> Scenario:
         problem = Problem.saying(f"{label_of(rulebook.settings[name])}: {rest}", setting=name)
     if name in given:
         without = _scenario(rulebook, {key: given[key] for key in given if key != name})
-        if name in idle_settings(without):
+        if name in unused_settings(without):
             return without
     raise ProblemsError([problem])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import simcore
-from simcore.stats.crossings import Crossing, crossings
+from simcore.stats.paired import Crossing, crossings
 from simcore.stats.summary import Estimates
 from tests.helpers import every_leg, house
 

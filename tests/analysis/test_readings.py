@@ -5,8 +5,8 @@ import re
 import pytest
 
 import simcore
-from simcore.analysis.readings import other_readings
-from simcore.analysis.robustness import Turn, turn_of_difference
+from simcore.analysis.robustness import other_readings
+from simcore.stats.paired import Robustness, robustness_of
 from simcore.stats.summary import Estimate
 from tests.helpers import csv_rows, scenario, shell
 
@@ -143,19 +143,19 @@ def test_beside_a_csv_the_turn_is_a_note():
 @pytest.mark.parametrize(
     ("usual", "other", "turn"),
     [
-        ((1, 0.1), (0.6, 0.1), Turn.HOLDS),
-        ((1, 0.1), (-0.6, 0.1), Turn.REVERSES),
-        ((1, 0.1), (0.1, 0.01), Turn.VANISHES),
-        ((1, 0.1), (-0.05, 0.1), Turn.VANISHES),
-        ((1, 0.1), (0.5, 0.6), Turn.UNSETTLED),
-        ((0, 0.1), (0.6, 0.1), Turn.APPEARS),
-        ((0, 0.1), (0.12, 0.1), Turn.HOLDS),
-        ((0.11, 0.1), (0.05, 0.2), Turn.HOLDS),
+        ((1, 0.1), (0.6, 0.1), Robustness.HOLDS),
+        ((1, 0.1), (-0.6, 0.1), Robustness.REVERSES),
+        ((1, 0.1), (0.1, 0.01), Robustness.VANISHES),
+        ((1, 0.1), (-0.05, 0.1), Robustness.VANISHES),
+        ((1, 0.1), (0.5, 0.6), Robustness.UNSETTLED),
+        ((0, 0.1), (0.6, 0.1), Robustness.APPEARS),
+        ((0, 0.1), (0.12, 0.1), Robustness.HOLDS),
+        ((0.11, 0.1), (0.05, 0.2), Robustness.HOLDS),
     ],
 )
 def test_what_counts_as_a_turn(usual, other, turn, sign):
     changes = (Estimate(sign * v, sign * v - half, sign * v + half) for v, half in (usual, other))
-    assert turn_of_difference(*changes) is turn
+    assert robustness_of(*changes) is turn
 
 
 def test_run_gives_each_figure_under_every_reading():

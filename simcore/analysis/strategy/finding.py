@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from simcore.analysis.pairing import Pairing, paired
-from simcore.analysis.readings import Replay, replayed
-from simcore.analysis.robustness import Turn, recompared, turn_of_difference
+from simcore.analysis.robustness import Replay, recompared, replayed
 from simcore.analysis.strategy.cards import Card
 from simcore.analysis.strategy.facts import outlook_of
 from simcore.analysis.strategy.objective import Objective
@@ -22,6 +20,7 @@ from simcore.solvers.mdp.graph import NoBestError
 from simcore.solvers.mdp.optimum import Standing
 from simcore.solvers.mdp.solver import BestPlay, best_play
 from simcore.stats.estimation import Method, answer
+from simcore.stats.paired import Pairing, Robustness, paired, robustness_of
 from simcore.stats.summary import Estimate
 
 #: No seed that a user can give is this far from another, so the search never sees their dice.
@@ -218,6 +217,6 @@ class Finding:
         # One at a time, since each may fill much memory in solving.
         return [] if self.card.lines else replayed([self.scenario], has_card, 0, 1)
 
-    def turn_under(self, other: Pairing) -> Turn:
+    def turn_under(self, other: Pairing) -> Robustness:
         name = self.judged_by[0].name
-        return turn_of_difference(*(p.differences[name].change for p in (self.pairing, other)))
+        return robustness_of(*(p.differences[name].change for p in (self.pairing, other)))

@@ -1,26 +1,32 @@
-"""Variants against a base, on the same dice."""
+"""Paired differences between a base and its variants, by common random numbers."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from enum import Enum, auto
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from simcore.analysis.plans import idle_among
 from simcore.arrays import Array, Floats, Mask, fitting, reach
 from simcore.compiler.measure import FATES, Measure
 from simcore.runtime.histogram import Histogram, merged, tallied
 from simcore.runtime.parallel import in_parallel
 from simcore.runtime.runner import Sampling, blocks_of, most_at_once, play_together
 from simcore.runtime.scenario import Scenario
+from simcore.runtime.unused_settings import unused_among
 from simcore.stats.decimals import floats, same
 from simcore.stats.estimation import Answers, Method, answer, check_size, first_n, n_for
+from simcore.stats.intervals import widening
 from simcore.stats.summary import Estimate, Estimates, mean_of
 
 #: The most journeys of one scenario that are played at once.
 _BLOCK = 2**18
+#: A difference vanishes if less than this share of it is left.
+_LEFT = 1 / 4
+#: So many differences are looked at that some would seem to turn by chance.
+_LOOKS = 20
 
 _Pair = tuple[Scenario, Scenario]
 
@@ -142,7 +148,7 @@ def _is_same(base: Scenario, variant: Scenario) -> bool:
         for side in (base, variant)
     )
     differing = [k for k in base.rulebook.settings if base.values[k] != variant.values.get(k)]
-    return ours == theirs and idle_among(differing, [base]) == differing
+    return ours == theirs and unused_among(differing, [base]) == differing
 
 
 def _played(
@@ -248,3 +254,63 @@ def _solved(
         arrivals = float(before.arrival[0]), float(after.arrival[0])
         pairings.append(Pairing(differences, Arrival(*arrivals, min(arrivals))))
     return pairings
+
+
+class Robustness(Enum):
+    HOLDS = auto()
+    #: The dice could not settle whether it holds.
+    UNSETTLED = auto()
+    REVERSES = auto()
+    VANISHES = auto()
+    APPEARS = auto()
+
+    @property
+    def is_clear(self) -> bool:
+        return self not in (Robustness.HOLDS, Robustness.UNSETTLED)
+
+
+def robustness_by_measure(usual: Pairing, other: Pairing) -> dict[str, Robustness]:
+    return {
+        name: robustness_of(usual.differences[name].change, difference.change)
+        for name, difference in other.differences.items()
+    }
+
+
+def robustness_of(usual: Estimate, other: Estimate) -> Robustness:
+    wide_usual, wide = (change.widened(widening(_LOOKS)) for change in (usual, other))
+    if not usual.sign:
+        reach = max(-usual.low, usual.high)
+        return (
+            Robustness.APPEARS
+            if wide.sign and min(map(abs, (wide.low, wide.high))) > reach
+            else Robustness.HOLDS
+        )
+    if usual.sign < 0:
+        usual, other, wide_usual, wide = -usual, -other, -wide_usual, -wide
+    if wide.high < 0 < wide_usual.low:
+        return Robustness.REVERSES
+    if other.high < usual.low * _LEFT:
+        return Robustness.VANISHES
+    # One that is hardly clear as it is cannot be expected to show again.
+    return Robustness.HOLDS if other.low > 0 or wide_usual.low <= 0 else Robustness.UNSETTLED
+
+
+@dataclass(frozen=True)
+class Crossing:
+    #: The places, on either side, at which the difference is clear and of opposite signs.
+    before: int
+    after: int
+    #: Where it is likeliest to be 0, drawing straight lines between the values.
+    at: float
+
+
+def crossings(values: Floats, changes: Estimates) -> list[Crossing]:
+    """`values` rise, and each has its change."""
+    clear = [place for place in range(len(values)) if changes[place].sign]
+    found = []
+    for before, after in pairwise(clear):
+        if (sign := changes[after].sign) != changes[before].sign:
+            rising = np.sort(sign * changes.value[before : after + 1])
+            at = float(np.interp(0, rising, values[before : after + 1]))
+            found.append(Crossing(before, after, at))
+    return found

@@ -1,6 +1,6 @@
 """Which settings cannot matter under the others: those that no rule comes to read."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from simcore.compiler.compiler import Compiler
@@ -14,7 +14,7 @@ from simcore.runtime.scenario import Scenario
 from simcore.syntax.ast import Formula, NameExpr
 
 
-def idle_settings(scenario: Scenario) -> set[str]:
+def unused_settings(scenario: Scenario) -> set[str]:
     book = scenario.rulebook
     if book.system.procedure:
         return set()
@@ -50,3 +50,12 @@ def _read(
         return compiler.given.read
 
     return passes(book, [dict(values)], Watch(), work, carried)
+
+
+def unused_among(names: Sequence[str], scenarios: Sequence[Scenario]) -> list[str]:
+    """Those of the settings that matter in none of the scenarios."""
+    idle = set(names)
+    for scenario in scenarios:
+        if idle:
+            idle &= unused_settings(scenario)
+    return [name for name in names if name in idle]

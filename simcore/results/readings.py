@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from simcore.analysis.readings import other_readings
+from simcore.analysis.robustness import other_readings
 from simcore.arrays import Floats
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
 from simcore.charts.grids import compared
@@ -17,22 +17,22 @@ from simcore.model.system import Reading
 from simcore.prose import spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
-from simcore.render import readings
+from simcore.render import verdicts
 from simcore.render.blocks import Block, Heading, Listing, sentences, when
 from simcore.render.caveats import cells, survivors, whiskers, widest, with_arrival
-from simcore.render.differences import subject
 from simcore.render.rounding import rounded
 from simcore.render.sides import Side, labels, sides_of
+from simcore.render.verdicts import subject
 from simcore.render.words import measure_words
 from simcore.results.figures import Figures, after_swept
 from simcore.results.result import Columns, Study, plain_column
 from simcore.runtime.scenario import spelled
 from simcore.stats.summary import Estimates
 
-_AS_SET = Reading(readings.AS_SET, {})
+_AS_SET = Reading(verdicts.AS_SET, {})
 
 
-class Rereading(Study):
+class ByReading(Study):
     def __init__(self, request: Request, wanted: Wanted) -> None:
         self.as_set, self._shown = Figures(request, wanted), wanted.shown
         super().__init__(self.as_set.request.also(readings=True))
@@ -45,7 +45,7 @@ class Rereading(Study):
         self.played = [s for _, figures in self._all for s in figures.played]
 
     def columns(self) -> Columns:
-        parts = [(readings.typed(r) or readings.AS_SET, f.columns()) for r, f in self._all]
+        parts = [(verdicts.typed(r) or verdicts.AS_SET, f.columns()) for r, f in self._all]
         names = list(parts[0][1])
         columns = {
             name: [v for _, part in parts for v in plain_column(part[name])] for name in names
@@ -88,7 +88,7 @@ class Rereading(Study):
         new = new if measure.counts_all else with_arrival(new, figures.answers.arrival[place])
         where = f" at {at}" * bool(at)
         return (
-            f"{readings.typed(reading)} moves {subject(measure)} most: from {old} to {new}{where}"
+            f"{verdicts.typed(reading)} moves {subject(measure)} most: from {old} to {new}{where}"
         )
 
     def verdict(self) -> str:
@@ -100,7 +100,7 @@ class Rereading(Study):
         return f"Of the other readings, {'; '.join(moved)}."
 
     def body(self) -> list[Block]:
-        names = [readings.typed(reading) or readings.AS_SET for reading, _ in self._telling]
+        names = [verdicts.typed(reading) or verdicts.AS_SET for reading, _ in self._telling]
         texts = {
             measure: [cells(figures.answers_for(measure), measure) for _, figures in self._telling]
             for measure in self._shown
@@ -141,13 +141,13 @@ class Rereading(Study):
 
     def small_print(self) -> str:
         meanings = [
-            f"{readings.typed(reading)}: {reading.words}." for reading, _ in self._telling[1:]
+            f"{verdicts.typed(reading)}: {reading.words}." for reading, _ in self._telling[1:]
         ]
         means = {m: _end_to_end([f.mean(m) for _, f in self._all]) for m in self._shown[:6]}
         return sentences(
             *meanings,
             "Figures are means.",
-            self._caveats(readings.typed, self._telling),
+            self._caveats(verdicts.typed, self._telling),
             widest(means) * (not self.is_exact),
             self.method_words,
             *self.request.assumptions,
@@ -164,7 +164,7 @@ class Rereading(Study):
             raise InputError("the readings chart can hold 2 swept settings. Sweep fewer.")
         moves = np.any([self._gaps(measure).any(axis=1) for measure in measures], axis=0)
         drawn = [self._all[0], *compress(self._all, moves)]
-        names = [readings.label(reading) for reading, _ in drawn]
+        names = [verdicts.label(reading) for reading, _ in drawn]
         panels: list[BarPanel | LinePanel] = []
         for measure in measures:
             means = _end_to_end([figures.mean(measure) for _, figures in drawn])
@@ -175,7 +175,7 @@ class Rereading(Study):
                 texts = [cells(f.answers_for(measure), measure)[0] for _, f in drawn]
                 panels.append(BarPanel(names, {"": means}, texts, x=axis))
         size = (7.2, 3.7) if self._sides else (6.4, 1.2 + 0.38 * len(names))
-        caption = sentences(whiskers(self.as_set.answers), self._caveats(readings.label, drawn))
+        caption = sentences(whiskers(self.as_set.answers), self._caveats(verdicts.label, drawn))
         return Chart("Under each reading of the rules", panels, size, caption=caption)
 
 
