@@ -6,27 +6,27 @@ Each command is a function of the same name. They load on first use, to keep sta
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from simcore.commands import NAMES
+from simcore.commands import MODULES, NAMES
 from simcore.errors import InputError
 from simcore.version import __version__
 
 if TYPE_CHECKING:
-    from simcore.commands.advise import advise as advise
-    from simcore.commands.app import app as app
-    from simcore.commands.cascades import cascades as cascades
-    from simcore.commands.compare import compare as compare
-    from simcore.commands.describe import describe as describe
-    from simcore.commands.experiment import experiment as experiment
-    from simcore.commands.export import export as export
-    from simcore.commands.odds import odds as odds
-    from simcore.commands.report import report as report
-    from simcore.commands.run import run as run
-    from simcore.commands.sensitivity import sensitivity as sensitivity
-    from simcore.commands.site import site as site
+    from simcore.commands.comparing import advise as advise
+    from simcore.commands.comparing import compare as compare
+    from simcore.commands.comparing import sensitivity as sensitivity
+    from simcore.commands.playing import cascades as cascades
+    from simcore.commands.playing import describe as describe
+    from simcore.commands.playing import run as run
+    from simcore.commands.playing import sweep as sweep
+    from simcore.commands.playing import tell as tell
+    from simcore.commands.publishing import experiment as experiment
+    from simcore.commands.publishing import report as report
     from simcore.commands.strategy import strategy as strategy
-    from simcore.commands.sweep import sweep as sweep
-    from simcore.commands.tell import tell as tell
-    from simcore.commands.tune import tune as tune
+    from simcore.commands.tables import export as export
+    from simcore.commands.tables import odds as odds
+    from simcore.commands.tables import tune as tune
+    from simcore.commands.web import app as app
+    from simcore.commands.web import site as site
     from simcore.results.stored import load_results as load_results
 
 __all__ = ["InputError", "__version__", "load_results", *NAMES]
@@ -35,7 +35,7 @@ __all__ = ["InputError", "__version__", "load_results", *NAMES]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'simcore' has no attribute {name!r}")
-    module = f"commands.{name}" if name in NAMES else "results.stored"
+    module = f"commands.{MODULES[name]}" if name in NAMES else "results.stored"
     return getattr(import_module(f"simcore.{module}"), name)
 
 

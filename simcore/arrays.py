@@ -1,9 +1,12 @@
-"""The kinds of array. Whole numbers take the narrowest type that holds them, and never wrap."""
+"""The kinds of array, and when two decimals count as equal.
+
+Whole numbers take the narrowest type that holds them, and never wrap.
+"""
 
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Wholes: TypeAlias = NDArray[np.signedinteger]
 Floats: TypeAlias = NDArray[np.float64]
@@ -40,3 +43,25 @@ def reach(values: Array) -> int:
     """How far from 0 the values go."""
     low, high = ends(values)
     return max(-low, high)
+
+
+#: The share of a number's size that may be only the error of binary fractions.
+ROUNDING = 1e-12
+
+
+def floats(values: ArrayLike) -> Floats:
+    return np.asarray(values, np.float64)
+
+
+def rounding_of(values: ArrayLike) -> Floats:
+    """How far the values may be off by rounding. Whole numbers are never off."""
+    sizes = np.abs(floats(values))
+    return np.where(np.isfinite(sizes) & (sizes != np.floor(sizes)), sizes * ROUNDING, 0)
+
+
+def same(some: ArrayLike, others: ArrayLike) -> Mask:
+    """Equal, but for rounding."""
+    some, others = floats(some), floats(others)
+    with np.errstate(invalid="ignore"):
+        is_near = np.abs(some - others) <= np.maximum(rounding_of(some), rounding_of(others))
+    return np.asarray((some == others) | is_near)

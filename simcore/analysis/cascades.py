@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from simcore.analysis.replay import Bands, Steps, bands
 from simcore.analysis.setbacks import LINKS, MOST_SETBACKS, SetbackWatcher
-from simcore.analysis.steps import Bands, Steps, bands
 from simcore.arrays import Floats, Ints
 from simcore.compiler.measure import metric
 from simcore.errors import InputError

@@ -13,12 +13,11 @@ from itertools import pairwise, product
 import numpy as np
 
 from simcore.analysis.goal_arithmetic import check_goal, evaluate
-from simcore.arrays import Floats, Mask
+from simcore.arrays import Floats, Mask, floats, rounding_of
 from simcore.compiler.measure import Measure, chance, quantity
 from simcore.errors import InputError, located, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.scenario import Scenario
-from simcore.stats.decimals import floats, rounding_of
 from simcore.stats.estimation import Method, answer
 from simcore.stats.summary import Estimates
 from simcore.syntax.ast import (

@@ -10,9 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from simcore.arrays import Floats, Ints, Mask
+from simcore.arrays import Floats, Ints, Mask, floats
 from simcore.dice.distribution import Dice
-from simcore.stats.decimals import floats
 from simcore.tables.table import Table
 
 _BEAM_NUMBERS = 300_000

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simcore.arrays import Floats
-from simcore.stats.decimals import floats
+from simcore.arrays import Floats, floats
 
 #: How far what was learnt from one cut reaches, as a chance moved across the weightiest edge.
 _REACH = 0.3

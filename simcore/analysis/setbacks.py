@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcore.analysis.steps import StepRecorder
+from simcore.analysis.replay import StepRecorder
 from simcore.arrays import Ints
 from simcore.compiler.watch import Seen
 from simcore.model.rulebook import Rulebook

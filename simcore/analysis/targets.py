@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcore.analysis.goals import Goal, parse_requirement
-from simcore.arrays import Floats
+from simcore.arrays import Floats, floats, rounding_of, same
 from simcore.errors import InputError, quoted
 from simcore.model.rulebook import Rulebook
-from simcore.stats.decimals import floats, rounding_of, same
 from simcore.stats.summary import Estimate
 from simcore.syntax.ast import OpExpr
 

@@ -7,12 +7,11 @@ import numpy as np
 
 from simcore.analysis.advice import ARRIVAL_BLUR, RELIABLE
 from simcore.analysis.robustness import Replay, quick_look, replayed
-from simcore.arrays import Floats, Ints, Mask
+from simcore.arrays import Floats, Ints, Mask, floats
 from simcore.compiler.measure import Measure, declared
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import Ladder
 from simcore.runtime.scenario import Scenario
-from simcore.stats.decimals import floats
 from simcore.stats.estimation import Answers, Method, answer
 from simcore.stats.summary import Estimates
 

@@ -14,13 +14,12 @@ from simcore.analysis.goals import evidence_for
 from simcore.analysis.recutting import Cuttings, TableCuttings
 from simcore.analysis.response import Response
 from simcore.analysis.targets import TOLERANCE, Target, size_of
-from simcore.arrays import Floats, Ints
+from simcore.arrays import Floats, Ints, floats
 from simcore.dice.distribution import plain_die
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.runner import Sampling
 from simcore.runtime.scenario import Scenario
-from simcore.stats.decimals import floats
 from simcore.stats.estimation import Method
 from simcore.stats.summary import Estimate
 from simcore.tables.table import Table

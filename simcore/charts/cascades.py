@@ -13,8 +13,8 @@ from simcore.errors import InputError
 from simcore.model.system import Cascade
 from simcore.prose import spaced
 from simcore.render.blocks import when
-from simcore.render.caveats import are_tied
 from simcore.render.rounding import percent, rounded
+from simcore.render.words import are_tied
 from simcore.stats.summary import Estimates
 
 

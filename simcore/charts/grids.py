@@ -12,10 +12,18 @@ from simcore.errors import InputError
 from simcore.model.settings import plain
 from simcore.prose import listed, shortened, spaced, titled
 from simcore.render.blocks import sentences, when
-from simcore.render.caveats import cells, some_fail, survivors, whiskers, widest
 from simcore.render.rounding import number, percent, rough, rounded
-from simcore.render.sides import Side, facets, scenario_words
-from simcore.render.words import measure_words
+from simcore.render.words import (
+    Side,
+    cells,
+    facets,
+    measure_words,
+    scenario_words,
+    some_fail,
+    survivors,
+    whiskers,
+    widest,
+)
 from simcore.stats.estimation import Answers
 from simcore.stats.summary import Estimates
 

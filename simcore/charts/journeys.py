@@ -5,19 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcore.analysis.steps import Bands
+from simcore.analysis.replay import Bands
 from simcore.charts.chart import Axis, BarPanel, Chart, FanPanel, HistogramPanel, Line, LinePanel
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.prose import listed, spaced, titled
 from simcore.render.blocks import sentences, when
-from simcore.render.caveats import are_tied, some_fail, whiskers
 from simcore.render.rounding import number, percent, rough, rounded
-from simcore.render.words import amount, formula_words, is_timed, limit_in, noun
-from simcore.stats.bins import Bins, binned
+from simcore.render.words import (
+    amount,
+    are_tied,
+    formula_words,
+    is_timed,
+    limit_in,
+    noun,
+    some_fail,
+    whiskers,
+)
 from simcore.stats.estimation import Answers
-from simcore.stats.summary import Estimates
+from simcore.stats.summary import Bins, Estimates, binned
 from simcore.tables.table import Table
 
 #: Rows shown of one table, and tables shown.

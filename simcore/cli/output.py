@@ -1,17 +1,23 @@
-"""Calling a command's function, and sending its result, notes and errors where they belong."""
+"""Calling a command, and sending its result, notes, errors and progress where they belong."""
 
 import os
 import shutil
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from simcore.commands.declaration import Command
 from simcore.errors import InputError, quoted
 from simcore.outputs import ResultFile
+from simcore.progress import listening
 from simcore.questions.options import Repeated
 from simcore.tables.escaping import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _MOST_WIDTH = 110
 
@@ -51,7 +57,6 @@ def _once_each(command: Command[Any], given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _call(command: Command[Any], given: dict[str, Any]) -> None:
-    from simcore.cli.progress import progress_bar
     from simcore.results.result import Result, chart_format, format_for
 
     settings = _settings(given.pop("settings", []))
@@ -110,3 +115,33 @@ def _settings(words: Iterable[str]) -> dict[str, str]:
 def _tell(words: str) -> None:
     with suppress(OSError):  # a note that cannot be shown is no reason to lose the result
         print(printable(words), file=sys.stderr)
+
+
+#: In seconds.
+_PATIENCE, _REDRAW = 0.7, 0.1
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    due = time.monotonic() + _PATIENCE
+
+    @cache
+    def started() -> "Progress":
+        from rich.console import Console
+        from rich.progress import Progress
+
+        # No thread of its own, which would make forking workers unsafe.
+        bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
+        stack.enter_context(bar).add_task("")
+        return bar
+
+    def advance(what: str, done: float, total: int) -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + _REDRAW
+        bar = started()
+        bar.update(bar.task_ids[0], description=what, completed=done, total=total, refresh=True)
+
+    with ExitStack() as stack, listening(advance if sys.stderr.isatty() else None):
+        yield

@@ -7,7 +7,7 @@ from importlib import import_module
 from inspect import Parameter
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from simcore.commands import NAMES
+from simcore.commands import MODULES, NAMES
 from simcore.errors import pick
 from simcore.questions.options import SETTINGS, Option
 
@@ -30,8 +30,8 @@ class Command(Generic[R]):
 
     @property
     def question(self) -> str:
-        """The question that it answers, which is its module's docstring."""
-        return str(import_module(self.work.__module__).__doc__)
+        """The question that it answers, which is the first line of its docstring."""
+        return str(self.work.__doc__).splitlines()[0]
 
     def ask(
         self,
@@ -63,7 +63,7 @@ class Command(Generic[R]):
             return self.ask(options | sure, settings, unsure)
 
         helps = "\n".join(f"{option.name}: {option.help}" for option in self.options)
-        function.__doc__ = f"{self.question}\n\n{inspect.getdoc(self.work)}\n\n{helps}"
+        function.__doc__ = f"{inspect.getdoc(self.work)}\n\n{helps}"
         function.__name__ = function.__qualname__ = self.name
         function.__module__ = self.work.__module__
         vars(function)["__signature__"] = signature
@@ -94,5 +94,5 @@ def command(
 
 def declared(name: str) -> Command[Any]:
     name = pick("command", name, NAMES)
-    import_module(f"simcore.commands.{name}")
+    import_module(f"simcore.commands.{MODULES[name]}")
     return _DECLARED[name]

@@ -1,4 +1,4 @@
-"""How should the players choose, roll by roll and day by day?"""
+"""The command that finds how to play."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -21,7 +21,10 @@ OUTPUT = (o.FORMAT, o.PLOT, o.TITLE)
 
 @command(*o.SCENARIO, MAXIMIZE, MINIMIZE, OUT, o.FORCE, N, o.SEED, o.WORKERS, output=OUTPUT)
 def strategy(given: "Given") -> "Strategy":
-    """Find a play that fits on an index card, and write it as house rules to `out` if given."""
+    """How should the players choose, roll by roll and day by day?
+
+    Find a play that fits on an index card, and write it as house rules to `out` if given.
+    """
     from simcore.questions.figure import check_choices, one_figure
     from simcore.results.strategy import Strategy
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from simcore.compiler.loading import built_in
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.questions.method import method_of
 from simcore.questions.options import (
     CHANCE,
     EXACT,
@@ -25,7 +24,7 @@ from simcore.questions.options import (
     flag_of,
 )
 from simcore.questions.request import Request, bare_request
-from simcore.questions.wanted import Wanted, wanted
+from simcore.questions.wanted import Wanted, method_of, wanted
 from simcore.stats.estimation import Method
 from simcore.systems import load_system
 

@@ -1,17 +1,19 @@
-"""What a user asked for, checked, and able to say itself again as a command line."""
+"""A checked request: the game, its house rules and settings, and the command that repeats it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from simcore.analysis.robustness import USUAL, other_readings
+from simcore.compiler.checking import checked
 from simcore.compiler.loading import built_in
+from simcore.errors import InputError, canonical, quoted
+from simcore.files import PathLike, read_bytes
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import written
 from simcore.prose import spaced, titled
-from simcore.questions.house_rules import Rules, Tables, laid_over, table_files
-from simcore.questions.options import flag_of, several
+from simcore.questions.options import check_once, flag_of, several
 from simcore.render.blocks import sentences, when
 from simcore.render.words import settings_words
 from simcore.runtime.scenario import Scenario, Sweep, spelled, sweep_of
@@ -19,7 +21,43 @@ from simcore.runtime.unused_settings import unused_among
 from simcore.stats.estimation import Method
 from simcore.systems import SystemName, is_file, load_system
 from simcore.tables.house import HouseRules
+from simcore.tables.readers import only_draft, parse_rules, read_drafts
 from simcore.version import __version__
+
+#: A house-rule file, or several, which stack in order.
+Rules: TypeAlias = PathLike | HouseRules | Iterable[PathLike | HouseRules] | None
+#: Table files: `{"events": "mine.csv"}`, or `"events=mine.csv"`, or several of those.
+Tables: TypeAlias = Mapping[str, PathLike] | str | Iterable[str] | None
+
+
+def table_files(tables: Tables) -> list[str]:
+    """Each as NAME=FILE."""
+    if isinstance(tables, Mapping):
+        return [f"{name}={path}" for name, path in tables.items()]
+    return several(tables)
+
+
+def read_rules(house: PathLike | HouseRules, rulebook: Rulebook) -> HouseRules:
+    if isinstance(house, HouseRules):
+        return house
+    return parse_rules(read_bytes(house), str(house), rulebook.tables)
+
+
+def laid_over(rulebook: Rulebook, rules: Rules, tables: Tables) -> Rulebook:
+    before = rulebook
+    for house in several(rules):
+        rulebook = rulebook.with_house_rules(read_rules(house, rulebook))
+    check_once(f"the table {canonical(item.partition('=')[0])}" for item in table_files(tables))
+    for item in table_files(tables):
+        name, _, place = item.partition("=")
+        if not (name.strip() and place):
+            raise InputError(
+                f"table: {quoted(item)} must be NAME=FILE, as in events=mine.csv. "
+                f"The tables are: {', '.join(rulebook.tables)}."
+            )
+        name = canonical(name)
+        rulebook = rulebook.with_draft(name, only_draft(read_drafts(place), name))
+    return rulebook if rulebook is before else checked(rulebook, before)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import TypeAlias
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike
 from simcore.model.rulebook import Rulebook
-from simcore.questions.house_rules import laid_over, read_rules
 from simcore.questions.options import several
+from simcore.questions.request import laid_over, read_rules
 from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, scenario_of, spelled, sweep_of
 from simcore.tables.house import HouseRules
 from simcore.tables.readers import SUFFIXES, split_choice

@@ -1,8 +1,11 @@
-"""The pieces that a result is shown in. Each face draws them its own way. All text is plain."""
+"""The blocks that a result is shown in, and their Markdown. All their text is plain."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
+
+from simcore.tables.escaping import for_markdown
+from simcore.tables.writers import markdown_table
 
 T = TypeVar("T")
 
@@ -51,3 +54,22 @@ def when(condition: object, *items: T) -> list[T]:
 
 def sentences(*some: str) -> str:
     return " ".join(filter(None, some))
+
+
+def markdown_text(blocks: Iterable[Block]) -> str:
+    return "\n".join(map(_written, blocks))
+
+
+def _written(block: Block) -> str:
+    match block:
+        case Heading(text):
+            return f"**{for_markdown(text)}**\n"
+        case Words(text, quiet):
+            return f"*{for_markdown(text)}*\n" if quiet else f"{for_markdown(text)}\n"
+        case Lines(title, lines):
+            items = "".join(f"- {for_markdown(line)}\n" for line in lines)
+            return f"**{for_markdown(title)}**\n\n{items}"
+        case Bars(title, bars):
+            return markdown_table([title, "chance"], [(bar[0], bar[2]) for bar in bars], 0)
+        case Listing(header, rows, left):
+            return markdown_table(header, rows, left)

@@ -12,9 +12,8 @@ from simcore.model.settings import written
 from simcore.model.system import ARRIVED, Reading
 from simcore.prose import listed, spaced
 from simcore.render.blocks import when
-from simcore.render.caveats import some_fail
 from simcore.render.rounding import percent, rounded
-from simcore.render.words import formula_words
+from simcore.render.words import formula_words, some_fail
 from simcore.runtime.scenario import Scenario, spelled
 from simcore.runtime.unused_settings import unused_among, unused_settings
 from simcore.stats.paired import Difference, Pairing, Robustness

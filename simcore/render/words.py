@@ -1,14 +1,24 @@
-"""Settings and procedures in a reader's words."""
+"""Settings, measures and sweeps in a reader's words, and the caveats that go with a figure."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
 
 from simcore.compiler.measure import Measure
 from simcore.errors import canonical
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import Condition, written
+from simcore.model.settings import Condition, plain, written
 from simcore.model.system import ARRIVED
 from simcore.prose import spaced
+from simcore.render.rounding import column, percent, rough
+from simcore.runtime.scenario import Scenario, Sweep
+from simcore.stats.estimation import Answers
+from simcore.stats.summary import Estimates
 
 
 def is_journey(rulebook: Rulebook) -> bool:
@@ -72,3 +82,90 @@ def setting_words(rulebook: Rulebook, name: str, value: object) -> str:
 
 def settings_words(rulebook: Rulebook, given: Mapping[str, object]) -> str:
     return ", ".join(setting_words(rulebook, name, value) for name, value in given.items())
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    values: Sequence[object]
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(type(plain(value)) in (int, float) for value in self.values)
+
+    @property
+    def typed(self) -> list[str]:
+        return list(map(written, self.values))
+
+    @property
+    def words(self) -> list[str]:
+        return list(map(value_words, self.values))
+
+
+def sides_of(sweep: Sweep) -> list[Side]:
+    return [Side(name, values) for name, values in sweep.swept.items() if len(values) > 1]
+
+
+def facets(sides: Sequence[Side]) -> list[tuple[str, NDArray[np.intp]]]:
+    """Each table's name, and the number of the scenario in each of its cells."""
+    shape = [len(side.values) for side in sides]
+    places = np.arange(prod(shape)).reshape(shape)
+    if len(sides) < 3:
+        return [("", places.reshape(len(places), -1))]
+    return [
+        (f"{spaced(sides[2].name)}: {v}", places[:, :, n]) for n, v in enumerate(sides[2].words)
+    ]
+
+
+def labels(sides: Sequence[Side]) -> list[tuple[str, ...]]:
+    """For each scenario, its value on each side."""
+    return list(product(*(side.typed for side in sides)))
+
+
+def scenario_words(sides: Sequence[Side], scenario: Scenario) -> str:
+    return settings_words(scenario.rulebook, {s.name: scenario.given[s.name] for s in sides})
+
+
+#: An exact share of arrivals within this of 1 is 1, but for pruning.
+_ALL = 1 - 1e-9
+
+SURVIVORS = "Means are over the journeys that arrive; chances and percentiles count them all."
+
+
+def some_fail(arrival: float) -> bool:
+    return bool(arrival < _ALL)
+
+
+def with_arrival(text: str, arrival: float) -> str:
+    """A mean, with the share that it is over if that is not all."""
+    return f"{text} ({percent(arrival)} arrive)" if some_fail(arrival) else text
+
+
+def survivors(least: float) -> str:
+    """For means in several scenarios, given the least share that arrives in any."""
+    return f"As few as {percent(least)} arrive. {SURVIVORS}" if some_fail(least) else ""
+
+
+def whiskers(answers: Answers) -> str:
+    return "" if answers.method.exact else "Whiskers and bands are 95% intervals."
+
+
+def cells(answers: Answers, measure: Measure) -> list[str]:
+    texts = column(answers.mean(measure.name), measure.is_share)
+    return texts if measure.counts_all else list(map(with_arrival, texts, answers.arrival))
+
+
+def widest(means: Mapping[Measure, Estimates]) -> str:
+    widths = []
+    for measure, mean in means.items():
+        if np.isfinite(mean.half_width).any():
+            most = float(np.nanmax(mean.half_width))
+            width = f"{rough(100 * most)} points" if measure.is_share else rough(most)
+            widths.append(f"{spaced(measure.name)} ±{width}")
+    return f"The widest 95% intervals: {', '.join(widths)}." if widths else ""
+
+
+def are_tied(figures: Estimates) -> bool:
+    """Whether chance alone could account for all their differences, so a chart would show noise."""
+    off = np.abs(figures.value - figures.value.mean())
+    return bool((off <= 1.75 * np.median(figures.half_width)).all())

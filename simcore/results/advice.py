@@ -24,10 +24,17 @@ from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, sentences, when
-from simcore.render.caveats import SURVIVORS, some_fail, survivors, with_arrival
 from simcore.render.rounding import number, percent, rounded
 from simcore.render.verdicts import among_arrivals, effects
-from simcore.render.words import formula_words, measure_words, settings_words
+from simcore.render.words import (
+    SURVIVORS,
+    formula_words,
+    measure_words,
+    settings_words,
+    some_fail,
+    survivors,
+    with_arrival,
+)
 from simcore.results.figures import after_swept, swept_columns
 from simcore.results.result import Columns, Study
 from simcore.runtime.scenario import spelled

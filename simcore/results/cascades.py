@@ -7,8 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from simcore.analysis.cascades import cascade_of, traced
+from simcore.analysis.replay import PERCENTS
 from simcore.analysis.setbacks import ENOUGH, MOST_SETBACKS
-from simcore.analysis.steps import PERCENTS
 from simcore.charts import cascades as drawn
 from simcore.charts.cascades import chain_words, count_words
 from simcore.charts.chart import Chart, Charts
@@ -19,9 +19,8 @@ from simcore.prose import listed, spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import wanted
 from simcore.render.blocks import Block, Heading, Listing
-from simcore.render.caveats import some_fail
 from simcore.render.rounding import interval, number, percent, rounded
-from simcore.render.words import noun
+from simcore.render.words import noun, some_fail
 from simcore.results.grid import Grid
 from simcore.results.result import Columns, Study, as_columns
 from simcore.runtime.scenario import sweep_of

@@ -18,9 +18,7 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Heading, Listing, Words, sentences, when
-from simcore.render.caveats import some_fail
 from simcore.render.rounding import interval, number, percent, rounded
-from simcore.render.sides import Side, labels, sides_of
 from simcore.render.verdicts import (
     VERBS,
     among_arrivals,
@@ -31,7 +29,7 @@ from simcore.render.verdicts import (
     turn_words,
     verdict_on,
 )
-from simcore.render.words import settings_words
+from simcore.render.words import Side, labels, settings_words, sides_of, some_fail
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.figures import after_swept, swept_columns
 from simcore.results.result import Columns, Study, as_columns

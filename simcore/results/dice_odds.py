@@ -11,8 +11,7 @@ from simcore.dice.distribution import Dice
 from simcore.render.blocks import Block, Listing
 from simcore.render.rounding import number, one_in, percent
 from simcore.results.result import Columns, Result
-from simcore.stats.bins import binned
-from simcore.stats.summary import Estimates
+from simcore.stats.summary import Estimates, binned
 from simcore.version import __version__
 
 #: Rarer totals are left to the CSV, since big or exploding dice have thousands of them.

@@ -14,8 +14,8 @@ from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.render.blocks import sentences
-from simcore.render.caveats import SURVIVORS, some_fail
 from simcore.render.rounding import percent
+from simcore.render.words import SURVIVORS, some_fail
 from simcore.results.result import Columns, Study
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Answers, answer

@@ -10,10 +10,18 @@ from simcore.errors import InputError
 from simcore.model.system import ARRIVED, Max, Policies
 from simcore.prose import spaced
 from simcore.render.blocks import Block, Heading, Listing, Words, when
-from simcore.render.caveats import cells, some_fail, widest
 from simcore.render.rounding import column, percent
-from simcore.render.sides import Side, facets, labels, scenario_words, sides_of
-from simcore.render.words import measure_words
+from simcore.render.words import (
+    Side,
+    cells,
+    facets,
+    labels,
+    measure_words,
+    scenario_words,
+    sides_of,
+    some_fail,
+    widest,
+)
 from simcore.results.figures import Figures
 from simcore.results.tradeoffs import ParetoFront
 

@@ -19,11 +19,19 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Heading, Listing, sentences, when
-from simcore.render.caveats import cells, survivors, whiskers, widest, with_arrival
 from simcore.render.rounding import rounded
-from simcore.render.sides import Side, labels, sides_of
 from simcore.render.verdicts import subject
-from simcore.render.words import measure_words
+from simcore.render.words import (
+    Side,
+    cells,
+    labels,
+    measure_words,
+    sides_of,
+    survivors,
+    whiskers,
+    widest,
+    with_arrival,
+)
 from simcore.results.figures import Figures, after_swept
 from simcore.results.result import Columns, Study, plain_column
 from simcore.runtime.scenario import spelled

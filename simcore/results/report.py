@@ -14,8 +14,7 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.render.blocks import Block, Words, sentences, when
 from simcore.render.html import Picture, Section, html_page
-from simcore.render.sides import facets
-from simcore.render.words import is_journey, is_timed, noun
+from simcore.render.words import facets, is_journey, is_timed, noun
 from simcore.results.cascades import Cascades
 from simcore.results.grid import Grid
 from simcore.results.result import Study, picture

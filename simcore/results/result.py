@@ -124,7 +124,7 @@ class Result:
 
             return terminal_text(self.blocks(), width or WIDTH, colour)
         if format == "markdown":
-            from simcore.render.markdown import markdown_text
+            from simcore.render.blocks import markdown_text
 
             return markdown_text(self.blocks())
         columns = self.columns()

@@ -9,9 +9,8 @@ from simcore.compiler.measure import Measure
 from simcore.prose import spaced
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Listing, sentences, when
-from simcore.render.caveats import some_fail
 from simcore.render.rounding import interval, number, percent, rounded
-from simcore.render.words import formula_words
+from simcore.render.words import formula_words, some_fail
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
 from simcore.stats.summary import Estimate, Estimates

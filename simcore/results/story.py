@@ -3,7 +3,7 @@
 import math
 
 from simcore.analysis.narration import told
-from simcore.analysis.single_journeys import journey_at, typical_journey
+from simcore.analysis.replay import journey_at, typical_journey
 from simcore.model.system import ARRIVED
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request

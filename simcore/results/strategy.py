@@ -14,10 +14,9 @@ from simcore.questions.request import Request
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, Words, sentences, when
 from simcore.render.cards import CardWords
-from simcore.render.caveats import SURVIVORS, some_fail, with_arrival
 from simcore.render.rounding import column, interval, percent, rough, rounded
 from simcore.render.verdicts import among_arrivals, both_sides, effects, turn_words
-from simcore.render.words import measure_words, noun
+from simcore.render.words import SURVIVORS, measure_words, noun, some_fail, with_arrival
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method

@@ -25,9 +25,8 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, sentences, when
-from simcore.render.caveats import SURVIVORS, some_fail
 from simcore.render.rounding import column, number, percent
-from simcore.render.words import noun
+from simcore.render.words import SURVIVORS, noun, some_fail
 from simcore.results.advice import Candidates
 from simcore.results.figures import after_swept
 from simcore.results.result import Columns

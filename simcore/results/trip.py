@@ -7,24 +7,28 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simcore.analysis.single_journeys import each_journey
-from simcore.analysis.steps import PERCENTS, Bands, record_steps, row_rates, watchable
+from simcore.analysis.replay import (
+    PERCENTS,
+    Bands,
+    each_journey,
+    record_steps,
+    row_rates,
+    watchable,
+)
 from simcore.charts import journeys
 from simcore.charts.chart import Chart, Charts
 from simcore.compiler import measure as measures
 from simcore.errors import InputError, pick
 from simcore.model.system import ARRIVED, Max
 from simcore.prose import listed, spaced
-from simcore.questions.method import whole_number
 from simcore.questions.options import Count
+from simcore.questions.wanted import whole_number
 from simcore.render.blocks import Bars, Block, Listing, sentences, when
-from simcore.render.caveats import with_arrival
 from simcore.render.rounding import interval, number, percent, rough, rounded
-from simcore.render.words import is_journey, is_timed, measure_words, noun
+from simcore.render.words import is_journey, is_timed, measure_words, noun, with_arrival
 from simcore.results.figures import Figures
 from simcore.runtime.runner import Sampling
-from simcore.stats.bins import binned
-from simcore.stats.summary import Estimates
+from simcore.stats.summary import Estimates, binned
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,9 +9,8 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.prose import listed, spaced
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Listing, when
-from simcore.render.caveats import SURVIVORS, some_fail
 from simcore.render.rounding import interval, percent, rounded
-from simcore.render.words import formula_words, noun
+from simcore.render.words import SURVIVORS, formula_words, noun, some_fail
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from simcore.arrays import Floats
+from simcore.arrays import Floats, floats
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.system import FATE
@@ -15,7 +15,6 @@ from simcore.runtime.histogram import Spread, merged_spreads
 from simcore.runtime.runner import Sampling, sample
 from simcore.runtime.scenario import Scenario
 from simcore.stats import intervals
-from simcore.stats.decimals import floats
 from simcore.stats.rare_results import largest_step
 from simcore.stats.summary import (
     Estimates,

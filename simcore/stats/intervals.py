@@ -5,8 +5,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simcore.arrays import Floats
-from simcore.stats.decimals import floats
+from simcore.arrays import Floats, floats
 
 Z = NormalDist().inv_cdf(0.975)
 

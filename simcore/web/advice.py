@@ -14,8 +14,8 @@ from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.settings import written
 from simcore.model.system import Ladder, Policies
-from simcore.render.caveats import SURVIVORS, some_fail
 from simcore.render.rounding import percent, rough, rounded
+from simcore.render.words import SURVIVORS, some_fail
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Answers
 from simcore.web.form import label_of, when_words

@@ -12,7 +12,7 @@ from simcore.errors import InputError, canonical
 from simcore.files import read_bytes
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import System
-from simcore.questions.house_rules import Rules, Tables, laid_over
+from simcore.questions.request import Rules, Tables, laid_over
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.systems import (
     BUILT_IN,

@@ -8,9 +8,9 @@ from simcore.errors import located
 from simcore.model.settings import written
 from simcore.prose import spaced, titled
 from simcore.questions.wanted import measure_of
-from simcore.render.caveats import some_fail
 from simcore.render.rounding import interval, percent, rounded
 from simcore.render.verdicts import both_sides
+from simcore.render.words import some_fail
 from simcore.runtime.scenario import Scenario, scenario_of
 from simcore.stats.paired import Difference, paired
 from simcore.tables.table import Table

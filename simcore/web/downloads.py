@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from simcore.charts.svg import svg_file
 from simcore.errors import pick
-from simcore.questions.method import whole_number
+from simcore.questions.wanted import whole_number
 from simcore.results.story import Story, chosen_story
 from simcore.tables.escaping import for_markdown
 from simcore.vector.rng import MAX_JOURNEYS

@@ -11,9 +11,8 @@ from simcore.errors import InputError, pick
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Number, is_per_traveller
 from simcore.prose import spaced
-from simcore.questions.method import method_of
 from simcore.questions.request import Request
-from simcore.questions.wanted import Wanted, measure_of, wanted
+from simcore.questions.wanted import Wanted, measure_of, method_of, wanted
 from simcore.render.words import amount, is_timed, noun
 from simcore.results.trip import Trip
 from simcore.runtime.scenario import Scenario, Sweep, scenario_of

@@ -8,7 +8,7 @@ from simcore.compiler.loading import built_in
 from simcore.errors import InputError, pick
 from simcore.files import check_length
 from simcore.model.system import JOURNEY
-from simcore.questions.house_rules import laid_over
+from simcore.questions.request import laid_over
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.systems import load_system
 from simcore.tables.build import build_table

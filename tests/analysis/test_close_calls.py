@@ -13,8 +13,7 @@ from simcore.analysis.targets import parse_target
 from simcore.render.rounding import interval, rounded
 from simcore.runtime.histogram import Histogram, Spread
 from simcore.stats import intervals
-from simcore.stats.bins import binned
-from simcore.stats.summary import Estimate, percentiles, tidied
+from simcore.stats.summary import Estimate, binned, percentiles, tidied
 from tests.helpers import house, scenario
 
 COIN = """

@@ -7,7 +7,7 @@ import pytest
 import simcore
 from simcore.render.rounding import percent
 from simcore.stats import intervals
-from simcore.stats.bins import binned
+from simcore.stats.summary import binned
 from tests.helpers import csv_rows, shell
 
 RUNAWAY = {"skill": 9, "peril": 5, "distance": "very_far", "leg_count": "live", "n": 4_000}

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from simcore.arrays import Array, Ints
+from simcore.arrays import Array, Ints, floats
 from simcore.compiler import ir
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.watch import ROW, Watch
@@ -17,7 +17,6 @@ from simcore.model.settings import Condition
 from simcore.model.system import Computed, Derived, Max, State, Sum
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
-from simcore.stats.decimals import floats
 from simcore.syntax.ast import COMPARISONS, NameExpr, Node, NumberExpr, OpExpr, walk
 from simcore.syntax.parser import MAX_LENGTH
 

@@ -21,9 +21,8 @@ from simcore.analysis.strategy.cards import (
 )
 from simcore.analysis.strategy.facts import Known
 from simcore.analysis.strategy.trials import Leanings
-from simcore.arrays import Floats, Ints, Mask
+from simcore.arrays import Floats, Ints, Mask, floats
 from simcore.runtime.scenario import Scenario
-from simcore.stats.decimals import floats
 
 #: A fact, and another that is added to it so many times.
 Scale = tuple[str, str, int]

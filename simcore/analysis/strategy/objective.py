@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simcore.arrays import Array, Floats, Mask
+from simcore.arrays import Array, Floats, Mask, floats
 from simcore.compiler.measure import Measure
-from simcore.stats.decimals import floats
 
 #: A journey that never arrives is first charged this many times the usual size of a mean.
 _FORFEIT = 10

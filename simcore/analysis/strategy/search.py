@@ -10,7 +10,7 @@ from simcore.analysis.strategy.cards import Bound, Card, Line, constant_card, ne
 from simcore.analysis.strategy.fitting import Fitter, afresh
 from simcore.analysis.strategy.successive_halving import Entry, raced
 from simcore.analysis.strategy.trials import Record, Trials
-from simcore.stats.decimals import floats
+from simcore.arrays import floats
 
 #: Each unit of a card's bulk must earn this share of all that the card gains.
 _PRICE = 0.002

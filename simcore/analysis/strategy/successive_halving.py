@@ -6,8 +6,7 @@ import numpy as np
 
 from simcore.analysis.strategy.cards import Card
 from simcore.analysis.strategy.trials import Record, Trials
-from simcore.arrays import Floats
-from simcore.stats.decimals import floats
+from simcore.arrays import Floats, floats
 
 
 class Entry:

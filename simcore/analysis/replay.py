@@ -1,12 +1,17 @@
-"""Recording journeys on the way: state round by round, and how often each table row stands."""
+"""Playing a run's journeys again from its seed, to see what its histograms do not keep.
+
+That is each journey's own figures, the state round by round, and how often each table row stands.
+"""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
+from typing import Literal
 
 import numpy as np
 
-from simcore.arrays import Floats
+from simcore.arrays import Array, Floats, floats, same
+from simcore.compiler.measure import Measure
 from simcore.compiler.watch import Seen, Watch, Watcher
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
@@ -14,8 +19,62 @@ from simcore.model.system import Computed, Derived, State
 from simcore.runtime.histogram import Histogram, merged, tallied
 from simcore.runtime.runner import Sampling, each_block, play_block
 from simcore.runtime.scenario import Scenario
-from simcore.stats.decimals import floats
+from simcore.stats.estimation import Method, answer
 from simcore.stats.summary import Estimates, mean_of, moments, percentiles
+
+MAX_LISTED = 10_000_000
+_MOST_COMPARED = 20_000
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+
+
+def each_journey(
+    scenario: Scenario, sampling: Sampling, measures: Sequence[Measure]
+) -> dict[str, Array]:
+    if sampling.n > MAX_LISTED:
+        raise InputError(f"at most {MAX_LISTED:,} journeys can be listed. Ask for the first n.")
+
+    def play(journeys: range) -> list[Array]:
+        played = play_block([scenario], journeys, sampling.seed, measures)
+        return [played[measure] for measure in measures]
+
+    columns = map(np.concatenate, zip(*each_block(scenario, sampling, play), strict=True))
+    return {
+        measure.name: column.astype(np.promote_types(column.dtype, np.int64))
+        for measure, column in zip(measures, columns, strict=True)
+    }
+
+
+def journey_at(scenario: Scenario, sampling: Sampling, measure: Measure, share: float) -> int:
+    """The first journey whose measure is at this percentile: 0.5 for the median, 1 the highest."""
+    wanted = answer([scenario], [measure], Method(sampling)).percentile(measure.name, share).value
+
+    def find(journeys: range) -> list[int]:
+        values = play_block([scenario], journeys, sampling.seed, [measure])[measure]
+        # Adding 1 lets a sum that should have come to 0 be taken for it.
+        is_it = same(values, wanted[0]) | same(values + 1.0, wanted[0] + 1)
+        return [journeys[place] for place in is_it.nonzero()[0][:1]]
+
+    return next(found[0] for found in each_block(scenario, sampling, find) if found)
+
+
+def typical_journey(
+    scenario: Scenario, sampling: Sampling, measure: Measure, others: Sequence[Measure]
+) -> int:
+    """A journey with the median of the measure, and as near as any to the medians of the others."""
+    first = journey_at(scenario, sampling, measure, 0.5)
+    if first >= _MOST_COMPARED:
+        return first
+    some = replace(sampling, n=min(sampling.n, _MOST_COMPARED))
+    columns = each_journey(scenario, some, [measure, *others])
+    alike = (columns[measure.name] == columns[measure.name][first]).nonzero()[0]
+    distance = np.zeros(len(alike))
+    for values in columns.values():
+        # By rank, so that neither units nor infinite times matter. The median's own rank is 0.
+        ordered = np.sort(values)
+        below, up_to = (ordered.searchsorted(values[alike], side) for side in _SIDES)
+        distance += np.maximum(np.maximum(below - some.n / 2, some.n / 2 - up_to), 0) ** 2
+    return int(alike[distance.argmin()])
+
 
 PERCENTS = (5, 25, 50, 75, 95)
 #: Rounds that fewer of the journeys play than this are left off.

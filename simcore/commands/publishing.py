@@ -1,4 +1,4 @@
-"""Rebuild a study from its file."""
+"""The commands whose results are for others to read and to reproduce."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,20 +7,51 @@ from simcore.commands import NAMES
 from simcore.commands.declaration import command, declared
 from simcore.errors import InputError, located, pick
 from simcore.files import PathLike
+from simcore.outputs import ResultFile
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
     from simcore.questions.given import Given
+    from simcore.results.report import Report
     from simcore.results.stored import Stored
 
+MAX_SCENARIOS = 400
+
+
+@command(*o.SCENARIO, o.OUT, o.FORCE, o.TITLE, o.METRIC, o.CHANCE, *o.SAMPLING)
+def report(given: "Given") -> "Report":
+    """All of that as one page to share.
+
+    One self-contained HTML page about a trip, or a cheat sheet for a sweep.
+    """
+    from simcore.results.report import Report
+
+    asked, out, cells = given.request, given[o.OUT], len(given.request.sweep.scenarios)
+    if cells > MAX_SCENARIOS:
+        raise InputError(f"a report can hold {MAX_SCENARIOS} scenarios, not {cells:,}. Use sweep.")
+    if out:
+        ResultFile(out, asked.inputs, given[o.FORCE])
+        if Path(out).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"a report is a web page, so {out} must end in .html.")
+    wanted = given.wanted(100_000 if cells == 1 else 20_000)
+    asked = asked.also(metric=given[o.METRIC], chance=given[o.CHANCE], title=given[o.TITLE])
+    result = Report(asked.by(wanted.method), wanted)
+    if out:
+        result.save(out, given[o.FORCE])
+    return result
+
+
 FILE = o.Option[PathLike]("file", "FILE", "An experiment file.", is_argument=True, is_required=True)
-OUT = o.Option[PathLike | None]("out", "FOLDER", "In place of results/NAME.")
+FOLDER = o.Option[PathLike | None]("out", "FOLDER", "In place of results/NAME.")
 RUN_PYTHON = o.Flag("run_python", "", "Let it run a system's Python file.", False)
 
 
-@command(FILE, OUT, o.FORCE, RUN_PYTHON, o.WORKERS)
+@command(FILE, FOLDER, o.FORCE, RUN_PYTHON, o.WORKERS)
 def experiment(given: "Given") -> "Stored":
-    """Run an experiment, and store its CSV, charts and manifest in `results/NAME`, or `out`."""
+    """Rebuild a study from its file.
+
+    Run an experiment, and store its CSV, charts and manifest in `results/NAME`, or `out`.
+    """
     from simcore.questions.experiment_file import options_of, read_experiment
     from simcore.results.stored import results_folder, store
     from simcore.systems import is_python_file
@@ -35,7 +66,7 @@ def experiment(given: "Given") -> "Stored":
     with located(str(file)):
         studies = [name for name in NAMES if o.FORMAT in declared(name).output]
         plan.command = pick("command", plan.command, studies)
-    out, force, study = given[OUT], given[o.FORCE], declared(plan.command)
+    out, force, study = given[FOLDER], given[o.FORCE], declared(plan.command)
     folder = Path(out) if out else results_folder(plan, file, force)
     if Path.cwd().is_relative_to(folder.resolve()) or folder.is_file():
         raise InputError(f"cannot store results in {folder}. Name a folder of their own.")
