@@ -14,7 +14,7 @@ from simcore.compiler.watch import Watch, Watcher
 from simcore.errors import InputError
 from simcore.model.system import Max, State, Sum
 from simcore.questions.request import request
-from simcore.runtime.dice import sizes_rolled
+from simcore.runtime.batch import odds_by_row
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import scenario_of
 from simcore.syntax.parser import parse_formula
@@ -45,7 +45,7 @@ class ScriptedDice:
         self.left = list(totals)
 
     def draw(self, rows, roll, numbers, site):
-        (odds,), _ = sizes_rolled(rows.rulebook, roll, numbers, 1, None)
+        (odds,), _ = odds_by_row(rows.rulebook, roll, numbers, 1, None)
         if not self.left or self.left[0] not in odds.outcomes.tolist():
             raise InputError(
                 f"the script has {self.left[:1]} for a roll of {odds.low} to {odds.high}."

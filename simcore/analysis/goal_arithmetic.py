@@ -13,8 +13,8 @@ from simcore.compiler.things import Mode, Scope, TypedValue, number
 from simcore.compiler.watch import Watch
 from simcore.errors import unknown
 from simcore.model.rulebook import Rulebook
-from simcore.runtime.evaluator import evaluator
-from simcore.runtime.frame import Numbers
+from simcore.runtime.frame import Environment
+from simcore.runtime.interpreter import evaluator
 from simcore.syntax.ast import CallExpr, FigureExpr, MemberExpr, NameExpr, Node
 from simcore.vector.columns import array_of, value_of
 
@@ -63,6 +63,6 @@ def evaluate(
     compiler = _GoalCompiler(rulebook)
     term, size = compiler.term(node), int(np.prod(shape))
     known = {k: np.broadcast_to(lookup(leaf), shape).ravel() for k, leaf in compiler.leaves.items()}
-    rows = Numbers(rulebook, size, {name: value_of(values) for name, values in known.items()})
+    rows = Environment(rulebook, size, {name: value_of(values) for name, values in known.items()})
     rows.real = real = np.asarray(~np.isnan([np.zeros(size), *known.values()]).any(axis=0))
     return np.where(real, array_of(evaluator(term)(rows), size), np.nan).reshape(shape)

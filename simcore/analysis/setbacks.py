@@ -10,7 +10,7 @@ from simcore.arrays import Ints
 from simcore.compiler.watch import Seen
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import Cascade
-from simcore.solvers.exact.distinct import distinct, hashed
+from simcore.solvers.exact.weighted import distinct, hash_rows
 
 #: Counts of earlier setbacks, and streaks, stop here: the last one means "or more".
 MOST_SETBACKS = 5
@@ -75,7 +75,7 @@ class SetbackWatcher(StepRecorder):
         hit = total > self._total[slots]
         kind = seen.values[cascade.alike_in] if cascade.alike_in else np.zeros(len(slots), int)
         examples, rank = distinct(
-            hashed([("kind", kind), ("trial", trial), ("before", before)], len(slots))
+            hash_rows([("kind", kind), ("trial", trial), ("before", before)], len(slots))
         )
         trials, setbacks = np.bincount(rank), np.bincount(rank, hit)
         for place, example in enumerate(examples.tolist()):

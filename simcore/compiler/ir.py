@@ -12,7 +12,7 @@ from simcore.model.system import Field, Phase
 from simcore.syntax.ast import COMPARISONS
 from simcore.syntax.source import NOWHERE, Span
 from simcore.vector.columns import Column
-from simcore.vector.operations import OPERATIONS, UNARY, FaultError
+from simcore.vector.operations import OPERATIONS, UNARY, UndefinedError
 
 Names: TypeAlias = frozenset[str]
 NOTHING: Names = frozenset()
@@ -114,7 +114,7 @@ def op(sign: str, *parts: Term, at: Span = NOWHERE) -> Term:
         if not isinstance(last, Expr):
             try:
                 value = UNARY[sign](first) if sign in UNARY else OPERATIONS[sign](first, last)
-            except FaultError as fault:
+            except UndefinedError as fault:
                 return Fail(f"this {fault.words}", at)
             assert not isinstance(value, Column)
             return value

@@ -16,9 +16,8 @@ from simcore.model.system import (
     Sum,
     System,
 )
-from simcore.runtime.python.roll import Roll
 from simcore.runtime.python.rows import Rows
-from simcore.runtime.python.values import Values
+from simcore.runtime.python.values import Roll, Values
 
 __all__ = [
     "Cascade",

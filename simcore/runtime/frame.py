@@ -16,8 +16,8 @@ from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.syntax.source import Span
 from simcore.vector.columns import Column, Value, mask_of
-from simcore.vector.odds import Odds
-from simcore.vector.operations import OPERATIONS, FaultError, add
+from simcore.vector.operations import OPERATIONS, UndefinedError, add
+from simcore.vector.rng import Categorical
 
 #: The most that one journey may do: rules within rules, and steps, which are roughly statements.
 MAX_DEPTH, MAX_STEPS = 200, 3_000_000
@@ -26,10 +26,10 @@ _FINDING = 12
 
 #: Some compiled statements. The number is their place in the rules, for luck.
 Play: TypeAlias = Callable[[Any, int], None]
-Evaluate: TypeAlias = Callable[["Numbers"], Value]
+Evaluate: TypeAlias = Callable[["Environment"], Value]
 
 
-class Numbers:
+class Environment:
     """Named numbers for some rows, of which only those in `real` count, if it is not None."""
 
     def __init__(self, rulebook: Rulebook, size: int, columns: dict[str, Value]) -> None:
@@ -39,26 +39,26 @@ class Numbers:
     def read(self, name: str) -> Value:
         return self.columns.get(name, 0)
 
-    def only(self, truth: Column) -> "Numbers | None":
+    def only(self, truth: Column) -> "Environment | None":
         """The same numbers, with fewer rows counting; or None if none would."""
         real = mask_of(truth) if self.real is None else mask_of(truth) & self.real
         return _Narrowed(self, real) if real.any() else None
 
-    def minds(self, fault: FaultError) -> bool:
+    def minds(self, fault: UndefinedError) -> bool:
         """Whether a row that counts has it."""
         return fault.where is None or self.real is None or bool(np.any(fault.where & self.real))
 
     def summed(self, name: str, a: Value, b: Value) -> Value:
         try:
             return add(a, b)
-        except FaultError as fault:
+        except UndefinedError as fault:
             if self.minds(fault):
                 raise too_big(name) from None
             return fault.result
 
 
-class _Narrowed(Numbers):
-    def __init__(self, whole: Numbers, real: Mask) -> None:
+class _Narrowed(Environment):
+    def __init__(self, whole: Environment, real: Mask) -> None:
         super().__init__(whole.rulebook, whole.size, {})
         self._whole, self.real = whole, real
 
@@ -66,10 +66,10 @@ class _Narrowed(Numbers):
         return self._whole.read(name)
 
 
-class Roll(Hashable, Protocol):
+class Rollable(Hashable, Protocol):
     """Dice whose odds may rest on some numbers."""
 
-    def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Odds: ...
+    def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Categorical: ...
 
     @property
     def is_one_die(self) -> bool:
@@ -122,7 +122,7 @@ class Routine:
     width: int
 
 
-class Frame(Numbers, ABC):
+class Frame(Environment, ABC):
     """Each kind of play says how rows are split by dice and by branches."""
 
     def __init__(self, rulebook: Rulebook, size: int, columns: dict[str, Value]) -> None:
@@ -159,7 +159,7 @@ class Frame(Numbers, ABC):
         self.write(name, OPERATIONS["max"](self.read(name), value))
 
     @abstractmethod
-    def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None: ...
+    def draw(self, name: str, roll: Rollable, numbers: list[Value], site: int) -> None: ...
 
     @abstractmethod
     def branch(

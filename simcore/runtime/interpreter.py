@@ -2,22 +2,86 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
+import numpy as np
+
 from simcore.compiler import ir
-from simcore.compiler.ir import CELL, LOCAL, Block, Names, Procedure, Statement, TableDice
-from simcore.dice.pools import Pool
+from simcore.compiler.ir import CELL, LOCAL, Block, Names, Procedure, Statement, TableDice, Term
+from simcore.dice.pools import MAX_SPAN, Pool
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.runtime.evaluator import evaluator
-from simcore.runtime.frame import Branch, Evaluate, Frame, LoopPlan, Play, Routine
-from simcore.runtime.sizing import Sizes
+from simcore.runtime.frame import Branch, Environment, Evaluate, Frame, LoopPlan, Play, Routine
 from simcore.syntax.source import Span
-from simcore.vector.columns import Column, truth_of
-from simcore.vector.odds import Odds, dice_odds, pool_odds
-from simcore.vector.operations import select, truth
-from simcore.vector.rng import within
+from simcore.vector.columns import Column, LookupTable, Value, array_or_number, truth_of, value_of
+from simcore.vector.operations import OPERATIONS, UNARY, UndefinedError, add, select, total, truth
+from simcore.vector.rng import Categorical, dice_odds, nested_site, pool_odds
+
+#: In operations on a byte for each row.
+_DRAW, _LOOKUP, _BRANCH, _COPYING_OUT, _COPYING_BACK = 24, 8, 12, 14, 24
+#: A guess at the share of rows that take a branch, and at a loop's rounds.
+_TAKEN, _ROUNDS = 0.2, 4
+
+
+@dataclass
+class Size:
+    cost: float
+    #: The state and tallies that it can read, and change.
+    reads: set[str]
+    changes: set[str]
+    rolls: bool = False
+    is_long: bool = False
+
+    @property
+    def copying(self) -> float:
+        return _COPYING_OUT * (len(self.reads) + self.rolls) + _COPYING_BACK * len(self.changes)
+
+    def take_in(self, other: "Size", cost: float) -> None:
+        self.cost += cost
+        self.reads |= other.reads
+        self.changes |= other.changes
+        self.rolls |= other.rolls
+        self.is_long |= other.is_long
+
+
+class Sizes:
+    def __init__(self) -> None:
+        self._known: dict[int, Size] = {}
+
+    def of(self, block: Block) -> Size:
+        if id(block) not in self._known:
+            self._known[id(block)] = Size(1_000, set(), set(), rolls=True)  # if it plays itself
+            self._known[id(block)] = self._measured(block)
+        return self._known[id(block)]
+
+    def _measured(self, block: Block) -> Size:
+        size = Size(0, set(), set())
+        for statement in block:
+            terms = ir.terms_in(statement)
+            size.cost += 1 + sum(term.size for term in terms if isinstance(term, ir.Expr))
+            size.cost += _LOOKUP * sum(map(_lookups_in, terms))
+            size.reads.update(name for name in ir.reads(*terms) if LOCAL not in name)
+            targets = () if getattr(statement, "among", None) else ir.targets_of(statement)
+            size.changes.update(name for name in targets if LOCAL not in name)
+            if isinstance(statement, ir.Draw | ir.Python | ir.Decide):
+                size.cost, size.rolls = size.cost + _DRAW, True
+            elif isinstance(statement, ir.Call):
+                size.take_in(inner := self.of(statement.procedure.body), inner.cost)
+            is_loop = isinstance(statement, ir.Loop)
+            for inner in map(self.of, ir.blocks_in(statement)):
+                apart = _BRANCH + _TAKEN * (inner.cost + inner.copying)
+                size.take_in(inner, _ROUNDS * inner.cost if is_loop else min(inner.cost, apart))
+                size.is_long |= is_loop and inner.rolls
+        return size
+
+
+def _lookups_in(term: ir.Term) -> int:
+    """Those that no few comparisons can stand for."""
+    if isinstance(term, ir.Op):
+        return sum(map(_lookups_in, term.parts))
+    return isinstance(term, ir.Lookup) and len(set(term.numbers)) > 3
+
 
 #: Makes a rule in Python playable. It is handed the walker, for the effects of tables.
 Bridge = Callable[[ir.Python, "Interpreter"], Play]
@@ -32,7 +96,7 @@ class _Dice:
     def is_one_die(self) -> bool:
         return self.dice == Pool()
 
-    def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Odds:
+    def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Categorical:
         if isinstance(self.dice, TableDice):
             name, first = self.dice.table, self.dice.first
             table = rulebook.versions[name][numbers[0]] if numbers else rulebook.tables[name]
@@ -158,7 +222,7 @@ class Interpreter:
 
         def python(frame: Frame, site: int) -> None:
             frame.gather(inputs)
-            frame.python(play, inputs, within(site, statement.site))
+            frame.python(play, inputs, nested_site(site, statement.site))
 
         return python
 
@@ -202,7 +266,7 @@ class Interpreter:
             frame.gather(before)
             is_recut = table in frame.rulebook.versions
             sizes = [frame.read(CELL)] if is_recut else [number(frame) for number in numbers]
-            frame.draw(name, dice, sizes, within(site, statement.site))
+            frame.draw(name, dice, sizes, nested_site(site, statement.site))
 
         return draw
 
@@ -247,8 +311,181 @@ class Interpreter:
         def play(frame: Frame, site: int) -> None:
             for name, value in given:
                 frame.write(name, value(frame))
-            frame.call(routine, live, within(site, call.site), call.at)
+            frame.call(routine, live, nested_site(site, call.site), call.at)
             for ours, theirs in taken:
                 frame.write(ours, frame.read(theirs))
 
         return play
+
+
+Naming = Callable[[str], str]
+
+
+def evaluator(term: Term, naming: Naming = str) -> Evaluate:
+    """`naming` gives the column that stands for each name."""
+    if not isinstance(term, ir.Expr):
+        return lambda rows: term
+    if isinstance(term, ir.Var):
+        name = naming(term.name)
+        return lambda rows: rows.read(name)
+    if isinstance(term, ir.Op):
+        if term.sign == "+" and len(addends := _addends(term)) > 2:
+            each = [evaluator(part, naming) for part in addends]
+            return _summed(term, each)
+        parts = [evaluator(part, naming) for part in term.parts]
+        if term.sign == "if":
+            return _either(*parts)
+        if term.sign in ("and", "or"):
+            return _joined(term.sign == "and", *parts)
+        return _operation(term, parts, naming)
+    if isinstance(term, ir.Pick):
+        return _picked(evaluator(term.number, naming), [evaluator(p, naming) for p in term.parts])
+    if isinstance(term, ir.Lookup):
+        listed, index = LookupTable(term.numbers, term.first), evaluator(term.index, naming)
+        return lambda rows: listed.at(index(rows))
+    if isinstance(term, ir.RowAt):
+        return _row_at(term.table, term.first, evaluator(term.total, naming))
+    assert isinstance(term, ir.Fail)
+
+    def fail(rows: Environment) -> Value:
+        if rows.size:
+            raise term.at.error(term.words)
+        return 0
+
+    return fail
+
+
+def _addends(term: Term) -> list[Term]:
+    if isinstance(term, ir.Op) and term.sign == "+":
+        return [*_addends(term.parts[0]), term.parts[1]]
+    return [term]
+
+
+def _summed(term: ir.Op, parts: list[Evaluate]) -> Evaluate:
+    def summed(rows: Environment) -> Value:
+        values = [part(rows) for part in parts]
+        try:
+            return total(values)
+        except UndefinedError:
+            so_far: Value = 0
+            for value in values:
+                try:
+                    so_far = OPERATIONS["+"](so_far, value)
+                except UndefinedError as fault:
+                    so_far = _mended(term, rows, fault)
+            return so_far
+
+    return summed
+
+
+def _mended(term: ir.Op, rows: Environment, fault: UndefinedError) -> Value:
+    if rows.minds(fault):
+        raise term.at.error(f"this {fault.words}") from None
+    return fault.result
+
+
+def _operation(term: ir.Op, parts: list[Evaluate], naming: Naming) -> Evaluate:
+    first, last = parts[0], parts[-1]
+    if term.sign in UNARY:
+        unary = UNARY[term.sign]
+
+        def of_one(rows: Environment) -> Value:
+            try:
+                return unary(first(rows))
+            except UndefinedError as fault:
+                return _mended(term, rows, fault)
+
+        return of_one
+    binary, (left, right) = OPERATIONS[term.sign], term.parts
+    if isinstance(left, ir.Var) and not isinstance(right, ir.Expr):
+        name = naming(left.name)
+
+        def with_number(rows: Environment) -> Value:
+            try:
+                return binary(rows.read(name), right)
+            except UndefinedError as fault:
+                return _mended(term, rows, fault)
+
+        return with_number
+
+    def of_two(rows: Environment) -> Value:
+        try:
+            return binary(first(rows), last(rows))
+        except UndefinedError as fault:
+            return _mended(term, rows, fault)
+
+    return of_two
+
+
+def _where(rows: Environment, test: Column, wanted: bool, part: Evaluate) -> Value:
+    """Both sides are worked out for every row. A refusal stands only if a row needs its side."""
+    try:
+        return part(rows)
+    except InputError:
+        needing = rows.only(test if wanted else truth_of(test.values == 0))
+        return part(needing) if needing else 0
+
+
+def _either(test: Evaluate, then: Evaluate, otherwise: Evaluate) -> Evaluate:
+    def either(rows: Environment) -> Value:
+        held = truth(test(rows))
+        if not isinstance(held, Column):
+            return then(rows) if held else otherwise(rows)
+        return select(held, _where(rows, held, True, then), _where(rows, held, False, otherwise))
+
+    return either
+
+
+def _joined(is_and: bool, first: Evaluate, second: Evaluate) -> Evaluate:
+    join = np.bitwise_and if is_and else np.bitwise_or
+
+    def joined(rows: Environment) -> Value:
+        a = truth(first(rows))
+        if not isinstance(a, Column):
+            return truth(second(rows)) if a == is_and else a
+        b = truth(_where(rows, a, is_and, second))
+        if not isinstance(b, Column):
+            return a if b == is_and else b
+        return Column(join(a.values, b.values), 0, 1)
+
+    return joined
+
+
+def _picked(number: Evaluate, parts: list[Evaluate]) -> Evaluate:
+    def picked(rows: Environment) -> Value:
+        which = number(rows)
+        if not isinstance(which, Column):
+            return parts[min(max(int(which), 0), len(parts) - 1)](rows)
+        found = parts[0](rows)
+        for place in range(max(1, int(which.low)), min(int(which.high) + 1, len(parts))):
+            is_this = truth_of(which.values == place)
+            found = select(is_this, _where(rows, is_this, True, parts[place]), found)
+        return found
+
+    return picked
+
+
+def _row_at(name: str, first: int, rolled: Evaluate) -> Evaluate:
+    def row_at(rows: Environment) -> Value:
+        book, total = rows.rulebook, rolled(rows)
+        if name not in book.versions:
+            return _row_finder(book.tables[name].cuts, first)(total)
+        # Each cut is met or not by each journey's own version of it.
+        row: Value = first
+        for cuts in zip(*(table.cuts for table in book.versions[name]), strict=True):
+            row = add(row, OPERATIONS[">="](total, _listed(cuts).at(rows.read(ir.CELL))))
+        return row
+
+    return row_at
+
+
+_listed = lru_cache(maxsize=256)(LookupTable)
+
+
+@lru_cache(maxsize=1_024)
+def _row_finder(cuts: tuple[int, ...], first: int) -> Callable[[Value], Value]:
+    if not cuts or cuts[-1] - cuts[0] <= MAX_SPAN:
+        totals = range(cuts[0] - 1, cuts[-1] + 1) if cuts else range(1)
+        return LookupTable((np.searchsorted(cuts, totals, "right") + first).tolist(), totals[0]).at
+    edges = np.array(cuts)
+    return lambda rolled: value_of(edges.searchsorted(array_or_number(rolled), "right") + first)

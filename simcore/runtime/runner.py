@@ -15,16 +15,14 @@ from simcore.compiler.program import Asked
 from simcore.compiler.watch import Watcher
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import PARTY
-from simcore.runtime.dice import DiceSource, SamplingDice
+from simcore.runtime.batch import Batch, BatchFrame, CountEachError, DiceSource, SamplingDice
 from simcore.runtime.histogram import Spread, merged_spreads, spread
-from simcore.runtime.journeys import Batch, CountEachError, Journeys
 from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel, workers_for
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
 from simcore.syntax.source import Span
 from simcore.vector.columns import Column, Value, array_of, value_of
-from simcore.vector.odds import Luck
-from simcore.vector.rng import keys_of
+from simcore.vector.rng import RandomBits, keys_of
 
 #: The journeys in memory at once, when one or two workers share them.
 BLOCK = 2**20
@@ -50,7 +48,7 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class Played(Generic[W]):
+class BlockResult(Generic[W]):
     answers: Mapping[Asked, Value]
     size: int
     watcher: W
@@ -65,29 +63,29 @@ class Played(Generic[W]):
 @overload
 def play_block(
     scenarios: Sequence[Scenario],
-    journeys: range | Luck,
+    journeys: range | RandomBits,
     seed: int,
     measures: Iterable[Measure],
     *,
     dice: DiceSource | None = None,
-) -> Played[Watcher]: ...
+) -> BlockResult[Watcher]: ...
 @overload
 def play_block(
     scenarios: Sequence[Scenario],
-    journeys: range | Luck,
+    journeys: range | RandomBits,
     seed: int,
     measures: Iterable[Measure],
     watcher: Callable[[], W],
     dice: DiceSource | None = None,
-) -> Played[W]: ...
+) -> BlockResult[W]: ...
 def play_block(
     scenarios: Sequence[Scenario],
-    journeys: range | Luck,
+    journeys: range | RandomBits,
     seed: int,
     measures: Iterable[Measure],
     watcher: Callable[[], Watcher] = Watcher,
     dice: DiceSource | None = None,
-) -> Played[Watcher]:
+) -> BlockResult[Watcher]:
     """These journeys of each scenario in turn. A long block starts again, with a new watcher."""
     _ready_memory()
     asked = list(dict.fromkeys(measure.asked for measure in [*measures, FATES]))
@@ -96,14 +94,14 @@ def play_block(
     keys = np.tile(keys, len(scenarios)) if len(scenarios) > 1 else keys
     cells, book = value_of(np.arange(len(scenarios))), _with_versions(scenarios)
 
-    def play(keys: Luck, cell: Value, batch: Batch) -> list[Value]:
+    def play(keys: RandomBits, cell: Value, batch: Batch) -> list[Value]:
         trip = trip_for(scenarios, asked, batch.watcher.watch)
-        whole = Journeys(batch, book, len(keys), {CELL: cell}, keys)
+        whole = BatchFrame(batch, book, len(keys), {CELL: cell}, keys)
         if trip.width <= _USUAL_WIDTH:
             return trip.play(whole)
         names = [f"_answer {place}" for place in range(len(asked))]
 
-        def answer(rows: Journeys, _site: int) -> None:
+        def answer(rows: BatchFrame, _site: int) -> None:
             for name, value in zip(names, trip.play(rows), strict=True):
                 rows.write(name, value)
 
@@ -121,7 +119,7 @@ def play_block(
     except CountEachError:
         batch = Batch(batch.dice, watcher(), counts_each=True)
         answers = play(keys, cells, batch)
-    return Played(dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest)
+    return BlockResult(dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest)
 
 
 def _with_versions(scenarios: Sequence[Scenario]) -> Rulebook:
@@ -138,7 +136,7 @@ def play_together(
     journeys: range,
     seed: int,
     measures: Sequence[Measure],
-) -> Iterator[tuple[Sequence[int], Played[Watcher]]]:
+) -> Iterator[tuple[Sequence[int], BlockResult[Watcher]]]:
     """The scenarios at these places, in as few batches as they can share."""
     try:
         books = [scenarios[cell].rulebook for cell in cells]

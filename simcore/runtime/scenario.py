@@ -17,8 +17,8 @@ from simcore.errors import InputError, located, pick, quoted
 from simcore.model.rulebook import MUTED, Rulebook, Values, stages_of, values_of
 from simcore.model.settings import Setting, is_per_traveller, written
 from simcore.model.system import PARTY, Remark
-from simcore.runtime.evaluator import evaluator
-from simcore.runtime.frame import Numbers
+from simcore.runtime.frame import Environment
+from simcore.runtime.interpreter import evaluator
 from simcore.syntax.ast import Formula
 from simcore.syntax.parser import parse_formula
 
@@ -106,7 +106,7 @@ def _said(rulebook: Rulebook, remark: Remark, settings: tuple[tuple[str, Any], .
     def holds(compiler: Compiler) -> object:
         scope = Scope(compiler.main, [], Mode.SETTINGS)
         term = compiler.number(compiler.formula(remark.when), scope)
-        return evaluator(term)(Numbers(rulebook, 1, {}))
+        return evaluator(term)(Environment(rulebook, 1, {}))
 
     if not passes(rulebook, [values], Watch(), holds):
         return ""

@@ -8,32 +8,31 @@ from simcore.compiler.ir import CELL, STEPS, Names, targets_of
 from simcore.compiler.program import Asked, Program, Stage, compiled
 from simcore.compiler.watch import Watch
 from simcore.model.system import FATE
-from simcore.runtime.evaluator import evaluator
-from simcore.runtime.frame import Branch, Evaluate, Frame, Numbers, Play
-from simcore.runtime.interpreter import Interpreter
+from simcore.runtime.frame import Branch, Environment, Evaluate, Frame, Play
+from simcore.runtime.interpreter import Interpreter, evaluator
 from simcore.runtime.python.bridge import bridge
 from simcore.runtime.scenario import Scenario
 from simcore.vector.columns import Column, Value
 from simcore.vector.operations import OPERATIONS, negation
 
 _KEPT = 24
-_known: dict[object, "Trip"] = {}
+_known: dict[object, "CompiledTrip"] = {}
 
 
 @dataclass(frozen=True)
-class ReadyStage:
+class CompiledStage:
     stage: Stage
     start: Play
     body: Play
     terms: dict[str, Evaluate]
 
 
-class Trip:
+class CompiledTrip:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.answers = [evaluator(term) for term in program.answers]
         self.stages = [
-            ReadyStage(
+            CompiledStage(
                 stage,
                 (walker := Interpreter(bridge)).block(stage.start),
                 walker.block(stage.body),
@@ -65,7 +64,7 @@ class Trip:
                 way.play(frame, ready.stage.site)
         return [answer(frame) for answer in self.answers]
 
-    def _stage(self, ready: ReadyStage, is_first: bool) -> Play:
+    def _stage(self, ready: CompiledStage, is_first: bool) -> Play:
         def play(frame: Frame, site: int) -> None:
             if len(self.stages) > 1:
                 frame.note("stage", self.stages.index(ready) + 1, {})
@@ -80,7 +79,7 @@ class Trip:
 
         return play
 
-    def joined(self, rows: Numbers, name: str, so_far: Value, value: Value) -> Value:
+    def joined(self, rows: Environment, name: str, so_far: Value, value: Value) -> Value:
         how = self.program.joins[name]
         if how == "+":
             return rows.summed(name, so_far, value)
@@ -89,12 +88,12 @@ class Trip:
         return so_far if how == "first" else value
 
 
-def trip_for(scenarios: Sequence[Scenario], asked: Sequence[Asked], watch: Watch) -> Trip:
+def trip_for(scenarios: Sequence[Scenario], asked: Sequence[Asked], watch: Watch) -> CompiledTrip:
     """Compiling takes as long as playing thirty thousand journeys, so the last few are kept."""
     book = scenarios[0].rulebook
     settings = tuple((scenario.muted, *scenario.given.items()) for scenario in scenarios)
     key = (book.shape, settings, tuple(asked), watch)
-    trip = _known.pop(key, None) or Trip(
+    trip = _known.pop(key, None) or CompiledTrip(
         compiled(book, [s.stages for s in scenarios], asked, watch)
     )
     _known[key] = trip

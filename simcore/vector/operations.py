@@ -18,7 +18,7 @@ _GRID, _NEAR = 504_000_000.0, 4e-15
 _TOO_BIG = f"too big a number. The limit is {LIMIT:,}."
 
 
-class FaultError(ArithmeticError):
+class UndefinedError(ArithmeticError):
     """Some journeys, or all if `where` is None, have no answer. `result` has 0 for them."""
 
     def __init__(self, words: str, where: Mask | None = None, result: Value = 0) -> None:
@@ -89,7 +89,7 @@ def _plain(sign: str, a: float, b: float) -> Value:
         return _decimal(sign, a, b)
     result: int = OPERATORS[sign](a, b)
     if not -LIMIT <= result <= LIMIT:
-        raise FaultError(f"gives {_TOO_BIG}")
+        raise UndefinedError(f"gives {_TOO_BIG}")
     return result
 
 
@@ -113,7 +113,7 @@ def _widely(sign: str, a: Value, b: Value) -> Value:
     over = np.abs(rough) > LIMIT
     result = value_of(np.where(over, 0, rough).astype(np.int64))
     if over.any():
-        raise FaultError(f"gives {_TOO_BIG}", over, result)
+        raise UndefinedError(f"gives {_TOO_BIG}", over, result)
     return result
 
 
@@ -134,7 +134,9 @@ def _decimal(sign: str, a: Value, b: Value) -> Value:
             over = (np.abs(result) > LIMIT) & np.isfinite(x) & np.isfinite(y)
             if over.any():
                 where = over if over.ndim else None
-                raise FaultError(f"gives {_TOO_BIG}", where, value_of(np.where(over, 0.0, result)))
+                raise UndefinedError(
+                    f"gives {_TOO_BIG}", where, value_of(np.where(over, 0.0, result))
+                )
     return value_of(result)
 
 
@@ -152,8 +154,8 @@ def _dividing(sign: str) -> Callable[[Value, Value], Value]:
         if least <= 0 <= most and np.any(zero := y == 0):
             words = "divides by zero. Guard it, as in x // max(1, y)."
             if not isinstance(b, Column):
-                raise FaultError(words)
-            raise FaultError(words, zero, divide(a, add(b, truth_of(zero))))
+                raise UndefinedError(words)
+            raise UndefinedError(words, zero, divide(a, add(b, truth_of(zero))))
         if sign == "/" or inf in (high, most):
             return _decimal(sign, a, b)
         if not isinstance(b, Column):
@@ -179,7 +181,7 @@ def whole(value: Value) -> Value:
     result = value_of(near.astype(np.int64))
     if broken.any():
         words = "is not a whole number, as counts are. Use // to divide and round down."
-        raise FaultError(words, broken if broken.ndim else None, result)
+        raise UndefinedError(words, broken if broken.ndim else None, result)
     return result
 
 

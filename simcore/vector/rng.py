@@ -4,11 +4,151 @@ So no result depends on what else is in the batch, and two scenarios share their
 """
 
 import zlib
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate, groupby
 
 import numpy as np
+from numpy.typing import NDArray
 
-from simcore.vector.odds import Luck
+from simcore.arrays import Array, Floats, fitting, reach
+from simcore.dice.distribution import Dice
+from simcore.dice.pools import Pool
+from simcore.vector.columns import FEW_STEPS, Column, Value, step_function, translate_bytes
+
+RandomBits = NDArray[np.uint32]
+
+#: Dice with fewer ways than this go by the luck's top 24 bits, so that 32 can hold their product.
+#: No chance is off by more than 6 in 100 million.
+_FEW_WAYS = 256
+#: A guide has an entry for each value of the luck's top bits.
+_GUIDE_BITS = 12
+_EIGHT, _TWENTY_FOUR = np.uint32(8), np.uint32(24)
+
+
+class Categorical:
+    """Outcomes in the order of the roll, so that shared luck survives an edited table."""
+
+    def __init__(self, outcomes: Sequence[int], ways: Sequence[int]) -> None:
+        pairs = groupby(zip(outcomes, ways, strict=True), key=lambda pair: pair[0])
+        runs = [(outcome, sum(count for _, count in run)) for outcome, run in pairs]
+        self.ways = [count for _, count in runs]
+        self.all_ways = sum(self.ways)
+        numbers = np.array([outcome for outcome, _ in runs])
+        self.outcomes = numbers.astype(fitting(reach(numbers)))
+        self.low, self.high = int(numbers.min()), int(numbers.max())
+
+    @cached_property
+    def chances(self) -> Floats:
+        return np.array([ways / self.all_ways for ways in self.ways])
+
+    @cached_property
+    def edges(self) -> RandomBits:
+        """The luck at which each outcome after the first begins."""
+        ways, below = self.all_ways, accumulate(self.ways[:-1])
+        if ways < _FEW_WAYS:
+            return np.array([-(-count * 2**24 // ways) << 8 for count in below], np.uint32)
+        return np.array([min(-(-count * 2**32 // ways), 2**32 - 1) for count in below], np.uint32)
+
+    def rolled(self, luck: RandomBits) -> Value:
+        """This uses up `luck`."""
+        if self.low == self.high:
+            return self.low
+        return Column(self._quickest(luck), self.low, self.high)
+
+    @cached_property
+    def _quickest(self) -> Callable[[RandomBits], Array]:
+        """One of several ways, which all give the same."""
+        outcomes, ways = self.outcomes, np.uint32(min(self.all_ways, _FEW_WAYS))
+        rises, start = np.diff(outcomes), outcomes[0]
+        is_few = self.all_ways < _FEW_WAYS
+        if len(rises) <= (FEW_STEPS // 2 if is_few else FEW_STEPS + 2):
+            steps = list(zip(self.edges, rises, strict=True))
+            return lambda luck: step_function(luck, start, steps)
+        if not is_few:
+            return lambda luck: guide_table((self,)).rolled(luck, None)
+        if self.all_ways == len(outcomes) and (rises == 1).all():
+
+            def counted(luck: RandomBits) -> Array:
+                faces = _way(luck, ways).astype(start.dtype)
+                return np.add(faces, start, out=faces) if start else faces
+
+            return counted
+        by_way = outcomes.repeat(self.ways)
+        if by_way.itemsize > 1:
+            return lambda luck: by_way.take(_way(luck, ways).view(np.int32))
+        table = np.resize(by_way, 256).tobytes()
+        return lambda luck: translate_bytes(_way(luck, ways).astype(np.uint8), table)
+
+
+def _way(luck: RandomBits, ways: np.uint32 | RandomBits) -> RandomBits:
+    """Which of a few equal ways the dice fall, from 0."""
+    luck >>= _EIGHT
+    luck *= ways
+    luck >>= _TWENTY_FOUR
+    return luck
+
+
+class GuideTable:
+    """Several rolls at once. The top bits of the luck settle nearly all; a search, the rest."""
+
+    def __init__(self, rolls: Sequence[Categorical]) -> None:
+        self._starts = np.concatenate(
+            [(number << 32) + np.append(0, odds.edges) for number, odds in enumerate(rolls)]
+        )
+        outcomes = np.concatenate([odds.outcomes for odds in rolls], dtype=np.int64)
+        self._outcomes = outcomes.astype(fitting(reach(outcomes) + 1))
+        self._unsure = self._outcomes.max() + 1
+        self._bits = _GUIDE_BITS if len(rolls) <= 256 else 4
+        firsts = np.arange(len(rolls) << self._bits, dtype=np.int64) << (32 - self._bits)
+        low, high = self._place(firsts), self._place(firsts + (2 ** (32 - self._bits) - 1))
+        self._guide = np.where(low == high, self._outcomes.take(low), self._unsure)
+
+    def _place(self, keys: NDArray[np.int64]) -> NDArray[np.intp]:
+        return self._starts.searchsorted(keys, side="right") - 1
+
+    def rolled(self, luck: RandomBits, which: NDArray[np.uint32] | None) -> Array:
+        """`which` numbers each journey's roll, and is used up."""
+        places = luck >> np.uint32(32 - self._bits)
+        if which is not None:
+            places += np.left_shift(which, np.uint32(self._bits), out=which)
+        found = self._guide.take(places.view(np.int32))
+        unsure = (found == self._unsure).nonzero()[0]
+        keys = (places.take(unsure).astype(np.int64) >> self._bits << 32) + luck.take(unsure)
+        found[unsure] = self._outcomes.take(self._place(keys))
+        return found
+
+
+guide_table = lru_cache(maxsize=64)(GuideTable)
+
+
+def one_die(luck: RandomBits, sides: Column) -> Value:
+    """What `Odds` gives for a plain die, where its size differs from journey to journey."""
+    if sides.high < _FEW_WAYS:
+        faces = _way(luck, sides.values.astype(np.uint32))
+    else:
+        wide = sides.values.astype(np.int64)
+        faces = np.where(wide < _FEW_WAYS, (luck >> _EIGHT) * wide >> 24, luck * wide >> 32)
+    found = faces.astype(fitting(sides.high))
+    found += 1
+    return Column(found, 1, sides.high)
+
+
+@lru_cache(maxsize=4_096)
+def pool_odds(pool: Pool, numbers: tuple[int, ...]) -> Categorical:
+    ways = sorted(pool.ways(*numbers).items())
+    return Categorical([total for total, _ in ways], [count for _, count in ways])
+
+
+@lru_cache(maxsize=4_096)
+def dice_odds(dice: Dice, cuts: tuple[int, ...] | None = None, first: int = 0) -> Categorical:
+    """The totals; or the rows, counted from `first`, given where each but the first begins."""
+    if cuts is None:
+        return Categorical(dice.totals, dice.ways)
+    return Categorical(
+        (np.searchsorted(cuts, dice.totals, side="right") + first).tolist(), dice.ways
+    )
+
 
 #: Journey numbers are 32 bits.
 MAX_JOURNEYS = 4_000_000_000
@@ -23,7 +163,7 @@ def site_of(label: str, number: int = 0, outer: int = 0) -> int:
     return _stirred(outer + zlib.crc32(label.encode()) + (number + 1 << 32))
 
 
-def within(outer: int, site: int) -> int:
+def nested_site(outer: int, site: int) -> int:
     """The place of a call, or of a loop's round, inside another."""
     return (outer * 0xD1342543DE82EF95 + site) & _BITS
 
@@ -32,14 +172,14 @@ def round_site(number: int) -> int:
     return (number + 1) * 0x9E3779B97F4A7C15
 
 
-def keys_of(seed: int, journeys: range | Luck) -> Luck:
+def keys_of(seed: int, journeys: range | RandomBits) -> RandomBits:
     """A number for each journey, from which all its luck is made."""
     if isinstance(journeys, range):
         journeys = np.arange(journeys.start, journeys.stop, dtype=np.uint32)
-    return luck_at(luck_at(journeys, site_of("seed", 0, seed)), site_of("keys", 0, seed))
+    return random_bits(random_bits(journeys, site_of("seed", 0, seed)), site_of("keys", 0, seed))
 
 
-def luck_at(keys: Luck, site: int) -> Luck:
+def random_bits(keys: RandomBits, site: int) -> RandomBits:
     """A shuffle of the 32-bit numbers, different for each site."""
     site = _stirred(site)
     mixed = keys ^ np.uint32(site & 0xFFFFFFFF)

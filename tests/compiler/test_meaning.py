@@ -15,7 +15,7 @@ import simcore
 from simcore import InputError
 from simcore.compiler.measure import metric, quantity
 from simcore.dice.pools import Pool
-from simcore.runtime import journeys
+from simcore.runtime import batch as journeys
 from simcore.runtime.runner import Sampling, play_block, sample
 from simcore.systems import shipped_text
 from tests.compiler.games import (

@@ -9,9 +9,9 @@ from scipy import stats
 import simcore
 from simcore.compiler.measure import metric
 from simcore.engine import Credit, Repeat, Roll, State, Sum, System
-from simcore.runtime.dice import SamplingDice
+from simcore.runtime.batch import SamplingDice
 from simcore.runtime.runner import Sampling, play_block, sample
-from simcore.vector.rng import keys_of, luck_at, site_of
+from simcore.vector.rng import keys_of, random_bits, site_of
 from tests.helpers import house, scenario, shell
 
 VARIED = [
@@ -103,7 +103,7 @@ def test_another_seed_gives_other_journeys():
 
 def faces(site, seed=0, n=200_000):
     keys = keys_of(seed, range(n))
-    return (luck_at(keys, site_of("site", site)) // np.uint32(2**32 // 20 + 1)).astype(int)
+    return (random_bits(keys, site_of("site", site)) // np.uint32(2**32 // 20 + 1)).astype(int)
 
 
 def test_the_hash_is_uniform_and_independent_between_sites_journeys_and_seeds():

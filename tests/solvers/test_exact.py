@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import simcore
 from benchmarks.icepool_journeys import time_distribution
-from simcore.solvers.exact.budget import Budget
+from simcore.solvers.exact.weighted import Budget
 from tests.helpers import agree, csv_rows, house, shell
 
 

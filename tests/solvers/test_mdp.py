@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simcore.compiler.measure import quantity
-from simcore.solvers.exact.budget import TooBigError
 from simcore.solvers.exact.solver import solve
+from simcore.solvers.exact.weighted import TooBigError
 from simcore.solvers.mdp.graph import NoBestError
 from simcore.solvers.mdp.solver import best_play
 from tests.helpers import house, scenario

@@ -111,7 +111,7 @@ def test_a_bad_effect_is_named(effect, says):
 
 
 def test_tables_that_multiply_their_rolls_are_stopped(monkeypatch):
-    monkeypatch.setattr("simcore.runtime.journeys.MAX_STEPS", 100_000)
+    monkeypatch.setattr("simcore.runtime.batch.MAX_STEPS", 100_000)
     row = '[tables.{}]\ndice = "d1"\nrows = [{{ roll = "1", effect = "{}", worth = 0 }}]\n'
     text = row.format("true_peril", "roll t0") + row.format("t40", "delay += 1")
     text += "".join(row.format(f"t{n}", f"roll t{n + 1}; roll t{n + 1}") for n in range(40))

@@ -15,7 +15,7 @@ from simcore.compiler.measure import Measure, metric, quantity
 from simcore.model.system import ARRIVED
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
-from simcore.solvers.exact.budget import TooBigError
+from simcore.solvers.exact.weighted import TooBigError
 from simcore.solvers.mdp.graph import NoBestError
 from simcore.solvers.mdp.optimum import Standing
 from simcore.solvers.mdp.solver import BestPlay, best_play

@@ -14,8 +14,8 @@ from simcore.arrays import Floats, Ints, Mask
 from simcore.compiler.measure import FATES
 from simcore.compiler.watch import Seen, Watcher
 from simcore.errors import InputError
-from simcore.runtime.dice import Rollers, SamplingDice
-from simcore.runtime.frame import MAX_STEPS, Roll
+from simcore.runtime.batch import JourneyRows, SamplingDice
+from simcore.runtime.frame import MAX_STEPS, Rollable
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
 from simcore.vector.columns import Value
@@ -36,7 +36,7 @@ class _EndlessError(Exception):
 class _CountedDice(SamplingDice):
     rolled = 0
 
-    def draw(self, rows: Rollers, roll: Roll, numbers: list[Value], site: int) -> Value:
+    def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
         self.rolled += rows.size
         return super().draw(rows, roll, numbers, site)
 

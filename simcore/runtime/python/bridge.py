@@ -1,28 +1,32 @@
 """Playing a rule in Python as one statement of compiled code."""
 
-from collections.abc import Callable
+import pickle
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from simcore.arrays import Array, Index
 from simcore.compiler import ir
 from simcore.compiler.given import NotUniformError
+from simcore.compiler.ir import STEPS
 from simcore.errors import InputError
-from simcore.runtime.frame import Play
-from simcore.runtime.interpreter import Interpreter
-from simcore.runtime.journeys import CompactedFrame, CountEachError, Journeys
-from simcore.runtime.python.alone import (
-    Recorder,
-    answer_alone,
-    at,
-    is_within_a_rule,
-    likeliest_to_differ,
-    other_luck,
+from simcore.model.system import Phase
+from simcore.runtime.batch import (
+    Batch,
+    BatchFrame,
+    CompactedFrame,
+    CountEachError,
+    DiceSource,
+    JourneyRows,
 )
-from simcore.runtime.python.rows import answer_of
-from simcore.runtime.python.turn import Turn
+from simcore.runtime.frame import Play, Rollable
+from simcore.runtime.interpreter import Interpreter
+from simcore.runtime.python.rows import Invocation, answer_of, changed
 from simcore.runtime.python.values import USE_WHERE
-from simcore.vector.columns import Column, Value
+from simcore.vector.columns import Column, Value, array_of
 
 #: How many journeys are played again alone: at a rule's first playings, and then at each.
 _FIRST_PLAYINGS, _CHECKED_AT_FIRST, _CHECKED = 2, 16, 1
@@ -42,7 +46,7 @@ class _Bridge:
         self._other_luck = other_luck(statement.function)
         self._playings, self._fault = 0, ""
 
-    def play(self, frame: Journeys, site: int) -> None:
+    def play(self, frame: BatchFrame, site: int) -> None:
         who = self._who(frame) if self._who else None
         if not isinstance(who, Column):
             self._play_for(None if who is None else int(who), frame, site)
@@ -50,9 +54,9 @@ class _Bridge:
         for one in np.unique(who.values).tolist():
             frame.among((who.values == one).nonzero()[0], partial(self._play_for, one), None, site)
 
-    def _play_for(self, who: int | None, frame: Journeys, site: int) -> None:
-        def play(rows: Journeys) -> Value:
-            return answer_of(Turn(self._statement, self._walker, rows, site), who)
+    def _play_for(self, who: int | None, frame: BatchFrame, site: int) -> None:
+        def play(rows: BatchFrame) -> Value:
+            return answer_of(Invocation(self._statement, self._walker, rows, site), who)
 
         draft = CompactedFrame(frame, np.arange(frame.size))
         try:
@@ -68,14 +72,14 @@ class _Bridge:
         if self._statement.target:
             frame.write(self._walker.name(self._statement.target), answer)
 
-    def _is_due(self, frame: Journeys) -> bool:
+    def _is_due(self, frame: BatchFrame) -> bool:
         if is_within_a_rule(frame):
             return False
         self._playings += 1
         return bool(self._fault) or self._playings < _MANY_PLAYINGS or not self._playings % _SELDOM
 
     def _checked(
-        self, play: Callable[[Journeys], Value], frame: Journeys, draft: CompactedFrame
+        self, play: Callable[[BatchFrame], Value], frame: BatchFrame, draft: CompactedFrame
     ) -> Value:
         batch, luck = frame.batch, self._other_luck()
         batch.dice = recorder = Recorder(batch.dice, [])
@@ -100,3 +104,106 @@ class _Bridge:
         function = self._statement.function
         own = getattr(function, "__code__", None)
         return f"{own.co_filename}, line {own.co_firstlineno}: {own.co_name}" if own else "a rule"
+
+
+#: A lone journey is played again this often, to see whether the same dice give the same.
+_TRIES = 4
+
+
+class _OtherDiceError(Exception):
+    pass
+
+
+@dataclass
+class Recorder:
+    """Dice that remember what each journey threw."""
+
+    dice: DiceSource
+    throws: list[tuple[Index, Array]]
+
+    def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
+        value = self.dice.draw(rows, roll, numbers, site)
+        real = slice(None) if rows.real is None else rows.real
+        self.throws.append((rows.slots[real], array_of(value, rows.size)[real]))
+        return value
+
+
+@dataclass
+class _Again:
+    left: list[float]
+
+    def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
+        if not self.left:
+            raise _OtherDiceError
+        return self.left.pop(0)
+
+
+def is_within_a_rule(frame: BatchFrame) -> bool:
+    return isinstance(frame.batch.dice, Recorder | _Again)
+
+
+def likeliest_to_differ(
+    home: BatchFrame, together: BatchFrame, dice: Recorder, most: int
+) -> list[int]:
+    """The rows with the highest and lowest of each roll and state."""
+    if home.batch.watcher.watch.tells:
+        return []
+    if most == 1 or home.size == 1:
+        return [home.size // 2] * min(most, _TRIES)
+    slots = home.slots
+    rows = [
+        int(slots.searchsorted(own[place]))
+        for own, thrown in dice.throws
+        if len(own)
+        for place in (thrown.argmin(), thrown.argmax())
+    ]
+    for name in together.columns:
+        if isinstance(read := home.columns.get(name), Column):
+            rows += [int(read.values.argmin()), int(read.values.argmax())]
+    rows += np.linspace(0, home.size - 1, most // 2).astype(int).tolist()
+    return list(dict.fromkeys(rows))[:most]
+
+
+def answer_alone(
+    home: BatchFrame,
+    together: BatchFrame,
+    dice: Recorder,
+    row: int,
+    play: Callable[[BatchFrame], Value],
+) -> Value | None:
+    """What the rule gives back for this journey alone, or None if it does anything else."""
+    slot = home.slots[row]
+    again = _Again(
+        [
+            thrown.item(place)
+            for slots, thrown in dice.throws
+            if (place := int(slots.searchsorted(slot))) < len(slots) and slots[place] == slot
+        ]
+    )
+    alone = CompactedFrame(home, np.array([row]))
+    alone.batch = Batch(again, counts_each=True)
+    try:
+        answer = play(alone)
+    except _OtherDiceError:
+        return None
+    for name in {*changed(together), *changed(alone)} - {STEPS}:
+        is_read = name in together.columns or name in alone.columns
+        ours, theirs = (
+            f.read(name) if is_read else f.added.get(name, 0) for f in (together, alone)
+        )
+        if at(ours, row) != at(theirs, 0):
+            return None
+    return None if again.left else at(answer, 0)
+
+
+def at(value: Value, row: int) -> float:
+    return float(value.values[row] if isinstance(value, Column) else value)
+
+
+def other_luck(function: Phase) -> Callable[[], bytes]:
+    """The state of each source of random numbers that the function can be seen to reach."""
+    cells = (cell.cell_contents for cell in getattr(function, "__closure__", None) or ())
+    named: Iterable[object] = [*getattr(function, "__globals__", {}).values(), *cells]
+    kinds = (random.Random, np.random.Generator, np.random.RandomState)
+    own = [v for v in named if isinstance(v, kinds) and not isinstance(v, random.SystemRandom)]
+    return lambda: pickle.dumps([random.getstate(), np.random.get_state(), own])  # noqa: NPY002

@@ -1,6 +1,6 @@
 """What a rule in Python is given: some journeys, with their dice and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,22 +8,93 @@ from typing import Any
 import numpy as np
 
 from simcore.arrays import LIMIT, Index
+from simcore.compiler import ir
+from simcore.compiler.compiler import VALUE
 from simcore.compiler.given import shared
-from simcore.compiler.ir import CELL, own_key
+from simcore.compiler.ir import CELL, LOCAL, own_key
+from simcore.compiler.procedures import ANSWER, WHO
 from simcore.dice.distribution import Dice
 from simcore.errors import InputError, pick, unknown
 from simcore.model.settings import Choice
 from simcore.model.system import FATE, PARTY, Computed, State
+from simcore.runtime.batch import BatchFrame, CompactedFrame
 from simcore.runtime.frame import too_big
-from simcore.runtime.python.roll import Roll, plain_roll
-from simcore.runtime.python.turn import Turn, or_all
-from simcore.runtime.python.values import Option, Truth, Values, Whole, as_test, widened
+from simcore.runtime.interpreter import Interpreter
+from simcore.runtime.python.values import (
+    Option,
+    Roll,
+    Truth,
+    Values,
+    Whole,
+    as_test,
+    plain_roll,
+    widened,
+)
 from simcore.syntax.source import Text
-from simcore.vector.columns import Column, Value, array_of, taken, value_of
+from simcore.vector.columns import Column, Value, array_of, gather, value_of
+from simcore.vector.rng import RandomBits, random_bits, site_of
+
+_KINDS = {
+    "add": "State or Sum", "set": "State", "raise": "Max", "apply": "table", "decide": "Condition",
+    "draw": "table with dice", "draw with": "table with dice",
+}  # fmt: skip
+_STRIDE = np.uint32(0x9E3779B9)
+
+
+class Invocation:
+    def __init__(
+        self, statement: ir.Python, walker: Interpreter, frame: BatchFrame, site: int
+    ) -> None:
+        self.statement, self.frame, self.site, self._walker = statement, frame, site, walker
+        self.tells = frame.batch.watcher.watch.tells
+        #: For each label, how often each journey has come to it.
+        self._visits: dict[int, RandomBits] = {}
+
+    @contextmanager
+    def some(
+        self, index: Index | None, label: str | None, who: int | None
+    ) -> Iterator[CompactedFrame]:
+        """These journeys. Luck goes by the label, and by each one's own count of visits to it."""
+        part = CompactedFrame(self.frame, np.arange(self.frame.size) if index is None else index)
+        if label is not None:
+            site, own = site_of(label, -1 if who is None else who), or_all(index)
+            visits = self._visits.setdefault(site, np.zeros(self.frame.size, np.uint32))
+            part.keys = random_bits(part.keys + visits[own] * _STRIDE, site)
+            visits[own] += 1
+        yield part
+        part.close(frozenset(changed(part)))
+
+    def play(
+        self, verb: str, name: str, index: Index | None, who: int | None, value: Value
+    ) -> Value:
+        """Do something to a field, a table or a choice, as rule text would."""
+        texts = self.statement.texts
+        text = texts.get((verb, name, who is not None)) or texts.get((verb, name, False))
+        if text is None:
+            known = dict.fromkeys(own for does, own, _ in texts if does == verb)
+            raise InputError(unknown(_KINDS[verb], str(name), known))
+        if index is not None and not len(index):
+            return 0
+        walker = self._walker.within(text)
+        routine = walker.routine(text)
+        label = f"{verb.split()[0]} {name}" if routine.rolls else None
+        with self.some(index, label, who) as part:
+            for local, given in ((VALUE, value), (WHO, who or 0)):
+                part.write(walker.name(ir.local_key(local, text)), given)
+            routine.play(part, self.site)
+            return part.columns.get(walker.name(ir.local_key(ANSWER, text)), 0)
+
+
+def or_all(index: Index | None) -> Index | slice:
+    return slice(None) if index is None else index
+
+
+def changed(frame: BatchFrame) -> Iterable[str]:
+    return [name for name in (*frame.written, *frame.added) if LOCAL not in name]
 
 
 class _Settings:
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: Invocation) -> None:
         self._turn = turn
 
     def __getattr__(self, name: str) -> Any:
@@ -35,11 +106,11 @@ class _Settings:
         return {bool: Truth, int: Whole}.get(type(value), lambda same: same)(value)
 
 
-def _setting(turn: Turn, name: str) -> Any:
+def _setting(turn: Invocation, name: str) -> Any:
     return shared(_by_cell(turn, name))
 
 
-def _by_cell(turn: Turn, name: str) -> list[Any]:
+def _by_cell(turn: Invocation, name: str) -> list[Any]:
     if name in (settings := turn.statement.cells[0]):
         return [cell[name] for cell in turn.statement.cells]
     if name in turn.statement.fields:
@@ -51,7 +122,7 @@ def _by_cell(turn: Turn, name: str) -> list[Any]:
 class Rows:
     """Each call acts on every journey in view, so a rule reads like the rulebook."""
 
-    _turn: Turn
+    _turn: Invocation
     #: The traveller in view, from 0, or None for the party.
     who: int | None = None
     #: The journeys' places in the turn, and in the view that this was taken from. None is all.
@@ -127,7 +198,7 @@ class Rows:
 
     def _read(self, key: str) -> Values:
         value = self._turn.frame.read(key)
-        return self._handed(value if self._index is None else taken(value, self._index))
+        return self._handed(value if self._index is None else gather(value, self._index))
 
     def _of_cell(self, values: list[Any]) -> Values:
         """One value if the scenarios share it, or else each journey's own."""
@@ -282,7 +353,7 @@ class Rows:
         return value
 
 
-def answer_of(turn: Turn, who: int | None) -> Value:
+def answer_of(turn: Invocation, who: int | None) -> Value:
     """Play the turn's function. A test or a `Computed` gives something back."""
     rows, function = Rows(turn, who), turn.statement.function
     try:

@@ -6,10 +6,36 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcore.arrays import LIMIT, Array, Floats, Index, Mask, ends, reach
+from simcore.compiler.ir import Term
+from simcore.compiler.passes.merge_tallies import Count, Sums
+from simcore.compiler.program import Stage
 from simcore.runtime.frame import too_big
-from simcore.solvers.exact.axes import Axis
-from simcore.solvers.exact.budget import Budget
-from simcore.solvers.exact.distinct import distinct_rows, summed
+from simcore.solvers.exact.weighted import Budget, distinct_rows, summed
+
+Axis = tuple[Count, ...]
+
+
+class TallyAxes:
+    def __init__(self, stage: Stage, questions: Sequence[Sequence[Term]]) -> None:
+        sums = Sums(stage.start, stage.body, stage.procedures, stage.carried)
+        self.axes: list[Axis] = []
+        #: For each question: its axis if it has one, and its terms over that axis and the state.
+        self.questions: list[tuple[int | None, list[Term]]] = []
+        for terms in questions:
+            counts: set[Count] = set()
+            collapsed = [sums.collapsed(term, counts) for term in terms]
+            axis = tuple(sorted(counts))
+            self.axes += [axis] * (bool(axis) and axis not in self.axes)
+            self.questions.append((self.axes.index(axis) if axis else None, collapsed))
+        counted = {count for axis in self.axes for count in axis}
+        self.maxima = {count.name for count in counted if count.is_max}
+        self.names = frozenset(count.name for count in counted)
+        #: The counts that each such tally goes into, and how many times over.
+        self.into: dict[str, list[tuple[str, int]]] = {name: [] for name in sums.kinds}
+        for count in sorted(counted):
+            for name, times in count.terms:
+                self.into[name].append((count.name, times))
+
 
 _FEW_STEPS = 40
 
@@ -23,7 +49,7 @@ class Joint:
 
 
 @dataclass(frozen=True)
-class Moves:
+class SparseTransitions:
     """Paths in order of the state that each starts from, with the state that it comes to."""
 
     firsts: Index
@@ -32,7 +58,9 @@ class Moves:
     states: int
 
 
-def pushed(axis: Axis, joint: Joint, moves: Moves, adds: Array | None, budget: Budget) -> Joint:
+def pushed(
+    axis: Axis, joint: Joint, moves: SparseTransitions, adds: Array | None, budget: Budget
+) -> Joint:
     """`adds` has a row for each path, of what it adds to the axis or raises it to."""
     from scipy.sparse import csc_array  # the page finds the best play without SciPy
 

@@ -15,20 +15,105 @@ from simcore.runtime.frame import (
     MAX_STEPS,
     LoopPlan,
     Play,
-    Roll,
+    Rollable,
     Routine,
     too_deep,
     too_long,
 )
-from simcore.solvers.exact.axes import Axes
-from simcore.solvers.exact.budget import MOST_STATES, Budget, TooBigError
-from simcore.solvers.exact.distinct import distinct, hashed, summed
-from simcore.solvers.exact.joints import Joint, Moves, likely, pushed, stacked, trimmed
-from simcore.solvers.exact.outcomes import Outcomes, order_of
-from simcore.solvers.exact.weighted import Weighted
+from simcore.solvers.exact.joints import (
+    Joint,
+    SparseTransitions,
+    TallyAxes,
+    likely,
+    pushed,
+    stacked,
+    trimmed,
+)
+from simcore.solvers.exact.weighted import (
+    MOST_STATES,
+    Budget,
+    Hashes,
+    TooBigError,
+    WeightedFrame,
+    concatenate,
+    distinct,
+    hash_rows,
+    ranges,
+    summed,
+)
 from simcore.syntax.source import Span
-from simcore.vector.columns import Column, Value, array_of, mask_of, taken
+from simcore.vector.columns import Column, Value, array_of, gather, mask_of
 from simcore.vector.operations import OPERATIONS, multiply
+
+#: A case is worked out again, to less likely paths, once it matters this many times more.
+_SLACK = 30
+#: More than the logarithm of any chance that is kept.
+_SPAN = 1_024.0
+
+
+class ProcedureSummary:
+    """Each case has a run of paths, the likeliest first."""
+
+    def __init__(self) -> None:
+        #: What each path sets, what it adds, and its chance.
+        self.columns: dict[str, Value] = {}
+        self.added: dict[str, Value] = {}
+        self.chance: Floats = np.empty(0)
+        self._keys: Floats = np.empty(0)
+        self._codes: Hashes = np.empty(0, np.uint64)
+        self._weights: Floats = np.empty(0)
+        self._firsts = np.zeros(1, np.intp)
+        self._order = np.empty(0, np.intp)
+
+    def find(self, codes: Hashes, weights: Floats) -> Index:
+        """The number of each case, or -1 if it is not known well enough for its weight."""
+        if not len(self._codes):
+            return np.full(len(codes), -1)
+        near = self._order.take(self._codes.searchsorted(codes, "right", self._order) - 1)
+        known = (self._codes.take(near) == codes) & (weights <= _SLACK * self._weights.take(near))
+        return np.asarray(np.where(known, near, -1))
+
+    def learn(
+        self,
+        codes: Hashes,
+        weights: Floats,
+        case: Index,
+        chance: Floats,
+        columns: Mapping[str, Value],
+        added: Mapping[str, Value],
+    ) -> Index:
+        """The paths come in `order_of` their case and chance. Gives the new cases' numbers."""
+        known, sizes = len(self._codes), [len(self.chance), len(chance)]
+        self.columns = concatenate([self.columns, columns], sizes) if sizes[0] else dict(columns)
+        self.added = concatenate([self.added, added], sizes) if sizes[0] else dict(added)
+        self._firsts = np.append(
+            self._firsts, sizes[0] + np.bincount(case, None, len(codes)).cumsum()
+        )
+        self._keys = np.append(self._keys, _keys_of(case + known, chance))
+        self.chance = np.append(self.chance, chance)
+        self._codes, self._weights = (
+            np.append(self._codes, codes),
+            np.append(self._weights, weights),
+        )
+        self._order = self._codes.argsort(kind="stable")
+        return known + np.arange(len(codes))
+
+    def paths(self, case: Index, least: Floats, budget: Budget) -> tuple[Index, Index]:
+        """For rows of these cases, each path that is at least so likely: its row, and its place."""
+        first = self._firsts.take(case)
+        ends = self._keys.searchsorted(_keys_of(case, np.clip(least, 1e-300, 1.5)), "right")
+        count = np.maximum(ends - first, 0)
+        budget.hold(4 * int(count.sum()))
+        return np.arange(len(case)).repeat(count), ranges(first, count)
+
+
+def _keys_of(case: Index, chance: Floats) -> Floats:
+    return np.asarray(case * _SPAN - np.log(chance))
+
+
+def order_of(case: Index, chance: Floats) -> Index:
+    return _keys_of(case, chance).argsort()
+
 
 #: A path that is less likely than this is left out.
 _LEAST_PATH = 4e-16
@@ -40,22 +125,22 @@ _HEAVY_ROUND = 1e8
 
 
 @dataclass
-class Solving:
+class SolveContext:
     """What all the frames of one solve share."""
 
-    axes: Axes
+    axes: TallyAxes
     budget: Budget
     #: Plays a few journeys, which names an endless loop, and gives each loop's most rounds.
     scout: Callable[[], Mapping[Span, int]]
     #: Tells how far the work has come.
     report: Callable[[], object]
     #: Plays a rule in Python down every path.
-    replay: Callable[["Paths", Play, Names, int], None]
+    replay: Callable[["PathFrame", Play, Names, int], None]
     #: How many scenarios are solved together.
     cells: int = 1
     #: Below 1, a rule that plays itself is followed deeper than any one path deserves.
     depth_power: float = 1
-    known: dict[object, Outcomes] = field(default_factory=dict)
+    known: dict[object, ProcedureSummary] = field(default_factory=dict)
     cut_short: InputError | None = None
     steps: int = 0
 
@@ -66,11 +151,11 @@ class Solving:
             self.scout()
 
 
-class Paths(Weighted):
+class PathFrame(WeightedFrame):
     """At the top, a path starts from a state of `joints`. Within a rule, from one of its cases."""
 
     def __init__(
-        self, rulebook: Rulebook, solving: Solving, columns: dict[str, Value], weights: Floats
+        self, rulebook: Rulebook, solving: SolveContext, columns: dict[str, Value], weights: Floats
     ) -> None:
         super().__init__(rulebook, solving.budget, columns, len(weights))
         self.solving, self.held = solving, solving.axes.names
@@ -128,14 +213,14 @@ class Paths(Weighted):
         super().unite(parts)
         self.origin, self.weights, self.joints = np.concatenate(origins), weights, joints
 
-    def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None:
+    def draw(self, name: str, roll: Rollable, numbers: list[Value], site: int) -> None:
         if self.size:
             rows, outcomes, chances = self.outcomes(roll, numbers)
             kept = (self.mass().take(rows) * chances >= _LEAST_PATH).nonzero()[0]
             self.become(self.rows(rows.take(kept)))
             self.chance *= chances.take(kept)
             self.is_split = True
-            self.write(name, taken(outcomes, kept))
+            self.write(name, gather(outcomes, kept))
 
     def gather(self, live: Names) -> None:
         self.forget(live)
@@ -146,7 +231,7 @@ class Paths(Weighted):
         """Paths from the same start that agree in everything become one."""
         keys = [*self.columns.items(), *((f"+{name}", v) for name, v in self.added.items())]
         self.budget.spend(60_000 + self.size * (30 + 2 * len(keys)))
-        examples, rank = distinct(hashed([("", self.origin), *keys], self.size))
+        examples, rank = distinct(hash_rows([("", self.origin), *keys], self.size))
         if len(examples) < self.size:
             chance = summed(rank, self.chance)
             self.become(self.rows(examples))
@@ -160,7 +245,7 @@ class Paths(Weighted):
         for name in self.added.keys() - axes.names:
             self.read(name)
         budget.spend(150_000 + self.size * (50 + 2 * len(self.columns)))
-        examples, target = distinct(hashed(self.columns.items(), self.size))
+        examples, target = distinct(hash_rows(self.columns.items(), self.size))
         weights = summed(target, self.mass())
         most_lost = min(_LOST_FOR_EACH * (len(weights) + 20), _MOST_LOST * self.solving.cells)
         is_kept = likely(weights, most_lost)
@@ -173,10 +258,10 @@ class Paths(Weighted):
             paths = paths.take(origin.argsort(kind="stable"))
         firsts = np.append(0, np.bincount(origin, minlength=len(self.weights)).cumsum())
         targets = (is_kept.cumsum() - 1).take(target.take(paths))
-        moves = Moves(firsts, targets, self.chance.take(paths), len(states))
+        moves = SparseTransitions(firsts, targets, self.chance.take(paths), len(states))
         joints = []
         for axis, joint in zip(axes.axes, self.joints, strict=True):
-            amounts = [taken(self.added.get(count.name, 0), paths) for count in axis]
+            amounts = [gather(self.added.get(count.name, 0), paths) for count in axis]
             adds = np.stack([array_of(a, len(paths)) for a in amounts], 1) if any(amounts) else None
             after = pushed(axis, joint, moves, adds if len(paths) else None, budget)
             joints.append(trimmed(after, most_lost) if adds is not None else after)
@@ -274,7 +359,7 @@ class Paths(Weighted):
     def through(
         self,
         key: object,
-        play: Callable[["Paths"], None],
+        play: Callable[["PathFrame"], None],
         inputs: Names,
         outputs: Names,
         power: float,
@@ -282,9 +367,9 @@ class Paths(Weighted):
         """Each path goes on along each of the rule's own, which are found once for each case."""
         if not self.size:
             return
-        known = self.solving.known.setdefault(key, Outcomes())
+        known = self.solving.known.setdefault(key, ProcedureSummary())
         given = {name: self.read(name) for name in inputs}
-        codes = hashed(given.items(), self.size)
+        codes = hash_rows(given.items(), self.size)
         examples, rank = distinct(codes)
         mass = self.mass()
         weights = summed(rank, mass if power == 1 else mass * self.chance ** (power - 1))
@@ -292,8 +377,8 @@ class Paths(Weighted):
         codes = codes.take(examples)
         cases = known.find(codes, weights)
         if len(new := (cases < 0).nonzero()[0]):
-            columns = {name: taken(value, examples.take(new)) for name, value in given.items()}
-            found = Paths(self.rulebook, self.solving, columns, weights.take(new))
+            columns = {name: gather(value, examples.take(new)) for name, value in given.items()}
+            found = PathFrame(self.rulebook, self.solving, columns, weights.take(new))
             play(found)
             found.is_split = True
             found.gather(outputs)
@@ -316,6 +401,6 @@ class Paths(Weighted):
         self.chance *= known.chance.take(paths)
         self.is_split = True
         for name, value in known.columns.items():
-            self.write(name, taken(value, paths))
+            self.write(name, gather(value, paths))
         for name, value in known.added.items():
-            self.add(name, taken(value, paths))
+            self.add(name, gather(value, paths))

@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 
 from simcore.arrays import Floats, Index
 from simcore.compiler.ir import LOCAL, NOTHING, STEPS, Names
-from simcore.runtime.dice import Rollers, sizes_rolled
-from simcore.runtime.frame import Play, Roll
-from simcore.runtime.journeys import Batch, Journeys
-from simcore.solvers.exact.budget import Budget
-from simcore.solvers.exact.distinct import runs
-from simcore.solvers.exact.paths import Paths
-from simcore.vector.columns import Value, taken, value_of
+from simcore.runtime.batch import Batch, BatchFrame, JourneyRows, odds_by_row
+from simcore.runtime.frame import Play, Rollable
+from simcore.solvers.exact.paths import PathFrame
+from simcore.solvers.exact.weighted import Budget, ranges
+from simcore.vector.columns import Value, gather, value_of
 
 _LEAST_PATH = 1e-15
 _WORK_PER_PATH, _WORK_PER_PASS = 500, 3e6
@@ -31,7 +29,7 @@ class _UnforeseenError(BaseException):
         self.name = name
 
 
-def replayed(paths: Paths, play: Play, live: Names, site: int) -> None:
+def replayed(paths: PathFrame, play: Play, live: Names, site: int) -> None:
     """What a rule reads shows only as it is played, so it starts again whenever it reads more."""
     tried = (key for key in reversed(paths.solving.known) if isinstance(key, tuple))
     reads: Names = next((key[1] for key in tried if key[0] is play), NOTHING)
@@ -53,7 +51,7 @@ class _Scripts:
     chance: Floats
 
 
-class _Pass(Journeys):
+class _Pass(BatchFrame):
     unforeseen: Names = NOTHING
 
     def fetch(self, name: str) -> Value:
@@ -66,7 +64,7 @@ class _Pass(Journeys):
         super().write(name, value)
 
 
-def _every_path(play: Play, unforeseen: Names, site: int, cases: Paths) -> None:
+def _every_path(play: Play, unforeseen: Names, site: int, cases: PathFrame) -> None:
     size, parts, rng = cases.size, [], np.random.default_rng(0)
     scripts: _Scripts | None = _Scripts(
         np.zeros((size, 1), np.int64), np.zeros(size, np.intp), np.arange(size), np.ones(size)
@@ -103,24 +101,24 @@ class _PathDice:
         self._left: list[_Scripts] = []
         self._waiting = 0
 
-    def draw(self, rows: Rollers, roll: Roll, numbers: list[Value], site: int) -> Value:
+    def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
         scripts, slots = self._scripts, rows.slots
         real = np.arange(rows.size) if rows.real is None else rows.real.nonzero()[0]
         who = slots.take(real)
         at = self._next.take(who)
         self._next[who] += 1
         if len(fresh := (at >= scripts.length.take(who)).nonzero()[0]):
-            own = [taken(number, real.take(fresh)) for number in numbers]
+            own = [gather(number, real.take(fresh)) for number in numbers]
             self._branch(rows, roll, own, who.take(fresh), at.take(fresh))
         thrown = np.full(rows.size, scripts.outcomes[who[0], at[0]])
         thrown[real] = scripts.outcomes[who, at]
         return value_of(thrown)
 
     def _branch(
-        self, rows: Rollers, roll: Roll, numbers: list[Value], who: Index, at: Index
+        self, rows: JourneyRows, roll: Rollable, numbers: list[Value], who: Index, at: Index
     ) -> None:
         scripts = self._scripts
-        rolls, which = sizes_rolled(rows.rulebook, roll, numbers, len(who), None)
+        rolls, which = odds_by_row(rows.rulebook, roll, numbers, len(who), None)
         sizes = np.array([len(odds.outcomes) for odds in rolls])
         firsts, counts = (sizes.cumsum() - sizes).take(which), sizes.take(which)
         depth = max(scripts.outcomes.shape[1], int(at.max()) + 1)
@@ -132,7 +130,7 @@ class _PathDice:
         # A random choice, since the likeliest outcome could be to roll again for ever.
         chosen = chances.cumsum().searchsorted(which + self._rng.random(len(who)))
         chosen = chosen.clip(firsts, firsts + counts - 1)
-        way, parent = runs(firsts, counts), who.repeat(counts)
+        way, parent = ranges(firsts, counts), who.repeat(counts)
         chance = scripts.chance.take(parent) * chances.take(way)
         mass = chance * self._weights.take(scripts.case.take(parent))
         others = ((way != chosen.repeat(counts)) & (mass >= _LEAST_PATH)).nonzero()[0]

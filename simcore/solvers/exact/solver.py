@@ -14,20 +14,18 @@ from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError
 from simcore.model.system import FATE
-from simcore.runtime.evaluator import evaluator
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
+from simcore.runtime.interpreter import evaluator
 from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
-from simcore.runtime.trip import ReadyStage, Trip, trip_for
-from simcore.solvers.exact.axes import Axes
-from simcore.solvers.exact.budget import Budget, TooBigError
-from simcore.solvers.exact.distinct import distinct, hashed, runs, summed
-from simcore.solvers.exact.joints import Joint
-from simcore.solvers.exact.paths import Paths, Solving
+from simcore.runtime.trip import CompiledStage, CompiledTrip, trip_for
+from simcore.solvers.exact.joints import Joint, TallyAxes
+from simcore.solvers.exact.paths import PathFrame, SolveContext
 from simcore.solvers.exact.replay import replayed
+from simcore.solvers.exact.weighted import Budget, TooBigError, distinct, hash_rows, ranges, summed
 from simcore.syntax.source import Span
-from simcore.vector.columns import Value, array_of, taken, value_of
+from simcore.vector.columns import Value, array_of, gather, value_of
 
 #: Measures share the work on states, and scenarios that on rules, but each takes memory.
 _MEASURES_AT_ONCE, _CELLS_AT_ONCE = 8, 8
@@ -72,7 +70,7 @@ def solve(
         return together(cells, [*own, *[FATES] * (own[:1] == measures[:1])])
 
     found: dict[str, list[Spread]] = {}
-    for parts in in_parallel(job, jobs, len(jobs) * WORTH_A_WORKER, workers, "Solving"):
+    for parts in in_parallel(job, jobs, len(jobs) * WORTH_A_WORKER, workers, "SolveContext"):
         for name, spread in parts:
             found.setdefault(name, []).append(spread)
     return {name: merged_spreads(parts) for name, parts in found.items()}
@@ -101,7 +99,7 @@ class _Solver:
     def __init__(
         self,
         scenarios: Sequence[Scenario],
-        trip: Trip,
+        trip: CompiledTrip,
         budget: Budget,
         power: float,
         scout: Callable[[], Mapping[Span, int]],
@@ -116,13 +114,13 @@ class _Solver:
         needs = [
             sorted(ir.reads(term) & trip.program.joins.keys()) for term in trip.program.answers
         ]
-        so_far: list[Paths] = []
+        so_far: list[PathFrame] = []
         for ready in trip.stages:
             solving = self._solving(ready, needs)
             if ready is trip.stages[0]:
                 start = {CELL: value_of(np.arange(self._cells))}
                 so_far = [
-                    Paths(self._book, solving, dict(start), np.ones(self._cells)) for _ in needs
+                    PathFrame(self._book, solving, dict(start), np.ones(self._cells)) for _ in needs
                 ]
             self._join(ready, solving, so_far, needs)
         spreads = []
@@ -137,20 +135,22 @@ class _Solver:
             )
         return spreads
 
-    def _solving(self, ready: ReadyStage, needs: Sequence[Sequence[str]]) -> Solving:
-        axes = Axes(ready.stage, [[ready.stage.terms[name] for name in names] for names in needs])
+    def _solving(self, ready: CompiledStage, needs: Sequence[Sequence[str]]) -> SolveContext:
+        axes = TallyAxes(
+            ready.stage, [[ready.stage.terms[name] for name in names] for names in needs]
+        )
         budget = self._budget
 
         def report() -> None:
-            progress.report("Solving", budget.spent / budget.whole, 1)
+            progress.report("SolveContext", budget.spent / budget.whole, 1)
 
-        return Solving(axes, budget, self.scout, report, replayed, self._cells, self._power)
+        return SolveContext(axes, budget, self.scout, report, replayed, self._cells, self._power)
 
     def _join(
         self,
-        ready: ReadyStage,
-        solving: Solving,
-        so_far: list[Paths],
+        ready: CompiledStage,
+        solving: SolveContext,
+        so_far: list[PathFrame],
         needs: Sequence[Sequence[str]],
     ) -> None:
         """Each measure's paths so far go on through one more stage."""
@@ -167,10 +167,10 @@ class _Solver:
         starts.unite([rows.rows(np.arange(rows.size)) for rows in going])
         if not starts.size:
             return
-        examples, start_of = distinct(hashed(((n, starts.read(n)) for n in handed), starts.size))
+        examples, start_of = distinct(hash_rows(((n, starts.read(n)) for n in handed), starts.size))
         weights = summed(start_of, starts.chance) / len(going)
         ends = self._played(
-            ready, solving, {n: taken(starts.read(n), examples) for n in handed}, weights
+            ready, solving, {n: gather(starts.read(n), examples) for n in handed}, weights
         )
         first = 0
         for place, (rows, names) in enumerate(zip(going, needs, strict=True)):
@@ -179,11 +179,11 @@ class _Solver:
             start = start_of[first : first + rows.size]
             first += rows.size
             self._budget.hold(4 * int(counts.take(start).sum()))
-            onward = runs((counts.cumsum() - counts).take(start), counts.take(start))
+            onward = ranges((counts.cumsum() - counts).take(start), counts.take(start))
             rows = rows.rows(np.arange(rows.size).repeat(counts.take(start)))
             rows.chance *= (own.chance / weights.take(own.origin)).take(onward)
             for name, column in own.columns.items():
-                value = taken(column, onward)
+                value = gather(column, onward)
                 is_joined = name in names and ready is not self._trip.stages[0]
                 rows.columns[name] = (
                     self._trip.joined(rows, name, rows.read(name), value) if is_joined else value
@@ -194,10 +194,10 @@ class _Solver:
             so_far[place] = rows
 
     def _played(
-        self, ready: ReadyStage, solving: Solving, handed: dict[str, Value], weights: Floats
-    ) -> Paths:
+        self, ready: CompiledStage, solving: SolveContext, handed: dict[str, Value], weights: Floats
+    ) -> PathFrame:
         columns = {**handed, _START: value_of(np.arange(len(weights)))}
-        states = Paths(self._book, solving, columns, weights)
+        states = PathFrame(self._book, solving, columns, weights)
         states.held |= {_START}
         states.joints = [
             Joint(np.zeros((1, len(axis)), np.int64), weights[:, None])
@@ -210,13 +210,15 @@ class _Solver:
         self.cut_short = self.cut_short or solving.cut_short
         return states
 
-    def _answered(self, ends: Paths, ready: ReadyStage, place: int, names: Sequence[str]) -> Paths:
+    def _answered(
+        self, ends: PathFrame, ready: CompiledStage, place: int, names: Sequence[str]
+    ) -> PathFrame:
         """From each start, in order: the chance of each value of one measure's terms."""
         axes = ends.solving.axes
         axis, terms = axes.questions[place]
         rows = ends.rows(np.arange(ends.size))
         rows.forget(ir.reads(*terms) | ready.stage.carried | {FATE})
-        examples, rank = distinct(hashed(rows.columns.items(), rows.size))
+        examples, rank = distinct(hash_rows(rows.columns.items(), rows.size))
         if axis is None or not ends.joints:
             chance = summed(rank, ends.mass(), len(examples))[:, None]
         else:

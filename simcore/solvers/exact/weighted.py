@@ -1,22 +1,123 @@
 """Rows that are states with a chance, which dice split and which merge again when they agree."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from simcore.arrays import Floats, Index
+from simcore.arrays import Array, Floats, Index
 from simcore.compiler.ir import LOCAL, NOTHING, Names
+from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.runtime.dice import sizes_rolled
-from simcore.runtime.frame import Branch, Frame, Play, Roll
-from simcore.solvers.exact.budget import Budget
-from simcore.solvers.exact.distinct import runs
-from simcore.vector.columns import Column, Value, mask_of, placed, taken
-from simcore.vector.operations import FaultError
+from simcore.runtime.batch import odds_by_row
+from simcore.runtime.frame import Branch, Frame, Play, Rollable
+from simcore.vector.columns import Column, Value, gather, mask_of, scatter
+from simcore.vector.operations import UndefinedError
+from simcore.vector.rng import site_of
+
+#: Roughly nanoseconds.
+_WORK = 40e9
+_MOST_NUMBERS = 40_000_000
+MOST_STATES = 400_000
+_TOO_BIG = (
+    "this is too big to solve exactly: its journeys can be in too many different states. "
+    "Sample it instead (leave out --exact; -n or --precision sets how closely), or ask "
+    "for one --metric of a shorter trip."
+)
 
 
-class Weighted(Frame):
+class TooBigError(InputError):
+    def __init__(self, why: str = _TOO_BIG) -> None:
+        super().__init__(why)
+
+
+class Budget:
+    def __init__(self, work: float = _WORK) -> None:
+        self.whole, self.spent = work, 0.0
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+        if self.spent > self.whole:
+            raise TooBigError
+
+    def expect(self, work: float) -> None:
+        """Refuse now what is sure to be refused later."""
+        if self.spent + work > self.whole:
+            raise TooBigError
+
+    def hold(self, numbers: int) -> None:
+        """Call before making an array this big."""
+        if numbers > _MOST_NUMBERS:
+            raise TooBigError
+
+
+Hashes = NDArray[np.uint64]
+
+
+@lru_cache(maxsize=16_384)
+def _factor(name: str) -> np.uint64:
+    return np.uint64(site_of(name) | 1)
+
+
+def hash_rows(columns: Iterable[tuple[str, Value | Array]], size: int) -> Hashes:
+    """One number for each row, whichever columns are plain numbers. It is meant to wrap."""
+    total, part, shared = np.zeros(size, np.uint64), np.empty(size, np.uint64), 0
+    for name, value in columns:
+        values = value.values if isinstance(value, Column) else value
+        if type(values) is int:
+            shared += values * int(_factor(name))
+            continue
+        values = np.asarray(values)
+        if values.dtype.kind == "f":  # a decimal's bits, folded so that the low ones vary
+            bits = (values + 0.0).view(np.uint64)
+            values = bits ^ (bits >> np.uint64(31))
+        total += np.multiply(values, _factor(name), out=part, dtype=np.uint64, casting="unsafe")
+    return total + np.uint64(shared % 2**64) if shared else total
+
+
+def distinct(codes: Hashes) -> tuple[Index, Index]:
+    """A place where each different code stands, in rising order; and each code's rank."""
+    size = len(codes)
+    like = np.empty(size, np.intp)
+    places, factor = np.arange(size), np.uint64(0x9E3779B97F4A7C15)
+    # A hash table, filled all at once. Those that clash in it go round again.
+    while len(places):
+        bits = min(len(places).bit_length() + 1, 22)
+        codes = (codes ^ (codes >> np.uint64(29))) * factor
+        slots = (codes >> np.uint64(64 - bits)).view(np.int64)
+        table = np.empty(1 << bits, np.int32)
+        table[slots] = np.arange(len(places), dtype=np.int32)
+        winners = table.take(slots)
+        clashed = (codes.take(winners) != codes).nonzero()[0]
+        if len(places) == size:
+            like[:] = winners
+        else:
+            like[places] = places.take(winners)
+        places, codes = places.take(clashed), codes.take(clashed)
+    examples = (like == np.arange(size)).nonzero()[0]
+    rank = np.empty(size, np.intp)
+    rank[examples] = np.arange(len(examples))
+    return examples, rank.take(like)
+
+
+def distinct_rows(matrix: Array) -> tuple[Index, Index]:
+    return distinct(hash_rows(((str(n), column) for n, column in enumerate(matrix.T)), len(matrix)))
+
+
+def summed(places: Index, weights: Floats, size: int = 0) -> Floats:
+    """The total weight at each place."""
+    return np.asarray(np.bincount(places, weights, size), np.float64)
+
+
+def ranges(first: Index, count: Index) -> Index:
+    """`count` numbers up from each `first`, end to end."""
+    ends = count.cumsum()
+    return np.asarray(np.arange(count.sum()) + (first - ends + count).repeat(count))
+
+
+class WeightedFrame(Frame):
     """What solving for odds and solving for the best play have in common."""
 
     def __init__(
@@ -29,7 +130,7 @@ class Weighted(Frame):
         #: Whether dice have split any row since rows were last merged.
         self.is_split = False
 
-    def minds(self, fault: FaultError) -> bool:
+    def minds(self, fault: UndefinedError) -> bool:
         return self.size > 0 and super().minds(fault)
 
     def rows(self, index: Index) -> Self:
@@ -39,8 +140,8 @@ class Weighted(Frame):
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         twin.size, twin.chance = len(index), self.chance.take(index)
-        twin.columns = {name: taken(value, index) for name, value in self.columns.items()}
-        twin.added = {name: taken(value, index) for name, value in self.added.items()}
+        twin.columns = {name: gather(value, index) for name, value in self.columns.items()}
+        twin.added = {name: gather(value, index) for name, value in self.added.items()}
         return twin
 
     def become(self, other: Self) -> None:
@@ -62,18 +163,18 @@ class Weighted(Frame):
             for name in names.keys() & part.added.keys():
                 part.read(name)
         sizes = [part.size for part in parts]
-        self.columns = end_to_end([part.columns for part in parts], sizes)
-        self.added = end_to_end([part.added for part in parts], sizes)
+        self.columns = concatenate([part.columns for part in parts], sizes)
+        self.added = concatenate([part.added for part in parts], sizes)
         self.size, self.chance = sum(sizes), np.concatenate([part.chance for part in parts])
         self.is_split = True
         self.budget.spend(30_000 + self.size * (4 + len(names)))
 
-    def outcomes(self, roll: Roll, numbers: list[Value]) -> tuple[Index, Column, Floats]:
+    def outcomes(self, roll: Rollable, numbers: list[Value]) -> tuple[Index, Column, Floats]:
         """Each way that the dice can fall for each row: the row, the outcome and its chance."""
-        rolls, which = sizes_rolled(self.rulebook, roll, numbers, self.size, None)
+        rolls, which = odds_by_row(self.rulebook, roll, numbers, self.size, None)
         counts = np.array([len(odds.outcomes) for odds in rolls])
         self.budget.hold(int(counts.take(which).sum()) * 4)
-        ways = runs((counts.cumsum() - counts).take(which), counts.take(which))
+        ways = ranges((counts.cumsum() - counts).take(which), counts.take(which))
         outcomes = np.concatenate([odds.outcomes for odds in rolls]).take(ways)
         low, high = min(odds.low for odds in rolls), max(odds.high for odds in rolls)
         chances = np.concatenate([odds.chances for odds in rolls]).take(ways)
@@ -106,7 +207,7 @@ def is_local(name: str) -> bool:
     return LOCAL in name
 
 
-def end_to_end(parts: Sequence[Mapping[str, Value]], sizes: Iterable[int]) -> dict[str, Value]:
+def concatenate(parts: Sequence[Mapping[str, Value]], sizes: Iterable[int]) -> dict[str, Value]:
     """With 0 where a part lacks a column."""
     edges = np.cumsum([0, *sizes]).tolist()
     places = list(map(slice, edges, edges[1:]))
@@ -119,5 +220,5 @@ def end_to_end(parts: Sequence[Mapping[str, Value]], sizes: Iterable[int]) -> di
             continue
         start = next((v for v in values if not isinstance(v, Column)), values[0])
         start = start.values[:1].sum().item() if isinstance(start, Column) else start
-        columns[name] = placed(start, edges[-1], zip(places, values, strict=True))
+        columns[name] = scatter(start, edges[-1], zip(places, values, strict=True))
     return columns

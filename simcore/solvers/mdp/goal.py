@@ -10,9 +10,9 @@ from simcore.compiler.measure import Measure
 from simcore.compiler.passes.eliminate_exits import played_by
 from simcore.compiler.program import Program, Stage
 from simcore.model.system import FATE
-from simcore.runtime.frame import Numbers
-from simcore.runtime.trip import Trip
-from simcore.solvers.exact.axes import Axes
+from simcore.runtime.frame import Environment
+from simcore.runtime.trip import CompiledTrip
+from simcore.solvers.exact.joints import TallyAxes
 from simcore.solvers.mdp.range_analysis import rising, score_at_most
 
 
@@ -20,7 +20,7 @@ from simcore.solvers.mdp.range_analysis import rising, score_at_most
 class Counting:
     """How one stage keeps the tallies that no rule reads, and which of its rules ask choices."""
 
-    axes: Axes
+    axes: TallyAxes
     #: The counts that are rewards, with what one more adds to the goal.
     rewards: dict[str, float]
     deciding: frozenset[str]
@@ -36,14 +36,14 @@ class Goal:
         self.counting: list[Counting] = []
         stages = []
         for stage in program.stages:
-            axes = Axes(stage, [list(stage.terms.values())])
+            axes = TallyAxes(stage, [list(stage.terms.values())])
             terms = dict(zip(stage.terms, axes.questions[0][1], strict=True))
             sums, counts = self._summed(terms, totals), axes.names - axes.maxima
             rewards = {name: sums[name] for name in counts & sums.keys()}
             self.counting.append(Counting(axes, rewards, _deciding(stage)))
             stages.append(replace(stage, terms=terms))
         #: Its answer leaves the rewards out.
-        self.trip = Trip(replace(program, stages=stages))
+        self.trip = CompiledTrip(replace(program, stages=stages))
 
     def _summed(self, terms: dict[str, Term], weights: dict[str, float]) -> dict[str, float]:
         """The names that are only added up, by the terms that have a weight, and how many times."""
@@ -85,7 +85,7 @@ class Goal:
         }
         return (names | counting.axes.names) - falling - {FATE}
 
-    def hope(self, rows: Numbers) -> Floats | float:
+    def hope(self, rows: Environment) -> Floats | float:
         """A score that no end from these states can beat, rewards apart."""
         if len(self.counting) > 1:
             return float("inf")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.arrays import Floats, Index, Mask
-from simcore.solvers.exact.budget import TooBigError
+from simcore.solvers.exact.weighted import TooBigError
 from simcore.vector.columns import Value
 
 States = NDArray[np.int32]

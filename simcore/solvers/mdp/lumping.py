@@ -13,13 +13,12 @@ from simcore.compiler.ir import Expr, Statement, Term, Var
 from simcore.compiler.program import Stage
 from simcore.compiler.watch import ROW
 from simcore.model.rulebook import Rulebook
-from simcore.runtime.evaluator import evaluator
-from simcore.runtime.frame import Numbers, Roll
-from simcore.solvers.exact.distinct import summed
+from simcore.runtime.frame import Environment, Rollable
+from simcore.runtime.interpreter import evaluator
+from simcore.solvers.exact.weighted import summed
 from simcore.syntax.ast import COMPARISONS
-from simcore.vector.columns import Value, array_of, value_of
-from simcore.vector.lookups import Listed
-from simcore.vector.odds import Odds, dice_odds
+from simcore.vector.columns import LookupTable, Value, array_of, value_of
+from simcore.vector.rng import Categorical, dice_odds
 
 #: The weight of a row that only a modifier can reach.
 _BARELY = 1e-3
@@ -27,11 +26,11 @@ _BARELY = 1e-3
 
 @dataclass(frozen=True)
 class _Folded:
-    roll: Roll
-    fold: Callable[[Odds], Odds]
+    roll: Rollable
+    fold: Callable[[Categorical], Categorical]
     is_one_die = False
 
-    def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Odds:
+    def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Categorical:
         return self.fold(self.roll.odds(rulebook, numbers))
 
 
@@ -64,19 +63,19 @@ class Alike:
                 ways[rows.take(odds.outcomes)] = odds.chances
         #: Each row's share of the rolls, with no modifier, that land on one like it.
         self.share = ways / summed(self.first, ways).take(self.first)
-        self._listed, self._folded = Listed(self.first.tolist(), 0), cache(self._fold)
+        self._listed, self._folded = LookupTable(self.first.tolist(), 0), cache(self._fold)
         self._results = {name for name, _ in self._drawn} - self._others
 
     def as_first(self, name: str, value: Value) -> Value:
         """If the name only ever holds a result just drawn, the first that is like it."""
         return self._listed.at(value) if name.partition("/")[0] in self._results else value
 
-    def folded(self, name: str, roll: Roll) -> Roll:
+    def folded(self, name: str, roll: Rollable) -> Rollable:
         return _Folded(roll, self._folded) if name.partition("/")[0] in self._results else roll
 
-    def _fold(self, odds: Odds) -> Odds:
+    def _fold(self, odds: Categorical) -> Categorical:
         pairs = sorted(zip(self.first.take(odds.outcomes).tolist(), odds.ways, strict=True))
-        return Odds([row for row, _ in pairs], [ways for _, ways in pairs])
+        return Categorical([row for row, _ in pairs], [ways for _, ways in pairs])
 
     def _likeness(self, rulebook: Rulebook, table: str, rows: Index) -> Index:
         waiting = [name for name, own in self._drawn if own == table]
@@ -87,7 +86,7 @@ class Alike:
         uses = [use for name in holders for use in self._uses.get(name, ())]
         if not holders or None in uses:
             return np.arange(len(rows))
-        numbers = Numbers(rulebook, len(rows), dict.fromkeys(holders, value_of(rows)))
+        numbers = Environment(rulebook, len(rows), dict.fromkeys(holders, value_of(rows)))
         seen = [array_of(evaluator(use or 0)(numbers), len(rows)) for use in (0, *uses)]
         _, first, kind = np.unique(np.stack(seen, 1), True, True, axis=0)
         return first.take(kind.ravel())

@@ -15,7 +15,7 @@ from math import inf, nan
 import numpy as np
 
 from simcore.arrays import Floats, Mask
-from simcore.solvers.exact.budget import Budget
+from simcore.solvers.exact.weighted import Budget
 from simcore.solvers.mdp.goal import Goal
 from simcore.solvers.mdp.graph import Graph, NoBestError
 from simcore.solvers.mdp.value_iteration import TIE, Improving, Sweeps

@@ -12,13 +12,13 @@ from simcore.compiler.program import Program
 from simcore.compiler.watch import ROW
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.runtime.evaluator import evaluator
-from simcore.runtime.frame import Numbers
-from simcore.solvers.exact.distinct import runs
+from simcore.runtime.frame import Environment
+from simcore.runtime.interpreter import evaluator
+from simcore.solvers.exact.weighted import ranges
 from simcore.solvers.mdp.goal import Goal
 from simcore.solvers.mdp.graph import Fork
 from simcore.solvers.mdp.lumping import Alike
-from simcore.vector.columns import Value, array_of, taken
+from simcore.vector.columns import Value, array_of, gather
 
 STAGE = "_stage"
 
@@ -47,7 +47,7 @@ class Points:
             drawn = np.nan_to_num(points.known[name]).astype(np.intp)
             is_many = (sizes.take(drawn) > 1) & ~np.isnan(points.known[name])
             count = np.where(is_many, sizes.take(drawn), 1)
-            rows = order.take(runs((sizes.cumsum() - sizes).take(drawn), count), mode="clip")
+            rows = order.take(ranges((sizes.cumsum() - sizes).take(drawn), count), mode="clip")
             points = points.at(index := np.arange(len(drawn)).repeat(count))
             is_many = is_many.take(index)
             points.known[name][is_many] = rows[is_many]
@@ -73,14 +73,14 @@ class Knowing:
         }
 
     def known(self, fork: Fork, index: Index) -> dict[str, Floats]:
-        columns = {name: taken(value, index) for name, value in fork.columns.items()}
+        columns = {name: gather(value, index) for name, value in fork.columns.items()}
         for axis in self._goal.counting[fork.stage - 1].axes.axes:
             for count in axis:
                 if count.name not in self._goal.counting[fork.stage - 1].rewards:
                     columns[_written(count.terms)] = columns.pop(count.name, 0)
         known: dict[str, Value] = {STAGE: fork.stage}
         known |= {n: value for n, value in columns.items() if LOCAL not in n and n[0] != "_"}
-        rows = Numbers(self._book, len(index), columns)
+        rows = Environment(self._book, len(index), columns)
         for text, term in self._terms.get(
             (fork.stage, fork.choice, _rule_of(fork.name)), {}
         ).items():
@@ -89,7 +89,7 @@ class Knowing:
                     known[text] = evaluator(term)(rows)
                 except InputError:  # it need not make sense wherever the choice is met
                     continue
-        known |= {name: taken(value, index) for name, value in fork.facts.items()}
+        known |= {name: gather(value, index) for name, value in fork.facts.items()}
         return {n: array_of(value, len(index)).astype(np.float64) for n, value in known.items()}
 
 

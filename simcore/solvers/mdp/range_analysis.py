@@ -11,7 +11,7 @@ from simcore.compiler import ir
 from simcore.compiler.ir import Expr, Term, Var
 from simcore.compiler.program import Stage
 from simcore.model.system import FATE
-from simcore.runtime.frame import Numbers
+from simcore.runtime.frame import Environment
 from simcore.vector.columns import array_of
 
 Range = tuple[NDArray[np.floating] | float, NDArray[np.floating] | float]
@@ -60,7 +60,7 @@ def _may_be_negative(term: Term, signed: Set[str]) -> bool:
 
 
 def score_at_most(
-    term: Term, sign: int, rows: Numbers, floors: Set[str], must_arrive: bool
+    term: Term, sign: int, rows: Environment, floors: Set[str], must_arrive: bool
 ) -> Floats | float:
     def range_of(term: Term) -> Range:
         match term:

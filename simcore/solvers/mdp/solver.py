@@ -11,7 +11,7 @@ from simcore.compiler.program import Program
 from simcore.compiler.watch import Watch
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
-from simcore.solvers.exact.budget import Budget, TooBigError
+from simcore.solvers.exact.weighted import Budget, TooBigError
 from simcore.solvers.mdp.goal import Goal
 from simcore.solvers.mdp.graph import NoBestError
 from simcore.solvers.mdp.lumping import Alike

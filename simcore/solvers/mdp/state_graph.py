@@ -10,12 +10,18 @@ from simcore.arrays import Floats, Index, Mask
 from simcore.compiler.ir import Names
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import FATE
-from simcore.runtime.frame import MAX_DEPTH, LoopPlan, Play, Roll, Routine
-from simcore.solvers.exact.budget import Budget, TooBigError
-from simcore.solvers.exact.distinct import Codes, distinct, hashed, summed
-from simcore.solvers.exact.paths import Paths, Solving
+from simcore.runtime.frame import MAX_DEPTH, LoopPlan, Play, Rollable, Routine
+from simcore.solvers.exact.paths import PathFrame, SolveContext
 from simcore.solvers.exact.replay import replayed
-from simcore.solvers.exact.weighted import Weighted
+from simcore.solvers.exact.weighted import (
+    Budget,
+    Hashes,
+    TooBigError,
+    WeightedFrame,
+    distinct,
+    hash_rows,
+    summed,
+)
 from simcore.solvers.mdp.goal import Counting, Goal
 from simcore.solvers.mdp.graph import Fork, Graph, Moves, NoBestError, Return, States
 from simcore.solvers.mdp.lumping import Alike
@@ -68,7 +74,7 @@ class _Drawing:
         self.hopes: list[Floats] = []
         self.decisions = self.returns = 0
         #: For each stage, the odds of its rules that have been worked out.
-        self.solving: dict[int, Solving] = {}
+        self.solving: dict[int, SolveContext] = {}
 
     def states(self, tossing: Floats, likeliest: Floats) -> States:
         first, end = self.graph.size, self.graph.size + len(tossing)
@@ -97,27 +103,27 @@ class _Seen:
     """The states in which rounds of one loop have started."""
 
     def __init__(self) -> None:
-        self._codes: Codes = np.empty(0, np.uint64)
+        self._codes: Hashes = np.empty(0, np.uint64)
         self._states: States = np.empty(0, np.int32)
 
     def __len__(self) -> int:
         return len(self._codes)
 
-    def find(self, codes: Codes) -> States:
+    def find(self, codes: Hashes) -> States:
         """The latest with each code, or -1."""
         if not len(self):
             return np.full(len(codes), -1, np.int32)
         near = self._codes.searchsorted(codes, "right") - 1
         return np.where(self._codes.take(near) == codes, self._states.take(near), np.int32(-1))
 
-    def learn(self, codes: Codes, states: States) -> None:
+    def learn(self, codes: Hashes, states: States) -> None:
         order = codes.argsort()
         places = self._codes.searchsorted(codes.take(order), "right")
         self._codes = np.insert(self._codes, places, codes.take(order))
         self._states = np.insert(self._states, places, states.take(order))
 
 
-class _Explorer(Weighted):
+class _Explorer(WeightedFrame):
     """A row is a path from a state of the graph, with its chance from there."""
 
     def __init__(self, rulebook: Rulebook, budget: Budget, drawing: _Drawing) -> None:
@@ -170,7 +176,7 @@ class _Explorer(Weighted):
         super().unite(parts)
         self.origin = origin
 
-    def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None:
+    def draw(self, name: str, roll: Rollable, numbers: list[Value], site: int) -> None:
         if self.size:
             rows, outcomes, chances = self.outcomes(self.drawing.alike.folded(name, roll), numbers)
             self.become(self.rows(rows))
@@ -189,7 +195,7 @@ class _Explorer(Weighted):
             return
         drawing = self.drawing
         self.budget.spend(100_000 + self.size * (50 + 2 * len(self.columns)))
-        examples, target = distinct(hashed(self.columns.items(), self.size))
+        examples, target = distinct(hash_rows(self.columns.items(), self.size))
         likeliest = np.zeros(len(examples))
         np.maximum.at(likeliest, target, drawing.likeliest.take(self.origin) * self.chance)
         tossing = summed(target, drawing.tossing.take(self.origin) * self.chance)
@@ -248,7 +254,7 @@ class _Explorer(Weighted):
     def _leave_out(self, seen: _Seen) -> None:
         """Those in a state that has been followed already go back to it."""
         self.settle()
-        drawing, codes = self.drawing, hashed(self.columns.items(), self.size)
+        drawing, codes = self.drawing, hash_rows(self.columns.items(), self.size)
         self.budget.spend(100_000 + 150 * self.size + 4 * len(seen))
         earlier = seen.find(codes)
         is_old = earlier >= 0
@@ -279,10 +285,10 @@ class _Explorer(Weighted):
             return
         solving = drawing.solving.setdefault(
             self.stage,
-            Solving(self.counting.axes, self.budget, dict, dict, replayed, depth_power=_DEEP),
+            SolveContext(self.counting.axes, self.budget, dict, dict, replayed, depth_power=_DEEP),
         )
         given = {name: self.read(name) for name in inputs}
-        paths = Paths(self.rulebook, solving, given, np.ones(self.size))
+        paths = PathFrame(self.rulebook, solving, given, np.ones(self.size))
         paths.call(routine, routine.outputs, site, at)
         lost = 1 - summed(paths.origin, paths.chance, self.size)
         if lost.max() > _ROUNDING:

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simcore.arrays import Floats, Index, Mask
-from simcore.solvers.exact.budget import Budget
-from simcore.solvers.exact.distinct import summed
+from simcore.solvers.exact.weighted import Budget, summed
 from simcore.solvers.mdp.cycles import settled
 from simcore.solvers.mdp.graph import Fork, Graph, Moves, Return
 from simcore.vector.columns import array_of

@@ -8,7 +8,7 @@ import pytest
 import simcore
 from simcore import progress
 from simcore.analysis.strategy import finding, search
-from simcore.solvers.exact.budget import TooBigError
+from simcore.solvers.exact.weighted import TooBigError
 from tests.analysis.strategy.games import CAMP, CLIFF, FORD, MINE, PIG, game
 from tests.helpers import csv_rows, shell
 

@@ -4,17 +4,21 @@ A branch that most take is played for all of them, and its changes are kept only
 taken. One that few take is played on a packed copy of those few.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from itertools import product
+from math import prod
+from typing import Protocol
 
 import numpy as np
 
-from simcore.arrays import Index, Mask
+from simcore.arrays import Array, Index, Mask, Wholes, fitting
 from simcore.compiler.ir import STEPS, Names, RowSums
 from simcore.compiler.watch import Seen, Watcher
+from simcore.dice.pools import MAX_SPAN
+from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.runtime.dice import DiceSource
 from simcore.runtime.frame import (
     MAX_DEPTH,
     MAX_STEPS,
@@ -22,27 +26,165 @@ from simcore.runtime.frame import (
     Frame,
     LoopPlan,
     Play,
-    Roll,
+    Rollable,
     Routine,
     too_deep,
     too_long,
 )
-from simcore.runtime.row_counts import RowCounts
 from simcore.syntax.source import Span
 from simcore.vector.columns import (
     Column,
     Value,
     array_of,
     array_or_number,
+    gather,
     mask_of,
-    placed,
-    places_of,
-    taken,
+    nonzero,
+    scatter,
     truth_of,
+    value_of,
 )
-from simcore.vector.odds import Luck
-from simcore.vector.operations import select
-from simcore.vector.rng import round_site, within
+from simcore.vector.operations import add, multiply, select
+from simcore.vector.rng import (
+    Categorical,
+    GuideTable,
+    RandomBits,
+    guide_table,
+    nested_site,
+    one_die,
+    random_bits,
+    round_site,
+)
+
+#: Up to this many sizes of a roll are all made ready, without looking which of them come up.
+_FEW_SIZES = 64
+_MOST_SIZES, _MOST_TOTALS = 20_000, 600_000
+
+
+class JourneyRows(Protocol):
+    """Some journeys of a batch."""
+
+    rulebook: Rulebook
+    size: int
+    real: Mask | None
+
+    @property
+    def keys(self) -> RandomBits: ...
+
+    @property
+    def slots(self) -> Index: ...
+
+
+class DiceSource(Protocol):
+    def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value: ...
+
+
+class SamplingDice:
+    def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
+        luck = random_bits(rows.keys, site)
+        if Column not in map(type, numbers):
+            return roll.odds(rows.rulebook, tuple(numbers)).rolled(luck)  # type: ignore[arg-type]
+        count, sides = numbers[0], numbers[-2:][0]
+        is_one_die = roll.is_one_die and count == 1 and isinstance(sides, Column)
+        if not (is_one_die and 1 <= _span(sides)[0] <= _span(sides)[-1] < 128):
+            numbers = [_of_real_rows(number, rows.real) for number in numbers]
+        spans = tuple(map(_span, numbers))
+        if (
+            is_one_die
+            and isinstance(numbers[1], Column)
+            and 1 <= spans[1][0] <= spans[1][-1] <= MAX_SPAN
+        ):
+            return one_die(luck, numbers[1])
+        if prod(map(len, spans)) <= _FEW_SIZES and (ready := _ready(roll, rows.rulebook, spans)):
+            guide, low, high = ready
+            return Column(guide.rolled(luck, _numbered(numbers, spans)), low, high)
+        rolls, which = odds_by_row(rows.rulebook, roll, numbers, rows.size, rows.real)
+        low, high = min(odds.low for odds in rolls), max(odds.high for odds in rolls)
+        return Column(guide_table(rolls).rolled(luck, which.astype(np.uint32)), low, high)
+
+
+def _of_real_rows(number: Value, real: Mask | None) -> Value:
+    """With its bounds measured, and no value that only a row that does not count has."""
+    if isinstance(number, Column) and real is not None:
+        values = number.values
+        number = select(truth_of(real), number, values.item(int(real.argmax())))
+    if isinstance(number, Column):
+        number.tighten()
+    return number
+
+
+def _span(number: Value) -> range:
+    low, high = (number.low, number.high) if isinstance(number, Column) else (number, number)
+    return range(int(low), int(high) + 1)
+
+
+@lru_cache(maxsize=256)
+def _ready(
+    roll: Rollable, rulebook: Rulebook, spans: tuple[range, ...]
+) -> tuple[GuideTable, int, int] | None:
+    """None if some size cannot be rolled, which matters only if a journey has it."""
+    try:
+        rolls = tuple(roll.odds(rulebook, numbers) for numbers in product(*spans))
+    except InputError:
+        return None
+    return guide_table(rolls), min(odds.low for odds in rolls), max(odds.high for odds in rolls)
+
+
+def _numbered(numbers: Sequence[Value], spans: Sequence[range]) -> RandomBits | None:
+    which = None
+    for number, span in zip(numbers, spans, strict=True):
+        if isinstance(number, Column):
+            own = number.values.astype(np.uint32)
+            own -= np.uint32(span[0] % 2**32)
+            which = own if which is None else which * np.uint32(len(span)) + own
+    return which
+
+
+def odds_by_row(
+    rulebook: Rulebook, roll: Rollable, numbers: Sequence[Value], size: int, real: Mask | None
+) -> tuple[tuple[Categorical, ...], Index]:
+    """The odds of each size of the roll that some row has, and each row's place among them."""
+    counting = np.arange(size) if real is None else real.nonzero()[0]
+    rank = np.zeros(len(counting), np.intp)
+    examples = counting[:1]
+    for number in numbers:
+        if isinstance(number, Column):
+            values, own = np.unique(number.values.take(counting), return_inverse=True)
+            _, first, rank = np.unique(rank * len(values) + own, True, True)
+            examples = counting.take(first)
+    sizes = [array_of(number, size).take(examples).tolist() for number in numbers]
+    totals = (min(max(0, prod(own)), MAX_SPAN) for own in zip(*sizes[:2], strict=True) if own[1:])
+    if len(examples) > _MOST_SIZES or sum(totals) > _MOST_TOTALS:
+        raise InputError("one roll comes in too many sizes. Use fewer or smaller dice.")
+    which = np.zeros(size, np.intp)
+    which[counting] = rank
+    rolls = zip(*sizes, strict=True) if sizes else [()]
+    return tuple(roll.odds(rulebook, tuple(map(int, own))) for own in rolls), which
+
+
+class RowCounts:
+    def __init__(self, sums: RowSums, journeys: int) -> None:
+        self._sums, self._times = sums, 0
+        self._counts: Wholes = np.zeros((sums.rows, journeys), np.int8)
+
+    def count(self, slots: Index, rows: Array) -> None:
+        self._times += 1
+        if not self._times % 100:
+            self._counts = self._counts.astype(fitting(int(self._counts.max()) + 100), copy=False)
+        places = np.subtract(rows, self._sums.first, dtype=np.intp, casting="unsafe")
+        places *= self._counts.shape[1]
+        places += slots
+        np.add.at(self._counts.ravel(), places, self._counts.dtype.type(1))
+
+    def totals(self, slots: Index | None) -> Iterator[tuple[str, Value]]:
+        """What each tally gains, for the journeys in these slots or for all."""
+        times = [value_of(row if slots is None else row.take(slots)) for row in self._counts]
+        for name, amounts in self._sums.amounts.items():
+            total: Value = 0
+            for row, amount in zip(times, amounts, strict=True):
+                total = add(total, multiply(row, amount))
+            yield name, total
+
 
 _FIRST_LOOK = 60_000
 _WORTH_COUNTING = 100
@@ -72,12 +214,17 @@ class Batch:
     rows_taken: dict[RowSums, RowCounts] = field(default_factory=dict)
 
 
-class Journeys(Frame):
+class BatchFrame(Frame):
     #: Its rows are some of those who take a branch, and their changes will be copied back.
     is_apart = False
 
     def __init__(
-        self, batch: Batch, rulebook: Rulebook, size: int, columns: dict[str, Value], keys: Luck
+        self,
+        batch: Batch,
+        rulebook: Rulebook,
+        size: int,
+        columns: dict[str, Value],
+        keys: RandomBits,
     ) -> None:
         super().__init__(rulebook, size, columns)
         self.batch, self.count, self._keys = batch, size, keys
@@ -87,7 +234,7 @@ class Journeys(Frame):
         self._own: dict[str, Column] = {}
 
     @property
-    def keys(self) -> Luck:
+    def keys(self) -> RandomBits:
         return self._keys
 
     @property
@@ -117,7 +264,7 @@ class Journeys(Frame):
             kind = own.values.dtype
             np.add.at(own.values, places, np.asarray(array_or_number(amount), kind))
             return
-        self.add(name, spread := placed(0, self.size, [(places, amount)]))
+        self.add(name, spread := scatter(0, self.size, [(places, amount)]))
         if isinstance(spread, Column) and self.added.get(name) is spread:
             self._own[name] = spread
 
@@ -132,7 +279,7 @@ class Journeys(Frame):
         if self.real is None:
             batch.rows_taken[sums].count(self.slots, row.values)
         else:
-            places = places_of(self.real, self.count)
+            places = nonzero(self.real, self.count)
             batch.rows_taken[sums].count(self.slots.take(places), row.values.take(places))
         return True
 
@@ -142,7 +289,7 @@ class Journeys(Frame):
             for name, total in counts.totals(None if self.size == self.batch.size else self.slots):
                 self.add(name, total)
 
-    def draw(self, name: str, roll: Roll, numbers: list[Value], site: int) -> None:
+    def draw(self, name: str, roll: Rollable, numbers: list[Value], site: int) -> None:
         value = self.batch.dice.draw(self, roll, numbers, site)
         self.write(name, value.values.item() if self.size == 1 and type(value) is Column else value)
 
@@ -165,7 +312,7 @@ class Journeys(Frame):
             way.play(overlay, site)
             overlay.close(live, live)
         else:
-            part = CompactedFrame(self, places_of(taking, count))
+            part = CompactedFrame(self, nonzero(taking, count))
             part.is_apart = True
             way.play(part, site)
             part.close(live)
@@ -177,7 +324,7 @@ class Journeys(Frame):
         part.close(live)
 
     def loop(self, rounds: LoopPlan, site: int) -> None:
-        rounds.before(self, within(site, round_site(0)))
+        rounds.before(self, nested_site(site, round_site(0)))
         self._go_on(rounds, rounds.test(self), 0, site)
 
     def _go_on(self, rounds: LoopPlan, going: Value, number: int, site: int) -> None:
@@ -196,14 +343,14 @@ class Journeys(Frame):
                 wasted += body.cost * (self.size - count)
                 if 2 * wasted > body.packing(self.size, count) and count < 0.6 * self.size:
                     rest = partial(_go_on_apart, rounds, number)
-                    self.among(places_of(real, count), rest, rounds.live, site)
+                    self.among(nonzero(real, count), rest, rounds.live, site)
                     return
                 rows = MaskedFrame(self, real, count)
             longest[rounds.at] = max(number + 1, longest.get(rounds.at, 0))
             rows.spend(rounds.steps, rounds.at)
-            body.play(rows, within(site, round_site(number)))
+            body.play(rows, nested_site(site, round_site(number)))
             number += 1
-            rounds.before(rows, within(site, round_site(number)))
+            rounds.before(rows, nested_site(site, round_site(number)))
             going = rounds.test(rows)
             if isinstance(rows, MaskedFrame) and rows is not self:
                 rows.close(rounds.live, rounds.live_within | rounds.live)
@@ -276,14 +423,14 @@ class Journeys(Frame):
             batch.scout(int(slots[0]))
 
 
-def _go_on_apart(rounds: LoopPlan, number: int, part: Journeys, site: int) -> None:
+def _go_on_apart(rounds: LoopPlan, number: int, part: BatchFrame, site: int) -> None:
     part._go_on(rounds, 1, number, site)
 
 
-class MaskedFrame(Journeys):
+class MaskedFrame(BatchFrame):
     """All the rows of another frame, of which only some count."""
 
-    def __init__(self, home: Journeys, real: Mask, count: int) -> None:
+    def __init__(self, home: BatchFrame, real: Mask, count: int) -> None:
         self.rulebook, self.size, self.batch, self._home = (
             home.rulebook,
             home.size,
@@ -294,7 +441,7 @@ class MaskedFrame(Journeys):
         self.real, self.count, self.is_apart = real, count, home.is_apart
 
     @property
-    def keys(self) -> Luck:
+    def keys(self) -> RandomBits:
         return self._home.keys
 
     @property
@@ -315,16 +462,16 @@ class MaskedFrame(Journeys):
                 home.add(name, select(test, amount, 0) if name in guarded else amount)
 
 
-class CompactedFrame(Journeys):
+class CompactedFrame(BatchFrame):
     """Some rows of another frame, packed together. They go back to it when it closes."""
 
-    def __init__(self, home: Journeys, places: Index) -> None:
+    def __init__(self, home: BatchFrame, places: Index) -> None:
         self.rulebook, self.batch, self._home = home.rulebook, home.batch, home
         self.columns, self.added, self.written, self._own = {}, {}, set(), {}
         self._places, self.size, self.count, self.real = places, len(places), len(places), None
 
     @cached_property
-    def keys(self) -> Luck:
+    def keys(self) -> RandomBits:
         return self._home.keys.take(self._places, mode="wrap")
 
     @cached_property
@@ -335,13 +482,13 @@ class CompactedFrame(Journeys):
     def fetch(self, name: str) -> Value:
         value = self._home.read(name)
         if self.size > 1 or not isinstance(value, Column):
-            return taken(value, self._places)
+            return gather(value, self._places)
         return value.values.item(self._places[0])
 
     def close(self, live: Names | None) -> None:
         home, places = self._home, self._places
         for name in self.written if live is None else self.written & live:
-            home.write(name, placed(home.read(name), home.size, [(places, self.columns[name])]))
+            home.write(name, scatter(home.read(name), home.size, [(places, self.columns[name])]))
         for name, amount in self.added.items():
             if live is None or name in live:
                 home.add_at(name, places, amount)
