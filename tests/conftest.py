@@ -7,10 +7,18 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_apart_from_the_users(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SIMCORE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
-def write(tmp_path, monkeypatch):
+def write(tmp_path, tmp_path_factory, monkeypatch):
     """Works in an empty folder, and writes files there."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SIMCORE_CACHE", str(tmp_path_factory.mktemp("cache")))
 
     def write(name, content):
         path = tmp_path / name

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simcore.errors import InputError, located
-from simcore.files import PathLike, read_bytes
+from simcore.files import OutputFile, PathLike, checksum, csv_bytes, read_bytes, write_together
 from simcore.model.settings import plain
-from simcore.outputs import KnownFile, checksum, csv_bytes, write_together
 from simcore.results.comparison import Pairings
 from simcore.results.exported import house_rules_text
 from simcore.results.result import Result, Study, chart_format, picture
@@ -106,10 +105,8 @@ def store(plan: "Experiment", file: PathLike, result: Result, folder: Path, forc
     stale = [name for name in old.get("files", []) if re.fullmatch(r"\w[\w .-]*", name)]
     for name in dict.fromkeys([*stale, *files]):
         known = [some[name] for some in (old.get("checksums", {}), sums) if name in some]
-        # The first manifests had no checksums, so the rules beside them may have been edited.
-        is_figures = name in stale and "checksums" not in old and not name.endswith(".toml")
-        KnownFile(folder / name, inputs, force or is_figures, known)
-    KnownFile(folder / MANIFEST, inputs, force=True)
+        OutputFile(folder / name, inputs, force, known)
+    OutputFile(folder / MANIFEST, inputs, force=True)
     files[MANIFEST] = (json.dumps(manifest, indent=1, ensure_ascii=False) + "\n").encode()
     write_together(folder, files, stale)
     return load_results(folder)

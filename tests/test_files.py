@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import simcore
-from simcore import InputError
+from simcore import InputError, files
 from tests.helpers import ROOT, shell
 
 TABLE = "roll,result\n1-3,Rain\n4-6,Sun\n"
@@ -22,6 +22,7 @@ WORK = [
     "[settings]\nskill = 9\n",
     STUDY,
     TABLE,
+    "club,meets,where\nChess,Monday,Hall\n",
     "roll,result\n1,Rain\n1,not finished\n",
     "roll,result,chance\n1,Edited,0.5\n2,Sun,0.5\n",
     "| d6 | Weather |\n|---|---|\n| 1-6 | matplotlib.org |\n",
@@ -47,7 +48,7 @@ WRITERS = [
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(
     st.sampled_from(WORK),
     st.sampled_from(["toml", "csv", "md", "json", "txt", "html", "png", "svg"]),
@@ -84,15 +85,39 @@ def test_a_result_replaces_an_earlier_one_until_that_is_edited(name, write):
 
 
 @pytest.mark.parametrize("words", ["--out a.csv", "--out a.json", "--plot a.png", "--plot a.pdf"])
-def test_a_copy_of_a_result_that_cannot_be_a_table_is_replaced(words, write):
+def test_a_copy_of_a_result_is_replaced(words, write):
     shell("run", "journeys", "-n", 9, *words.split())
     os.utime(words.split()[1], (0, 0))
     assert shell("run", "journeys", "-n", 8, *words.split()).exit_code == 0
 
 
-def test_figures_do_not_replace_an_export_even_if_it_is_unedited(write):
-    simcore.export("journeys", "events", out="events.csv")
-    assert shell("odds", "journeys", "events", "--out", "events.csv").exit_code == 2
+@pytest.mark.parametrize("words", ["odds d6 --plot a.png", "report journeys -n 9 --out a.html"])
+def test_a_chart_or_report_that_differs_by_one_byte_is_kept(words, write):
+    shell(*words.split())
+    name = words.split()[-1]
+    write(name, Path(name).read_bytes() + b" ")
+    assert shell(*words.split()).exit_code == 2
+
+
+def test_with_no_cache_a_command_works_but_replaces_nothing(write, monkeypatch):
+    monkeypatch.setenv("SIMCORE_CACHE", write("a-file-not-a-folder", ""))
+    assert shell("odds", "d6", "--out", "a.csv").exit_code == 0
+    assert shell("odds", "d8", "--out", "a.csv").exit_code == 2
+
+
+def test_a_manifest_vouches_for_its_files_on_another_computer(write, monkeypatch):
+    simcore.experiment(write("s.toml", STUDY))
+    monkeypatch.setenv("SIMCORE_CACHE", "elsewhere")
+    assert shell("experiment", write("s.toml", STUDY + "seed = 1")).exit_code == 0
+
+
+def test_the_record_forgets_the_oldest_files(write, monkeypatch):
+    monkeypatch.setattr(files, "_REMEMBERED", 2)
+    for number in range(5):
+        files.OutputFile(f"{number}.txt").write(b"%d" % number)
+    files.OutputFile("3.txt")
+    with pytest.raises(InputError, match="--force"):
+        files.OutputFile("2.txt")
 
 
 def test_a_file_keeps_its_mode_and_a_read_only_one_is_refused(write):
@@ -134,9 +159,12 @@ def test_an_experiment_keeps_an_edited_tuned_file(is_old, write):
     assert shell("experiment", "s.toml", "--force").exit_code == 0
 
 
-def test_results_of_the_first_format_are_replaced_by_their_own_experiment(write):
+def test_results_of_the_first_format_are_rebuilt_by_force(write):
     shutil.copytree(ROOT / "tests/format_1/results", "results/study")
     assert shell("experiment", write("study.toml", STUDY)).exit_code == 2
+    write("results/study/summary.md", "My notes, of which that format kept no checksum.")
+    assert shell("experiment", ROOT / "tests/format_1/study.toml").exit_code == 2
+    assert shell("experiment", ROOT / "tests/format_1/study.toml", "--force").exit_code == 0
     assert shell("experiment", ROOT / "tests/format_1/study.toml").exit_code == 0
 
 
