@@ -32,11 +32,11 @@ def app(given: "Given") -> None:
             'pip install ".[app]".'
         )
     from simcore.questions.wanted import whole_number
-    from simcore.web.catalog import shelf_of
+    from simcore.web.catalog import catalog_of
     from simcore.web.server import serve
 
     port = None if (asked := given[PORT]) is None else whole_number("port", asked, 1, 65_535)
-    serve(shelf_of([given[SYSTEM]], given[o.RULES], given[o.TABLE]), port, not given[NO_BROWSER])
+    serve(catalog_of([given[SYSTEM]], given[o.RULES], given[o.TABLE]), port, not given[NO_BROWSER])
 
 
 OUT = o.Option[PathLike]("out", "DIR", "The folder to write. The default is site.", "site")
@@ -49,11 +49,11 @@ def site(given: "Given") -> None:
 
     Write the workbench with the engine inside it. It needs npm and the network.
     """
-    from simcore.web.catalog import shelf_of
+    from simcore.web.catalog import catalog_of
     from simcore.web.site import write_site
 
-    shelf = shelf_of([given[SYSTEM], *given[ALSO]], given[o.RULES], given[o.TABLE])
-    size = write_site(shelf, given[OUT], given[o.FORCE])
+    catalog = catalog_of([given[SYSTEM], *given[ALSO]], given[o.RULES], given[o.TABLE])
+    size = write_site(catalog, given[OUT], given[o.FORCE])
     print(
         f"The site is {size / 1e6:.0f} MB, and goes on any static host.\n"
         f"To look at it first: python -m http.server --bind 127.0.0.1 --directory {given[OUT]}",

@@ -28,7 +28,7 @@ from simcore.tables.house import HouseRules, house_rules_from_text
 from simcore.version import __version__
 from simcore.web import rule_file
 
-SHELF_FILE = "shelf.json"
+CATALOG_FILE = "catalog.json"
 
 
 @dataclass(frozen=True)
@@ -70,25 +70,25 @@ class Game:
         return writers.house_rules_text(self.name, [], comments=[credit])
 
 
-Shelf = Mapping[str, Game]
+Catalog = Mapping[str, Game]
 
 
-def shelf_of(systems: Sequence[SystemName], rules: Rules, tables: Tables) -> Shelf:
+def catalog_of(systems: Sequence[SystemName], rules: Rules, tables: Tables) -> Catalog:
     """These systems, the first with the house rules, and then those that we ship."""
-    shelf: dict[str, Game] = {}
+    catalog: dict[str, Game] = {}
     for place, given in enumerate([*systems, *BUILT_IN, *EXAMPLES]):
         game = _game(given)
-        if not shelf and (book := laid_over(game.written, rules, tables)) is not game.written:
+        if not catalog and (book := laid_over(game.written, rules, tables)) is not game.written:
             text = house_rules_text(book, changed_tables(book))
             text = rule_file.stacked(game.text, text) if game.is_whole else text
             game = replace(game, text=text, named="" if game.is_whole else game.named)
-        if game.name not in shelf:
-            shelf[game.name] = game = replace(game, edition=_edition(game))
+        if game.name not in catalog:
+            catalog[game.name] = game = replace(game, edition=_edition(game))
             if is_file(given):
                 _ = game.written  # now, before the file can change
         elif place < len(systems):
             raise InputError(f"two of these systems are called {game.name}. Rename one.")
-    return shelf
+    return catalog
 
 
 def _game(given: SystemName) -> Game:
@@ -110,9 +110,9 @@ def _edition(game: Game) -> str:
     return hashlib.sha256(f"{__version__}{source}{game.text}".encode()).hexdigest()[:6]
 
 
-def packed(shelf: Shelf) -> str:
-    return json.dumps([asdict(game) for game in shelf.values()])
+def packed(catalog: Catalog) -> str:
+    return json.dumps([asdict(game) for game in catalog.values()])
 
 
-def unpacked(text: str) -> Shelf:
+def unpacked(text: str) -> Catalog:
     return {game["name"]: Game(**game) for game in json.loads(text)}

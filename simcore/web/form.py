@@ -1,6 +1,5 @@
 """What the page's controls and editors are made from."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -23,13 +22,19 @@ from simcore.render.rounding import one_in, percent
 from simcore.render.words import is_timed
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.table import Table
-from simcore.web.html import rendered
-from simcore.web.problems import ProblemsError
-from simcore.web.rule_file import Sheet, sheet_of, tallies_in, typed_sheet
-from simcore.web.work import Edited
+from simcore.web.panels import rendered
+from simcore.web.rule_file import EditorTable, sheet_of, tallies_in, typed_sheet
+from simcore.web.work import (
+    DEADLINE,
+    EditedGame,
+    ProblemsError,
+    in_labels,
+    label_of,
+    rules_of,
+    usual_deadline,
+    when_words,
+)
 
-#: No setting can have this name.
-DEADLINE = "by-when"
 _SHOWN_FIRST = 4
 _LONGEST_SLIDER = 100
 
@@ -54,26 +59,7 @@ class Control:
     options: Sequence[tuple[str, str]] = ()
 
 
-def usual_deadline(rulebook: Rulebook) -> str:
-    """With none, the median is taken."""
-    return "7" if rulebook.system.length == "days" else ""
-
-
-def label_of(setting: Setting) -> str:
-    return setting.label or titled(spaced(setting.name))
-
-
-def in_labels(book: Rulebook, words: str) -> str:
-    """With settings called what the page calls them."""
-    labels = {name: f'"{label_of(setting)}"' for name, setting in book.settings.items()}
-    return re.sub(r"\w+_\w+", lambda name: labels.get(name[0], name[0]), words)
-
-
-def rules_of(book: Rulebook) -> dict[str, str]:
-    return {rule.heading: rule.text.words.strip("\n") for rule in book.system.rules.values()}
-
-
-def form(edited: Edited) -> dict[str, object]:
+def form(edited: EditedGame) -> dict[str, object]:
     """While the rules have a mistake, the controls are those of the rules as written."""
     base = book = edited.game.written
     problems = []
@@ -106,11 +92,11 @@ def form(edited: Edited) -> dict[str, object]:
     return {"form": parts, "problems": problems}
 
 
-def _sheets_of(book: Rulebook) -> dict[str, Sheet]:
+def _sheets_of(book: Rulebook) -> dict[str, EditorTable]:
     return {name: sheet_of(table) for name, table in book.tables.items()}
 
 
-def _as_typed(edited: Edited) -> dict[str, Sheet] | None:
+def _as_typed(edited: EditedGame) -> dict[str, EditorTable] | None:
     """The tables of rules that cannot be played. None, if not even their text can be read."""
     game, work = edited.game, edited.work
     try:
@@ -128,7 +114,7 @@ def _as_typed(edited: Edited) -> dict[str, Sheet] | None:
     return sheets | {draft.name: typed_sheet(draft, sheets.get(draft.name)) for draft in drafts}
 
 
-def _odds(sheet: Sheet, table: Table) -> list[str]:
+def _odds(sheet: EditorTable, table: Table) -> list[str]:
     """In the order in which the rows were typed, which need not be the table's."""
     if table.dice is None:
         return []
@@ -194,7 +180,3 @@ def _blank(setting: Setting, book: Rulebook) -> str:
     if (usual := book.usual[setting.name]) is not None:
         return written(usual)
     return spaced(setting.stand_in) or "none"
-
-
-def when_words(value: str) -> str:
-    return {"true": "Always", "false": "Never"}.get(value, f"If {value}")

@@ -14,13 +14,10 @@ from simcore.files import MAX_FILE_BYTES
 from simcore.progress import listening
 from simcore.prose import spaced, titled
 from simcore.systems import EXAMPLES
-from simcore.web import advice, changes, downloads, plan, uploads
-from simcore.web.catalog import Game, Shelf
+from simcore.web import panels, uploads
+from simcore.web.catalog import CATALOG_FILE, Catalog, unpacked
 from simcore.web.form import form
-from simcore.web.html import rendered, template
-from simcore.web.problems import Problem, ProblemsError
-from simcore.web.trip import SetTrip
-from simcore.web.work import Edited, Work, work_from
+from simcore.web.work import EditedGame, PlannedTrip, Problem, ProblemsError, Work, work_from
 
 PAGE = Path(__file__).with_name("page")
 Reply = dict[str, Any]
@@ -29,7 +26,7 @@ Reply = dict[str, Any]
 _TURN = 0.25
 
 
-def reply(shelf: Shelf, asked: str, progress: Callable[[float], None]) -> Reply:
+def reply(catalog: Catalog, asked: str, progress: Callable[[float], None]) -> Reply:
     try:
         question = json.loads(asked)
         ask, work = str(question["ask"]), work_from(question["work"])
@@ -38,8 +35,8 @@ def reply(shelf: Shelf, asked: str, progress: Callable[[float], None]) -> Reply:
     edited = None
     try:
         with listening(lambda _, done, total: progress(done / total)):
-            edited = Edited(shelf, work)
-            return {"edition": edited.game.edition} | _answered(shelf, edited, ask, question)
+            edited = EditedGame(catalog, work)
+            return {"edition": edited.game.edition} | _answered(catalog, edited, ask, question)
     except ProblemsError as error:
         problems = error.problems
     except InputError as error:
@@ -48,7 +45,7 @@ def reply(shelf: Shelf, asked: str, progress: Callable[[float], None]) -> Reply:
     return {"problems": [asdict(problem) for problem in problems]}
 
 
-def _answered(shelf: Shelf, edited: Edited, ask: str, question: Mapping[str, Any]) -> Reply:
+def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[str, Any]) -> Reply:
     def option(name: str) -> str:
         return str(question.get(name, ""))
 
@@ -57,79 +54,80 @@ def _answered(shelf: Shelf, edited: Edited, ask: str, question: Mapping[str, Any
             return form(edited)
         case "upload":
             data = base64.b64decode(option("data"))
-            return uploads.upload(shelf, edited, option("name"), data, option("table"))
+            return uploads.upload(catalog, edited, option("name"), data, option("table"))
         case "copy":
             return uploads.with_copy_of(edited, option("rule"))
         case "adopt":
             return uploads.laid_on(edited, option("text"), "the advised play")
         case "file" if option("kind") == "rules":
-            return {"file": downloads.rules_file(edited)}
+            return {"file": panels.rules_file(edited)}
     trip = _trip(edited, json.dumps(question["work"]))
     match ask:
         case "plan":
-            return plan.plan(trip)
+            return panels.plan(trip)
         case "advice":
             return _advice(trip, int(question.get("step", 0)))
         case "changes":
-            return {"html": {ask: changes.changes(trip)}}
+            return {"html": {ask: panels.changes(trip)}}
         case "story":
-            return {"html": {ask: downloads.story(trip, option("journey"))}}
+            return {"html": {ask: panels.story(trip, option("journey"))}}
         case "strategy":
-            from simcore.web.play import advised_play
-
-            return {"html": {ask: advised_play(trip)}}
+            return {"html": {ask: panels.strategy(trip)}}
         case "takeaway":
-            return {"html": {ask: downloads.takeaway(trip)}}
+            return {"html": {ask: panels.takeaway(trip)}}
         case "file" | "report":
-            return {"file": downloads.file(trip, option("kind"))}
+            return {"file": panels.file(trip, option("kind"))}
     raise InputError(unknown("question", ask, ()))
 
 
-def _trip(edited: Edited, work: str) -> SetTrip:
+def _trip(edited: EditedGame, work: str) -> PlannedTrip:
     """The same work gives the same trip, whose journeys are then played once."""
     kept = _kept(edited.game, work)
     if not kept:
-        kept.append(SetTrip(edited))
+        kept.append(PlannedTrip(edited))
     return kept[0]
 
 
 @lru_cache(maxsize=8)
-def _kept(*key: object) -> list[SetTrip]:
+def _kept(*key: object) -> list[PlannedTrip]:
     return []
 
 
-def _advice(trip: SetTrip, done: int) -> Reply:
+def _advice(trip: PlannedTrip, done: int) -> Reply:
     """The steps that are `done` are gone through again, from memory."""
-    steps, end, step = advice.advice(trip), time.monotonic() + _TURN, 0
+    steps, end, step = panels.advice(trip), time.monotonic() + _TURN, 0
     try:
         while True:
             share, step = next(steps), step + 1
             if step > done and time.monotonic() > end:
                 return {"more": {"step": step, "share": share}}
     except StopIteration as finished:
-        counted = rendered("counted", listing=trip.result.listing(trip.result.metrics_seen()))
+        counted = panels.rendered(
+            "counted", listing=trip.result.listing(trip.result.metrics_seen())
+        )
         return {"html": {"advice": finished.value, "counted": counted}}
 
 
-def warm_up(game: Game) -> None:
-    """Read the rules and templates that a first answer needs."""
-    _ = game.written
-    for name in ("answer", "in_words", "badge", "trouble", "play_for"):
-        template(name)
+def answerer() -> Callable[[str, Callable[[float], None]], str]:
+    """`reply` as the page's worker calls it under Pyodide: from JSON to JSON."""
+    catalog = unpacked(Path(CATALOG_FILE).read_text("utf-8"))
+    # Load these now, while the visitor reads the first answer, so that the first slider is quick.
+    _ = next(iter(catalog.values())).written, panels.macros()
+    return lambda question, progress: json.dumps(reply(catalog, question, progress))
 
 
-def opening(shelf: Shelf, engine: str) -> dict[str, Any]:
+def opening(catalog: Catalog, engine: str) -> dict[str, Any]:
     """What the page needs at first. A site has the first replies too, to show while it starts."""
     from simcore.tables.readers import SUFFIXES
 
     replies = []
-    for game in shelf.values() if engine == "worker" else ():
+    for game in catalog.values() if engine == "worker" else ():
         work = Work(game.name, game.edition).as_sent()
         for ask in ("form", "plan", "advice"):
             question = {"ask": ask, "work": work}
             said: Reply = {"more": {"step": 0}}
             while "more" in said:
-                said = reply(shelf, json.dumps(question | said["more"]), lambda _: None)
+                said = reply(catalog, json.dumps(question | said["more"]), lambda _: None)
             replies.append((question, said))
     return {
         "engine": engine,
@@ -140,7 +138,7 @@ def opening(shelf: Shelf, engine: str) -> dict[str, Any]:
                 "group": "Examples" if game.named in EXAMPLES else "Games",
                 "edition": game.edition,
             }
-            for game in shelf.values()
+            for game in catalog.values()
         ],
         "replies": replies,
         "accepts": ",".join(SUFFIXES),

@@ -18,7 +18,7 @@ CELLS = ("roll", "result", "effect", "worth")
 
 
 @dataclass(frozen=True)
-class Sheet:
+class EditorTable:
     """A table as it is being typed, which may not be valid yet."""
 
     dice: str
@@ -32,15 +32,15 @@ class Sheet:
         return [n for n, row in enumerate(self.rows) if any(row[c].strip() for c in CELLS)]
 
 
-def sheet_of(table: Table) -> Sheet:
+def sheet_of(table: Table) -> EditorTable:
     rows = [{cell: str(getattr(row, cell)) for cell in CELLS} for row in table.rows]
-    return Sheet(str(table.dice or NO_DICE), table.effect, table.deck, rows)
+    return EditorTable(str(table.dice or NO_DICE), table.effect, table.deck, rows)
 
 
-def typed_sheet(draft: Draft, old: Sheet | None) -> Sheet:
+def typed_sheet(draft: Draft, old: EditorTable | None) -> EditorTable:
     """What the draft leaves out is as in the table that it replaces."""
-    old = old or Sheet("", "", False, [])
-    return Sheet(
+    old = old or EditorTable("", "", False, [])
+    return EditorTable(
         draft.dice or old.dice,
         old.effect if draft.effect is None else draft.effect,
         old.deck if draft.deck is None else draft.deck,
@@ -48,7 +48,9 @@ def typed_sheet(draft: Draft, old: Sheet | None) -> Sheet:
     )
 
 
-def with_sheets(text: str, sheets: Mapping[str, Sheet | None], written: Mapping[str, Table]) -> str:
+def with_sheets(
+    text: str, sheets: Mapping[str, EditorTable | None], written: Mapping[str, Table]
+) -> str:
     """Each sheet goes in as it was typed, mistakes and all. None takes a table out."""
     if not sheets:
         return text
@@ -61,7 +63,7 @@ def with_sheets(text: str, sheets: Mapping[str, Sheet | None], written: Mapping[
     return "\n\n".join([kept, *added]) + "\n"
 
 
-def _table_text(name: str, sheet: Sheet, old: Table | None) -> str:
+def _table_text(name: str, sheet: EditorTable, old: Table | None) -> str:
     import tomlkit
 
     head: dict[str, object] = {"dice": sheet.dice} if sheet.dice.strip() else {}

@@ -23,7 +23,7 @@ from starlette.staticfiles import StaticFiles
 
 from simcore.errors import InputError
 from simcore.files import MAX_FILE_BYTES
-from simcore.web.catalog import Shelf
+from simcore.web.catalog import Catalog
 from simcore.web.replies import PAGE, opening, reply
 
 #: Room for the largest upload in base64, beside the largest work.
@@ -38,13 +38,15 @@ class _UnwantedError(BaseException):
     """Ends work whose page has hung up. Like Ctrl-C, no `except Exception` holds it."""
 
 
-def serve(shelf: Shelf, port: int | None, opens_browser: bool) -> None:
+def serve(catalog: Catalog, port: int | None, opens_browser: bool) -> None:
     with _listening(port) as listener, suppress(KeyboardInterrupt):
         address = f"http://localhost:{listener.getsockname()[1]}/"
         print(f"The workbench is at {address} until you press Ctrl-C.", file=sys.stderr)
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        config = uvicorn.Config(application(shelf), log_level="error", timeout_graceful_shutdown=1)
+        config = uvicorn.Config(
+            application(catalog), log_level="error", timeout_graceful_shutdown=1
+        )
         uvicorn.Server(config).run([listener])
 
 
@@ -60,8 +62,8 @@ def _listening(port: int | None) -> socket.socket:
     raise InputError(f"cannot listen on port {each}: {why}. Choose another with --port.")
 
 
-def application(shelf: Shelf) -> Starlette:
-    first = opening(shelf, "server")
+def application(catalog: Catalog) -> Starlette:
+    first = opening(catalog, "server")
 
     async def ask(request: Request) -> Response:
         size = request.headers.get("content-length", "")
@@ -71,7 +73,7 @@ def application(shelf: Shelf) -> Starlette:
         if request.headers.get("content-type") != "application/json":
             return PlainTextResponse("A question is JSON.", 415)
         question = (await request.body()).decode(errors="replace")
-        return StreamingResponse(_lines(shelf, question), media_type="application/x-ndjson")
+        return StreamingResponse(_lines(catalog, question), media_type="application/x-ndjson")
 
     routes = [
         Route("/ask", ask, methods=["POST"]),
@@ -98,7 +100,7 @@ async def _own_page_only(
     return response
 
 
-async def _lines(shelf: Shelf, question: str) -> AsyncIterator[str]:
+async def _lines(catalog: Catalog, question: str) -> AsyncIterator[str]:
     """Lines of progress and then the reply, from a thread that is ended if the page hangs up."""
     loop, is_wanted = asyncio.get_running_loop(), True
     said: asyncio.Queue[dict[str, object]] = asyncio.Queue()
@@ -111,7 +113,7 @@ async def _lines(shelf: Shelf, question: str) -> AsyncIterator[str]:
     def work() -> None:
         with suppress(_UnwantedError):
             try:
-                say(reply=reply(shelf, question, lambda share: say(progress=share)))
+                say(reply=reply(catalog, question, lambda share: say(progress=share)))
             except Exception as error:
                 logging.getLogger(__name__).exception("the page's question failed")
                 say(failure=f"{type(error).__name__}: {error}")

@@ -18,7 +18,7 @@ from simcore.errors import InputError
 from simcore.files import PathLike, read_bytes
 from simcore.outputs import KnownFile, checksum, write_together
 from simcore.systems import BUILT_IN, EXAMPLES, is_python_file
-from simcore.web.catalog import SHELF_FILE, Game, Shelf, packed
+from simcore.web.catalog import CATALOG_FILE, Catalog, Game, packed
 from simcore.web.replies import PAGE, opening
 
 #: These three go together.
@@ -47,7 +47,7 @@ _MANIFEST = "simcore-site.json"
 _MADE = ("simcore.zip", "opening.json", *_LIBRARIES)
 
 
-def write_site(shelf: Shelf, out: PathLike, force: bool) -> int:
+def write_site(catalog: Catalog, out: PathLike, force: bool) -> int:
     """Its size in bytes."""
     files = {path.name: path.read_bytes() for path in PAGE.iterdir()}
     if Path(out).exists() and not Path(out).is_dir():
@@ -57,9 +57,9 @@ def write_site(shelf: Shelf, out: PathLike, force: bool) -> int:
         ours = dict(json.loads((Path(out) / _MANIFEST).read_bytes()))
     for name in [*files, *_RUNTIME, *_MADE]:
         KnownFile(Path(out) / name, (), force, [ours.get(name, -1)])
-    files["simcore.zip"] = _zipped(_our_code(shelf))
+    files["simcore.zip"] = _zipped(_our_code(catalog))
     files |= _runtime()
-    files["opening.json"] = json.dumps(opening(shelf, "worker")).encode()
+    files["opening.json"] = json.dumps(opening(catalog, "worker")).encode()
     for name, (compiled, plain) in _LIBRARIES.items():
         files[name] = _zipped(_wheel(compiled) | dict(_installed(plain.split())))
     files[_MANIFEST] = json.dumps({name: checksum(data) for name, data in files.items()}).encode()
@@ -67,7 +67,7 @@ def write_site(shelf: Shelf, out: PathLike, force: bool) -> int:
     return sum(map(len, files.values()))
 
 
-def _our_code(shelf: Shelf) -> dict[str, bytes]:
+def _our_code(catalog: Catalog) -> dict[str, bytes]:
     package = PAGE.parents[1]
     files = {
         path.relative_to(package.parent).as_posix(): path.read_bytes()
@@ -75,14 +75,14 @@ def _our_code(shelf: Shelf) -> dict[str, bytes]:
         if path.is_file() and path.parent != PAGE and "__pycache__" not in path.parts
     }
     games = {}
-    for place, (name, game) in enumerate(shelf.items()):
+    for place, (name, game) in enumerate(catalog.items()):
         own = {f"own/{place}/{file}": data for file, data in _own_files(game).items()}
         files |= own
         # A reader has neither the owner's folders nor their file, and is given its text to save.
         is_own_text = game.is_whole and game.named not in EXAMPLES
         named = "" if is_own_text else Path(game.named).name
         games[name] = replace(game, named=named, system=next(iter(own), None))
-    return files | {SHELF_FILE: packed(games).encode()}
+    return files | {CATALOG_FILE: packed(games).encode()}
 
 
 def _own_files(game: Game) -> dict[str, bytes]:

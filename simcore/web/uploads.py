@@ -17,20 +17,20 @@ from simcore.tables.draft import Draft
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.readers import parse_drafts, parse_rules
 from simcore.web import rule_file
-from simcore.web.catalog import Shelf
-from simcore.web.form import rules_of
-from simcore.web.problems import without_flags
-from simcore.web.work import Edited, Work
+from simcore.web.catalog import Catalog
+from simcore.web.work import EditedGame, Work, rules_of, without_flags
 
 _MOST_NOTES = 5
 
 
-def upload(shelf: Shelf, edited: Edited, name: str, data: bytes, table: str) -> dict[str, object]:
+def upload(
+    catalog: Catalog, edited: EditedGame, name: str, data: bytes, table: str
+) -> dict[str, object]:
     check_length(data, name)
     written = edited.game.written
     if name.lower().endswith(".toml"):
         text = decode(data, name)
-        return _as_game(shelf, text, name) or laid_on(edited, text, name)
+        return _as_game(catalog, text, name) or laid_on(edited, text, name)
     if table:
         return _tables(edited, name, data, table)
     book = laid_over(written, [parse_rules(data, name, written.tables)], None)
@@ -39,7 +39,7 @@ def upload(shelf: Shelf, edited: Edited, name: str, data: bytes, table: str) -> 
     }
 
 
-def _as_game(shelf: Shelf, text: str, source: str) -> dict[str, object] | None:
+def _as_game(catalog: Catalog, text: str, source: str) -> dict[str, object] | None:
     """A file that stands on its own opens as a game, and is not laid over another."""
     house = house_rules_from_text(text, source)
     if house.system or ("rules", JOURNEY) not in rule_file.entries(text):
@@ -50,13 +50,13 @@ def _as_game(shelf: Shelf, text: str, source: str) -> dict[str, object] | None:
         if "name" in house.sections:
             raise
         return None
-    text, known = rule_file.with_name(text, name), shelf.get(name)
+    text, known = rule_file.with_name(text, name), catalog.get(name)
     if known and known.is_whole:
         return {"work": Work(name, known.edition, text=text).as_sent()}
     return {"work": Work(f"my {name}" if known else name, game=text).as_sent()}
 
 
-def laid_on(edited: Edited, text: str, source: str) -> dict[str, object]:
+def laid_on(edited: EditedGame, text: str, source: str) -> dict[str, object]:
     """House rules over the edits that are there. Their new defaults then hold."""
     house = house_rules_from_text(text, source)
     try:
@@ -74,7 +74,7 @@ def laid_on(edited: Edited, text: str, source: str) -> dict[str, object]:
     return {"work": _with_text(replace(edited.work, settings=settings), merged), "notes": notes}
 
 
-def with_copy_of(edited: Edited, heading: str) -> dict[str, object]:
+def with_copy_of(edited: EditedGame, heading: str) -> dict[str, object]:
     """One of the rules as written, put where the visitor can change it."""
     rules = rules_of(edited.game.written)
     text = edited.text.strip() or edited.game.heading
@@ -87,7 +87,7 @@ def _with_text(work: Work, text: str) -> dict[str, object]:
     return replace(work, text=text, tables={}, tallies=None).as_sent()
 
 
-def _tables(edited: Edited, name: str, data: bytes, table: str) -> dict[str, object]:
+def _tables(edited: EditedGame, name: str, data: bytes, table: str) -> dict[str, object]:
     written = book = edited.game.written
     with suppress(InputError):
         book = edited.rulebook

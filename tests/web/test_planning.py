@@ -143,7 +143,7 @@ def test_the_advised_play_is_the_command_lines_and_one_click_adopts_it(you, writ
     goal = ["--maximize", "chance(turns >= 9)", "-n", "100000", "--out", "play.toml"]
     advised = " ".join(shell("strategy", "lantern", "dim=false", *goal).stdout.split())
     you.press("Find a good way to play")
-    line = you.page.locator(".play li").first.inner_text()
+    line = you.page.locator(".card-lines li").first.inner_text()
     assert line.rpartition(" +")[0] in advised
     you.press("Play this way")
     you.has_chance(printed_chance("lantern", "--rules", "play.toml", condition="turns >= 9"))

@@ -10,25 +10,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simcore.web import rule_file
-from simcore.web.catalog import shelf_of
+from simcore.web.catalog import catalog_of
 from simcore.web.replies import reply
-from simcore.web.rule_file import CELLS, Sheet
+from simcore.web.rule_file import CELLS, EditorTable
 from tests.helpers import WORD_LADDER
 
 
 @pytest.fixture(scope="module")
-def shelf():
-    return shelf_of(["journeys"], None, None)
+def catalog():
+    return catalog_of(["journeys"], None, None)
 
 
-def asked(shelf, ask, work=(), **options):
+def asked(catalog, ask, work=(), **options):
     work = {"system": "journeys", "settings": {}, "tables": {}} | dict(work)
-    return reply(shelf, json.dumps({"ask": ask, "work": work, **options}), lambda _: None)
+    return reply(catalog, json.dumps({"ask": ask, "work": work, **options}), lambda _: None)
 
 
-def uploaded(shelf, text, **work):
+def uploaded(catalog, text, **work):
     return asked(
-        shelf, "upload", work, name="a.toml", data=base64.b64encode(text.encode()).decode()
+        catalog, "upload", work, name="a.toml", data=base64.b64encode(text.encode()).decode()
     )
 
 
@@ -38,7 +38,7 @@ CELL = st.text(max_size=8) | st.sampled_from(["'''", '"', "\\", "-3", "\n[rules]
 @settings(max_examples=60)
 @given(CELL, st.lists(st.fixed_dictionaries(dict.fromkeys(CELLS, CELL)), max_size=3))
 def test_whatever_is_typed_in_a_table_is_in_the_file(name, rows):
-    sheet = Sheet("1d6", "", False, rows)
+    sheet = EditorTable("1d6", "", False, rows)
     text = rule_file.with_sheets("# Mine.\ntallies = ['a']", {name: sheet}, {})
     written = tomllib.loads(text)["tables"][name]["rows"]
     assert [{k: str(v) for k, v in row.items()} for row in written] == [
@@ -47,34 +47,34 @@ def test_whatever_is_typed_in_a_table_is_in_the_file(name, rows):
     assert text.startswith("# Mine.")
 
 
-def test_a_mistake_and_the_odds_are_placed_by_the_rows_on_the_screen(shelf):
+def test_a_mistake_and_the_odds_are_placed_by_the_rows_on_the_screen(catalog):
     cells = [("", "", "", ""), ("2-6", "Often", "", "0"), ("1", "Seldom", "", "0")]
     rows = [dict(zip(CELLS, row, strict=True)) for row in cells]
     work = {"tables": {"threats": {"dice": "1d6", "effect": "", "deck": False, "rows": rows}}}
-    odds = asked(shelf, "form", work)["form"]["odds"]["threats"]
+    odds = asked(catalog, "form", work)["form"]["odds"]["threats"]
     assert [words.partition("%")[0] for words in odds] == ["", "83.3", "16.7"]
     rows[2]["effect"] = "dealy += 1"
-    (problem,) = asked(shelf, "form", work)["problems"]
+    (problem,) = asked(catalog, "form", work)["problems"]
     assert (problem["table"], problem["row"]) == ("threats", 3)
     assert "row 3" in problem["message"]
 
 
-def test_uploaded_defaults_hold_and_a_games_declarations_stay(shelf):
+def test_uploaded_defaults_hold_and_a_games_declarations_stay(catalog):
     text = 'tallies = ["drips"]\n[settings]\noil = 10\n[choices]\ndim = true'
-    work = uploaded(shelf, text, system="lantern", settings={"oil": "4"})["work"]
+    work = uploaded(catalog, text, system="lantern", settings={"oil": "4"})["work"]
     game = tomllib.loads(work["text"])
     assert (game["settings"]["oil"]["default"], game["settings"]["oil"]["max"]) == (10, 12)
     assert game["tallies"] == ["turns", "stumbles", "drips"]
     assert work["settings"] == {}
-    controls = asked(shelf, "form", work)["form"]["controls"]
+    controls = asked(catalog, "form", work)["form"]["controls"]
     assert {c["name"]: c["usual"] for c in controls} == {"oil": "10", "dim": "true"}
 
 
 @pytest.mark.parametrize("system", ["journeys", "hexcrawl", "lantern", "ironsworn", "cards"])
-def test_tables_sent_back_as_they_came_play_as_they_did(shelf, system):
+def test_tables_sent_back_as_they_came_play_as_they_did(catalog, system):
     work = {"system": system}
-    form = asked(shelf, "form", work)["form"]
-    again = asked(shelf, "form", work | {"tables": form["sheets"], "tallies": form["tallies"]})
+    form = asked(catalog, "form", work)["form"]
+    again = asked(catalog, "form", work | {"tables": form["sheets"], "tallies": form["tallies"]})
     assert (again["problems"], again["form"]["edited"]) == ([], [])
     assert again["form"]["controls"] == form["controls"]
 
@@ -82,32 +82,32 @@ def test_tables_sent_back_as_they_came_play_as_they_did(shelf, system):
 def test_a_page_opens_with_house_rules_and_table_files(write):
     rules = write("house.toml", '[rules]\nevent = "delay += 1"')
     table = write("peril.csv", "roll,result,effect,worth\n3-18,Just so,,0\n")
-    form = asked(shelf_of(["journeys"], [rules], [f"true_peril={table}"]), "form")["form"]
+    form = asked(catalog_of(["journeys"], [rules], [f"true_peril={table}"]), "form")["form"]
     assert form["edited"] == ["true_peril"]
     assert tomllib.loads(form["text"])["rules"]["event"].strip() == "delay += 1"
 
 
-def test_taking_out_edits_gives_a_whole_game_its_table_back(shelf):
-    text = shelf["lantern"].text.replace("A spill", "A flood")
-    form = asked(shelf, "form", {"system": "lantern", "text": text, "tables": {"mishaps": None}})
+def test_taking_out_edits_gives_a_whole_game_its_table_back(catalog):
+    text = catalog["lantern"].text.replace("A spill", "A flood")
+    form = asked(catalog, "form", {"system": "lantern", "text": text, "tables": {"mishaps": None}})
     assert (form["problems"], form["form"]["edited"]) == ([], [])
 
 
-def test_one_broken_table_hides_no_other_and_broken_text_locks_them_all(shelf):
+def test_one_broken_table_hides_no_other_and_broken_text_locks_them_all(catalog):
     text = '[tables.threats]\nrows = [{ roll = "1-6", result = "Mine", effect = "", worth = 0 }]'
     emptied = {"dice": "3d6", "effect": "", "deck": False, "rows": []}
-    said = asked(shelf, "form", {"text": text, "tables": {"events": emptied}})
+    said = asked(catalog, "form", {"text": text, "tables": {"events": emptied}})
     assert said["problems"][0]["table"] == "events"
     assert said["form"]["sheets"]["threats"]["rows"][0]["result"] == "Mine"
     assert said["form"]["is_readable"]
-    said = asked(shelf, "form", {"text": text[:-1]})
+    said = asked(catalog, "form", {"text": text[:-1]})
     assert (said["form"]["is_readable"], said["form"]["text"]) == (False, text[:-1])
 
 
-def test_no_message_speaks_of_the_command_lines_options(shelf):
+def test_no_message_speaks_of_the_command_lines_options(catalog):
     data = base64.b64encode(b"roll,result\n5-9,Low\n10-23,High\n").decode()
-    unsure = asked(shelf, "upload", name="a.csv", data=data, table="new")
-    headless = asked(shelf, "form", {"system": "lantern", "text": "tallies = ['a']"})
+    unsure = asked(catalog, "upload", name="a.csv", data=data, table="new")
+    headless = asked(catalog, "form", {"system": "lantern", "text": "tallies = ['a']"})
     for said in (unsure, headless):
         assert "--" not in said["problems"][0]["message"]
 
@@ -119,8 +119,8 @@ def test_no_message_speaks_of_the_command_lines_options(shelf):
         ({"settings": {"peril": "3/2"}}, [f"{n + 1}/{n}" for n in range(1, 9)]),
     ],
 )
-def test_a_ladder_can_be_of_words_or_of_stages(shelf, work, rungs):
+def test_a_ladder_can_be_of_words_or_of_stages(catalog, work, rungs):
     said = {"more": {}}
     while "more" in said:
-        said = asked(shelf, "advice", work, **said["more"])
+        said = asked(catalog, "advice", work, **said["more"])
     assert re.findall(r'id="rung-([^"]+)"', said["html"]["advice"]) == rungs

@@ -49,7 +49,7 @@ def test_a_site_holds_your_own_systems_and_house_rules(chromium, write, tmp_path
     write("again/CNAME", "mine")
     browser.build_site("again", *words, "--also", write("secret/dice.py", DICE))
     assert (tmp_path / "again/CNAME").read_text() == "mine"
-    assert b"secret" not in zipfile.ZipFile("again/simcore.zip").read("shelf.json")
+    assert b"secret" not in zipfile.ZipFile("again/simcore.zip").read("catalog.json")
     with browser.hosting(tmp_path / "again") as address:
         you = Visitor(chromium, address)
         you.page.goto(address)

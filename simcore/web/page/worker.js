@@ -22,7 +22,7 @@ async function start() {
     bytesOf("simcore.zip"),
   ]);
   for (const archive of archives) pyodide.unpackArchive(archive, "zip");
-  const answer = pyodide.pyimport("simcore.web.in_browser").answer_json;
+  const answer = pyodide.pyimport("simcore.web.replies").answerer();
   let hasReaders = false;
 
   /** @param {number} progress */
