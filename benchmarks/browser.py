@@ -6,8 +6,8 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from simcore.web.site import static_host
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 NPM = shutil.which("npm")
@@ -40,15 +40,10 @@ def build_site(folder, *words):
     assert done.returncode == 0, done.stderr
 
 
-class _Files(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
 @contextmanager
 def hosting(folder):
     """A plain static host, on which the folder is not at the root."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Files, directory=folder.parent)) as host:
+    with static_host(folder.parent) as host:
         threading.Thread(target=host.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{host.server_port}/{folder.name}/"

@@ -41,21 +41,23 @@ def app(given: "Given") -> None:
 
 OUT = o.Option[PathLike]("out", "DIR", "The folder to write. The default is site.", "site")
 ALSO = o.Texts("also", "SYSTEM", "Another system of yours to offer. Repeatable.")
+PREVIEW = o.Flag("preview", "", "Then show it on this computer, until Ctrl-C.", False)
+FIRST = replace(SYSTEM, help="The system that opens first.")
 
 
-@command(replace(SYSTEM, help="The system that opens first."), OUT, o.FORCE, ALSO, *o.HOUSE)
+@command(FIRST, OUT, o.FORCE, ALSO, PREVIEW, *o.HOUSE)
 def site(given: "Given") -> None:
     """That page as a folder for any static host.
 
     Write the workbench with the engine inside it. It needs npm and the network.
     """
     from simcore.web.catalog import catalog_of
-    from simcore.web.site import write_site
+    from simcore.web.site import preview, write_site
 
     catalog = catalog_of([given[SYSTEM], *given[ALSO]], given[o.RULES], given[o.TABLE])
     size = write_site(catalog, given[OUT], given[o.FORCE])
-    print(
-        f"The site is {size / 1e6:.0f} MB, and goes on any static host.\n"
-        f"To look at it first: python -m http.server --bind 127.0.0.1 --directory {given[OUT]}",
-        file=sys.stderr,
-    )
+    print(f"The site is {size / 1e6:.0f} MB, and goes on any static host.", file=sys.stderr)
+    if given[PREVIEW]:
+        preview(given[OUT])
+    else:
+        print("To look at it first, add --preview.", file=sys.stderr)

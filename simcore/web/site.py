@@ -11,8 +11,11 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import ClassVar
 
 from simcore.errors import InputError
 from simcore.files import PathLike, read_bytes
@@ -21,8 +24,9 @@ from simcore.systems import BUILT_IN, EXAMPLES, is_python_file
 from simcore.web.catalog import CATALOG_FILE, Catalog, Game, packed
 from simcore.web.replies import PAGE, opening
 
-#: These three go together.
+#: These go together, and are tested together.
 PYODIDE, PYTHON, PLATFORM = "314.0.8", "3.14", "pyemscripten_2026_0_wasm32"
+NUMPY, CALAMINE = "numpy==2.6.0", "python-calamine==0.12.0"
 _RUNTIME = (
     "pyodide.mjs",
     "pyodide.asm.mjs",
@@ -33,9 +37,9 @@ _RUNTIME = (
 #: For each archive: the compiled library, which is fetched, and those that run as plain Python,
 #: which are copied from this installation. The readers are loaded only for an upload.
 _LIBRARIES = {
-    "libraries.zip": ("numpy>=2.1,<3", "jinja2 markupsafe tomlkit"),
+    "libraries.zip": (NUMPY, "jinja2 markupsafe tomlkit"),
     "readers.zip": (
-        "python-calamine",
+        CALAMINE,
         "chardet markdown-it-py mdurl beautifulsoup4 soupsieve typing-extensions html5lib six "
         "webencodings",
     ),
@@ -65,6 +69,33 @@ def write_site(catalog: Catalog, out: PathLike, force: bool) -> int:
     files[_MANIFEST] = json.dumps({name: checksum(data) for name, data in files.items()}).encode()
     write_together(Path(out), files, ())
     return sum(map(len, files.values()))
+
+
+class _Files(SimpleHTTPRequestHandler):
+    #: Windows can have other types on record, and a browser then refuses to run the page.
+    extensions_map: ClassVar[dict[str, str]] = {
+        ".html": "text/html",
+        ".css": "text/css",
+        ".js": "text/javascript",
+        ".mjs": "text/javascript",
+        ".svg": "image/svg+xml",
+        ".wasm": "application/wasm",
+    }
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Nobody needs a line for each file."""
+
+
+def static_host(folder: PathLike, port: int = 0) -> ThreadingHTTPServer:
+    """A server of the folder's files for this computer alone. Port 0 is any free port."""
+    return ThreadingHTTPServer(("127.0.0.1", port), partial(_Files, directory=str(folder)))
+
+
+def preview(folder: PathLike) -> None:
+    with static_host(folder) as host, suppress(KeyboardInterrupt):
+        address = f"http://127.0.0.1:{host.server_port}/"
+        print(f"It is at {address} until you press Ctrl-C.", file=sys.stderr)
+        host.serve_forever()
 
 
 def _our_code(catalog: Catalog) -> dict[str, bytes]:

@@ -1,6 +1,9 @@
 """The folder that `simcore site` writes."""
 
+import json
+import mimetypes
 import shutil
+import urllib.request
 import zipfile
 
 import pytest
@@ -61,6 +64,34 @@ def test_a_site_holds_your_own_systems_and_house_rules(chromium, write, tmp_path
         you.type("Target", "0")
         you.has_chance(printed_chance("secret/dice.py", condition="pips <= 0"))
         you.context.close()
+
+
+@pytest.mark.xdist_group("site")
+def test_it_opens_with_no_network_and_takes_up_a_new_build(chromium, site, tmp_path):
+    folder = shutil.copytree(site, tmp_path / "travel")
+    with browser.hosting(folder) as address:
+        you = Visitor(chromium, address)
+        you.page.goto(address)
+        you.page.wait_for_selector("body[data-offline=ready]")
+        page, manifest = folder / "index.html", folder / "simcore-site.json"
+        page.write_text(page.read_text("utf-8").replace("Set it up", "Set it anew"), "utf-8")
+        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"index.html": "new"}))
+        you.page.reload()
+        you.sees("Set it anew", "main")
+    you.page.close()
+    you.page = you.context.new_page()
+    you.page.goto(address)
+    you.sees("Set it anew", "main")
+    you.type("Peril", "5")
+    you.has_chance(printed_chance("journeys", "peril=5"))
+    you.context.close()
+
+
+def test_the_preview_serves_modules_whatever_types_the_system_has_on_record(tmp_path, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: ("text/plain", None))
+    (tmp_path / "pyodide.mjs").write_text("")
+    with browser.hosting(tmp_path) as at, urllib.request.urlopen(f"{at}pyodide.mjs") as reply:
+        assert reply.headers["Content-Type"] == "text/javascript"
 
 
 def test_a_file_of_yours_is_not_written_over(write):
