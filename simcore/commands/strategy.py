@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from simcore.commands.declaration import command
-from simcore.errors import InputError, located
+from simcore.errors import InputError, located, quoted
 from simcore.outputs import RulesFile
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
+    from simcore.compiler.measure import Measure
+    from simcore.model.rulebook import Rulebook
     from simcore.questions.given import Given
     from simcore.results.strategy import Strategy
 
@@ -25,11 +27,10 @@ def strategy(given: "Given") -> "Strategy":
 
     Find a play that fits on an index card, and write it as house rules to `out` if given.
     """
-    from simcore.questions.figure import check_choices, one_figure
     from simcore.results.strategy import Strategy
 
     asked, out = given.request, given[OUT]
-    check_choices(asked.rulebook)
+    _check_choices(asked.rulebook)
     goals = {option.name: given[option] for option in (MAXIMIZE, MINIMIZE) if given[option]}
     if len(goals) != 1:
         own = asked.rulebook.system.length
@@ -38,10 +39,40 @@ def strategy(given: "Given") -> "Strategy":
         )
     ((way, text),) = goals.items()
     with located(way):
-        measure = one_figure(asked.rulebook, str(text))
+        measure = _one_figure(asked.rulebook, str(text))
     file = RulesFile(out, asked.inputs, given[o.FORCE], "strategy") if out else None
     result = Strategy(asked.also(**goals), measure, way == MAXIMIZE.name, given.method(400_000))
     if file:
         file.write(result.house_rules.encode())
         result.written_to = str(out)
     return result
+
+
+def _check_choices(rulebook: "Rulebook") -> None:
+    from simcore.model.settings import Condition
+
+    name = rulebook.system.name
+    if rulebook.system.procedure:
+        raise InputError(
+            f"{name} is written in Python, and strategy needs rule text with choose in it. "
+            "To weigh a few policies, sweep them with advise."
+        )
+    if not any(isinstance(setting, Condition) for setting in rulebook.settings.values()):
+        raise InputError(
+            f"{name} leaves the players nothing to choose. List a decision under [choices], and "
+            "ask it with choose."
+        )
+
+
+def _one_figure(rulebook: "Rulebook", text: str) -> "Measure":
+    from simcore.questions.candidates import objective_of
+    from simcore.syntax.ast import FigureExpr
+
+    goal = objective_of(rulebook, text)
+    match goal.formula.tree:
+        case FigureExpr("mean" | "chance", _, ()) as figure:
+            return goal.measures[figure]
+    raise InputError(
+        f"{quoted(text)} is not one mean(...) or one chance(...). Put any arithmetic inside the "
+        'brackets, as in "mean(a + 2 * b)", and any settings before the options.'
+    )

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from simcore.analysis.strategy.cards import Among, Bound, Card, Line, is_truth
-from simcore.analysis.strategy.facts import Outlook, is_own
+from simcore.analysis.strategy.cards import Card, CardLine, Membership, Threshold, is_truth
+from simcore.analysis.strategy.facts import Features, is_own
 from simcore.model.system import Computed, Max, Remark, State
 from simcore.prose import listed, spaced, titled
 from simcore.render.blocks import when
@@ -20,8 +20,8 @@ _PARTICIPLES = ("kept", "chosen", "drawn", "held", "offered")
 
 
 class CardWords:
-    def __init__(self, scenario: Scenario, outlook: Outlook) -> None:
-        self._scenario, self._book, self._outlook = scenario, scenario.rulebook, outlook
+    def __init__(self, scenario: Scenario, features: Features) -> None:
+        self._scenario, self._book, self._features = scenario, scenario.rulebook, features
 
     def lines(self, card: Card) -> list[str]:
         """Of the lines about one choice, each holds only where none above it does."""
@@ -29,7 +29,7 @@ class CardWords:
 
     def otherwise(self, card: Card) -> str:
         """What to do where the card is silent."""
-        silent = [c for c in self._outlook.choices if not card[c] or card[c][-1].tests]
+        silent = [c for c in self._features.choices if not card[c] or card[c][-1].tests]
         usual = {self._action(choice): self._in_force(choice) for choice in silent}
         never = [action for action, policy in usual.items() if policy is False]
         said = [
@@ -76,10 +76,12 @@ class CardWords:
         label = self._book.settings[choice].label or f"choose {spaced(choice)}"
         return label[:1].lower() + label[1:]
 
-    def _saying(self, saying: Sequence[Line], fellows: Sequence[Line]) -> str:
+    def _saying(self, saying: Sequence[CardLine], fellows: Sequence[CardLine]) -> str:
         line = saying[0]
         action, is_first = self._action(line.choice), line == fellows[0]
-        tests = [self._among(t) if isinstance(t, Among) else self._bound(t) for t in line.tests]
+        tests = [
+            self._among(t) if isinstance(t, Membership) else self._bound(t) for t in line.tests
+        ]
         joint = ", and " if tests[2:] or any("”" in test for test in tests) else " and "
         if saying[1:]:
             return f"{action} {'only when' if line.answer else 'unless'} {joint.join(tests)}"
@@ -89,14 +91,14 @@ class CardWords:
         is_alone = tests and all(o.answer == line.answer for o in fellows[: fellows.index(line)])
         return said if is_alone else f"otherwise, {said}"
 
-    def _among(self, test: Among) -> str:
+    def _among(self, test: Membership) -> str:
         labels = [f"“{label}”" for label in test.labels]
         return f"{_value(test.result)} is {'not ' * (not test.is_in)}{listed(labels, 'or')}"
 
     def _name(self, fact: str) -> str:
         if fact.endswith(".worth"):
             return f"{_value(fact.removesuffix('.worth'))}'s worth"
-        own = self._outlook.words.get(fact)
+        own = self._features.words.get(fact)
         return f"{formula_words(own)} so far" if own else spaced(fact)
 
     def _is_flag(self, fact: str) -> bool:
@@ -105,7 +107,7 @@ class CardWords:
             return parse_formula(field.value, self._book.names).is_condition
         return bool(field and field.help.startswith(("1 if", "1 while", "1 once", "1 in")))
 
-    def _bound(self, test: Bound) -> str:
+    def _bound(self, test: Threshold) -> str:
         fact, limit, no = test.fact, test.limit, "not " * (not test.is_above)
         if is_truth(fact):
             name, sign, other = fact.split(" ", 2)
@@ -114,7 +116,7 @@ class CardWords:
         if test.other:
             return self._slanted(test)
         if limit == 0 and self._is_flag(fact):
-            is_choice = fact in self._outlook.choices
+            is_choice = fact in self._features.choices
             return (
                 f"you {'do not ' * bool(no)}{self._action(fact)}"
                 if is_choice
@@ -136,9 +138,9 @@ class CardWords:
             return f"{self._name(fact)} is above {_plain(limit)}"
         return f"{self._name(fact)} is {_plain(limit)} or less"
 
-    def _slanted(self, test: Bound) -> str:
+    def _slanted(self, test: Threshold) -> str:
         """Such as "hexes left is above 2 × (6 − day)", where the goal sets day against 6."""
-        limits, fact, other, slope = self._outlook.limits, test.fact, test.other, test.slope
+        limits, fact, other, slope = self._features.limits, test.fact, test.other, test.slope
         if slope == 1 and fact in limits and other not in limits:
             fact, other = other, fact
         times, rest, side = f"{abs(slope)} × " * (abs(slope) != 1), test.limit, self._name(other)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from simcore.analysis.robustness import Replay
-from simcore.analysis.strategy.finding import Finding, Outcome
+from simcore.analysis.strategy.advice import AdvisedPlay, Outcome
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, KeyPanel, Panel
 from simcore.compiler.measure import Measure
 from simcore.model.settings import Condition, written
@@ -34,9 +34,9 @@ _BEYOND_A_CARD = (
 class Strategy(Study):
     def __init__(self, request: Request, measure: Measure, maximize: bool, method: Method) -> None:
         super().__init__(request.by(method))
-        self.finding = found = Finding(request.scenario, measure, maximize, method)
+        self.finding = found = AdvisedPlay(request.scenario, measure, maximize, method)
         self._measure, self._aim = measure, measure_words(request.rulebook, measure)
-        words = CardWords(request.scenario, found.outlook)
+        words = CardWords(request.scenario, found.features)
         #: The card in words, and what to do where it is silent.
         self.lines = words.lines(found.card)
         self.otherwise = words.otherwise(found.card) if self.lines else ""
@@ -96,7 +96,7 @@ class Strategy(Study):
 
     def _outcome(self) -> str:
         found, as_set = self.finding, self._said("as_set")
-        if not found.outlook.choices:
+        if not found.features.choices:
             return f"No choice of the players can change the {self._aim}, which is {as_set}."
         if found.solution and found.solution.is_as_set:
             return f"No play beats the policy in force: the {self._aim} stays at {as_set}."
@@ -232,7 +232,7 @@ class Strategy(Study):
             return "There are too many states to solve the best play."
         bound = float(found.solution.play.bound)
         advised, best = (self.plays[play].figure.value for play in ("advised", "best"))
-        is_lucky = self.lines and found.stake.sign * (advised - best) > 0 and not self._any_fail
+        is_lucky = self.lines and found.objective.sign * (advised - best) > 0 and not self._any_fail
         return sentences(
             "The best play is for players who know everything so far, and nothing to come.",
             *when(is_lucky, "Only the luck of these dice puts the card ahead of it."),

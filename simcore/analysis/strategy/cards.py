@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from simcore.analysis.strategy.facts import Known
+from simcore.analysis.strategy.facts import Observations
 from simcore.arrays import Mask
 from simcore.model.settings import written
 from simcore.runtime.scenario import Scenario
@@ -17,7 +17,7 @@ from simcore.syntax.parser import MAX_LENGTH
 #: One more line says to play as set otherwise, which makes a dozen.
 MAX_LINES = 11
 MAX_TESTS, MAX_LABELS = 3, 6
-#: What a "not" adds to a card's bulk, where a plain test is 1.
+#: What a "not" adds to a card's complexity, where a plain test is 1.
 _NEGATIVE = 0.4
 
 
@@ -26,7 +26,7 @@ def is_truth(fact: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Bound:
+class Threshold:
     """`fact + slope * other` is above `limit`, or else is at most that."""
 
     fact: str
@@ -35,7 +35,7 @@ class Bound:
     other: str = ""
     slope: int = 0
 
-    def holds(self, known: Known) -> Mask:
+    def holds(self, known: Observations) -> Mask:
         value = known.plus(self.fact, self.slope, self.other)
         return value > self.limit if self.is_above else value <= self.limit
 
@@ -50,12 +50,12 @@ class Bound:
         return f"{fact}{more} {'>' if self.is_above else '<='} {limit}"
 
     @property
-    def bulk(self) -> float:
+    def complexity(self) -> float:
         return 2 if self.other else 1
 
 
 @dataclass(frozen=True)
-class Among:
+class Membership:
     """A result is one of these, or else is none of them."""
 
     result: str
@@ -64,7 +64,7 @@ class Among:
     #: Their places among the labels of all rows.
     places: tuple[int, ...]
 
-    def holds(self, known: Known) -> Mask:
+    def holds(self, known: Observations) -> Mask:
         by_label = np.full(len(known.rows.labels), not self.is_in)
         by_label[list(self.places)] = self.is_in
         return by_label.take(known.labels(self.result))
@@ -77,14 +77,14 @@ class Among:
         return f"({text})" if self.is_in and len(self.labels) > 1 else text
 
     @property
-    def bulk(self) -> float:
+    def complexity(self) -> float:
         return 0.6 + 0.2 * len(self.labels) + _NEGATIVE * (not self.is_in)
 
 
-Test: TypeAlias = Bound | Among
+Test: TypeAlias = Threshold | Membership
 
 
-def all_hold(tests: Iterable[Test], known: Known) -> Mask:
+def all_hold(tests: Iterable[Test], known: Observations) -> Mask:
     held = np.ones(known.size, np.bool_)
     for test in tests:
         held &= test.holds(known)
@@ -92,7 +92,7 @@ def all_hold(tests: Iterable[Test], known: Known) -> Mask:
 
 
 @dataclass(frozen=True)
-class Line:
+class CardLine:
     """Give this answer to a choice when all the tests hold."""
 
     choice: str
@@ -100,18 +100,18 @@ class Line:
     tests: tuple[Test, ...] = ()
 
     @property
-    def bulk(self) -> float:
+    def complexity(self) -> float:
         if not self.tests:
             return 0.5
-        nots = sum(isinstance(test, Among) and not test.is_in for test in self.tests)
+        nots = sum(isinstance(test, Membership) and not test.is_in for test in self.tests)
         return (
             1
             + _NEGATIVE * (not self.answer) * (1 + 2 * nots)
-            + sum(test.bulk for test in self.tests)
+            + sum(test.complexity for test in self.tests)
         )
 
 
-def answers_of(lines: Iterable[Line], known: Known, usual: Mask) -> Mask:
+def answers_of(lines: Iterable[CardLine], known: Observations, usual: Mask) -> Mask:
     """The first line that applies gives the answer."""
     for line in reversed(list(lines)):
         held = all_hold(line.tests, known)
@@ -121,19 +121,19 @@ def answers_of(lines: Iterable[Line], known: Known, usual: Mask) -> Mask:
 
 @dataclass(frozen=True)
 class Card:
-    lines: tuple[Line, ...] = ()
+    lines: tuple[CardLine, ...] = ()
 
     @cached_property
-    def by_choice(self) -> dict[str, tuple[Line, ...]]:
+    def by_choice(self) -> dict[str, tuple[CardLine, ...]]:
         choices = dict.fromkeys(line.choice for line in self.lines)
         return {c: tuple(line for line in self.lines if line.choice == c) for c in choices}
 
-    def __getitem__(self, choice: str) -> tuple[Line, ...]:
+    def __getitem__(self, choice: str) -> tuple[CardLine, ...]:
         return self.by_choice.get(choice, ())
 
-    def with_lines(self, choice: str, lines: Iterable[Line]) -> "Card":
+    def with_lines(self, choice: str, lines: Iterable[CardLine]) -> "Card":
         """With these for one choice. None can follow a line that always applies."""
-        own: list[Line] = []
+        own: list[CardLine] = []
         for line in lines:
             if not own or own[-1].tests:
                 own.append(replace(line, tests=tuple(dict.fromkeys(line.tests))))
@@ -143,24 +143,24 @@ class Card:
         return Card(tuple(line for name in sorted(every) for line in every[name]))
 
     @cached_property
-    def sayings(self) -> list[tuple[Line, ...]]:
+    def sayings(self) -> list[tuple[CardLine, ...]]:
         """The lines as they are read out: "when A" and "otherwise never" make "only when A"."""
-        sayings: list[tuple[Line, ...]] = []
+        sayings: list[tuple[CardLine, ...]] = []
         for lines in self.by_choice.values():
             is_one = len(lines) == 2 and not lines[1].tests and lines[0].answer != lines[1].answer
             sayings += [lines] if is_one else [(line,) for line in lines]
         return sayings
 
-    def without(self, some: Sequence[Line]) -> "Card":
+    def without(self, some: Sequence[CardLine]) -> "Card":
         return Card(tuple(line for line in self.lines if line not in some))
 
     def differences(self, other: "Card") -> list[str]:
         return [c for c in self.by_choice | other.by_choice if self[c] != other[c]]
 
     @cached_property
-    def bulk(self) -> float:
+    def complexity(self) -> float:
         """How much there is to read."""
-        return sum(line.bulk for line in self.lines)
+        return sum(line.complexity for line in self.lines)
 
     def policies(self, scenario: Scenario) -> dict[str, str]:
         """The card as a condition for each choice that it changes."""
@@ -174,12 +174,12 @@ class Card:
         return scenario.changed(**self.policies(scenario))
 
 
-def _formula(lines: Iterable[Line], usual: object) -> str:
+def _formula(lines: Iterable[CardLine], usual: object) -> str:
     rest = written(usual)
     is_bare = False
     for line in reversed(list(lines)):
         tests = " and ".join(test.formula for test in line.tests)
-        if len(line.tests) == 1 and isinstance(line.tests[0], Among):
+        if len(line.tests) == 1 and isinstance(line.tests[0], Membership):
             tests = tests.removeprefix("(").removesuffix(")")
         if not tests or rest == written(line.answer):
             rest = written(line.answer)
@@ -206,10 +206,10 @@ def _near(tests: tuple[Test, ...]) -> Iterator[tuple[Test, ...]]:
     for place, test in enumerate(tests):
         before, after = tests[:place], tests[place + 1 :]
         yield before + after
-        if isinstance(test, Bound) and not is_truth(test.fact):
+        if isinstance(test, Threshold) and not is_truth(test.fact):
             for step in (-1, 1):
                 yield (*before, replace(test, limit=test.limit + step), *after)
 
 
 def constant_card(answers: Mapping[str, bool]) -> Card:
-    return Card(tuple(Line(choice, answers[choice]) for choice in sorted(answers)))
+    return Card(tuple(CardLine(choice, answers[choice]) for choice in sorted(answers)))

@@ -37,7 +37,7 @@ class TableRows:
         self.label_of: Ints = np.array([places[canonical(row.result)] for _, row in rows], np.intp)
 
 
-class Known:
+class Observations:
     """A column for each fact, with a row for each decision. Facts are named as formulas."""
 
     def __init__(self, rows: TableRows, columns: Mapping[str, Array], size: int) -> None:
@@ -65,9 +65,11 @@ class Known:
     def _rows_of(self, result: str) -> Ints:
         return np.asarray(self[result + ROW], np.intp)
 
-    def at(self, places: Ints | slice) -> "Known":
+    def at(self, places: Ints | slice) -> "Observations":
         size = len(range(self.size)[places] if isinstance(places, slice) else places)
-        return Known(self.rows, {name: own[places] for name, own in self.columns.items()}, size)
+        return Observations(
+            self.rows, {name: own[places] for name, own in self.columns.items()}, size
+        )
 
     @property
     def results(self) -> list[str]:
@@ -84,7 +86,7 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Features:
     """The choices that can move a goal, and what is worth knowing at each."""
 
     choices: tuple[str, ...]
@@ -98,7 +100,7 @@ class Outlook:
         return Watch(choices=True, facts=self.facts)
 
 
-def outlook_of(scenario: Scenario, measure: Measure) -> Outlook:
+def features_of(scenario: Scenario, measure: Measure) -> Features:
     book = scenario.rulebook
     words: dict[str, str] = {}
     limits: dict[str, float] = {}
@@ -130,7 +132,7 @@ def outlook_of(scenario: Scenario, measure: Measure) -> Outlook:
         for choice in choices
         for name in [n for n in names if n in useful[choice] - risky][:_MOST_FACTS]
     )
-    return Outlook(choices, facts, words, limits)
+    return Features(choices, facts, words, limits)
 
 
 def is_own(rulebook: Rulebook, choice: str, fact: str) -> bool:

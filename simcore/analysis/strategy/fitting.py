@@ -8,19 +8,19 @@ import numpy as np
 from simcore.analysis.strategy.cards import (
     MAX_LABELS,
     MAX_TESTS,
-    Among,
-    Bound,
     Card,
-    Line,
+    CardLine,
+    Membership,
     Test,
+    Threshold,
     all_hold,
     answers_of,
     constant_card,
     is_truth,
     neighbours,
 )
-from simcore.analysis.strategy.facts import Known
-from simcore.analysis.strategy.trials import Leanings
+from simcore.analysis.strategy.facts import Observations
+from simcore.analysis.strategy.rollouts import Advantages
 from simcore.arrays import Floats, Ints, Mask, floats
 from simcore.runtime.scenario import Scenario
 
@@ -29,7 +29,7 @@ Scale = tuple[str, str, int]
 
 _BINS, _MOST_ROWS = 96, 4_000
 #: A result is named only for what it gains beyond so many standard errors.
-_DOUBTS = 1.5
+_STDERRS = 1.5
 _SLOPES = (1, -1, 2, -2, 3, -3, 4, -4)
 #: Of the facts, so many are tried in pairs; and so many pairs are kept.
 _PAIRED, _MOST_PAIRS = 7, 16
@@ -40,7 +40,7 @@ _LENIENCIES = (1, 0.3)
 class _Scales:
     """Where each decision falls on each of some scales, so that all cuts are weighed at once."""
 
-    def __init__(self, known: Known, scales: Sequence[Scale]) -> None:
+    def __init__(self, known: Observations, scales: Sequence[Scale]) -> None:
         self.scales = scales
         values = floats([known.plus(fact, slope, other) for fact, other, slope in scales])
         values = values.reshape(len(scales), known.size)
@@ -61,32 +61,38 @@ class _Scales:
         sides = np.hstack([below, below[:, -1:] - below])
         return sides.max(axis=1), sides.argmax(axis=1)
 
-    def bound(self, scale: int, cut: int) -> Bound:
+    def bound(self, scale: int, cut: int) -> Threshold:
         fact, other, slope = self.scales[scale]
         limit = float(self._first[scale, 0] + self._stride[scale, 0] * (cut % _BINS))
-        return Bound(fact, cut >= _BINS, round(limit, 9) + 0.0, other, slope)
+        return Threshold(fact, cut >= _BINS, round(limit, 9) + 0.0, other, slope)
 
 
 class Fitter:
     """For one choice."""
 
-    def __init__(self, choice: str, leanings: Leanings, card: Card, limited: Sequence[str]) -> None:
+    def __init__(
+        self, choice: str, advantages: Advantages, card: Card, limited: Sequence[str]
+    ) -> None:
         """The facts in `limited` are the goal's own, so they are always tried in pairs."""
-        self.choice, self.leanings = choice, _condensed(leanings)
-        #: What each unit of bulk must earn.
+        self.choice, self.advantages = choice, _condensed(advantages)
+        #: What each unit of complexity must earn.
         self.price = 0.0
-        known = self.leanings.known
+        known = self.advantages.known
         self._is_empty = not known.size
         if self._is_empty:
             return
         singles = [(fact, "", 0) for fact in known.numbers]
-        used = [t for line in card[choice] for t in line.tests if isinstance(t, Bound) and t.other]
+        used = [
+            t for line in card[choice] for t in line.tests if isinstance(t, Threshold) and t.other
+        ]
         pairs = [*self._pairs(singles, card, limited), *((t.fact, t.other, t.slope) for t in used)]
         self._scales = _Scales(known, scales := [*singles, *dict.fromkeys(pairs)])
-        self._bulks = floats([self._scales.bound(at, 0).bulk for at in range(len(scales))])
+        self._complexities = floats(
+            [self._scales.bound(at, 0).complexity for at in range(len(scales))]
+        )
 
     def _pairs(self, singles: Sequence[Scale], card: Card, limited: Sequence[str]) -> list[Scale]:
-        known = self.leanings.known
+        known = self.advantages.known
         counts = [s for s in singles if not is_truth(s[0]) and len(np.unique(known[s[0]])) > 2]
         if len(counts) < 2:
             return []
@@ -107,18 +113,20 @@ class Fitter:
 
     def _promise(self, scales: Sequence[Scale], card: Card) -> Floats:
         """How well each scale tells yes from no, and where the card is wrong."""
-        own, ranged = self.leanings, _Scales(self.leanings.known, scales)
+        own, ranged = self.advantages, _Scales(self.advantages.known, scales)
         everyone = np.arange(own.known.size)
         gains = [own.gain, *(self._stakes(yes, (), card[self.choice]) for yes in (True, False))]
         return floats(sum(ranged.best_cuts(everyone, gain)[0] for gain in gains))
 
     def worth(self, card: Card) -> float:
-        own = self.leanings
+        own = self.advantages
         return float(own.gain @ answers_of(card[self.choice], own.known, own.usual))
 
-    def _stakes(self, answer: bool, before: Sequence[Line], after: Sequence[Line]) -> Floats:
+    def _stakes(
+        self, answer: bool, before: Sequence[CardLine], after: Sequence[CardLine]
+    ) -> Floats:
         """What each decision gains if a line between these covers it."""
-        own = self.leanings
+        own = self.advantages
         is_open: Mask = answers_of(after, own.known, own.usual) != answer
         for line in before:
             is_open &= ~all_hold(line.tests, own.known)
@@ -132,11 +140,11 @@ class Fitter:
         ends = dict.fromkeys([0, sum(bool(line.tests) for line in lines)])
         gaps = [(lines[:end], yes, lines[end:], None) for end in ends for yes in (True, False)]
         olds = [(lines[:at], own.answer, lines[at + 1 :], own) for at, own in enumerate(lines)]
-        alone = [((), yes, (Line(self.choice, not yes),), None) for yes in (True, False)]
+        alone = [((), yes, (CardLine(self.choice, not yes),), None) for yes in (True, False)]
         for before, answer, after, old in (*gaps, *olds, *alone):
             stakes = self._stakes(answer, before, after)
             for tests in self._wordings(old.tests if old else (), stakes):
-                line = Line(self.choice, answer, tests)
+                line = CardLine(self.choice, answer, tests)
                 yield card.with_lines(self.choice, (*before, line, *after))
 
     def _wordings(self, tests: tuple[Test, ...], stakes: Floats) -> Iterator[tuple[Test, ...]]:
@@ -159,66 +167,66 @@ class Fitter:
 
     def _refitted(self, tests: tuple[Test, ...], place: int, stakes: Floats) -> tuple[Test, ...]:
         """With the best test at one place, given the others; or with none, if none helps."""
-        known, price = self.leanings.known, self.price
+        known, price = self.advantages.known, self.price
         before, after = tests[:place], tests[place + 1 :]
         places = (all_hold(before + after, known) & (stakes != 0)).nonzero()[0]
         gain = stakes[places]
         found: list[tuple[float, tuple[Test, ...]]] = [(max(0, float(gain.sum())), ())]
         if self._scales.scales:
             most, cuts = self._scales.best_cuts(places, gain)
-            scale = int(np.argmax(most := most - price * self._bulks))
+            scale = int(np.argmax(most := most - price * self._complexities))
             found.append((most[scale], (self._scales.bound(scale, int(cuts[scale])),)))
         for result in known.results:
-            for total, among in _best_sets(self.leanings, result, places, gain):
-                found.append((total - price * among.bulk, (among,)))
+            for total, among in _best_sets(self.advantages, result, places, gain):
+                found.append((total - price * among.complexity, (among,)))
         return before + max(found, key=lambda pair: pair[0])[1] + after
 
 
 def _best_sets(
-    leanings: Leanings, result: str, places: Ints, gain: Floats
-) -> Iterator[tuple[float, Among]]:
+    advantages: Advantages, result: str, places: Ints, gain: Floats
+) -> Iterator[tuple[float, Membership]]:
     """The results that gain most, and all but those that lose most, in lists of each length."""
-    labels, met = leanings.known.rows.labels, leanings.known.labels(result)[places]
+    labels, met = advantages.known.rows.labels, advantages.known.labels(result)[places]
     sums = floats(np.bincount(met, gain, len(labels)))
     # Of many results, some are bound to look good by luck.
-    doubts = _DOUBTS * np.sqrt(np.bincount(met, leanings.noise[places], len(labels)))
-    for is_in, own in ((True, sums - doubts), (False, -sums - doubts)):
+    stderrs = _STDERRS * np.sqrt(np.bincount(met, advantages.noise[places], len(labels)))
+    for is_in, own in ((True, sums - stderrs), (False, -sums - stderrs)):
         order = np.argsort(-own, kind="stable")[:MAX_LABELS].tolist()
         order = [at for at in order if own[at] > 0 and _can_be_quoted(labels[at])]
         for count in range(1, len(order) + 1):
             some = sorted(order[:count])
             total = float(own[some].sum() + (0 if is_in else sums.sum()))
-            yield total, Among(result, is_in, tuple(labels[at] for at in some), tuple(some))
+            yield total, Membership(result, is_in, tuple(labels[at] for at in some), tuple(some))
 
 
 def _can_be_quoted(label: str) -> bool:
     return bool(label) and label.isprintable() and len(set(label) & set("\"'“”„‘’")) <= 1
 
 
-def _condensed(leanings: Leanings) -> Leanings:
+def _condensed(advantages: Advantages) -> Advantages:
     """Like decisions as one. If there are still too many, the slight ones stand for each other."""
-    places = leanings.gain.nonzero()[0]
-    known, random = leanings.known.at(places), np.random.default_rng(0)
-    likeness = leanings.usual[places] + sum(
+    places = advantages.gain.nonzero()[0]
+    known, random = advantages.known.at(places), np.random.default_rng(0)
+    likeness = advantages.usual[places] + sum(
         (own * random.random() for own in known.columns.values()), np.zeros(len(places))
     )
     _, first, group = np.unique(likeness, return_index=True, return_inverse=True)
-    gain = floats(np.bincount(group, leanings.gain[places], len(first)))
-    noise = floats(np.bincount(group, leanings.noise[places], len(first)))
+    gain = floats(np.bincount(group, advantages.gain[places], len(first)))
+    noise = floats(np.bincount(group, advantages.noise[places], len(first)))
     if len(gain) > _MOST_ROWS:
         step = np.abs(gain).sum() / _MOST_ROWS
         rounded = np.diff(np.floor(np.abs(gain).cumsum() / step), prepend=0)
         gain = np.sign(gain) * rounded * step
         noise = np.maximum(noise, step**2 * (noise > 0))
     first, gain, noise = first[gain != 0], gain[gain != 0], noise[gain != 0]
-    return Leanings(known.at(first), leanings.usual[places][first], gain, noise)
+    return Advantages(known.at(first), advantages.usual[places][first], gain, noise)
 
 
 def fitted(
-    scenario: Scenario, leanings: Mapping[str, Leanings], limited: Sequence[str], price: float
+    scenario: Scenario, advantages: Mapping[str, Advantages], limited: Sequence[str], price: float
 ) -> Card:
-    """The card that follows some exact leanings most closely, at a price for each unit of bulk."""
-    fitters = [Fitter(choice, own, Card(), limited) for choice, own in leanings.items()]
+    """The card that best follows exact advantages, at a price for each unit of complexity."""
+    fitters = [Fitter(choice, own, Card(), limited) for choice, own in advantages.items()]
     while True:
         card = Card()
         for fitter in fitters:
@@ -233,7 +241,7 @@ def afresh(scenario: Scenario, fitter: Fitter) -> list[Card]:
     """Cards for one choice, best first, grown from as set, from never and from always."""
 
     def merit(card: Card) -> float:
-        return fitter.worth(card) - fitter.price * card.bulk
+        return fitter.worth(card) - fitter.price * card.complexity
 
     found: dict[Card, float] = {}
     for card in (Card(), *(constant_card({fitter.choice: yes}) for yes in (False, True))):

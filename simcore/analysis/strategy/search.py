@@ -1,4 +1,4 @@
-"""Improving a card a step at a time, each step on dice that the last never saw."""
+"""Policy search: improving a card a step at a time, each step on fresh dice."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -6,13 +6,70 @@ from itertools import product
 import numpy as np
 
 from simcore import progress
-from simcore.analysis.strategy.cards import Bound, Card, Line, constant_card, neighbours
+from simcore.analysis.strategy.cards import Card, CardLine, Threshold, constant_card, neighbours
 from simcore.analysis.strategy.fitting import Fitter, afresh
-from simcore.analysis.strategy.successive_halving import Entry, raced
-from simcore.analysis.strategy.trials import Record, Trials
-from simcore.arrays import floats
+from simcore.analysis.strategy.rollouts import Record, Rollouts
+from simcore.arrays import Floats, floats
 
-#: Each unit of a card's bulk must earn this share of all that the card gains.
+
+class Contender:
+    """A card in a race against a record, and what it has gained so far."""
+
+    def __init__(self, card: Card, record: Record, price: float, start: int) -> None:
+        changed = record.changed_by(card)
+        self.card, self.share = card, len(changed) / len(record.journeys)
+        #: The journeys that are still to be tried.
+        self.waiting = np.roll(changed, -int(np.searchsorted(changed, start)))
+        self.charge = price * (card.complexity - record.card.complexity)
+        self._sums = np.zeros(3)
+
+    def add(self, changes: Floats) -> None:
+        self._sums += floats([len(changes), changes.sum(), np.square(changes).sum()])
+
+    @property
+    def gain(self) -> float:
+        return float(self.share * self._sums[1] / max(1, self._sums[0]))
+
+    @property
+    def stderr(self) -> float:
+        """The standard error of the gain."""
+        n, total, squares = self._sums.tolist()
+        if not n or not np.isfinite(total):
+            return 0
+        return self.share * float(np.sqrt(max(0, squares - self.share * total**2 / n))) / n
+
+    def merit(self, stderrs: float = 0) -> float:
+        """Its gain, less the price of what it adds to read, so many standard errors from that."""
+        return self.gain - self.charge + stderrs * self.stderr
+
+
+def successive_halving(
+    rollouts: Rollouts,
+    record: Record,
+    cards: Sequence[Card],
+    price: float,
+    size: int,
+    rounds: int = 3,
+) -> list[Contender]:
+    """The cards that last, best first. Each round shares `size` journeys among those left."""
+    start = int(rollouts.random.integers(len(record.journeys)))
+    entries = [Contender(card, record, price, start) for card in cards]
+    entries = [entry for entry in entries if entry.share or entry.charge < 0]
+    for left in reversed(range(rounds)):
+        if going := [entry for entry in entries if len(entry.waiting)]:
+            going.sort(key=lambda entry: entry.card.differences(record.card))
+            tried = [entry.waiting[: max(30, size // len(going))] for entry in going]
+            scores = rollouts.scores([e.card for e in going], [record.journeys[t] for t in tried])
+            for entry, places, own in zip(going, tried, scores, strict=True):
+                entry.add(own - record.scores[places])
+                entry.waiting = entry.waiting[len(places) :]
+        if left:
+            entries.sort(key=lambda entry: -entry.merit(1))
+            entries = [e for e in entries[: max(6, len(entries) // 3)] if e.merit(2) > 0]
+    return sorted(entries, key=lambda entry: -entry.merit(-1))
+
+
+#: Each unit of a card's complexity must earn this share of all that the card gains.
 _PRICE = 0.002
 #: A test fitted to sampled decisions must earn this share of their standard error.
 _NOISE = 0.1
@@ -25,18 +82,20 @@ _WHAT = "Searching for a good play"
 
 
 class Search:
-    def __init__(self, trials: Trials) -> None:
-        self._trials, self._scenario = trials, trials.scenario
-        self._as_set = trials.record(Card(), self._size(Card()))
+    def __init__(self, rollouts: Rollouts) -> None:
+        self._rollouts, self._scenario = rollouts, rollouts.scenario
+        self._as_set = rollouts.record(Card(), self._size(Card()))
         #: What the card has gained so far.
         self._gain = 0.0
 
     def _size(self, card: Card) -> int:
-        return max(_FEWEST, int(_BATCH / self._trials.cost(card)))
+        return max(_FEWEST, int(_BATCH / self._rollouts.cost(card)))
 
     def could_gain(self, card: Card) -> float:
-        """What it gains on the policy in force, with the benefit of the doubt."""
-        entries = raced(self._trials, self._as_set, [card], 0, self._size(card), rounds=1)
+        """What it gains on the policy in force, with the benefit of the stderr."""
+        entries = successive_halving(
+            self._rollouts, self._as_set, [card], 0, self._size(card), rounds=1
+        )
         return entries[0].merit(1) if entries else 0
 
     def opening(self, draft: Card) -> Card:
@@ -47,7 +106,9 @@ class Search:
         progress.report(_WHAT, 0, _STEPS)
         record, constants = self._as_set, list(self._constants())
         cards = self._fitting([draft, *constants, *self._thresholds(constants)])
-        entries = raced(self._trials, record, cards, 0, len(record.journeys), rounds=4)
+        entries = successive_halving(
+            self._rollouts, record, cards, 0, len(record.journeys), rounds=4
+        )
         for entry in entries:
             if entry.merit(-2) > 0:
                 self._gain = entry.gain
@@ -55,12 +116,12 @@ class Search:
         return Card()
 
     def _constants(self) -> Iterator[Card]:
-        choices, ways = self._trials.outlook.choices, (None, True, False)
+        choices, ways = self._rollouts.features.choices, (None, True, False)
         if len(ways) ** len(choices) <= _MOST_OPENINGS:
             picks = np.array([*product(range(3), repeat=len(choices))])
         else:
             alone = [np.eye(len(choices), dtype=int) * way for way in (1, 2)]
-            some = self._trials.random.integers(3, size=(_MOST_OPENINGS, len(choices)))
+            some = self._rollouts.random.integers(3, size=(_MOST_OPENINGS, len(choices)))
             picks = np.vstack([*alone, some])
         for pick in picks.tolist():
             answers = {c: ways[way] is True for c, way in zip(choices, pick, strict=True) if way}
@@ -73,16 +134,16 @@ class Search:
         cards = []
         for card in (c for c in dict.fromkeys(constants) if len(c.lines) == 1):
             (line,) = card.lines
-            if not (seen := self._trials.seen(card).get(line.choice)):
+            if not (seen := self._rollouts.seen(card).get(line.choice)):
                 continue
             for fact in seen.known.numbers:
                 values = np.unique(floats(seen.known[fact]))[:-1]
                 places = np.geomspace(1, len(values), _CUTS).round().astype(int) - 1
                 for limit, is_above in product(np.unique(values[places]).tolist(), (True, False)):
-                    test = Bound(fact, is_above, round(limit, 6))
-                    cards.append(Card((Line(line.choice, line.answer, (test,)),)))
+                    test = Threshold(fact, is_above, round(limit, 6))
+                    cards.append(Card((CardLine(line.choice, line.answer, (test,)),)))
         yield from (
-            cards[at] for at in self._trials.random.permutation(len(cards))[:_MOST_OPENINGS]
+            cards[at] for at in self._rollouts.random.permutation(len(cards))[:_MOST_OPENINGS]
         )
 
     def _fitting(self, cards: Sequence[Card]) -> list[Card]:
@@ -93,7 +154,7 @@ class Search:
         for step in range(_STEPS):
             progress.report(_WHAT, step + 1, _STEPS + 1)
             size = self._size(card) * (1 + is_fine)
-            record = self._trials.record(card, size)
+            record = self._rollouts.record(card, size)
             found = self._step(record, _PRICE * self._gain, size, bool(idle))
             idle = 0 if found and found.gain > _LITTLE * self._gain else idle + 1
             is_fine |= bool(idle)  # smaller gains need more journeys to show
@@ -103,18 +164,20 @@ class Search:
                 break
         return card
 
-    def _step(self, record: Record, price: float, size: int, is_stuck: bool) -> Entry | None:
-        trials, card = self._trials, record.card
+    def _step(self, record: Record, price: float, size: int, is_stuck: bool) -> Contender | None:
+        rollouts, card = self._rollouts, record.card
         cards = list(neighbours(card))
-        for choice, leanings in trials.leanings(record, size).items():
-            fitter = Fitter(choice, leanings, card, list(trials.outlook.limits))
-            fitter.price = max(price, _NOISE * float(np.sqrt(leanings.noise.sum())))
+        for choice, advantages in rollouts.advantages(record, size).items():
+            fitter = Fitter(choice, advantages, card, list(rollouts.features.limits))
+            fitter.price = max(price, _NOISE * float(np.sqrt(advantages.noise.sum())))
             rewritten = afresh(self._scenario, fitter)[:_REWRITTEN] if is_stuck else []
             cards += [card.with_lines(choice, other.lines) for other in rewritten]
             now, own = fitter.worth(card), self._fitting(list(fitter.proposals(card)))
-            merits = {c: fitter.worth(c) - now - price * (c.bulk - card.bulk) for c in own}
+            merits = {
+                c: fitter.worth(c) - now - price * (c.complexity - card.complexity) for c in own
+            }
             cards += sorted((c for c in own if merits[c] > 0), key=lambda c: -merits[c])[:_PROPOSED]
-        entries = raced(trials, record, self._fitting(cards), price, size // 2)
+        entries = successive_halving(rollouts, record, self._fitting(cards), price, size // 2)
         sure = [entry for entry in entries if entry.merit(-2 if entry.charge >= 0 else 0) > 0]
         # Changes to different choices often add up, so they are tried together too.
         joint = [entry.card for entry in sure[:1]]
@@ -123,7 +186,7 @@ class Search:
             if joint[-1][choice] == card[choice]:
                 joint.append(joint[-1].with_lines(choice, entry.card[choice]))
         if len(joint := self._fitting(joint)) > 1:
-            sure = raced(trials, record, joint, price, size, rounds=1)
+            sure = successive_halving(rollouts, record, joint, price, size, rounds=1)
         return sure[0] if sure else None
 
     def trimmed(self, card: Card) -> Card:
@@ -131,23 +194,25 @@ class Search:
         record = None
         while card.lines:
             if not record or record.card != card:
-                record = self._trials.record(card, size := self._size(card))
+                record = self._rollouts.record(card, size := self._size(card))
             price = _PRICE * self._gain
             shorter = [
                 card.without(some) for some in dict.fromkeys([*card.sayings, *zip(card.lines)])
             ]
-            entries = raced(self._trials, record, shorter, price or 1e-12, 2 * size, rounds=1)
-            idle = [e for e in entries if e.merit() > 0 or e.gain + 2 * e.doubt >= 0]
+            entries = successive_halving(
+                self._rollouts, record, shorter, price or 1e-12, 2 * size, rounds=1
+            )
+            idle = [e for e in entries if e.merit() > 0 or e.gain + 2 * e.stderr >= 0]
             if not idle:
                 break
-            card = max(idle, key=Entry.merit).card
+            card = max(idle, key=Contender.merit).card
         return card
 
     def closed(self, card: Card) -> Card:
         """With "when" made "only when", wherever the policy in force is left nothing to add."""
-        record = self._trials.record(card, self._size(card))
+        record = self._rollouts.record(card, self._size(card))
         for choice, (line, *more) in card.by_choice.items():
-            other = card.with_lines(choice, [line, Line(choice, not line.answer)])
+            other = card.with_lines(choice, [line, CardLine(choice, not line.answer)])
             if not more and other.fits(self._scenario) and not len(record.changed_by(other)):
                 card = other
         return card

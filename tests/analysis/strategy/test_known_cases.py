@@ -38,9 +38,9 @@ def test_a_card_keeps_most_of_what_best_play_gains(
     assert list(plays) == ["as_set", "advised", "best"]
     assert plays["as_set"]["value"] == pytest.approx(as_set, abs=1e-4)
     assert plays["best"]["value"] == pytest.approx(best, abs=1e-4)
-    again, doubt = played_again("journeys", settings, out, figure)
+    again, stderr = played_again("journeys", settings, out, figure)
     advised = plays["advised"]
-    assert advised["low"] - doubt <= again <= advised["high"] + doubt
+    assert advised["low"] - stderr <= again <= advised["high"] + stderr
     assert (again - as_set) / (best - as_set) >= 0.85
     assert 1 <= sum(line[2:3].isdigit() for line in out.read_text("utf-8").splitlines()) <= 11
 
@@ -52,10 +52,10 @@ def test_a_hexcrawl_gets_a_card_that_watches_the_deadline(tmp_path):
         "hexcrawl", hexes=16, rations=1, maximize=f"chance({goal})", n=20_000, out=out
     )
     assert list(found.plays) == ["as_set", "advised"]
-    again, doubt = played_again("hexcrawl", "hexes=16 rations=1", out, goal)
+    again, stderr = played_again("hexcrawl", "hexes=16 rations=1", out, goal)
     advised = found.plays["advised"].figure
     assert again >= 0.84
-    assert advised.low - doubt <= again <= advised.high + doubt
+    assert advised.low - stderr <= again <= advised.high + stderr
     assert len(found.lines) <= 11
     assert any("hexes left" in line and "(6 − day)" in line for line in found.lines)
     assert all(worth.sign > 0 for worth in found.worths)

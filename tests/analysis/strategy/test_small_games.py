@@ -7,7 +7,7 @@ import pytest
 
 import simcore
 from simcore import progress
-from simcore.analysis.strategy import finding, search
+from simcore.analysis.strategy import advice, search
 from simcore.solvers.exact.weighted import TooBigError
 from tests.analysis.strategy.games import CAMP, CLIFF, FORD, MINE, PIG, game
 from tests.helpers import csv_rows, shell
@@ -24,7 +24,7 @@ def is_solved(request, monkeypatch):
         raise TooBigError
 
     if request.param == "searched":
-        monkeypatch.setattr(finding, "best_play", refuse)
+        monkeypatch.setattr(advice, "best_play", refuse)
     return request.param == "solved"
 
 
@@ -148,7 +148,7 @@ def test_the_same_command_gives_the_same_answer_and_reports_progress(is_solved):
     with progress.listening(lambda what, *_: heard.append(what)):
         first = strategy(PIG, maximize="banked", workers=1).text()
     assert first == strategy(PIG, maximize="banked", workers=2).text()
-    assert ("Finding the best play" if is_solved else "Searching for a good play") in heard
+    assert ("AdvisedPlay the best play" if is_solved else "Searching for a good play") in heard
 
 
 def test_the_written_play_carries_the_house_rules_in_force(write, tmp_path):

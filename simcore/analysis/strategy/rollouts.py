@@ -1,17 +1,19 @@
-"""Trying cards on shared dice. Only the journeys that a card would change are played again."""
+"""Rollouts: playing cards on common random numbers, to score them and their decisions.
+
+Only the journeys in which a card would answer differently are played again.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from simcore.analysis.strategy.cards import Card, answers_of
-from simcore.analysis.strategy.facts import Known, Outlook, TableRows
-from simcore.analysis.strategy.objective import Objective
-from simcore.arrays import Floats, Ints, Mask
-from simcore.compiler.measure import FATES
+from simcore.analysis.strategy.facts import Features, Observations, TableRows
+from simcore.arrays import Array, Floats, Ints, Mask, floats
+from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.watch import Seen, Watcher
 from simcore.errors import InputError
 from simcore.runtime.batch import JourneyRows, SamplingDice
@@ -19,6 +21,40 @@ from simcore.runtime.frame import MAX_STEPS, Rollable
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
 from simcore.vector.columns import Value
+
+#: A journey that never arrives is first charged this many times the usual size of a mean.
+_FORFEIT = 10
+
+
+@dataclass(frozen=True)
+class Objective:
+    measure: Measure
+    maximize: bool
+    #: The score of a journey that never arrives, or that a play would keep going for ever.
+    forfeit: float = 0
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.maximize else -1
+
+    def scores(self, values: Array, arrived: Mask) -> Floats:
+        """Higher is better. A goal that names `arrived` says for itself what failing is worth."""
+        scores = self.sign * floats(values)
+        counts = np.isfinite(scores) & (arrived | self.measure.names_arrival)
+        return np.where(counts, scores, self.forfeit)
+
+    def sized_by(self, values: Array) -> "Objective":
+        """With a forfeit to suit these journeys. For a chance, it is a miss."""
+        if self.measure.is_share:
+            return replace(self, forfeit=min(0, self.sign))
+        scores = self.sign * floats(values)
+        scores = scores[np.isfinite(scores)]
+        size = max(1.0, float(np.sqrt(np.mean(scores**2)))) if len(scores) else 100.0
+        return replace(self, forfeit=float(np.floor(scores.min(initial=0) - _FORFEIT * size)))
+
+    def stricter(self) -> "Objective":
+        return replace(self, forfeit=self.forfeit * _FORFEIT)
+
 
 #: A play is taken to go on for ever once it makes this many more decisions than it did as set.
 _ENDLESS = 500
@@ -45,7 +81,7 @@ class _CountedDice(SamplingDice):
 class Decisions:
     """Those of one choice, with a row for each."""
 
-    known: Known
+    known: Observations
     #: What the policy in force would answer.
     usual: Mask
     #: The journey's place in the batch, and how many decisions it had made before.
@@ -54,10 +90,10 @@ class Decisions:
 
 
 @dataclass(frozen=True)
-class Leanings:
+class Advantages:
     """For some decisions of one choice, how much a yes adds to the mean score, over a no."""
 
-    known: Known
+    known: Observations
     usual: Mask
     gain: Floats
     #: The variance that luck gives it.
@@ -88,18 +124,20 @@ class Record:
 
 
 class _Players(Watcher):
-    """They play each run of slots by its own card, and at each slot's `whim` answer against it.
+    """They play each run of slots by its own card, but for one deviation in each slot.
 
     Once a slot has made too many `turns`, it is left to the policy in force.
     """
 
-    def __init__(self, trials: "Trials", cards: Sequence[Card], edges: Ints, turns: Ints) -> None:
-        self.watch, self._trials = trials.outlook.watch, trials
+    def __init__(
+        self, rollouts: "Rollouts", cards: Sequence[Card], edges: Ints, turns: Ints
+    ) -> None:
+        self.watch, self._rollouts = rollouts.features.watch, rollouts
         self._cards, self._edges, self.turns = cards, edges, turns
-        self.whims: Ints | None = None
+        self.deviations: Ints | None = None
         self.records, self.rounds = False, 0
         self.seen: dict[str, list[tuple[Seen, Ints]]] = {}
-        self._runs = {choice: self._runs_of(choice) for choice in trials.outlook.choices}
+        self._runs = {choice: self._runs_of(choice) for choice in rollouts.features.choices}
 
     def _runs_of(self, choice: str) -> Ints:
         """Where the cards begin to answer this choice differently, and where they end."""
@@ -114,20 +152,23 @@ class _Players(Watcher):
         if self.records:
             self.seen.setdefault(choice, []).append((seen, turn))
         runs, answers = self._runs[choice], usual.copy()
-        known = Known(self._trials.rows, seen.values, len(usual))
+        known = Observations(self._rollouts.rows, seen.values, len(usual))
         ends = np.searchsorted(seen.slots, self._edges[runs]).tolist()
         for first, (start, end) in zip(runs.tolist(), pairwise(ends), strict=False):
             if start < end and (lines := self._cards[first][choice]):
                 part = slice(start, end)
                 answers[part] = answers_of(lines, known.at(part), usual[part])
-        if self.whims is not None:
-            answers ^= self.whims[seen.slots] == turn
-        np.copyto(answers, usual, where=turn >= self._trials.patience)
+        if self.deviations is not None:
+            answers ^= self.deviations[seen.slots] == turn
+        np.copyto(answers, usual, where=turn >= self._rollouts.patience)
         return np.asarray(answers)
 
     def lingers(self, slots: Ints, rounds: int) -> None:
         self.rounds = rounds
-        if rounds > self._trials.most_rounds and (self.turns[slots] <= self._trials.patience).any():
+        if (
+            rounds > self._rollouts.most_rounds
+            and (self.turns[slots] <= self._rollouts.patience).any()
+        ):
             raise _EndlessError(slots)
 
     def decisions(self, choice: str) -> Decisions:
@@ -141,15 +182,25 @@ class _Players(Watcher):
         usual = columns.pop("") != 0
         slots = np.concatenate([s.slots for s in seen])
         return Decisions(
-            Known(self._trials.rows, columns, len(usual)), usual, slots, np.concatenate(turns)
+            Observations(self._rollouts.rows, columns, len(usual)),
+            usual,
+            slots,
+            np.concatenate(turns),
         )
 
 
-class Trials:
+class Rollouts:
     """Where cards are tried. Each record is of journeys that no earlier one has played."""
 
-    def __init__(self, scenario: Scenario, outlook: Outlook, stake: Objective, seed: int) -> None:
-        self.scenario, self.outlook, self.stake, self._seed = scenario, outlook, stake, seed
+    def __init__(
+        self, scenario: Scenario, features: Features, objective: Objective, seed: int
+    ) -> None:
+        self.scenario, self.features, self.objective, self._seed = (
+            scenario,
+            features,
+            objective,
+            seed,
+        )
         self.rows, self.random = TableRows(scenario.rulebook), np.random.default_rng(seed)
         self._dealt, self.patience, self.most_rounds = 0, MAX_STEPS, MAX_STEPS
         as_set = self._played([Card()], [np.arange(200)])[1]
@@ -160,16 +211,16 @@ class Trials:
         self,
         cards: Sequence[Card],
         journeys: Sequence[Ints],
-        whims: Ints | None = None,
+        deviations: Ints | None = None,
         records: bool = False,
         dice: SamplingDice | None = None,
     ) -> tuple[Floats, _Players]:
-        edges, measure = np.cumsum([0, *map(len, journeys)]), self.stake.measure
+        edges, measure = np.cumsum([0, *map(len, journeys)]), self.objective.measure
         numbers, turns = np.concatenate(journeys).astype(np.uint32), np.zeros(edges[-1], np.intp)
 
         def players() -> _Players:
             made = _Players(self, cards, edges, turns.copy())
-            made.whims, made.records = whims, records
+            made.deviations, made.records = deviations, records
             return made
 
         while True:
@@ -178,9 +229,9 @@ class Trials:
             except _EndlessError as endless:
                 turns[endless.slots] = self.patience + 1
                 continue
-            scores = self.stake.scores(played[measure], played[FATES] == 0)
+            scores = self.objective.scores(played[measure], played[FATES] == 0)
             is_endless = played.watcher.turns > self.patience
-            return np.where(is_endless, self.stake.forfeit, scores), played.watcher
+            return np.where(is_endless, self.objective.forfeit, scores), played.watcher
 
     def cost(self, card: Card) -> float:
         """Of one journey, in decisions."""
@@ -211,7 +262,7 @@ class Trials:
             return [own for half in halves for own in self.scores(cards[half], journeys[half])]
         return np.split(scores, np.cumsum([len(own) for own in journeys])[:-1])
 
-    def leanings(self, record: Record, most: int) -> dict[str, Leanings]:
+    def advantages(self, record: Record, most: int) -> dict[str, Advantages]:
         """Some decisions are each played again with the other answer, and all else the same."""
         share = most // max(1, len(record.decisions))
         picked = {
@@ -221,9 +272,9 @@ class Trials:
         if not picked:
             return {}
         slots = np.concatenate([record.decisions[c].slot[some] for c, some in picked.items()])
-        whims = np.concatenate([record.decisions[c].turn[some] for c, some in picked.items()])
+        deviations = np.concatenate([record.decisions[c].turn[some] for c, some in picked.items()])
         try:
-            scores, _ = self._played([record.card], [record.journeys[slots]], whims)
+            scores, _ = self._played([record.card], [record.journeys[slots]], deviations)
         except InputError:
             return {}
         changes, found = scores - record.scores[slots], {}
@@ -231,5 +282,5 @@ class Trials:
             own, change, changes = record.decisions[choice], *np.split(changes, [len(some)])
             weight = own.known.size / len(some) / len(record.journeys)
             gain = np.where(record.answers[choice][some], -change, change) * weight
-            found[choice] = Leanings(own.known.at(some), own.usual[some], gain, gain**2)
+            found[choice] = Advantages(own.known.at(some), own.usual[some], gain, gain**2)
         return found

@@ -1,16 +1,19 @@
-"""The advised play: found from the solution or by search, then judged on fresh dice."""
+"""The advised play: fitted to the solution or found by search, and then measured."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from simcore.analysis.robustness import Replay, recompared, replayed
 from simcore.analysis.strategy.cards import Card
-from simcore.analysis.strategy.facts import outlook_of
-from simcore.analysis.strategy.objective import Objective
+from simcore.analysis.strategy.facts import Features, Observations, TableRows, features_of, is_own
+from simcore.analysis.strategy.fitting import fitted
+from simcore.analysis.strategy.rollouts import Advantages, Objective, Rollouts
 from simcore.analysis.strategy.search import Search
-from simcore.analysis.strategy.solution import Solution
-from simcore.analysis.strategy.trials import Trials
+from simcore.arrays import Array
 from simcore.compiler.measure import Measure, metric, quantity
 from simcore.model.system import ARRIVED
 from simcore.runtime.runner import play_block
@@ -18,10 +21,86 @@ from simcore.runtime.scenario import Scenario
 from simcore.solvers.exact.weighted import TooBigError
 from simcore.solvers.mdp.graph import NoBestError
 from simcore.solvers.mdp.optimum import Standing
+from simcore.solvers.mdp.points import Points
 from simcore.solvers.mdp.solver import BestPlay, best_play
 from simcore.stats.estimation import Method, answer
 from simcore.stats.paired import Pairing, Robustness, paired, robustness_of
 from simcore.stats.summary import Estimate
+
+#: A card strays from the best play, so where the policy in force leads counts for this much too.
+_STRAYING = 0.15
+#: The share of the gain that each unit of a card's complexity must earn, at each try.
+_PRICES = (0.008, 0.002)
+#: A fact is not used if it is unknown at points that hold more than this share of the stakes.
+_FORGOTTEN = 0.3
+#: Exact figures that differ by less than this share are the same.
+_SAME = 1e-7
+#: So are two that differ by this share of the solver's bound, which is a generous one.
+_BLUR = 0.25
+
+
+@dataclass(frozen=True)
+class Solution:
+    play: BestPlay
+    objective: Objective
+    as_set: Standing
+
+    @property
+    def arrives_more(self) -> bool:
+        """Whether it puts arriving before the goal's own figure."""
+        more = self.play.best.arrives - self.as_set.arrives
+        return not self.objective.measure.counts_all and more > _SAME + self.play.pruned
+
+    @property
+    def gain(self) -> float:
+        """All that any play can gain on the one in force."""
+        best, as_set = self.play.best.score, self.as_set.score
+        gain = self.objective.sign * (best - as_set)
+        if math.isnan(gain):  # under one of them, none arrive
+            return 0.0
+        return gain if gain > max(_BLUR * self.play.bound, _SAME * abs(best)) else 0.0
+
+    @property
+    def is_as_set(self) -> bool:
+        return self.gain <= 0 and not self.arrives_more
+
+    def cards(self, scenario: Scenario, features: Features) -> Iterator[Card]:
+        """Cards that follow it ever more closely."""
+        rows, facts = (
+            TableRows(scenario.rulebook),
+            list(dict.fromkeys(f for _, f in features.facts)),
+        )
+        advantages = {}
+        for choice in (choice for choice in features.choices if choice in self.play.choices):
+            points = self.play.points(choice, facts)
+            readable = [
+                fact
+                for fact in points.known
+                if (choice, fact) in features.facts or is_own(scenario.rulebook, choice, fact)
+            ]
+            advantages[choice] = _advantages(points, readable, rows)
+        astray = sum(
+            float(np.maximum(0, np.where(own.usual, -own.gain, own.gain)).sum())
+            for own in advantages.values()
+        )
+        for price in _PRICES if astray else ():
+            yield fitted(scenario, advantages, list(features.limits), price * astray)
+
+
+def _advantages(points: Points, facts: list[str], rows: TableRows) -> Advantages:
+    points = points.at((np.isfinite(points.advantage) & (points.advantage != 0)).nonzero()[0])
+    gain = points.advantage * ((1 - _STRAYING) * points.met + _STRAYING * points.met_as_set)
+    stakes = np.abs(gain)
+    # The solver forgets a fact where it cannot matter. Most often it has not been set there yet.
+    columns: dict[str, Array] = {
+        fact: np.nan_to_num(points.known[fact])
+        for fact in facts
+        if stakes[np.isnan(points.known[fact])].sum() <= _FORGOTTEN * stakes.sum()
+    }
+    return Advantages(
+        Observations(rows, columns, len(gain)), points.usual, gain, np.zeros(len(gain))
+    )
+
 
 #: No seed that a user can give is this far from another, so the search never sees their dice.
 _SEARCH_SEED = 2 * 10**15
@@ -44,7 +123,7 @@ class Outcome:
     arrival: float
 
 
-class Finding:
+class AdvisedPlay:
     def __init__(
         self, scenario: Scenario, measure: Measure, maximize: bool, method: Method
     ) -> None:
@@ -54,8 +133,8 @@ class Finding:
         self.arrived = metric(scenario.rulebook, ARRIVED)
         self._seed = method.sampling.seed + _SEARCH_SEED
         values = play_block([scenario], range(2_000), self._seed, [measure])[measure]
-        self.stake = Objective(measure, maximize).sized_by(values)
-        self.outlook = outlook_of(scenario, measure)
+        self.objective = Objective(measure, maximize).sized_by(values)
+        self.features = features_of(scenario, measure)
         self.solution: Solution | None = None
         #: Why there is no solution, if it is not for the number of states.
         self.why_unsolved = ""
@@ -64,7 +143,7 @@ class Finding:
         except TooBigError as error:
             self.why_unsolved = str(error) if isinstance(error, NoBestError) else ""
             self.as_set = self._sampled(scenario)
-        is_settled = not self.outlook.choices or (self.solution and self.solution.is_as_set)
+        is_settled = not self.features.choices or (self.solution and self.solution.is_as_set)
         self.card = Card() if is_settled else self._safe_card()
         self.played = self.card.played_in(scenario)
 
@@ -73,7 +152,7 @@ class Finding:
         if play.as_set.pruned <= _MOST_PRUNED:
             as_set = play.as_set
             self.as_set = Outcome(Estimate(*[as_set.value] * 3), as_set.arrives)
-            return Solution(play, self.stake, as_set)
+            return Solution(play, self.objective, as_set)
         measures = [self.measure, self.scored]
         try:
             answers = answer([self.scenario], measures, replace(self.method, exact=True))
@@ -82,23 +161,23 @@ class Finding:
         figure, score = (answers.mean(measure.name)[0] for measure in measures)
         self.as_set = Outcome(figure, float(answers.arrival[0]))
         as_set = Standing(figure.value, self.as_set.arrival, score.value, 0)
-        return Solution(play, self.stake, as_set)
+        return Solution(play, self.objective, as_set)
 
     def _safe_card(self) -> Card:
-        stake = self.stake
+        objective = self.objective
         for _ in range(_STRICTER):
-            card = self._found(stake)
+            card = self._found(objective)
             if not self._loses_arrivals(card):
                 return card
-            stake = stake.stricter()
+            objective = objective.stricter()
         return Card()
 
-    def _found(self, stake: Objective) -> Card:
-        search = Search(Trials(self.scenario, self.outlook, stake, self._seed))
+    def _found(self, objective: Objective) -> Card:
+        search = Search(Rollouts(self.scenario, self.features, objective, self._seed))
         draft = Card()
         if solution := self.solution:
-            for draft in solution.cards(self.scenario, self.outlook):
-                is_like = not solution.arrives_more and stake is self.stake
+            for draft in solution.cards(self.scenario, self.features):
+                is_like = not solution.arrives_more and objective is self.objective
                 if is_like and search.could_gain(draft) >= _ENOUGH * solution.gain:
                     return search.closed(draft)
         return search.closed(search.trimmed(search.improved(search.opening(draft))))
@@ -123,7 +202,7 @@ class Finding:
         measure, book = self.measure, self.scenario.rulebook
         if not (measure.is_share and book.system.fates) or measure.names_arrival:
             return measure
-        guard = "and arrived" if self.stake.maximize else "or not arrived"
+        guard = "and arrived" if self.objective.maximize else "or not arrived"
         return quantity(book, f"({measure.name}) {guard}")
 
     @cached_property
@@ -145,10 +224,10 @@ class Finding:
         goal, arrival = (
             self.pairing.differences[m.name].change for m in (self.scored, self.arrived)
         )
-        is_for_arriving = goal.sign != self.stake.sign and arrival.sign > 0
+        is_for_arriving = goal.sign != self.objective.sign and arrival.sign > 0
         if is_for_arriving and not self.measure.counts_all:
             return self.arrived, 1
-        return self.scored, self.stake.sign
+        return self.scored, self.objective.sign
 
     @property
     def is_confirmed(self) -> bool:
@@ -167,7 +246,7 @@ class Finding:
     def best(self) -> Outcome | None:
         if not self.solution:
             return None
-        play, sign = self.solution.play, self.stake.sign
+        play, sign = self.solution.play, self.objective.sign
         ends = sorted([play.best.value, play.best.value + sign * play.bound])
         return Outcome(Estimate(play.best.value, *ends), play.best.arrives)
 
@@ -180,10 +259,10 @@ class Finding:
             gained = self.pairing.differences[ARRIVED].change.value
             possible = self.solution.play.best.arrives - self.as_set.arrival
         elif self.measure.counts_all or self.pairing.arrival.both == 1:
-            gained = self.stake.sign * self.pairing.differences[self.scored.name].change.value
+            gained = self.objective.sign * self.pairing.differences[self.scored.name].change.value
             possible = self.solution.gain
         else:
-            gained = self.stake.sign * (self.advised.figure.value - self.as_set.figure.value)
+            gained = self.objective.sign * (self.advised.figure.value - self.as_set.figure.value)
             possible = self.solution.gain
         return min(1.0, max(0.0, gained / possible)) if possible else None
 
@@ -212,7 +291,9 @@ class Finding:
 
         def has_card(other: Sequence[Scenario]) -> bool:
             method = self.method.with_n(2_000)
-            return bool(Finding(other[0], self.measure, self.stake.maximize, method).card.lines)
+            return bool(
+                AdvisedPlay(other[0], self.measure, self.objective.maximize, method).card.lines
+            )
 
         # One at a time, since each may fill much memory in solving.
         return [] if self.card.lines else replayed([self.scenario], has_card, 0, 1)
