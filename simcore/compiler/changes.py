@@ -1,15 +1,19 @@
 """Changing a local, a tally or state, within its bounds."""
 
+from functools import cached_property
+
 from simcore.compiler import ir, things
 from simcore.compiler.base import keys_of, stored
+from simcore.compiler.dependencies import bounded_by
 from simcore.compiler.ir import Expr, Term
 from simcore.compiler.names import bounded, is_tally
 from simcore.compiler.telling import Telling
 from simcore.compiler.things import Mode, Scope, TypedValue, number
 from simcore.errors import canonical, unknown
-from simcore.model.system import Field, State
+from simcore.model.system import PARTY, Field, Max, State
 from simcore.syntax.ast import AssignStmt, NameExpr, Node
 from simcore.syntax.source import Span
+from simcore.vector.rng import site_of
 
 
 class Changes(Telling):
@@ -26,7 +30,8 @@ class Changes(Telling):
             if isinstance(field, State) and field.per_traveller and scope.who is None:
                 amount = self.held(amount, scope)
                 for who in self.travellers(at):
-                    self._change(field, who, sign != "=", amount, target, scope)
+                    own = scope.apart(site_of("traveller", who, scope.site))
+                    self._change(field, who, sign != "=", amount, target, own)
             else:
                 self._change(field, scope.who, sign != "=", amount, target, scope)
             return
@@ -64,6 +69,11 @@ class Changes(Telling):
             return field
         if field:
             words = f"the rules work out {name}, so nothing can change it."
+        elif name == PARTY and name in book.settings:
+            words = (
+                f"{PARTY} is the number who set out, so nothing can change it. To lose one, write "
+                "for random traveller: remove traveller."
+            )
         elif name in book.settings:
             words = (
                 f"{name} is a setting, so nothing can change it. To have it change on the way, add "
@@ -97,41 +107,98 @@ class Changes(Telling):
     def _change(
         self, field: Field, who: Term | None, adds: bool, amount: Term, node: NameExpr, scope: Scope
     ) -> None:
-        at, state = node.at, field if isinstance(field, State) else None
-        keys = self.keys(field, at)
+        if isinstance(field, Max):
+            self._raise(field, adds, amount, node.at, scope)
+        was = (
+            None
+            if isinstance(field, Max)
+            else self._store(field, who, adds, amount, node.at, scope)
+        )
+        moved = self._reclamp(field, (field.name,), node.at, scope)
+        if isinstance(field, State) and was is not None:
+            self._after(field, who, was, node, scope)
+        for state, owner, before, has_moved in moved:
+            inner = scope.inner()
+            inner.site = site_of(f"bound of {state.name}", owner or 0, scope.site)
+            self._after(state, owner if state.per_traveller else who, before, node, inner)
+            scope.out.append(ir.If(has_moved, inner.out, []))
+
+    def _after(
+        self, state: State, who: Term | None, was: Term, node: NameExpr, scope: Scope
+    ) -> None:
+        if (hook := self._hook(state)) and hook not in scope.within:
+            view = scope.apart(scope.site, who=who)
+            self.play(hook, [number(was)][: len(self.system.rules[hook].takes)], node, view, False)
+
+    def _raise(self, peak: Max, adds: bool, amount: Term, at: Span, scope: Scope) -> None:
+        """`+=` goes on from the last value that it was given."""
+        (key,), last = self.keys(peak, at), f"{peak.name} last"
+        if last not in self.starts:
+            self.starts[last] = [0]
+            self.start.append(ir.Set(last, 0))
+        scope.out.append(ir.Set(last, amount, "+" if adds else "="))
+        raised = _plainest(key, amount, "=")
+        if adds or raised.how != "max":
+            raised = ir.Set(key, ir.Var(last) if adds else amount, "max")
+        scope.out.append(raised)
+
+    def _reclamp(
+        self, changed: Field, chain: tuple[str, ...], at: Span, scope: Scope
+    ) -> list[tuple[State, int | None, Term, Term]]:
+        """Keep state within the bounds that have moved. Gives that with an `after` rule."""
+        moved: list[tuple[State, int | None, Term, Term]] = []
+        for state in self._bounded_by.get(changed.name, ()):
+            if state.name in chain:
+                continue
+            for who in self.travellers(at) if state.per_traveller else [None]:
+                was = self._store(state, who, False, self.own(state, who or 0, at), at, scope)
+                if state.after and was is not None:
+                    has_moved = ir.op("!=", was, self.own(state, who or 0, at))
+                    moved.append((state, who, was, self.held(has_moved, scope)))
+            moved += self._reclamp(state, (*chain, state.name), at, scope)
+        return moved
+
+    @cached_property
+    def _bounded_by(self) -> dict[str, list[State]]:
+        return bounded_by(self.rulebook)
+
+    def _store(
+        self, field: Field, who: Term | None, adds: bool, amount: Term, at: Span, scope: Scope
+    ) -> Term | None:
+        """Gives the value before, or None if nothing comes of it."""
+        state = field if isinstance(field, State) else None
+        keys, hook = self.keys(field, at), self._hook(state)
         owner = who if who is not None and state and state.per_traveller else 0
         self.grow(at)
         bounds = self.limits(state, who, scope) if state else {}
         steady = [limit for limit in bounds.values() if not isinstance(limit, Expr)]
         is_within = len(steady) == len(bounds) and steady == sorted(steady, reverse=True)
-        if adds and is_within and not isinstance(amount, Expr):
-            if amount == 0:
-                return
+        if adds and is_within and not isinstance(amount, Expr) and field.name not in self.arriving:
+            if amount == 0 and not hook:
+                return None
             bounds.pop("max" if amount > 0 else "min", None)  # it moves away from this one
         if self.is_fixed(field):
             old = ir.pick(self.starts[field.name], owner)
             new = bounded(ir.op("+", old, amount, at=at) if adds else amount, bounds)
-            if new == old and not isinstance(new, Expr) and not (state and state.after):
+            if new == old and not isinstance(new, Expr) and not hook:
                 self.taken_as_fixed.add(field.name)
-                return
+                return None
             self.learnt.changing.add(field.name)
             self.learnt.is_stale |= field.name in self.taken_as_fixed
         now = self.own(field, owner, at)
-        hook = self._hook(state) if self._hook(state) != scope.procedure.name else ""
         was = self.held(now, scope) if hook or self.watch.tells else now
         how = "+" if adds else "="
         if bounds:
-            how, amount = "=", bounded(ir.op("+", now, amount, at=at) if adds else amount, bounds)
+            raw = ir.pick(list(map(ir.Var, keys)), owner)
+            how, amount = "=", bounded(ir.op("+", raw, amount, at=at) if adds else amount, bounds)
         if isinstance(owner, Expr):
             scope.out.append(ir.Put(tuple(keys), owner, amount, how))
         else:
             scope.out.append(_plainest(keys[int(owner)], amount, how))
-        if hook:
-            view = scope.apart(scope.site, who=who)
-            self.play(hook, [number(was)][: len(self.system.rules[hook].takes)], node, view, False)
         if field.help:
             whose = {"who": owner} if state and state.per_traveller else {}
             self.tell(scope, "change", field.name, was=was, now=now, **whose)
+        return was
 
 
 def _plainest(key: str, value: Term, how: str) -> ir.Set:

@@ -154,6 +154,7 @@ class Compiler(Procedures):
         effects = self.effects(table, scope.who is not None, NOWHERE)
         row = ir.op("+", self.number(NameExpr(VALUE), scope), self.first_rows[table.name])
         self.call(effects, [(ir.local_key(ROW, effects), row)], 0, NOWHERE, scope)
+        self.tell(scope, "close")
 
     def _draw_row(self, table: Table, is_modified: bool, scope: Scope) -> Term:
         modifier = self.number(NameExpr(VALUE), scope) if is_modified else 0

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 
-from simcore.compiler import ir, things
+from simcore.compiler import dependencies, ir, things
 from simcore.compiler.base import Compiling, Learnt
+from simcore.compiler.dependencies import is_by_stage, parsed
 from simcore.compiler.given import Given
 from simcore.compiler.ir import Block, Expr, Term, Var
 from simcore.compiler.things import Kind, Mode, Scope, TypedValue, number
@@ -15,8 +16,8 @@ from simcore.errors import canonical, quoted, unknown
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Choice, Condition, RouteSetting, Setting, is_per_traveller
 from simcore.model.system import ARRIVED, FATE, PARTY, Computed, Derived, Field, Max, State, Sum
-from simcore.syntax.ast import NameExpr, Node, NumberExpr
-from simcore.syntax.parser import MAX_DEPTH, parse_formula
+from simcore.syntax.ast import NameExpr, Node
+from simcore.syntax.parser import MAX_DEPTH
 from simcore.syntax.source import Span, Text
 from simcore.vector.rng import site_of
 
@@ -37,15 +38,15 @@ class Names(Compiling):
         #: What a trip in stages needs from each of them.
         self.stage_names: dict[str, NameExpr] = {}
         self._metrics: dict[str, Term] = {}
+        #: State from an earlier stage, which may lie outside this one's bounds.
+        self.arriving: set[str] = set()
+        self.is_whole_trip = False
 
     def python(self, function: Callable[..., object], scope: Scope, used: bool) -> Term:
         raise NotImplementedError
 
     def formula(self, text: Text | str | int, place: str = "") -> Node:
-        if isinstance(text, int):
-            return NumberExpr(text)
-        text = Text(text, place) if isinstance(text, str) else text
-        return _parsed(text, text.place, text.after, self.rulebook.names)
+        return parsed(self.rulebook, text, place)
 
     @cached_property
     def _shipped(self) -> tuple[set[object], dict[str, Field]]:
@@ -157,6 +158,12 @@ class Names(Compiling):
     def travellers(self, at: Span) -> range:
         if PARTY not in self.rulebook.settings:
             raise at.error(f"travellers need a setting {PARTY}. Add {PARTY} = 4 under [settings].")
+        if isinstance(self.rulebook.fields.get(PARTY), State):
+            raise at.error(
+                f"{PARTY} is the number who set out, so it cannot be state too. Take it out of "
+                "[state], and write remove traveller for one who leaves: travellers is how many "
+                "are left."
+            )
         return range(self.given.party)
 
     def for_anyone(self, scope: Scope, at: Span, own: Callable[[Term], Term]) -> Term:
@@ -225,7 +232,12 @@ class Names(Compiling):
         if self.is_fixed(field):
             self.taken_as_fixed.add(field.name)
             return ir.pick(self.starts[field.name], who)
-        return ir.pick(list(map(Var, keys)), who) if isinstance(who, Expr) else Var(keys[int(who)])
+        term = ir.pick(list(map(Var, keys)), who) if isinstance(who, Expr) else Var(keys[int(who)])
+        if isinstance(field, State) and field.name in self.arriving:
+            self.arriving.remove(field.name)  # its bounds may read it in turn
+            term = bounded(term, self.limits(field, who, Scope(self.main, [])))
+            self.arriving.add(field.name)
+        return term
 
     def is_fixed(self, field: Field) -> bool:
         return (
@@ -286,7 +298,7 @@ class Names(Compiling):
 
     def _at_end(self, field: Field, node: NameExpr, scope: Scope) -> Term:
         name = field.name
-        if scope.mode is Mode.TRIP:
+        if self.is_whole_trip and not self._is_worked_out_once(field):
             self.stage_names[name] = node
             term: Term = Var(stage_total(name))
         elif isinstance(field, Derived):
@@ -296,6 +308,14 @@ class Names(Compiling):
         if name in self.rulebook.times and self.system.fates and not scope.cut_off:
             return ir.op("if", Var(FATE), float("inf"), term)
         return term
+
+    def _is_worked_out_once(self, field: Field) -> bool:
+        text = getattr(field, "formula", getattr(field, "value", None))
+        if not isinstance(text, str | Text) or field.name in self.system.stages.joined:
+            return False
+        tree = self.formula(text)
+        is_played = any(map(dependencies.is_played, dependencies.expanded(self.rulebook, tree)))
+        return not (is_played or is_by_stage(self.rulebook, tree, field.name))
 
     def _metric(self, field: Derived, node: NameExpr, scope: Scope) -> Term:
         """Any dice in it are rolled once, however many figures read it."""
@@ -338,8 +358,3 @@ def _has_fraction(term: Term) -> bool:
     return term.sign == "/" or (
         term.sign in ("+", "-", "*", "min", "max", "abs", "if") and any(map(_has_fraction, parts))
     )
-
-
-@lru_cache(maxsize=4_096)
-def _parsed(text: Text, _place: str, _after: int, names: frozenset[str]) -> Node:
-    return parse_formula(text, names).tree

@@ -13,7 +13,7 @@ from simcore.compiler.things import Kind, Mode, Scope, TypedValue, number, wrong
 from simcore.compiler.watch import Watch
 from simcore.errors import unknown
 from simcore.model.rulebook import Rulebook
-from simcore.model.system import Rule
+from simcore.model.system import Rule, State
 from simcore.syntax.ast import NameExpr, Node
 from simcore.syntax.parser import FORMS
 from simcore.syntax.source import Span, Text
@@ -57,9 +57,15 @@ class Procedures(Statements):
         self._open: list[Compiled] = []
 
     def procedure(
-        self, key: Hashable, name: str, for_one: bool, at: Span, fill: Callable[[Scope], None]
+        self,
+        key: Hashable,
+        name: str,
+        for_one: bool,
+        at: Span,
+        fill: Callable[[Scope], None],
+        within: frozenset[str] = frozenset(),
     ) -> Compiled:
-        key = (key, for_one)
+        key = (key, for_one, within)
         if key in self.compiled:
             return self.compiled[key]
         if len(self.compiled) >= MAX_PROCEDURES or len(self._open) >= MAX_NESTING:
@@ -71,7 +77,7 @@ class Procedures(Statements):
         self.procedures.append(procedure)
         compiled = self.compiled[key] = Compiled(procedure, key)
         who = Var(ir.local_key(WHO, procedure)) if for_one else None
-        scope = Scope(procedure, procedure.body, who=who, label=str(key))
+        scope = Scope(procedure, procedure.body, who=who, label=str(key), within=within)
         self._open.append(compiled)
         size = self.own_size
         fill(scope)
@@ -114,8 +120,14 @@ class Procedures(Statements):
             raise at.error(scope.is_still or "here a formula can use only settings.")
         self.rules_played.add(name)
         kinds = tuple(value.kind for value in values)
+        hooks = {self._hook(f) for f in self.rulebook.fields.values() if isinstance(f, State)}
         compiled = self.procedure(
-            (name, kinds), name, scope.who is not None, at, lambda own: self._rule(rule, kinds, own)
+            (name, kinds),
+            name,
+            scope.who is not None,
+            at,
+            lambda own: self._rule(rule, kinds, own),
+            scope.within | (hooks & {name}),
         )
         procedure = compiled.procedure
         given = [
@@ -182,14 +194,17 @@ class Procedures(Statements):
 
     def take(self, result: TypedValue, node: Node, scope: Scope) -> None:
         def taken(table: Table, scope: Scope) -> TypedValue:
-            procedure = self.effects(table, scope.who is not None, node.at)
+            procedure = self.effects(table, scope.who is not None, node.at, scope.within)
             row = (ir.local_key(ROW, procedure), result.parts[0])
             self.call(procedure, [row], self.site(node, scope, " taken"), node.at, scope)
+            self.tell(scope, "close")
             return number(0)
 
         self.for_table(result, node.at, scope, taken)
 
-    def effects(self, table: Table, for_one: bool, at: Span) -> Procedure:
+    def effects(
+        self, table: Table, for_one: bool, at: Span, within: frozenset[str] = frozenset()
+    ) -> Procedure:
         def fill(scope: Scope) -> None:
             scope.mode, first = Mode.EFFECT, self.first_rows[table.name]
             row = Var(ir.local_key(ROW, scope.procedure))
@@ -209,9 +224,10 @@ class Procedures(Statements):
                 subject = self.held(ir.op("if", is_muted, past, row), scope)
                 cases.append((past, past, []))
             scope.out.append(ir.Switch(subject, cases))
-            self.tell(scope, "close")
 
-        return self.procedure(("table", table.name), table.name, for_one, at, fill).procedure
+        return self.procedure(
+            ("table", table.name), table.name, for_one, at, fill, within
+        ).procedure
 
     def _effect(self, text: Text, site: int, outer: Scope) -> ir.Block:
         if not text.words:

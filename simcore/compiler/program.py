@@ -20,7 +20,7 @@ from simcore.compiler.things import Mode, Scope
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook, Values
-from simcore.model.system import FATE, Max
+from simcore.model.system import FATE, Max, State, Sum
 from simcore.syntax.ast import Formula, NameExpr
 from simcore.syntax.source import NOWHERE
 from simcore.vector.rng import site_of
@@ -114,11 +114,18 @@ def compiled(
     for number, cells in enumerate(by_stage):
         carried = rulebook.system.stages.carried if count > 1 else ()
 
-        def work(compiler: Compiler, carried: Sequence[str] = carried) -> tuple[Compiler, Stage]:
+        def work(
+            compiler: Compiler, carried: Sequence[str] = carried, number: int = number
+        ) -> tuple[Compiler, Stage]:
+            compiler.arriving = set(carried if number else ())
             body = compiler.journey()
             terms = {name: asked_term(compiler, own) for name, own in needs.items()}
             fields = [rulebook.fields[name] for name in carried]
             keys = frozenset(key for field in fields for key in compiler.keys(field, NOWHERE))
+            for field in fields if number else ():
+                for who, key in enumerate(compiler.keys(field, NOWHERE)):
+                    if not isinstance(kept := compiler.own(field, who, NOWHERE), Var):
+                        compiler.finish.append(ir.Set(key, kept))
             return compiler, Stage([], body, 0, terms, keys, compiler.procedures)
 
         compiler, stage = passes(rulebook, cells, watch, work, carried)
@@ -131,7 +138,7 @@ def _over_stages(
     rulebook: Rulebook, by_stage: Sequence[Sequence[Values]], asked: Sequence[Asked]
 ) -> tuple[dict[str, Asked], list[Term], dict[str, str]]:
     compiler = Compiler(rulebook, Given(rulebook, by_stage[0]), Watch(), Learnt())
-    compiler.given.hoists = False
+    compiler.given.hoists, compiler.is_whole_trip = False, True
     needs = {stage_total(str(place)): own for place, own in enumerate(asked) if own.is_declared}
     joins = dict.fromkeys(needs, "+")
     answers = [
@@ -142,8 +149,11 @@ def _over_stages(
         if any([c[name] for c in cells] != [c[name] for c in by_stage[0]] for cells in by_stage):
             raise InputError(f"{name} differs from stage to stage, so a figure cannot use it.")
     for name in compiler.stage_names:
-        needs[stage_total(name)] = Asked(Formula(name, NameExpr(name)), cut_off=True)
-        usual = "+" if name in rulebook.metrics else "last"
+        needs[stage_total(name)] = Asked(Formula(name, NameExpr(name)), True, is_declared=True)
+        field = rulebook.derived.get(name, rulebook.fields[name])
+        is_carried = isinstance(field, State) and name in rulebook.system.stages.carried
+        is_added = isinstance(field, Sum) or (name in rulebook.metrics and not is_carried)
+        usual = "+" if is_added else "last"
         usual = "highest" if isinstance(rulebook.fields.get(name), Max) else usual
         joins[stage_total(name)] = rulebook.system.stages.joined.get(name, usual)
     return needs, answers, joins

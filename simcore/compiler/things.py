@@ -124,6 +124,8 @@ class Scope:
     reading: tuple[str, ...] = ()
     #: What tells this text's locals from those of other rows of its table.
     label: str = ""
+    #: The `after` rules that are being played, and so are not entered again.
+    within: frozenset[str] = frozenset()
 
     def inner(self) -> "Scope":
         """For a block that may not be played."""

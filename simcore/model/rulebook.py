@@ -373,6 +373,8 @@ def values_of(rulebook: Rulebook, given: Values) -> dict[str, Any]:
         while own[lead.name] is None and lead.stand_in:
             lead = rulebook.settings[lead.stand_in]
         values[name] = own[lead.name]
+    if type(values.get(PARTY)) is tuple:
+        raise InputError(f"{PARTY}: the same party makes every stage, so give one number for it.")
     for setting in system.settings:
         name, value = setting.name, values[setting.name]
         if value is not None and is_per_traveller(setting):

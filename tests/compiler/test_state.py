@@ -1,0 +1,123 @@
+"""Changes to state: `after` rules, bounds that move, peaks, and what stages hand on."""
+
+import pytest
+
+from simcore import InputError
+from simcore.analysis.narration import told
+from tests.compiler.games import check_odds, game, loaded, played, scenario_for, solved
+
+PARTY = "[settings]\nparty = 4\n"
+
+
+def check(text, value, formula="x", **settings):
+    assert played(text, formula, 2, **settings) == [value] * 2
+    assert solved(text, formula, **settings) == {value: 1}
+
+
+@pytest.mark.parametrize("change", ["hp -= 1", "cap -= 1", "for each traveller: hp -= 1"])
+def test_each_traveller_has_their_own_luck_in_an_after_rule(change):
+    state = "[state]\ncap = 5\nhp = { start = 5, max = 'cap', each = true, after = 'check' }"
+    text = game(change, PARTY + state, "check = 'x += 1d2 == 1'")
+    check_odds(text, {n: ways / 16 for n, ways in enumerate([1, 4, 6, 4, 1])})
+
+
+@pytest.mark.parametrize("change", ["hp -= damage", "hp = hp", "hp = 5", "hp += 0 * 1d6"])
+def test_after_is_played_even_if_nothing_changes(change):
+    more = "[settings]\ndamage = 0\n[state]\nhp = { start = 5, after = 'check' }"
+    check(game(change, more, "check = 'x += 1'"), 1)
+
+
+@pytest.mark.parametrize("step", ["a += 1", "up", "roll more", "b += 1"])
+def test_an_after_rule_is_not_entered_from_within_itself(step):
+    more = "[state]\na = { after = 'own' }\nb = { after = 'up' }\n"
+    more += "[tables.more]\ndice = 'd1'\nrows = [{ roll = 1, effect = 'up' }]"
+    rules = f"own = 'if a < 9: {step}'\nup = 'a += 1'"
+    check(game("a += 1; x = a; a += 1; x += 10 * a", more, rules), 42)
+
+
+@pytest.mark.parametrize(
+    ("text", "x"),
+    [
+        ("cap -= 4; x = hp", 6),
+        ("cap -= 4; cap += 4; x = hp", 6),
+        ("cap -= 4; hp -= 1; x = hp", 5),
+        ("cap -= 4; x = spare", 3),
+        ("y += 3; x = dread", 3),
+        ("cap += 4; cap -= 5; cap -= 0; x = seen", 10),
+        ("cap = 2; x = total(own)", 1 + 2 + 2 + 2),
+    ],
+)
+def test_state_stays_within_a_bound_that_moves(text, x):
+    state = """[state]
+cap = 10
+hp = { start = 10, max = "cap", after = "look" }
+spare = { start = 5, max = "half" }
+dread = { min = "y" }
+own = { start = "traveller", max = "cap", each = true }
+seen = 0
+[formulas]
+half = "hp // 2"
+"""
+    check(game(text, PARTY + state, "'look(was)' = 'seen += was'"), x)
+
+
+@pytest.mark.parametrize(
+    ("text", "peak"),
+    [
+        ("worst = 5; worst = 1", 5),
+        ("worst = 5; worst -= 2", 5),
+        ("worst += 2; worst = 0; worst += 1; worst += 2; worst = 0", 3),
+        ("worst = 4; worst = max(worst, 2)", 4),
+    ],
+)
+def test_a_peak_is_the_highest_value_that_it_was_given(text, peak):
+    tallies = "[tallies]\nworst = { highest = true }\nx = {}"
+    check(f"[rules]\njourney = '{text}; x = worst'\n{tallies}", 11 * peak, "10 * worst + x")
+
+
+STAGED = """
+[settings]
+cap = { default = 10, staged = true }
+[state]
+food = { start = "cap", min = 0, max = "cap" }
+mood = 1
+[stages]
+carried = ["food"]
+[metrics]
+left = "food"
+pace = "y / x"
+moods = "mood"
+costs = "cap * x"
+cost_each = "costs / x"
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "caps", "left"),
+    [("food -= 1", "10/3", 3), ("x = 1", "10/3", 3), ("x = 1", "10/3/10", 3)],
+)
+def test_carried_state_keeps_to_each_stage_s_bounds(text, caps, left):
+    check(game(text, STAGED), left, "left", cap=caps)
+
+
+@pytest.mark.parametrize(
+    ("metric", "value"), [("pace", 10), ("left", 7), ("moods", 3), ("costs", 60), ("cost_each", 10)]
+)
+def test_only_a_metric_that_rests_on_its_stage_is_added_up(metric, value):
+    check(game("x += 2; y += 20; food -= 1", STAGED), value, metric, cap="10/10/10")
+
+
+def test_the_party_is_neither_state_nor_staged():
+    with pytest.raises(InputError, match="remove traveller"):
+        loaded(game("party -= 1", PARTY))
+    with pytest.raises(InputError, match="cannot be state too"):
+        loaded(game("for each traveller: x += 1", PARTY + "[state]\nparty = 'party'"))
+    with pytest.raises(InputError, match="give one number"):
+        played(game("x = 1", "[settings]\nparty = { default = 2, staged = true }"), party="2/3")
+
+
+@pytest.mark.parametrize("own", ["", "effect = 'x += 1; return'"])
+def test_a_row_that_returns_is_told(own):
+    table = f"[tables.t]\ndice = 'd1'\n{own}\nrows = [{{ roll = 1, effect = 'x += 1; return' }}]"
+    text = game("for each traveller:\n    if traveller == 1: roll t", PARTY + table)
+    assert told(scenario_for(loaded(text)), 0, 0).totals["x"] == 1
