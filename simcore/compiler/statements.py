@@ -162,7 +162,7 @@ class Statements(Formulas):
         places = self._places(node.by, scope) if node.by else list(party)
         turn: Term = 0
         body, size = scope, self.own_size
-        if not node.only_first:
+        if node.which == "each":
             body, turn = self._looping(node.body, scope), Var(self.temporary(scope))
             scope.out.append(ir.Set(turn.name, -1))
             body.out.append(ir.Set(turn.name, 1, "+"))

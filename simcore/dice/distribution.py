@@ -1,5 +1,6 @@
 """What a roll is: a formula of dice, and the exact chance of each total."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial, reduce
@@ -11,11 +12,22 @@ import numpy as np
 from simcore.arrays import LIMIT, Floats
 from simcore.dice.pools import MAX_SPAN, Pool, Ways, combined
 from simcore.errors import InputError, quoted
-from simcore.syntax.ast import CallExpr, CountExpr, DiceExpr, Node, NumberExpr, OpExpr, walk
+from simcore.syntax.ast import (
+    COMPARISONS,
+    CallExpr,
+    CountExpr,
+    DiceExpr,
+    Node,
+    NumberExpr,
+    OpExpr,
+    walk,
+)
+from simcore.syntax.dice_dialects import translation
+from simcore.syntax.lint import lint_node
 from simcore.syntax.parser import parse_formula
 
 MAX_CONSTANT = 1_000_000
-_MAX_LENGTH = 100
+_MAX_LENGTH = 400
 _MOST_POOLS = 200
 _TIGHT = {"+": 1, "-": 1, "*": 2, "//": 2, "%": 2}
 
@@ -44,15 +56,7 @@ class Dice:
 @lru_cache(maxsize=512)
 def parse_dice(text: str) -> Dice:
     """Read any formula of dice and whole numbers, such as `d66`, `4d6dl1` or `1d6*10+1d6`."""
-    try:
-        tree = parse_formula(text).tree if len(text) <= _MAX_LENGTH else None
-    except InputError:
-        tree = None
-    if tree is None or not _is_roll(tree):
-        raise InputError(
-            f"{quoted(text)} is not a roll of dice. Write it like d6, 3d6+1, d%, d66, 1d6!, 4dF "
-            "or 4d6dl1."
-        )
+    tree = _tree(text)
     try:
         ways = _ways(tree)
     except ZeroDivisionError:
@@ -61,6 +65,41 @@ def parse_dice(text: str) -> Dice:
         raise InputError(f"{quoted(text)} has too many totals. Use fewer or smaller dice.")
     totals = tuple(sorted(ways))
     return Dice(_written(tree), totals, tuple(ways[total] for total in totals))
+
+
+def _tree(text: str) -> Node:
+    advice = "Write it like d6, 3d6+1, d%, d66, 1d6!, 4dF, 4d6dl1, 2d6r1 or d{1,1,2}."
+    if len(text) <= _MAX_LENGTH:
+        try:
+            tree = parse_formula(text).tree
+        except InputError as error:
+            if re.search(r"\dro?[<>]|d\{", text, re.IGNORECASE):
+                raise InputError(f"{quoted(text)}: {error}") from None
+        else:
+            if _is_roll(tree):
+                return tree
+        starts = [0, *(found.start() for found in re.finditer(r"(?<![\w{])\d*d\d|\{", text))]
+        if other := next(filter(None, (translation(text[n:], not n) for n in starts)), ""):
+            advice = other[0].upper() + other[1:]
+    raise InputError(f"{quoted(text)} is not a roll of dice. {advice}")
+
+
+def dice_notes(text: str) -> list[str]:
+    """What a reader who knows other dice rollers may have meant by this roll."""
+    nodes = list(walk(_tree(text)))
+    notes = [lint_node(node) or _total_or_count(node) for node in nodes]
+    return [note[0].upper() + note[1:] for note in dict.fromkeys(notes) if note]
+
+
+def _total_or_count(node: Node) -> str:
+    match node:
+        case OpExpr((sign,), (DiceExpr(NumberExpr(n), NumberExpr(sides)) as dice, NumberExpr(to))):
+            if sign in COMPARISONS and n > 1 and to <= sides and not dice.keep:
+                return (
+                    "this compares the total. To count the dice that pass, write "
+                    f"count({dice.at.words} {sign} {to})."
+                )
+    return ""
 
 
 def plain_die(sides: int) -> Dice:
@@ -78,7 +117,10 @@ def pool_of(node: DiceExpr | CountExpr) -> tuple[Pool, tuple[Node, Node, Node]]:
                 raise InputError(
                     f"{throw.at.words} cannot be rolled. Keep from 1 die to all of them."
                 )
-    return Pool(throw.kind, throw.explodes, throw.keep, sign), (throw.count, throw.sides, extra)
+    pool = Pool(
+        throw.kind, throw.explodes, throw.keep, sign, throw.compounds, throw.reroll, throw.faces
+    )
+    return pool, (throw.count, throw.sides, extra)
 
 
 def _is_roll(tree: Node) -> bool:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from itertools import product
-from math import ceil, comb, log
+from math import ceil, comb, gcd, log
 
 import numpy as np
 
 from simcore.errors import InputError
-from simcore.syntax.ast import OPERATORS
+from simcore.syntax.ast import OPERATORS, Reroll
 
 MAX_DICE = 100
 MAX_SPAN = 10_000
@@ -30,15 +30,20 @@ class Pool:
     keep: str = ""
     #: A comparison, if the dice that meet it are counted and not added.
     counts: str = ""
+    #: As in `DiceExpr`.
+    compounds: bool = False
+    reroll: Reroll | None = None
+    faces: tuple[int, ...] = ()
 
     def written(self, count: object, sides: object, extra: object) -> str:
         if self.kind == "digits":
             return "d" + "6" * int(str(count))
         # A die with 66 sides is written d066, since d66 is two d6 read as digits.
-        size = (
-            "F" if self.kind == "fate" else "0" * (count == 1 and sides in (66, 666)) + f"{sides}"
-        )
-        dice = f"{count}d{size}{'!' * self.explodes}{self.keep and self.keep + str(extra)}"
+        size = "0" * (count == 1 and sides in (66, 666)) + f"{sides}"
+        if self.faces or self.kind == "fate":
+            size = f"{{{','.join(map(str, self.faces))}}}" if self.faces else "F"
+        explosion = "!" * (self.explodes + self.compounds)
+        dice = f"{count}d{size}{self.reroll or ''}{explosion}{self.keep and self.keep + str(extra)}"
         return f"count({dice} {self.counts} {extra})" if self.counts else dice
 
     @lru_cache(maxsize=64)  # noqa: B019 (there are few kinds of pool)
@@ -55,33 +60,61 @@ class Pool:
         if self.kind == "digits":
             throws = product("123456", repeat=count)
             return {int("".join(throw)): 1 for throw in throws}
-        if self.explodes and (sides < 2 or self.kind == "fate"):
-            raise InputError(f"{name} cannot be rolled. Only dice of 2 sides or more explode.")
-        if self.explodes and (self.keep or self.counts):
-            raise InputError(
-                f"{name} is unclear: games differ on whether an extra die joins the pool. "
-                "Leave out the !, or play the extra dice with a rule."
-            )
-        faces = range(-1, 2) if self.kind == "fate" else range(1, sides + 1)
-        if self.counts:
-            hits = sum(OPERATORS[self.counts](face, extra) for face in faces)
-            return _nonzero(
-                {
-                    n: comb(count, n) * hits**n * (sides - hits) ** (count - n)
-                    for n in range(count + 1)
-                }
-            )
+        die = self._die(name, sides)
         if self.explodes:
-            return _exploded(count, sides)
+            self._check_explosion(name, sides)
+            if not (self.keep or self.counts):
+                return _exploded(count, sides)
+            die = _exploded(1, sides)
+        if self.counts:
+            hits = sum(ways for face, ways in die.items() if OPERATORS[self.counts](face, extra))
+            misses = sum(die.values()) - hits
+            binomial = (comb(count, n) * hits**n * misses ** (count - n) for n in range(count + 1))
+            return _nonzero(dict(enumerate(binomial)))
         if not self.keep:
-            return {total + count * (faces[0] - 1): n for total, n in _summed(count, sides).items()}
+            if self.faces or self.reroll:
+                return _convolved(name, count, die)
+            return {total + count * (min(die) - 1): n for total, n in _summed(count, sides).items()}
         kept = min(count, extra if self.keep[0] == "k" else count - extra)
         if kept * sides > MAX_KEPT_SIDES:
             raise InputError(
                 f"{name} cannot be rolled. The dice that are kept can have at most "
                 f"{MAX_KEPT_SIDES} sides in all."
             )
-        return _kept(count, faces[::-1] if self.keep in ("kh", "dl") else faces, kept)
+        if (self.faces or self.explodes) and _work_to_keep(die, kept) > _MOST_PAIRS * 3:
+            raise InputError(f"{name} has too many totals. Keep fewer dice, or smaller ones.")
+        return _kept(count, sorted(die.items(), reverse=self.keep in ("kh", "dl")), kept)
+
+    def _die(self, name: str, sides: int) -> Ways:
+        """The ways for one die to end on each face, after any reroll."""
+        die = Counter(self.faces or (range(-1, 2) if self.kind == "fate" else range(1, sides + 1)))
+        if not self.reroll:
+            return die
+        sign, target, once = self.reroll
+        standing = {face: n for face, n in die.items() if not OPERATORS[sign](face, target)}
+        if once:
+            rerolled = sides - sum(standing.values())
+            return {face: standing.get(face, 0) * sides + rerolled * n for face, n in die.items()}
+        if not standing:
+            raise InputError(f"{name} rerolls every face for ever. Leave some face to stand.")
+        return standing
+
+    def _check_explosion(self, name: str, sides: int) -> None:
+        if sides < 2 or self.kind == "fate" or self.faces:
+            raise InputError(
+                f"{name} cannot be rolled. Only numbered dice of 2 sides or more explode."
+            )
+        if self.reroll:
+            raise InputError(
+                f"{name} is unclear: games differ on whether an extra die is rerolled. Leave out "
+                "the ! or the reroll, or play the extra dice with a rule."
+            )
+        if (self.keep or self.counts) and not self.compounds:
+            raise InputError(
+                f"{name} is unclear: games differ on whether an extra die joins the pool. If it "
+                f"adds to the die that made it, write {name.replace('!', '!!', 1)}. If not, play "
+                "the extra dice with a rule."
+            )
 
 
 def combined(sign: str, first: Ways, second: Ways) -> Ways:
@@ -108,6 +141,15 @@ def _summed(count: int, sides: int) -> Ways:
     return dict(enumerate(ways.tolist(), start=count))
 
 
+def _convolved(name: str, count: int, die: Ways) -> Ways:
+    """The sum of dice whose faces are not all equally likely."""
+    step = gcd(*(face - min(die) for face in die)) or 1
+    totals = min(count * (max(die) - min(die)) // step + 1, comb(count + len(die) - 1, count))
+    if count * len(die) * totals > 3 * _MOST_PAIRS and count > 1:
+        raise InputError(f"{name} has too many totals. Use fewer or smaller dice.")
+    return reduce(partial(combined, "+"), [die] * count)
+
+
 def _exploded(count: int, sides: int) -> Ways:
     """Each die ends on a face below its highest, after some number of explosions in all."""
     most = ceil(log(_LAST_EXPLOSION, 1 / sides))
@@ -118,22 +160,38 @@ def _exploded(count: int, sides: int) -> Ways:
     return combined("+", bursts, _summed(count, sides - 1))
 
 
-def _kept(count: int, faces: range, keep: int) -> Ways:
-    """Deal the faces best first, tracking how many dice are placed, until enough are kept."""
+def _work_to_keep(die: Ways, keep: int) -> int:
+    """About how many steps `_kept` takes."""
+    totals = min(keep * (max(die) - min(die) + 1), comb(keep + len(die), max(keep - 1, 0)))
+    return len(die) * totals * keep * keep // 12
+
+
+def _kept(count: int, die: list[tuple[int, int]], keep: int) -> Ways:
+    """The sum of the best `keep` dice. `die` lists each face and its ways, best first.
+
+    Dynamic programming over the faces in order, as in Liu, "Icepool: Efficient Computation of
+    Dice Pool Probabilities" (AIIDE 2022). A state is the number of dice placed and their total.
+    """
     if keep <= 0:
         return {0: 1}
     totals: Counter[int] = Counter()
     pools: Counter[tuple[int, int]] = Counter({(0, 0): 1})
-    for worse, face in zip(range(len(faces) - 1, -1, -1), faces, strict=True):
-        # With so many placed, the ways for this face to fill the hand and the rest to be worse.
+    worse = sum(weight for _, weight in die)
+    for face, weight in die:
+        worse -= weight
+        # For each number placed: the ways for this face to fill the hand, and the rest to be worse.
         filling = [
-            sum(comb(left, n) * worse ** (left - n) for n in range(keep - count + left, left + 1))
+            sum(
+                comb(left, n) * weight**n * worse ** (left - n)
+                for n in range(keep - count + left, left + 1)
+            )
             for left in range(count, count - keep, -1)
         ]
+        showing = [[comb(count - p, n) * weight**n for n in range(keep - p)] for p in range(keep)]
         dealt: Counter[tuple[int, int]] = Counter()
         for (placed, total), ways in pools.items():
             totals[total + face * (keep - placed)] += ways * filling[placed]
-            for more in range(keep - placed):
-                dealt[placed + more, total + face * more] += ways * comb(count - placed, more)
+            for more, choices in enumerate(showing[placed]):
+                dealt[placed + more, total + face * more] += ways * choices
         pools = dealt
     return _nonzero(totals)

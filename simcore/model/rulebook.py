@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any
 
-from simcore.errors import InputError, canonical, located, marked, pick
-from simcore.model.schema import amended
+from simcore.errors import InputError, canonical, located, marked, pick, unknown
+from simcore.model.schema import amended, effects_in, with_wipe_out
 from simcore.model.settings import (
-    Choice,
     Flag,
     Number,
+    Options,
     RouteSetting,
     Setting,
     is_per_traveller,
@@ -27,6 +27,7 @@ from simcore.syntax.ast import (
     CallStmt,
     Formula,
     IndexExpr,
+    MemberExpr,
     NameExpr,
     Node,
     NumberExpr,
@@ -70,6 +71,12 @@ class Rulebook:
     def usual(self) -> dict[str, Any]:
         """Each setting's value where the user names none."""
         return {name: s.default for name, s in self.settings.items()} | dict(self.defaults)
+
+    @cached_property
+    def options(self) -> dict[str, Options]:
+        """Those of each setting, choice and state that has any. State hides a setting's name."""
+        declared = (*self.system.settings, *self.system.fields)
+        return {own.name: options for own in declared if (options := getattr(own, "options", None))}
 
     @cached_property
     def numeric_settings(self) -> list[str]:
@@ -162,8 +169,31 @@ class Rulebook:
         named = {
             node.name for node in nodes if isinstance(node, NameExpr) and node.at not in plainly
         }
-        words = {name for name, setting in self.settings.items() if isinstance(setting, Choice)}
-        return found | (named - words) & self.tables.keys()
+        for node in nodes:
+            if isinstance(node, MemberExpr) and node.at not in plainly:
+                named.update(table for _, part, table in self._option_tables if part == node.part)
+        return found | (named - self.options.keys()) & self.tables.keys()
+
+    @cached_property
+    def _option_tables(self) -> list[tuple[str, str, str]]:
+        """Each value of an option that names a table: where it stands, its name and the table."""
+        return [
+            (f"{own.name}, option {word}", part, value)
+            for own in (*self.system.settings, *self.system.fields)
+            if (options := getattr(own, "options", None))
+            for word, values in options.values.items()
+            for part, value in values.items()
+            if isinstance(value, str)
+        ]
+
+    def check_option_tables(self) -> None:
+        """Call it once every file is in, since a later one may bring the table."""
+        for place, part, table in self._option_tables:
+            if table not in self.tables:
+                raise InputError(
+                    f"{place}: {part} is text, and text names a table: "
+                    f"{unknown('table', table, self.tables)} A number goes without quotes."
+                )
 
     @cached_property
     def procedure_text(self) -> object:
@@ -198,11 +228,8 @@ class Rulebook:
                 raise InputError(f"these rules are for {house.system}, not {self.system.name}.")
             system, defaults = amended(self.system, house)
             book = replace(self, system=system, layers=(*self.layers, house))
-            kept = {
-                name: value
-                for name, value in self.defaults.items()
-                if book.settings[name].default == self.settings[name].default
-            }
+            restated = house.defaults_set
+            kept = {name: value for name, value in self.defaults.items() if name not in restated}
             book = replace(
                 book,
                 defaults=kept | book.parsed(defaults),
@@ -226,8 +253,12 @@ class Rulebook:
                 takes_modifiers=name in modified,
             )
             notes += assumed
+        system, fates = self.system, with_wipe_out(self.system.fates, effects_in(drafts.values()))
+        if fates != system.fates:
+            system = replace(system, fates=fates, original=system.original or system)
         return replace(
             self,
+            system=system,
             tables=tables,
             sources=tuple(dict.fromkeys([*self.sources, *(d.source for d in drafts.values())])),
             notes=tuple(notes),

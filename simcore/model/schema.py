@@ -1,6 +1,8 @@
 """From a file of rules to declarations. A whole game is such a file, laid over an empty game."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -12,6 +14,7 @@ from simcore.model.settings import (
     Condition,
     Flag,
     Number,
+    Options,
     PerTraveller,
     RouteSetting,
     Setting,
@@ -21,6 +24,7 @@ from simcore.model.system import (
     JOURNEY,
     MAX_PARTY,
     PARTY,
+    WIPED_OUT,
     Cascade,
     Computed,
     Credit,
@@ -38,7 +42,9 @@ from simcore.model.system import (
     System,
     Telling,
 )
-from simcore.syntax.parser import parse_formula
+from simcore.syntax.ast import Formula
+from simcore.syntax.source import Text
+from simcore.tables.draft import Draft
 from simcore.tables.house import HouseRules, section
 
 MAX_TALLIES = 200
@@ -47,7 +53,8 @@ MAX_TEXT = 200_000
 #: Unless a file says which of its metrics are times, those with these names are.
 _TIMES = ("time", "days", "hours", "weeks")
 _USUAL_HEADLINES = 4
-_LISTS = ("headline", "times")
+_LISTS = ("headline", "times", "more_is_better")
+_STATE_KEYS = ("start", "min", "max", "each", "after", "decimals", "options", "help")
 
 F = TypeVar("F", bound=Field)
 
@@ -71,7 +78,7 @@ def system_of(house: HouseRules) -> System:
             )
     tallies = [f.name for f in system.fields if isinstance(f, Sum | Max | Derived)]
     headline = system.headline or (
-        tallies or [f.name for f in system.fields if isinstance(f, State)]
+        tallies or [f.name for f in system.fields if isinstance(f, State) and not f.options]
     )
     headline = system.headline or headline[:_USUAL_HEADLINES] or [ARRIVED]
     has_times = "times" in house.sections
@@ -89,7 +96,7 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
     """The system with the file's declarations, and the new defaults of settings that it had."""
     settings = {setting.name: setting for setting in system.settings}
     defaults = declare_settings(settings, house)
-    fields = _Fields(system, house)
+    fields = _Fields(system, house, settings)
     rules, own = dict(system.rules), set()
     for entry in entries(house, "rules", ("text",)):
         with entry.reading():
@@ -105,6 +112,8 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
     for entry in entries(house, "fates", ("words",)):
         with entry.reading():
             fates[new_name(entry.key)] = entry.get("words", str, "") or entry.key
+    texts = [rule.text.words for rule in rules.values()]
+    fates = with_wipe_out(fates, [*texts, *effects_in(house.tables)])
     if len(settings) + len(fields.listed) + len(rules) + len(fates) > MAX_NAMES:
         raise InputError(f"there are too many names. The limit is {MAX_NAMES:,}.")
     names = [*(f.name for f in fields.listed if f.help), *settings, *rules]
@@ -119,14 +128,32 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
         fates=fates,
         headline=headline,
         times=(*system.times, *top.names("times")),
+        more_is_better=(*system.more_is_better, *top.names("more_is_better")),
         original=system.original or system,
     )
     is_same = not (house.sections or house.tallies) and len(defaults) == len(house.settings)
+    is_same &= fates == system.fates
     return (system if is_same else with_studies(changed, house)), defaults
+
+
+def effects_in(drafts: Iterable[Draft]) -> list[str]:
+    return [text for d in drafts for text in (d.effect or "", *(row.effect for row in d.rows))]
+
+
+def with_wipe_out(fates: Mapping[str, str], texts: Iterable[str]) -> dict[str, str]:
+    """A game whose rules remove travellers has a fate for losing them all."""
+    can_remove = any(re.search(r"(?im)^[^#\n]*\bremove\s+travell?er\b", text) for text in texts)
+    return {**fates, WIPED_OUT: fates.get(WIPED_OUT, "were wiped out")} if can_remove else {**fates}
 
 
 def _with_headline(fields: Sequence[Field], headline: Sequence[str]) -> list[Field]:
     """State in the headline is a metric."""
+    for field in fields:
+        if isinstance(field, State) and field.options and field.name in headline:
+            raise InputError(
+                f"{field.name} holds a word, so it cannot be in the headline. Put a metric there, "
+                f"such as one whose value is \"{field.name} == '{field.options.words[0]}'\"."
+            )
     return [
         replace(f, metric=True) if isinstance(f, State) and f.name in headline else f
         for f in fields
@@ -136,8 +163,8 @@ def _with_headline(fields: Sequence[Field], headline: Sequence[str]) -> list[Fie
 class _Fields:
     """The system's fields, with those of the file added or in their place."""
 
-    def __init__(self, system: System, house: HouseRules) -> None:
-        self.listed = list(system.fields)
+    def __init__(self, system: System, house: HouseRules, settings: Mapping[str, Setting]) -> None:
+        self.listed, self._settings = list(system.fields), settings
         self._own: dict[str, Field] = {}
         for entry in entries(house, "metrics", ("value", "help")):
             with entry.reading():
@@ -147,11 +174,11 @@ class _Fields:
             raise InputError(f"too many tallies. The limit is {MAX_TALLIES}.")
         for spelling in house.tallies:
             self._tally(Entry(house, "tallies", spelling, {}, ()))
-        for entry in entries(house, "tallies", ("help", "highest")):
+        for entry in entries(house, "tallies", ("help", "highest", "decimals")):
             self._tally(entry)
         if sum(isinstance(f, Sum | Max) for f in self._own.values()) > MAX_TALLIES:
             raise InputError(f"too many tallies. The limit is {MAX_TALLIES}.")
-        for entry in entries(house, "state", ("start", "min", "max", "each", "after", "help")):
+        for entry in entries(house, "state", _STATE_KEYS):
             with entry.reading():
                 self._state(entry)
         for entry in entries(house, "formulas", ("value", "each", "help")):
@@ -177,7 +204,8 @@ class _Fields:
             if rival and name not in self._own and not isinstance(rival, Derived):
                 is_new = not rival.help or isinstance(rival, Computed | Sum | Max)
                 self.listed = [f for f in self.listed if f is not rival or not is_new]
-            self._put((Max if is_highest else Sum)(name, "a tally"), entry)
+            decimals = entry.get("decimals", bool, getattr(rival, "decimals", False))
+            self._put((Max if is_highest else Sum)(name, "a tally", decimals=decimals), entry)
 
     def _state(self, entry: Entry) -> None:
         old = self._old(entry, State(entry.key, "state"))
@@ -189,8 +217,31 @@ class _Fields:
             ceiling=ceiling or old.ceiling,
             per_traveller=entry.get("each", bool, old.per_traveller),
             after=entry.formula("after") or old.after,
+            decimals=entry.get("decimals", bool, old.decimals),
         )
+        lead = self._settings.get(canonical(str(state.start)))
+        inherited = lead.options if isinstance(lead, Choice) else None
+        own = _options(entry.given["options"]) if "options" in entry.given else old.options
+        if options := own or inherited:
+            state = self._holding_words(state, options, entry)
         self._put(state, entry)
+
+    def _holding_words(self, state: State, options: Options, entry: Entry) -> State:
+        if keys := [key for key in ("min", "max", "decimals") if key in entry.given]:
+            raise InputError(f"it holds a word, so {keys[0]} means nothing. Leave it out.")
+        start = state.start if isinstance(state.start, Text) else entry.text(options.words[0])
+        lead = self._settings.get(canonical(start.words))
+        if word := options.find(start.words):
+            start = entry.text(f'"{word}"' if "'" in word else f"'{word}'")
+        elif isinstance(lead, Choice):
+            if missing := [word for word in lead.choices if not options.find(word)]:
+                raise InputError(
+                    f"it starts as {lead.name}, which can be {quoted(missing[0])}. Add that to "
+                    "its options."
+                )
+        elif re.fullmatch(r"""['"]?[\w ]+['"]?""", start.words) and " if " not in start.words:
+            raise InputError(unknown("option", start.words.strip("'\""), options.words))
+        return replace(state, start=start, options=options)
 
     def _put(self, field: Field, entry: Entry) -> None:
         field = replace(field, help=entry.get("help", str, field.help))
@@ -210,7 +261,7 @@ class _Fields:
         self.listed.append(field)
 
 
-_LOOKS = ("help", "group", "main", "label", "unit")
+_LOOKS = ("help", "group", "main", "label", "unit", "note")
 _KEYS = (
     "default", "min", "max", "options", "each", "decimals", "slider", "staged", "length",
     "terrain", *_LOOKS,
@@ -248,23 +299,32 @@ def declare_settings(settings: dict[str, Setting], house: HouseRules) -> dict[st
 
 def declare_choices(settings: dict[str, Setting], house: HouseRules, names: list[str]) -> None:
     """`names` are those that a condition can use."""
-    for entry in entries(house, "choices", ("default", *_LOOKS)):
+    for entry in entries(house, "choices", ("default", "options", "staged", *_LOOKS)):
         with entry.reading():
             name, takes = entry.heading()
             old = settings.get(name)
             if old and not isinstance(old, Condition):
                 raise InputError(f"{name} is a setting already. Give the choice another name.")
             looks = _looks(entry, old, "Players' policy")
-            takes = takes or (old.takes if isinstance(old, Condition) else ())
-            choice = Condition(
-                name, old.default if old else False, names=names, takes=takes, **looks
+            like = old if isinstance(old, Condition) else Condition(name, False, "", names=names)
+            options = _options(entry.given["options"]) if "options" in entry.given else like.options
+            choice = replace(
+                like,
+                names=names,
+                takes=takes or like.takes,
+                options=options,
+                staged=entry.get("staged", bool, like.staged),
+                **looks,
             )
             text = entry.formula("default")
+            if options and not text and not isinstance(like.default, Formula):
+                text = entry.text(options.find(str(like.default)) or options.words[0])
+            is_one_word = text and re.fullmatch(r"""['"]?\w+['"]?""", text.words.strip())
         if text:
-            default = choice.read(text.words) if text.words.strip().isalnum() else None
-            if not isinstance(default, bool):
-                default = parse_formula(text, {*names, *takes})
-            choice = replace(choice, default=default)
+            # A formula's mistake is marked in its own line, so it needs no place before it.
+            with entry.reading() if is_one_word else nullcontext():
+                is_staged = choice.staged and choice.lists_stages(text.words)
+                choice = replace(choice, default=(choice.parse if is_staged else choice.read)(text))
         settings[name] = choice
     for name, setting in settings.items():
         if isinstance(setting, Condition) and house.sections:
@@ -293,8 +353,10 @@ def _setting(
         return _route(name, entry, others, common)
     made: Setting
     if "options" in given:
-        words, numbers = _options(given["options"])
-        made = Choice(name, None, choices=words, numbers=numbers, per_traveller=each, **common)
+        own = _options(given["options"])
+        made = Choice(
+            name, None, choices=list(own.words), numbers=own.values, per_traveller=each, **common
+        )
     elif old and not isinstance(old, Number | Flag):
         made = replace(old, **common)
     elif isinstance(default, bool) and not each:
@@ -350,21 +412,34 @@ def _number(
     )
 
 
-def _options(listed: object) -> tuple[list[str], dict[str, dict[str, float]]]:
+def _options(listed: object) -> Options:
     if isinstance(listed, list) and listed and all(isinstance(word, str) for word in listed):
         section(dict.fromkeys(listed), "options", "")
-        return list(dict.fromkeys(listed)), {}
+        return Options(tuple(dict.fromkeys(listed)))
     example = 'options = ["slow", "fast"], or options.slow = { speed = 1 }'
-    numbers: dict[str, dict[str, Any]] = {
-        word: {canonical(key): number for key, number in section(body, word, example).items()}
+    if isinstance(listed, list) and listed:
+        raise InputError(
+            f"options are words in quotes, as in {example}. For numbers, give each word its own, "
+            "as in options.two = { hours = 2 }."
+        )
+    values: dict[str, dict[str, Any]] = {
+        word: {canonical(key): value for key, value in section(body, word, example).items()}
         for word, body in section(listed or None, "options", example).items()
     }
-    parts = {part for own in numbers.values() for part in own}
-    for word, own in numbers.items():
-        for part in sorted(parts):
-            if not isinstance(own.get(part), int | float) or not abs(own[part]) <= 10**15:
+    for part in sorted({part for own in values.values() for part in own}):
+        names_table = any(isinstance(own.get(part), str) for own in values.values())
+        for word, own in values.items():
+            value = own.get(part)
+            if names_table and isinstance(value, str):
+                own[part] = canonical(value)
+            elif names_table:
+                raise InputError(
+                    f"{part} is text in another option, and text names a table. Give "
+                    f"{quoted(word)} a table's name for {part} too, or leave numbers unquoted."
+                )
+            elif not isinstance(value, int | float) or not abs(value) <= 10**15:
                 raise InputError(f"the option {quoted(word)} needs a number for {part}.")
-    return list(numbers), numbers
+    return Options(tuple(values), values)
 
 
 def _route(
@@ -449,9 +524,9 @@ def _lists(entry: Entry, key: str, kinds: tuple[type, ...]) -> dict[str, list[An
 
 
 def _credit(entry: Entry) -> Credit:
-    return Credit(
-        entry.needs("work").words, entry.get("author", str, ""), entry.get("url", str, "")
-    )
+    author, url, notice = (entry.get(key, str, "") for key in ("author", "url", "notice"))
+    licence = entry.get("licence", str, "") or entry.get("license", str, "")
+    return Credit(entry.needs("work").words, author, url, licence, " ".join(notice.split()))
 
 
 def _stages(entry: Entry) -> Stages:
@@ -507,7 +582,7 @@ def _advice(entry: Entry) -> Ladder | Policies:
 
 
 _SECTIONS: dict[str, tuple[tuple[str, ...], Callable[[Entry], object]]] = {
-    "credit": (("work", "author", "url"), _credit),
+    "credit": (("work", "author", "url", "licence", "license", "notice"), _credit),
     "stages": (("first_only", "carried", *_JOINS), _stages),
     "telling": (("faces", "while"), _telling),
     "trouble": (("count", "per"), _trouble),

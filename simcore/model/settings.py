@@ -8,10 +8,25 @@ from typing import Any
 
 from simcore.errors import InputError, canonical, marked, pick, quoted, unknown
 from simcore.syntax.parser import parse_formula
+from simcore.syntax.source import Text
 
 MAX_STAGES = 20
 TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The words that a setting, a choice or some state can be."""
+
+    words: tuple[str, ...]
+    #: For each word, what rules read as `pace.miles`: a number, or a table's name.
+    values: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict, hash=False)
+
+    def find(self, text: str) -> str | None:
+        """The word that `text` spells, with or without quotes."""
+        spelt = canonical(re.sub(r"""^\s*(['"])([^'"]*)\1\s*$""", r"\2", text))
+        return next((word for word in self.words if canonical(word) == spelt), None)
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,8 @@ class Setting:
     default: Any
     help: str
     _: KW_ONLY
+    #: Told to whoever sets or sweeps it.
+    note: str = ""
     #: The heading that it is listed under.
     group: str = "Trip"
     #: It matters enough to be shown up front.
@@ -44,13 +61,16 @@ class Setting:
 
     def parse(self, value: object) -> Any:
         text = str(value).strip()
-        if self.staged and "/" in text:
+        if self.staged and self.lists_stages(text):
             if text.count("/") >= MAX_STAGES:
                 raise InputError(f"a trip has at most {MAX_STAGES} stages.")
             return tuple(map(self.parse, text.split("/")))
         if self.default is None and text.lower() in ("none", ""):
             return None
         return self.read(text)
+
+    def lists_stages(self, text: str) -> bool:
+        return "/" in text
 
     def refusal(self, text: str) -> InputError:
         return InputError(f"{quoted(text)} is not allowed. Use {self.allowed}.")
@@ -112,9 +132,13 @@ class Choice(Setting):
 
     _: KW_ONLY
     choices: Sequence[str]
-    #: For each word, the numbers that rules read as `distance.hours`.
-    numbers: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    #: As `Options.values`.
+    numbers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     per_traveller: bool = False
+
+    @property
+    def options(self) -> Options:
+        return Options(tuple(self.choices), self.numbers)
 
     @property
     def allowed(self) -> str:
@@ -128,22 +152,43 @@ class Choice(Setting):
 
 @dataclass(frozen=True)
 class Condition(Setting):
-    """A decision of the players: true, false, or a formula that is worked out each time."""
+    """A decision of the players. Its value is a fixed answer, or a formula that gives one."""
 
     _: KW_ONLY
     #: The state and settings that the formula may name.
     names: Sequence[str]
     #: The names of the values that it is handed.
     takes: tuple[str, ...] = ()
+    #: The possible answers. Without them, the answer is yes or no.
+    options: Options | None = None
 
     @property
     def allowed(self) -> str:
-        return "true, false, or a condition" + (f" on {', '.join(self.takes)}" * bool(self.takes))
+        given = f" on {', '.join(self.takes)}" * bool(self.takes)
+        if self.options:
+            return f"{', '.join(self.options.words)}, or a formula{given} that gives one"
+        return f"true, false, or a condition{given}"
 
-    def read(self, text: str) -> Any:
-        if canonical(text) in TRUTHS and not text.startswith("-"):
-            return TRUTHS[canonical(text)]
-        return parse_formula(text, {*self.names, *self.takes})
+    def fixed_answer(self, text: str) -> bool | str | None:
+        if self.options:
+            return self.options.find(text)
+        return None if text.startswith("-") else TRUTHS.get(canonical(text))
+
+    def read(self, text: str | Text) -> Any:
+        words = str(text).strip()
+        if (answer := self.fixed_answer(words)) is not None:
+            return answer
+        names = {*self.names, *self.takes}
+        is_one_word = re.fullmatch(r"""['"]?\w+['"]?""", words)
+        if self.options and is_one_word and canonical(words) not in names:
+            raise InputError(unknown("option", words.strip("'\""), self.options.words))
+        return parse_formula(text, names)
+
+    def lists_stages(self, text: str) -> bool:
+        """A / in a formula divides, so stages are told by the fixed answers among them."""
+        parts = [part.strip() for part in text.split("/")]
+        fixed = [part for part in parts if self.fixed_answer(part) is not None]
+        return len(parts) > 1 and (fixed == parts or not all(map(str.isdigit, fixed)))
 
 
 def is_per_traveller(setting: Setting) -> bool:

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from simcore.errors import InputError
-from simcore.model.settings import Setting
+from simcore.model.settings import Options, Setting
 from simcore.syntax.source import Text
 from simcore.tables.house import HouseRules
 
 #: The state that says why a journey stopped short: 0, or a place in the system's `fates`.
 FATE = "_fate"
 ARRIVED = "arrived"
+#: How many travellers are left, and the fate of a party that has none.
+TRAVELLERS, WIPED_OUT = "travellers", "wiped_out"
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Field:
 
 @dataclass(frozen=True)
 class State(Field):
-    """A whole number that rules and effects can read and change."""
+    """A number or a word that rules and effects can read and change."""
 
     _: KW_ONLY
     #: A number, or a formula such as a setting's name. Every change is held within the next two.
@@ -37,16 +39,26 @@ class State(Field):
     fixed: bool = False
     #: The rule that is played after each change, and handed the value before it.
     after: Text | None = None
+    #: It holds fractions.
+    decimals: bool = False
+    #: It holds one of these words.
+    options: Options | None = None
 
 
 @dataclass(frozen=True)
 class Sum(Field):
     """A tally, which starts at 0. A rule in Python can only add to it."""
 
+    _: KW_ONLY
+    decimals: bool = False
+
 
 @dataclass(frozen=True)
 class Max(Field):
     """A tally of the highest that something has been, and at least 0."""
+
+    _: KW_ONLY
+    decimals: bool = False
 
 
 @dataclass(frozen=True)
@@ -188,9 +200,17 @@ class Credit:
     work: str
     author: str
     url: str = ""
+    #: The licence's short name, and any statement that it asks for, word for word.
+    licence: str = ""
+    notice: str = ""
 
     def __str__(self) -> str:
-        return f"{self.work}, by {self.author}" if self.author else self.work
+        by = f", by {self.author}" if self.author else ""
+        return self.work + by + (f" ({self.licence})" if self.licence else "")
+
+
+class RefusedSettingsError(InputError):
+    """Each setting is allowed, but the game's [refusals] forbid them together."""
 
 
 @dataclass(frozen=True)
@@ -240,6 +260,8 @@ class System:
     actions: Mapping[str, Phase] = field(default_factory=dict)
     #: The ways to never arrive: a name for `stop`, and words to follow "12% ...".
     fates: Mapping[str, str] = field(default_factory=dict)
+    #: Metrics of which the players want more, such as the turns that a lantern lasts.
+    more_is_better: Collection[str] = ()
     #: Tallies and metrics that are infinite for a journey that never arrives.
     times: Collection[str] = ()
     #: Given the settings and the names of those the user gave: checks them, and returns more

@@ -16,7 +16,7 @@ from simcore.compiler.watch import Watch
 from simcore.errors import InputError, located, pick, quoted
 from simcore.model.rulebook import MUTED, Rulebook, Values, stages_of, values_of
 from simcore.model.settings import Setting, is_per_traveller, written
-from simcore.model.system import PARTY, Remark
+from simcore.model.system import PARTY, RefusedSettingsError, Remark
 from simcore.runtime.frame import Environment
 from simcore.runtime.interpreter import evaluator
 from simcore.syntax.ast import Formula
@@ -56,7 +56,8 @@ class Scenario:
     @property
     def assumptions(self) -> Sequence[str]:
         assumed = self.rulebook.system.assumptions
-        return assumed(self.values) if callable(assumed) else self.remarks(assumed)
+        notes = filter(None, (self.rulebook.settings[name].note for name in self.given))
+        return [*notes, *(assumed(self.values) if callable(assumed) else self.remarks(assumed))]
 
     def changed(self, **settings: object) -> "Scenario":
         return scenario_of(self.rulebook, {**self.given, **self.rulebook.parsed(settings)})
@@ -85,7 +86,7 @@ def scenario_of(rulebook: Rulebook, given: Values) -> Scenario:
     values = values_of(rulebook, given)
     scenario = Scenario(rulebook, given, values, stages_of(rulebook, values))
     for words in scenario.remarks(rulebook.system.refusals):
-        raise InputError(words)
+        raise RefusedSettingsError(words)
     return scenario
 
 

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from simcore.syntax.source import NOWHERE, Span
 
@@ -17,7 +17,8 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "and": lambda a, b: bool(a and b), "or": lambda a, b: bool(a or b),
 }  # fmt: skip
 
-#: What the luck of a roll is tied to within its rule: a label, and how many had it before.
+#: Names a roll within its rule: a label, and how many earlier rolls have that label. The random
+#: stream of a roll is keyed by its site, so an edit elsewhere leaves its dice as they were.
 Site = tuple[str, int]
 
 
@@ -50,9 +51,21 @@ class MemberExpr(Node):
     part: str
 
 
+class Reroll(NamedTuple):
+    """In `2d6ro<=2`: a die that meets the comparison is thrown again."""
+
+    sign: str
+    face: int
+    #: The second throw stands, whatever it shows.
+    once: bool
+
+    def __str__(self) -> str:
+        return f"r{'o' * self.once}{self.sign.replace('==', '')}{self.face}"
+
+
 @dataclass(frozen=True)
 class DiceExpr(Node):
-    """A group of like dice."""
+    """A group of like dice, such as `4d6kh3`."""
 
     count: Node
     sides: Node
@@ -62,6 +75,11 @@ class DiceExpr(Node):
     #: kh, kl, dh or dl: keep or drop the highest or lowest `kept`.
     keep: str = ""
     kept: Node = NumberExpr(1)
+    #: With `!!`, an explosion is added to the die that made it, and is no new die.
+    compounds: bool = False
+    reroll: Reroll | None = None
+    #: The faces of a die such as `d{1,1,2}`.
+    faces: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -185,9 +203,18 @@ class RepeatStmt(Node):
 
 @dataclass(frozen=True)
 class ForStmt(Node):
-    only_first: bool
+    """`for each traveller if test by key:`. The highest key goes first."""
+
+    #: "each", "first" or "random".
+    which: str
+    test: Node | None
     by: Node | None
     body: Block
+
+
+@dataclass(frozen=True)
+class RemoveStmt(Node):
+    """`remove traveller`."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
-"""From text to words, numbers, dice and signs."""
+"""The lexer: from text to tokens, which are words, numbers, dice and signs."""
 
 import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from simcore.errors import canonical
+from simcore.syntax.dice_dialects import translation
 from simcore.syntax.source import Span
 
 #: No name can be one of these. Every other keyword gives way to a name that a file declares.
@@ -14,10 +15,17 @@ COMMANDS = ("let", "return", "roll", "take", "shuffle", "stop", "say")
 KEYWORDS = frozenset([*RESERVED, *OPENERS, *COMMANDS, "in", "by", "choose"])
 ASSIGNMENTS = ("=", "+=", "-=")
 
-#: What can follow the size of some dice: `!`, then `kh3` or `dl1`.
-SUFFIX = r"(?P<explodes>!(?!=(?!=)))?(?:(?P<keep>k[hl]?|d[hl])(?P<kept>[0-9]*))?"
+#: What can follow the size of some dice, in this order: `r1`, then `!` or `!!`, then `kh3`.
+SUFFIX = (
+    r"(?:(?P<reroll>ro?)(?P<test>[<>=]=?|[≤≥])?(?P<face>-?[0-9]+))?"
+    r"(?P<explodes>!!?(?!=(?!=)))?(?:(?P<keep>k[hl]?|d[hl])(?P<kept>[0-9]*))?"
+)
 #: One group of like dice. W, K and T stand for d in German, Polish or Czech, and Swedish.
-GROUP = rf"(?P<count>[0-9]*)(?:[dwkt](?:(?P<sides>[0-9]+|%)|(?=\())|d(?P<fate>f)){SUFFIX}"
+GROUP = (
+    r"(?P<count>[0-9]*)"
+    r"(?:[dwkt](?:(?P<sides>[0-9]+|%)|(?=\())|d(?P<fate>f)|d\{(?P<faces>[^{}\n]{0,2000})\})"
+    rf"{SUFFIX}"
+)
 DICE = re.compile(GROUP, re.IGNORECASE)
 _TOKEN = re.compile(
     r"(?P<gap>[^\S\n]+|\u200b|#[^\n]*)|(?P<line>\n)"
@@ -41,8 +49,8 @@ _WRONG = {
     **dict.fromkeys(("**", "^"), "there are no powers. Write x * x."),
     **dict.fromkeys(
         "{}",
-        "there are no braces. End the line with a colon, and indent the block. For a die with "
-        "faces of your own, use a table.",
+        "there are no braces. End the line with a colon, and indent the block. A die with "
+        "faces of your own is written d{1,1,2}.",
     ),
     "<>": "for not equal, write !=.",
     "++": "to add one, write name += 1.",
@@ -73,6 +81,8 @@ def tokenize(span: Span, names: Collection[str]) -> list[Token]:
             continue
         if kind == "dice" and written in names:
             kind = "word"
+        if kind in ("word", "dice") and written not in names:
+            _refuse_foreign_dice(Span(text, start, place), kind)
         if kind == "word":
             written, place = _whole_name(words, start, place, names)
         elif kind == "line":
@@ -85,7 +95,8 @@ def tokenize(span: Span, names: Collection[str]) -> list[Token]:
         if kind == "sign":
             written = _TYPED.get(written, written)
             if written not in _SIGNS:
-                raise at.error(_WRONG.get(written, "this sign means nothing here. Leave it out."))
+                advice = _WRONG.get(written, "this sign means nothing here. Leave it out.")
+                raise at.error(translation(words[start : start + 200]) or advice)
             if written in "([":
                 unclosed.append(at)
             elif written in ")]" and (
@@ -96,6 +107,14 @@ def tokenize(span: Span, names: Collection[str]) -> list[Token]:
     if unclosed:
         raise unclosed[0].error("the brackets do not pair up. Close this one.")
     return [*tokens, Token("end", "", Span(text, len(words.rstrip()), len(words)))]
+
+
+def _refuse_foreign_dice(at: Span, kind: str) -> None:
+    """`5d6cs>=5` reads as a word, and `1d6!p` as dice and then a word."""
+    ahead = at.text.words[at.start : at.start + 200]
+    is_cut_short = kind == "word" or re.match(r"[\w!<>]", ahead[len(at.words) :])
+    if is_cut_short and re.match(r"\d*d[\d%{]", ahead, re.I) and (advice := translation(ahead)):
+        raise at.error(advice)
 
 
 def _indent(words: str, start: int) -> str:

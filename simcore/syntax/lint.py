@@ -1,9 +1,19 @@
-"""Formulas that read as plain English, and come to something else."""
+"""Formulas that parse, but mean something other than they seem to."""
 
 import re
 from collections.abc import Iterator
 
-from simcore.syntax.ast import COMPARISONS, DiceExpr, Formula, Node, NumberExpr, OpExpr, walk
+from simcore.syntax.ast import (
+    COMPARISONS,
+    DiceExpr,
+    Formula,
+    ForStmt,
+    NameExpr,
+    Node,
+    NumberExpr,
+    OpExpr,
+    walk,
+)
 from simcore.syntax.source import Span
 
 
@@ -38,7 +48,30 @@ def lint_node(node: Node) -> str:
                 return (
                     f"{right.at.words} is a subtraction. For a range, write {low} <= x <= {high}."
                 )
-        case OpExpr((sign,), (DiceExpr(), NumberExpr(share) as right)):
+        case OpExpr((sign,), (DiceExpr() as dice, NumberExpr(target) as right)):
             if sign in COMPARISONS and right.at.words.endswith("%"):
-                return f"{right.at.words} is {share:g}, and dice are whole. Leave out the %."
+                return f"{right.at.words} is {target:g}, and dice are whole. Leave out the %."
+            if sign in COMPARISONS and _is_below_every_total(dice, sign, target):
+                answer = "true" if sign in (">", ">=", "!=") else "false"
+                return (
+                    f"this compares the total, and so is always {answer}. "
+                    f"To count the dice that pass, write count({dice.at.words} {sign} {target})."
+                )
+        case DiceExpr(NumberExpr(count), NumberExpr(sides)) if count > sides or count == sides != 6:
+            if re.fullmatch(r"\d+k\d+", node.at.words, re.IGNORECASE) and count <= 10:
+                return (
+                    f"{node.at.words} is read as {count}d{sides}, since k is the Polish d. For "
+                    f"roll and keep, write {count}d10!!kh{sides}."
+                )
+        case ForStmt(by=NameExpr(name) as key) if re.match(r"(?i)lowest ", key.at.words):
+            rest = key.at.words.partition(" ")[2]
+            return f"this is the name {name}. For the lowest {rest} first, write by -{rest}."
     return ""
+
+
+def _is_below_every_total(dice: DiceExpr, sign: str, target: float) -> bool:
+    """Whether it is a face of one die, and too low for the comparison to tell totals apart."""
+    match dice:
+        case DiceExpr(NumberExpr(count), NumberExpr(sides), "plain", keep="", faces=()):
+            return count > 1 and 1 <= target <= min(sides, count - (sign not in (">=", "<")))
+    return False

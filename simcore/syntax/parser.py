@@ -1,9 +1,13 @@
-"""A recursive-descent parser, from the text of a formula or a rule to its syntax tree."""
+"""A recursive-descent parser, from the text of a formula or a rule to its syntax tree.
+
+It checks no names and no types: a rule may use a name that a later file declares.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import takewhile
 from typing import TypeVar
 
 from simcore.arrays import LIMIT
@@ -27,7 +31,9 @@ from simcore.syntax.ast import (
     Node,
     NumberExpr,
     OpExpr,
+    RemoveStmt,
     RepeatStmt,
+    Reroll,
     ReturnStmt,
     RollStmt,
     SayStmt,
@@ -38,11 +44,22 @@ from simcore.syntax.ast import (
     TakeStmt,
     WhileStmt,
 )
-from simcore.syntax.lexer import ASSIGNMENTS, DICE, OPENERS, RESERVED, SUFFIX, Token, tokenize
+from simcore.syntax.lexer import (
+    ASSIGNMENTS,
+    DICE,
+    KEYWORDS,
+    OPENERS,
+    RESERVED,
+    SUFFIX,
+    Token,
+    tokenize,
+)
 from simcore.syntax.source import Span, Text
 
 
-class Cursor:
+class TokenCursor:
+    """A parser's place among the tokens. `sees` looks at the next, and `takes` consumes it."""
+
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens, self.place = tokens, 0
 
@@ -94,7 +111,7 @@ def parse_formula(text: Text | str, names: Collection[str] = (), goal: bool = Fa
     return Formula(" ".join(text.words.split()), FormulaParser(whole, names, goal).alone())
 
 
-class FormulaParser(Cursor):
+class FormulaParser(TokenCursor):
     def __init__(self, span: Span, names: Collection[str], goal: bool = False) -> None:
         super().__init__(tokenize(span, names))
         self.names, self._goal = names, goal
@@ -113,7 +130,7 @@ class FormulaParser(Cursor):
             raise self.stray()
         return node
 
-    # Names, depth and luck
+    # Names, nesting and the sites of rolls
 
     def word(self, what: str) -> NameExpr:
         token = self.next
@@ -257,13 +274,13 @@ class FormulaParser(Cursor):
         if token.kind == "quoted":
             return StringExpr(token.text, at=token.at)
         if token.kind == "dice":
-            return self._throw(token, None, token.at)
+            return self._dice(token, None, token.at)
         if token.kind == "word":
             return self._named(token)
         inner = self._closed(")")
         if self.next.kind == "dice" and self.touches() and not self.next.text[0].isdigit():
             self.place += 1
-            return self._throw(self.last, inner, token.at)
+            return self._dice(self.last, inner, token.at)
         return replace(inner, at=token.at.to(self.last.at))
 
     def _named(self, token: Token) -> Node:
@@ -338,14 +355,17 @@ class FormulaParser(Cursor):
         at = token.at.to(self.last.at)
         return FigureExpr(token.text, of.at.words.lower(), tuple(settings), at=at)
 
-    def _throw(self, token: Token, count: Node | None, start: Span) -> DiceExpr:
+    def _dice(self, token: Token, count: Node | None, start: Span) -> DiceExpr:
         words = token.at.text.words
         found = DICE.match(words, token.at.start)
         assert found
         size, kind = found["sides"], "fate" if found["fate"] else "plain"
+        faces = () if found["faces"] is None else _faces(found["faces"], token)
         count = count or NumberExpr(_whole(found["count"] or "1", token))
-        sides: Node = NumberExpr(100 if size in ("%", "00") else _whole(size or "3", token))
-        if not size and kind == "plain":
+        sides: Node = NumberExpr(
+            len(faces) or (100 if size in ("%", "00") else _whole(size or "3", token))
+        )
+        if not (size or faces) and kind == "plain":
             self.place += 1
             sides = self._closed(")")
             if (more := _SUFFIX.match(words, self.last.at.end)) and more[0]:
@@ -359,11 +379,13 @@ class FormulaParser(Cursor):
         end = self.peek().text
         if not keep and self.sees("-") and end in ("l", "h") and end not in self.names:
             keep, self.place = f"d{end}", self.place + 2
-        if found["explodes"] and self.touches() and self.sees("<", ">", ">=", "<="):
+        if found[0].endswith("!") and self.touches() and self.sees("<", ">", ">=", "<="):
             raise self.next.at.error(
                 "dice explode only on their highest face. To compare the total, put a space first."
             )
-        if size in _DIGIT_DICE and count == NumberExpr(1) and not (keep or found["explodes"]):
+        reroll = _reroll(found, token) if found["reroll"] else None
+        is_bare = not (keep or found["explodes"] or reroll)
+        if size in _DIGIT_DICE and count == NumberExpr(1) and is_bare:
             count, sides, kind = NumberExpr(_DIGIT_DICE[size]), NumberExpr(6), "digits"
         return DiceExpr(
             count,
@@ -372,9 +394,34 @@ class FormulaParser(Cursor):
             bool(found["explodes"]),
             keep,
             kept,
+            found["explodes"] == "!!",
+            reroll,
+            faces,
             at=start.to(self.last.at),
             site=self.site(f"dice for {self.purpose}"),
         )
+
+
+def _faces(listed: str, token: Token) -> tuple[int, ...]:
+    faces = [face.strip().replace("−", "-") for face in listed.split(",")]
+    if not all(re.fullmatch(r"[-+]?[0-9]{1,6}", face) for face in faces):
+        raise token.at.error(
+            "list every face as a whole number below a million, with commas between, as in "
+            "d{1,1,2,3}. For words or fractions, use a table."
+        )
+    return tuple(map(int, faces))
+
+
+def _reroll(found: re.Match[str], token: Token) -> Reroll:
+    letters, face = found["reroll"].lower(), _whole(found["face"], token)
+    sign = {None: "==", "=": "==", "≤": "<=", "≥": ">="}.get(found["test"], found["test"])
+    if sign in ("<", ">"):
+        short = face + (-1 if sign == "<" else 1)
+        raise token.at.error(
+            f"dice rollers disagree on whether {letters}{sign}{face} rerolls a {face}. Write "
+            f"{letters}{sign}={face} if it does, or {letters}{sign}={short} if it does not."
+        )
+    return Reroll(sign, face, once=letters == "ro")
 
 
 def _operation(signs: list[str], parts: list[Node]) -> OpExpr:
@@ -415,11 +462,16 @@ _ROLL = re.compile(r"(\broll +)([^;\n]*[^\w\s;][^;\n]*)", re.IGNORECASE)
 _MEANT = {
     "until": "Write while not (CONDITION):.",
     "unless": "Write if not (CONDITION):.",
-    "choose": "Test the players' answer, as in if choose rest:.",
+    "choose": "Use the players' answer, as in if choose rest:, or let gait = choose pace.",
+    **dict.fromkeys(
+        ("remove", "kill"), "Write remove traveller, in a block such as for random traveller:."
+    ),
     "draw": "Write roll TABLE, which takes the result too, or let result = draw(TABLE).",
     **dict.fromkeys(("def", "function"), "Each rule has an entry of its own under [rules]."),
 }
 _TRAVELLER = ("traveller", "traveler")
+_WHICH = ("each", "first", "random")
+_ORDERS = ("lowest", "highest")
 
 
 def parse_rule(
@@ -553,6 +605,9 @@ class _RuleParser(FormulaParser):
                     "name a fate from [fates], as in stop lost. To end a rule well, write return."
                 )
             return StopStmt(self.word("a fate from [fates]"), at=first.at)
+        if first.text == "remove" and second.text in _TRAVELLER:
+            self.place += 2
+            return RemoveStmt(at=first.at.to(second.at))
         if self.takes("say"):
             return self._say()
         return self._play()
@@ -632,19 +687,55 @@ class _RuleParser(FormulaParser):
                     raise at.error("write each day while CONDITION:, or for each traveller:.")
                 return WhileStmt(self.formula(), self._body(opener, indent), step.lower(), at=at)
             case "for":
-                only_first = self.sees("first")
-                if not (self.takes("each", "first") and self.takes(*_TRAVELLER)):
-                    raise at.error("write for each traveller:, for first traveller: or repeat 3:.")
-                by = self.formula() if self.takes("by") else None
-                return ForStmt(only_first, by, self._body(opener, indent), at=at)
+                return self._for(opener, indent)
         raise at.error(f"this {opener.text} has no if. Line it up under the if that it belongs to.")
+
+    def _for(self, opener: Token, indent: int | None) -> ForStmt:
+        which, _, joined = self.next.text.partition("_")  # if a name reads `first traveller`
+        self.place += which in _WHICH
+        if not (which in _WHICH and (joined in _TRAVELLER or self.takes(*_TRAVELLER))):
+            raise opener.at.error(
+                "write for each traveller:, for first traveller:, for random traveller: or "
+                "repeat 3:."
+            )
+        site = self.site("random traveller") if which == "random" else ("", 0)
+        if self.sees("where", "with", "when", "who", "whose", "while"):
+            raise self.next.at.error(f"write if, as in for {which} traveller if hunger > 0:.")
+        test = self.formula() if self.takes("if") else None
+        if which == "random" and self.sees("by"):
+            raise self.next.at.error(
+                "a random traveller is in no order. Leave out the by, or write for first traveller."
+            )
+        by = self._sort_key() if self.takes("by") else None
+        return ForStmt(which, test, by, self._body(opener, indent), at=opener.at, site=site)
+
+    def _sort_key(self) -> Node:
+        """What follows `by`. The highest goes first, so `by lowest x` becomes `0 - x`."""
+        ahead = takewhile(lambda t: t.kind != "line" and t.text != ":", self.tokens[self.place :])
+        words = [token.text for token in ahead if token.kind == "word"]
+        if words.count("if") > words.count("else"):
+            raise self.last.at.error(
+                "put the if before the by, as in for first traveller if hunger > 0 by hunger:."
+            )
+        order, after = self.next, self.peek()
+        if order.text in self.names:
+            is_order = after.kind == "word" and after.text not in KEYWORDS
+        else:  # `highest(x) - x` starts with the function
+            is_order = after.text != "(" or after.at.start > order.at.end
+        direction = order.text if is_order and self.takes(*_ORDERS) else ""
+        key = self.formula()
+        match key:
+            case CallExpr(name, (part,)) if name in _ORDERS and name not in self.names:
+                if not direction:  # as a function, it would be the same for all
+                    direction, key = name, part
+        return OpExpr(("-",), (NumberExpr(0), key), at=key.at) if direction == "lowest" else key
 
     def _if(self, opener: Token, indent: int | None, earlier: int) -> IfStmt:
         if earlier > MAX_BRANCHES:
             raise opener.at.error(f"an if has at most {MAX_BRANCHES} branches. Use a table.")
         self.purpose = ""
         test = self.formula()
-        # Only one branch is played, so they can share their luck, which pairs variants closely.
+        # Only one branch is played, so branches share their sites. That pairs variants closely.
         before = self.sites.copy()
         then = self._body(opener, indent)
         after, self.sites = self.sites, before

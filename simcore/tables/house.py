@@ -21,7 +21,8 @@ FORMAT = 1
 
 #: The engine reads these. Rule text only adds keys to format 1, and changes the meaning of none.
 _SECTIONS = (
-    "name", "headline", "times", "choices", "state", "formulas", "metrics", "fates", "rules",
+    "name", "headline", "times", "more_is_better",
+    "choices", "state", "formulas", "metrics", "fates", "rules",
     "credit", "readings", "refusals", "assumptions", "stages", "telling", "trouble", "cascade",
     "advice",
 )  # fmt: skip

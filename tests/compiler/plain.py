@@ -184,10 +184,10 @@ class Journey:
             case ast.RepeatStmt(times, body):
                 for _ in range(int(self.value(times, view))):
                     self.block(body, view)
-            case ast.ForStmt(only_first, by, body):
+            case ast.ForStmt(which, _, by, body):
                 keys = [self.value(by, replace(view, who=w)) if by else 0 for w in self.party]
                 order = sorted(self.party, key=lambda who: -keys[who])
-                for who in order[:1] if only_first else order:
+                for who in order[:1] if which == "first" else order:
                     self.block(body, replace(view, who=who))
             case ast.CallStmt(ast.NameExpr(name), values):
                 self.play(name, [self.value(value, view) for value in values], view)
