@@ -11,6 +11,8 @@ from typing import Any
 from simcore.errors import InputError, canonical, located, marked, pick, unknown
 from simcore.model.schema import amended, effects_in, with_wipe_out
 from simcore.model.settings import (
+    Choice,
+    Condition,
     Flag,
     Number,
     Options,
@@ -75,8 +77,16 @@ class Rulebook:
     @cached_property
     def options(self) -> dict[str, Options]:
         """Those of each setting, choice and state that has any. State hides a setting's name."""
-        declared = (*self.system.settings, *self.system.fields)
-        return {own.name: options for own in declared if (options := getattr(own, "options", None))}
+        return dict(self._declared_options)
+
+    @cached_property
+    def _declared_options(self) -> list[tuple[str, Options]]:
+        declared: list[Setting | Field] = [*self.system.settings, *self.system.fields]
+        return [
+            (own.name, own.options)
+            for own in declared
+            if isinstance(own, Choice | Condition | State) and own.options
+        ]
 
     @cached_property
     def numeric_settings(self) -> list[str]:
@@ -178,9 +188,8 @@ class Rulebook:
     def _option_tables(self) -> list[tuple[str, str, str]]:
         """Each value of an option that names a table: where it stands, its name and the table."""
         return [
-            (f"{own.name}, option {word}", part, value)
-            for own in (*self.system.settings, *self.system.fields)
-            if (options := getattr(own, "options", None))
+            (f"{name}, option {word}", part, value)
+            for name, options in self._declared_options
             for word, values in options.values.items()
             for part, value in values.items()
             if isinstance(value, str)

@@ -53,7 +53,7 @@ MAX_TEXT = 200_000
 #: Unless a file says which of its metrics are times, those with these names are.
 _TIMES = ("time", "days", "hours", "weeks")
 _USUAL_HEADLINES = 4
-_LISTS = ("headline", "times", "more_is_better")
+_LISTS = ("headline", "times", "more_is_better", "prep")
 _STATE_KEYS = ("start", "min", "max", "each", "after", "decimals", "options", "help")
 
 F = TypeVar("F", bound=Field)
@@ -128,12 +128,21 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
         fates=fates,
         headline=headline,
         times=(*system.times, *top.names("times")),
+        prep=top.names("prep") or system.prep,
         more_is_better=(*system.more_is_better, *top.names("more_is_better")),
         original=system.original or system,
     )
     is_same = not (house.sections or house.tallies) and len(defaults) == len(house.settings)
     is_same &= fates == system.fates
+    _check_lists(changed)
     return (system if is_same else with_studies(changed, house)), defaults
+
+
+def _check_lists(system: System) -> None:
+    metrics = [f.name for f in system.fields if not isinstance(f, Computed)]
+    for key in ("more_is_better", "prep"):
+        for name in getattr(system, key):
+            pick(f"metric in {key}", name, metrics)
 
 
 def effects_in(drafts: Iterable[Draft]) -> list[str]:
@@ -209,6 +218,12 @@ class _Fields:
 
     def _state(self, entry: Entry) -> None:
         old = self._old(entry, State(entry.key, "state"))
+        if old.name == PARTY and PARTY in self._settings:
+            raise InputError(
+                "party is the number who set out, and cannot change. Delete this state. To lose "
+                "someone, write for random traveller: remove traveller, and read travellers for "
+                "the number left."
+            )
         start, floor, ceiling = map(entry.formula, ("start", "min", "max"))
         state = replace(
             old,
@@ -349,6 +364,11 @@ def _setting(
         default = "/".join(map(str, default))
     if each and common["staged"]:
         raise InputError("/ cannot part both travellers and stages. Leave out each or staged.")
+    if name == PARTY and common["staged"]:
+        raise InputError(
+            "the same party goes through every stage. Leave out staged. For those who leave on "
+            "the way, write remove traveller in a rule."
+        )
     if "terrain" in given:
         return _route(name, entry, others, common)
     made: Setting

@@ -21,7 +21,7 @@ FORMAT = 1
 
 #: The engine reads these. Rule text only adds keys to format 1, and changes the meaning of none.
 _SECTIONS = (
-    "name", "headline", "times", "more_is_better",
+    "name", "headline", "times", "more_is_better", "prep",
     "choices", "state", "formulas", "metrics", "fates", "rules",
     "credit", "readings", "refusals", "assumptions", "stages", "telling", "trouble", "cascade",
     "advice",
