@@ -101,7 +101,7 @@ def arrival(answers: Answers, length: str, names: Sequence[str], asked: Sequence
     start = min([0, *(times[0] for times, _ in curves if len(times))])
     lines = []
     for name, (times, chances) in zip(names, curves, strict=True):
-        share = answers.share(chances)
+        share = answers.share(chances, len(lines))
         ends = (np.r_[0, y, y[-1:] if len(y) else 0] for y in (share.value, share.low, share.high))
         lines.append(Line(name, np.r_[float(start), times, max([end, *times])], Estimates(*ends)))
     up, title = "chance of having arrived", "The chance of arriving in time"

@@ -86,11 +86,13 @@ def _call(command: Command[Any], given: dict[str, Any]) -> None:
     for note in notes:
         _tell(f"Note: {note}")
     if isinstance(result, Result) and out:
-        result.save(out, given["format"], force)
+        result.save(out, given["format"], force, given.get("details", False))
     elif isinstance(result, Result):
         on_screen = sys.stdout.isatty()
         width = min(shutil.get_terminal_size().columns, _MOST_WIDTH) if on_screen else None
-        sys.stdout.write(result.text(given["format"], width, on_screen))
+        sys.stdout.write(
+            result.text(given["format"], width, on_screen, given.get("details", False))
+        )
     elif command.name in ("export", "report") and not given.get("out"):
         sys.stdout.write(getattr(result, "html", result))
     for path in filter(None, [getattr(result, "folder", given.get("out")), plot]):

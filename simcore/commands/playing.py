@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from simcore.results.trip import Trip
 
 
-@command(*o.SCENARIO, *o.FIGURES, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
+@command(*o.SCENARIO, *o.FIGURES, o.WHERE, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
 def run(given: "Given") -> "Trip | ByReading":
     """What happens on this trip?
 
@@ -29,7 +29,7 @@ def run(given: "Given") -> "Trip | ByReading":
     return (ByReading if given[o.READINGS] else Trip)(asked, given.wanted(100_000))
 
 
-@command(*o.SCENARIO, *o.FIGURES, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
+@command(*o.SCENARIO, *o.FIGURES, o.WHERE, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
 def sweep(given: "Given") -> "Grid | ByReading":
     """How does that change across a grid?
 

@@ -1,6 +1,6 @@
 """A measure: one number for each journey, as a formula over its fields at the end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from simcore.compiler.checking import check_asked
@@ -8,7 +8,7 @@ from simcore.compiler.program import Asked
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import ARRIVED, FATE
-from simcore.syntax.ast import Formula, NameExpr
+from simcore.syntax.ast import Formula, NameExpr, NumberExpr, OpExpr
 from simcore.syntax.lint import refuse_lint
 from simcore.syntax.parser import parse_formula
 
@@ -17,12 +17,14 @@ from simcore.syntax.parser import parse_formula
 class Measure:
     name: str
     asked: Asked
-    #: It is 1 or 0, and its mean is a share of every journey, not only of those that arrive.
+    #: It is 1 or 0, and its mean is a chance.
     is_share: bool = False
     #: It reads `arrived`, so it says for itself what a journey that never arrives is worth.
     names_arrival: bool = False
     #: It reads that, or a time, so never arriving shows in it.
     sees_failure: bool = False
+    #: It reads a time, and gives no value of its own to a journey that never arrives.
+    is_time: bool = False
 
     @property
     def formula(self) -> Formula:
@@ -31,9 +33,16 @@ class Measure:
     @property
     def counts_all(self) -> bool:
         """Whether its mean is over every journey, and not only over those that arrive."""
+        return not self.is_time
+
+    @property
+    def prices_failure(self) -> bool:
+        """Whether, as a goal, it says for itself what a journey that never arrives is worth."""
         return self.is_share or self.names_arrival
 
 
+#: A value that no formula comes to.
+LEFT_OUT = -1e300
 #: Why each journey never arrived, or 0 if it did.
 FATES = Measure(FATE, Asked(Formula(FATE, NameExpr(FATE))))
 
@@ -52,7 +61,9 @@ def quantity(rulebook: Rulebook, text: str) -> Measure:
     asked = Asked(parse_formula(text, rulebook.names))
     refuse_lint(asked.formula)
     check_asked(rulebook, asked)
-    return _measure(rulebook, text.strip(), asked, asked.formula.is_condition)
+    tree = asked.formula.tree
+    is_fate = isinstance(tree, NameExpr) and tree.name in _fates(rulebook)
+    return _measure(rulebook, text.strip(), asked, is_fate or asked.formula.is_condition)
 
 
 def declared(rulebook: Rulebook, name: str, formula: str) -> Measure:
@@ -63,8 +74,8 @@ def declared(rulebook: Rulebook, name: str, formula: str) -> Measure:
     return _measure(rulebook, name, asked, False)
 
 
-def chance(rulebook: Rulebook, condition: str) -> Measure:
-    with located("chance"):
+def chance(rulebook: Rulebook, condition: str, option: str = "chance") -> Measure:
+    with located(option):
         measure = quantity(rulebook, condition)
         if not measure.is_share:
             raise InputError(f"{quoted(condition)} is not a condition. Compare it, as in x >= 1.")
@@ -78,4 +89,20 @@ def _measure(rulebook: Rulebook, name: str, asked: Asked, is_share: bool) -> Mea
             waiting += parse_formula(str(field.formula), rulebook.names).names
         names.add(own)
     sees_time = not asked.cut_off and not names.isdisjoint(rulebook.times)
-    return Measure(name, asked, is_share, ARRIVED in names, sees_time or ARRIVED in names)
+    names_arrival = ARRIVED in names
+    is_time = sees_time and not (is_share or names_arrival or names & _fates(rulebook))
+    return Measure(name, asked, is_share, names_arrival, sees_time or names_arrival, is_time)
+
+
+def _fates(rulebook: Rulebook) -> set[str]:
+    """Those whose names are conditions, since no metric, state or setting has taken them."""
+    public = {name for name, field in rulebook.fields.items() if field.help}
+    return rulebook.system.fates.keys() - public - rulebook.settings.keys()
+
+
+def only_where(measure: Measure, condition: Measure) -> Measure:
+    """The measure, but `LEFT_OUT` for a journey that does not meet the condition."""
+    own, test = measure.formula, condition.formula
+    tree = OpExpr(("if",), (test.tree, own.tree, NumberExpr(LEFT_OUT)), at=own.tree.at)
+    formula = Formula(f"{own.text} where {test.text}", tree)
+    return replace(measure, name=formula.text, asked=replace(measure.asked, formula=formula))

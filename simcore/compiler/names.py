@@ -15,7 +15,18 @@ from simcore.compiler.watch import Watch
 from simcore.errors import canonical, quoted, unknown
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Choice, Condition, RouteSetting, Setting, is_per_traveller
-from simcore.model.system import ARRIVED, FATE, PARTY, Computed, Derived, Field, Max, State, Sum
+from simcore.model.system import (
+    ARRIVED,
+    FATE,
+    LASTED,
+    PARTY,
+    Computed,
+    Derived,
+    Field,
+    Max,
+    State,
+    Sum,
+)
 from simcore.syntax.ast import NameExpr, Node
 from simcore.syntax.parser import MAX_DEPTH
 from simcore.syntax.source import Span, Text
@@ -120,6 +131,11 @@ class Names(Compiling):
             return number(self.given.term(name, 0, node.at))
         if name in ("traveller", "traveler") and PARTY in self.rulebook.settings:
             return number(self.for_anyone(scope, node.at, lambda who: ir.op("+", who, 1)))
+        if mode in _OVER and name in self.system.fates:
+            return number(ir.op("==", Var(FATE), [*self.system.fates].index(name) + 1))
+        if mode in _OVER and name == LASTED and name not in self.rulebook.names:
+            length = replace(node, name=self.rulebook.duration)
+            return self._declared(length, replace(scope, cut_off=True))
         return None
 
     def _why_unknown(self, name: str, scope: Scope) -> str:
@@ -133,10 +149,7 @@ class Names(Compiling):
         if name in book.system.rules and scope.mode not in _OVER:
             return f"{name} is a rule. For what it gives back, write {name}()."
         if name in book.system.fates:
-            return (
-                f"{name} is a fate. To ask about it, add to a tally just before stop {name}. "
-                "For any fate, ask arrived = 0."
-            )
+            return f"{name} is a fate, which no rule can read. To end so, write stop {name}."
         options = (w for s in book.settings.values() if isinstance(s, Choice) for w in s.choices)
         if name in map(canonical, options):
             return f'unknown name {quoted(name)}. An option goes in quotes: "{name}".'

@@ -123,6 +123,12 @@ class Rulebook:
         return {*self.system.times, *(f.name for f in self.derived.values() if f.is_time)}
 
     @cached_property
+    def duration(self) -> str:
+        """The metric that `lasted` reads: the foremost time, or else the first headline metric."""
+        times = (name for name in (*self.system.headline, *self.metrics) if name in self.times)
+        return next(times, self.system.length)
+
+    @cached_property
     def tallies(self) -> tuple[str, ...]:
         """Those that house rules have added."""
         shipped = (self.system.original or self.system).fields

@@ -15,6 +15,8 @@ FATE = "_fate"
 ARRIVED = "arrived"
 #: How many travellers are left, and the fate of a party that has none.
 TRAVELLERS, WIPED_OUT = "travellers", "wiped_out"
+#: The journey's length when it ended, whether it arrived or not.
+LASTED = "lasted"
 
 
 @dataclass(frozen=True)

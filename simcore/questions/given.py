@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from simcore.compiler.loading import built_in
+from simcore.compiler.measure import chance
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.questions.options import (
@@ -17,6 +18,7 @@ from simcore.questions.options import (
     SEED,
     SYSTEM,
     TABLE,
+    WHERE,
     WORKERS,
     N,
     Option,
@@ -74,7 +76,12 @@ class Given:
         )
 
     def method(self, usual_n: int) -> Method:
-        return method_of(usual_n, self[N], self[SEED], self[WORKERS], self[EXACT], self[PRECISION])
+        method = method_of(
+            usual_n, self[N], self[SEED], self[WORKERS], self[EXACT], self[PRECISION]
+        )
+        if (where := self[WHERE]) is None:
+            return method
+        return replace(method, where=chance(self.request.rulebook, where, WHERE.name))
 
     def wanted(self, usual_n: int, rulebook: Rulebook | None = None) -> Wanted:
         rulebook = rulebook or self.request.rulebook

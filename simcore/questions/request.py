@@ -140,9 +140,10 @@ class Request:
         return replace(self, options={**self.options, **options})
 
     def by(self, method: Method) -> "Request":
+        asked = self.also(where=method.where.name) if method.where else self
         sampling = method.sampling
         return (
-            self.also(exact=True) if method.exact else self.also(n=sampling.n, seed=sampling.seed)
+            asked.also(exact=True) if method.exact else asked.also(n=sampling.n, seed=sampling.seed)
         )
 
 

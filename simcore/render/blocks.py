@@ -44,7 +44,14 @@ class Lines:
     lines: Sequence[str]
 
 
-Block = Heading | Words | Listing | Bars | Lines
+@dataclass(frozen=True)
+class Details:
+    """The small print in full. A page folds it away."""
+
+    lines: Sequence[str]
+
+
+Block = Heading | Words | Listing | Bars | Lines | Details
 
 
 def when(condition: object, *items: T) -> list[T]:
@@ -69,6 +76,8 @@ def _written(block: Block) -> str:
         case Lines(title, lines):
             items = "".join(f"- {for_markdown(line)}\n" for line in lines)
             return f"**{for_markdown(title)}**\n\n{items}"
+        case Details(lines):
+            return _written(Lines("Details", lines))
         case Bars(title, bars):
             return markdown_table([title, "chance"], [(bar[0], bar[2]) for bar in bars], 0)
         case Listing(header, rows, left):

@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from simcore.render.blocks import Bars, Block, Heading, Lines, Listing, Words
+from simcore.render.blocks import Bars, Block, Details, Heading, Lines, Listing, Words
 from simcore.tables.escaping import printable
 
 WIDTH = 100
@@ -72,6 +72,8 @@ def _drawn(block: Block, width: int) -> RenderableType:
             table.add_row(_text(title, "bold"))
             table.add_row(Padding(_text("\n".join(lines)), (0, 0, 0, 2), expand=False))
             return table
+        case Details(lines):
+            return _drawn(Lines("Details", lines), width)
         case Bars(title, bars):
             labels = max(len(label) for label, _, _ in [*bars, (title, 0, "")])
             full = max(5, min(_BAR, width - labels - 12))

@@ -129,7 +129,7 @@ def scenario_words(sides: Sequence[Side], scenario: Scenario) -> str:
 #: An exact share of arrivals within this of 1 is 1, but for pruning.
 _ALL = 1 - 1e-9
 
-SURVIVORS = "Means are over the journeys that arrive; chances and percentiles count them all."
+SURVIVORS = "A mean time is over the journeys that arrive. Other figures count them all."
 
 
 def some_fail(arrival: float) -> bool:

@@ -14,7 +14,7 @@ from simcore.errors import InputError, pick
 from simcore.files import PathLike
 from simcore.outputs import ResultFile, csv_bytes
 from simcore.questions.request import Request
-from simcore.render.blocks import Block, Heading, Words, sentences, when
+from simcore.render.blocks import Block, Details, Heading, Words, sentences, when
 from simcore.render.verdicts import unused_notes
 from simcore.render.words import noun
 from simcore.runtime.scenario import Scenario
@@ -62,6 +62,12 @@ def as_columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> Column
 
 
 class Result:
+    """An answer, shown in order: `verdict`, `turn`, `body`, `small_print`; `details` on request."""
+
+    #: What users may call, and so all that tab-completes. Each subclass lists what it adds.
+    _public: tuple[str, ...] = (
+        "verdict", "turn", "small_print", "details", "notes", "summary", "text", "save"
+    )  # fmt: skip
     #: The files that it came from.
     inputs: Sequence[str] = ()
     #: What it is about.
@@ -73,7 +79,7 @@ class Result:
         return ()
 
     def verdict(self) -> str:
-        """The answer, in a sentence or two."""
+        """The answer first, in three sentences at most."""
         return ""
 
     def turn(self) -> str:
@@ -85,17 +91,24 @@ class Result:
         raise NotImplementedError
 
     def small_print(self) -> str:
-        """The method and assumptions."""
+        """The method, in a line or two."""
         return ""
 
-    def blocks(self, heading: bool = True) -> list[Block]:
-        """What people read: the subject, and the three parts above."""
-        verdict, small_print = self.verdict(), self.small_print()
+    def details(self) -> list[str]:
+        """The rest of the method, and the assumptions."""
+        return []
+
+    def blocks(self, heading: bool = True, details: bool = False) -> list[Block]:
+        """What people read."""
+        verdict, turn, small_print = self.verdict(), self.turn(), self.small_print()
+        more = list(filter(None, self.details())) if details else []
         return [
             *when(heading and self.subject, Heading(self.subject)),
             *when(verdict, Words(verdict)),
+            *when(turn and turn not in verdict, Words(turn)),
             *self.body(),
             *when(small_print, Words(small_print, quiet=True)),
+            *when(more, Details(more)),
         ]
 
     def columns(self) -> Columns:
@@ -116,17 +129,23 @@ class Result:
 
         return pd.DataFrame(self.columns())
 
-    def text(self, format: str = "table", width: int | None = None, colour: bool = False) -> str:
+    def text(
+        self,
+        format: str = "table",
+        width: int | None = None,
+        colour: bool = False,
+        details: bool = False,
+    ) -> str:
         """The result as a table, csv, json or markdown."""
         format = format_for(None, format)
         if format == "table":
             from simcore.render.terminal import WIDTH, terminal_text
 
-            return terminal_text(self.blocks(), width or WIDTH, colour)
+            return terminal_text(self.blocks(details=details), width or WIDTH, colour)
         if format == "markdown":
             from simcore.render.blocks import markdown_text
 
-            return markdown_text(self.blocks())
+            return markdown_text(self.blocks(details=details))
         columns = self.columns()
         rows = zip(*map(plain_column, columns.values()), strict=True)
         if format == "csv":
@@ -134,13 +153,15 @@ class Result:
         records = (dict(zip(columns, map(_finite, row), strict=True)) for row in rows)
         return "[\n" + ",\n".join(f"  {json.dumps(record)}" for record in records) + "\n]\n"
 
-    def save(self, path: PathLike, format: str | None = None, force: bool = False) -> None:
+    def save(
+        self, path: PathLike, format: str | None = None, force: bool = False, details: bool = False
+    ) -> None:
         """Write the figures, in the format that the file's name implies.
 
         It replaces an earlier result, but any other file only with `force`.
         """
         format = format_for(path, format)
-        file, text = ResultFile(path, self.inputs, force), self.text(format)
+        file, text = ResultFile(path, self.inputs, force), self.text(format, details=details)
         file.write(csv_bytes(text) if format == "csv" else text.encode())
 
     def chart(self, name: str | None = None, title: str | None = None) -> Chart:
@@ -187,8 +208,13 @@ class Result:
         kind = chart_format(path)
         ResultFile(path, self.inputs, force).write(picture(self.chart(chart, title), kind))
 
-    def _noted(self) -> list[Block]:
-        return [*self.blocks(), *(Words(note, quiet=True) for note in self.notes)]
+    def __dir__(self) -> list[str]:
+        listed = (vars(kind).get("_public", ()) for kind in type(self).__mro__)
+        drawing = when(self.charts(), "plot", "save_plot")
+        return [*drawing, *(name for names in listed for name in names)]
+
+    def _noted(self, details: bool = False) -> list[Block]:
+        return [*self.blocks(details=details), *(Words(note, quiet=True) for note in self.notes)]
 
     def __repr__(self) -> str:
         from simcore.render.terminal import terminal_text
@@ -198,11 +224,13 @@ class Result:
     def _repr_html_(self) -> str:
         from simcore.render.html import html_fragment
 
-        return html_fragment(self._noted())
+        return html_fragment(self._noted(details=True))
 
 
 class Study(Result):
     """A result about a system."""
+
+    _public: tuple[str, ...] = ("command",)
 
     def __init__(self, request: Request) -> None:
         self.request, self.is_exact = request, bool(request.options.get("exact"))
@@ -234,6 +262,11 @@ class Study(Result):
     def reading_words(self) -> str:
         """What became of the other readings of the rules."""
         return self.request.unplayed
+
+    def details(self) -> list[str]:
+        asked = self.request
+        said = [*asked.assumptions, self.reading_words, f"To repeat it: {self.command}"]
+        return [*filter(None, said), asked.credit]
 
     @property
     def footer(self) -> str:

@@ -90,7 +90,7 @@ class Strategy(Study):
 
     def _said(self, play: str) -> str:
         own, arrival = self._figures[play], self.plays[play].arrival
-        if self._measure.counts_all:
+        if self._measure.prices_failure:
             return own
         return with_arrival(own, arrival) if arrival else "no figure (none arrive)"
 
@@ -197,7 +197,7 @@ class Strategy(Study):
     def _card(self) -> list[Block]:
         columns = {"worth": [rounded(own, self._measure.is_share, "+") for own in self.worths]}
         arrivals = self._adds(ARRIVED)
-        if not self._measure.counts_all and any(change.sign for change in arrivals):
+        if not self._measure.prices_failure and any(change.sign for change in arrivals):
             columns["arrivals"] = [rounded(change, True, "+") for change in arrivals]
         rows = list(zip(self._numbered, *columns.values(), strict=True))
         rows += when(self.otherwise, (self.otherwise, *[""] * len(columns)))
@@ -242,7 +242,7 @@ class Strategy(Study):
     def _arrival_words(self) -> str:
         if not self._any_fail:
             return ""
-        if not self._measure.counts_all:
+        if not self._measure.prices_failure:
             return f"{SURVIVORS} No play may gain by leaving more on the road."
         is_guarded = self.finding.scored is not self._measure
         return "Plays and lines are judged with never arriving as the bad outcome." * is_guarded

@@ -8,15 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from simcore.arrays import Floats, floats
-from simcore.compiler.measure import Measure
-from simcore.errors import InputError
+from simcore.compiler.measure import FATES, LEFT_OUT, Measure, only_where
+from simcore.errors import InputError, quoted
 from simcore.model.system import FATE
-from simcore.runtime.histogram import Spread, merged_spreads
+from simcore.runtime.histogram import Histogram, Spread, merged_spreads
 from simcore.runtime.runner import Sampling, sample
 from simcore.runtime.scenario import Scenario
 from simcore.stats import intervals
 from simcore.stats.rare_results import largest_step
 from simcore.stats.summary import (
+    TRUSTED,
     Estimates,
     Summary,
     blurred_mean,
@@ -38,9 +39,11 @@ class Method:
     exact: bool = False
     #: In place of `sampling.n`: the half-width wanted of some measures' intervals.
     precision: Mapping[str, float] = field(default_factory=dict)
+    #: The condition that a journey must meet to be counted.
+    where: Measure | None = None
 
     def with_n(self, n: int) -> "Method":
-        return Method(replace(self.sampling, n=n), self.exact)
+        return replace(self, sampling=replace(self.sampling, n=n), precision={})
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,8 @@ class Answers:
     #: The method that gives these answers again, with any precision turned into its `n`.
     method: Method
     spreads: Mapping[str, Spread]
+    #: For each scenario, the share of journeys that meet the method's `where`.
+    met: Floats
     _summaries: dict[str, Summary] = field(default_factory=dict)
 
     def summary(self, name: str) -> Summary:
@@ -70,22 +75,30 @@ class Answers:
         blurred = blurred_mean(self.spreads[name], len(self.scenarios), self.measures[name])
         return replace(blurred, value=self.mean(name).value)
 
+    @cached_property
+    def counted(self) -> Floats:
+        """How many journeys each scenario's figures are over. An exact answer counts 1 in all."""
+        return (
+            np.ones(len(self.met))
+            if self.method.exact
+            else np.rint(self.met * self.method.sampling.n)
+        )
+
     def percentile(self, name: str, share: float) -> Estimates:
-        n = math.inf if self.method.exact else self.method.sampling.n
-        doubt = intervals.Z * math.sqrt(share * (1 - share) / n)
-        shares = np.array([[share], [share - doubt], [share + doubt]])
+        """Its interval is between two order statistics, by the binomial's normal approximation."""
+        n = math.inf if self.method.exact else np.maximum(self.counted, 1)
+        doubt = intervals.Z * np.sqrt(share * (1 - share) / n)
+        shares = share + np.array([[0], [-1], [1]]) * doubt
         return Estimates(*percentiles(self.spreads[name].every, len(self.scenarios), shares))
 
     def distribution(self, name: str, scenario: int = 0) -> tuple[Floats, Floats]:
-        """The values, and the chance of each, over every journey."""
+        """The values, and the chance of each, over every journey that is counted."""
         histogram = self.spreads[name].every.of(scenario)
-        return histogram.value, histogram.weight / (
-            1 if self.method.exact else self.method.sampling.n
-        )
+        return histogram.value, histogram.weight / self.counted[scenario]
 
-    def share(self, chance: Floats) -> Estimates:
-        """Chances read off a distribution, with their intervals."""
-        n = self.method.sampling.n
+    def share(self, chance: Floats, scenario: int = 0) -> Estimates:
+        """Chances read off a scenario's distribution, with their intervals."""
+        n = self.counted[scenario]
         chance = np.clip(chance, 0, 1)
         return Estimates.sure(chance) if self.method.exact else share_of(chance * n, n)
 
@@ -96,6 +109,7 @@ class Answers:
         ways = len(self.scenarios[0].rulebook.system.fates) + 1
         shares = np.zeros((len(self.scenarios), ways))
         shares[histogram.scenario, histogram.value.astype(int)] = histogram.weight
+        shares[self.met == 0, 0] = 1  # where no journey is counted, none has failed
         return floats(shares / shares.sum(axis=1, keepdims=True))
 
     @property
@@ -105,30 +119,81 @@ class Answers:
     @property
     def pruned(self) -> float:
         """The most probability that any exact figure leaves out."""
-        return float(np.max([pruned(s.every, len(self.scenarios)) for s in self.spreads.values()]))
+        lost = [
+            pruned(spread.every, len(self.met))[self.met > 0] for spread in self.spreads.values()
+        ]
+        return float(np.max(lost))
 
 
 def answer(scenarios: Sequence[Scenario], measures: Sequence[Measure], method: Method) -> Answers:
     named = {measure.name: measure for measure in measures}
-    measures = list(named.values())
+    measures, where = list(named.values()), method.where
+    asked = [only_where(m, where) for m in (*measures, FATES)] if where else measures
 
     def answers_of(spreads: Mapping[str, Spread], method: Method) -> Answers:
-        return Answers(scenarios, named, method, {k: tidied(s) for k, s in spreads.items()})
+        met = np.ones(len(scenarios))
+        if where:
+            narrowed = [_narrowed(spreads[m.name], len(scenarios), method.exact) for m in asked]
+            spreads = {name: own for name, (own, _) in zip([*named, FATE], narrowed, strict=True)}
+            met = narrowed[-1][1]
+        return Answers(scenarios, named, method, {k: tidied(s) for k, s in spreads.items()}, met)
 
     if method.exact:
         from simcore.solvers.exact.solver import solve
 
-        return answers_of(solve(scenarios, measures, method.sampling.workers), method)
+        return _unless_empty(answers_of(solve(scenarios, asked, method.sampling.workers), method))
     n = first_n(method, scenarios, measures)
     check_size(n, len(scenarios))
-    sampling = replace(method.sampling, n=n)
-    answers = answers_of(sample(scenarios, sampling, measures), Method(sampling))
-    while (needed := n_for(method, n, {m: answers.mean(m) for m in method.precision})) > n:
+    spreads = sample(scenarios, replace(method.sampling, n=n), asked)
+    answers = _unless_empty(answers_of(spreads, method.with_n(n)))
+    while (needed := n_for(method, n, _to_narrow(answers, method))) > n:
         check_size(needed, len(scenarios))
-        more = sample(scenarios, replace(sampling, n=needed - n, first=n), measures)
-        spreads = {name: merged_spreads([answers.spreads[name], more[name]]) for name in more}
+        more = sample(scenarios, replace(method.sampling, n=needed - n, first=n), asked)
+        spreads = {name: merged_spreads([spreads[name], more[name]]) for name in more}
         answers, n = answers_of(spreads, method.with_n(needed)), needed
     return answers
+
+
+def _narrowed(spread: Spread, scenarios: int, exact: bool) -> tuple[Spread, Floats]:
+    """Without the journeys that are `LEFT_OUT`; and the share that remains of each scenario."""
+
+    def total(part: Histogram) -> Floats:
+        return floats(np.bincount(part.scenario, part.weight, scenarios))
+
+    def remaining(part: Histogram) -> Histogram:
+        kept = part.value != LEFT_OUT
+        return Histogram(part.scenario[kept], part.value[kept], part.weight[kept])
+
+    parts = [remaining(spread.every), remaining(spread.arrivals)]
+    met = total(parts[0]) / total(spread.every)
+    if exact:  # all that was pruned may have met the condition, so it stays in the whole
+        whole = total(parts[0]) + pruned(spread.every, scenarios)
+        parts = [replace(part, weight=part.weight / whole[part.scenario]) for part in parts]
+    return Spread(*parts), met
+
+
+def _unless_empty(answers: Answers) -> Answers:
+    method = answers.method
+    if method.where and not answers.met.any():
+        raise none_meet(method.where, None if method.exact else method.sampling.n)
+    if method.where and method.exact and answers.pruned > 1 / TRUSTED:
+        raise InputError(
+            f"where: {quoted(method.where.name)} is too rare to solve exactly, at about "
+            f"{answers.met[answers.met > 0].min():.0e} of journeys. Ask for something likelier."
+        )
+    return answers
+
+
+def none_meet(where: Measure, n: int | None) -> InputError:
+    """`n` journeys were tried, or with None all that can happen."""
+    which = "no journey" if n is None else f"none of the {n:,} journeys"
+    advice = "Loosen it." if n is None else "Loosen it, or play more with -n."
+    return InputError(f"where: {which} meets {quoted(where.name)}. {advice}")
+
+
+def _to_narrow(answers: Answers, method: Method) -> dict[str, Estimates]:
+    """The means that a precision was set for, in the scenarios that have any."""
+    return {name: answers.mean(name).at(answers.met > 0) for name in method.precision}
 
 
 def first_n(method: Method, scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> int:

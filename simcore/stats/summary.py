@@ -13,7 +13,7 @@ from simcore.runtime.histogram import Histogram, Spread, merged
 from simcore.stats import intervals
 
 #: An exact mean over arrivals is given only if they outweigh what was pruned by this much.
-_TRUSTED = 1e4
+TRUSTED = 1e4
 #: What was pruned is taken to lie within this many times the reach of what was kept.
 _PRUNED_REACH = 4
 
@@ -104,7 +104,7 @@ COLUMNS = [field.name for field in fields(Summary)]
 def summarised(spread: Spread, scenarios: int, measure: Measure, exact: bool) -> Summary:
     n, mean, variance, third = moments(_counted(spread, measure), scenarios)
     if exact:
-        is_trusted = n > _TRUSTED * pruned(spread.every, scenarios)
+        is_trusted = n > TRUSTED * pruned(spread.every, scenarios)
         mean, variance = (np.where(is_trusted, v, np.nan) for v in (mean, variance))
         low, high, n = mean, mean, np.full(scenarios, np.nan)
     else:
@@ -193,7 +193,8 @@ def percentiles(histogram: Histogram, scenarios: int, shares: Floats) -> Floats:
     rounding = below[first[1:]] * (1e-15 if histogram.weight.dtype.kind == "i" else 1e-13)
     slack = pruned(histogram, scenarios) + rounding
     place = below[1:].searchsorted(before + shares * total - slack)
-    return floats(histogram.value.take(place.clip(first[:-1], first[1:] - 1)))
+    place = np.where(total > 0, place.clip(first[:-1], first[1:] - 1), len(histogram.value))
+    return floats(np.append(histogram.value, np.nan).take(place))
 
 
 def tidied(spread: Spread) -> Spread:

@@ -23,7 +23,7 @@ def test_the_summary_is_that_of_the_journeys(runaway):
     arrivals = rows[rows.arrived == 1]
     assert 0.5 < len(arrivals) / len(rows) < 0.7
     for name in rows:
-        counted = rows if name == "arrived" else arrivals
+        counted = rows[rows.arrived == 1] if name in ("time", "days") else rows
         percentiles = np.quantile(rows[name], [0.05, 0.5, 0.95], method="inverted_cdf")
         expected = [counted[name].mean(), counted[name].std(), *percentiles, len(counted)]
         assert list(summary.loc[name, ["mean", "sd", "p5", "p50", "p95", "n"]]) == pytest.approx(

@@ -1,6 +1,7 @@
 """Both systems against answers from elsewhere: stored ones, and the plain loops."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,14 @@ from benchmarks import plain_hexcrawl, plain_journeys
 from tests.helpers import agree
 
 CASES = json.loads((Path(__file__).parents[1] / "expected.json").read_text())
+
+
+def _of_arrivals(run):
+    summary = run().summary()
+    if summary.loc["arrived", "mean"] < 1:
+        arrivals = run(where="arrived").summary().drop("arrived")
+        summary.loc[arrivals.index] = arrivals
+    return summary
 
 
 def disagreements(summary, expected):
@@ -26,8 +35,9 @@ def disagreements(summary, expected):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: str(case["settings"]))
 def test_sampling_agrees_on_every_metric(case):
-    trip = simcore.run(case["system"], n=300_000, **case["settings"])
-    assert disagreements(trip.summary(), case["metrics"]) == []
+    """The stored means are over the journeys that arrive, and `arrived` is over all."""
+    run = partial(simcore.run, case["system"], n=300_000, **case["settings"])
+    assert disagreements(_of_arrivals(run), case["metrics"]) == []
 
 
 @pytest.mark.parametrize("case", [*CASES[:5], CASES[-1]], ids=lambda case: str(case["settings"]))
@@ -72,7 +82,7 @@ HEXCRAWLS = [
 )
 @pytest.mark.long
 def test_other_settings_agree_with_the_plain_loop(system, plain, settings):
-    summary = simcore.run(system, n=60_000, **settings).summary()
+    summary = _of_arrivals(partial(simcore.run, system, n=60_000, **settings))
     looped = plain.simulate(6_000, **settings)
     for name, row in summary.iterrows():
         known = looped.get(name, {"mean": 0, "sd": 0, "n": 6_000})

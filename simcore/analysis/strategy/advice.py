@@ -49,7 +49,7 @@ class Solution:
     def arrives_more(self) -> bool:
         """Whether it puts arriving before the goal's own figure."""
         more = self.play.best.arrives - self.as_set.arrives
-        return not self.objective.measure.counts_all and more > _SAME + self.play.pruned
+        return not self.objective.measure.prices_failure and more > _SAME + self.play.pruned
 
     @property
     def gain(self) -> float:
@@ -183,7 +183,7 @@ class AdvisedPlay:
         return search.closed(search.trimmed(search.improved(search.opening(draft))))
 
     def _loses_arrivals(self, card: Card) -> bool:
-        if self.measure.counts_all or not (card.lines and self.scenario.rulebook.system.fates):
+        if self.measure.prices_failure or not (card.lines and self.scenario.rulebook.system.fates):
             return False
         method = Method(replace(self.method.sampling, n=_ARRIVAL_N, seed=self._seed + 1))
         (pairing,), _ = paired(
@@ -194,7 +194,7 @@ class AdvisedPlay:
     def strands(self, pairing: Pairing) -> bool:
         """Whether a mean is bought by leaving more on the road."""
         change = pairing.differences[ARRIVED].change
-        return not self.measure.counts_all and change.high < 0 and change.value < -MOST_LOST
+        return not self.measure.prices_failure and change.high < 0 and change.value < -MOST_LOST
 
     @cached_property
     def scored(self) -> Measure:
@@ -225,7 +225,7 @@ class AdvisedPlay:
             self.pairing.differences[m.name].change for m in (self.scored, self.arrived)
         )
         is_for_arriving = goal.sign != self.objective.sign and arrival.sign > 0
-        if is_for_arriving and not self.measure.counts_all:
+        if is_for_arriving and not self.measure.prices_failure:
             return self.arrived, 1
         return self.scored, self.objective.sign
 
@@ -258,7 +258,7 @@ class AdvisedPlay:
         if self.solution.arrives_more:
             gained = self.pairing.differences[ARRIVED].change.value
             possible = self.solution.play.best.arrives - self.as_set.arrival
-        elif self.measure.counts_all or self.pairing.arrival.both == 1:
+        elif self.measure.prices_failure or self.pairing.arrival.both == 1:
             gained = self.objective.sign * self.pairing.differences[self.scored.name].change.value
             possible = self.solution.gain
         else:
