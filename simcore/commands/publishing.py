@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from simcore.commands import NAMES
 from simcore.commands.declaration import command, declared
 from simcore.errors import InputError, located, pick
-from simcore.files import PathLike
-from simcore.outputs import ResultFile
+from simcore.files import OutputFile, PathLike
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ def report(given: "Given") -> "Report":
     if cells > MAX_SCENARIOS:
         raise InputError(f"a report can hold {MAX_SCENARIOS} scenarios, not {cells:,}. Use sweep.")
     if out:
-        ResultFile(out, asked.inputs, given[o.FORCE])
+        OutputFile(out, asked.inputs, given[o.FORCE])
         if Path(out).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"a report is a web page, so {out} must end in .html.")
     wanted = given.wanted(100_000 if cells == 1 else 20_000)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from simcore.commands.declaration import command
 from simcore.errors import InputError, located, quoted
-from simcore.outputs import RulesFile
+from simcore.files import rules_file
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def strategy(given: "Given") -> "Strategy":
     ((way, text),) = goals.items()
     with located(way):
         measure = _one_figure(asked.rulebook, str(text))
-    file = RulesFile(out, asked.inputs, given[o.FORCE], "strategy") if out else None
+    file = rules_file(out, asked.inputs, given[o.FORCE]) if out else None
     result = Strategy(asked.also(**goals), measure, way == MAXIMIZE.name, given.method(400_000))
     if file:
         file.write(result.house_rules.encode())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from simcore.commands.declaration import command
 from simcore.errors import InputError, located, pick, quoted
-from simcore.outputs import KnownFile, RulesFile, checksum, csv_bytes
+from simcore.files import OutputFile, checksum, csv_bytes, rules_file
 from simcore.questions import options as o
 from simcore.version import __version__
 
@@ -43,7 +43,7 @@ def odds(given: "Given") -> "Odds | DiceOdds":
     from simcore.results.odds import Odds
     from simcore.syntax.lexer import DICE as GROUP
     from simcore.systems import is_game_file, is_python_file
-    from simcore.tables.wording import read_dice
+    from simcore.tables.notation import read_dice
 
     source, name, dice = given[SOURCE], given[o.TABLE_NAME], given[DICE]
     shift = whole_number("modifier", given[MODIFIER], -MAX_CONSTANT, MAX_CONSTANT)
@@ -102,7 +102,7 @@ def export(given: "Given") -> str:
             data = exported_workbook(asked.rulebook, given[o.TABLE_NAME])
         else:
             data = csv_bytes(text) if kind == "csv" else text.encode()
-        KnownFile(out, asked.inputs, given[o.FORCE], [checksum(data)]).write(data)
+        OutputFile(out, asked.inputs, given[o.FORCE], [checksum(data)]).write(data)
     return text
 
 
@@ -140,7 +140,7 @@ def tune(given: "Given") -> "Tuned":
     with located("target"):
         targets = [parse_target(rulebook, text, tolerance) for text in given[TARGET]]
     names = list(dict.fromkeys(pick("table", name, rulebook.tables) for name in given[RETUNE]))
-    file = RulesFile(out, asked.inputs, given[o.FORCE]) if out else None
+    file = rules_file(out, asked.inputs, given[o.FORCE]) if out else None
     asked = asked.also(retune=names, target=given[TARGET])
     asked = asked.also(tolerance=tolerance) if tolerance != USUAL_TOLERANCE else asked
     result = Tuned(asked, names, targets, given.method(30_000))

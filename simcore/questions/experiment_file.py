@@ -8,10 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from simcore.errors import InputError, canonical, located, pick, unknown
-from simcore.files import PathLike, read_bytes
+from simcore.files import PathLike, decode, read_bytes
 from simcore.questions.options import check_once, several
 from simcore.questions.variants import found_from
-from simcore.tables.decoding import decode
 from simcore.tables.house import load_toml
 
 

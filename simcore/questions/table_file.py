@@ -8,9 +8,8 @@ from simcore.errors import InputError, canonical
 from simcore.model.system import System
 from simcore.systems import BUILT_IN, load_system
 from simcore.tables.build import build_table
-from simcore.tables.draft import NO_DICE, Draft
 from simcore.tables.readers import LEFT_OUT, read_drafts, system_named
-from simcore.tables.table import Table
+from simcore.tables.table import NO_DICE, Draft, Table
 
 _MOST_REFUSALS = 20
 

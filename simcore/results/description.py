@@ -5,7 +5,7 @@ from simcore.model.system import ARRIVED, Computed, State
 from simcore.render.blocks import Block, Heading, Listing
 from simcore.render.words import is_journey
 from simcore.results.result import Columns, Study, as_columns
-from simcore.tables.draft import NO_DICE
+from simcore.tables.table import NO_DICE
 
 
 class Description(Study):

@@ -35,7 +35,7 @@ def exported(rulebook: Rulebook, name: str | None, kind: str) -> str:
 
 def exported_workbook(rulebook: Rulebook, name: str | None) -> bytes:
     """Every table, or the one named, with the rest of the house rules in force."""
-    from simcore.tables.workbook import workbook_bytes
+    from simcore.tables.writers import workbook_bytes
 
     names = [pick("table", name, rulebook.tables)] if name else rulebook.tables
     tables = [rulebook.tables[name] for name in names]

@@ -6,9 +6,8 @@ from functools import cached_property
 
 from simcore.charts.cascades import worth_drawing
 from simcore.charts.chart import Chart
-from simcore.files import PathLike
+from simcore.files import OutputFile, PathLike
 from simcore.model.system import Ladder
-from simcore.outputs import ResultFile
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
@@ -61,7 +60,7 @@ class Report:
         return html_page(self.title, sections, request.command, credit)
 
     def save(self, path: PathLike, force: bool = False) -> None:
-        ResultFile(path, self.inputs, force).write(self.html.encode())
+        OutputFile(path, self.inputs, force).write(self.html.encode())
 
     def __repr__(self) -> str:
         return f"<a report of {len(self.html) // 1000} kB: see .html, or .save('trip.html')>"

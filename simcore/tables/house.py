@@ -11,11 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from simcore.errors import InputError, canonical, located, pick, quoted
-from simcore.files import PathLike, read_bytes
-from simcore.tables.decoding import decode
-from simcore.tables.draft import NO_DICE, Draft, DraftRow
-from simcore.tables.ranges import parse_range
-from simcore.tables.wording import read_dice
+from simcore.files import PathLike, decode, read_bytes
+from simcore.tables.notation import parse_range, read_dice
+from simcore.tables.table import NO_DICE, Draft, DraftRow
 
 FORMAT = 1
 

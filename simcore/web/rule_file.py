@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from simcore.errors import canonical
 from simcore.results.exported import SHORT_FOR
-from simcore.tables.draft import NO_DICE, Draft
 from simcore.tables.house import load_toml
-from simcore.tables.table import Table
+from simcore.tables.table import NO_DICE, Draft, Table
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument

@@ -18,8 +18,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from simcore.errors import InputError
-from simcore.files import PathLike, read_bytes
-from simcore.outputs import KnownFile, checksum, write_together
+from simcore.files import OutputFile, PathLike, checksum, read_bytes, write_together
 from simcore.systems import BUILT_IN, EXAMPLES, is_python_file
 from simcore.web.catalog import CATALOG_FILE, Catalog, Game, packed
 from simcore.web.replies import PAGE, opening
@@ -60,7 +59,7 @@ def write_site(catalog: Catalog, out: PathLike, force: bool) -> int:
     with suppress(OSError, ValueError, TypeError):
         ours = dict(json.loads((Path(out) / _MANIFEST).read_bytes()))
     for name in [*files, *_RUNTIME, *_MADE]:
-        KnownFile(Path(out) / name, (), force, [ours.get(name, -1)])
+        OutputFile(Path(out) / name, (), force, [ours.get(name, -1)])
     files["simcore.zip"] = _zipped(_our_code(catalog))
     files |= _runtime()
     files["opening.json"] = json.dumps(opening(catalog, "worker")).encode()

@@ -6,16 +6,15 @@ from dataclasses import asdict, replace
 
 from simcore.compiler.loading import built_in
 from simcore.errors import InputError, pick
-from simcore.files import check_length
+from simcore.files import check_length, decode
 from simcore.model.system import JOURNEY
 from simcore.questions.request import laid_over
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.systems import load_system
 from simcore.tables.build import build_table
-from simcore.tables.decoding import decode
-from simcore.tables.draft import Draft
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.readers import parse_drafts, parse_rules
+from simcore.tables.table import Draft
 from simcore.web import rule_file
 from simcore.web.catalog import Catalog
 from simcore.web.work import EditedGame, Work, rules_of, without_flags

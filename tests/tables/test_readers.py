@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import simcore
 from simcore import InputError
 from simcore.tables.build import build_table
-from simcore.tables.ranges import parse_range
+from simcore.tables.notation import parse_range
 from simcore.tables.readers import parse_drafts
 from tests.tables.reading import table, workbook
 

@@ -16,8 +16,7 @@ from simcore.dice.distribution import parse_dice
 from simcore.tables.build import build_table
 from simcore.tables.readers import parse_rules
 from simcore.tables.table import Row, Table
-from simcore.tables.workbook import workbook_bytes
-from simcore.tables.writers import table_csv, table_markdown
+from simcore.tables.writers import table_csv, table_markdown, workbook_bytes
 from tests.helpers import csv_rows, house, scenario, shell
 from tests.tables.reading import table, workbook
 

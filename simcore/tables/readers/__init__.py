@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from simcore.errors import InputError, canonical, located, quoted
-from simcore.files import PathLike, read_bytes
-from simcore.tables.decoding import decode
-from simcore.tables.draft import Draft
+from simcore.files import PathLike, decode, read_bytes
 from simcore.tables.house import HouseRules, parse_house_rules
+from simcore.tables.table import Draft
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".ods")
 _DELIMITED = (".csv", ".tsv")
@@ -42,8 +41,7 @@ def parse_rules(data: bytes, source: str, known: Collection[str] = ()) -> HouseR
         )
     if suffix == ".toml":
         return parse_house_rules(data, source)
-    from simcore.tables.readers.rules_sheet import workbook_rules
-    from simcore.tables.readers.spreadsheet import read_sheets
+    from simcore.tables.readers.spreadsheet import read_sheets, workbook_rules
 
     return workbook_rules(read_sheets(data, source), source, known)
 
@@ -54,8 +52,7 @@ def system_named(path: str) -> str | None:
         return parse_house_rules(read_bytes(path), path).system or ""
     if not path.lower().endswith(SPREADSHEETS):
         return None
-    from simcore.tables.readers.rules_sheet import rules_beside_tables
-    from simcore.tables.readers.spreadsheet import read_sheets
+    from simcore.tables.readers.spreadsheet import read_sheets, rules_beside_tables
 
     return rules_beside_tables(read_sheets(read_bytes(path), path), path)[0].system
 
@@ -139,7 +136,7 @@ def _every_draft(data: bytes, source: str) -> list[Draft]:
     if suffix == ".toml":
         return list(parse_house_rules(data, source).tables)
     # Each reader is imported only when it is used, to keep commands quick to start.
-    from simcore.tables.readers.gathering import gathered
+    from simcore.tables.readers.document import gathered
 
     if suffix in SPREADSHEETS:
         from simcore.tables.readers.spreadsheet import read_sheets, workbook_drafts
@@ -154,9 +151,13 @@ def _every_draft(data: bytes, source: str) -> list[Draft]:
 
 
 def _text_drafts(text: str, source: str, suffix: str) -> list[Draft]:
-    from simcore.tables.readers.delimited import delimited_drafts, is_delimited
     from simcore.tables.readers.document import document_drafts
-    from simcore.tables.readers.hex_describe import hex_describe_drafts, is_hex_describe
+    from simcore.tables.readers.plain_text import (
+        delimited_drafts,
+        hex_describe_drafts,
+        is_delimited,
+        is_hex_describe,
+    )
 
     if suffix in _PAGES:
         from simcore.tables.readers.html import html_pieces

@@ -6,15 +6,27 @@ from dataclasses import replace
 from functools import cached_property
 
 from simcore.errors import InputError, canonical, located, quoted
-from simcore.tables.amounts import parse_weight
-from simcore.tables.coverage import USUAL_SIDES, infer_dice
-from simcore.tables.draft import Draft, DraftRow
-from simcore.tables.ranges import is_in_order, looks_like_roll, spans_of, split_roll
-from simcore.tables.readers.blocks import Block
-from simcore.tables.readers.cells import NOTHING, Broken, Line, Merged
-from simcore.tables.readers.headers import is_counted, misspelt_role, role_of
-from simcore.tables.readers.naming import with_dice, with_dice_from_afar
-from simcore.tables.wording import find_dice
+from simcore.tables.build import USUAL_SIDES, infer_dice
+from simcore.tables.notation import (
+    find_dice,
+    is_in_order,
+    looks_like_roll,
+    parse_weight,
+    spans_of,
+    split_roll,
+)
+from simcore.tables.readers.blocks import (
+    NOTHING,
+    Block,
+    Broken,
+    Line,
+    Merged,
+    is_counted,
+    misspelt_role,
+    role_of,
+)
+from simcore.tables.readers.dice import with_dice, with_dice_from_afar
+from simcore.tables.table import Draft, DraftRow
 
 _TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _FOOTNOTE = re.compile(r"[#*†]|//|(?:notes?|source)\b", re.I)

@@ -16,10 +16,9 @@ from typing import TypeAlias
 from simcore.dice.distribution import plain_die
 from simcore.dice.pools import MAX_SPAN
 from simcore.errors import InputError, located, quoted
-from simcore.tables.coverage import totals_in
-from simcore.tables.draft import Draft, DraftRow
-from simcore.tables.ranges import parse_range, spans_of
-from simcore.tables.wording import read_dice
+from simcore.tables.build import totals_in
+from simcore.tables.notation import parse_range, read_dice, spans_of
+from simcore.tables.table import Draft, DraftRow
 
 _Fields: TypeAlias = Mapping[str, object]
 _EXPORT = "In Foundry, right-click the table and choose Export Data."

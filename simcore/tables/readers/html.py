@@ -10,10 +10,10 @@ from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.element import NavigableString
 
 from simcore.errors import InputError
-from simcore.tables.readers.cells import Line, spread
+from simcore.tables.readers.blocks import Line, spread
 from simcore.tables.readers.document import Grid, Heading, Piece
 from simcore.tables.readers.grid import MAX_COLUMNS
-from simcore.tables.readers.items import Text
+from simcore.tables.readers.lists import Text
 
 _UNSEEN = {"head", "script", "style", "template", "nav", "del", "s", "strike"}
 _HEADINGS = {f"h{level}" for level in range(1, 7)}

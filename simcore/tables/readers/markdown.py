@@ -10,11 +10,11 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from simcore.errors import InputError
-from simcore.tables.draft import MAX_ROWS
-from simcore.tables.ranges import looks_like_roll
-from simcore.tables.readers.cells import Broken, Line
+from simcore.tables.notation import looks_like_roll
+from simcore.tables.readers.blocks import Broken, Line
 from simcore.tables.readers.document import Anchor, Grid, Heading, Piece, Skipped
-from simcore.tables.readers.items import Text, starts_with_roll
+from simcore.tables.readers.lists import Text, starts_with_roll
+from simcore.tables.table import MAX_ROWS
 
 # Its table rule drops the cells of a row past the header's, so grids are split here. Indented
 # lines are text, as they are to the people who paste them.

@@ -1,4 +1,4 @@
-"""CSV and TSV files."""
+"""CSV and TSV files, and the weighted lists of random generators."""
 
 import csv
 import io
@@ -6,16 +6,18 @@ import re
 from itertools import islice
 from pathlib import PurePath
 
-from simcore.errors import InputError
-from simcore.tables.draft import Draft
+from simcore.errors import InputError, quoted
 from simcore.tables.escaping import SPREADSHEET_ERROR
-from simcore.tables.ranges import looks_like_roll
-from simcore.tables.readers.cells import Broken, Line
+from simcore.tables.notation import looks_like_roll
+from simcore.tables.readers.blocks import Broken, Line, role_of
 from simcore.tables.readers.grid import grid_drafts
-from simcore.tables.readers.headers import role_of
-from simcore.tables.readers.items import starts_with_roll
+from simcore.tables.readers.lists import starts_with_roll
+from simcore.tables.table import Draft, DraftRow
 
 _QUOTES = 'Write a double quote inside a cell twice, with the cell in quotes: "6"" spike".'
+
+_NAME = re.compile(r";([^;\n]+)")
+_ENTRY = re.compile(r"(\d+) *,(.*)")
 
 
 def delimited_drafts(text: str, source: str) -> list[Draft]:
@@ -75,3 +77,48 @@ def _separator(text: str) -> str:
 
     # In a tie the comma loses, being common in text and in rolls such as "1, 2".
     return max("\t;|,", key=lambda separator: (rolls_seen(separator), separator in text))
+
+
+def is_hex_describe(text: str) -> bool:
+    lines = [line for _, line in _lines(text)]
+    starts = (n for n, line in enumerate(lines) if _NAME.fullmatch(line))
+    return any(_ENTRY.fullmatch(line) for n in starts for line in lines[n + 1 : n + 3]) and not any(
+        re.match(r"[\d-]+;", line) for line in lines
+    )
+
+
+def hex_describe_drafts(text: str, source: str) -> list[Draft]:
+    tables: list[tuple[str, list[tuple[int, str]]]] = [("", [])]
+    for number, line in _lines(text):
+        if name := _NAME.fullmatch(line):
+            tables.append((name[1].strip(), []))
+        else:
+            tables[-1][1].append((number, line))
+    return [_weighted_draft(name, lines, source) for name, lines in tables if name or lines]
+
+
+def _lines(text: str) -> list[tuple[int, str]]:
+    lines = enumerate((line.strip() for line in text.split("\n")), start=1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]
+
+
+def _weighted_draft(name: str, lines: list[tuple[int, str]], source: str) -> Draft:
+    rows = []
+    for number, line in lines:
+        place = f"{Draft(name, source=source).place}, line {number}"
+        entry = _ENTRY.fullmatch(line)
+        if re.search(r"\d,\S", name):
+            why = f"{source}, line {number - 1}: {quoted(name)} runs into its first row."
+            return Draft(name, source=source, problem=why)
+        if not name:
+            why = f"{place}: {quoted(line)} comes before any table's ;name."
+            return Draft(name, source=source, problem=why, is_aside=True)
+        if (
+            entry is None
+            or not entry[2].strip()
+            or re.search(r"[^\s\d]\d+,[^\d\s]|\S;\w+$", entry[2])
+        ):
+            why = f"{place}: {quoted(line)} is not one weight, a comma and a result."
+            return Draft(name, source=source, problem=why)
+        rows.append(DraftRow("", entry[2], weight=entry[1], place=place))
+    return Draft(name, rows=tuple(rows), source=source, weighted=True)

@@ -1,4 +1,4 @@
-"""Which dice a file names for a table: in its header, its titles or the text above it."""
+"""Which dice a file names for a table."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from simcore.dice.distribution import Dice, parse_dice
 from simcore.errors import InputError, quoted
-from simcore.tables.coverage import fits, infer_dice
-from simcore.tables.draft import Draft
-from simcore.tables.ranges import Span, spans_of
-from simcore.tables.readers.headers import role_of
-from simcore.tables.wording import Wording, changes_dice, find_dice, hints_at_dice
+from simcore.tables.build import fits, infer_dice
+from simcore.tables.notation import Span, Wording, changes_dice, find_dice, hints_at_dice, spans_of
+from simcore.tables.readers.blocks import role_of
+from simcore.tables.table import Draft
 
 _ROLLING = re.compile(r"\b(?:roll|throw|w[üu]rf|wirf|lanc|jet|tir[ae]|rzu|hoď|slå|брос)", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|unless|may|can|while|instead|on an? \d)\b", re.I)
