@@ -41,6 +41,8 @@ class Game:
     is_whole: bool = False
     #: A digest of its rules, which tells a link that was made under others.
     edition: str = ""
+    #: The names of its settings, which tell them from whatever else an address has picked up.
+    settings: tuple[str, ...] = ()
     #: The system, or in a site the path of its file.
     system: System | str | None = field(default=None, repr=False)
 
@@ -95,11 +97,12 @@ def _game(given: SystemName) -> Game:
     system = load_system(given)
     is_shipped = not (is_file(given) or isinstance(given, System | HouseRules))
     named = str(given) if is_file(given) else canonical(str(given)) * is_shipped
+    game = Game(system.name, named, settings=tuple(setting.name for setting in system.settings))
     if isinstance(system.tables, HouseRules) and not (is_shipped and system.name in BUILT_IN):
         text = system.tables.text
         # A game with no name of its own has its file's, which the page does not keep.
-        return Game(system.name, named, rule_file.with_name(text, system.name), is_whole=True)
-    return Game(system.name, named or system.name, system=system)
+        return replace(game, text=rule_file.with_name(text, system.name), is_whole=True)
+    return replace(game, named=named or system.name, system=system)
 
 
 def _edition(game: Game) -> str:
@@ -115,4 +118,5 @@ def packed(catalog: Catalog) -> str:
 
 
 def unpacked(text: str) -> Catalog:
-    return {game["name"]: Game(**game) for game in json.loads(text)}
+    games = (Game(**game | {"settings": tuple(game["settings"])}) for game in json.loads(text))
+    return {game.name: game for game in games}

@@ -55,6 +55,8 @@ def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[
         case "upload":
             data = base64.b64decode(option("data"))
             return uploads.upload(catalog, edited, option("name"), data, option("table"))
+        case "new":
+            return uploads.new_game(catalog, option("name"), option("example"), question["taken"])
         case "copy":
             return uploads.with_copy_of(edited, option("rule"))
         case "adopt":
@@ -137,6 +139,7 @@ def opening(catalog: Catalog, engine: str) -> dict[str, Any]:
                 "title": titled(spaced(game.name)),
                 "group": "Examples" if game.named in EXAMPLES else "Games",
                 "edition": game.edition,
+                "settings": game.settings,
             }
             for game in catalog.values()
         ],

@@ -86,6 +86,12 @@ def with_name(text: str, name: str) -> str:
     return text if is_named else f"name = {json.dumps(name, ensure_ascii=False)}\n{text}"
 
 
+def renamed(text: str, name: str) -> str:
+    document = _document(with_name(text, name))
+    document[_key(document, "name")] = name
+    return document.as_string()
+
+
 def tallies_in(text: str) -> list[str]:
     document = load_toml(text)
     return _names(document.get(_key(document, "tallies")))

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from itertools import chain, count
 
 from simcore.compiler.loading import built_in
-from simcore.errors import InputError, pick
+from simcore.errors import InputError, canonical, pick
 from simcore.files import check_length, decode
 from simcore.model.system import JOURNEY
+from simcore.prose import spaced
 from simcore.questions.request import laid_over
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.systems import load_system
@@ -20,6 +22,30 @@ from simcore.web.catalog import Catalog
 from simcore.web.work import EditedGame, Work, rules_of, without_flags
 
 _MOST_NOTES = 5
+_BLANK_GAME = """\
+# The things to count. The first is the journey's length.
+tallies = ["days", "storms"]
+
+[settings]
+miles = { default = 60, min = 1, max = 1000, slider = [10, 100], main = true }
+
+[state]
+miles_left = { start = "miles" }
+
+[rules]
+journey = '''
+each day while miles_left > 0:
+    days += 1
+    roll weather
+'''
+
+[tables.weather]
+dice = "1d6"
+rows = [
+  { roll = "1", result = "Storm", effect = "storms += 1" },
+  { roll = "2-6", result = "Fair", effect = "miles_left -= 12" },
+]
+"""
 
 
 def upload(
@@ -53,6 +79,16 @@ def _as_game(catalog: Catalog, text: str, source: str) -> dict[str, object] | No
     if known and known.is_whole:
         return {"work": Work(name, known.edition, text=text).as_sent()}
     return {"work": Work(f"my {name}" if known else name, game=text).as_sent()}
+
+
+def new_game(catalog: Catalog, name: str, example: str, taken: Sequence[str]) -> dict[str, object]:
+    """A game of the visitor's own: the smallest that plays, or a copy of an example."""
+    text = catalog[pick("example", example, catalog)].text if example else _BLANK_GAME
+    name = name.strip() or f"my {spaced(example) or 'game'}"
+    used = set(map(canonical, [*catalog, *taken]))
+    numbered = chain([name], (f"{name} {number}" for number in count(2)))
+    name = next(free for free in numbered if canonical(free) not in used)
+    return {"work": Work(name, game=rule_file.renamed(text, name)).as_sent()}
 
 
 def laid_on(edited: EditedGame, text: str, source: str) -> dict[str, object]:
@@ -107,7 +143,8 @@ def _tables(edited: EditedGame, name: str, data: bytes, table: str) -> dict[str,
     if not found:
         raise refusals[0]
     told = list(dict.fromkeys(without_flags(str(note)) for note in [*notes, *refusals]))
-    return {"found": found, "notes": told[:_MOST_NOTES]}
+    is_only_table = len(found) == 1 and not refusals
+    return {"found": found, "is_only_table": is_only_table, "notes": told[:_MOST_NOTES]}
 
 
 def _choices(drafts: Sequence[Draft]) -> Iterator[tuple[str, Draft]]:

@@ -79,13 +79,16 @@ class Work:
     tallies: str | None = None
     text: str | None = None
     game: str | None = None
+    card: str | None = None
+    log: str | None = None
 
     def as_sent(self) -> dict[str, object]:
         return {name: part for name, part in asdict(self).items() if part is not None}
 
 
 def work_from(sent: Mapping[str, Any]) -> Work:
-    texts = {name: str(value) for name, value in sent.items() if name not in ("settings", "tables")}
+    others = ("settings", "tables", "trips")
+    texts = {name: str(value) for name, value in sent.items() if name not in others}
     settings = {name: str(value) for name, value in sent["settings"].items()}
     tables = {name: sheet and _sheet_from(sheet) for name, sheet in sent["tables"].items()}
     return Work(settings=settings, tables=tables, **texts)

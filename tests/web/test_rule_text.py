@@ -39,9 +39,10 @@ def test_a_rule_is_copied_changed_and_marked_at_its_line(you, write):
 
 @pytest.mark.on("app")
 def test_a_new_game_starts_from_an_example(you, write):
-    you.forget("lantern")
     you.press("Rules")
+    you.type("Its name", "Torch")
     you.press("Lantern")
+    expect(you.page.get_by_label("Game")).to_have_value("Torch")
     text = you.box("Rule text")
     expect(text).to_have_value(re.compile(r"burn\(2\)"))
     text.fill(text.input_value().replace("burn(2)", "burn(3)"))

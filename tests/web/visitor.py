@@ -9,7 +9,8 @@ from tests.helpers import shell
 PATIENCE = 120_000
 
 _BEGIN = """async (work) => {
-  const { addressOf, fresh } = await import("./address.js");
+  const { addressOf } = await import("./address.js");
+  const { fresh } = await import("./work.js");
   const state = fresh("journeys", "");
   Object.assign(state.work, work);
   const arrived = new Promise((done) => addEventListener("popstate", done, { once: true }));

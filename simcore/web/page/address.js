@@ -1,13 +1,20 @@
 /**
  * The address holds everything. It is all after the #, which no server sees. A digest comes
  * first, so that a link which has lost its end can be told from one that had no more to say.
- * @import {Sheet, State, Work} from "./types.js"
+ * @import {Opening, State} from "./types.js"
  */
 import { canonical } from "./dom.js";
+import { editsIn, fresh, hasEdits } from "./work.js";
 
 const MOST_BYTES = 5_000_000;
-/** What social sites add to the links that are posted on them. */
-const TRACKER = /^(utm_\w+|\w+clid|ref|igsh)$/;
+/** Firefox allows an address of 1 MiB, and other browsers more. */
+export const LONGEST_ADDRESS = 1_000_000;
+/** What a link of ours can name, besides settings. Anything else was added on its way. */
+const OURS = [
+  "system", "deadline", "aim", "edition", "table", "journey", "sliders", "edits", "view",
+];
+/** What social sites add to the links that are posted on them. It goes without a word. */
+const TRACKER = /^(utm_\w+|\w+clid|ref|igsh|si)$/;
 const DAMAGED =
   "This link was cut short or changed on its way, so these may not be the sender's figures.";
 const NO_EDITS =
@@ -15,32 +22,16 @@ const NO_EDITS =
 const MAYBE_CUT =
   "This address does not end as a saved one does. It may have been cut short: check the settings.";
 
-/**
- * @param {string} system
- * @param {string} edition
- * @returns {State}
- */
-export function fresh(system, edition) {
-  return {
-    work: { system, edition, settings: {}, deadline: "", aim: "", tables: {} },
-    place: { view: "plan", table: "", journey: "", sliders: "" },
-  };
-}
-
-/** @param {Work} work */
-export function hasEdits({ tables, tallies, text, game }) {
-  return Object.keys(tables).length > 0 || (tallies ?? text ?? game) !== undefined;
-}
-
 /** @param {State} state */
 export async function addressOf({ work, place }) {
   const { system, edition, settings, deadline, aim, ...edits } = work;
   const { view, ...looking } = place;
+  const isPacked = hasEdits(work) || work.log || work.card || work.trips?.length;
   const pairs = [
     ["system", system],
     ...Object.entries(settings).map(([name, value]) => [`set.${name}`, value]),
     ...Object.entries({ deadline, aim, edition, ...looking }),
-    ["edits", hasEdits(work) ? await packed(JSON.stringify(edits)) : ""],
+    ["edits", isPacked ? await packed(JSON.stringify(edits)) : ""],
     ["view", view],
   ];
   const words = new URLSearchParams(pairs.filter(([, value]) => value));
@@ -48,70 +39,53 @@ export async function addressOf({ work, place }) {
 }
 
 /**
- * What an address says, and what is wrong with it. Nothing, if it is bare.
+ * What an address says, and what is wrong with it. It has no state if it is bare.
  * @param {URL} address
- * @param {string[]} systems those that are here. The first is taken if it names none.
- * @returns {Promise<{state: State, warnings: string[]} | undefined>}
+ * @param {Opening["systems"]} systems those that are here. The first is taken if it names none.
+ * @returns {Promise<{state?: State, warnings: string[]}>}
  */
 export async function stateAt(address, systems) {
+  // Release 0.1.0 kept its settings after a ?, with no digest.
   const isBookmark = address.hash.length < 2;
-  const text = (isBookmark ? address.search : address.hash).slice(1);
+  const text = isBookmark ? address.search.slice(1) : address.hash.slice(1).split("?")[0];
   const words = new URLSearchParams(text.replace(/&(amp;)+/g, "&"));
-  for (const name of [...words.keys()]) if (TRACKER.test(name)) words.delete(name);
-  if (!words.size) return undefined;
-  const check = isBookmark ? "" : words.get("check");
-  if (check) words.delete("check");
-  const isWhole = isBookmark ? words.has("view") : check === digest(words);
-  const warnings = isWhole ? [] : [isBookmark ? MAYBE_CUT : DAMAGED];
+  const named = words.get("system") || systems[0].name;
+  const known = systems.find(({ name }) => canonical(name) === canonical(named));
+  const check = isBookmark ? null : words.get("check");
+  words.delete("check");
 
   /** @param {string} name */
-  const take = (name) => {
-    const value = words.get(name) ?? "";
-    words.delete(name);
-    return value;
-  };
-  const named = take("system") || systems[0];
-  const system = systems.find((name) => canonical(name) === canonical(named)) ?? named;
-  const { work, place } = fresh(system, "");
-  work.deadline = take("deadline");
-  const view = take("view");
-  place.view = new Map([["edit", "tables"], ["take", "share"]]).get(view) ?? view;
-  if (!isBookmark) {
-    Object.assign(work, { aim: take("aim"), edition: take("edition") });
-    Object.assign(place, { table: take("table"), journey: take("journey") });
-    place.sliders = take("sliders");
-    try {
-      const edits = take("edits");
-      if (edits) Object.assign(work, editsIn(JSON.parse(await unpacked(edits))));
-    } catch {
-      warnings.push(NO_EDITS);
-    }
+  const isOurs = (name) =>
+    OURS.includes(name) || name.startsWith("set.") || known?.settings.includes(canonical(name));
+  const foreign = [...new Set(words.keys())].filter((name) => !isOurs(name));
+  foreign.forEach((name) => words.delete(name));
+  const isWhole = isBookmark ? !words.size || words.has("view") : check === digest(words);
+  const warnings = isWhole ? [] : [isBookmark ? MAYBE_CUT : DAMAGED];
+  const unknown = foreign.filter((name) => !TRACKER.test(name)).join(", ");
+  if (unknown) warnings.push(`This address also has ${unknown}, which is no setting here.`);
+  if (!words.size) return { warnings };
+
+  /** @param {string} name */
+  const given = (name) => words.get(name) ?? "";
+  const { work, place } = fresh(known?.name ?? named, given("edition"));
+  Object.assign(work, { deadline: given("deadline"), aim: given("aim") });
+  place.view = new Map([["edit", "tables"], ["take", "share"]]).get(given("view")) ?? given("view");
+  for (const name of /** @type {const} */ (["table", "journey", "sliders"])) {
+    place[name] = given(name);
   }
-  const settings = [...words].map(([name, v]) => [canonical(name.replace(/^set\./, "")), v]);
+  try {
+    if (given("edits")) Object.assign(work, editsIn(JSON.parse(await unpacked(given("edits")))));
+  } catch {
+    warnings.push(NO_EDITS);
+  }
+  const settings = [...words]
+    .filter(([name]) => !OURS.includes(name))
+    .map(([name, value]) => [canonical(name.replace(/^set\./, "")), value]);
   work.settings = Object.fromEntries(settings);
   if (Object.keys(work.settings).length < settings.length) {
     warnings.push("This address gives a setting twice. The last value is used.");
   }
   return { state: { work, place }, warnings };
-}
-
-/**
- * A stranger wrote this, so it is given the shape that the controls count on.
- * @param {Pick<Work, "tables" | "tallies" | "text" | "game">} edits
- */
-function editsIn({ tables, tallies, text, game }) {
-  /** @type {(sheet: Sheet) => Sheet} */
-  const shaped = ({ dice, effect, deck, rows }) => ({
-    dice: `${dice}`,
-    effect: `${effect}`,
-    deck: Boolean(deck),
-    rows: rows.map(({ roll, result, effect, worth }) => (
-      { roll: `${roll}`, result: `${result}`, effect: `${effect}`, worth: `${worth}` }
-    )),
-  });
-  const sheets = Object.entries(tables).map(([name, sheet]) => [name, sheet && shaped(sheet)]);
-  const texts = Object.entries({ tallies, text, game }).filter(([, v]) => typeof v === "string");
-  return { tables: Object.fromEntries(sheets), ...Object.fromEntries(texts) };
 }
 
 /**

@@ -5,9 +5,10 @@
 import { base64 } from "./address.js";
 import { button, field, make, part, spaced } from "./dom.js";
 import { run } from "./jobs.js";
-import { confirm, notify } from "./notices.js";
-import { open, state, undo } from "./state.js";
+import { notify } from "./notices.js";
+import { offerUndo, open, state } from "./state.js";
 import { putTable, tableInView } from "./tables.js";
+import { tripOf } from "./work.js";
 
 const PICTURE_SCALE = 2;
 
@@ -17,10 +18,13 @@ const PICTURE_SCALE = 2;
  * @returns {Promise<Reply | undefined>}
  */
 async function asked(options, refusal) {
-  const reply = await run(`${options.ask} ${options.kind}`, { ...options, work: state.work });
+  const { log } = state.work;
+  const work = { ...tripOf(state.work), ...(options.kind === "log" && { log }) };
+  const trips = `${options.kind}`.startsWith("trips") ? state.work.trips : undefined;
+  const reply = await run(`${options.ask} ${options.kind}`, { ...options, work, trips });
   const [problem] = reply?.problems ?? [];
   if (!problem) return reply;
-  notify(`${refusal} ${problem.message}`, "warning refusal");
+  notify(`${refusal} ${problem.message}`, "warning until-edit");
   return undefined;
 }
 
@@ -34,7 +38,8 @@ export async function amend(options) {
   const reply = await asked(options, "Nothing was changed.");
   if (!reply || state.work.system !== before.system) return undefined;
   if (state.work !== before) return amend(options);
-  if (reply.work) open(reply.work);
+  const log = reply.work?.system === before.system ? before.log : undefined;
+  if (reply.work) open({ ...reply.work, log }, {}, options.ask !== "copy");
   reply.notes?.forEach((note) => notify(note));
   return reply;
 }
@@ -47,10 +52,11 @@ export async function fileOf(kind) {
 
 /** @param {string} kind */
 export async function download(kind) {
-  const file = await fileOf(kind === "png" ? "svg" : kind);
+  const isPng = kind.endsWith("png");
+  const file = await fileOf(kind.replace(/png$/, "svg"));
   if (!file) return;
-  const blob = kind === "png" ? await asPng(file.text) : new Blob([file.text], { type: file.type });
-  const name = kind === "png" ? file.name.replace(/svg$/, "png") : file.name;
+  const blob = isPng ? await asPng(file.text) : new Blob([file.text], { type: file.type });
+  const name = isPng ? file.name.replace(/svg$/, "png") : file.name;
   const link = make("a", { href: URL.createObjectURL(blob), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
@@ -78,19 +84,19 @@ async function upload(file, mostBytes, table = tableInView()) {
   const { system } = state.work;
   if (file.size > mostBytes) {
     const limit = `The limit is ${mostBytes / 1e6} MB.`;
-    return void notify(`${file.name} is too big. ${limit}`, "warning refusal");
+    return void notify(`${file.name} is too big. ${limit}`, "warning until-edit");
   }
   const reply = await amend({ ask: "upload", name: file.name, data: await base64(file), table });
-  if (reply?.work) confirm(`${file.name} is in play.`, button("Undo", undo));
+  if (reply?.work) offerUndo(`${file.name} is in play.`);
   const choices = (reply?.found ?? []).map(({ name, sheet }) => {
     const use = () => {
       if (state.work.system !== system) return;
       putTable(table, sheet);
-      confirm(`${spaced(table)} now has the rows from ${file.name}.`, button("Undo", undo));
+      offerUndo(`${spaced(table)} now has the rows from ${file.name}.`);
     };
     return button(name, use);
   });
-  if (choices.length === 1) choices[0].click();
+  if (reply?.is_only_table) choices[0].click();
   else if (choices.length) {
     notify(`Which table of ${file.name} takes the place of ${spaced(table)}?`, "note", ...choices);
   }

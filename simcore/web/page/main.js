@@ -1,20 +1,21 @@
 /**
  * Joins the state to the controls and to the engine's replies.
- * @import {Form, Opening, Question, Reply, Work} from "./types.js"
+ * @import {Form, Opening, Question, Reply} from "./types.js"
  */
-import { button, field, fill, make, part, redraw, showHtml } from "./dom.js";
+import { part, redraw, showHtml } from "./dom.js";
 import { connect, keyOf } from "./engine.js";
 import { amend, download, wireFiles } from "./files.js";
+import { showGames, wireGames } from "./games.js";
 import { drop, run, stopAll, wasAsked } from "./jobs.js";
-import { confirm, notify } from "./notices.js";
+import { notify } from "./notices.js";
 import { keepForOffline } from "./offline.js";
 import { problemBox, showProblems } from "./problems.js";
 import { markRules, showRules, wireRules } from "./rules.js";
 import { markSettings, put, showSettings } from "./settings.js";
 import { copy, showShare, wireShare } from "./share.js";
-import { begin, edit, go, open, redo, redos, state, switchTo, undo, undos } from "./state.js";
-import { earlierWork, setAside, storedGames } from "./storage.js";
+import { begin, edit, go, offerUndo, redo, redos, state, undo, undos } from "./state.js";
 import { markTables, showTables, wireTables } from "./tables.js";
+import { tripOf } from "./work.js";
 
 /** What each view asks besides the plan. Each fills the element with its name. */
 const PANELS = new Map([
@@ -32,8 +33,8 @@ const opening = await (await fetch("opening.json", { cache: "no-cache" })).json(
 let formed = { system: "", key: "" };
 /** The latest replies that can hold a problem. @type {Record<"form" | "plan", Reply>} */
 const latest = { form: {}, plan: {} };
-/** The work that the advised play is for. @type {Work | undefined} */
-let advisedWork;
+/** The question that the advised play answers. */
+let advised = "";
 /** The chance itself is worked out before anything that would slow it. */
 let planned = Promise.resolve();
 let shownSystem = "";
@@ -77,11 +78,12 @@ function retry() {
 
 /** The form does not depend on the settings. */
 function formQuestion() {
-  return { ask: "form", work: { ...state.work, settings: {}, deadline: "", aim: "" } };
+  return { ask: "form", work: { ...tripOf(state.work), settings: {}, deadline: "", aim: "" } };
 }
 
 function update() {
-  const { work, place } = state;
+  const { place } = state;
+  const work = tripOf(state.work);
   if (work.system !== shownSystem) clearResults();
   showFrame();
   const question = formQuestion();
@@ -98,14 +100,15 @@ function update() {
   const ask = PANELS.get(place.view);
   for (const other of PANELS.values()) if (other !== ask) drop(other);
   if (ask) refreshPanel({ ask, work, ...(ask === "story" && { journey: place.journey }) });
-  if (advisedWork !== work) {
+  const isAdvised = advised === keyOf({ ask: "strategy", work });
+  if (!isAdvised) {
     drop("strategy");
     redraw(part("strategy"), null, () => []);
   } else {
     if (!part("strategy").firstChild) showHtml(part("strategy"), SEARCHING);
     refreshPanel({ ask: "strategy", work });
   }
-  part("advise").hidden = advisedWork === work;
+  part("advise").hidden = isAdvised;
   showControls();
 }
 
@@ -127,27 +130,7 @@ function showFrame() {
   Object.assign(part("undo"), { disabled: !undos.length });
   Object.assign(part("redo"), { disabled: !redos.length });
   document.title = `${work.system} · simcore`;
-  const known = opening.systems.map(({ name }) => name);
-  const own = [...new Set([...storedGames(), work.system])].filter((n) => !known.includes(n));
-  const games = [
-    ...opening.systems,
-    ...own.map((name) => ({ name, title: name, group: "Your games" })),
-    ...earlierWork().map(({ when, work }) => {
-      const title = `${work.system}, ${new Date(when).toLocaleString()}`;
-      return { name: ` ${when}`, title, group: "Earlier work" };
-    }),
-  ];
-  redraw(part("system"), games, () =>
-    [...new Set(games.map(({ group }) => group))].map((label) => {
-      const listed = games.filter(({ group }) => group === label);
-      return make("optgroup", { label }, ...listed.map((g) => new Option(g.title, g.name)));
-    }),
-  );
-  fill(field("system"), work.system);
-  const examples = opening.systems.filter(({ group }) => group === "Examples");
-  redraw(part("examples"), examples, () =>
-    examples.map(({ name, title }) => button(title, () => switchTo(name))),
-  );
+  showGames();
 }
 
 function showControls() {
@@ -172,14 +155,6 @@ function showControls() {
   showProblems(problems, retry);
 }
 
-function chooseGame() {
-  const name = field("system").value;
-  const earlier = earlierWork().find(({ when }) => name === ` ${when}`);
-  if (!earlier) return switchTo(name);
-  if (earlier.work.system === state.work.system) setAside(state.work);
-  return open(earlier.work);
-}
-
 /**
  * Buttons in the page and in the engine's replies say what they do in a data attribute.
  * @type {Record<string, (value: string) => unknown>}
@@ -197,7 +172,7 @@ const ACTIONS = {
     edit((work) => Object.entries(JSON.parse(settings)).forEach(([n, v]) => put(work, n, v))),
   async adopt(text) {
     if (await amend({ ask: "adopt", text })) {
-      confirm("The party now plays this way. It is in your rules.", button("Undo", undo));
+      offerUndo("The party now plays this way. It is in your rules.");
     }
   },
 };
@@ -216,12 +191,12 @@ addEventListener("keydown", (event) => {
 part("undo").onclick = undo;
 part("redo").onclick = redo;
 part("stop").onclick = stopAll;
-part("system").oninput = chooseGame;
 part("advise").onclick = () => {
-  advisedWork = state.work;
+  advised = keyOf({ ask: "strategy", work: tripOf(state.work) });
   update();
 };
 document.body.dataset.served = opening.engine;
+wireGames(opening);
 wireTables();
 wireRules();
 wireShare();

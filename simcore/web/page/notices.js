@@ -3,7 +3,7 @@ import { button, make, part } from "./dom.js";
 
 /**
  * @param {string} message
- * @param {"note" | "warning" | "warning refusal"} kind a refusal goes at the next edit
+ * @param {`${"note" | "warning"}${"" | " until-edit"}`} kind
  * @param {...HTMLElement} actions
  */
 export function notify(message, kind = "note", ...actions) {
@@ -29,6 +29,7 @@ export function confirm(message, ...actions) {
   const notice = notify(message, "note", ...actions);
   notice.classList.add("passing");
   setTimeout(() => notice.remove(), actions.length ? 12_000 : 4_000);
+  return notice;
 }
 
 export function clearNotices(which = ".message") {

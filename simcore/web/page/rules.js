@@ -4,8 +4,7 @@
  */
 import { button, field, fill, make, part, redraw } from "./dom.js";
 import { amend } from "./files.js";
-import { confirm } from "./notices.js";
-import { edit, go, state, undo } from "./state.js";
+import { edit, go, offerUndo, replace, state } from "./state.js";
 
 /**
  * @param {Form} form
@@ -77,12 +76,13 @@ export function wireRules() {
     breakLine(field("text"));
   };
   part("restore-all").onclick = () => {
-    edit((work) => {
+    replace((work) => {
       work.tables = {};
       delete work.tallies;
+      delete work.card;
       if (part("rules").dataset.whole === "true") delete work.text;
       else work.text = "";
     });
-    confirm("The rules are as written again.", button("Undo", undo));
+    offerUndo('The rules are as written again. Yours are kept under "Earlier work".');
   };
 }

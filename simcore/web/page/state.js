@@ -1,11 +1,16 @@
 /**
  * The one state of the page. Each change goes through here, on to the undo stack, into the
  * address and into storage, as the key is pressed.
+ *
+ * `edit` is for a change to the one thing that the visitor is looking at. `replace` and `open` are
+ * for all else, and keep a copy of what they take away under Earlier work. So does Undo.
  * @import {Opening, Place, State, Work} from "./types.js"
  */
-import { addressOf, fresh, hasEdits, stateAt } from "./address.js";
-import { clearNotices, notify } from "./notices.js";
+import { LONGEST_ADDRESS, addressOf, stateAt } from "./address.js";
+import { button } from "./dom.js";
+import { clearNotices, confirm, notify } from "./notices.js";
 import * as storage from "./storage.js";
+import { contents, fresh, hasEdits, hasMore, tripOf } from "./work.js";
 
 export const VIEWS = ["plan", "tell", "tables", "rules", "share"];
 const MOST_UNDOS = 200;
@@ -13,6 +18,16 @@ const MOST_UNDOS = 200;
 const ADDRESS_PAUSE = 320;
 /** After this long, more typing in the same box is another step to undo. */
 const TYPING_PAUSE = 1500;
+const DISPLACED = 'Your other work is kept under "Earlier work", in the list of games at the top.';
+const NOT_STORED =
+  "This browser is not storing your work. Download your rules, or bookmark the address. " +
+  "If its storage is full, delete some earlier work under Share.";
+export const TOO_LONG =
+  "Your rules are now too long for a link, so the address no longer holds them. " +
+  "Download them: that is the safe copy.";
+const SAFARI =
+  "Safari clears what a site has stored after a week without a visit. " +
+  "A download or a link is the safe copy of your work.";
 
 export let state = fresh("", "");
 /** @type {Work[]} */
@@ -27,7 +42,8 @@ let onChange = () => {};
 const left = new Map();
 /** The control that made the last change. More from it are the same step. */
 let lastControl = "";
-let hasWarned = false;
+/** The warnings that this tab has given, each of which is given once. */
+const warned = new Set();
 let lastEdit = 0;
 let addresses = Promise.resolve();
 let pause = 0;
@@ -50,12 +66,26 @@ function editionOf(system) {
   return systems.find(({ name }) => name === system)?.edition;
 }
 
+/** @returns {string[]} the visitor's own games, stored or only opened in this tab */
+export function ownGames() {
+  const opened = [...left.values(), state.work].filter(({ game }) => game !== undefined);
+  const names = new Set([...storage.storedGames(), ...opened.map(({ system }) => system)]);
+  return [...names].filter((name) => editionOf(name) === undefined);
+}
+
+/** @param {string} system one of the visitor's own games, which moves to Earlier work */
+export function removeGame(system) {
+  if (system === state.work.system) switchTo(systems[0].name);
+  storage.removeGame(system);
+  left.delete(system);
+  onChange();
+}
+
 /** @param {string} system */
 function workOn(system) {
   const work = left.get(system) ?? storage.storedWork(system);
-  if (work && !left.has(system)) storage.resume(work);
   const isHere = editionOf(system) !== undefined || work?.game !== undefined;
-  return (isHere && work) || fresh(system, editionOf(system) ?? "").work;
+  return { ...((isHere && work) || fresh(system, editionOf(system) ?? "").work), trips: undefined };
 }
 
 /**
@@ -67,28 +97,48 @@ async function arrive(reloaded) {
   pause = 0;
   lastControl = "";
   const arrival = ++arrivals;
-  const linked = await stateAt(new URL(location.href), systems.map(({ name }) => name));
+  const { state: linked, warnings } = await stateAt(new URL(location.href), systems);
   if (arrival !== arrivals) return;
   clearNotices();
-  linked?.warnings.forEach((warning) => notify(warning, "warning"));
+  warnings.forEach((warning) => notify(warning, "warning"));
   const last = storage.lastSystem() ?? "";
   const isHere = editionOf(last) !== undefined || storage.storedWork(last)?.game !== undefined;
-  const next = reloaded ?? linked?.state ?? history.state ?? {
+  /** @type {State} */
+  const next = reloaded ?? linked ?? history.state ?? {
     ...fresh("", ""),
     work: workOn(isHere ? last : systems[0].name),
   };
   if (![...VIEWS, "embed"].includes(next.place.view)) next.place.view = "plan";
-  // Back stays within this tab's own work. Anything else may be a stranger's.
-  if (reloaded || !history.state) storage.resume(next.work);
+  const work = current(next.work, Boolean(linked));
+  if (next.place.view !== "embed") {
+    work.trips ??= storage.storedTrips();
+    storage.storeIfNew(work);
+    offerStored(work);
+  }
   if (state.work.system) {
-    if (JSON.stringify(next.work) !== JSON.stringify(state.work)) remember();
+    if (JSON.stringify(work) !== JSON.stringify(state.work)) remember();
     left.set(state.work.system, state.work);
   }
-  state = { ...next, work: current(next.work, Boolean(linked)) };
+  state = { ...next, work };
   storage.noteForReload(reloaded ?? null);
   if (reloaded) writeAddress(false);
   else if (!linked) history.replaceState(state, "");
   onChange();
+}
+
+/**
+ * An address shows the work as it was when the address was made. Says so if there is more.
+ * @param {Work} shown
+ */
+function offerStored(shown) {
+  const stored = storage.storedInPlaceOf(shown);
+  if (!hasMore(stored, shown)) return;
+  notify(
+    `This address shows its own version of ${shown.system}. ` +
+      `Your latest work on it is kept: ${contents(stored) || "a setting"}.`,
+    "note until-edit",
+    button("Open my latest work", () => open(storage.storedInPlaceOf(shown), {}, false)),
+  );
 }
 
 /**
@@ -115,12 +165,21 @@ function remember() {
 
 /**
  * @param {(work: Work) => unknown} change is given a copy to alter
+ * @returns {Work | undefined} nothing, if it altered nothing
+ */
+function changed(change) {
+  const work = structuredClone(state.work);
+  change(work);
+  return JSON.stringify(work) === JSON.stringify(state.work) ? undefined : work;
+}
+
+/**
+ * @param {(work: Work) => unknown} change is given a copy to alter
  * @param {string} control names the control, if its changes in a row are one step to undo
  */
 export function edit(change, control = "") {
-  const work = structuredClone(state.work);
-  change(work);
-  if (JSON.stringify(work) === JSON.stringify(state.work)) return;
+  const work = changed(change);
+  if (!work) return;
   const isStep = !control || control !== lastControl || Date.now() > lastEdit + TYPING_PAUSE;
   lastEdit = Date.now();
   if (isStep) remember();
@@ -129,14 +188,73 @@ export function edit(change, control = "") {
 }
 
 /**
- * @param {Work} work
- * @param {Partial<Place>} place
+ * As `edit`, but it becomes part of the last step to undo.
+ * @param {(work: Work) => unknown} change
  */
-export function open(work, place = {}) {
-  // What is stored for another system is set aside, unless it is this very work.
-  if (work.system !== state.work.system) storage.resume(work);
+export function settle(change) {
+  const work = changed(change);
+  if (work) commit({ ...state, work }, false);
+}
+
+/**
+ * As `edit`, but whatever it takes away is kept under Earlier work.
+ * @param {(work: Work) => unknown} change
+ */
+export function replace(change) {
+  const work = changed(change);
+  if (work) open(work);
+}
+
+/**
+ * Puts other work in place of the present work. The trips side by side stay, unless it has its own.
+ * @param {Work} other
+ * @param {Partial<Place>} place
+ * @param {boolean} keepsCopy false if nothing that the visitor typed is taken away
+ */
+export function open(other, place = {}, keepsCopy = true) {
+  const work = current({ ...other, trips: other.trips ?? state.work.trips }, false);
+  if (keepsCopy) keepCopy(state.work, work);
   remember();
-  commit({ work: current(work, false), place: { ...state.place, ...place } }, true);
+  commit({ work, place: { ...state.place, ...place } }, true);
+}
+
+/**
+ * Sets work aside, if it has anything that `next` would take the place of.
+ * @param {Work} work
+ * @param {Work} next
+ */
+function keepCopy(work, next) {
+  // The work on another game stays where it is stored.
+  const staying = next.system === work.system ? [] : [{ ...work, trips: undefined }];
+  const isLoss = state.place.view !== "embed" && hasMore(work, next, ...staying);
+  if (isLoss && !storage.setAside(work)) warnOnce(NOT_STORED);
+}
+
+/**
+ * Makes the present rule text a game of the visitor's own. The game that it was written over goes
+ * back to its own rules.
+ * @param {string} name
+ * @param {string} text
+ */
+export function becomeOwnGame(name, text) {
+  const { settings, deadline, aim, log, trips } = state.work;
+  const old = { ...tripOf(state.work), tables: {}, tallies: undefined, text: undefined, trips };
+  const work = { ...fresh(name, "").work, settings, deadline, aim, log, trips, game: text };
+  const seen = state.work;
+  commit({ ...state, work }, false);
+  left.set(old.system, old);
+  if (storage.storedWork(name)?.game !== text) return;
+  storage.store(old, seen);
+  storage.store(work, work);
+}
+
+/**
+ * Says what was just done, with a button to undo it. The next edit takes the notice away, so the
+ * button can undo nothing else.
+ * @param {string} message
+ */
+export function offerUndo(message) {
+  confirm(message, button("Undo", undo)).classList.add("until-edit");
 }
 
 /** @param {string} system */
@@ -150,7 +268,15 @@ export function go(place, isStep = true) {
   commit({ ...state, place: { ...state.place, ...place } }, isStep);
 }
 
-export const undo = () => step(undos, redos);
+/** What is undone is set aside, since a reload or another edit ends the chance to redo it. */
+export function undo() {
+  const previous = undos.at(-1);
+  // One copy, from before the first Undo, serves for all the Undos that follow it.
+  const latest = redos.find(({ system }) => system === state.work.system) ?? state.work;
+  if (previous) keepCopy(latest, previous);
+  step(undos, redos);
+}
+
 export const redo = () => step(redos, undos);
 
 /**
@@ -170,26 +296,34 @@ function step(from, to) {
  */
 function commit(next, isStep) {
   if (isStep && pause) writeAddress(false);
-  const isEdit = next.work !== state.work;
-  if (isEdit) clearNotices(".refusal");
-  left.set(state.work.system, state.work);
+  const seen = state.work;
+  const isEdit = next.work !== seen;
+  if (isEdit) clearNotices(".until-edit");
+  left.set(seen.system, seen);
   state = next;
   lastControl = "";
   if (isStep) writeAddress(true);
   else pause ||= setTimeout(() => writeAddress(false), ADDRESS_PAUSE);
   storage.noteForReload(state);
-  if (isEdit && state.place.view !== "embed") keep();
+  if (isEdit && state.place.view !== "embed") keep(seen);
   onChange();
 }
 
-function keep() {
-  const outcome = storage.store(state.work);
-  if (outcome === "displaced") {
-    notify("Your earlier edits to this system are kept, in the list of games at the top.");
-  } else if (outcome === "refused" && !hasWarned) {
-    hasWarned = true;
-    notify("This browser is not storing your work. Bookmark the address to keep it.", "warning");
+/** @param {Work} seen the work before this edit */
+function keep(seen) {
+  const outcome = storage.store(state.work, seen);
+  if (outcome === "displaced") notify(DISPLACED);
+  if (outcome === "refused") warnOnce(NOT_STORED);
+  const isSafari = navigator.vendor.startsWith("Apple");
+  if (isSafari && (hasEdits(state.work) || state.work.log) && storage.isFirstTime("safari")) {
+    notify(SAFARI);
   }
+}
+
+/** @param {string} warning */
+function warnOnce(warning) {
+  if (!warned.has(warning)) notify(warning, "warning");
+  warned.add(warning);
 }
 
 /** @param {boolean} isStep */
@@ -202,6 +336,10 @@ function writeAddress(isStep) {
     if (arrival !== arrivals) return;
     // A frame shares its history with the page around it.
     const write = isStep && written.place.view !== "embed" ? "pushState" : "replaceState";
-    history[write](written, "", address);
+    // A bare address opens the stored work, where the last one that fitted would open stale work.
+    const fits = address.length <= LONGEST_ADDRESS;
+    history[write](written, "", fits ? address : location.pathname);
+    if (fits) warned.delete(TOO_LONG);
+    else warnOnce(TOO_LONG);
   }).catch(() => void (pause ||= setTimeout(() => writeAddress(false), 10 * ADDRESS_PAUSE)));
 }

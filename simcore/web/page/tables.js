@@ -1,12 +1,11 @@
 /**
  * The table editor.
- * @import {Form, Problem, Row, Sheet} from "./types.js"
+ * @import {EditorTable, Form, Problem} from "./types.js"
  */
 import { button, canonical, field, fill, make, part, redraw, spaced } from "./dom.js";
-import { confirm, notify } from "./notices.js";
-import { edit, go, state, undo } from "./state.js";
+import { notify } from "./notices.js";
+import { edit, go, offerUndo, replace, state } from "./state.js";
 
-/** @type {(keyof Row)[]} */
 const CELLS = ["roll", "result", "effect", "worth"];
 const BLANK = { roll: "", result: "", effect: "", worth: "" };
 const PAGE = 100;
@@ -28,7 +27,7 @@ export function tableInView() {
 }
 
 /**
- * @param {(sheet: Sheet) => unknown} change
+ * @param {(sheet: EditorTable) => unknown} change
  * @param {string} control
  */
 function editSheet(change, control = "") {
@@ -114,10 +113,10 @@ export function focusRow({ table, row }) {
 
 /**
  * @param {string} name
- * @param {Sheet} sheet
+ * @param {EditorTable} sheet
  */
 export function putTable(name, sheet) {
-  edit((work) => (work.tables = { ...work.tables, [name]: sheet }));
+  replace((work) => (work.tables = { ...work.tables, [name]: sheet }));
   go({ view: "tables", table: name }, false);
 }
 
@@ -153,8 +152,8 @@ export function wireTables() {
   };
   part("restore-table").onclick = () => {
     const name = tableInView();
-    edit((work) => (work.tables = { ...work.tables, [name]: null }));
-    confirm(`Your edits to ${spaced(name)} are taken out.`, button("Undo", undo));
+    replace((work) => (work.tables = { ...work.tables, [name]: null }));
+    offerUndo(`Your edits to ${spaced(name)} are taken out.`);
   };
   part("add-table").onsubmit = (event) => {
     event.preventDefault();

@@ -1,7 +1,11 @@
 /**
  * A table as it is being typed, which may not be valid yet.
- * @typedef {{roll: string, result: string, effect: string, worth: string}} Row
- * @typedef {{dice: string, effect: string, deck: boolean, rows: Row[]}} Sheet
+ * @typedef {object} EditorTable
+ * @property {string} dice
+ * @property {string} effect
+ * @property {boolean} deck
+ * @property {Record<string, string>[]} rows each has roll, result, effect, worth and the columns
+ * @property {string[]} [columns] the names of the numbers that each row gives
  */
 
 /**
@@ -12,10 +16,13 @@
  * @property {Record<string, string>} settings as typed
  * @property {string} deadline
  * @property {string} aim "least" to ask for at least the deadline, and not at most
- * @property {Record<string, Sheet | null>} tables laid over the text; null takes one out of it
+ * @property {Record<string, EditorTable | null>} tables laid over the text; null takes one out
  * @property {string} [tallies] new counts, laid over the text
  * @property {string} [text] house rules or a whole game, once they are edited
- * @property {string} [game] an uploaded game, as it came
+ * @property {string} [game] a game of the visitor's own, as it came
+ * @property {string} [card] the adopted strategy card, which only the engine reads
+ * @property {string} [log] the journey in play, which only the engine reads
+ * @property {{name: string, work: Work}[]} [trips] those side by side, of this game or others
  */
 
 /**
@@ -68,7 +75,7 @@
  * @property {boolean} is_whole the text is a whole game, and not house rules
  * @property {boolean} is_readable so that its tables can be shown
  * @property {string} text with the work's tables written into it
- * @property {Record<string, Sheet>} sheets
+ * @property {Record<string, EditorTable>} sheets
  * @property {Record<string, string[]>} odds
  * @property {string[]} edited the tables that differ from those as written
  * @property {string} tallies
@@ -87,7 +94,8 @@
  * @property {number} [target] the deadline that was played to
  * @property {{step: number, share: number}} [more] there is more to do: ask again with this step
  * @property {{name: string, type: string, text: string}} [file]
- * @property {{name: string, sheet: Sheet}[]} [found]
+ * @property {{name: string, sheet: EditorTable}[]} [found] the tables of an uploaded file
+ * @property {boolean} [is_only_table] the file has no other table, sound or not
  * @property {string[]} [notes]
  * @property {Work} [work]
  */
@@ -95,9 +103,18 @@
 /** @typedef {{ask: string, work: Work, [option: string]: unknown}} Question */
 
 /**
+ * @typedef {object} ListedGame
+ * @property {string} name
+ * @property {string} title
+ * @property {string} group
+ * @property {string} edition
+ * @property {string[]} settings their names
+ */
+
+/**
  * @typedef {object} Opening
  * @property {"server" | "worker"} engine
- * @property {{name: string, title: string, group: string, edition: string}[]} systems
+ * @property {ListedGame[]} systems
  * @property {[Question, Reply][]} replies worked out beforehand
  * @property {string} accepts the endings of the files that can be uploaded
  * @property {number} most_bytes
