@@ -37,6 +37,8 @@ class HistogramPanel(Plot):
     heights: Estimates
     #: A warning, written in the top corner.
     note: str = ""
+    #: The part of each bar's height that misses the deadline or target, if there is one.
+    missed: Floats | None = None
 
 
 @dataclass(frozen=True)

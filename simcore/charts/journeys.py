@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from simcore.analysis.replay import Bands
+from simcore.arrays import Floats
 from simcore.charts.chart import Axis, BarPanel, Chart, FanPanel, HistogramPanel, Line, LinePanel
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
@@ -16,9 +17,9 @@ from simcore.render.rounding import number, percent, rough, rounded
 from simcore.render.words import (
     amount,
     are_tied,
+    bound_in,
     formula_words,
     is_timed,
-    limit_in,
     noun,
     some_fail,
     whiskers,
@@ -29,6 +30,8 @@ from simcore.tables.table import Table
 
 #: Rows shown of one table, and tables shown.
 _MOST_ROWS, _MOST_TABLES = 12, 18
+_SIGN_WORDS = {"<=": "within", "<": "under", ">=": "at least", ">": "over"}
+_MEETS = {"<=": np.less_equal, "<": np.less, ">=": np.greater_equal, ">": np.greater}
 
 
 def _caption(answers: Answers, name: str) -> str:
@@ -48,18 +51,31 @@ def _is_time(rulebook: Rulebook, name: str) -> bool:
 def _limits(
     answers: Answers, name: str, asked: Sequence[Measure], nudge: float
 ) -> list[tuple[float, str]]:
-    """A line for each limit asked about, `nudge` past the last value that keeps within it."""
+    """A line for each limit asked about, moved by `nudge` into the gap between two bars."""
     marks, rulebook = [], answers.scenarios[0].rulebook
     for measure in asked:
-        if (found := limit_in(measure)) and found[0] == name:
-            _, limit, is_within = found
-            words = f"{'within' if is_within else 'under'} {amount(limit, name)}"
-            words = f"deadline: {words}" if _is_time(rulebook, name) else words
+        if (found := bound_in(measure)) and found[0] == name:
+            _, sign, limit = found
+            words = f"{_SIGN_WORDS[sign]} {amount(limit, name)}"
+            words = f"deadline: {words}" if _is_time(rulebook, name) and "<" in sign else words
             if len(answers.scenarios) == 1 and measure.name in answers.measures:
                 words += f" ({rounded(answers.mean(measure.name)[0], True)})"
             is_on_a_bar = nudge and (limit / (2 * nudge)).is_integer()
-            marks.append((limit + (nudge if is_within else -nudge) * bool(is_on_a_bar), words))
+            shift = nudge if sign in ("<=", ">") else -nudge
+            marks.append((limit + shift * bool(is_on_a_bar), words))
     return marks
+
+
+def _missed(answers: Answers, name: str, asked: Sequence[Measure], bins: Bins) -> Floats | None:
+    """For each bar, the chance of the values in it that miss the first limit asked about."""
+    bounds = [found for found in map(bound_in, asked) if found and found[0] == name]
+    if not bounds or not len(bins.last):
+        return None
+    _, sign, limit = bounds[0]
+    values, chances = answers.distribution(name)
+    misses = np.isfinite(values) & ~_MEETS[sign](values, limit)
+    bars = bins.last[:-1].searchsorted(values[misses] - 1e-9 * bins.width)
+    return np.bincount(bars, chances[misses], len(bins.last)).astype(float)
 
 
 def binned_panel(bins: Bins, heights: Estimates, across: str, up: str) -> HistogramPanel:
@@ -86,7 +102,8 @@ def histogram(answers: Answers, name: str, asked: Sequence[Measure] = ()) -> Cha
     x = replace(panel.x, marks=marks, limits=None if marks else panel.x.limits)
     is_time = _is_time(rulebook, name)
     title = "How long the journey takes" if is_time else f"{titled(words)} in one {noun(rulebook)}"
-    return Chart(title, [replace(panel, x=x)], caption=_caption(answers, name))
+    panel = replace(panel, x=x, missed=_missed(answers, name, asked, bins))
+    return Chart(title, [panel], caption=_caption(answers, name))
 
 
 def arrival(answers: Answers, length: str, names: Sequence[str], asked: Sequence[Measure]) -> Chart:

@@ -21,11 +21,12 @@ _COLOURS = {
     "bar": "#2a8572",
     "late": "#d98a2b",
     "third": "#4a72b8",
+    "fourth": "#a8518a",
     "ink": "#21282a",
     "soft": "#5d6565",
     "line": "#e4dccb",
 }
-_SERIES = ("bar", "late", "third")
+_SERIES = ("bar", "late", "third", "fourth")
 _LETTER = 0.56
 _LEFT, _RIGHT, _TOP, _BOTTOM, _NOTE = 40, 8, 40, 40, 17
 
@@ -203,15 +204,17 @@ def _span(axis: Axis, values: Floats) -> tuple[float, float]:
 
 
 def _histogram(panel: HistogramPanel, frame: _Frame) -> str:
-    """What lies past the first mark, which is a deadline, has another colour."""
-    cut = panel.x.marks[0][0] if panel.x.marks else math.inf
+    """The part of a bar that misses the deadline is drawn on top, in another colour."""
     half, heights, parts = 0.43 * panel.width, panel.heights, []
-    for n, middle in enumerate(panel.middles.tolist()):
-        (top,) = frame.y.at([heights.value[n]])
+    missed = np.zeros(len(panel.middles)) if panel.missed is None else panel.missed
+    for middle, height, late in zip(panel.middles, heights.value, missed, strict=True):
         left, right = frame.x.at([middle - half, middle + half])
-        tip = _tag("title", f"{100 * heights.value[n]:.3g}% of all")
-        place = {"x": left, "y": top, "width": right - left, "height": frame.y.start - top}
-        parts.append(_filled("rect", "late" if middle > cut else "bar", tip, rx=2.5, **place))
+        tip = _tag("title", f"{100 * height:.3g}% of all")
+        for colour, low, high in (("bar", 0, height - late), ("late", height - late, height)):
+            if high - low > 1e-12:
+                bottom, top = frame.y.at([low, high])
+                place = {"x": left, "y": top, "width": right - left, "height": bottom - top}
+                parts.append(_filled("rect", colour, tip, rx=2.5, **place))
     parts.append(frame.whiskers(panel.middles, heights, "ink"))
     if panel.note:
         parts.append(_text(panel.note, frame.x.end / 2, frame.y.start + 35 + _NOTE, "middle"))

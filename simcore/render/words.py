@@ -36,10 +36,16 @@ def noun(rulebook: Rulebook) -> str:
     return "journey" if is_journey(rulebook) else "run"
 
 
+def bound_in(measure: Measure) -> tuple[str, str, float] | None:
+    """For a chance such as `days <= 7` or `turns > 9`: the metric, the sign and the number."""
+    found = re.fullmatch(r"(\w+)\s*([<>]=?)\s*(-?\d+\.?\d*)", measure.name)
+    return (canonical(found[1]), found[2], float(found[3])) if found else None
+
+
 def limit_in(measure: Measure) -> tuple[str, float, bool] | None:
     """For a chance such as `days <= 7`: the metric, its limit, and whether the limit counts."""
-    found = re.fullmatch(r"(\w+)\s*<(=?)\s*(\d+\.?\d*)", measure.name)
-    return (canonical(found[1]), float(found[3]), bool(found[2])) if found else None
+    name, sign, limit = bound_in(measure) or ("", "", 0)
+    return (name, limit, sign == "<=") if sign.startswith("<") else None
 
 
 def measure_words(rulebook: Rulebook, measure: Measure) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import product
@@ -12,7 +12,6 @@ import jinja2
 import numpy as np
 
 from simcore.analysis.tradeoffs import declared_figures, reliable, rungs
-from simcore.charts.chart import Chart, HistogramPanel
 from simcore.charts.svg import svg_file, svg_inline
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError, located, pick
@@ -66,7 +65,7 @@ _SIZES = {"narrow": (310, 215), "middling": (520, 250), "wide": (860, 270)}
 
 
 def plan(trip: PlannedTrip) -> dict[str, object]:
-    result, chart = trip.result, days_chart(trip)
+    result, chart = trip.result, trip.result.chart(trip.length)
     in_time = result.mean(trip.in_time)[0]
     shown = rounded(in_time, True)
     about = f"{chart.title}. The chance of {trip.aim} is {shown}."
@@ -100,18 +99,6 @@ def plan(trip: PlannedTrip) -> dict[str, object]:
         "strategy-aim": rendered("strategy_aim", aim=trip.aim) if can_choose else "",
     }
     return {"html": html, "idle": sorted(unused_settings(trip.scenario)), "target": trip.deadline}
-
-
-def days_chart(trip: PlannedTrip) -> Chart:
-    """The command line's chart, which rules a line at a most but not at a least."""
-    chart = trip.result.chart(trip.length)
-    if not trip.wants_least:
-        return chart
-    (panel,) = chart.panels
-    assert isinstance(panel, HistogramPanel)
-    is_on_a_bar = trip.deadline in panel.middles
-    mark = (trip.deadline - is_on_a_bar * panel.width / 2, trip.aim)
-    return replace(chart, panels=[replace(panel, x=replace(panel.x, marks=[mark]))])
 
 
 def _counts(trip: PlannedTrip) -> list[dict[str, str]]:
@@ -399,7 +386,7 @@ def rules_file(edited: EditedGame) -> dict[str, object]:
 
 def file(trip: PlannedTrip, kind: str) -> dict[str, object]:
     kinds: dict[str, tuple[str, str, Callable[[], str]]] = {
-        "svg": ("svg", "image/svg+xml", lambda: svg_file(days_chart(trip)).decode()),
+        "svg": ("svg", "image/svg+xml", lambda: svg_file(trip.result.chart(trip.length)).decode()),
         "csv": ("csv", "text/csv", lambda: trip.result.text("csv")),
         "markdown": ("md", "text/markdown", lambda: _markdown(trip)),
         "command": ("txt", "text/plain", lambda: trip.result.command),
