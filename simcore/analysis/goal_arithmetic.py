@@ -8,7 +8,7 @@ from simcore.arrays import Floats
 from simcore.compiler.base import Learnt
 from simcore.compiler.compiler import Compiler
 from simcore.compiler.given import Given
-from simcore.compiler.ir import Term, Var
+from simcore.compiler.ir import Symbol, Term, Var, internal
 from simcore.compiler.things import Mode, Scope, TypedValue, number
 from simcore.compiler.watch import Watch
 from simcore.errors import unknown
@@ -22,7 +22,7 @@ from simcore.vector.columns import array_of, value_of
 class _GoalCompiler(Compiler):
     def __init__(self, rulebook: Rulebook) -> None:
         super().__init__(rulebook, Given(rulebook, []), Watch(), Learnt())
-        self.leaves: dict[str, FigureExpr | NameExpr] = {}
+        self.leaves: dict[Symbol, FigureExpr | NameExpr] = {}
 
     def thing(self, node: Node, scope: Scope) -> TypedValue:
         numbers = self.rulebook.numeric_settings
@@ -35,8 +35,8 @@ class _GoalCompiler(Compiler):
                     else unknown("name", name, numbers)
                 )
             case NameExpr() | FigureExpr():
-                self.leaves[repr(node)] = node
-                return number(Var(repr(node)))
+                self.leaves[internal(repr(node))] = node
+                return number(Var(internal(repr(node))))
             case CallExpr(name) if name != "abs":
                 known = ["min", "max", "abs", "mean", "chance", "p95"]
                 raise node.at.error(unknown("function", name, known))

@@ -85,16 +85,19 @@ class Compiling(ABC):
                 "formulas that use each other, or take a smaller party."
             )
 
-    def temporary(self, scope: Scope) -> str:
+    def temporary(self, scope: Scope) -> ir.Symbol:
         self._temporaries += 1
-        return ir.local_key(f"_{self._temporaries}", scope.procedure)
+        return ir.temporary(self._temporaries, scope.procedure)
 
     def held(self, term: Term, scope: Scope, place: int | None = None) -> Term:
         """The term's value now, whatever changes after."""
-        if not isinstance(term, Expr) or (isinstance(term, Var) and term.name[0] == "_"):
+        if not isinstance(term, Expr) or (
+            isinstance(term, Var)
+            and term.symbol.kind in (ir.Storage.TEMPORARY, ir.Storage.INTERNAL)
+        ):
             return term
         name = self.temporary(scope)
-        scope.out.insert(len(scope.out) if place is None else place, ir.Set(name, term))
+        scope.out.insert(len(scope.out) if place is None else place, ir.Assign(name, term))
         return Var(name)
 
     def all_held(self, thing: TypedValue, scope: Scope, place: int | None = None) -> TypedValue:
@@ -125,7 +128,7 @@ class Compiling(ABC):
 
         def joined(first: Term, second: Callable[[], Term]) -> Term:
             both = self.in_order([lambda: number(first), lambda: number(second())], scope)
-            return ir.op(sign, *(thing.parts[0] for thing in both), at=at)
+            return ir.op(ir.Operator(sign), *(thing.parts[0] for thing in both), at=at)
 
         first, *others = readings
         return reduce(joined, others, first())
@@ -141,7 +144,7 @@ class Compiling(ABC):
         kind = things[0].kind.joined(things[1].kind, at)
         pairs = list(zip(*(thing.as_a(kind.name, at).parts for thing in things), strict=True))
         if not (scopes[0].out or scopes[1].out):
-            return TypedValue(kind, tuple(ir.op("if", test, a, b) for a, b in pairs))
+            return TypedValue(kind, tuple(ir.op(ir.Operator.SELECT, test, a, b) for a, b in pairs))
         parts: list[Term] = []
         for pair in pairs:
             if pair[0] == pair[1] and not isinstance(pair[0], Expr):
@@ -149,7 +152,7 @@ class Compiling(ABC):
                 continue
             parts.append(name := Var(self.temporary(scope)))
             for inner, term in zip(scopes, pair, strict=True):
-                inner.out.append(ir.Set(name.name, term))
+                inner.out.append(ir.Assign(name.symbol, term))
         scope.out.append(ir.If(test, scopes[0].out, scopes[1].out))
         return TypedValue(kind, tuple(parts))
 
@@ -162,14 +165,14 @@ class Compiling(ABC):
 
 
 def _rests_on_dice(thing: TypedValue) -> bool:
-    return any(name[0] == "_" and name[1].isdigit() for name in ir.reads(*thing.parts))
+    return any(name.kind is ir.Storage.TEMPORARY for name in ir.reads(*thing.parts))
 
 
 def stored(name: str, kind: Kind, procedure: Procedure) -> TypedValue:
     """A local."""
     names = (name + "'" * part for part in range(WIDTH[kind.name]))
-    return TypedValue(kind, tuple(Var(ir.local_key(own, procedure)) for own in names))
+    return TypedValue(kind, tuple(Var(ir.local(own, procedure)) for own in names))
 
 
-def keys_of(thing: TypedValue) -> list[str]:
-    return [part.name for part in thing.parts if isinstance(part, Var)]
+def keys_of(thing: TypedValue) -> list[ir.Symbol]:
+    return [part.symbol for part in thing.parts if isinstance(part, Var)]

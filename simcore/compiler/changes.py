@@ -25,7 +25,7 @@ class Changes(Telling):
             field = self._changeable(target, scope)
             amount = self.counted(self.number(statement.amount, scope), statement.amount.at)
             if sign == "-=":
-                amount = ir.op("-", 0, amount, at=at)
+                amount = ir.op(ir.Operator.SUB, 0, amount, at=at)
             self.changed_by.add(scope.procedure)
             if isinstance(field, State) and field.per_traveller and scope.who is None:
                 amount = self.held(amount, scope)
@@ -40,7 +40,7 @@ class Changes(Telling):
         value = self.thing(statement.amount, scope)
         if sign in ("+=", "-="):
             amount = value.as_a(things.NUMBER, statement.amount.at).parts[0]
-            value = number(ir.op(sign[0], self.number(target, scope), amount, at=at))
+            value = number(ir.op(ir.Operator(sign[0]), self.number(target, scope), amount, at=at))
         self.set_local(name, value, statement.amount, scope)
 
     def check_free(self, name: NameExpr, scope: Scope) -> None:
@@ -58,7 +58,7 @@ class Changes(Telling):
         parts = value.as_a(kind.name, node.at).parts
         if len(parts) > 1:
             parts = (parts[0], self.held(parts[1], scope))
-        scope.out += map(ir.Set, keys_of(local), parts)
+        scope.out += map(ir.Assign, keys_of(local), parts)
         scope.sure.add(name)
 
     def _changeable(self, target: NameExpr, scope: Scope) -> Field:
@@ -132,14 +132,14 @@ class Changes(Telling):
 
     def _raise(self, peak: Max, adds: bool, amount: Term, at: Span, scope: Scope) -> None:
         """`+=` goes on from the last value that it was given."""
-        (key,), last = self.keys(peak, at), f"{peak.name} last"
-        if last not in self.starts:
-            self.starts[last] = [0]
-            self.start.append(ir.Set(last, 0))
-        scope.out.append(ir.Set(last, amount, "+" if adds else "="))
-        raised = _plainest(key, amount, "=")
-        if adds or raised.how != "max":
-            raised = ir.Set(key, ir.Var(last) if adds else amount, "max")
+        (key,), last = self.keys(peak, at), ir.field(f"{peak.name} last")
+        if last.name not in self.starts:
+            self.starts[last.name] = [0]
+            self.start.append(ir.Assign(last, 0))
+        scope.out.append(ir.Assign(last, amount, ir.Update.ADD if adds else ir.Update.SET))
+        raised = _plainest(key, amount, ir.Update.SET)
+        if adds or raised.update is not ir.Update.MAX:
+            raised = ir.Assign(key, ir.Var(last) if adds else amount, ir.Update.MAX)
         scope.out.append(raised)
 
     def _reclamp(
@@ -153,7 +153,7 @@ class Changes(Telling):
             for who in self.travellers(at) if state.per_traveller else [None]:
                 was = self._store(state, who, False, self.own(state, who or 0, at), at, scope)
                 if state.after and was is not None:
-                    has_moved = ir.op("!=", was, self.own(state, who or 0, at))
+                    has_moved = ir.op(ir.Operator.NE, was, self.own(state, who or 0, at))
                     moved.append((state, who, was, self.held(has_moved, scope)))
             moved += self._reclamp(state, (*chain, state.name), at, scope)
         return moved
@@ -179,7 +179,7 @@ class Changes(Telling):
             bounds.pop("max" if amount > 0 else "min", None)  # it moves away from this one
         if self.is_fixed(field):
             old = ir.pick(self.starts[field.name], owner)
-            new = bounded(ir.op("+", old, amount, at=at) if adds else amount, bounds)
+            new = bounded(ir.op(ir.Operator.ADD, old, amount, at=at) if adds else amount, bounds)
             if new == old and not isinstance(new, Expr) and not hook:
                 self.taken_as_fixed.add(field.name)
                 return None
@@ -187,12 +187,15 @@ class Changes(Telling):
             self.learnt.is_stale |= field.name in self.taken_as_fixed
         now = self.own(field, owner, at)
         was = self.held(now, scope) if hook or self.watch.tells else now
-        how = "+" if adds else "="
+        how = ir.Update.ADD if adds else ir.Update.SET
         if bounds:
             raw = ir.pick(list(map(ir.Var, keys)), owner)
-            how, amount = "=", bounded(ir.op("+", raw, amount, at=at) if adds else amount, bounds)
+            how, amount = (
+                ir.Update.SET,
+                bounded(ir.op(ir.Operator.ADD, raw, amount, at=at) if adds else amount, bounds),
+            )
         if isinstance(owner, Expr):
-            scope.out.append(ir.Put(tuple(keys), owner, amount, how))
+            scope.out.append(ir.AssignAt(tuple(keys), owner, amount, how))
         else:
             scope.out.append(_plainest(keys[int(owner)], amount, how))
         if field.help:
@@ -201,11 +204,15 @@ class Changes(Telling):
         return was
 
 
-def _plainest(key: str, value: Term, how: str) -> ir.Set:
+def _plainest(key: ir.Symbol, value: Term, how: ir.Update) -> ir.Assign:
     """`x = x + 1` only adds, and `x = max(x, y)` only raises, so neither need know x."""
-    inner = value.parts[0] if isinstance(value, ir.Op) and value.sign == "whole" else value
-    if how == "=" and isinstance(inner, ir.Op) and inner.sign in ("+", "max"):
-        for own, other in (inner.parts, inner.parts[::-1]):
-            if isinstance(own, ir.Var) and own.name == key and key not in ir.reads(other):
-                return ir.Set(key, ir.op("whole", other, at=inner.at), inner.sign)
-    return ir.Set(key, value, how)
+    inner = value.operands[0] if isinstance(value, ir.Op) and value.operator == "whole" else value
+    if how == "=" and isinstance(inner, ir.Op) and inner.operator in ("+", "max"):
+        for own, other in (inner.operands, inner.operands[::-1]):
+            if isinstance(own, ir.Var) and own.symbol is key and key not in ir.reads(other):
+                return ir.Assign(
+                    key,
+                    ir.op(ir.Operator.WHOLE, other, at=inner.at),
+                    ir.Update(f"{inner.operator}="),
+                )
+    return ir.Assign(key, value, how)

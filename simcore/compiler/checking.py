@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from simcore.compiler.compiler import Compiler
+from simcore.compiler.ir import Symbol
 from simcore.compiler.lint import slips
 from simcore.compiler.program import Asked, asked_term, passes
 from simcore.compiler.things import SOMETHING, Mode, Scope
@@ -32,7 +33,7 @@ def checked(rulebook: Rulebook, before: Rulebook | None = None) -> Rulebook:
     return replace(rulebook, notes=(*rulebook.notes, *notes)) if notes else rulebook
 
 
-def check_asked(rulebook: Rulebook, asked: Asked) -> set[str]:
+def check_asked(rulebook: Rulebook, asked: Asked) -> set[Symbol]:
     """The columns that it reads."""
     term = passes(rulebook, [], Watch(), lambda compiler: asked_term(compiler, asked))
     return set(getattr(term, "reads", ()))

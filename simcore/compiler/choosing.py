@@ -30,7 +30,9 @@ class Choosing(Drawing):
         if self.watch.choices:
             decided = Var(self.temporary(scope))
             facts = self.facts(choice, values, scope)
-            scope.out.append(ir.Decide(decided.name, choice.name, answer, facts))
+            scope.out.append(
+                ir.Decide(decided.symbol, choice.name, answer, facts, self.site(node, scope))
+            )
             answer = decided
         if self.watch.tells:
             self.tell(scope, "chose", (choice.name, bool(choice.takes)), answer=answer)
@@ -48,10 +50,14 @@ class Choosing(Drawing):
             kind, own = thing.kind, thing.parts[0]
             if kind.name == things.WORD:
                 words = (word for word in sorted(kind.among) if '"' not in word)
-                facts |= {f'{name} == "{w}"': ir.op("==", own, self.word(w)) for w in words}
+                facts |= {
+                    f'{name} == "{w}"': ir.op(ir.Operator.EQ, own, self.word(w)) for w in words
+                }
             elif kind.name == things.TABLE:
                 rows = ((table, self.first_rows[table]) for table in sorted(kind.among))
-                facts |= {f"{name} == {table}": ir.op("==", own, row) for table, row in rows}
+                facts |= {
+                    f"{name} == {table}": ir.op(ir.Operator.EQ, own, row) for table, row in rows
+                }
             else:
                 facts[name + ROW if kind.name == things.RESULT else name] = own
         for text in (text for name, text in self.watch.facts if name == choice.name):
@@ -80,10 +86,10 @@ class Choosing(Drawing):
                 term = (
                     self.number(policy.tree, scope) if isinstance(policy, Formula) else int(policy)
                 )
-                return number(ir.op("truth", term))
+                return number(ir.op(ir.Operator.TRUTH, term))
             middle = (first + last) // 2
             sides = [lambda s: one_of(first, middle, s), lambda s: one_of(middle + 1, last, s)]
-            return self.either(ir.op("<=", which, middle), sides, NOWHERE, scope)
+            return self.either(ir.op(ir.Operator.LE, which, middle), sides, NOWHERE, scope)
 
         answer = one_of(0, len(policies) - 1, inner).parts[0]
         return UNKNOWN if self.is_checking else answer

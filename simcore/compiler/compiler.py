@@ -5,22 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 from simcore.compiler import ir
-from simcore.compiler.ir import CELL, Procedure, Term, Var
-from simcore.compiler.procedures import ANSWER, ROW, Procedures
+from simcore.compiler.ir import CELL, FATE, Procedure, Term, Var
+from simcore.compiler.procedures import ROW, Procedures
 from simcore.compiler.things import Scope, number
 from simcore.model.settings import Condition
-from simcore.model.system import (
-    FATE,
-    JOURNEY,
-    PARTY,
-    Computed,
-    Field,
-    Max,
-    Phase,
-    Repeat,
-    State,
-    Sum,
-)
+from simcore.model.system import JOURNEY, PARTY, Computed, Field, Max, Phase, Repeat, State, Sum
 from simcore.syntax.ast import AssignStmt, NameExpr, Node, OpExpr
 from simcore.syntax.source import NOWHERE, Span, Text
 from simcore.tables.table import Table
@@ -46,13 +35,13 @@ class Compiler(Procedures):
     def python(
         self, function: Callable[..., object], scope: Scope, used: bool, stops: bool = False
     ) -> Term:
-        target = self.temporary(scope) if used else ""
+        target = self.temporary(scope) if used else None
         name = getattr(function, "__name__", "")
         self._mentions[place := (name, scope.label, scope.site)] += 1
         site = site_of(name, self._mentions[place], scope.site)
         known = self._state, self._texts, self._fields, self.given.cells
         scope.out.append(ir.Python(function, scope.who, site, *known, target, stops))
-        return Var(target)
+        return Var(target) if target else 0
 
     @cached_property
     def _mentions(self) -> Counter[tuple[str, str, int]]:
@@ -81,7 +70,7 @@ class Compiler(Procedures):
         self.watch_round("start", loop.name, at, scope)
         self.watch_round("round", loop.name, at, body)
         if loop.until:
-            test = ir.op("not", self.python(loop.until, before, used=True))
+            test = ir.op(ir.Operator.NOT, self.python(loop.until, before, used=True))
             scope.out.append(ir.Loop(before.out, test, body.out, _ROUND_STEPS, at))
         else:
             times = (
@@ -101,7 +90,7 @@ class Compiler(Procedures):
         return {name: f for name in self.rulebook.fields if (f := self.field(name, own))}
 
     @cached_property
-    def _state(self) -> ir.Names:
+    def _state(self) -> ir.Symbols:
         state = (f for f in self._fields.values() if isinstance(f, State))
         return frozenset([FATE, CELL, *(key for f in state for key in self.keys(f, NOWHERE))])
 
@@ -141,10 +130,10 @@ class Compiler(Procedures):
     ) -> None:
         def fill(scope: Scope) -> None:
             scope.is_shipped = True
-            scope.locals[VALUE] = number(Var(ir.local_key(VALUE, scope.procedure)))
+            scope.locals[VALUE] = number(Var(ir.argument_of(scope.procedure)))
             scope.sure.add(VALUE)
             if (answer := play(scope)) is not None:
-                scope.out.append(ir.Set(ir.local_key(ANSWER, scope.procedure), answer))
+                scope.out.append(ir.Assign(ir.answer_of(scope.procedure), answer))
 
         for for_one in {False, is_each and PARTY in self.rulebook.settings}:
             made = self.procedure((verb, name, VALUE), name, for_one, NOWHERE, fill)
@@ -152,11 +141,13 @@ class Compiler(Procedures):
 
     def _apply(self, table: Table, scope: Scope) -> None:
         effects = self.effects(table, scope.who is not None, NOWHERE)
-        row = ir.op("+", self.number(NameExpr(VALUE), scope), self.first_rows[table.name])
-        self.call(effects, [(ir.local_key(ROW, effects), row)], 0, NOWHERE, scope)
+        row = ir.op(
+            ir.Operator.ADD, self.number(NameExpr(VALUE), scope), self.first_rows[table.name]
+        )
+        self.call(effects, [(ir.internal(ROW, effects), row)], 0, NOWHERE, scope)
         self.tell(scope, "close")
 
     def _draw_row(self, table: Table, is_modified: bool, scope: Scope) -> Term:
         modifier = self.number(NameExpr(VALUE), scope) if is_modified else 0
         result = self.draw(self.table_named(table.name), modifier, Node(), scope)
-        return ir.op("-", result.parts[0], self.first_rows[table.name])
+        return ir.op(ir.Operator.SUB, result.parts[0], self.first_rows[table.name])

@@ -46,7 +46,7 @@ class Drawing(Changes):
             if len(names) == 1:
                 return do(self.rulebook.tables[names[0]], scope)
             low, high = names[: len(names) // 2], names[len(names) // 2 :]
-            is_low = ir.op("<", of.parts[0], self.first_rows[high[0]])
+            is_low = ir.op(ir.Operator.LT, of.parts[0], self.first_rows[high[0]])
             return self.either(
                 is_low, [lambda s: one_of(low, s), lambda s: one_of(high, s)], at, scope
             )
@@ -60,8 +60,8 @@ class Drawing(Changes):
         first = self.first_rows[table.name]
         if table.dice:
             return ir.RowAt(table.name, first, total)
-        place = ir.op("max", ir.op("min", total, len(table.rows)), 1)
-        return ir.op("+", place, first - 1)
+        place = ir.op(ir.Operator.MAX, ir.op(ir.Operator.MIN, total, len(table.rows)), 1)
+        return ir.op(ir.Operator.ADD, place, first - 1)
 
     def draw(self, of: TypedValue, modifier: Term, node: Node, scope: Scope) -> TypedValue:
         site, at = self.site(node, scope), node.at
@@ -78,18 +78,25 @@ class Drawing(Changes):
                     raise at.error(words)
                 return self.result(table, ir.Fail(words, at))
             if modifier == 0 and not (table.deck or self.watch.tells):
-                scope.out.append(ir.Draw(row.name, ir.TableDice(name, first), (), site, at))
+                scope.out.append(ir.Draw(row.symbol, ir.TableDice(name, first), (), site, at))
                 return self.result(table, row)
             if table.deck:
                 total = self._dealt(table, site, at, scope)
             else:
                 total = Var(self.temporary(scope))
-                scope.out.append(ir.Draw(total.name, ir.TableDice(name), (), site, at))
+                scope.out.append(ir.Draw(total.symbol, ir.TableDice(name), (), site, at))
             scope.out.append(
-                ir.Set(row.name, self.row_for(table, ir.op("+", total, modifier, at=at)))
+                ir.Assign(
+                    row.symbol, self.row_for(table, ir.op(ir.Operator.ADD, total, modifier, at=at))
+                )
             )
             self.tell(
-                scope, "draw", name, total=total, modifier=modifier, row=ir.op("-", row, first)
+                scope,
+                "draw",
+                name,
+                total=total,
+                modifier=modifier,
+                row=ir.op(ir.Operator.SUB, row, first),
             )
             return self.result(table, row, modifier)
 
@@ -99,7 +106,7 @@ class Drawing(Changes):
         def shuffled(table: Table, scope: Scope) -> TypedValue:
             if not table.deck:
                 raise node.at.error(f"{table.name} is not a deck. Add deck = true to the table.")
-            scope.out += [ir.Set(key, 0) for key, _, _ in self._piles(table, node.at)]
+            scope.out += [ir.Assign(key, 0) for key, _, _ in self._piles(table, node.at)]
             self.tell(
                 scope,
                 "say",
@@ -110,7 +117,7 @@ class Drawing(Changes):
         self.changed_by.add(scope.procedure)
         self.for_table(self.table(node, scope), node.at, scope, shuffled)
 
-    def _piles(self, table: Table, at: Span) -> list[tuple[str, int, int]]:
+    def _piles(self, table: Table, at: Span) -> list[tuple[ir.Symbol, int, int]]:
         """For each run of like cards: what counts those dealt, one's total, and how many."""
         assert table.dice
         is_apart = table.name in self.rulebook.modified_tables or self.watch.tells
@@ -121,12 +128,16 @@ class Drawing(Changes):
         if len(runs) > MAX_CARDS or table.dice.all_ways > MAX_SPAN:
             raise at.error(f"a deck has at most {MAX_SPAN:,} cards, of {MAX_CARDS:,} kinds.")
         piles = [
-            (f"dealt {table.name} {run[0]}", cards[run[0]][0], sum(cards[i][1] for i in run))
+            (
+                ir.Symbol(f"dealt {table.name} {run[0]}", ir.Storage.DECK),
+                cards[run[0]][0],
+                sum(cards[i][1] for i in run),
+            )
             for run in runs
         ]
-        if piles[0][0] not in self.starts:
-            self.starts[piles[0][0]] = [0]
-            self.start += [ir.Set(key, 0) for key, _, _ in piles]
+        if piles[0][0].name not in self.starts:
+            self.starts[piles[0][0].name] = [0]
+            self.start += [ir.Assign(key, 0) for key, _, _ in piles]
         self.grow(at, _PARTS_OF_A_PILE * len(piles))
         return piles
 
@@ -146,22 +157,26 @@ class Drawing(Changes):
         piles, cards = self._piles(table, at), table.dice.all_ways
         dealt, place, total = (Var(self.temporary(scope)) for _ in range(3))
         out = scope.out
-        out.append(ir.Set(dealt.name, 0))
-        out += [ir.Set(dealt.name, Var(key), "+") for key, _, _ in piles]
-        again = [ir.Set(key, 0) for key in (dealt.name, *(key for key, _, _ in piles))]
-        out.append(ir.If(ir.op("==", dealt, cards), list(again), []))
-        out.append(ir.Draw(place.name, Pool(), (1, ir.op("-", cards, dealt), 1), site, at))
+        out.append(ir.Assign(dealt.symbol, 0))
+        out += [ir.Assign(dealt.symbol, Var(key), ir.Update.ADD) for key, _, _ in piles]
+        again = [ir.Assign(key, 0) for key in (dealt.symbol, *(key for key, _, _ in piles))]
+        out.append(ir.If(ir.op(ir.Operator.EQ, dealt, cards), list(again), []))
+        out.append(
+            ir.Draw(place.symbol, Pool(), (1, ir.op(ir.Operator.SUB, cards, dealt), 1), site, at)
+        )
         # The card lies beyond some of the piles, and in the next.
-        out.append(ir.Set(total.name, 0))
+        out.append(ir.Assign(total.symbol, 0))
         beyond_last: Term = 1
         for key, _, count in piles[:-1]:
-            out.append(ir.Set(place.name, ir.op("-", Var(key), count), "+"))
-            beyond = self.held(ir.op(">", place, 0), scope)
-            out.append(ir.Set(key, ir.op("-", beyond_last, beyond), "+"))
-            out.append(ir.Set(total.name, beyond, "+"))
+            out.append(
+                ir.Assign(place.symbol, ir.op(ir.Operator.SUB, Var(key), count), ir.Update.ADD)
+            )
+            beyond = self.held(ir.op(ir.Operator.GT, place, 0), scope)
+            out.append(ir.Assign(key, ir.op(ir.Operator.SUB, beyond_last, beyond), ir.Update.ADD))
+            out.append(ir.Assign(total.symbol, beyond, ir.Update.ADD))
             beyond_last = beyond
-        out.append(ir.Set(piles[-1][0], beyond_last, "+"))
-        out.append(ir.Set(total.name, ir.lookup([face for _, face, _ in piles], 0, total)))
+        out.append(ir.Assign(piles[-1][0], beyond_last, ir.Update.ADD))
+        out.append(ir.Assign(total.symbol, ir.lookup([face for _, face, _ in piles], 0, total)))
         return total
 
     def of_rows(self, result: TypedValue, read: Callable[[Table, Row], float]) -> Term:

@@ -71,7 +71,7 @@ class Formulas(Choosing):
         if sign in (*COMPARISONS, "in", "not in"):
             return number(self._chain(node, 0, None, scope))
         if sign == "not":
-            return number(ir.op("not", self.number(parts[0], scope)))
+            return number(ir.op(ir.Operator.NOT, self.number(parts[0], scope)))
         return number(self.folded(sign, [partial(self.number, p, scope) for p in parts], at, scope))
 
     def numbers(self, nodes: Sequence[Node], scope: Scope) -> list[Term]:
@@ -87,11 +87,11 @@ class Formulas(Choosing):
         inner = scope.inner()
         term = second(inner)
         if not inner.out:
-            return ir.op(sign, first, term)
+            return ir.op(ir.Operator(sign), first, term)
 
         def played(side: Scope) -> TypedValue:
             side.out += inner.out
-            return number(ir.op("truth", term))
+            return number(ir.op(ir.Operator.TRUTH, term))
 
         sides = [played, lambda _: number(settled)]
         return self.either(first, sides[:: -1 if settled else 1], node.at, scope).parts[0]
@@ -105,7 +105,7 @@ class Formulas(Choosing):
             own = self.of_rows(result, lambda table, _: self.first_rows[table.name])
             is_one = len(right.kind.among) == 1
             table = self.first_rows[min(right.kind.among)] if is_one else right.parts[0]
-            held = ir.op("==" if sign == "in" else "!=", own, table)
+            held = ir.op(ir.Operator.EQ if sign == "in" else ir.Operator.NE, own, table)
         else:
             if left is None:
                 left, right = self.in_turn([first, second], scope)
@@ -129,10 +129,12 @@ class Formulas(Choosing):
             for (thing, _), (_, other) in (sides, sides[::-1]):
                 if isinstance(other, ast.StringExpr):
                     self._check_option(thing, other)
-            return ir.op(sign, *(self._label(thing) for thing, _ in sides))
+            return ir.op(ir.Operator(sign), *(self._label(thing) for thing, _ in sides))
         if sign in ("==", "!=") and kinds == {things.TABLE}:
-            return ir.op(sign, *(thing.parts[0] for thing, _ in sides))
-        return ir.op(sign, *(thing.as_a(things.NUMBER, n.at).parts[0] for thing, n in sides))
+            return ir.op(ir.Operator(sign), *(thing.parts[0] for thing, _ in sides))
+        return ir.op(
+            ir.Operator(sign), *(thing.as_a(things.NUMBER, n.at).parts[0] for thing, n in sides)
+        )
 
     def _label(self, thing: TypedValue) -> Term:
         if thing.kind.name == things.WORD:
@@ -170,7 +172,7 @@ class Formulas(Choosing):
         terms = zip(self.numbers(sizes, scope), sizes, strict=True)
         numbers = tuple(self.counted(term, size.at) for term, size in terms)
         total = Var(self.temporary(scope))
-        scope.out.append(ir.Draw(total.name, pool, numbers, self.site(node, scope), node.at))
+        scope.out.append(ir.Draw(total.symbol, pool, numbers, self.site(node, scope), node.at))
         if self.watch.tells:
             size = dict(zip(("count", "sides", "extra"), numbers, strict=True))
             purpose = node.site[0].removeprefix("dice for ")
@@ -247,7 +249,7 @@ class Formulas(Choosing):
             return number(self.over_travellers(_OVER_TRAVELLERS[name], scope, at, own))
         match name:
             case "abs":
-                return number(ir.op("abs", self.number(first, scope), at=at))
+                return number(ir.op(ir.Operator.ABS, self.number(first, scope), at=at))
             case "given":
                 return number(self.given.is_given(self._setting_named(first).name))
             case "along":
@@ -278,7 +280,7 @@ class Formulas(Choosing):
         is_word = isinstance(setting, Choice)
         values = route.along(self.given.one(route.name), setting.name, setting.default)
         numbers = [self.word(str(value)) if is_word else int(bool(value)) for value in values]
-        term = ir.lookup(numbers, 1, ir.op("whole", step, at=node.at))
+        term = ir.lookup(numbers, 1, ir.op(ir.Operator.WHOLE, step, at=node.at))
         if isinstance(setting, Choice):
             return TypedValue(Kind(things.WORD, frozenset(setting.choices)), (term,))
         return number(term)

@@ -91,7 +91,7 @@ class Given:
         term = ir.lookup(numbers, 0, Var(CELL))
         if isinstance(term, ir.Expr) and self.hoists:
             if (key := tuple(numbers)) not in self._columns:
-                self._columns[key] = Var(f"_setting{len(self._columns)}")
-                self.start.append(ir.Set(self._columns[key].name, term))
+                self._columns[key] = Var(ir.internal(f"setting{len(self._columns)}"))
+                self.start.append(ir.Assign(self._columns[key].symbol, term))
             return self._columns[key]
         return term

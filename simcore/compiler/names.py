@@ -9,24 +9,13 @@ from simcore.compiler import dependencies, ir, things
 from simcore.compiler.base import Compiling, Learnt
 from simcore.compiler.dependencies import is_by_stage, parsed
 from simcore.compiler.given import Given
-from simcore.compiler.ir import Block, Expr, Term, Var
+from simcore.compiler.ir import FATE, Block, Expr, Term, Var
 from simcore.compiler.things import Kind, Mode, Scope, TypedValue, number
 from simcore.compiler.watch import Watch
 from simcore.errors import canonical, quoted, unknown
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Choice, Condition, RouteSetting, Setting, is_per_traveller
-from simcore.model.system import (
-    ARRIVED,
-    FATE,
-    LASTED,
-    PARTY,
-    Computed,
-    Derived,
-    Field,
-    Max,
-    State,
-    Sum,
-)
+from simcore.model.system import ARRIVED, LASTED, PARTY, Computed, Derived, Field, Max, State, Sum
 from simcore.syntax.ast import NameExpr, Node
 from simcore.syntax.parser import MAX_DEPTH
 from simcore.syntax.source import Span, Text
@@ -113,8 +102,8 @@ class Names(Compiling):
             field = None
         if mode in _OVER:
             if name == ARRIVED:
-                return number(ir.op("==", Var(FATE), 0))
-            if name == FATE:
+                return number(ir.op(ir.Operator.EQ, Var(FATE), 0))
+            if name == repr(FATE):
                 return number(Var(FATE))
             if name not in scope.reading:
                 field = self.rulebook.derived.get(name, field)
@@ -130,9 +119,11 @@ class Names(Compiling):
         if self.system.prepare and name in self.given.prepared:
             return number(self.given.term(name, 0, node.at))
         if name in ("traveller", "traveler") and PARTY in self.rulebook.settings:
-            return number(self.for_anyone(scope, node.at, lambda who: ir.op("+", who, 1)))
+            return number(
+                self.for_anyone(scope, node.at, lambda who: ir.op(ir.Operator.ADD, who, 1))
+            )
         if mode in _OVER and name in self.system.fates:
-            return number(ir.op("==", Var(FATE), [*self.system.fates].index(name) + 1))
+            return number(ir.op(ir.Operator.EQ, Var(FATE), [*self.system.fates].index(name) + 1))
         if mode in _OVER and name == LASTED and name not in self.rulebook.names:
             length = replace(node, name=self.rulebook.duration)
             return self._declared(length, replace(scope, cut_off=True))
@@ -221,15 +212,20 @@ class Names(Compiling):
             )
         return number(self.own(field, 0, node.at))
 
-    def keys(self, field: Field, at: Span) -> list[str]:
+    def keys(self, field: Field, at: Span) -> list[ir.Symbol]:
         """The field's columns, which are set up on first use."""
         key = self.key(field)
         is_each = isinstance(field, State) and field.per_traveller
-        keys = [ir.own_key(key, who) for who in self.travellers(at)] if is_each else [key]
+        kind = ir.Storage.FIELD if key == field.name else ir.Storage.HOUSE_TALLY
+        keys = (
+            [ir.field(key, who) for who in self.travellers(at)]
+            if is_each
+            else [ir.Symbol(field.name, kind)]
+        )
         if key not in self.starts:
             owners = list(self.travellers(at)) if is_each else [None]
             self.starts[key] = [self._start(field, who) for who in owners]
-            self.start += map(ir.Set, keys, self.starts[key])
+            self.start += map(ir.Assign, keys, self.starts[key])
             # Only now, since a bound can read other state, whose own bound reads this.
             if isinstance(field, State) and (field.floor, field.ceiling) != (None, None):
                 scope = Scope(self.main, self.start)
@@ -237,7 +233,7 @@ class Names(Compiling):
                     bounded(start, self.limits(field, who, scope))
                     for start, who in zip(self.starts[key], owners, strict=True)
                 ]
-                self.start += map(ir.Set, keys, self.starts[key])
+                self.start += map(ir.Assign, keys, self.starts[key])
         return keys
 
     def own(self, field: Field, who: Term, at: Span) -> Term:
@@ -285,7 +281,7 @@ class Names(Compiling):
         """State and tallies are whole numbers."""
         if _has_fraction(term):
             raise at.error("counts are whole numbers. Use // to divide and round down.")
-        return ir.op("whole", term, at=at)
+        return ir.op(ir.Operator.WHOLE, term, at=at)
 
     def _computed(self, field: Computed, node: Node, scope: Scope) -> TypedValue:
         text = field.value
@@ -319,7 +315,7 @@ class Names(Compiling):
         else:
             term = self.read(field, node, scope).as_a(things.NUMBER, node.at).parts[0]
         if name in self.rulebook.times and self.system.fates and not scope.cut_off:
-            return ir.op("if", Var(FATE), float("inf"), term)
+            return ir.op(ir.Operator.SELECT, Var(FATE), float("inf"), term)
         return term
 
     def _is_worked_out_once(self, field: Field) -> bool:
@@ -352,12 +348,12 @@ class Names(Compiling):
 
 def bounded(term: Term, limits: dict[str, Term]) -> Term:
     for sign, limit in limits.items():
-        term = ir.op(sign, term, limit)
+        term = ir.op(ir.Operator(sign), term, limit)
     return term
 
 
-def stage_total(name: str) -> str:
-    return f"_total {name}"
+def stage_total(name: str) -> ir.Symbol:
+    return ir.internal(f"total_{name}")
 
 
 def is_tally(field: Field | None) -> bool:
@@ -367,7 +363,8 @@ def is_tally(field: Field | None) -> bool:
 def _has_fraction(term: Term) -> bool:
     if not isinstance(term, ir.Op):
         return isinstance(term, float) and not term.is_integer()
-    parts = term.parts[term.sign == "if" :]
-    return term.sign == "/" or (
-        term.sign in ("+", "-", "*", "min", "max", "abs", "if") and any(map(_has_fraction, parts))
+    parts = term.operands[term.operator == "if" :]
+    return term.operator == "/" or (
+        term.operator in ("+", "-", "*", "min", "max", "abs", "if")
+        and any(map(_has_fraction, parts))
     )

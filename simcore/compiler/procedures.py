@@ -28,7 +28,7 @@ _INSTEAD = {
     "print": 'Write say "some words".',
     **dict.fromkeys(("end", "endif"), "A block ends where its indent does. Leave this out."),
 }
-WHO, ROW, ANSWER = "_who", "_row", "answer "
+ROW, ANSWER = "row", "return"
 
 
 @dataclass
@@ -76,7 +76,7 @@ class Procedures(Statements):
         procedure = Procedure(name, len(self.procedures) + 1, 1)
         self.procedures.append(procedure)
         compiled = self.compiled[key] = Compiled(procedure, key)
-        who = Var(ir.local_key(WHO, procedure)) if for_one else None
+        who = Var(ir.traveller_of(procedure)) if for_one else None
         scope = Scope(procedure, procedure.body, who=who, label=str(key), within=within)
         self._open.append(compiled)
         size = self.own_size
@@ -90,10 +90,15 @@ class Procedures(Statements):
         return compiled
 
     def call(
-        self, procedure: Procedure, given: list[tuple[str, Term]], site: int, at: Span, scope: Scope
+        self,
+        procedure: Procedure,
+        given: list[tuple[ir.Symbol, Term]],
+        site: int,
+        at: Span,
+        scope: Scope,
     ) -> ir.Call:
         if scope.who is not None:
-            given.append((ir.local_key(WHO, procedure), scope.who))
+            given.append((ir.traveller_of(procedure), scope.who))
         if procedure in self.changed_by:
             self.changed_by.add(scope.procedure)
             if scope.mode not in (Mode.RULE, Mode.EFFECT):
@@ -171,7 +176,7 @@ class Procedures(Statements):
             was_read = bool(compiled.used_at) or any(compiled.answers[:-1])
             kind = self.kind_of(compiled.key, value.kind, at, was_read)
             answer = stored(ANSWER, kind, scope.procedure)
-            scope.out += map(ir.Set, keys_of(answer), value.as_a(kind.name, at).parts)
+            scope.out += map(ir.Assign, keys_of(answer), value.as_a(kind.name, at).parts)
         scope.out.append(ir.Exit(stops=False))
         scope.is_over = True
 
@@ -187,7 +192,7 @@ class Procedures(Statements):
             return only
         ours = tuple(Var(self.temporary(scope)) for _ in range(things.WIDTH[kind.name]))
         theirs = keys_of(stored(ANSWER, kind, compiled.procedure))
-        call.taken = [(var.name, key) for var, key in zip(ours, theirs, strict=True)]
+        call.results = [(var.symbol, key) for var, key in zip(ours, theirs, strict=True)]
         return TypedValue(kind, ours)
 
     # Tables
@@ -195,7 +200,7 @@ class Procedures(Statements):
     def take(self, result: TypedValue, node: Node, scope: Scope) -> None:
         def taken(table: Table, scope: Scope) -> TypedValue:
             procedure = self.effects(table, scope.who is not None, node.at, scope.within)
-            row = (ir.local_key(ROW, procedure), result.parts[0])
+            row = (ir.internal(ROW, procedure), result.parts[0])
             self.call(procedure, [row], self.site(node, scope, " taken"), node.at, scope)
             self.tell(scope, "close")
             return number(0)
@@ -207,10 +212,12 @@ class Procedures(Statements):
     ) -> Procedure:
         def fill(scope: Scope) -> None:
             scope.mode, first = Mode.EFFECT, self.first_rows[table.name]
-            row = Var(ir.local_key(ROW, scope.procedure))
+            row = Var(ir.internal(ROW, scope.procedure))
             if table.name in self.watch.tables:
-                scope.out.append(ir.Note("row", table.name, {"row": ir.op("-", row, first)}))
-            self.tell(scope, "take", table.name, row=ir.op("-", row, first))
+                scope.out.append(
+                    ir.Note("row", table.name, {"row": ir.op(ir.Operator.SUB, row, first)})
+                )
+            self.tell(scope, "take", table.name, row=ir.op(ir.Operator.SUB, row, first))
             own, *texts = self.rulebook.effects(table)
             scope.out += self._effect(own, site_of("any row"), scope)
             cases = []
@@ -220,8 +227,8 @@ class Procedures(Statements):
             subject: Term = row
             if (muted := self.given.muted_row(table.name)) != -1:
                 past = first + len(texts)
-                is_muted = ir.op("==", ir.op("-", row, first), muted)
-                subject = self.held(ir.op("if", is_muted, past, row), scope)
+                is_muted = ir.op(ir.Operator.EQ, ir.op(ir.Operator.SUB, row, first), muted)
+                subject = self.held(ir.op(ir.Operator.SELECT, is_muted, past, row), scope)
                 cases.append((past, past, []))
             scope.out.append(ir.Switch(subject, cases))
 

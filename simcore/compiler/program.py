@@ -1,26 +1,24 @@
 """A program: the rules compiled for some scenarios, with only what some measures need."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from simcore.compiler import ir
 from simcore.compiler.base import Learnt
 from simcore.compiler.compiler import Compiler
 from simcore.compiler.given import Given, shared
-from simcore.compiler.ir import STEPS, Block, Names, Procedure, Term, Var
+from simcore.compiler.ir import Program as Program
+from simcore.compiler.ir import Stage as Stage
+from simcore.compiler.ir import Term, Var
 from simcore.compiler.names import stage_total
-from simcore.compiler.passes.counted_loops import count_down
-from simcore.compiler.passes.eliminate_exits import guarded, link
-from simcore.compiler.passes.if_conversion import flatten
-from simcore.compiler.passes.liveness import prune
-from simcore.compiler.passes.merge_tallies import Sums
+from simcore.compiler.passes import optimize
 from simcore.compiler.things import Mode, Scope
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook, Values
-from simcore.model.system import FATE, Max, State, Sum
+from simcore.model.system import Max, State, Sum
 from simcore.syntax.ast import Formula, NameExpr
 from simcore.syntax.source import NOWHERE
 from simcore.vector.rng import site_of
@@ -42,34 +40,6 @@ class Asked:
     cut_off: bool = False
     #: It is the system's own: it may read private names, and is added up over stages.
     is_declared: bool = False
-
-
-@dataclass(frozen=True)
-class Stage:
-    #: What sets up the state, and what plays the journey and works out its metrics.
-    start: Block
-    body: Block
-    site: int
-    #: What the trip needs of this stage; and the state that the next takes over.
-    terms: Mapping[str, Term]
-    carried: Names
-    procedures: Sequence[Procedure]
-
-    def statements(self, with_start: bool = False) -> Iterator[ir.Statement]:
-        """All that it can play, in its rules too."""
-        bodies = [self.body, *(procedure.body for procedure in self.procedures)]
-        for block in [self.start, *bodies] if with_start else bodies:
-            yield from ir.every_statement(block)
-
-
-@dataclass(frozen=True)
-class Program:
-    stages: Sequence[Stage]
-    #: How each term joins those of earlier stages: "+", "highest", "first" or "last".
-    joins: Mapping[str, str]
-    #: Each answer, over the joined terms.
-    answers: Sequence[Term]
-    settings_read: frozenset[str]
 
 
 def passes(
@@ -118,15 +88,17 @@ def compiled(
             compiler: Compiler, carried: Sequence[str] = carried, number: int = number
         ) -> tuple[Compiler, Stage]:
             compiler.arriving = set(carried if number else ())
-            body = compiler.journey()
+            compiler.main.body = compiler.journey()
             terms = {name: asked_term(compiler, own) for name, own in needs.items()}
             fields = [rulebook.fields[name] for name in carried]
             keys = frozenset(key for field in fields for key in compiler.keys(field, NOWHERE))
             for field in fields if number else ():
                 for who, key in enumerate(compiler.keys(field, NOWHERE)):
                     if not isinstance(kept := compiler.own(field, who, NOWHERE), Var):
-                        compiler.finish.append(ir.Set(key, kept))
-            return compiler, Stage([], body, 0, terms, keys, compiler.procedures)
+                        compiler.finish.append(ir.Assign(key, kept))
+            return compiler, Stage(
+                [], compiler.main, compiler.procedures, terms, keys, compiler.finish
+            )
 
         compiler, stage = passes(rulebook, cells, watch, work, carried)
         read |= compiler.given.read
@@ -136,7 +108,7 @@ def compiled(
 
 def _over_stages(
     rulebook: Rulebook, by_stage: Sequence[Sequence[Values]], asked: Sequence[Asked]
-) -> tuple[dict[str, Asked], list[Term], dict[str, str]]:
+) -> tuple[dict[ir.Symbol, Asked], list[Term], dict[ir.Symbol, str]]:
     compiler = Compiler(rulebook, Given(rulebook, by_stage[0]), Watch(), Learnt())
     compiler.given.hoists, compiler.is_whole_trip = False, True
     needs = {stage_total(str(place)): own for place, own in enumerate(asked) if own.is_declared}
@@ -161,28 +133,11 @@ def _over_stages(
 
 def _finished(compiler: Compiler, stage: Stage, number: int, is_last: bool) -> Stage:
     """With its exits guarded, its dead code dropped and its small branches flattened."""
-    procedures, main = compiler.procedures, compiler.main
-    link(procedures)
-    main.body = stage.body
-    for procedure in (main, *procedures):
-        procedure.body = guarded(procedure)
-    start = [*compiler.given.start, *compiler.start]
+    stage.start = [*compiler.given.start, *compiler.start]
     if number:
-        start = [s for s in start if stage.carried.isdisjoint(ir.targets_of(s))]
-    carried = ir.NOTHING if is_last else stage.carried
-    wanted = ir.reads(*stage.terms.values()) | carried | {FATE, STEPS}
-    whole = prune(procedures, [*start, *main.body, *compiler.finish], wanted)
-    starting = set(map(id, start))
-    start = [statement for statement in whole if id(statement) in starting]
-    main.body = whole[len(start) :]
-    unread: Mapping[str, str] = {}
-    if not compiler.watch.choices:  # the players know each tally by its own name
-        count_down(start, main, procedures)
-        sums = Sums(start, main.body, procedures, carried)
-        sums.merge(stage.terms.values())
-        unread = {} if compiler.system.procedure else sums.kinds  # Python may be played twice
-    flatten(main, procedures, unread)
-    whole = prune(procedures, [*start, *main.body], wanted)
-    split = sum(id(statement) in starting for statement in whole)
-    site = site_of("stage", number) if number else 0
-    return replace(stage, start=whole[:split], body=whole[split:], site=site, carried=carried)
+        stage.start = [s for s in stage.start if stage.carried.isdisjoint(s.writes())]
+        stage.site = site_of("stage", number)
+    if is_last:
+        stage.carried = ir.NOTHING
+    optimize(stage, keep_tallies=compiler.watch.choices)
+    return stage

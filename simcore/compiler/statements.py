@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from simcore.compiler import ir, things
 from simcore.compiler.formulas import Formulas
-from simcore.compiler.ir import Expr, Term, Var
+from simcore.compiler.ir import FATE, Expr, Term, Var
 from simcore.compiler.things import Scope, TypedValue
 from simcore.errors import unknown
-from simcore.model.system import FATE, ON_ROLL
+from simcore.model.system import ON_ROLL
 from simcore.syntax import ast
 from simcore.syntax.ast import CallExpr, CountExpr, DiceExpr, NameExpr, Node, NumberExpr, walk
 from simcore.syntax.source import Span
@@ -64,7 +64,7 @@ class Statements(Formulas):
                     raise fate.at.error(f"{unknown('fate', fate.name, fates)} {words}")
                 self.changed_by.add(scope.procedure)
                 self.tell(scope, "stop", fate.name)
-                scope.out += [ir.Set(FATE, fates.index(fate.name) + 1), ir.Exit(stops=True)]
+                scope.out += [ir.Assign(FATE, fates.index(fate.name) + 1), ir.Exit(stops=True)]
                 scope.is_over = True
 
     def _roll(self, node: ast.RollStmt, scope: Scope) -> None:
@@ -124,7 +124,9 @@ class Statements(Formulas):
         self.block(node.body, body)
         self.watch_round("start", node.step, node.at, scope)
         self.watch_round("round", node.step, node.at, body)
-        scope.out.append(ir.Loop(before.out, test, body.out, self.steps([node], size), node.at))
+        scope.out.append(
+            ir.Loop(before.out, test, body.out, self.steps([node], size), node.at, step=node.step)
+        )
         if node.step:
             self.tell(scope, "end", node.step)
         scope.is_over |= not isinstance(test, Expr) and bool(test)
@@ -141,7 +143,9 @@ class Statements(Formulas):
         scope.out.append(ir.Note(event, about, values))
 
     def _repeat(self, node: ast.RepeatStmt, scope: Scope) -> None:
-        times = ir.op("whole", ir.op("//", self.number(node.times, scope), 1))
+        times = ir.op(
+            ir.Operator.WHOLE, ir.op(ir.Operator.FLOOR_DIV, self.number(node.times, scope), 1)
+        )
         body, size = self._looping(node.body, scope), self.own_size
         if not (isinstance(times, Expr) or self.is_checking) and times < 1:
             return
@@ -153,9 +157,9 @@ class Statements(Formulas):
 
     def count_down(self, times: Term, body: ir.Block, steps: int, at: Span, scope: Scope) -> None:
         left = Var(self.temporary(scope))
-        scope.out.append(ir.Set(left.name, times))
-        body = [ir.Set(left.name, -1, "+"), *body]
-        scope.out.append(ir.Loop([], ir.op(">", left, 0), body, steps, at, left.name))
+        scope.out.append(ir.Assign(left.symbol, times))
+        body = [ir.Assign(left.symbol, -1, ir.Update.ADD), *body]
+        scope.out.append(ir.Loop([], ir.op(ir.Operator.GT, left, 0), body, steps, at, left.symbol))
 
     def _for_travellers(self, node: ast.ForStmt, scope: Scope) -> None:
         party = self.travellers(node.at)
@@ -164,14 +168,16 @@ class Statements(Formulas):
         body, size = scope, self.own_size
         if node.which == "each":
             body, turn = self._looping(node.body, scope), Var(self.temporary(scope))
-            scope.out.append(ir.Set(turn.name, -1))
-            body.out.append(ir.Set(turn.name, 1, "+"))
+            scope.out.append(ir.Assign(turn.symbol, -1))
+            body.out.append(ir.Assign(turn.symbol, 1, ir.Update.ADD))
         who = turn
         if places != list(party):
             who = 0
             for traveller in party[1:]:
-                own = ir.op("if", ir.op("==", places[traveller], turn), traveller, 0)
-                who = ir.op("+", who, own)
+                own = ir.op(
+                    ir.Operator.SELECT, ir.op(ir.Operator.EQ, places[traveller], turn), traveller, 0
+                )
+                who = ir.op(ir.Operator.ADD, who, own)
         outer, body.who = scope.who, self.held(who, body)
         self.block(node.body, body)
         body.who = outer
@@ -195,7 +201,11 @@ class Statements(Formulas):
             ahead: Term = 0
             for other, key in enumerate(keys):
                 if other != who:
-                    ahead = ir.op("+", ahead, ir.op(">=" if other < who else ">", key, own))
+                    ahead = ir.op(
+                        ir.Operator.ADD,
+                        ahead,
+                        ir.op(ir.Operator.GE if other < who else ir.Operator.GT, key, own),
+                    )
             places.append(self.held(ahead, scope))
         return places
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TypeAlias
 
-from simcore.compiler.ir import Block, Procedure, Term, Var
+from simcore.compiler.ir import Block, Procedure, Term, Var, internal
 from simcore.errors import InputError
 from simcore.syntax.source import Span
 
@@ -66,7 +66,7 @@ class TypedValue:
         raise wrong_kind(own.name, name, at)
 
 
-UNKNOWN = Var("_unknown")
+UNKNOWN = Var(internal("unknown"))
 SOMETHING = TypedValue(Kind(ANYTHING), ())
 _A_NUMBER = Kind()
 

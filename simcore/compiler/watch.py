@@ -36,6 +36,10 @@ class Seen:
     #: The places in the batch of the journeys that it befalls.
     slots: Index
     values: Mapping[str, Array]
+    #: For a decision: its place in this playing of the rules, its answers, and who is in view.
+    site: int = 0
+    options: int = 2
+    who: Array | None = None
 
 
 class Watcher:
@@ -46,7 +50,7 @@ class Watcher:
     def sees(self, seen: Seen) -> None:
         """One event, for some journeys."""
 
-    def decides(self, seen: Seen) -> Mask | None:
+    def decides(self, seen: Seen) -> Array | Mask | None:
         """It may answer a "decision" in the players' place."""
         self.sees(seen)
         return None

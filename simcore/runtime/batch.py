@@ -5,7 +5,7 @@ taken. One that few take is played on a packed copy of those few.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from itertools import product
 from math import prod
@@ -14,7 +14,7 @@ from typing import Protocol
 import numpy as np
 
 from simcore.arrays import Array, Index, Mask, Wholes, fitting
-from simcore.compiler.ir import STEPS, Names, RowSums
+from simcore.compiler.ir import STEPS, Symbol, Symbols
 from simcore.compiler.watch import Seen, Watcher
 from simcore.dice.pools import MAX_SPAN
 from simcore.errors import InputError
@@ -23,11 +23,13 @@ from simcore.runtime.frame import (
     MAX_DEPTH,
     MAX_STEPS,
     Branch,
+    Decision,
     Frame,
     LoopPlan,
     Play,
     Rollable,
     Routine,
+    RowSums,
     too_deep,
     too_long,
 )
@@ -176,14 +178,14 @@ class RowCounts:
         places += slots
         np.add.at(self._counts.ravel(), places, self._counts.dtype.type(1))
 
-    def totals(self, slots: Index | None) -> Iterator[tuple[str, Value]]:
+    def totals(self, slots: Index | None) -> Iterator[tuple[Symbol, Value]]:
         """What each tally gains, for the journeys in these slots or for all."""
         times = [value_of(row if slots is None else row.take(slots)) for row in self._counts]
-        for name, amounts in self._sums.amounts.items():
+        for symbol, amounts in self._sums.amounts:
             total: Value = 0
             for row, amount in zip(times, amounts, strict=True):
                 total = add(total, multiply(row, amount))
-            yield name, total
+            yield symbol, total
 
 
 _FIRST_LOOK = 60_000
@@ -223,15 +225,15 @@ class BatchFrame(Frame):
         batch: Batch,
         rulebook: Rulebook,
         size: int,
-        columns: dict[str, Value],
+        columns: dict[Symbol, Value],
         keys: RandomBits,
     ) -> None:
         super().__init__(rulebook, size, columns)
         self.batch, self.count, self._keys = batch, size, keys
-        self.written: set[str] = set()
+        self.written: set[Symbol] = set()
         batch.size = max(batch.size, size)
         #: Those of `added` whose arrays nothing else holds, and so can be changed in place.
-        self._own: dict[str, Column] = {}
+        self._own: dict[Symbol, Column] = {}
 
     @property
     def keys(self) -> RandomBits:
@@ -242,31 +244,36 @@ class BatchFrame(Frame):
         """Each row's place in the batch."""
         return np.arange(self.size)
 
-    def write(self, name: str, value: Value) -> None:
-        self.columns[name] = value
-        self.written.add(name)
-        self.added.pop(name, None)
+    @property
+    def _counted(self) -> Mask | slice:
+        """An index that picks out the rows that count."""
+        return slice(None) if self.real is None else self.real
 
-    def add(self, name: str, amount: Value) -> None:
-        own = self._own.get(name)
-        if own and own is self.added.get(name) and own.makes_room(amount):
+    def write(self, symbol: Symbol, value: Value) -> None:
+        self.columns[symbol] = value
+        self.written.add(symbol)
+        self.added.pop(symbol, None)
+
+    def add(self, symbol: Symbol, amount: Value) -> None:
+        own = self._own.get(symbol)
+        if own and own is self.added.get(symbol) and own.makes_room(amount):
             np.add(own.values, array_or_number(amount), out=own.values, casting="unsafe")
             return
-        before = self.added.get(name)
-        super().add(name, amount)
-        after = self.added.get(name)
+        before = self.added.get(symbol)
+        super().add(symbol, amount)
+        after = self.added.get(symbol)
         if isinstance(after, Column) and after is not before and after is not amount:
-            self._own[name] = after
+            self._own[symbol] = after
 
-    def add_at(self, name: str, places: Index, amount: Value) -> None:
-        own = self._own.get(name)
-        if own and own is self.added.get(name) and own.makes_room(amount, to_all=False):
+    def add_at(self, symbol: Symbol, places: Index, amount: Value) -> None:
+        own = self._own.get(symbol)
+        if own and own is self.added.get(symbol) and own.makes_room(amount, to_all=False):
             kind = own.values.dtype
             np.add.at(own.values, places, np.asarray(array_or_number(amount), kind))
             return
-        self.add(name, spread := scatter(0, self.size, [(places, amount)]))
-        if isinstance(spread, Column) and self.added.get(name) is spread:
-            self._own[name] = spread
+        self.add(symbol, spread := scatter(0, self.size, [(places, amount)]))
+        if isinstance(spread, Column) and self.added.get(symbol) is spread:
+            self._own[symbol] = spread
 
     def counts_rows(self, sums: RowSums, row: Value) -> bool:
         batch = self.batch
@@ -286,15 +293,19 @@ class BatchFrame(Frame):
     def add_rows(self) -> None:
         while self.batch.rows_taken:
             _, counts = self.batch.rows_taken.popitem()
-            for name, total in counts.totals(None if self.size == self.batch.size else self.slots):
-                self.add(name, total)
+            for symbol, total in counts.totals(
+                None if self.size == self.batch.size else self.slots
+            ):
+                self.add(symbol, total)
 
-    def draw(self, name: str, roll: Rollable, numbers: list[Value], site: int) -> None:
+    def draw(self, symbol: Symbol, roll: Rollable, numbers: list[Value], site: int) -> None:
         value = self.batch.dice.draw(self, roll, numbers, site)
-        self.write(name, value.values.item() if self.size == 1 and type(value) is Column else value)
+        self.write(
+            symbol, value.values.item() if self.size == 1 and type(value) is Column else value
+        )
 
     def branch(
-        self, test: Column, then: Branch | None, otherwise: Branch | None, live: Names, site: int
+        self, test: Column, then: Branch | None, otherwise: Branch | None, live: Symbols, site: int
     ) -> None:
         taking = mask_of(test) if self.real is None else mask_of(test) & self.real
         count = int(np.count_nonzero(taking))
@@ -304,7 +315,7 @@ class BatchFrame(Frame):
             others = ~taking if self.real is None else self.real ^ taking
             self._play(otherwise, others, self.count - count, live, site)
 
-    def _play(self, way: Branch, taking: Mask, count: int, live: Names, site: int) -> None:
+    def _play(self, way: Branch, taking: Mask, count: int, live: Symbols, site: int) -> None:
         if count == self.count:
             way.play(self, site)
         elif way.cost * (self.size - count) < way.packing(self.size, count):
@@ -317,7 +328,7 @@ class BatchFrame(Frame):
             way.play(part, site)
             part.close(live)
 
-    def among(self, places: Index, play: Play, live: Names | None, site: int) -> None:
+    def among(self, places: Index, play: Play, live: Symbols | None, site: int) -> None:
         """Play for these rows alone, and keep the changes to `live`, or to everything."""
         part = CompactedFrame(self, places)
         play(part, site)
@@ -355,7 +366,7 @@ class BatchFrame(Frame):
             if isinstance(rows, MaskedFrame) and rows is not self:
                 rows.close(rounds.live, rounds.live_within | rounds.live)
 
-    def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+    def call(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
         if routine.depth > MAX_DEPTH:
             raise too_deep(routine.name, at)
         self.spend(routine.steps, at)
@@ -365,7 +376,7 @@ class BatchFrame(Frame):
         else:
             routine.play(self, site)
 
-    def in_parts(self, play: Play, width: int, live: Names, site: int) -> None:
+    def in_parts(self, play: Play, width: int, live: Symbols, site: int) -> None:
         """So few rows at a time that this many columns of them fit in memory."""
         if width * self.size <= MOST_CELLS:
             play(self, site)
@@ -374,7 +385,7 @@ class BatchFrame(Frame):
         for places in np.array_split(rows, min(len(rows), 2 * width * len(rows) // MOST_CELLS + 1)):
             self.among(places, play, live, site)
 
-    def python(self, play: Play, inputs: Names, site: int) -> None:
+    def python(self, play: Play, inputs: Symbols, site: int) -> None:
         if self.real is None:
             play(self, site)
         else:
@@ -386,16 +397,20 @@ class BatchFrame(Frame):
 
     def _seen(self, event: str, about: Hashable, values: Mapping[str, Value]) -> Seen:
         real = slice(None) if self.real is None else self.real.nonzero()[0]
-        seen = {name: array_of(value, self.size)[real] for name, value in values.items()}
+        seen = {symbol: array_of(value, self.size)[real] for symbol, value in values.items()}
         return Seen(event, about, self.slots[real], seen)
 
-    def decide(self, name: str, choice: str, usual: Value, facts: Mapping[str, Value]) -> None:
-        answers = self.batch.watcher.decides(self._seen("decision", choice, {**facts, "": usual}))
+    def decide(self, symbol: Symbol, decision: Decision) -> None:
+        usual, who = decision.usual, decision.who
+        seen = self._seen("decision", decision.choice, {**decision.facts, "": usual})
+        whose = None if who is None else array_of(who, self.size)[self._counted]
+        seen = replace(seen, site=decision.site, options=decision.options, who=whose)
+        answers = self.batch.watcher.decides(seen)
         if answers is not None:
-            everyone = np.zeros(self.size, np.bool_)
-            everyone[slice(None) if self.real is None else self.real] = answers
-            usual = truth_of(everyone)
-        self.write(name, usual)
+            everyone = np.zeros(self.size, fitting(decision.options))
+            everyone[self._counted] = answers
+            usual = Column(everyone, 0, decision.options - 1)
+        self.write(symbol, usual)
 
     def spend(self, steps: int, at: Span) -> None:
         """The batch's steps are at least any one journey's, so they are all that most need."""
@@ -410,8 +425,7 @@ class BatchFrame(Frame):
                 raise CountEachError
             used = self.read(STEPS)
             if (used.high if isinstance(used, Column) else used) > MAX_STEPS and (
-                array_of(used, self.size)[slice(None) if self.real is None else self.real].max()
-                > MAX_STEPS
+                array_of(used, self.size)[self._counted].max() > MAX_STEPS
             ):
                 rounds = {at: 1_000} | batch.longest
                 raise too_long(max(rounds, key=rounds.__getitem__))
@@ -448,18 +462,20 @@ class MaskedFrame(BatchFrame):
     def slots(self) -> Index:
         return self._home.slots
 
-    def fetch(self, name: str) -> Value:
-        return self._home.read(name)
+    def fetch(self, symbol: Symbol) -> Value:
+        return self._home.read(symbol)
 
-    def close(self, guarded: Names, live: Names) -> None:
+    def close(self, guarded: Symbols, live: Symbols) -> None:
         """The rows that do not count keep their values of `guarded`. They need no others."""
         home, test = self._home, truth_of(self.real)
-        for name in self.written & live:
-            value = self.columns[name]
-            home.write(name, select(test, value, home.read(name)) if name in guarded else value)
-        for name, amount in self.added.items():
-            if name in live:
-                home.add(name, select(test, amount, 0) if name in guarded else amount)
+        for symbol in self.written & live:
+            value = self.columns[symbol]
+            home.write(
+                symbol, select(test, value, home.read(symbol)) if symbol in guarded else value
+            )
+        for symbol, amount in self.added.items():
+            if symbol in live:
+                home.add(symbol, select(test, amount, 0) if symbol in guarded else amount)
 
 
 class CompactedFrame(BatchFrame):
@@ -479,16 +495,18 @@ class CompactedFrame(BatchFrame):
         home = self._home
         return self._places if home.size == self.batch.size else home.slots.take(self._places)
 
-    def fetch(self, name: str) -> Value:
-        value = self._home.read(name)
+    def fetch(self, symbol: Symbol) -> Value:
+        value = self._home.read(symbol)
         if self.size > 1 or not isinstance(value, Column):
             return gather(value, self._places)
         return value.values.item(self._places[0])
 
-    def close(self, live: Names | None) -> None:
+    def close(self, live: Symbols | None) -> None:
         home, places = self._home, self._places
-        for name in self.written if live is None else self.written & live:
-            home.write(name, scatter(home.read(name), home.size, [(places, self.columns[name])]))
-        for name, amount in self.added.items():
-            if live is None or name in live:
-                home.add_at(name, places, amount)
+        for symbol in self.written if live is None else self.written & live:
+            home.write(
+                symbol, scatter(home.read(symbol), home.size, [(places, self.columns[symbol])])
+            )
+        for symbol, amount in self.added.items():
+            if live is None or symbol in live:
+                home.add_at(symbol, places, amount)

@@ -11,12 +11,12 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from simcore.arrays import LIMIT, Mask
-from simcore.compiler.ir import Names, RowSums
+from simcore.compiler.ir import Symbol, Symbols
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.syntax.source import Span
 from simcore.vector.columns import Column, Value, mask_of
-from simcore.vector.operations import OPERATIONS, UndefinedError, add
+from simcore.vector.operations import UndefinedError, add, maximum
 from simcore.vector.rng import Categorical
 
 #: The most that one journey may do: rules within rules, and steps, which are roughly statements.
@@ -32,12 +32,12 @@ Evaluate: TypeAlias = Callable[["Environment"], Value]
 class Environment:
     """Named numbers for some rows, of which only those in `real` count, if it is not None."""
 
-    def __init__(self, rulebook: Rulebook, size: int, columns: dict[str, Value]) -> None:
+    def __init__(self, rulebook: Rulebook, size: int, columns: dict[Symbol, Value]) -> None:
         self.rulebook, self.size, self.columns = rulebook, size, columns
         self.real: Mask | None = None
 
-    def read(self, name: str) -> Value:
-        return self.columns.get(name, 0)
+    def read(self, symbol: Symbol) -> Value:
+        return self.columns.get(symbol, 0)
 
     def only(self, truth: Column) -> "Environment | None":
         """The same numbers, with fewer rows counting; or None if none would."""
@@ -48,12 +48,12 @@ class Environment:
         """Whether a row that counts has it."""
         return fault.where is None or self.real is None or bool(np.any(fault.where & self.real))
 
-    def summed(self, name: str, a: Value, b: Value) -> Value:
+    def summed(self, symbol: Symbol, a: Value, b: Value) -> Value:
         try:
             return add(a, b)
         except UndefinedError as fault:
             if self.minds(fault):
-                raise too_big(name) from None
+                raise too_big(symbol) from None
             return fault.result
 
 
@@ -62,8 +62,8 @@ class _Narrowed(Environment):
         super().__init__(whole.rulebook, whole.size, {})
         self._whole, self.real = whole, real
 
-    def read(self, name: str) -> Value:
-        return self._whole.read(name)
+    def read(self, symbol: Symbol) -> Value:
+        return self._whole.read(symbol)
 
 
 class Rollable(Hashable, Protocol):
@@ -97,10 +97,10 @@ class LoopPlan:
     body: Branch
     steps: int
     at: Span
-    countdown: str
+    countdown: Symbol | None
     #: What may yet be read at the start of a round, and after the last.
-    live_within: Names
-    live: Names
+    live_within: Symbols
+    live: Symbols
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +111,8 @@ class Routine:
     play: Play
     steps: int
     #: What it needs on starting, besides what it only adds to; and what it can leave behind.
-    inputs: Names
-    outputs: Names
+    inputs: Symbols
+    outputs: Symbols
     rolls: bool
     #: It has a loop with dice in it, or plays a rule that has.
     is_long: bool
@@ -122,59 +122,83 @@ class Routine:
     width: int
 
 
+@dataclass(frozen=True, eq=False)
+class RowSums:
+    """What each row of a table, counted from `first`, adds to some tallies that no rule reads."""
+
+    first: int
+    amounts: tuple[tuple[Symbol, tuple[float, ...]], ...]
+
+    @property
+    def rows(self) -> int:
+        return len(self.amounts[0][1])
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A `Decide` statement, with its terms worked out for each row."""
+
+    choice: str
+    options: int
+    usual: Value
+    facts: Mapping[str, Value]
+    who: Value | None
+    site: int
+
+
 class Frame(Environment, ABC):
     """Each kind of play says how rows are split by dice and by branches."""
 
-    def __init__(self, rulebook: Rulebook, size: int, columns: dict[str, Value]) -> None:
+    def __init__(self, rulebook: Rulebook, size: int, columns: dict[Symbol, Value]) -> None:
         super().__init__(rulebook, size, columns)
         #: What has been added to each name that is not among the columns.
-        self.added: dict[str, Value] = {}
+        self.added: dict[Symbol, Value] = {}
 
-    def read(self, name: str) -> Value:
-        value = self.columns.get(name)
+    def read(self, symbol: Symbol) -> Value:
+        value = self.columns.get(symbol)
         if value is None:
-            value = self.columns[name] = self.fetch(name)
-            if name in self.added:
-                self.add(name, self.added.pop(name))
-                return self.columns[name]
+            value = self.columns[symbol] = self.fetch(symbol)
+            if symbol in self.added:
+                self.add(symbol, self.added.pop(symbol))
+                return self.columns[symbol]
         return value
 
-    def fetch(self, name: str) -> Value:
+    def fetch(self, symbol: Symbol) -> Value:
         """A column that has not been read here yet."""
         return 0
 
-    def write(self, name: str, value: Value) -> None:
-        self.columns[name] = value
-        self.added.pop(name, None)
+    def write(self, symbol: Symbol, value: Value) -> None:
+        self.columns[symbol] = value
+        self.added.pop(symbol, None)
 
-    def add(self, name: str, amount: Value) -> None:
-        if name in self.columns:
-            self.write(name, self.summed(name, self.columns[name], amount))
-        elif name in self.added:
-            self.added[name] = self.summed(name, self.added[name], amount)
+    def add(self, symbol: Symbol, amount: Value) -> None:
+        if symbol in self.columns:
+            self.write(symbol, self.summed(symbol, self.columns[symbol], amount))
+        elif symbol in self.added:
+            self.added[symbol] = self.summed(symbol, self.added[symbol], amount)
         elif amount:
-            self.added[name] = amount
+            self.added[symbol] = amount
 
-    def raise_to(self, name: str, value: Value) -> None:
-        self.write(name, OPERATIONS["max"](self.read(name), value))
+    def raise_to(self, symbol: Symbol, value: Value) -> None:
+        self.write(symbol, maximum(self.read(symbol), value))
 
     @abstractmethod
-    def draw(self, name: str, roll: Rollable, numbers: list[Value], site: int) -> None: ...
+    def draw(self, symbol: Symbol, roll: Rollable, numbers: list[Value], site: int) -> None: ...
 
     @abstractmethod
     def branch(
-        self, test: Column, then: Branch | None, otherwise: Branch | None, live: Names, site: int
+        self, test: Column, then: Branch | None, otherwise: Branch | None, live: Symbols, site: int
     ) -> None: ...
 
     @abstractmethod
     def loop(self, rounds: LoopPlan, site: int) -> None: ...
 
     @abstractmethod
-    def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+    def call(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
         """Its values have been written. `live` is what the caller may yet read."""
 
     @abstractmethod
-    def python(self, play: Play, inputs: Names, site: int) -> None:
+    def python(self, play: Play, inputs: Symbols, site: int) -> None:
         """A rule in Python, which keeps values of its own while it rolls."""
 
     def counts_rows(self, sums: RowSums, row: Value) -> bool:
@@ -184,19 +208,18 @@ class Frame(Environment, ABC):
     def add_rows(self) -> None:
         """The stage is over."""
 
-    def gather(self, live: Names) -> None:
+    def gather(self, live: Symbols) -> None:
         """Dice come next, and nothing but `live` will be read again."""
 
-    def decide(self, name: str, choice: str, usual: Value, facts: Mapping[str, Value]) -> None:
-        self.write(name, usual)
+    def decide(self, symbol: Symbol, decision: Decision) -> None:
+        self.write(symbol, decision.usual)
 
     def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
         """Something for a watcher."""
 
 
-def too_big(name: str) -> InputError:
-    name = name.lstrip("+").partition("@")[0].partition("#")[0].partition("*")[0]
-    return InputError(f"{name} grows too big to count. The limit is {LIMIT:,}.")
+def too_big(symbol: Symbol) -> InputError:
+    return InputError(f"{symbol.name} grows too big to count. The limit is {LIMIT:,}.")
 
 
 def too_deep(name: str, at: Span) -> InputError:

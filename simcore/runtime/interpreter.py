@@ -1,6 +1,6 @@
 """The one walker of a procedure. The frame that it is given decides what dice and branches do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -8,28 +8,60 @@ from itertools import groupby
 import numpy as np
 
 from simcore.compiler import ir
-from simcore.compiler.ir import CELL, LOCAL, Block, Names, Procedure, Statement, TableDice, Term
+from simcore.compiler.ir import (
+    CELL,
+    Block,
+    Operator,
+    Procedure,
+    Statement,
+    Symbol,
+    Symbols,
+    TableDice,
+    Term,
+    Update,
+)
 from simcore.dice.pools import MAX_SPAN, Pool
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.runtime.frame import Branch, Environment, Evaluate, Frame, LoopPlan, Play, Routine
+from simcore.runtime.frame import (
+    Branch,
+    Decision,
+    Environment,
+    Evaluate,
+    Frame,
+    LoopPlan,
+    Play,
+    Routine,
+    RowSums,
+)
 from simcore.syntax.source import Span
 from simcore.vector.columns import Column, LookupTable, Value, array_or_number, truth_of, value_of
-from simcore.vector.operations import OPERATIONS, UNARY, UndefinedError, add, select, total, truth
+from simcore.vector.operations import (
+    BINARY,
+    UNARY,
+    UndefinedError,
+    add,
+    collapse,
+    select,
+    total,
+    truth,
+)
 from simcore.vector.rng import Categorical, dice_odds, nested_site, pool_odds
 
 #: In operations on a byte for each row.
 _DRAW, _LOOKUP, _BRANCH, _COPYING_OUT, _COPYING_BACK = 24, 8, 12, 14, 24
 #: A guess at the share of rows that take a branch, and at a loop's rounds.
 _TAKEN, _ROUNDS = 0.2, 4
+#: It can pay to count the rows of a table so short, if they add to so many tallies.
+_MOST_COUNTED, _WORTH_COUNTING = 20, 3
 
 
 @dataclass
 class Size:
     cost: float
     #: The state and tallies that it can read, and change.
-    reads: set[str]
-    changes: set[str]
+    reads: set[Symbol]
+    changes: set[Symbol]
     rolls: bool = False
     is_long: bool = False
 
@@ -46,7 +78,8 @@ class Size:
 
 
 class Sizes:
-    def __init__(self) -> None:
+    def __init__(self, write_only: Container[Symbol]) -> None:
+        self.write_only = write_only
         self._known: dict[int, Size] = {}
 
     def of(self, block: Block) -> Size:
@@ -57,19 +90,20 @@ class Sizes:
 
     def _measured(self, block: Block) -> Size:
         size = Size(0, set(), set())
+        counted = {s for run in _row_additions(block, self.write_only) if run[1:] for s in run}
         for statement in block:
-            terms = ir.terms_in(statement)
+            terms = statement.terms()
             size.cost += 1 + sum(term.size for term in terms if isinstance(term, ir.Expr))
             size.cost += _LOOKUP * sum(map(_lookups_in, terms))
-            size.reads.update(name for name in ir.reads(*terms) if LOCAL not in name)
-            targets = () if getattr(statement, "among", None) else ir.targets_of(statement)
-            size.changes.update(name for name in targets if LOCAL not in name)
+            size.reads.update(name for name in ir.reads(*terms) if not name.is_local)
+            targets = () if statement in counted else statement.writes()
+            size.changes.update(name for name in targets if not name.is_local)
             if isinstance(statement, ir.Draw | ir.Python | ir.Decide):
                 size.cost, size.rolls = size.cost + _DRAW, True
             elif isinstance(statement, ir.Call):
                 size.take_in(inner := self.of(statement.procedure.body), inner.cost)
             is_loop = isinstance(statement, ir.Loop)
-            for inner in map(self.of, ir.blocks_in(statement)):
+            for inner in map(self.of, statement.blocks()):
                 apart = _BRANCH + _TAKEN * (inner.cost + inner.copying)
                 size.take_in(inner, _ROUNDS * inner.cost if is_loop else min(inner.cost, apart))
                 size.is_long |= is_loop and inner.rolls
@@ -79,7 +113,7 @@ class Sizes:
 def _lookups_in(term: ir.Term) -> int:
     """Those that no few comparisons can stand for."""
     if isinstance(term, ir.Op):
-        return sum(map(_lookups_in, term.parts))
+        return sum(map(_lookups_in, term.operands))
     return isinstance(term, ir.Lookup) and len(set(term.numbers)) > 3
 
 
@@ -108,21 +142,40 @@ class _Dice:
             raise self.at.error(str(error)) from None
 
 
+def _row_additions(block: Block, write_only: Container[Symbol]) -> Iterator[Block]:
+    """The statements one by one, except that a run of table lookups into tallies stays together."""
+
+    def row_of(statement: Statement) -> object:
+        match statement:
+            case ir.Assign(tally, ir.Lookup() as by_row, Update.ADD) if tally in write_only:
+                is_small = by_row.dtype is ir.DType.INT and max(map(abs, by_row.numbers)) < 10**6
+                if is_small and len(by_row.numbers) <= _MOST_COUNTED:
+                    return by_row.index, by_row.first, len(by_row.numbers)
+        return statement
+
+    for _, group in groupby(block, row_of):
+        run = list(group)
+        yield from [run] if len(run) >= _WORTH_COUNTING else ([statement] for statement in run)
+
+
+_row_sums = lru_cache(maxsize=256)(RowSums)
+
+
 class Interpreter:
     """Turns statements into functions, each when it is first played.
 
     A rule that plays itself has other locals at each depth, so each depth has its own walker.
     """
 
-    def __init__(self, bridge: Bridge, sizes: Sizes | None = None, depth: int = 0) -> None:
-        self._bridge, self._sizes, self._depth = bridge, sizes or Sizes(), depth
+    def __init__(self, bridge: Bridge, sizes: Sizes, depth: int = 0) -> None:
+        self._bridge, self._sizes, self._depth = bridge, sizes, depth
         self._routines: dict[Procedure, Routine] = {}
         self.top = self
 
-    def name(self, name: str) -> str:
-        return f"{name}/{self._depth}" if self._depth and LOCAL in name else name
+    def name(self, symbol: Symbol) -> Symbol:
+        return symbol.at_depth(self._depth)
 
-    def names(self, names: Names) -> Names:
+    def names(self, names: Symbols) -> Symbols:
         return frozenset(map(self.name, names)) if self._depth else names
 
     def term(self, term: ir.Term) -> Evaluate:
@@ -133,8 +186,7 @@ class Interpreter:
 
         def play(frame: Frame, site: int) -> None:
             if not plays:
-                runs = groupby(block, lambda s: getattr(s, "among", None) or s)
-                plays[:] = [self._run(key, list(run)) for key, run in runs]
+                plays[:] = map(self._run, _row_additions(block, self._sizes.write_only))
             for statement in plays:
                 statement(frame, site)
 
@@ -152,7 +204,7 @@ class Interpreter:
 
     def routine(self, procedure: Procedure) -> Routine:
         if procedure not in self._routines:
-            size, own = self._sizes.of(procedure.body), f"{LOCAL}{procedure.number}"
+            size = self._sizes.of(procedure.body)
             kept = procedure.reads | procedure.sets
             self._routines[procedure] = Routine(
                 procedure.name,
@@ -163,7 +215,7 @@ class Interpreter:
                     frozenset(
                         name
                         for name in procedure.live_out & (procedure.sets | procedure.adds)
-                        if LOCAL not in name or name.endswith(own)
+                        if name.procedure in (None, procedure.number)
                     )
                 ),
                 size.rolls,
@@ -173,12 +225,13 @@ class Interpreter:
             )
         return self._routines[procedure]
 
-    def _run(self, key: Statement | ir.RowSums, run: Block) -> Play:
-        if isinstance(key, Statement):
-            return self._statement(key)
-        each, first = [self._statement(statement) for statement in run], run[0]
-        assert isinstance(first, ir.Set) and isinstance(first.value, ir.Lookup)
-        row = self.term(first.value.index)
+    def _run(self, run: Block) -> Play:
+        each = [self._statement(statement) for statement in run]
+        if len(each) == 1:
+            return each[0]
+        lookups = [(s.writes()[0], t) for s in run if isinstance(t := s.terms()[0], ir.Lookup)]
+        amounts = tuple((tally, tuple(lookup.numbers)) for tally, lookup in lookups)
+        key, row = _row_sums(lookups[0][1].first, amounts), self.term(lookups[0][1].index)
 
         def add(frame: Frame, site: int) -> None:
             if not frame.counts_rows(key, row(frame)):
@@ -189,7 +242,7 @@ class Interpreter:
 
     def _statement(self, statement: Statement) -> Play:
         match statement:
-            case ir.Set():
+            case ir.Assign():
                 return self._set(statement)
             case ir.If():
                 return self._if(statement)
@@ -197,21 +250,12 @@ class Interpreter:
                 return self._call(statement)
             case ir.Draw():
                 return self._draw(statement)
-            case ir.Put():
+            case ir.AssignAt():
                 return self._put(statement)
             case ir.Loop():
                 return self._loop(statement)
             case ir.Decide():
-                name, usual = self.name(statement.target), self.term(statement.usual)
-                facts = {fact: self.term(term) for fact, term in statement.facts.items()}
-                before = self._before(statement)
-
-                def decide(frame: Frame, site: int) -> None:
-                    frame.gather(before)
-                    known = {fact: value(frame) for fact, value in facts.items()}
-                    frame.decide(name, statement.choice, truth(usual(frame)), known)
-
-                return decide
+                return self._decide(statement)
             case ir.Note(event, about):
                 values = {name: self.term(term) for name, term in statement.values.items()}
                 return lambda frame, site: frame.note(
@@ -226,21 +270,47 @@ class Interpreter:
 
         return python
 
-    def _before(self, statement: Statement) -> Names:
-        live = statement.live.difference(ir.targets_of(statement))
-        return self.names(live | ir.reads(*ir.terms_in(statement)))
+    def _decide(self, statement: ir.Decide) -> Play:
+        target, usual = self.name(statement.target), self.term(statement.usual)
+        facts = {fact: self.term(term) for fact, term in statement.facts.items()}
+        who = None if statement.who is None else self.term(statement.who)
+        before = self._before(statement)
 
-    def _set(self, statement: ir.Set) -> Play:
+        def decide(frame: Frame, site: int) -> None:
+            frame.gather(before)
+            decision = Decision(
+                statement.choice,
+                statement.options,
+                usual(frame),
+                {fact: value(frame) for fact, value in facts.items()},
+                who(frame) if who else None,
+                nested_site(site, statement.site),
+            )
+            frame.decide(target, decision)
+
+        return decide
+
+    def _before(self, statement: Statement) -> Symbols:
+        live = statement.live.difference(statement.writes())
+        return self.names(live | ir.reads(*statement.terms()))
+
+    def _set(self, statement: ir.Assign) -> Play:
         name, value = self.name(statement.target), self.term(statement.value)
-        if statement.how == "+":
+        if statement.update is Update.ADD:
             return lambda frame, site: frame.add(name, value(frame))
-        if statement.how == "max":
+        if statement.update is Update.MAX:
             return lambda frame, site: frame.raise_to(name, value(frame))
+        if name.kind is ir.Storage.INTERNAL and ir.dtype_of(statement.value) is ir.DType.BOOL:
+            # If all journeys agree on a branch's test, all that reads it is cheap.
+            return lambda frame, site: frame.write(name, collapse(value(frame)))
         return lambda frame, site: frame.write(name, value(frame))
 
-    def _put(self, statement: ir.Put) -> Play:
-        names, adds = [self.name(target) for target in statement.targets], statement.how == "+"
-        number, value = self.term(statement.number), self.term(statement.value)
+    def _put(self, statement: ir.AssignAt) -> Play:
+        names, adds = (
+            [self.name(target) for target in statement.targets],
+            statement.update is Update.ADD,
+        )
+        number, value = self.term(statement.index), self.term(statement.value)
 
         def put(frame: Frame, site: int) -> None:
             which, new = number(frame), value(frame)
@@ -258,7 +328,7 @@ class Interpreter:
 
     def _draw(self, statement: ir.Draw) -> Play:
         name, dice = self.name(statement.target), _Dice(statement.dice, statement.at)
-        numbers, before = [self.term(n) for n in statement.numbers], self._before(statement)
+        numbers, before = [self.term(n) for n in statement.parameters], self._before(statement)
 
         table = statement.dice.table if isinstance(statement.dice, TableDice) else ""
 
@@ -276,7 +346,7 @@ class Interpreter:
 
     def _if(self, statement: ir.If) -> Play:
         test, live = self.term(statement.test), self.names(statement.live)
-        then, otherwise = (self._way(b) if b else None for b in ir.blocks_in(statement))
+        then, otherwise = (self._way(b) if b else None for b in statement.blocks())
 
         def branch(frame: Frame, site: int) -> None:
             held = truth(test(frame))
@@ -304,9 +374,9 @@ class Interpreter:
     def _call(self, call: ir.Call) -> Play:
         inner = self.within(call.procedure)
         routine = inner.routine(call.procedure)
-        given = [(inner.name(name), self.term(term)) for name, term in call.given]
-        taken = [(self.name(ours), inner.name(theirs)) for ours, theirs in call.taken]
-        live = self.names(call.live.difference(ir.targets_of(call)))
+        given = [(inner.name(name), self.term(term)) for name, term in call.arguments]
+        taken = [(self.name(ours), inner.name(theirs)) for ours, theirs in call.results]
+        live = self.names(call.live.difference(call.writes()))
 
         def play(frame: Frame, site: int) -> None:
             for name, value in given:
@@ -318,28 +388,28 @@ class Interpreter:
         return play
 
 
-Naming = Callable[[str], str]
+Naming = Callable[[Symbol], Symbol]
 
 
-def evaluator(term: Term, naming: Naming = str) -> Evaluate:
+def evaluator(term: Term, naming: Naming = lambda symbol: symbol) -> Evaluate:
     """`naming` gives the column that stands for each name."""
     if not isinstance(term, ir.Expr):
         return lambda rows: term
     if isinstance(term, ir.Var):
-        name = naming(term.name)
+        name = naming(term.symbol)
         return lambda rows: rows.read(name)
     if isinstance(term, ir.Op):
-        if term.sign == "+" and len(addends := _addends(term)) > 2:
+        if term.operator is Operator.ADD and len(addends := _addends(term)) > 2:
             each = [evaluator(part, naming) for part in addends]
             return _summed(term, each)
-        parts = [evaluator(part, naming) for part in term.parts]
-        if term.sign == "if":
+        parts = [evaluator(part, naming) for part in term.operands]
+        if term.operator is Operator.SELECT:
             return _either(*parts)
-        if term.sign in ("and", "or"):
-            return _joined(term.sign == "and", *parts)
+        if term.operator in (Operator.AND, Operator.OR):
+            return _joined(term.operator is Operator.AND, *parts)
         return _operation(term, parts, naming)
     if isinstance(term, ir.Pick):
-        return _picked(evaluator(term.number, naming), [evaluator(p, naming) for p in term.parts])
+        return _picked(evaluator(term.index, naming), [evaluator(p, naming) for p in term.options])
     if isinstance(term, ir.Lookup):
         listed, index = LookupTable(term.numbers, term.first), evaluator(term.index, naming)
         return lambda rows: listed.at(index(rows))
@@ -349,15 +419,15 @@ def evaluator(term: Term, naming: Naming = str) -> Evaluate:
 
     def fail(rows: Environment) -> Value:
         if rows.size:
-            raise term.at.error(term.words)
+            raise term.at.error(term.message)
         return 0
 
     return fail
 
 
 def _addends(term: Term) -> list[Term]:
-    if isinstance(term, ir.Op) and term.sign == "+":
-        return [*_addends(term.parts[0]), term.parts[1]]
+    if isinstance(term, ir.Op) and term.operator is Operator.ADD:
+        return [*_addends(term.operands[0]), term.operands[1]]
     return [term]
 
 
@@ -370,7 +440,7 @@ def _summed(term: ir.Op, parts: list[Evaluate]) -> Evaluate:
             so_far: Value = 0
             for value in values:
                 try:
-                    so_far = OPERATIONS["+"](so_far, value)
+                    so_far = BINARY[Operator.ADD](so_far, value)
                 except UndefinedError as fault:
                     so_far = _mended(term, rows, fault)
             return so_far
@@ -380,14 +450,14 @@ def _summed(term: ir.Op, parts: list[Evaluate]) -> Evaluate:
 
 def _mended(term: ir.Op, rows: Environment, fault: UndefinedError) -> Value:
     if rows.minds(fault):
-        raise term.at.error(f"this {fault.words}") from None
+        raise term.at.error(f"this {fault.message}") from None
     return fault.result
 
 
 def _operation(term: ir.Op, parts: list[Evaluate], naming: Naming) -> Evaluate:
     first, last = parts[0], parts[-1]
-    if term.sign in UNARY:
-        unary = UNARY[term.sign]
+    if term.operator in UNARY:
+        unary = UNARY[term.operator]
 
         def of_one(rows: Environment) -> Value:
             try:
@@ -396,9 +466,9 @@ def _operation(term: ir.Op, parts: list[Evaluate], naming: Naming) -> Evaluate:
                 return _mended(term, rows, fault)
 
         return of_one
-    binary, (left, right) = OPERATIONS[term.sign], term.parts
+    binary, (left, right) = BINARY[term.operator], term.operands
     if isinstance(left, ir.Var) and not isinstance(right, ir.Expr):
-        name = naming(left.name)
+        name = naming(left.symbol)
 
         def with_number(rows: Environment) -> Value:
             try:
@@ -473,7 +543,7 @@ def _row_at(name: str, first: int, rolled: Evaluate) -> Evaluate:
         # Each cut is met or not by each journey's own version of it.
         row: Value = first
         for cuts in zip(*(table.cuts for table in book.versions[name]), strict=True):
-            row = add(row, OPERATIONS[">="](total, _listed(cuts).at(rows.read(ir.CELL))))
+            row = add(row, BINARY[Operator.GE](total, _listed(cuts).at(rows.read(ir.CELL))))
         return row
 
     return row_at

@@ -9,7 +9,7 @@ import numpy as np
 
 from simcore.arrays import Array
 from simcore.compiler.given import NotUniformError, shared
-from simcore.compiler.ir import CELL
+from simcore.compiler.ir import CELL, internal
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.program import Asked
 from simcore.compiler.watch import Watcher
@@ -99,7 +99,7 @@ def play_block(
         whole = BatchFrame(batch, book, len(keys), {CELL: cell}, keys)
         if trip.width <= _USUAL_WIDTH:
             return trip.play(whole)
-        names = [f"_answer {place}" for place in range(len(asked))]
+        names = [internal(f"answer{place}") for place in range(len(asked))]
 
         def answer(rows: BatchFrame, _site: int) -> None:
             for name, value in zip(names, trip.play(rows), strict=True):

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from simcore.compiler.ir import CELL, STEPS, Names, targets_of
-from simcore.compiler.program import Asked, Program, Stage, compiled
+from simcore.compiler.ir import CELL, FATE, STEPS, Program, Stage, Symbol, Symbols
+from simcore.compiler.program import Asked, compiled
 from simcore.compiler.watch import Watch
-from simcore.model.system import FATE
 from simcore.runtime.frame import Branch, Environment, Evaluate, Frame, Play
-from simcore.runtime.interpreter import Interpreter, evaluator
+from simcore.runtime.interpreter import Interpreter, Sizes, evaluator
 from simcore.runtime.python.bridge import bridge
 from simcore.runtime.scenario import Scenario
 from simcore.vector.columns import Column, Value
-from simcore.vector.operations import OPERATIONS, negation
+from simcore.vector.operations import maximum, negation
 
 _KEPT = 24
 _known: dict[object, "CompiledTrip"] = {}
@@ -24,7 +23,7 @@ class CompiledStage:
     stage: Stage
     start: Play
     body: Play
-    terms: dict[str, Evaluate]
+    terms: dict[Symbol, Evaluate]
 
 
 class CompiledTrip:
@@ -34,15 +33,15 @@ class CompiledTrip:
         self.stages = [
             CompiledStage(
                 stage,
-                (walker := Interpreter(bridge)).block(stage.start),
+                (walker := Interpreter(bridge, Sizes(stage.write_only))).block(stage.start),
                 walker.block(stage.body),
-                {name: evaluator(term) for name, term in stage.terms.items()},
+                {symbol: evaluator(term) for symbol, term in stage.terms.items()},
             )
             for stage in program.stages
         ]
 
     @cached_property
-    def kept(self) -> Names:
+    def kept(self) -> Symbols:
         """What lasts from one stage to the next."""
         carried = (stage.carried for stage in self.program.stages)
         return frozenset([FATE, CELL, STEPS, *self.program.joins]).union(*carried)
@@ -51,7 +50,7 @@ class CompiledTrip:
     def width(self) -> int:
         """How many columns a batch can come to hold."""
         played = (s for stage in self.program.stages for s in stage.statements(with_start=True))
-        return len({name for statement in played for name in targets_of(statement)})
+        return len({symbol for statement in played for symbol in statement.writes()})
 
     def play(self, frame: Frame) -> list[Value]:
         """The answers, once every stage has been played."""
@@ -71,20 +70,21 @@ class CompiledTrip:
             ready.start(frame, site)
             ready.body(frame, site)
             frame.add_rows()
-            for name, term in ready.terms.items():
+            for symbol, term in ready.terms.items():
                 value = term(frame)
                 frame.write(
-                    name, value if is_first else self.joined(frame, name, frame.read(name), value)
+                    symbol,
+                    value if is_first else self.joined(frame, symbol, frame.read(symbol), value),
                 )
 
         return play
 
-    def joined(self, rows: Environment, name: str, so_far: Value, value: Value) -> Value:
-        how = self.program.joins[name]
+    def joined(self, rows: Environment, symbol: Symbol, so_far: Value, value: Value) -> Value:
+        how = self.program.joins[symbol]
         if how == "+":
-            return rows.summed(name, so_far, value)
+            return rows.summed(symbol, so_far, value)
         if how == "highest":
-            return OPERATIONS["max"](so_far, value)
+            return maximum(so_far, value)
         return so_far if how == "first" else value
 
 

@@ -35,24 +35,26 @@ class _Sizes:
     def __init__(self, program: Program, rulebook: Rulebook) -> None:
         self._rulebook = rulebook
         #: For each name, what can be put in it or added, and the tests of the loops round that.
-        self._sources: dict[str, list[tuple[Term, ir.Names]]] = defaultdict(list)
-        self._known: dict[str, float] = {}
-        self._read: set[tuple[int, ir.Names]] = set()
+        self._sources: dict[ir.Symbol, list[tuple[Term, ir.Symbols]]] = defaultdict(list)
+        self._known: dict[ir.Symbol, float] = {}
+        self._read: set[tuple[int, ir.Symbols]] = set()
         for stage in program.stages:
             for block in (stage.start, stage.body, *(rule.body for rule in stage.procedures)):
                 self._note(block, ir.NOTHING)
             for name, term in stage.terms.items():
                 self._sources[name].append((term, ir.NOTHING))
 
-    def _note(self, block: Block, loops: ir.Names) -> None:
+    def _note(self, block: Block, loops: ir.Symbols) -> None:
         if (id(block), loops) in self._read:
             return
         self._read.add((id(block), loops))
         for statement in block:
             match statement:
-                case ir.Set(value=value, how=how) | ir.Put(value=value, how=how):
-                    for target in ir.targets_of(statement):
-                        self._sources[target].append((value, loops if how == "+" else ir.NOTHING))
+                case ir.Assign(value=value, update=how) | ir.AssignAt(value=value, update=how):
+                    for target in statement.writes():
+                        self._sources[target].append(
+                            (value, loops if how is ir.Update.ADD else ir.NOTHING)
+                        )
                 case ir.Draw(target):
                     self._sources[target].append((self._highest(statement), ir.NOTHING))
                 case ir.Call(procedure, given, taken):
@@ -62,21 +64,21 @@ class _Sizes:
                 case ir.Python(function):  # of which only its numbers can be read
                     written = getattr(getattr(function, "__code__", None), "co_consts", ())
                     numbers = [abs(number) for number in written if type(number) in (int, float)]
-                    for target in ir.targets_of(statement):
+                    for target in statement.writes():
                         self._sources[target].append((max(numbers, default=1), ir.NOTHING))
             # Only the innermost loop counts: what is round it repeats a rare thing rarely.
             within = ir.reads(statement.test) if isinstance(statement, ir.Loop) else loops
-            for inner in ir.blocks_in(statement):
+            for inner in statement.blocks():
                 self._note(inner, within)
 
     def _highest(self, draw: ir.Draw) -> Term:
         if isinstance(draw.dice, ir.TableDice):
             dice = self._rulebook.tables[draw.dice.table].dice
             return max(map(abs, dice.totals)) if dice else 1
-        count, sides = draw.numbers[:2]
-        return count if draw.dice.counts else ir.op("*", count, sides)
+        count, sides = draw.parameters[:2]
+        return count if draw.dice.counts else ir.op(ir.Operator.MUL, count, sides)
 
-    def _of_name(self, name: str) -> float:
+    def _of_name(self, name: ir.Symbol) -> float:
         if name not in self._known:
             self._known[name] = 1  # for one that feeds on itself
             sizes = (
@@ -90,11 +92,11 @@ class _Sizes:
         match term:
             case int() | float():
                 return abs(float(term)) if isfinite(term) else 0
-            case ir.Var(name=name):
+            case ir.Var(symbol=name):
                 return self._of_name(name)
-            case ir.Lookup(numbers=parts) | ir.Pick(parts=parts):
+            case ir.Lookup(numbers=parts) | ir.Pick(options=parts):
                 return max(map(self.of, parts))
-            case ir.Op(sign=sign, parts=parts) if not ir.is_truth(term):
+            case ir.Op(sign, parts) if term.dtype is not ir.DType.BOOL:
                 return self._of_operation(sign, parts)
         return 1
 

@@ -1,6 +1,7 @@
 """Arithmetic for many journeys at once, in which nothing wraps and rounding decides nothing."""
 
 from collections.abc import Callable, Sequence
+from enum import StrEnum
 from functools import lru_cache, reduce
 from math import inf
 from typing import Any
@@ -18,11 +19,24 @@ _GRID, _NEAR = 504_000_000.0, 4e-15
 _TOO_BIG = f"too big a number. The limit is {LIMIT:,}."
 
 
+class Operator(StrEnum):
+    """Each has the sign that rule text writes it with."""
+
+    ADD, SUB, MUL, DIV, FLOOR_DIV, MOD = "+", "-", "*", "/", "//", "%"
+    LT, LE, GT, GE, EQ, NE = "<", "<=", ">", ">=", "==", "!="
+    MIN, MAX, ABS = "min", "max", "abs"
+    AND, OR, NOT = "and", "or", "not"
+    #: `(test, a, b)` gives `a` where the test holds, and otherwise `b`.
+    SELECT = "if"
+    #: Casts: to 1 or 0; and to a whole number, which a fraction fails.
+    TRUTH, WHOLE = "truth", "whole"
+
+
 class UndefinedError(ArithmeticError):
     """Some journeys, or all if `where` is None, have no answer. `result` has 0 for them."""
 
-    def __init__(self, words: str, where: Mask | None = None, result: Value = 0) -> None:
-        self.words, self.where, self.result = words, where, result
+    def __init__(self, message: str, where: Mask | None = None, result: Value = 0) -> None:
+        self.message, self.where, self.result = message, where, result
 
 
 # Adding and multiplying
@@ -152,10 +166,10 @@ def _dividing(sign: str) -> Callable[[Value, Value], Value]:
     def divide(a: Value, b: Value) -> Value:
         (x, low, high), (y, least, most) = with_bounds(a), with_bounds(b)
         if least <= 0 <= most and np.any(zero := y == 0):
-            words = "divides by zero. Guard it, as in x // max(1, y)."
+            message = "divides by zero. Guard it, as in x // max(1, y)."
             if not isinstance(b, Column):
-                raise UndefinedError(words)
-            raise UndefinedError(words, zero, divide(a, add(b, truth_of(zero))))
+                raise UndefinedError(message)
+            raise UndefinedError(message, zero, divide(a, add(b, truth_of(zero))))
         if sign == "/" or inf in (high, most):
             return _decimal(sign, a, b)
         if not isinstance(b, Column):
@@ -180,8 +194,8 @@ def whole(value: Value) -> Value:
     broken = np.abs(near - values) > _SAME * np.abs(near)
     result = value_of(near.astype(np.int64))
     if broken.any():
-        words = "is not a whole number, as counts are. Use // to divide and round down."
-        raise UndefinedError(words, broken if broken.ndim else None, result)
+        message = "is not a whole number, as counts are. Use // to divide and round down."
+        raise UndefinedError(message, broken if broken.ndim else None, result)
     return result
 
 
@@ -219,7 +233,7 @@ def truth(value: Value) -> Value:
     return 1 if value.low > 0 or value.high < 0 else truth_of(value.values != 0)
 
 
-def shared(value: Value) -> Value:
+def collapse(value: Value) -> Value:
     """Its truth, as a plain number if that is the same for everyone."""
     held = truth(value)
     if not isinstance(held, Column):
@@ -253,6 +267,9 @@ def _extreme(sign: str) -> Callable[[Value, Value], Value]:
         return Column(ufunc(a.values, y), pick(a.low, least), pick(a.high, most))
 
     return extreme
+
+
+minimum, maximum = _extreme("min"), _extreme("max")
 
 
 @lru_cache(maxsize=12)
@@ -301,22 +318,22 @@ def select(test: Column, a: Value, b: Value) -> Value:
 
 
 def absolute(value: Value) -> Value:
-    return OPERATIONS["max"](value, subtract(0, value))
+    return maximum(value, subtract(0, value))
 
 
-#: What each sign does to two values. `and` and `or` are the evaluator's, as they may skip one.
-OPERATIONS: dict[str, Callable[[Value, Value], Value]] = {
-    "+": add,
-    "-": subtract,
-    "*": multiply,
-    **{sign: _dividing(sign) for sign in ("/", "//", "%")},
-    **{sign: _comparing(sign) for sign in COMPARISONS},
-    **{sign: _extreme(sign) for sign in ("min", "max")},
+#: `AND`, `OR` and `SELECT` are the interpreter's, as they need not evaluate every operand.
+BINARY: dict[Operator, Callable[[Value, Value], Value]] = {
+    Operator.ADD: add,
+    Operator.SUB: subtract,
+    Operator.MUL: multiply,
+    Operator.MIN: minimum,
+    Operator.MAX: maximum,
+    **{Operator(sign): _dividing(sign) for sign in ("/", "//", "%")},
+    **{Operator(sign): _comparing(sign) for sign in COMPARISONS},
 }
-UNARY: dict[str, Callable[[Value], Value]] = {
-    "not": negation,
-    "truth": truth,
-    "shared": shared,
-    "abs": absolute,
-    "whole": whole,
+UNARY: dict[Operator, Callable[[Value], Value]] = {
+    Operator.NOT: negation,
+    Operator.TRUTH: truth,
+    Operator.ABS: absolute,
+    Operator.WHOLE: whole,
 }

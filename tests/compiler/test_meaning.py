@@ -275,10 +275,10 @@ def test_a_wide_or_deep_game_is_played_in_parts_with_the_same_result(monkeypatch
         f"{lines}\nx = deep(1d9) + a0\n" + "\n".join(f"y += a{n}" for n in range(200)),
         rules='"deep(n)" = "return 1d6 + deep(n - 1) if n else 0"',
     )
-    whole, sizes, draw = played(text, "x + y", 200), set(), journeys.Journeys.draw
+    whole, sizes, draw = played(text, "x + y", 200), set(), journeys.BatchFrame.draw
     monkeypatch.setattr(journeys, "MOST_CELLS", 50_000)
     monkeypatch.setattr(
-        journeys.Journeys, "draw", lambda rows, *more: sizes.add(rows.size) or draw(rows, *more)
+        journeys.BatchFrame, "draw", lambda rows, *more: sizes.add(rows.size) or draw(rows, *more)
     )
     assert played(text, "x + y", 200) == whole
     assert max(sizes) < 100

@@ -109,7 +109,7 @@ def features_of(scenario: Scenario, measure: Measure) -> Features:
         if fact := _so_far(book, side.at.words):
             limits[fact] = limit
             words |= {} if fact in book.fields else {fact: side.at.words}
-    live: dict[str, set[str]] = {}
+    live: dict[str, set[ir.Symbol]] = {}
     for decision in _decisions(scenario, measure, Watch(choices=True)):
         live.setdefault(decision.choice, set()).update(decision.live, ir.reads(decision.usual))
     public = [
@@ -173,8 +173,8 @@ def _so_far(book: Rulebook, text: str) -> str:
 
 def _can_fail(term: ir.Term) -> bool:
     """Whether reading it could stop a journey that the rules themselves never stop."""
-    if isinstance(term, ir.Op) and term.sign in ("/", "//", "%"):
-        return isinstance(term.parts[1], ir.Expr) or _can_fail(term.parts[0])
+    if isinstance(term, ir.Op) and term.operator in ("/", "//", "%"):
+        return isinstance(term.operands[1], ir.Expr) or _can_fail(term.operands[0])
     if isinstance(term, ir.Op | ir.Pick):
-        return any(map(_can_fail, term.parts))
+        return any(map(_can_fail, term.operands if isinstance(term, ir.Op) else term.options))
     return isinstance(term, ir.Fail)

@@ -1,53 +1,71 @@
-"""Finding the loops whose rounds are known on entering, as in `while done < needed: done += 1`.
+"""Counted loops: a loop whose number of rounds is known on entering counts them down.
 
-Counted down instead, journeys with as many rounds left are alike, however many they have played.
+    while legs < needed:        _left = needed - legs
+        legs += 1          =>   while _left > 0: _left -= 1; legs += 1
+
+The test no longer reads the induction variable, so the exact solver can merge journeys that have
+as many rounds left, however many they have played. This is linear function test replacement
+(Allen, Cocke and Kennedy, 1981).
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from simcore.compiler import ir
-from simcore.compiler.ir import Block, Expr, Procedure, Var
+from simcore.compiler.ir import Block, Expr, Operator, Procedure, Stage, Symbol, Term, Update, Var
 
 
-def count_down(start: Block, main: Procedure, procedures: Sequence[Procedure]) -> None:
-    statements = [s for own in (main, *procedures) for s in ir.every_statement(own.body)]
-    reads = Counter(name for s in statements for name in ir.reads(*ir.terms_in(s)))
-    changes = Counter(name for s in statements for name in ir.targets_of(s))
+def count_loops(stage: Stage) -> None:
+    statements = list(stage.statements())
+    reads = Counter(symbol for s in statements for symbol in ir.reads(*s.terms()))
+    writes = Counter(symbol for s in statements for symbol in s.writes())
     calls = Counter(s.procedure for s in statements if isinstance(s, ir.Call))
-    starts = {s.target: s.value for s in start if isinstance(s, ir.Set)}
-    for procedure, block, loop in list(_played_once(main, main.body, calls)):
+    starts = {s.target: s.value for s in stage.start if isinstance(s, ir.Assign)}
+    for procedure, block, loop in list(_entered_once(stage.main, stage.body, calls)):
         match loop.test:
-            case ir.Op(sign="<", parts=(Var(name=name), bound)) if not loop.before:
-                first = starts.get(name, loop.test)
-                if reads[name] == changes[name] == 1 and not isinstance(first, Expr):
-                    _rewrite(procedure, block, loop, name, ir.op("-", bound, first))
+            case ir.Op(Operator.LT, (Var(counter), bound)) if not loop.before:
+                first = starts.get(counter, loop.test)
+                if reads[counter] == writes[counter] == 1 and not isinstance(first, Expr):
+                    rounds = ir.op(Operator.SUB, bound, first)
+                    if _steps_by(loop, counter, 1) and _is_invariant(rounds, loop):
+                        left = ir.internal(f"left_of_{counter.name}", procedure)
+                        _count_down(block, loop, left, rounds)
 
 
-def _rewrite(procedure: Procedure, block: Block, loop: ir.Loop, name: str, times: ir.Term) -> None:
-    steps = [s for s in loop.body if isinstance(s, ir.Set) and s.target == name]
-    changed: set[str] = set()
-    for statement in ir.every_statement(loop.body):
-        changed.update(ir.targets_of(statement))
-        if isinstance(statement, ir.Call):
-            changed |= statement.procedure.sets | statement.procedure.adds
-    if steps and (steps[0].how, steps[0].value) == ("+", 1) and changed.isdisjoint(ir.reads(times)):
-        loop.countdown = left = ir.local_key(f"_rounds of {name}", procedure)
-        # A bound with decimals is passed only at the next whole number.
-        whole = ir.op("whole", ir.op("-", 0, ir.op("//", ir.op("-", 0, times), 1)))
-        block.insert(block.index(loop), ir.Set(left, whole))
-        loop.test = ir.op(">", Var(left), 0)
-        loop.body.insert(0, ir.Set(left, -1, "+"))
-
-
-def _played_once(
+def _entered_once(
     procedure: Procedure, block: Block, calls: Counter[Procedure]
 ) -> Iterator[tuple[Procedure, Block, ir.Loop]]:
     for statement in block:
         if isinstance(statement, ir.Loop):
             yield procedure, block, statement
         elif isinstance(statement, ir.Call) and calls[statement.procedure] == 1:
-            yield from _played_once(statement.procedure, statement.procedure.body, calls)
+            yield from _entered_once(statement.procedure, statement.procedure.body, calls)
         else:
-            for inner in ir.blocks_in(statement):
-                yield from _played_once(procedure, inner, calls)
+            for inner in statement.blocks():
+                yield from _entered_once(procedure, inner, calls)
+
+
+def _steps_by(loop: ir.Loop, counter: Symbol, step: int) -> bool:
+    """Whether every round adds `step` to the counter."""
+    return any(
+        isinstance(s, ir.Assign) and (s.target, s.update, s.value) == (counter, Update.ADD, step)
+        for s in loop.body
+    )
+
+
+def _is_invariant(term: Term, loop: ir.Loop) -> bool:
+    changed: set[Symbol] = set()
+    for statement in ir.walk(loop.body):
+        changed.update(statement.writes())
+        for callee in statement.callees():
+            changed |= callee.sets | callee.adds
+    return changed.isdisjoint(ir.reads(term))
+
+
+def _count_down(block: Block, loop: ir.Loop, left: Symbol, rounds: Term) -> None:
+    if ir.dtype_of(rounds) is ir.DType.REAL:  # a bound of 2.5 is passed after 3 rounds
+        floor = ir.op(Operator.FLOOR_DIV, ir.op(Operator.SUB, 0, rounds), 1)
+        rounds = ir.op(Operator.WHOLE, ir.op(Operator.SUB, 0, floor))
+    block.insert(block.index(loop), ir.Assign(left, rounds))
+    loop.countdown, loop.test = left, ir.op(Operator.GT, Var(left, ir.DType.INT), 0)
+    loop.body.insert(0, ir.Assign(left, -1, Update.ADD))

@@ -1,99 +1,95 @@
-"""Turning `return` and `stop` into branches, so that the walker never has to jump."""
+"""Exit elimination: `return` and `stop` become flags and branches, as a batch cannot jump.
 
-from collections.abc import Iterable, Sequence
+    if a:                   if a:
+        if b: return   =>       if b: _returned = 1
+    x += 1                  if not _returned: x += 1
+
+A journey's fate is the flag for `stop`. This is the goto elimination of Erosa and Hendren (1994).
+"""
+
+from functools import partial, reduce
+from typing import NamedTuple
 
 from simcore.compiler import ir
-from simcore.compiler.ir import Block, Procedure, Term, Var
-from simcore.model.system import FATE
+from simcore.compiler.ir import FATE, NOTHING, Block, Operator, Stage, Symbol, Symbols, Term
 
 #: Notes that are still made for a journey that has just returned or stopped.
-_LAST_WORDS = ("round", "after")
+_CLOSING_EVENTS = ("round", "after")
 
 
-def link(procedures: Sequence[Procedure]) -> None:
-    """Find which rules play themselves, and which can stop the journey."""
-    plays: dict[Procedure, set[Procedure]] = {}
-    for procedure in procedures:
-        plays[procedure] = set()
-        for statement in ir.every_statement(procedure.body):
-            plays[procedure].update(played_by(statement))
-            procedure.may_stop |= isinstance(statement, ir.Exit) and statement.stops
-    for procedure in procedures:
-        reached, waiting = set(), [*plays[procedure]]
-        while waiting:
-            if (other := waiting.pop()) not in reached:
-                reached.add(other)
-                waiting += plays[other]
-        procedure.is_recursive = procedure in reached
-        procedure.may_stop |= any(other.may_stop for other in reached)
+class _Guarded(NamedTuple):
+    block: Block
+    #: The flags that it may raise.
+    flags: Symbols
+    always_exits: bool
 
 
-def played_by(statement: ir.Statement) -> Iterable[Procedure]:
-    if isinstance(statement, ir.Python):
-        return statement.texts.values()
-    return [statement.procedure] if isinstance(statement, ir.Call) else ()
+def eliminate_exits(stage: Stage) -> None:
+    for procedure in (stage.main, *stage.procedures):
+        returned = ir.internal("returned", procedure)
+        guarded = _guard_block(procedure.body, returned)
+        procedure.body = [ir.Assign(returned, 0)] * (returned in guarded.flags) + guarded.block
+    stage.main.body += stage.finish
+    stage.finish = []
 
 
-def guarded(procedure: Procedure) -> Block:
-    guards = _Guards(ir.local_key("returned ", procedure))
-    return [ir.Set(guards.returned, 0), *guards.whole(procedure.body)[0]]
+def _guard_block(block: Block, returned: Symbol) -> _Guarded:
+    last = block[-1] if block else None
+    if isinstance(last, ir.Note) and last.event in _CLOSING_EVENTS:
+        guarded = _guard_block(block[:-1], returned)
+        return guarded._replace(block=[*guarded.block, last])
+    out: Block = []
+    for place, statement in enumerate(block):
+        if isinstance(statement, ir.Exit):
+            out += [] if statement.stops else [ir.Assign(returned, 1)]
+            return _Guarded(out, frozenset([FATE if statement.stops else returned]), True)
+        out.append(statement)
+        flags, open_side = _guard_statement(statement, returned)
+        if flags:
+            rest = _guard_block(block[place + 1 :], returned)
+            if open_side is not None:
+                open_side += rest.block
+            elif rest.block:
+                out.append(ir.If(_none_raised(flags), rest.block, []))
+            return _Guarded(out, flags | rest.flags, rest.always_exits)
+    return _Guarded(out, NOTHING, False)
 
 
-class _Guards:
-    """Each method gives the code, the flags that it may have raised, and whether it surely has."""
+def _guard_statement(statement: ir.Statement, returned: Symbol) -> tuple[Symbols, Block | None]:
+    """The flags that it may raise, and the block, if any, that all who go on have just played.
 
-    def __init__(self, returned: str) -> None:
-        self.returned = returned
-
-    def whole(self, block: Block) -> tuple[Block, set[str], bool]:
-        last = block[-1] if block else None
-        if isinstance(last, ir.Note) and last.event in _LAST_WORDS:
-            rest, flags, is_sure = self.whole(block[:-1])
-            return [*rest, last], flags, is_sure
-        out: Block = []
-        for place, statement in enumerate(block):
-            if isinstance(statement, ir.Exit):
-                out += [] if statement.stops else [ir.Set(self.returned, 1)]
-                return out, {FATE if statement.stops else self.returned}, True
-            out.append(statement)
-            flags, open_side = self._within(statement)
-            if flags:
-                rest, more, is_sure = self.whole(block[place + 1 :])
-                if open_side is not None:
-                    open_side += rest
-                elif rest:
-                    out.append(ir.If(_going(flags), rest, []))
-                return out, flags | more, is_sure
-        return out, set(), False
-
-    def _within(self, statement: ir.Statement) -> tuple[set[str], Block | None]:
-        """The flags; and, if one side of a branch always leaves and the other never, that other."""
-        flags: set[str] = set()
-        match statement:
-            case ir.Call() if statement.procedure.may_stop:
-                flags = {FATE}
-            case ir.Python() if statement.stops:
-                flags = {FATE}
-            case ir.If():
-                statement.then, first, first_leaves = self.whole(statement.then)
-                statement.otherwise, second, second_leaves = self.whole(statement.otherwise)
-                if first_leaves and not second:
-                    return first, statement.otherwise
-                return first | second, statement.then if second_leaves and not first else None
-            case ir.Switch():
-                for _, _, block in statement.cases:
-                    block[:], own, _ = self.whole(block)
-                    flags |= own
-            case ir.Loop():
-                statement.before, first, _ = self.whole(statement.before)
-                statement.body, second, _ = self.whole(statement.body)
-                if second and statement.before:
-                    statement.before = [ir.If(_going(second), statement.before, [])]
-                if flags := first | second:
-                    statement.test = ir.op("and", _going(flags), statement.test)
-        return flags, None
+    That is one side of a branch whose other side always exits. What follows can move into it.
+    """
+    flags = NOTHING
+    match statement:
+        case ir.Call() if statement.procedure.may_stop:
+            flags = frozenset([FATE])
+        case ir.Python() if statement.stops:
+            flags = frozenset([FATE])
+        case ir.If():
+            then = _guard_block(statement.then, returned)
+            otherwise = _guard_block(statement.otherwise, returned)
+            statement.then, statement.otherwise = then.block, otherwise.block
+            flags = then.flags | otherwise.flags
+            if then.always_exits and not otherwise.flags:
+                return flags, otherwise.block
+            if otherwise.always_exits and not then.flags:
+                return flags, then.block
+        case ir.Switch():
+            for block in statement.blocks():
+                block[:], raised, _ = _guard_block(block, returned)
+                flags |= raised
+        case ir.Loop():
+            before = _guard_block(statement.before, returned)
+            body = _guard_block(statement.body, returned)
+            statement.before, statement.body = before.block, body.block
+            if body.flags and before.block:
+                statement.before = [ir.If(_none_raised(body.flags), before.block, [])]
+            if flags := before.flags | body.flags:
+                statement.test = ir.op(Operator.AND, _none_raised(flags), statement.test)
+    return flags, None
 
 
-def _going(flags: set[str]) -> Term:
-    first, *others = (ir.op("not", Var(flag)) for flag in sorted(flags))
-    return ir.op("and", first, others[0]) if others else first
+def _none_raised(flags: Symbols) -> Term:
+    tests = (ir.op(Operator.NOT, ir.Var(flag)) for flag in sorted(flags))
+    return reduce(partial(ir.op, Operator.AND), tests)

@@ -1,107 +1,101 @@
-"""Tallies that no rule reads. Those that are only wanted added together can be kept as one."""
+"""Tally merging: tallies that no rule reads, and that are only wanted as a sum, become one.
 
-from collections.abc import Iterable, Sequence
+traps += 1; wards += 1          traps += 1; traps += 1
+want(traps + wards)        =>   want(traps + wards)         # wards stays at 0
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from simcore.compiler import ir
-from simcore.compiler.ir import Block, Expr, Names, Procedure, Term, Var
-from simcore.model.system import FATE
+from simcore.compiler.ir import Expr, Operator, Stage, Symbol, Term, Update, Var
 
 
 @dataclass(frozen=True, order=True)
-class Count:
-    """A maximum; or sums, each so many times over, which can be kept as one."""
+class Accumulator:
+    """One number that stands for write-only tallies: a weighted sum of some, or a maximum."""
 
-    terms: tuple[tuple[str, int], ...]
+    weights: tuple[tuple[Symbol, int], ...]
     is_max: bool = False
 
-    @property
-    def name(self) -> str:
-        return " ".join(f"{name}*{times}" for name, times in self.terms)
+    @cached_property
+    def symbol(self) -> Symbol:
+        parts = (f"{weight} * " * (weight != 1) + repr(tally) for tally, weight in self.weights)
+        return ir.Symbol(" + ".join(parts), ir.Storage.ACCUMULATOR)
 
 
-class Sums:
-    def __init__(
-        self, start: Block, body: Block, procedures: Sequence[Procedure], carried: Names
-    ) -> None:
-        self._start, self._blocks = start, [body, *(procedure.body for procedure in procedures)]
-        self.kinds = _unread(start, self._blocks, carried)
-
-    def merge(self, terms: Iterable[Term]) -> None:
-        """Add to one in place of each that always stands beside it, which then stays at 0."""
-        counts: set[Count] = set()
-        for term in terms:
-            self.collapsed(term, counts)
-        is_plain = {s.target for s in self._start if isinstance(s, ir.Set) and s.value == 0}
-        statements = [s for block in self._blocks for s in ir.every_statement(block)]
-        for statement in statements:
-            if not isinstance(statement, ir.Set):
-                is_plain.difference_update(ir.targets_of(statement))
-        first: dict[object, str] = {}
-        instead = {}
-        for name in sorted(is_plain):
-            uses = frozenset((c, times) for c in counts for own, times in c.terms if own == name)
-            if self.kinds.get(name) == "+" and first.setdefault(uses, name) != name:
-                instead[name] = first[uses]
-        for statement in statements:
-            if isinstance(statement, ir.Set):
-                statement.target = instead.get(statement.target, statement.target)
-
-    def collapsed(self, term: Term, counts: set[Count]) -> Term:
-        if not isinstance(term, Expr) or term.reads.isdisjoint(self.kinds):
-            return term
-        sums: dict[str, int] = {}
-        rest = self._split(term, 1, sums)
-        if sums:
-            count = Count(tuple(sorted(sums.items())))
-            counts.add(count)
-            return ir.op("+", Var(count.name), self.collapsed(rest, counts))
-        match term:
-            case Var():
-                counts.add(count := Count(((term.name, 1),), is_max=True))
-                return Var(count.name)
-            case ir.Op():
-                parts = (self.collapsed(part, counts) for part in term.parts)
-                return ir.op(term.sign, *parts, at=term.at)
-            case ir.Pick():
-                parts = (self.collapsed(part, counts) for part in term.parts)
-                return ir.pick(list(parts), self.collapsed(term.number, counts))
-            case ir.Lookup():
-                return ir.lookup(term.numbers, term.first, self.collapsed(term.index, counts))
-        assert isinstance(term, ir.RowAt)
-        return ir.RowAt(term.table, term.first, self.collapsed(term.total, counts))
-
-    def _split(self, term: Term, times: int, sums: dict[str, int]) -> Term:
-        """Put the sums that the term adds up into `sums`, and give what is left of it."""
-        if isinstance(term, Var) and self.kinds.get(term.name) == "+":
-            sums[term.name] = sums.get(term.name, 0) + times
-            return 0
-        if isinstance(term, ir.Op) and term.sign in ("+", "-"):
-            left = self._split(term.parts[0], times, sums)
-            right = self._split(term.parts[1], times if term.sign == "+" else -times, sums)
-            return ir.op(term.sign, left, right, at=term.at)
-        return term
+def merge_tallies(stage: Stage) -> None:
+    write_only = find_write_only(stage)
+    accumulators: set[Accumulator] = set()
+    for term in stage.terms.values():
+        over_accumulators(term, write_only, accumulators)
+    mergeable = {s.target for s in stage.start if isinstance(s, ir.Assign) and s.value == 0}
+    statements = list(stage.statements())
+    for statement in statements:
+        if not isinstance(statement, ir.Assign):
+            mergeable.difference_update(statement.writes())
+    first_with_uses: dict[object, Symbol] = {}
+    renamed = {}
+    for tally in sorted(own for own in mergeable if write_only.get(own) is Update.ADD):
+        uses = frozenset(
+            (a, weight) for a in accumulators for own, weight in a.weights if own is tally
+        )
+        renamed[tally] = first_with_uses.setdefault(uses, tally)
+    for statement in statements:
+        if isinstance(statement, ir.Assign):
+            statement.target = renamed.get(statement.target, statement.target)
+    # A rule in Python is played twice to check it, so its updates cannot be put off.
+    has_python = any(isinstance(statement, ir.Python) for statement in statements)
+    stage.write_only = {} if has_python else write_only
 
 
-def _unread(start: Block, blocks: Sequence[Block], carried: Names) -> dict[str, str]:
-    """The names that are only ever added to, or only ever raised from 0, with which it is."""
-    changes: dict[str, set[str]] = {}
-    read = {FATE, *carried}
-    for statement in ir.every_statement(start):
-        read |= ir.reads(*ir.terms_in(statement))
-    for block in blocks:
-        for statement in ir.every_statement(block):
-            read |= ir.reads(*ir.terms_in(statement))
-            if isinstance(statement, ir.Python):
-                read |= statement.state
-                continue
-            for name in ir.targets_of(statement):
-                changes.setdefault(name, set()).add(getattr(statement, "how", "="))
-    starts = {s.target: s.value for s in start if isinstance(s, ir.Set)}
+def find_write_only(stage: Stage) -> dict[Symbol, Update]:
+    """The variables that no rule reads, and that are only added to or only raised from 0."""
+    updates: dict[Symbol, set[Update]] = {}
+    read = {ir.FATE, *stage.carried}
+    for statement in ir.walk(stage.start):
+        read |= ir.reads(*statement.terms())
+    for statement in stage.statements():
+        read |= ir.reads(*statement.terms())
+        if isinstance(statement, ir.Python):
+            read |= statement.state
+        for symbol in statement.writes():
+            updates.setdefault(symbol, set()).add(ir.update_of(statement))
+    starts = {s.target: s.value for s in stage.start if isinstance(s, ir.Assign)}
     return {
-        name: min(hows)
-        for name, hows in changes.items()
-        if name not in read
-        and name in starts  # what is carried over from an earlier stage has no start
-        and (hows == {"+"} or (hows == {"max"} and starts[name] == 0))
+        symbol: min(own)
+        for symbol, own in updates.items()
+        if symbol not in read
+        and symbol in starts  # what is carried over from an earlier stage has no start
+        and (own == {Update.ADD} or (own == {Update.MAX} and starts[symbol] == 0))
     }
+
+
+def over_accumulators(
+    term: Term, write_only: Mapping[Symbol, Update], found: set[Accumulator]
+) -> Term:
+    """The term, reading accumulators in place of write-only tallies. They are added to `found`."""
+    if not isinstance(term, Expr) or term.reads.isdisjoint(write_only):
+        return term
+    weights: dict[Symbol, int] = {}
+
+    def without_sums(part: Term, weight: int) -> Term:
+        match part:
+            case Var(symbol) if write_only.get(symbol) is Update.ADD:
+                weights[symbol] = weights.get(symbol, 0) + weight
+                return 0
+            case ir.Op(Operator.ADD | Operator.SUB as operator, (left, right)):
+                left = without_sums(left, weight)
+                right = without_sums(right, weight if operator is Operator.ADD else -weight)
+                return ir.op(operator, left, right, at=part.at)
+        return part
+
+    rest = without_sums(term, 1)
+    if weights:
+        found.add(total := Accumulator(tuple(sorted(weights.items()))))
+        return ir.op(Operator.ADD, Var(total.symbol), over_accumulators(rest, write_only, found))
+    if isinstance(term, Var):
+        found.add(peak := Accumulator(((term.symbol, 1),), is_max=True))
+        return Var(peak.symbol)
+    return ir.map_children(term, lambda child: over_accumulators(child, write_only, found))

@@ -157,8 +157,8 @@ def likeliest_to_differ(
         if len(own)
         for place in (thrown.argmin(), thrown.argmax())
     ]
-    for name in together.columns:
-        if isinstance(read := home.columns.get(name), Column):
+    for symbol in together.columns:
+        if isinstance(read := home.columns.get(symbol), Column):
             rows += [int(read.values.argmin()), int(read.values.argmax())]
     rows += np.linspace(0, home.size - 1, most // 2).astype(int).tolist()
     return list(dict.fromkeys(rows))[:most]
@@ -186,10 +186,10 @@ def answer_alone(
         answer = play(alone)
     except _OtherDiceError:
         return None
-    for name in {*changed(together), *changed(alone)} - {STEPS}:
-        is_read = name in together.columns or name in alone.columns
+    for symbol in {*changed(together), *changed(alone)} - {STEPS}:
+        is_read = symbol in together.columns or symbol in alone.columns
         ours, theirs = (
-            f.read(name) if is_read else f.added.get(name, 0) for f in (together, alone)
+            f.read(symbol) if is_read else f.added.get(symbol, 0) for f in (together, alone)
         )
         if at(ours, row) != at(theirs, 0):
             return None

@@ -9,14 +9,12 @@ import numpy as np
 
 from simcore.arrays import LIMIT, Index
 from simcore.compiler import ir
-from simcore.compiler.compiler import VALUE
 from simcore.compiler.given import shared
-from simcore.compiler.ir import CELL, LOCAL, own_key
-from simcore.compiler.procedures import ANSWER, WHO
+from simcore.compiler.ir import CELL, FATE, Symbol
 from simcore.dice.distribution import Dice
 from simcore.errors import InputError, pick, unknown
 from simcore.model.settings import Choice
-from simcore.model.system import FATE, PARTY, Computed, State
+from simcore.model.system import PARTY, Computed, State
 from simcore.runtime.batch import BatchFrame, CompactedFrame
 from simcore.runtime.frame import too_big
 from simcore.runtime.interpreter import Interpreter
@@ -38,6 +36,7 @@ _KINDS = {
     "add": "State or Sum", "set": "State", "raise": "Max", "apply": "table", "decide": "Condition",
     "draw": "table with dice", "draw with": "table with dice",
 }  # fmt: skip
+_ROLLED = Symbol("rolled", ir.Storage.INTERNAL, procedure=0)
 _STRIDE = np.uint32(0x9E3779B9)
 
 
@@ -79,18 +78,18 @@ class Invocation:
         routine = walker.routine(text)
         label = f"{verb.split()[0]} {name}" if routine.rolls else None
         with self.some(index, label, who) as part:
-            for local, given in ((VALUE, value), (WHO, who or 0)):
-                part.write(walker.name(ir.local_key(local, text)), given)
+            for local, given in ((ir.argument_of(text), value), (ir.traveller_of(text), who or 0)):
+                part.write(walker.name(local), given)
             routine.play(part, self.site)
-            return part.columns.get(walker.name(ir.local_key(ANSWER, text)), 0)
+            return part.columns.get(walker.name(ir.answer_of(text)), 0)
 
 
 def or_all(index: Index | None) -> Index | slice:
     return slice(None) if index is None else index
 
 
-def changed(frame: BatchFrame) -> Iterable[str]:
-    return [name for name in (*frame.written, *frame.added) if LOCAL not in name]
+def changed(frame: BatchFrame) -> Iterable[Symbol]:
+    return [name for name in (*frame.written, *frame.added) if not name.is_local]
 
 
 class _Settings:
@@ -194,9 +193,9 @@ class Rows:
             return widened(self._of_cell(values))
         if field.per_traveller and self.who is None:
             return widened(np.max([own[name] for own in self.travellers()], axis=0))
-        return self._read(own_key(name, self.who or 0) if field.per_traveller else name)
+        return self._read(ir.field(name, self.who if field.per_traveller else None))
 
-    def _read(self, key: str) -> Values:
+    def _read(self, key: Symbol) -> Values:
         value = self._turn.frame.read(key)
         return self._handed(value if self._index is None else gather(value, self._index))
 
@@ -263,10 +262,8 @@ class Rows:
         if not len(self):
             return self._handed(0)
         with turn.some(self._index, label, self.who) as part:
-            part.draw(
-                own := "#rolled", plain_roll(roll.dice) if turn.tells else roll, [level], turn.site
-            )
-            outcome = part.read(own)
+            part.draw(_ROLLED, plain_roll(roll.dice) if turn.tells else roll, [level], turn.site)
+            outcome = part.read(_ROLLED)
         if turn.tells:
             total, level = int(self._handed(outcome)), int(self._handed(level))
             outcome = roll.outcomes(level)[roll.dice.totals.index(total)]
@@ -349,7 +346,7 @@ class Rows:
             raise InputError(f"{name} holds whole numbers, but was given something else. Use //.")
         value = value_of(values.astype(np.int64))
         if (max(-value.low, value.high) if isinstance(value, Column) else abs(value)) > LIMIT:
-            raise too_big(name)
+            raise too_big(ir.field(name))
         return value
 
 

@@ -6,35 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcore.arrays import LIMIT, Array, Floats, Index, Mask, ends, reach
-from simcore.compiler.ir import Term
-from simcore.compiler.passes.merge_tallies import Count, Sums
-from simcore.compiler.program import Stage
+from simcore.compiler.ir import Stage, Symbol, Term
+from simcore.compiler.passes.merge_tallies import Accumulator, find_write_only, over_accumulators
 from simcore.runtime.frame import too_big
 from simcore.solvers.exact.weighted import Budget, distinct_rows, summed
 
-Axis = tuple[Count, ...]
+Axis = tuple[Accumulator, ...]
 
 
 class TallyAxes:
     def __init__(self, stage: Stage, questions: Sequence[Sequence[Term]]) -> None:
-        sums = Sums(stage.start, stage.body, stage.procedures, stage.carried)
+        write_only = find_write_only(stage)
         self.axes: list[Axis] = []
         #: For each question: its axis if it has one, and its terms over that axis and the state.
         self.questions: list[tuple[int | None, list[Term]]] = []
         for terms in questions:
-            counts: set[Count] = set()
-            collapsed = [sums.collapsed(term, counts) for term in terms]
+            counts: set[Accumulator] = set()
+            collapsed = [over_accumulators(term, write_only, counts) for term in terms]
             axis = tuple(sorted(counts))
             self.axes += [axis] * (bool(axis) and axis not in self.axes)
             self.questions.append((self.axes.index(axis) if axis else None, collapsed))
         counted = {count for axis in self.axes for count in axis}
-        self.maxima = {count.name for count in counted if count.is_max}
-        self.names = frozenset(count.name for count in counted)
+        self.maxima = {count.symbol for count in counted if count.is_max}
+        self.symbols = frozenset(count.symbol for count in counted)
         #: The counts that each such tally goes into, and how many times over.
-        self.into: dict[str, list[tuple[str, int]]] = {name: [] for name in sums.kinds}
+        self.into: dict[Symbol, list[tuple[Symbol, int]]] = {symbol: [] for symbol in write_only}
         for count in sorted(counted):
-            for name, times in count.terms:
-                self.into[name].append((count.name, times))
+            for symbol, times in count.weights:
+                self.into[symbol].append((count.symbol, times))
 
 
 _FEW_STEPS = 40
@@ -93,7 +92,7 @@ def pushed(
     old, by = joint.values[None], steps[present, None].astype(np.int64)
     moved = np.where([count.is_max for count in axis], np.maximum(old, by), old + by)
     if reach(moved) > LIMIT:
-        raise too_big(axis[0].terms[0][0])
+        raise too_big(axis[0].symbol)
     values, column = _ranked(moved.reshape(-1, len(axis)), tightly=True)
     column = column.reshape(len(present), width)
     budget.hold(states * len(values))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from simcore.arrays import Floats, Index
-from simcore.compiler.ir import Names
+from simcore.compiler.ir import STEPS, Symbol, Symbols
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.frame import (
@@ -43,7 +43,7 @@ from simcore.solvers.exact.weighted import (
 )
 from simcore.syntax.source import Span
 from simcore.vector.columns import Column, Value, array_of, gather, mask_of
-from simcore.vector.operations import OPERATIONS, multiply
+from simcore.vector.operations import maximum, multiply
 
 #: A case is worked out again, to less likely paths, once it matters this many times more.
 _SLACK = 30
@@ -56,8 +56,8 @@ class ProcedureSummary:
 
     def __init__(self) -> None:
         #: What each path sets, what it adds, and its chance.
-        self.columns: dict[str, Value] = {}
-        self.added: dict[str, Value] = {}
+        self.columns: dict[Symbol, Value] = {}
+        self.added: dict[Symbol, Value] = {}
         self.chance: Floats = np.empty(0)
         self._keys: Floats = np.empty(0)
         self._codes: Hashes = np.empty(0, np.uint64)
@@ -79,8 +79,8 @@ class ProcedureSummary:
         weights: Floats,
         case: Index,
         chance: Floats,
-        columns: Mapping[str, Value],
-        added: Mapping[str, Value],
+        columns: Mapping[Symbol, Value],
+        added: Mapping[Symbol, Value],
     ) -> Index:
         """The paths come in `order_of` their case and chance. Gives the new cases' numbers."""
         known, sizes = len(self._codes), [len(self.chance), len(chance)]
@@ -135,7 +135,7 @@ class SolveContext:
     #: Tells how far the work has come.
     report: Callable[[], object]
     #: Plays a rule in Python down every path.
-    replay: Callable[["PathFrame", Play, Names, int], None]
+    replay: Callable[["PathFrame", Play, Symbols, int], None]
     #: How many scenarios are solved together.
     cells: int = 1
     #: Below 1, a rule that plays itself is followed deeper than any one path deserves.
@@ -155,34 +155,38 @@ class PathFrame(WeightedFrame):
     """At the top, a path starts from a state of `joints`. Within a rule, from one of its cases."""
 
     def __init__(
-        self, rulebook: Rulebook, solving: SolveContext, columns: dict[str, Value], weights: Floats
+        self,
+        rulebook: Rulebook,
+        solving: SolveContext,
+        columns: dict[Symbol, Value],
+        weights: Floats,
     ) -> None:
         super().__init__(rulebook, solving.budget, columns, len(weights))
-        self.solving, self.held = solving, solving.axes.names
+        self.solving, self.held = solving, solving.axes.symbols
         #: Where each path starts, and how likely each such start is.
         self.origin, self.weights = np.arange(self.size), weights
         self.joints: list[Joint] | None = None
 
     # Tallies that no rule reads
 
-    def write(self, name: str, value: Value) -> None:
-        if name in self.solving.axes.into:  # only ever on setting out
-            self.add(name, value)
+    def write(self, symbol: Symbol, value: Value) -> None:
+        if symbol in self.solving.axes.into:  # only ever on setting out
+            self.add(symbol, value)
         else:
-            super().write(name, value)
+            super().write(symbol, value)
 
-    def add(self, name: str, amount: Value) -> None:
+    def add(self, symbol: Symbol, amount: Value) -> None:
         axes = self.solving.axes
-        if name in axes.into:
-            for count, times in axes.into[name]:
+        if symbol in axes.into:
+            for count, times in axes.into[symbol]:
                 self.add(count, multiply(amount, times))
-        elif name in axes.maxima:
-            self.added[name] = OPERATIONS["max"](self.added.get(name, 0), amount)
+        elif symbol in axes.maxima:
+            self.added[symbol] = maximum(self.added.get(symbol, 0), amount)
         else:
-            super().add(name, amount)
+            super().add(symbol, amount)
 
-    def raise_to(self, name: str, value: Value) -> None:
-        (self.add if name in self.solving.axes.into else super().raise_to)(name, value)
+    def raise_to(self, symbol: Symbol, value: Value) -> None:
+        (self.add if symbol in self.solving.axes.into else super().raise_to)(symbol, value)
 
     # Splitting and merging
 
@@ -213,23 +217,26 @@ class PathFrame(WeightedFrame):
         super().unite(parts)
         self.origin, self.weights, self.joints = np.concatenate(origins), weights, joints
 
-    def draw(self, name: str, roll: Rollable, numbers: list[Value], site: int) -> None:
+    def draw(self, symbol: Symbol, roll: Rollable, numbers: list[Value], site: int) -> None:
         if self.size:
             rows, outcomes, chances = self.outcomes(roll, numbers)
             kept = (self.mass().take(rows) * chances >= _LEAST_PATH).nonzero()[0]
             self.become(self.rows(rows.take(kept)))
             self.chance *= chances.take(kept)
             self.is_split = True
-            self.write(name, gather(outcomes, kept))
+            self.write(symbol, gather(outcomes, kept))
 
-    def gather(self, live: Names) -> None:
+    def gather(self, live: Symbols) -> None:
         self.forget(live)
         if self.is_split and self.size:
             (self.merge if self.joints is None else self.settle)()
 
     def merge(self) -> None:
         """Paths from the same start that agree in everything become one."""
-        keys = [*self.columns.items(), *((f"+{name}", v) for name, v in self.added.items())]
+        keys = [
+            *self.columns.items(),
+            *((("added", symbol.key), v) for symbol, v in self.added.items()),
+        ]
         self.budget.spend(60_000 + self.size * (30 + 2 * len(keys)))
         examples, rank = distinct(hash_rows([("", self.origin), *keys], self.size))
         if len(examples) < self.size:
@@ -242,8 +249,8 @@ class PathFrame(WeightedFrame):
         """The states that the paths come to become the starts of new ones."""
         assert self.joints is not None
         axes, budget = self.solving.axes, self.budget
-        for name in self.added.keys() - axes.names:
-            self.read(name)
+        for symbol in self.added.keys() - axes.symbols:
+            self.read(symbol)
         budget.spend(150_000 + self.size * (50 + 2 * len(self.columns)))
         examples, target = distinct(hash_rows(self.columns.items(), self.size))
         weights = summed(target, self.mass())
@@ -261,7 +268,7 @@ class PathFrame(WeightedFrame):
         moves = SparseTransitions(firsts, targets, self.chance.take(paths), len(states))
         joints = []
         for axis, joint in zip(axes.axes, self.joints, strict=True):
-            amounts = [gather(self.added.get(count.name, 0), paths) for count in axis]
+            amounts = [gather(self.added.get(count.symbol, 0), paths) for count in axis]
             adds = np.stack([array_of(a, len(paths)) for a in amounts], 1) if any(amounts) else None
             after = pushed(axis, joint, moves, adds if len(paths) else None, budget)
             joints.append(trimmed(after, most_lost) if adds is not None else after)
@@ -276,7 +283,7 @@ class PathFrame(WeightedFrame):
 
     def loop(self, rounds: LoopPlan, site: int) -> None:
         waiting, left = self._by_rounds_left(rounds), []
-        rows, number = self, 0
+        rows, number, countdown = self, 0, rounds.countdown or STEPS
         while True:
             rounds.before(rows, site)
             going = rounds.test(rows)
@@ -294,10 +301,10 @@ class PathFrame(WeightedFrame):
                 del left[1:]
             if not (rows.size or waiting):
                 break
-            if waiting and (not rows.size or rows.read(rounds.countdown) == waiting[-1][0]):
+            if waiting and (not rows.size or rows.read(countdown) == waiting[-1][0]):
                 count, joining = waiting.pop()
                 rows.unite([rows.rows(np.arange(rows.size)), joining])
-                rows.write(rounds.countdown, count)
+                rows.write(countdown, count)
             number += 1
             self.solving.count_steps(rounds.steps)
             if number * rounds.steps > MAX_STEPS:
@@ -308,11 +315,9 @@ class PathFrame(WeightedFrame):
             rounds.body.play(rows, site)
             work = self.budget.spent - before
             if self.joints is not None and work > _HEAVY_ROUND:
-                is_counted = rounds.countdown and not isinstance(
-                    rows.read(rounds.countdown), Column
-                )
+                is_counted = rounds.countdown and not isinstance(rows.read(countdown), Column)
                 left_to_play = (
-                    rows.read(rounds.countdown)
+                    rows.read(countdown)
                     if is_counted
                     else self.solving.scout().get(rounds.at, 0) - number
                 )
@@ -322,7 +327,9 @@ class PathFrame(WeightedFrame):
 
     def _by_rounds_left(self, rounds: LoopPlan) -> list[tuple[int, Self]]:
         """Those with fewer rounds to play wait for the rest, so that all end together and merge."""
-        times = self.read(rounds.countdown) if rounds.countdown else 0
+        if not rounds.countdown:
+            return []
+        times = self.read(rounds.countdown)
         if not isinstance(times, Column) or len(counts := np.unique(times.values.clip(0))) > 200:
             return []
         self.gather(rounds.live_within | rounds.live)
@@ -333,7 +340,7 @@ class PathFrame(WeightedFrame):
 
     # Rules
 
-    def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+    def call(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
         if routine.depth > MAX_DEPTH:
             if not routine.rolls and self.size:
                 raise too_deep(routine.name, at)
@@ -353,22 +360,22 @@ class PathFrame(WeightedFrame):
                 routine, lambda cases: routine.play(cases, site), inputs, routine.outputs, power
             )
 
-    def python(self, play: Play, inputs: Names, site: int) -> None:
+    def python(self, play: Play, inputs: Symbols, site: int) -> None:
         self.solving.replay(self, play, inputs, site)
 
     def through(
         self,
         key: object,
         play: Callable[["PathFrame"], None],
-        inputs: Names,
-        outputs: Names,
+        inputs: Symbols,
+        outputs: Symbols,
         power: float,
     ) -> None:
         """Each path goes on along each of the rule's own, which are found once for each case."""
         if not self.size:
             return
         known = self.solving.known.setdefault(key, ProcedureSummary())
-        given = {name: self.read(name) for name in inputs}
+        given = {symbol: self.read(symbol) for symbol in inputs}
         codes = hash_rows(given.items(), self.size)
         examples, rank = distinct(codes)
         mass = self.mass()
@@ -377,7 +384,7 @@ class PathFrame(WeightedFrame):
         codes = codes.take(examples)
         cases = known.find(codes, weights)
         if len(new := (cases < 0).nonzero()[0]):
-            columns = {name: gather(value, examples.take(new)) for name, value in given.items()}
+            columns = {symbol: gather(value, examples.take(new)) for symbol, value in given.items()}
             found = PathFrame(self.rulebook, self.solving, columns, weights.take(new))
             play(found)
             found.is_split = True
@@ -395,12 +402,12 @@ class PathFrame(WeightedFrame):
             self.budget.hold(len(known.chance) * 4)
         self.budget.spend(150_000 + self.size * (120 + 2 * len(inputs)))
         rows, paths = known.paths(cases.take(rank), _LEAST_PATH / mass, self.budget)
-        for name in known.columns:
-            self.columns.pop(name, None)
+        for symbol in known.columns:
+            self.columns.pop(symbol, None)
         self.become(self.rows(rows))
         self.chance *= known.chance.take(paths)
         self.is_split = True
-        for name, value in known.columns.items():
-            self.write(name, gather(value, paths))
-        for name, value in known.added.items():
-            self.add(name, gather(value, paths))
+        for symbol, value in known.columns.items():
+            self.write(symbol, gather(value, paths))
+        for symbol, value in known.added.items():
+            self.add(symbol, gather(value, paths))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.arrays import Floats, Index
-from simcore.compiler.ir import LOCAL, NOTHING, STEPS, Names
+from simcore.compiler.ir import NOTHING, STEPS, Symbol, Symbols
 from simcore.runtime.batch import Batch, BatchFrame, JourneyRows, odds_by_row
 from simcore.runtime.frame import Play, Rollable
 from simcore.solvers.exact.paths import PathFrame
@@ -25,21 +25,21 @@ _WORK_PER_PATH, _WORK_PER_PASS = 500, 3e6
 class _UnforeseenError(BaseException):
     """The rule wants a name that its cases were not told apart by. No rule may catch this."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, symbol: Symbol) -> None:
+        self.symbol = symbol
 
 
-def replayed(paths: PathFrame, play: Play, live: Names, site: int) -> None:
+def replayed(paths: PathFrame, play: Play, live: Symbols, site: int) -> None:
     """What a rule reads shows only as it is played, so it starts again whenever it reads more."""
     tried = (key for key in reversed(paths.solving.known) if isinstance(key, tuple))
-    reads: Names = next((key[1] for key in tried if key[0] is play), NOTHING)
+    reads: Symbols = next((key[1] for key in tried if key[0] is play), NOTHING)
     live = live.difference(paths.solving.axes.into, [STEPS])
     while True:
         every = partial(_every_path, play, live - reads, site)
         try:
             return paths.through((play, reads), every, reads, reads, 1)
         except _UnforeseenError as unforeseen:
-            reads |= {unforeseen.name}
+            reads |= {unforeseen.symbol}
 
 
 @dataclass
@@ -52,19 +52,19 @@ class _Scripts:
 
 
 class _Pass(BatchFrame):
-    unforeseen: Names = NOTHING
+    unforeseen: Symbols = NOTHING
 
-    def fetch(self, name: str) -> Value:
-        if name in self.unforeseen:
-            raise _UnforeseenError(name)
+    def fetch(self, symbol: Symbol) -> Value:
+        if symbol in self.unforeseen:
+            raise _UnforeseenError(symbol)
         return 0
 
-    def write(self, name: str, value: Value) -> None:
-        self.fetch(name)  # the paths that leave it alone must know what it was
-        super().write(name, value)
+    def write(self, symbol: Symbol, value: Value) -> None:
+        self.fetch(symbol)  # the paths that leave it alone must know what it was
+        super().write(symbol, value)
 
 
-def _every_path(play: Play, unforeseen: Names, site: int, cases: PathFrame) -> None:
+def _every_path(play: Play, unforeseen: Symbols, site: int, cases: PathFrame) -> None:
     size, parts, rng = cases.size, [], np.random.default_rng(0)
     scripts: _Scripts | None = _Scripts(
         np.zeros((size, 1), np.int64), np.zeros(size, np.intp), np.arange(size), np.ones(size)
@@ -79,11 +79,11 @@ def _every_path(play: Play, unforeseen: Names, site: int, cases: PathFrame) -> N
         played.unforeseen = unforeseen
         play(played, site)
         part.chance = scripts.chance
-        for name in played.written - {STEPS}:
-            part.write(name, played.columns[name])
-        for name in played.added.keys() - {STEPS}:
-            part.add(name, played.added[name])
-        part.held |= {*part.added, *(name for name in part.columns if LOCAL in name)}
+        for symbol in played.written - {STEPS}:
+            part.write(symbol, played.columns[symbol])
+        for symbol in played.added.keys() - {STEPS}:
+            part.add(symbol, played.added[symbol])
+        part.held |= {*part.added, *(symbol for symbol in part.columns if symbol.is_local)}
         part.merge()
         parts.append(part)
         cases.budget.hold(4 * sum(own.size for own in parts))

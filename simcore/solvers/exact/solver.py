@@ -9,11 +9,10 @@ from simcore import progress
 from simcore.arrays import Floats
 from simcore.compiler import ir
 from simcore.compiler.given import NotUniformError
-from simcore.compiler.ir import CELL
+from simcore.compiler.ir import CELL, FATE, Symbol
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError
-from simcore.model.system import FATE
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
 from simcore.runtime.interpreter import evaluator
 from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel
@@ -32,7 +31,7 @@ _MEASURES_AT_ONCE, _CELLS_AT_ONCE = 8, 8
 #: If more than this is lost, rules that play themselves are followed deeper.
 _MOST_LOST = 1e-7
 _DEPTH_POWERS = (1, 0.5, 0.2, 0.05)
-_START = "_start"
+_START = ir.internal("start")
 
 
 def solve(
@@ -71,9 +70,9 @@ def solve(
 
     found: dict[str, list[Spread]] = {}
     for parts in in_parallel(job, jobs, len(jobs) * WORTH_A_WORKER, workers, "SolveContext"):
-        for name, spread in parts:
-            found.setdefault(name, []).append(spread)
-    return {name: merged_spreads(parts) for name, parts in found.items()}
+        for symbol, spread in parts:
+            found.setdefault(symbol, []).append(spread)
+    return {symbol: merged_spreads(parts) for symbol, parts in found.items()}
 
 
 def _solved(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> list[Spread]:
@@ -135,9 +134,9 @@ class _Solver:
             )
         return spreads
 
-    def _solving(self, ready: CompiledStage, needs: Sequence[Sequence[str]]) -> SolveContext:
+    def _solving(self, ready: CompiledStage, needs: Sequence[Sequence[Symbol]]) -> SolveContext:
         axes = TallyAxes(
-            ready.stage, [[ready.stage.terms[name] for name in names] for names in needs]
+            ready.stage, [[ready.stage.terms[symbol] for symbol in symbols] for symbols in needs]
         )
         budget = self._budget
 
@@ -151,7 +150,7 @@ class _Solver:
         ready: CompiledStage,
         solving: SolveContext,
         so_far: list[PathFrame],
-        needs: Sequence[Sequence[str]],
+        needs: Sequence[Sequence[Symbol]],
     ) -> None:
         """Each measure's paths so far go on through one more stage."""
         handed = sorted(
@@ -173,8 +172,8 @@ class _Solver:
             ready, solving, {n: gather(starts.read(n), examples) for n in handed}, weights
         )
         first = 0
-        for place, (rows, names) in enumerate(zip(going, needs, strict=True)):
-            own = self._answered(ends, ready, place, names)
+        for place, (rows, symbols) in enumerate(zip(going, needs, strict=True)):
+            own = self._answered(ends, ready, place, symbols)
             counts = np.bincount(own.origin, minlength=len(examples))
             start = start_of[first : first + rows.size]
             first += rows.size
@@ -182,19 +181,25 @@ class _Solver:
             onward = ranges((counts.cumsum() - counts).take(start), counts.take(start))
             rows = rows.rows(np.arange(rows.size).repeat(counts.take(start)))
             rows.chance *= (own.chance / weights.take(own.origin)).take(onward)
-            for name, column in own.columns.items():
+            for symbol, column in own.columns.items():
                 value = gather(column, onward)
-                is_joined = name in names and ready is not self._trip.stages[0]
-                rows.columns[name] = (
-                    self._trip.joined(rows, name, rows.read(name), value) if is_joined else value
+                is_joined = symbol in symbols and ready is not self._trip.stages[0]
+                rows.columns[symbol] = (
+                    self._trip.joined(rows, symbol, rows.read(symbol), value)
+                    if is_joined
+                    else value
                 )
             rows.unite([rows.rows(np.arange(rows.size)), stopped[place]])
-            rows.forget(frozenset([CELL, FATE, *names]) | ready.stage.carried)
+            rows.forget(frozenset([CELL, FATE, *symbols]) | ready.stage.carried)
             rows.merge()
             so_far[place] = rows
 
     def _played(
-        self, ready: CompiledStage, solving: SolveContext, handed: dict[str, Value], weights: Floats
+        self,
+        ready: CompiledStage,
+        solving: SolveContext,
+        handed: dict[Symbol, Value],
+        weights: Floats,
     ) -> PathFrame:
         columns = {**handed, _START: value_of(np.arange(len(weights)))}
         states = PathFrame(self._book, solving, columns, weights)
@@ -211,7 +216,7 @@ class _Solver:
         return states
 
     def _answered(
-        self, ends: PathFrame, ready: CompiledStage, place: int, names: Sequence[str]
+        self, ends: PathFrame, ready: CompiledStage, place: int, symbols: Sequence[Symbol]
     ) -> PathFrame:
         """From each start, in order: the chance of each value of one measure's terms."""
         axes = ends.solving.axes
@@ -229,14 +234,14 @@ class _Solver:
         rows = rows.rows(examples.take(state))
         if axis is not None and ends.joints:
             for count, values in zip(axes.axes[axis], ends.joints[axis].values.T, strict=True):
-                rows.columns[count.name] = value_of(values.take(column))
+                rows.columns[count.symbol] = value_of(values.take(column))
         rows.chance, rows.origin = (
             chance[state, column],
             array_of(rows.read(_START), rows.size).astype(np.intp),
         )
-        found = {name: evaluator(term)(rows) for name, term in zip(names, terms, strict=True)}
+        found = {symbol: evaluator(term)(rows) for symbol, term in zip(symbols, terms, strict=True)}
         rows.columns = {
-            name: rows.read(name) for name in (FATE, *sorted(ready.stage.carried))
+            symbol: rows.read(symbol) for symbol in (FATE, *sorted(ready.stage.carried))
         } | found
         rows.merge()
         return rows.rows(rows.origin.argsort(kind="stable"))

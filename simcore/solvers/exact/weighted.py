@@ -1,6 +1,6 @@
 """Rows that are states with a chance, which dice split and which merge again when they agree."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.arrays import Array, Floats, Index
-from simcore.compiler.ir import LOCAL, NOTHING, Names
+from simcore.compiler.ir import NOTHING, Symbol, Symbols
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.batch import odds_by_row
@@ -57,23 +57,23 @@ Hashes = NDArray[np.uint64]
 
 
 @lru_cache(maxsize=16_384)
-def _factor(name: str) -> np.uint64:
-    return np.uint64(site_of(name) | 1)
+def _factor(label: Hashable) -> np.uint64:
+    return np.uint64(site_of(repr(getattr(label, "key", label))) | 1)
 
 
-def hash_rows(columns: Iterable[tuple[str, Value | Array]], size: int) -> Hashes:
+def hash_rows(columns: Iterable[tuple[Hashable, Value | Array]], size: int) -> Hashes:
     """One number for each row, whichever columns are plain numbers. It is meant to wrap."""
     total, part, shared = np.zeros(size, np.uint64), np.empty(size, np.uint64), 0
-    for name, value in columns:
+    for symbol, value in columns:
         values = value.values if isinstance(value, Column) else value
         if type(values) is int:
-            shared += values * int(_factor(name))
+            shared += values * int(_factor(symbol))
             continue
         values = np.asarray(values)
         if values.dtype.kind == "f":  # a decimal's bits, folded so that the low ones vary
             bits = (values + 0.0).view(np.uint64)
             values = bits ^ (bits >> np.uint64(31))
-        total += np.multiply(values, _factor(name), out=part, dtype=np.uint64, casting="unsafe")
+        total += np.multiply(values, _factor(symbol), out=part, dtype=np.uint64, casting="unsafe")
     return total + np.uint64(shared % 2**64) if shared else total
 
 
@@ -121,12 +121,12 @@ class WeightedFrame(Frame):
     """What solving for odds and solving for the best play have in common."""
 
     def __init__(
-        self, rulebook: Rulebook, budget: Budget, columns: dict[str, Value], size: int
+        self, rulebook: Rulebook, budget: Budget, columns: dict[Symbol, Value], size: int
     ) -> None:
         super().__init__(rulebook, size, columns)
         self.budget, self.chance = budget, np.ones(size)
         #: What is kept whatever the rule being played may yet read.
-        self.held: Names = NOTHING
+        self.held: Symbols = NOTHING
         #: Whether dice have split any row since rows were last merged.
         self.is_split = False
 
@@ -140,17 +140,17 @@ class WeightedFrame(Frame):
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         twin.size, twin.chance = len(index), self.chance.take(index)
-        twin.columns = {name: gather(value, index) for name, value in self.columns.items()}
-        twin.added = {name: gather(value, index) for name, value in self.added.items()}
+        twin.columns = {symbol: gather(value, index) for symbol, value in self.columns.items()}
+        twin.added = {symbol: gather(value, index) for symbol, value in self.added.items()}
         return twin
 
     def become(self, other: Self) -> None:
         vars(self).update(vars(other))
 
-    def forget(self, live: Names) -> None:
+    def forget(self, live: Symbols) -> None:
         kept = live | self.held
-        self.columns = {name: value for name, value in self.columns.items() if name in kept}
-        self.added = {name: value for name, value in self.added.items() if name in kept}
+        self.columns = {symbol: value for symbol, value in self.columns.items() if symbol in kept}
+        self.added = {symbol: value for symbol, value in self.added.items() if symbol in kept}
 
     def unite(self, parts: Sequence[Self]) -> None:
         """Become all the rows of these, in turn."""
@@ -158,16 +158,16 @@ class WeightedFrame(Frame):
         if len(parts) == 1:
             self.become(parts[0])
             return
-        names = dict.fromkeys(name for part in parts for name in part.columns)
+        symbols = dict.fromkeys(symbol for part in parts for symbol in part.columns)
         for part in parts:
-            for name in names.keys() & part.added.keys():
-                part.read(name)
+            for symbol in symbols.keys() & part.added.keys():
+                part.read(symbol)
         sizes = [part.size for part in parts]
         self.columns = concatenate([part.columns for part in parts], sizes)
         self.added = concatenate([part.added for part in parts], sizes)
         self.size, self.chance = sum(sizes), np.concatenate([part.chance for part in parts])
         self.is_split = True
-        self.budget.spend(30_000 + self.size * (4 + len(names)))
+        self.budget.spend(30_000 + self.size * (4 + len(symbols)))
 
     def outcomes(self, roll: Rollable, numbers: list[Value]) -> tuple[Index, Column, Floats]:
         """Each way that the dice can fall for each row: the row, the outcome and its chance."""
@@ -181,7 +181,7 @@ class WeightedFrame(Frame):
         return np.arange(self.size).repeat(counts.take(which)), Column(outcomes, low, high), chances
 
     def branch(
-        self, test: Column, then: Branch | None, otherwise: Branch | None, live: Names, site: int
+        self, test: Column, then: Branch | None, otherwise: Branch | None, live: Symbols, site: int
     ) -> None:
         taking = mask_of(test)
         count = np.count_nonzero(taking)
@@ -196,29 +196,30 @@ class WeightedFrame(Frame):
             part.forget(live)
         self.unite(parts)
 
-    def play_holding(self, play: Play, live: Names, site: int) -> None:
+    def play_holding(self, play: Play, live: Symbols, site: int) -> None:
         """A rule knows nothing of what its caller may yet read."""
-        held, self.held = self.held, self.held | frozenset(filter(is_local, live))
+        held, self.held = (
+            self.held,
+            self.held | frozenset(symbol for symbol in live if symbol.is_local),
+        )
         play(self, site)
         self.held = held
 
 
-def is_local(name: str) -> bool:
-    return LOCAL in name
-
-
-def concatenate(parts: Sequence[Mapping[str, Value]], sizes: Iterable[int]) -> dict[str, Value]:
+def concatenate(
+    parts: Sequence[Mapping[Symbol, Value]], sizes: Iterable[int]
+) -> dict[Symbol, Value]:
     """With 0 where a part lacks a column."""
     edges = np.cumsum([0, *sizes]).tolist()
     places = list(map(slice, edges, edges[1:]))
-    columns: dict[str, Value] = {}
-    for name in dict.fromkeys(name for part in parts for name in part):
-        values = [part.get(name, 0) for part in parts]
+    columns: dict[Symbol, Value] = {}
+    for symbol in dict.fromkeys(symbol for part in parts for symbol in part):
+        values = [part.get(symbol, 0) for part in parts]
         first = 0 if isinstance(values[0], Column) else values[0]
         if all(value == first for value in values):
-            columns[name] = first
+            columns[symbol] = first
             continue
         start = next((v for v in values if not isinstance(v, Column)), values[0])
         start = start.values[:1].sum().item() if isinstance(start, Column) else start
-        columns[name] = scatter(start, edges[-1], zip(places, values, strict=True))
+        columns[symbol] = scatter(start, edges[-1], zip(places, values, strict=True))
     return columns

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.arrays import Floats, Index, Mask
+from simcore.compiler.ir import Symbol
 from simcore.solvers.exact.weighted import TooBigError
 from simcore.vector.columns import Value
 
@@ -41,10 +42,10 @@ class Fork:
     choice: str
     stage: int
     #: The local that takes the answer.
-    name: str
+    name: Symbol
     #: The choice's own values, and all else that can still matter.
     facts: Mapping[str, Value]
-    columns: Mapping[str, Value]
+    columns: Mapping[Symbol, Value]
 
 
 @dataclass(frozen=True)

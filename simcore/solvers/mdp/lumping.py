@@ -9,8 +9,7 @@ import numpy as np
 
 from simcore.arrays import Index
 from simcore.compiler import ir
-from simcore.compiler.ir import Expr, Statement, Term, Var
-from simcore.compiler.program import Stage
+from simcore.compiler.ir import Expr, Stage, Statement, Symbol, Term, Update, Var
 from simcore.compiler.watch import ROW
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.frame import Environment, Rollable
@@ -40,11 +39,11 @@ class Alike:
     def __init__(self, rulebook: Rulebook, stages: Sequence[Stage]) -> None:
         #: The table that each name is drawn from; the names that each is copied to; and the terms
         #: that read each, of which None tells every row apart.
-        self._drawn: list[tuple[str, str]] = []
-        self._copies: dict[str, set[str]] = {}
-        self._uses: dict[str, list[Expr | None]] = {}
+        self._drawn: list[tuple[Symbol, str]] = []
+        self._copies: dict[Symbol, set[Symbol]] = {}
+        self._uses: dict[Symbol, list[Expr | None]] = {}
         #: The names that are set in some other way than by drawing a result.
-        self._others: set[str] = set()
+        self._others: set[Symbol] = set()
         for stage in stages:
             for statement in stage.statements(with_start=True):
                 self._statement(statement)
@@ -66,12 +65,12 @@ class Alike:
         self._listed, self._folded = LookupTable(self.first.tolist(), 0), cache(self._fold)
         self._results = {name for name, _ in self._drawn} - self._others
 
-    def as_first(self, name: str, value: Value) -> Value:
+    def as_first(self, name: Symbol, value: Value) -> Value:
         """If the name only ever holds a result just drawn, the first that is like it."""
-        return self._listed.at(value) if name.partition("/")[0] in self._results else value
+        return self._listed.at(value) if name.at_depth(0) in self._results else value
 
-    def folded(self, name: str, roll: Rollable) -> Rollable:
-        return _Folded(roll, self._folded) if name.partition("/")[0] in self._results else roll
+    def folded(self, name: Symbol, roll: Rollable) -> Rollable:
+        return _Folded(roll, self._folded) if name.at_depth(0) in self._results else roll
 
     def _fold(self, odds: Categorical) -> Categorical:
         pairs = sorted(zip(self.first.take(odds.outcomes).tolist(), odds.ways, strict=True))
@@ -96,33 +95,35 @@ class Alike:
             case ir.Draw(target, ir.TableDice(table, int())):
                 self._drawn.append((target, table))
                 return
-            case ir.Set(target, ir.RowAt(table=table, total=total), "="):
+            case ir.Assign(target, ir.RowAt(table=table, total=total), Update.SET):
                 self._drawn.append((target, table))
                 self._read(total)
                 return
-        self._others.update(ir.targets_of(statement))
+        self._others.update(statement.writes())
         match statement:
-            case ir.Set(target, value, "="):
+            case ir.Assign(target, value, Update.SET):
                 self._copied(value, target)
             case ir.Call():
-                for name, term in statement.given:
+                for name, term in statement.arguments:
                     self._others.add(name)
                     self._copied(term, name)
-                for ours, theirs in statement.taken:
+                for ours, theirs in statement.results:
                     self._copied(Var(theirs), ours)
             case ir.Decide():
                 self._read(statement.usual)
                 for fact, term in statement.facts.items():
-                    self._copied(term, "") if fact.endswith(ROW) else self._read(term)
+                    self._copied(term, ir.internal("fact")) if fact.endswith(ROW) else self._read(
+                        term
+                    )
             case _:
-                for term in ir.terms_in(statement):
+                for term in statement.terms():
                     self._read(term)
 
-    def _copied(self, term: Term, target: str) -> None:
+    def _copied(self, term: Term, target: Symbol) -> None:
         match term:
             case Var():
-                self._copies.setdefault(term.name, set()).add(target)
-            case ir.Op(sign="if", parts=(test, then, otherwise)):
+                self._copies.setdefault(term.symbol, set()).add(target)
+            case ir.Op(operator=ir.Operator.SELECT, operands=(test, then, otherwise)):
                 self._read(test)
                 self._copied(then, target)
                 self._copied(otherwise, target)
@@ -131,12 +132,12 @@ class Alike:
 
     def _read(self, term: Term) -> None:
         match term:
-            case ir.Lookup(index=Var(name=name)):
+            case ir.Lookup(index=Var(symbol=name)):
                 self._uses.setdefault(name, []).append(term)
-            case ir.Op(parts=(Var(name=name), int())) if term.sign in COMPARISONS:
+            case ir.Op(operands=(Var(symbol=name), int())) if term.operator in COMPARISONS:
                 self._uses.setdefault(name, []).append(term)
             case ir.Op():
-                for part in term.parts:
+                for part in term.operands:
                     self._read(part)
             case Expr():
                 for name in term.reads:

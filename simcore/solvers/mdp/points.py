@@ -7,8 +7,7 @@ import numpy as np
 
 from simcore.arrays import Floats, Index, Mask
 from simcore.compiler import ir
-from simcore.compiler.ir import LOCAL, Term
-from simcore.compiler.program import Program
+from simcore.compiler.ir import Program, Symbol, Term
 from simcore.compiler.watch import ROW
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
@@ -63,8 +62,8 @@ class Knowing:
         self, rulebook: Rulebook, goal: Goal, asking: Program, facts: Sequence[str]
     ) -> None:
         self._book, self._goal = rulebook, goal
-        self._terms: dict[tuple[int, str, str], Mapping[str, Term]] = {
-            (number, own.choice, _rule_of(own.target)): {
+        self._terms: dict[tuple[int, str, int | None], Mapping[str, Term]] = {
+            (number, own.choice, own.target.procedure): {
                 text: own.facts[text] for text in facts if text in own.facts
             }
             for number, stage in enumerate(asking.stages, 1)
@@ -76,13 +75,17 @@ class Knowing:
         columns = {name: gather(value, index) for name, value in fork.columns.items()}
         for axis in self._goal.counting[fork.stage - 1].axes.axes:
             for count in axis:
-                if count.name not in self._goal.counting[fork.stage - 1].rewards:
-                    columns[_written(count.terms)] = columns.pop(count.name, 0)
+                if count.symbol not in self._goal.counting[fork.stage - 1].rewards:
+                    columns[ir.field(_written(count.weights))] = columns.pop(count.symbol, 0)
         known: dict[str, Value] = {STAGE: fork.stage}
-        known |= {n: value for n, value in columns.items() if LOCAL not in n and n[0] != "_"}
+        known |= {
+            repr(n): value
+            for n, value in columns.items()
+            if not (n.is_local or n.kind is ir.Storage.INTERNAL)
+        }
         rows = Environment(self._book, len(index), columns)
         for text, term in self._terms.get(
-            (fork.stage, fork.choice, _rule_of(fork.name)), {}
+            (fork.stage, fork.choice, fork.name.procedure), {}
         ).items():
             if ir.reads(term) <= columns.keys():
                 try:
@@ -101,10 +104,6 @@ def joined(parts: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
     }
 
 
-def _rule_of(local: str) -> str:
-    return local.partition(LOCAL)[2].partition("/")[0]
-
-
-def _written(terms: Sequence[tuple[str, int]]) -> str:
-    parts = (f"{times} * " * (times != 1) + name.lstrip("+") for name, times in terms)
+def _written(terms: Sequence[tuple[Symbol, int]]) -> str:
+    parts = (f"{times} * " * (times != 1) + name.name for name, times in terms)
     return " + ".join(parts).replace("+ -1 * ", "- ")

@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 
 from simcore.arrays import Floats
 from simcore.compiler import ir
-from simcore.compiler.ir import Expr, Term, Var
-from simcore.compiler.program import Stage
-from simcore.model.system import FATE
+from simcore.compiler.ir import FATE, Expr, Stage, Symbol, Term, Update, Var
 from simcore.runtime.frame import Environment
 from simcore.vector.columns import array_of
 
@@ -19,57 +17,66 @@ Range = tuple[NDArray[np.floating] | float, NDArray[np.floating] | float]
 _NEAR = 1e-9
 
 
-def rising(stage: Stage) -> frozenset[str]:
+def rising(stage: Stage) -> frozenset[Symbol]:
     """The names that are only ever raised, or added to by 0 or more."""
-    changes: list[tuple[str, str, Term]] = []
+    changes: list[tuple[Symbol, str, Term]] = []
     for own in stage.statements(with_start=True):
         match own:
-            case ir.Set() | ir.Put():
-                how = "start" if own in stage.start else own.how
-                changes += [(name, how, own.value) for name in ir.targets_of(own)]
+            case ir.Assign() | ir.AssignAt():
+                how = "start" if own in stage.start else own.update
+                changes += [(name, how, own.value) for name in own.writes()]
             case ir.Call():
-                changes += [(name, "=", term) for name, term in own.given]
-                changes += [(ours, "=", Var(theirs)) for ours, theirs in own.taken]
+                changes += [(name, "=", term) for name, term in own.arguments]
+                changes += [(ours, "=", Var(theirs)) for ours, theirs in own.results]
             case ir.Draw(name, dice):
                 is_plain = not isinstance(dice, ir.TableDice) and dice.kind != "fate"
                 changes.append((name, "=", 0 if is_plain else -1))
             case ir.Decide(name):
                 changes.append((name, "=", 0))
-    signed: set[str] = set()
+    signed: set[Symbol] = set()
     while more := {n for n, _, term in changes if _may_be_negative(term, signed)} - signed:
         signed |= more
     falling = {
         name
         for name, how, term in changes
-        if how == "=" or (how == "+" and _may_be_negative(term, signed))
+        if how == "=" or (how == Update.ADD and _may_be_negative(term, signed))
     }
     return frozenset(name for name, _, _ in changes) - falling
 
 
-def _may_be_negative(term: Term, signed: Set[str]) -> bool:
+def _may_be_negative(term: Term, signed: Set[Symbol]) -> bool:
     match term:
         case Var():
-            return term.name in signed
+            return term.symbol in signed
         case ir.Lookup():
             return min(term.numbers) < 0
-        case ir.Op(sign="max"):
-            return all(_may_be_negative(part, signed) for part in term.parts)
-        case ir.Op(sign="+" | "*" | "/" | "//" | "%" | "min" | "whole" | "if"):
-            return any(_may_be_negative(p, signed) for p in term.parts[term.sign == "if" :])
-    return not ir.is_truth(term) if isinstance(term, Expr) else term < 0
+        case ir.Op(operator=ir.Operator.MAX):
+            return all(_may_be_negative(part, signed) for part in term.operands)
+        case ir.Op(
+            operator=ir.Operator.ADD
+            | ir.Operator.MUL
+            | ir.Operator.DIV
+            | ir.Operator.FLOOR_DIV
+            | ir.Operator.MOD
+            | ir.Operator.MIN
+            | ir.Operator.WHOLE
+            | ir.Operator.SELECT
+        ):
+            return any(_may_be_negative(p, signed) for p in term.operands[term.operator == "if" :])
+    return term.dtype is not ir.DType.BOOL if isinstance(term, Expr) else term < 0
 
 
 def score_at_most(
-    term: Term, sign: int, rows: Environment, floors: Set[str], must_arrive: bool
+    term: Term, sign: int, rows: Environment, floors: Set[Symbol], must_arrive: bool
 ) -> Floats | float:
     def range_of(term: Term) -> Range:
         match term:
-            case Var() if term.name in floors:
-                return array_of(rows.read(term.name), rows.size).astype(np.float64), inf
-            case Var() if term.name == FATE and must_arrive:
+            case Var() if term.symbol in floors:
+                return array_of(rows.read(term.symbol), rows.size).astype(np.float64), inf
+            case Var() if term.symbol == FATE and must_arrive:
                 return 0.0, 0.0
             case ir.Op():
-                return _range(term.sign, [range_of(part) for part in term.parts])
+                return _range(term.operator, [range_of(part) for part in term.operands])
         return (-inf, inf) if isinstance(term, Expr) else (term, term)
 
     with np.errstate(all="ignore"):
@@ -104,7 +111,7 @@ def _range(sign: str, parts: list[Range]) -> Range:
             return 0.0, _range("<", parts)[1] * _range(">", parts)[1]
         case "!=":
             return 1 - _range("==", parts)[1], 1.0
-        case "truth" | "shared":
+        case "truth":
             return 1.0 * ((low > 0) | (high < 0)), 1 - 1.0 * ((low == 0) & (high == 0))
         case "not":
             surely, maybe = _range("truth", parts)

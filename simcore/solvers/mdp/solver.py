@@ -6,8 +6,8 @@ from math import isfinite, log, log10
 
 import numpy as np
 
+from simcore.compiler.ir import Program
 from simcore.compiler.measure import Measure
-from simcore.compiler.program import Program
 from simcore.compiler.watch import Watch
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for

@@ -7,10 +7,9 @@ import numpy as np
 
 from simcore import progress
 from simcore.arrays import Floats, Index, Mask
-from simcore.compiler.ir import Names
+from simcore.compiler.ir import FATE, Symbol, Symbols, internal
 from simcore.model.rulebook import Rulebook
-from simcore.model.system import FATE
-from simcore.runtime.frame import MAX_DEPTH, LoopPlan, Play, Rollable, Routine
+from simcore.runtime.frame import MAX_DEPTH, Decision, LoopPlan, Play, Rollable, Routine
 from simcore.solvers.exact.paths import PathFrame, SolveContext
 from simcore.solvers.exact.replay import replayed
 from simcore.solvers.exact.weighted import (
@@ -22,14 +21,14 @@ from simcore.solvers.exact.weighted import (
     hash_rows,
     summed,
 )
-from simcore.solvers.mdp.goal import Counting, Goal
+from simcore.solvers.mdp.goal import ANSWER, Counting, Goal
 from simcore.solvers.mdp.graph import Fork, Graph, Moves, NoBestError, Return, States
 from simcore.solvers.mdp.lumping import Alike
 from simcore.syntax.source import Span
 from simcore.vector.columns import Value, array_of, truth_of
 from simcore.vector.operations import multiply
 
-_REWARD = "_reward"
+_REWARD = internal("reward")
 #: Each decision takes this much off a path's reach, so that even one with no dice in it fades.
 _FADING = 0.8
 #: A state is followed again, to less likely ones, once its reach is this many times greater.
@@ -46,11 +45,11 @@ def explored(
     drawing = _Drawing(goal, alike, least, most)
     rows = _Explorer(rulebook, budget, drawing)
     (answer,) = goal.trip.play(rows)
-    rows.columns = {"": answer, FATE: rows.read(FATE)}
+    rows.columns = {ANSWER: answer, FATE: rows.read(FATE)}
     rows.settle(is_end=True)
     graph = drawing.graph
     graph.ends = rows.origin.astype(np.intp)
-    graph.values = array_of(rows.read(""), rows.size).astype(np.float64)
+    graph.values = array_of(rows.read(ANSWER), rows.size).astype(np.float64)
     graph.arrived = array_of(rows.read(FATE), rows.size) == 0
     graph.usual = np.concatenate([graph.usual, *drawing.usual])
     graph.earlier = np.concatenate([graph.earlier, *drawing.earlier])
@@ -139,19 +138,19 @@ class _Explorer(WeightedFrame):
         self.stage, self.held = stage, frozenset([_REWARD, FATE, *goal.trip.program.joins])
         self.forget(goal.trip.kept)
         self.counting: Counting = goal.counting[stage - 1]
-        self.held |= self.counting.axes.names
+        self.held |= self.counting.axes.symbols
 
     def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
         if event == "stage" and isinstance(about, int):
             self._enter(about)
 
-    def write(self, name: str, value: Value) -> None:
+    def write(self, name: Symbol, value: Value) -> None:
         if name in self.counting.axes.into:  # only ever on setting out
             self.add(name, value)
         else:
             super().write(name, self.drawing.alike.as_first(name, value))
 
-    def add(self, name: str, amount: Value) -> None:
+    def add(self, name: Symbol, amount: Value) -> None:
         axes, rewards = self.counting.axes, self.counting.rewards
         for count, times in axes.into.get(name, [(name, 1)]):
             if count in rewards:
@@ -161,7 +160,7 @@ class _Explorer(WeightedFrame):
             else:
                 self.columns[count] = self.summed(name, self.read(count), multiply(amount, times))
 
-    def raise_to(self, name: str, value: Value) -> None:
+    def raise_to(self, name: Symbol, value: Value) -> None:
         (self.add if name in self.counting.axes.into else super().raise_to)(name, value)
 
     # Splitting and merging
@@ -176,7 +175,7 @@ class _Explorer(WeightedFrame):
         super().unite(parts)
         self.origin = origin
 
-    def draw(self, name: str, roll: Rollable, numbers: list[Value], site: int) -> None:
+    def draw(self, name: Symbol, roll: Rollable, numbers: list[Value], site: int) -> None:
         if self.size:
             rows, outcomes, chances = self.outcomes(self.drawing.alike.folded(name, roll), numbers)
             self.become(self.rows(rows))
@@ -184,7 +183,7 @@ class _Explorer(WeightedFrame):
             self.is_split = True
             self.write(name, outcomes)
 
-    def gather(self, live: Names) -> None:
+    def gather(self, live: Symbols) -> None:
         self.forget(live)
         if self.is_split:
             self.settle()
@@ -210,7 +209,7 @@ class _Explorer(WeightedFrame):
         self.become(self.rows(examples))
         self.origin, self.chance, self.is_split = states, np.ones(self.size), False
 
-    def decide(self, name: str, choice: str, usual: Value, facts: Mapping[str, Value]) -> None:
+    def decide(self, name: Symbol, decision: Decision) -> None:
         """Each row stands alone for its state, having just been gathered."""
         drawing, size = self.drawing, self.size
         if not size:
@@ -219,9 +218,19 @@ class _Explorer(WeightedFrame):
         yes, no = slice(first, first + size), slice(first + size, first + 2 * size)
         places, columns = slice(done, done + size), dict(self.columns)
         drawing.graph.steps.append(
-            Fork(self.origin, yes, no, places, choice, self.stage, name, facts, columns)
+            Fork(
+                self.origin,
+                yes,
+                no,
+                places,
+                decision.choice,
+                self.stage,
+                name,
+                decision.facts,
+                columns,
+            )
         )
-        drawing.usual.append(array_of(usual, size) != 0)
+        drawing.usual.append(array_of(decision.usual, size) != 0)
         drawing.decisions += size
         self.become(self.rows(np.tile(np.arange(size), 2)))
         self.origin = drawing.states(
@@ -268,7 +277,7 @@ class _Explorer(WeightedFrame):
             drawing.returns += count
             self.become(self.rows((~is_old).nonzero()[0]))
 
-    def call(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+    def call(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
         if routine.depth > MAX_DEPTH:
             self.become(self.rows(np.empty(0, np.intp)))
         elif self.size and routine.depth and routine.name not in self.counting.deciding:
@@ -277,7 +286,7 @@ class _Explorer(WeightedFrame):
             self.budget.spend(4_000 * routine.steps)
             self.play_holding(routine.play, live, site)
 
-    def _by_odds(self, routine: Routine, live: Names, site: int, at: Span) -> None:
+    def _by_odds(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
         """A rule that plays itself, with no choice in it, has too many ways to draw each."""
         drawing, inputs = self.drawing, routine.inputs.difference(self.counting.axes.into)
         self.gather(live | inputs)
@@ -301,5 +310,5 @@ class _Explorer(WeightedFrame):
         for name, value in paths.added.items():
             self.add(name, value)
 
-    def python(self, play: Play, inputs: Names, site: int) -> None:
+    def python(self, play: Play, inputs: Symbols, site: int) -> None:
         raise NoBestError("the best play can be found only for a game in rule text.")
