@@ -42,9 +42,8 @@ from simcore.syntax.ast import (
 from simcore.syntax.parser import parse_formula, parse_rule
 from simcore.syntax.source import Text
 from simcore.tables.build import build_table
-from simcore.tables.draft import Draft
 from simcore.tables.house import HouseRules
-from simcore.tables.table import Row, Table
+from simcore.tables.table import Draft, Row, Table
 
 MAX_TABLES = 500
 

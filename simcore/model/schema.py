@@ -44,8 +44,8 @@ from simcore.model.system import (
 )
 from simcore.syntax.ast import Formula
 from simcore.syntax.source import Text
-from simcore.tables.draft import Draft
 from simcore.tables.house import HouseRules, section
+from simcore.tables.table import Draft
 
 MAX_TALLIES = 200
 #: The characters in all of the rules.

@@ -652,9 +652,12 @@ class _RuleParser(FormulaParser):
             )
         # A table can be called anything, even `no` or `d6`.
         is_known = self.next.kind != "quoted" and self.next.text in self._tables
-        table = self.name() if is_known else self.word("a table's name")
+        table: Node = self.name() if is_known else self.word("a table's name")
+        site = table.site
+        if self.takes("."):  # as in `roll season.sky`
+            table = MemberExpr(table, self.word("a name").name, at=table.at.to(self.last.at))
         modifier = self.sum(NumberExpr(0, at=self.next.at))
-        return RollStmt(table, modifier, at=first.at.to(self.last.at), site=table.site)
+        return RollStmt(table, modifier, at=first.at.to(self.last.at), site=site)
 
     def _say(self) -> SayStmt:
         token = self.next

@@ -1,16 +1,19 @@
 """A plain interpreter of rule text: one journey at a time, in exact fractions.
 
-It shares only the parser with the engine, and is what the engine is tested against.
+It shares only the parser with the engine, and is what the engine is tested against. Its meanings
+are those of docs/rule-text.md.
 """
 
 import operator
+import re
 import tomllib
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 from itertools import product
+from math import prod
 
 from simcore.syntax import ast
 from simcore.syntax.parser import parse_formula, parse_rule
@@ -21,7 +24,11 @@ SIGNS = {
     "//": operator.floordiv, "%": operator.mod, "<": operator.lt, "<=": operator.le,
     ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
 }  # fmt: skip
-OVER_TRAVELLERS = {"total": sum, "highest": max, "lowest": min}
+OVER_TRAVELLERS = {
+    "total": sum,
+    "highest": lambda each: max(each, default=0),
+    "lowest": lambda each: min(each, default=0),
+}
 
 
 class RefusedError(Exception):
@@ -72,21 +79,65 @@ def _headed(listed):
     return {name: (takes, listed[key]) for key, (name, *takes) in headings.items()}
 
 
+def _word(text):
+    return text.lower().replace(" ", "_")
+
+
 class Game:
     def __init__(self, text, **given):
         file = tomllib.loads(text)
-        self.tallies, self.tables = file.get("tallies", []), file.get("tables", {})
-        self.declared = {n: _long(e, "default") for n, e in file.get("settings", {}).items()}
-        self.state = {n: _long(e, "start") for n, e in file.get("state", {}).items()}
-        self.formulas = {n: _long(e, "value") for n, e in file.get("formulas", {}).items()}
-        self.metrics, self.given = file.get("metrics", {}), given
-        self.rules, self.choices = _headed(file["rules"]), _headed(file.get("choices", {}))
+
+        def entries(part, key):
+            return {name: _long(entry, key) for name, entry in file.get(part, {}).items()}
+
+        tallies = file.get("tallies", [])
+        self.tallies = (
+            entries("tallies", "help") if type(tallies) is dict else {t: {} for t in tallies}
+        )
+        self.declared, self.state = entries("settings", "default"), entries("state", "start")
+        self.formulas, self.metrics = entries("formulas", "value"), entries("metrics", "value")
+        self.rules, self.choices = _headed(file["rules"]), _headed(entries("choices", "default"))
+        self.tables, self.stages, self.given = file.get("tables", {}), file.get("stages", {}), given
         self.names = {*self.tallies, *self.tables, *self.declared, *self.state, *self.formulas}
         self.formula, self.block = cache(self._formula), cache(self._block)
+        staged = [name for name, entry in self.declared.items() if entry.get("staged")]
+        self.stage_count = max((str(given.get(name)).count("/") + 1 for name in staged), default=1)
 
-    def setting(self, name):
+    def setting(self, name, stage=0):
         value = self.given.get(name, self.declared[name].get("default"))
-        return self.setting(value) if value in self.declared else value
+        if value in self.declared and value not in self.declared[name].get("options", ()):
+            return self.setting(value, stage)
+        if self.declared[name].get("staged") and "/" in str(value):
+            return int(value.split("/")[stage])
+        return value
+
+    def option_value(self, word, part):
+        declared = [*self.declared.values(), *self.state.values()]
+        declared += [entry for _, entry in self.choices.values()]
+        listings = [e["options"] for e in declared if isinstance(e.get("options"), dict)]
+        value = next(own[word][part] for own in listings if part in own.get(word, ()))
+        return Table(value) if isinstance(value, str) else exactly(value)
+
+    def is_by_stage(self, metric):
+        """Whether it is worked out at the end of each stage, and not once for the trip."""
+
+        def varies(text):
+            for node in ast.walk(self.formula(text)):
+                name = node.name if isinstance(node, ast.NameExpr) else ""
+                if name in self.state:
+                    yield name not in self.stages.get("carried", ())
+                elif name in self.formulas:
+                    yield from varies(self.formulas[name]["value"])
+                elif name in self.declared:
+                    lead = self.declared.get(self.declared[name].get("default"), {})
+                    yield self.declared[name].get("staged") or lead.get("staged")
+
+        return self.joining(metric) is not sum or any(varies(self.metrics[metric]["value"]))
+
+    def joining(self, name):
+        ways = {"highest": max, "first": operator.itemgetter(0), "last": operator.itemgetter(-1)}
+        usual = max if self.tallies.get(name, {}).get("highest") else sum
+        return next((ways[how] for how in ways if name in self.stages.get(how, ())), usual)
 
     def _formula(self, text):
         return parse_formula(Text(str(text)), self.names).tree
@@ -98,34 +149,33 @@ class Game:
         return self.tables[result.table]["rows"][result.row]
 
 
+def one_die(dice, sides):
+    """Each face and its ways, by following every reroll and explosion."""
+    faces = dice.faces or ((-1, 0, 1) if dice.kind == "fate" else range(1, sides + 1))
+    if dice.explodes:
+        return {n * sides + face: sides ** (45 - n) for n in range(45) for face in faces[:-1]}
+    if not dice.reroll:
+        return Counter(faces)
+    again = {face for face in faces if SIGNS[dice.reroll.sign](face, dice.reroll.face)}
+    if dice.reroll.once:
+        return Counter(b if a in again else a for a, b in product(faces, repeat=2))
+    return Counter(face for face in faces if face not in again)
+
+
 @cache
-def ways_of(count, sides, kind, keep, kept, test):
+def ways_of(dice, count, sides, kept, test):
     """By throwing every die every way."""
-    faces = (-1, 0, 1) if kind == "fate" else range(1, sides + 1)
     ways = Counter()
-    for throw in product(faces, repeat=max(count, 0)):
-        ordered = sorted(throw, reverse=keep in ("kh", "dh"))
-        if kind == "digits":
-            ways[int("".join(map(str, throw)))] += 1
+    for throw in product(one_die(dice, sides).items(), repeat=max(count, 0)):
+        faces = [face for face, _ in throw]
+        ordered = sorted(faces, reverse=dice.keep in ("kh", "dh"))
+        if dice.kind == "digits":
+            total = int("".join(map(str, faces)))
         elif test:
-            ways[sum(SIGNS[test[0]](face, test[1]) for face in throw)] += 1
+            total = sum(SIGNS[test[0]](face, test[1]) for face in faces)
         else:
-            ways[sum({"k": ordered[:kept], "d": ordered[kept:], "": ordered}[keep[:1]])] += 1
-    return sorted(ways.items())
-
-
-@cache
-def exploded(count, sides, deepest=45):
-    die = {
-        bursts * sides + face: sides ** (deepest - bursts)
-        for bursts in range(deepest)
-        for face in range(1, sides)
-    }
-    ways = {0: 1}
-    for _ in range(count):
-        ways, before = Counter(), ways
-        for (a, a_ways), (b, b_ways) in product(before.items(), die.items()):
-            ways[a + b] += a_ways * b_ways
+            total = sum({"k": ordered[:kept], "d": ordered[kept:], "": ordered}[dice.keep[:1]])
+        ways[total] += prod(n for _, n in throw)
     return sorted(ways.items())
 
 
@@ -135,35 +185,58 @@ class Journey:
     def __init__(self, game, throw, most_steps=20_000):
         self.game, self.throw, self.steps_left = game, throw, most_steps
         self.party = range(game.setting("party") if "party" in game.declared else 0)
-        self.values = {(name, None): 0 for name in game.tallies}
-        self.decks, self.ends = {}, {}
+        self.present, self.leaving = list(self.party), []
+        self.values, self.playing, self.stage, self.fate = {}, [], 0, None
 
     def outcome(self):
         """Every tally and metric, and whether it arrived."""
+        game, stages = self.game, []
+        by_stage = [name for name in game.metrics if game.is_by_stage(name)]
+        for self.stage in range(game.stage_count):
+            self.set_out()
+            try:
+                self.play("journey", [], View())
+            except _StopError as stopped:
+                (self.fate,) = stopped.args
+            ends = {name: self.of(game.metrics[name]["value"], View()) for name in by_stage}
+            stages.append({name: self.values[name, None] for name in game.tallies} | ends)
+            if self.fate:
+                break
+        trip = {name: game.joining(name)([own[name] for own in stages]) for name in stages[0]}
+        self.values |= {(name, None): trip[name] for name in game.tallies}
+        for name in game.metrics.keys() - by_stage:
+            trip[name] = self.of(game.metrics[name]["value"], View())
+        return trip | {"arrived": int(not self.fate)}
+
+    def set_out(self):
         game = self.game
+        carried = game.stages.get("carried", ())
+        #: What `+=` starts from, where that is not what the name reads as.
+        self.bases = {key: value for key, value in self.values.items() if key[0] in carried}
+        self.values, self.decks = {(name, None): 0 for name in game.tallies} | self.bases, {}
         for name, entry in game.state.items():
+            start = entry.get("start", next(iter(entry.get("options", [0]))))
             for who in self.party if entry.get("each") else [None]:
-                start = self.of(entry.get("start", 0), View(who, only_settings=True))
-                self.values[name, who] = start
-        for (name, who), start in list(self.values.items()):
-            self.put(name, who, start)
-        self.ends["arrived"] = 0
-        with suppress(_StopError):
-            self.play("journey", [], View())
-            self.ends["arrived"] = 1
-        for name, text in game.metrics.items():
-            self.ends[name] = self.of(text, View())
-        return {name: self.values[name, None] for name in game.tallies} | self.ends
+                if (name, who) in self.values:
+                    continue
+                if start in entry.get("options", ()):
+                    self.values[name, who] = _word(start)
+                else:
+                    self.values[name, who] = self.of(start, View(who, only_settings=True))
+        self.hold_within_bounds()
 
     # Statements
 
     def play(self, name, values, view):
         takes, text = self.game.rules[name]
         with_values = View(view.who, dict(zip(takes, values, strict=True)))
+        self.playing.append(name)
         try:
             self.block(self.game.block(text, False), with_values)
         except _ReturnError as returned:
             return returned.args[0]
+        finally:
+            self.playing.pop()
 
     def block(self, block, view):
         for statement in block:
@@ -184,11 +257,14 @@ class Journey:
             case ast.RepeatStmt(times, body):
                 for _ in range(int(self.value(times, view))):
                     self.block(body, view)
-            case ast.ForStmt(which, _, by, body):
-                keys = [self.value(by, replace(view, who=w)) if by else 0 for w in self.party]
-                order = sorted(self.party, key=lambda who: -keys[who])
-                for who in order[:1] if which == "first" else order:
-                    self.block(body, replace(view, who=who))
+            case ast.ForStmt():
+                with self.turns():
+                    for who in self.in_order(node, view):
+                        if who in self.present:
+                            with self.turn():
+                                self.block(node.body, replace(view, who=who))
+            case ast.RemoveStmt():
+                self.leaving[-1].add(view.who)
             case ast.CallStmt(ast.NameExpr(name), values):
                 self.play(name, [self.value(value, view) for value in values], view)
             case ast.ReturnStmt(value):
@@ -203,40 +279,107 @@ class Journey:
                 self.take(self.value(result, view), view)
             case ast.ShuffleStmt(table):
                 self.decks.pop(self.value(table, view).name, None)
-            case ast.StopStmt():
-                raise _StopError
+            case ast.StopStmt(fate):
+                raise _StopError(fate.name)
+
+    # Travellers
+
+    def in_order(self, node, view):
+        views = {who: replace(view, who=who) for who in self.present}
+        order = [who for who in views if not node.test or self.value(node.test, views[who])]
+        if node.by:
+            keys = {who: self.value(node.by, views[who]) for who in order}
+            order.sort(key=lambda who: -keys[who])
+        if node.which == "random" and order:
+            return [order[self.throw([(n + 1, 1) for n in range(len(order))], node.at) - 1]]
+        return order if node.which == "each" else order[:1]
+
+    @contextmanager
+    def turns(self):
+        try:
+            yield
+        except _ReturnError:
+            if self.present:
+                raise
+        if not self.present:
+            raise _StopError("wiped_out")
+
+    @contextmanager
+    def turn(self):
+        """Whoever is removed in it is gone when it ends."""
+        self.leaving.append(set())
+        try:
+            yield
+        finally:
+            if gone := self.leaving.pop():
+                self.present = [who for who in self.present if who not in gone]
+                self.hold_within_bounds()
+
+    # Changes
 
     def change(self, name, sign, amount, view):
-        def changed(old):
-            return self.worked(sign[0], old, amount) if sign in ("+=", "-=") else amount
-
         if sign == "let" or name not in (*self.game.state, *self.game.tallies):
-            view.locals[name] = changed(view.locals.get(name))
-            return
-        owners = [None]
-        if self.game.state.get(name, {}).get("each"):
-            owners = self.party if view.who is None else [view.who]
-        for who in owners:
-            self.put(name, who, changed(self.values[name, who]))
+            view.locals[name] = self.changed(view.locals.get(name), sign, amount)
+        elif not self.game.state.get(name, {}).get("each"):
+            self.put(name, None, sign, amount, view)
+        elif view.who is not None:
+            self.put(name, view.who, sign, amount, view)
+        else:
+            with self.turns():
+                for who in self.party:
+                    if who in self.present:
+                        with self.turn():
+                            self.put(name, who, sign, amount, View(who))
 
-    def put(self, name, who, value):
-        entry = self.game.state.get(name, {})
-        for key, within in (("max", min), ("min", max)):
-            if key in entry:
-                value = within(value, self.of(entry[key], View(who)))
-        self.values[name, who] = value
+    def changed(self, old, sign, amount):
+        return self.worked(sign[0], old, amount) if sign in ("+=", "-=") else amount
+
+    def put(self, name, who, sign, amount, view):
+        key = name, who
+        was = self.values[key]
+        value = self.changed(self.bases.pop(key, was), sign, amount)
+        if self.game.tallies.get(name, {}).get("highest"):
+            self.bases[key], value = value, max(was, value)
+        self.values[key] = self.within_bounds(key, self.as_word(value))
+        moved = self.hold_within_bounds()
+        for (own, owner), before in [(key, was), *moved.items()]:
+            rule = self.game.state.get(own, {}).get("after")
+            if rule and rule not in self.playing:
+                values = [before] * len(self.game.rules[rule][0])
+                self.play(rule, values, View(view.who if owner is None else owner))
+
+    def within_bounds(self, key, value):
+        entry = self.game.state.get(key[0], {})
+        for bound, within in (("max", min), ("min", max)):
+            if bound in entry:
+                value = within(value, self.of(entry[bound], View(key[1])))
+        return value
+
+    def hold_within_bounds(self):
+        """What comes back is the old value of all that had to move."""
+        moved = {}
+        for key in list(self.values):  # a bound reads only the state above it
+            if key[1] is None or key[1] in self.present:
+                held = self.within_bounds(key, self.values[key])
+                if held != self.values[key]:
+                    moved[key], self.values[key] = self.values[key], held
+        return moved
+
+    def as_word(self, value):
+        return _word(self.game.row(value)["result"]) if type(value) is Result else value
 
     # Tables
 
     def draw(self, name, modifier, node):
         table = self.game.tables[name]
-        ways = self.ways(self.game.formula(table["dice"]), View())
+        ways = self.ways(self.game.formula(table.get("dice", f"d{len(table['rows'])}")), View())
         if not table.get("deck"):
             return self.row_for(name, self.throw(ways, node.at) + modifier, modifier)
         cards = self.decks[name] = self.decks.get(name) or Counter(dict(ways))
         # Any order is fair. This is the engine's, so that the same luck deals the same card.
         kinds = [
-            [(r["effect"], r["worth"], r["result"])[:n] for r in table["rows"]] for n in (2, 3)
+            [(r["effect"], r["worth"], r.get("span"), r["result"])[:n] for r in table["rows"]]
+            for n in (3, 4)
         ]
         in_order = sorted(
             cards.items(),
@@ -248,8 +391,9 @@ class Journey:
 
     def row_for(self, name, total, modifier=0):
         rows = self.game.tables[name]["rows"]
-        tops = [int(row.get("roll", str(n)).split(" to ")[-1]) for n, row in enumerate(rows, 1)]
-        return Result(name, sum(top < total for top in tops[:-1]), modifier)
+        rolls = [row.get("roll", str(n)) for n, row in enumerate(rows, 1)]
+        tops = [int(re.split(r" to |(?<=\d)-", roll)[-1]) for roll in rolls[:-1]]
+        return Result(name, sum(top < total for top in tops), modifier)
 
     def take(self, result, view):
         with suppress(_ReturnError):
@@ -266,7 +410,7 @@ class Journey:
             case ast.NumberExpr(value):
                 return exactly(value)
             case ast.StringExpr(words):
-                return words
+                return _word(words)
             case ast.NameExpr(name):
                 return self.named(name, view)
             case ast.OpExpr(signs, parts):
@@ -278,17 +422,20 @@ class Journey:
             case ast.MemberExpr(of, part):
                 thing = self.value(of, view)
                 if isinstance(thing, Result):
-                    return exactly(self.game.row(thing)["worth"])
-                options = (entry.get("options", ()) for entry in self.game.declared.values())
-                return exactly(next(own for own in options if thing in own)[thing][part])
+                    return exactly(self.game.row(thing)[part])
+                return self.game.option_value(thing, part)
             case ast.ChooseExpr(name, values):
-                takes, usual = self.game.choices[name]
+                takes, entry = self.game.choices[name]
                 given = dict(zip(takes, [self.value(v, view) for v in values], strict=True))
-                return bool(self.of(self.game.given.get(name, usual), View(view.who, given)))
+                policy, options = self.game.given.get(name, entry["default"]), entry.get("options")
+                if options and policy in options:
+                    return policy
+                answer = self.of(policy, View(view.who, given))
+                return answer if options else bool(answer)
             case ast.CallExpr("given", (ast.NameExpr(name),)):
                 return self.game.setting(name) is not None
             case ast.CallExpr(name, (part,)) if name in OVER_TRAVELLERS:
-                each = [self.value(part, replace(view, who=who)) for who in self.party]
+                each = [self.value(part, replace(view, who=who)) for who in self.present]
                 return self.worked("+", 0, OVER_TRAVELLERS[name](each))
         first, *more = values = [self.value(value, view) for value in node.values] or [None]
         match node.name:
@@ -301,14 +448,12 @@ class Journey:
         return self.play(node.name, values[: len(node.values)], view)
 
     def ways(self, node, view):
-        throw = node.throw if isinstance(node, ast.CountExpr) else node
+        dice = node.throw if isinstance(node, ast.CountExpr) else node
         count, sides, kept = (
-            int(self.value(part, view)) for part in (throw.count, throw.sides, throw.kept)
+            int(self.value(part, view)) for part in (dice.count, dice.sides, dice.kept)
         )
-        if throw.explodes:
-            return exploded(count, sides)
-        test = (node.sign, self.value(node.target, view)) if throw is not node else None
-        return ways_of(count, sides, throw.kind, throw.keep, kept, test)
+        test = (node.sign, self.value(node.target, view)) if dice is not node else None
+        return ways_of(dice, count, sides, kept, test)
 
     def named(self, name, view):
         game = self.game
@@ -320,16 +465,16 @@ class Journey:
         kind = next((listed for listed in entries if name in listed), {})
         is_each = name == "traveller" or kind.get(name, {}).get("each")
         if is_each and view.who is None:
-            return max(self.named(name, replace(view, who=who)) for who in self.party)
+            return max((self.named(name, replace(view, who=w)) for w in self.present), default=0)
+        if name == "travellers":
+            return len(self.present)
         if name == "traveller":
             return view.who + 1
         if kind is game.formulas:
             return self.of(kind[name]["value"], View(view.who))
         if kind is game.declared:
-            value = game.setting(name)
+            value = game.setting(name, self.stage)
             return int(value.split("/")[view.who]) if "/" in str(value) else exactly(value)
-        if name in self.ends:
-            return self.ends[name]
         return self.values[name, view.who if is_each else None]
 
     def operation(self, signs, parts, view):
@@ -351,8 +496,7 @@ class Journey:
                 return self.worked(sign, *values)
         left = next(values)
         for sign, right in zip(signs, values, strict=True):
-            sides = (self.game.row(v)["result"] if type(v) is Result else v for v in (left, right))
-            if not SIGNS[sign](*sides):
+            if not SIGNS[sign](self.as_word(left), self.as_word(right)):
                 return False
             left = right
         return True

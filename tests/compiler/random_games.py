@@ -4,10 +4,11 @@ import json
 import random
 from dataclasses import dataclass, field, replace
 
-TALLIES = ["ta", "tb", "tc"]
+TALLIES = ["ta", "tb", "tc", "peak"]
 STATE = ["sa", "sb", "oil", "hp", "mud"]
 TABLES = ["omens", "cards", "loot"]
 LABELS = ["Rain", "Sun", "Long delay"]
+GAITS = ["walk", "trot", "run"]
 PACES = ["slow", "steady", "fast"]
 #: What each rule takes, and what it gives back. One plays only those after it, unless on fuel.
 RULES = {
@@ -18,7 +19,12 @@ RULES = {
     "judge": (["r0", "u0"], "number"),
     "pick": (["r0", "r1"], "result"),
     "grade": (["n0"], "number"),
+    "on_sb": (["n0"], None),
+    "on_hp": ([], None),
+    "nudge": ([], None),
 }
+#: What a game may have, beyond what all do. Each has about half of them.
+FEATURES = ("after", "stages", "words", "fractions", "leaving")
 _KINDS = {"n": "number", "r": "result", "u": "table", "w": "word"}
 _EDGES = [100, 127, 128, 255, 256, 32_767, 32_768, 65_536, 2**31 - 1, 2**31, 10**12]
 _TESTS = ["<", "<=", ">", ">=", "==", "!="]
@@ -42,6 +48,13 @@ class Writer:
         self.dice = self.one_of(0.03, 0.08, 0.2)
         self.has_on_roll = self.chance(0.3)
         self.loops = 0
+        self.has = {
+            feature: self.chance(0.3 if feature == "stages" else 0.5)
+            and feature in ("after", "stages")
+            for feature in FEATURES
+        }
+        #: A small game has few enough paths to list them all.
+        self.is_small = self.chance(0.6)
 
     def one_of(self, *choices):
         return self.random.choice(choices)
@@ -63,7 +76,7 @@ class Writer:
         return self.one_of(*names) if names and self.chance(0.7) else None
 
     def call(self, at, gives, depth):
-        names = [name for name in at.rules if RULES[name][1] == gives and name != "on_roll"]
+        names = [name for name in at.rules if RULES[name][1] == gives and name[:3] != "on_"]
         if not names:
             return None
         name = self.one_of(*names)
@@ -80,7 +93,8 @@ class Writer:
             *["1d2", "1d3", "1d2", "d4", "2d2"] * 3, "1d6", "2dF", "3d3dl1", "2d4kl1", "3d2kh2",
             "3d3dh1", f"{few}d2", f"({few} - 1)d3", f"1d({few} + 1)", f"{few}d3kh1",
             f"count(3d4 {self.one_of(*_TESTS)} 3)", f"count({few}d3 >= {few})",
-            self.one_of("1d3!", "d66", "2d4!", f"{few}dF"),
+            self.one_of("1d3!", "d66", "2d4!", f"{few}dF", "2d3!!kh1"),
+            "2d3r1", "d3ro<=2", "3d3ro3kl2", "d{0,0,1}", f"{few}d{{-1,2,2}}", "count(2d3r2 > 1)",
         )  # fmt: skip
 
     def leaf(self, at):
@@ -93,6 +107,11 @@ class Writer:
             (0.3, lambda: self.one_of("(extra if given(extra) else 1)", "twin", "oil")),
             (6 * ("state" in at.uses), lambda: self.one_of(*STATE, *STATE, *TALLIES)),
             (1 * ("formulas" in at.uses), lambda: self.one_of("load", "gust")),
+            (1.5 * self.has["leaving"] * ("state" in at.uses), lambda: "travellers"),
+            (
+                1.5 * self.has["words"] * ("state" in at.uses),
+                lambda: self.one_of("way.miles", "highest(mood.pep)"),
+            ),
             (4 * bool(at.locals), lambda: self.local(at, "number") or "1"),
         )
 
@@ -115,6 +134,11 @@ class Writer:
             (0.5, lambda: f"({self.decimal(at, depth - 1)} // {self.one_of(1, 0.1, 0.3)})"),
             (2, lambda: self.call(at, "number", depth - 1) or part()),
             (1 * at.in_rule, lambda: f"({self.result(at, depth - 1)}.worth // 1)"),
+            (
+                1 * at.in_rule * self.has["words"],
+                lambda: f"({self.result(at, depth - 1)}.span // 0.25)",
+            ),
+            (1 * self.has["words"] * ("choices" in at.uses), lambda: "(choose gait).pep"),
         )
 
     def decimal(self, at, depth):
@@ -122,6 +146,7 @@ class Writer:
         return self.one_of(
             f"({small} * rate)", f"({small} / 10 + rate)", f"({small} * 0.1)", "rate", "0.3",
             f"({small} / 3 * pace.hours)", f"max(rate, {small} / 4)", f"(rate - {small} * 0.1)",
+            *["fa", "fb", f"({small} / 3)"] * 2 * self.has["fractions"] * ("state" in at.uses),
         )  # fmt: skip
 
     def test(self, at, depth=1):
@@ -133,6 +158,7 @@ class Writer:
             return f"({self.test(at, depth - 1)})"
 
         is_it, chooses = self.one_of("==", "!="), "choices" in at.uses
+        has_words = self.has["words"] and "state" in at.uses
         return self.made(
             (6, lambda: compared(2)),
             (1, lambda: compared(3)),
@@ -144,6 +170,13 @@ class Writer:
             (0.7, lambda: f"{self.word(at, 0)} {is_it} '{self.one_of(*PACES)}'"),
             (0.7 * at.in_rule, lambda: f"{self.result(at, 0)} {is_it} '{self.one_of(*LABELS)}'"),
             (0.7 * at.in_rule, lambda: f"{self.result(at, 0)} in {self.table(at, 0)}"),
+            (1 * has_words, lambda: f"sky {is_it} '{self.one_of(*LABELS)}'"),
+            (0.5 * has_words * at.in_rule, lambda: f"sky {is_it} {self.result(at, 0)}"),
+            (1 * has_words * chooses, lambda: f"choose gait {is_it} '{self.one_of(*GAITS)}'"),
+            (
+                1 * self.has["fractions"] * ("state" in at.uses),
+                lambda: f"fa {self.one_of(*_TESTS)} 1",
+            ),
             (0.5 * chooses, lambda: "choose rest"),
             (0.5 * chooses, lambda: f"choose keep({self.result(at, 0)}, {self.number(at, 0)})"),
         )
@@ -151,11 +184,14 @@ class Writer:
     def word(self, at, depth):
         if depth > 0 and self.chance(0.5):
             return f"(pace if {self.test(at, 0)} else '{self.one_of(*PACES)}')"
-        return self.local(at, "word") or "pace"
+        is_state = self.has["words"] and "state" in at.uses and self.chance(0.5)
+        return self.local(at, "word") or ("way" if is_state else "pace")
 
     def table(self, at, depth):
         if depth > 0 and self.chance(0.2):
             return self.either("table", at, depth)
+        if self.has["words"] and self.chance(0.25):
+            return self.one_of("pace.table", "way.table")
         return self.local(at, "table") or self.one_of(*TABLES)
 
     def result(self, at, depth):
@@ -172,6 +208,15 @@ class Writer:
     # Statements
 
     def change(self, at):
+        if self.has["words"] and self.chance(0.2):
+            return self.one_of(
+                f"way = {self.word(at, 1)}",
+                f"sky = {self.one_of(self.result(at, 0), repr(self.one_of(*LABELS)))}",
+                f"mood = {self.one_of('choose gait', repr(self.one_of(*GAITS)))}",
+            )
+        if self.has["fractions"] and self.chance(0.2):
+            amount = self.one_of("1 / 3", "0.1", self.decimal(at, 1))
+            return f"{self.one_of('fa', 'fb')} {self.one_of('+=', '+=', '-=', '=')} {amount}"
         name = self.one_of(*TALLIES, *STATE, self.local(at, "number") or "ta")
         if self.chance(0.15):
             return f"{name} = {self.one_of('max({}, {})', '{} + {}').format(name, self.number(at))}"
@@ -187,7 +232,8 @@ class Writer:
         modifier = self.one_of("", "", f" {self.one_of('+', '-')} {self.number(at, 0)}")
         take = f"take {self.result(at, 1)}"
         rolls = "on_roll" in at.rules or not self.has_on_roll
-        return f"roll {self.table(at, 0)}{modifier}" if rolls and self.chance(0.6) else take
+        table = self.local(at, "table") or self.one_of(*TABLES, *["way.table"] * self.has["words"])
+        return f"roll {table}{modifier}" if rolls and self.chance(0.6) else take
 
     def leave(self, at):
         if self.chance(0.25):
@@ -212,12 +258,22 @@ class Writer:
     def loop(self, at, depth):
         self.loops += 1
         own = f"i{self.loops}"
-        test = self.one_of(f"{own} < 2", f"{own} < 3 and ({self.test(at)})", f"{own} < sa % 3")
+        test = self.one_of(
+            f"{own} < 2", f"{own} < 3 and ({self.test(at)})", f"{own} < sa % 3",
+            f"{own} < 5 and 1d2 == 1", f"1d3 > 1 and {own} < 4",
+        )  # fmt: skip
         return [f"let {own} = 0", *self.under(f"while {test}", at, depth, [f"{own} += 1"])]
 
     def travellers(self, at, depth):
+        which, test = self.one_of("each", "each", "first"), ""
         by = self.one_of("", " by hp", f" by {self.number(at, 1)}")
-        return self.under(f"for {self.one_of('each', 'each', 'first')} traveller{by}", at, depth)
+        leaving = []
+        if self.has["leaving"]:
+            test = self.one_of("", " if hp > 1", f" if ({self.test(at, 0)})")
+            by = self.one_of(by, by.replace("by", self.one_of("by lowest", "by highest")))
+            which, by = self.one_of((which, by), (which, by), ("random", ""))
+            leaving = [f"if {self.test(at, 0)}: remove traveller"] * self.chance(0.6)
+        return self.under(f"for {which} traveller{test}{by}", at, depth, leaving)
 
     def on_fuel(self, at):
         free = replace(at, rules=list(RULES), takes=True)
@@ -239,7 +295,7 @@ class Writer:
             (3 * deep, lambda: self.branch(at, depth)),
             (1 * deep, lambda: self.loop(at, depth)),
             (1 * deep, lambda: self.under(f"repeat {times.format(self.leaf(at))}", at, depth)),
-            (1.5 * deep, lambda: self.travellers(at, depth)),
+            ((1.5 + 2 * self.has["leaving"]) * deep, lambda: self.travellers(at, depth)),
         )
 
     # The file
@@ -248,10 +304,15 @@ class Writer:
         (takes, gives), later = RULES[name], list(RULES)[list(RULES).index(name) + 1 :]
         at = Place(later, "judge" in later, gives, set(takes))
         depth, counts = (2, (3, 4, 6)) if name == "journey" else (self.one_of(0, 1, 2), (1, 2))
+        if self.is_small or name in ("on_sb", "on_hp", "nudge"):
+            depth, counts = (1, (2, 3)) if name == "journey" else (0, (1,))
         lines = ["sa += 1d3 - 2", "for each traveller: hp += 1d2"][: self.one_of(0, 1, 2)]
         lines = lines * (name == "journey") + self.block(at, depth, counts)
         lines += [f"return {self.of_kind(gives, at)}"] if gives else []
         lines += ["take r0"] if name == "on_roll" else []
+        lines += self.one_of([], ["if 1d2 == 1: tc += 1"]) if name in ("on_sb", "on_hp") else []
+        if name == "on_hp" and self.has["leaving"] and self.has["after"] and self.chance(0.5):
+            lines += ["if hp < 0 or hp == 3: remove traveller"]
         heading = f"{name}({', '.join(takes)})" if takes else name
         return "\n".join([f"\"{heading}\" = '''", *lines, "'''"])
 
@@ -272,14 +333,15 @@ class Writer:
         dice, low, high = self.one_of(("1d3", 1, 3), ("1d4", 1, 4), ("2d2", 2, 4), ("2dF", -2, 2))
         firsts = [low, *sorted(self.random.sample(range(low + 1, high + 1), 2))]
         lines = [f"[tables.{name}]", f'dice = "{dice}"', f"deck = {json.dumps(name == 'cards')}"]
-        lines += [f"effect = {self.effect()}"] * self.chance(0.4) + ["rows = ["]
+        lines += [f"effect = {self.effect()}"] * self.chance(0.4) + ['columns = ["span"]\nrows = [']
         labels = (
             self.random.sample(LABELS, 3) if name == "omens" else self.random.choices(LABELS, k=3)
         )
         for first, after, label in zip(firsts, [*firsts[1:], high + 1], labels, strict=True):
             lines.append(
                 f'{{ roll = "{first} to {after - 1}", result = "{label}", '
-                f"effect = {self.effect()}, worth = {self.one_of(-1, 0, 0, 2, 0.5)} }},"
+                f"effect = {self.effect()}, worth = {self.one_of(-1, 0, 0, 2, 0.5)}, "
+                f"span = {self.one_of(0, 1, 1, 0.5)} }},"
             )
         return "\n".join([*lines, "]"])
 
@@ -291,10 +353,24 @@ class Writer:
             f"each = {json.dumps(is_each)}",
         ]
         tops = [3, 200, '"size + 2"', '"roof"', *['"skill + 1"'] * is_each]
-        tops += ['"abs(sa) + 1"'] * (name != "sa")
+        # Bounds that move. Each reads only state that is declared above it.
+        tops += ['"abs(sa) + 1"', '"abs(ta) + 2"'] * (name != "sa")
+        tops += ['"abs(sb) + 1"'] * (name not in ("sa", "sb")) + ['"abs(hp)"'] * (name == "mud")
+        if name in ("sb", "hp") and self.has["after"]:
+            parts.append(f'after = "on_{name}"')
         parts += ["min = " + self.one_of("0", "-2", '"-size"')] * self.chance(0.5)
-        parts += [f"max = {self.one_of(*tops)}"] * self.chance(0.4)
+        parts += [f"max = {self.one_of(*tops)}"] * self.chance(0.5)
         return f"{name} = {{ {', '.join(parts)} }}"
+
+    def word_declarations(self, read):
+        gaits = ", ".join(f"{gait} = {{ pep = {n} }}" for n, gait in enumerate(GAITS))
+        policy = self.one_of("trot", f"'run' if {self.test(read)} else 'walk'")
+        return [
+            f'gait = {{ default = "{policy}", options = {{ {gaits} }} }}',
+            '[state]\nway = "pace"',
+            f'sky = {{ options = {LABELS}, start = "{self.one_of(*LABELS)}" }}',
+            f"mood = {{ each = true, options = {{ {gaits} }} }}",
+        ]
 
     def game(self):
         plain = Place(uses=("state",), in_rule=False)
@@ -302,23 +378,38 @@ class Writer:
         policy = Place(locals={"r0", "n0"}, uses=("state", "formulas"))
         ends = {f"{name}_left": name for name in STATE} | {"places": "total(hp * traveller - mud)"}
         ends |= {"mixed": self.number(read), "part": self.decimal(read, 1), "sum": "ta - tb + sa"}
+        ends |= {"left": "travellers"} if self.has["leaving"] else {}
+        ends |= {"fa_left": "fa", "fa_whole": "fa // 1"} if self.has["fractions"] else {}
+        if self.has["words"]:
+            ends |= {"words": "way.miles + 3 * (sky == 'Sun') + 6 * total(mood.pep)"}
+        carried = ["sa", "fuel", *["fa"] * self.has["fractions"], *["way"] * self.has["words"]]
+        stages = [f"carried = {self.random.sample(carried, 2)}", 'last = ["sb_left"]']
+        stages = ["[stages]", *stages, 'highest = ["tb"]', 'first = ["oil_left"]']
         return "\n".join(
             [
-                f"tallies = {TALLIES}",
+                "[tallies]\nta = {}\ntb = {}\ntc = {}\npeak = { highest = true }",
+                *["fb = { decimals = true }"] * self.has["fractions"],
+                *stages * self.has["stages"],
                 "[settings]",
                 f"party = {self.one_of(1, 2, 2, 3)}",
-                f"size = {self.one_of(0, 1, 2)}\nflag = {self.one_of('true', 'false')}",
+                f"size.default = {self.one_of(0, 1, 2)}\nflag = {self.one_of('true', 'false')}",
+                *["size.staged = true"] * self.has["stages"],
                 f'rate = {self.one_of(0.1, 0.3, 0.7, 1.5)}\noil = 2\nextra = {{}}\ntwin = "size"',
                 "skill = { default = 2, each = true }",
                 'pace.default = "steady"',
                 *(
-                    f"pace.options.{pace} = {{ miles = {n}, hours = {1.2 * n:.1f} }}"
+                    f"pace.options.{pace} = {{ miles = {n}, hours = {1.2 * n:.1f}"
+                    + f', table = "{TABLES[n]}"' * self.has["words"]
+                    + " }"
                     for n, pace in enumerate(PACES)
                 ),
                 "[choices]",
                 f'rest = "{self.test(replace(read, uses=("state", "dice")))}"',
                 f'"keep(r0, n0)" = "{self.test(policy)}"',
-                f"[state]\nfuel = {self.one_of(0, 1, 2, 3)}",
+                *(self.word_declarations(read) if self.has["words"] else ["[state]"]),
+                f"fuel = {self.one_of(0, 1, 2, 3)}",
+                *["fa = { start = 'rate', min = 0, max = 2.5, decimals = true }"]
+                * self.has["fractions"],
                 *map(self.state, STATE),
                 '[formulas]\nroof = "size + 1"',
                 f'load = {{ value = "{self.number(plain)}", each = true }}',
@@ -337,6 +428,10 @@ class Writer:
             "size": [0, 1, 2], "flag": [True, False], "rate": [0.1, 0.2, 1.0], "pace": PACES,
             "skill": [0, 1, 3], "rest": ["true", "false", "sa > 0"], "extra": [0, 2],
         }  # fmt: skip
+        values |= {"gait": ["walk", "run", "'trot' if sa else 'run'"]} if self.has["words"] else {}
         names = self.random.sample(sorted(values), self.one_of(0, 1, 2))
         count = self.one_of(2, 3) if names else 1
-        return [{name: self.one_of(*values[name]) for name in names} for _ in range(count)]
+        cells = [{name: self.one_of(*values[name]) for name in names} for _ in range(count)]
+        if self.has["stages"]:
+            cells = [own | {"size": self.one_of("2/0", "0/1", "1/1")} for own in cells]
+        return cells
