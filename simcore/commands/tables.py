@@ -13,8 +13,7 @@ from simcore.version import __version__
 
 if TYPE_CHECKING:
     from simcore.questions.given import Given
-    from simcore.results.dice_odds import DiceOdds
-    from simcore.results.odds import Odds
+    from simcore.results.odds import DiceOdds, Odds
     from simcore.results.tuned import Tuned
 
 SOURCE = replace(
@@ -39,8 +38,7 @@ def odds(given: "Given") -> "Odds | DiceOdds":
     from simcore.questions.request import request
     from simcore.questions.table_file import tables_in
     from simcore.questions.wanted import whole_number
-    from simcore.results.dice_odds import DiceOdds
-    from simcore.results.odds import Odds
+    from simcore.results.odds import DiceOdds, Odds
     from simcore.syntax.lexer import DICE as GROUP
     from simcore.systems import is_game_file, is_python_file
     from simcore.tables.notation import read_dice
@@ -50,7 +48,7 @@ def odds(given: "Given") -> "Odds | DiceOdds":
     is_file = not isinstance(source, System) and re.search(r"\.[a-z]+(#|$)", str(source), re.I)
     if isinstance(source, str) and not is_file and GROUP.search(source):
         _refuse(given, "dice, which go in one pair of quotes", o.TABLE_NAME, COLUMN, DICE, *o.HOUSE)
-        return DiceOdds(read_dice(source), shift)
+        return DiceOdds(source, shift)
     if not is_file or is_python_file(str(source)) or is_game_file(str(source)):
         _refuse(given, "a system", COLUMN)
         asked = request("odds", source, {}, given[o.RULES], given[o.TABLE])

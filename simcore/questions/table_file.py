@@ -58,5 +58,6 @@ def _built(
     if old and not (draft.dice or draft.weighted):
         draft = replace(draft, dice=str(old.dice or NO_DICE))
     is_modified = any(draft.name in built_in(system).modified_tables for system in systems)
-    takes_modifiers = is_modified or bool(modifier)
-    return build_table(draft, dice=dice, takes_modifiers=takes_modifiers, for_odds=True)
+    return build_table(
+        draft, dice=dice, takes_modifiers=is_modified, for_odds=True, modifier=modifier
+    )

@@ -1,22 +1,33 @@
-"""What are this table's real chances?"""
+"""The exact chance of each row of some tables, or of each total of some dice."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate
 
 import numpy as np
 
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.errors import InputError
+from simcore.charts.journeys import binned_panel
+from simcore.dice.distribution import dice_notes
+from simcore.errors import InputError, quoted
 from simcore.prose import shortened
 from simcore.render.blocks import Block, Heading, Listing, Words
-from simcore.render.rounding import one_in, percent
+from simcore.render.rounding import number, one_in, percent
 from simcore.results.result import Columns, Result, as_columns
-from simcore.stats.summary import Estimates
+from simcore.stats.summary import Estimates, binned
+from simcore.tables.notation import read_dice
 from simcore.tables.table import Table
+from simcore.version import __version__
 
 _MOST_BARS = 50
+#: Rarer totals are left to the CSV, since big or exploding dice have thousands of them.
+_RAREST = 1e-6
 
 
 class Odds(Result):
+    _public = ("tables", "refusals")
+
     def __init__(
         self, tables: Sequence[Table], modifier: int, credit: str, refusals: Sequence[str] = ()
     ) -> None:
@@ -90,3 +101,56 @@ class Odds(Result):
         title = "The chance of each row"
         title += ", in the tables where they differ" if len(drawn) < len(odds) else ""
         return Chart(title, panels, (6.4, 1.1 + 0.3 * longest), is_faceted=True)
+
+
+class DiceOdds(Result):
+    _public = ("totals", "mean", "sd")
+
+    def __init__(self, text: str, modifier: int) -> None:
+        dice = read_dice(text)
+        with suppress(InputError):  # dice in words have no other meaning
+            self.notes = dice_notes(text)
+        if self.notes and len(dice.totals) == 1:
+            raise InputError(f"{quoted(text)} always gives the same answer. {self.notes[0]}")
+        self.subject = str(dice) + (f" {modifier:+}" if modifier else "")
+        self._dice, self.totals = dice, [total + modifier for total in dice.totals]
+        self.mean = float(dice.chances @ self.totals)
+        self.sd = math.sqrt(dice.chances @ (np.array(self.totals) - self.mean) ** 2)
+        self._rarest = min(_RAREST, dice.chances.max())
+
+    def columns(self) -> Columns:
+        totals = list(map(str, self.totals))
+        return {"roll": totals, "result": totals, "chance": self._dice.chances}
+
+    def verdict(self) -> str:
+        return (
+            f"The mean is {number(self.mean, 2)}, and the standard deviation {number(self.sd, 2)}."
+        )
+
+    def body(self) -> list[Block]:
+        dice, rows = self._dice, []
+        for total, ways, up_to in zip(self.totals, dice.ways, accumulate(dice.ways), strict=True):
+            shares = [
+                count / dice.all_ways for count in (ways, dice.all_ways - up_to + ways, up_to)
+            ]
+            if shares[0] >= self._rarest:
+                rows.append(
+                    [str(total), *(percent(share, 1) for share in shares), one_in(shares[0])]
+                )
+        return [Listing(["total", "chance", "or more", "or less", "odds"], rows, 0)]
+
+    def small_print(self) -> str:
+        rare = np.count_nonzero(self._dice.chances < self._rarest)
+        return f"Totals rarer than {one_in(self._rarest)} are only in --format csv." if rare else ""
+
+    @property
+    def footer(self) -> str:
+        return f"Exact odds. simcore {__version__}."
+
+    def charts(self) -> Charts:
+        return {"odds": self._chart}
+
+    def _chart(self) -> Chart:
+        bins = binned(np.array(self.totals, float), self._dice.chances, 102)
+        panel = binned_panel(bins, Estimates.sure(bins.chance), "total", "chance")
+        return Chart(f"The chance of each total of {self.subject}", [panel])

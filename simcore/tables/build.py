@@ -37,6 +37,7 @@ def build_table(
     dice: str | None = None,
     takes_modifiers: bool = False,
     for_odds: bool = False,
+    modifier: int = 0,
 ) -> tuple[Table, tuple[str, ...]]:
     """The table, and notes on anything assumed. `old` is the table that it replaces.
 
@@ -49,7 +50,8 @@ def build_table(
             f"{draft.place}: {draft.first_draw_only}, which cannot be played here. Turn "
             "replacement on, or give each result one face to make a deck."
         )
-    takes_modifiers = takes_modifiers or draft.has_modifier
+    is_always_modified = draft.has_modifier and (takes_modifiers or bool(modifier))
+    takes_modifiers = takes_modifiers or draft.has_modifier or bool(modifier)
     if not 1 <= len(draft.rows) <= MAX_ROWS:
         raise InputError(
             f"{draft.place}: a table needs from 1 to {MAX_ROWS:,} rows, not {len(draft.rows):,}."
@@ -70,12 +72,27 @@ def build_table(
         rolled, kept = _choose_dice(draft, rows, named, old, takes_modifiers, notes)
         advice = " The dice are those of the table it replaces." if kept else ""
         advice += f" If the dice are wrong, name others {_NAME_DICE}."
-        check_gaps(rows, rolled, takes_modifiers, advice)
+        if draft.has_modifier:
+            advice = " If something is always added to the roll, give it with --modifier."
+        low, high = rolled.totals[0] + modifier, rolled.totals[-1] + modifier
+        is_covered = is_always_modified or (bool(modifier) and _holds(rows, low, high))
+        check_gaps(_opened(rows) if is_covered else rows, rolled, takes_modifiers, advice)
         notes += _check_reach(rows, rolled, takes_modifiers, bool(dice), advice)
     effect = (old.effect if old else "") if draft.effect is None else draft.effect
     deck = bool(old and old.deck) if draft.deck is None else draft.deck
     name = old.name if old else draft.name
     return Table(name, rolled, tuple(rows), draft.source, effect, deck, columns), tuple(notes)
+
+
+def _holds(rows: Sequence[Row], low: int, high: int) -> bool:
+    first, last = rows[0].low, rows[-1].high
+    return (first is None or first <= low) and (last is None or high <= last)
+
+
+def _opened(rows: Sequence[Row]) -> list[Row]:
+    """With the end rows taking every total beyond them."""
+    opened = [replace(rows[0], low=None), *rows[1:]]
+    return [*opened[:-1], replace(opened[-1], high=None)]
 
 
 def refusal(draft: Draft) -> str:

@@ -1,9 +1,10 @@
-"""Rolls, numbers and dice, as people write them in a table."""
+"""Rolls, numbers, dice and headings, as people write them in a table."""
 
+import difflib
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from simcore.dice.distribution import Dice, parse_dice
 from simcore.dice.pools import MAX_SPAN
 from simcore.errors import InputError, quoted
+from simcore.tables.table import COLUMN_MARK
 
 _N = r"([+-]?\d{1,9})(?:[.,]0{1,2})?"
 _BETWEEN = re.compile(rf"{_N} ?(?:--??|to|through|thru|bis|à|\.{{2,3}}|…|~) ?{_N}%?", re.ASCII)
@@ -45,84 +47,75 @@ DATE_ADVICE = (
 )
 
 MAX_WORTH = 10**9
+_LONGEST_LINE = 2_000
 
 _NUMBER = re.compile(r"[+-]?(?:\d{1,20}(?:\.\d{0,25})?|\.\d{1,25})(?:e[+-]?\d{1,3})?", re.ASCII)
-
-_NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"
-_NUMBERS = {word: n for n, word in enumerate(_NUMBER_WORDS.split(), start=1)} | {"twenty": 20}
-_COUNT = rf"(?:\d{{1,3}}|{'|'.join(_NUMBERS)})"
 
 #: A die with all that is stuck to it, so that `parse_dice` sees what it may not understand.
 #: A lone K2 or T1 is more likely the name of a place.
 _DIE = (
-    r"(?<![a-z\d])(?:\d*d(?:\d+|%|f(?![a-z]))|\d+[wkt](?:\d+|%)"
-    r"|[wkt](?:666?|100|[12]0|12|30|[3468]|%)(?!\d))[a-z\d!]*"
+    r"(?<![a-zà-ÿ\d])(?:\d*d(?:\d+|%|f(?![a-z])|\{[-\d, ]+\})|\d+[wkt](?:\d+|%)"
+    r"|[wkt](?:666?|100|[12]0|12|30|[3468]|%|(?<=w)2)(?!\d))(?:ro?[<>]?=?\d+|[a-z\d!])*"
 )
-_TERM = rf"(?:(?:min|max|abs|count)?\( ?){{0,4}}(?:{_DIE}|\d+(?![a-z\d])|[lh]\b)(?: ?\))*"
+_OPENING = r"(?:(?:min|max|abs|count)?\( ?){0,4}"
+_TERM = rf"{_OPENING}(?:{_DIE}|\d+(?![a-z\d])|[lh]\b)(?: ?\))*"
 _SIGN = r" ?(?:[-+*]|//|[<>]=?) ?"
 _FORMULA = re.compile(
     rf"(?:min|max) ?\((?=[^()]*{_DIE})[^()]*\)(?:{_SIGN}{_TERM})*"
-    rf"|(?:\(?\d+(?: ?[+*] ?|-))?"
-    rf"(?=(?:(?:min|max|abs|count)?\( ?){{0,4}}{_DIE}){_TERM}(?:{_SIGN}{_TERM})*"
+    rf"|(?:\(?\d+(?: ?[+*] ?|-))?(?={_OPENING}{_DIE}){_TERM}(?:{_SIGN}{_TERM})*"
 )
-_GROUP = re.compile(r"(\d*)([dwkt](?:\d+|%|f))((?: ?[+-] ?\d+)?)")
-_SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+_SPELLINGS = [
     (r"[‐-―−]", "-"),
     (r"\*\*|[_`\u200b]|(?<![\w)] )(?<![\w)])\*|\*(?! ?[\w(])", ""),
     (r"(?<![^\W\d])[дк](?=\d)", "d"),
-    (rf"\b({_COUNT}) (?:fate|fudge) dice\b", r"\1df"),
-    (rf"\b({_COUNT})[ -]sided (?:die|dice)\b", lambda found: f"d{_count(found[1])}"),
-    (r"\bpercentiles?(?: dice| die)?\b(?!.*d(?:100|%))", "d100"),
-    (r"\b(\d*d) (\d+)\b", r"\1\2"),
-    (r"\b(\d*d\d+)'?s\b", r"\1"),
-    (
-        rf"(?<!table )(?<!level )(?<![\w.])({_COUNT}) (?=d(?:\d|f\b))",
-        lambda found: str(_count(found[1])),
-    ),
+    (r"(?<![\w.])([1-9]) (?=[dw]\d)", r"\1"),
     (r"(?<=\d) ?[x×] ?(?=\d)|(?<=d\d) ?[x×] ?(?=d\d)", "*"),
-    (r"\bkeep (\d+)(?= ?(?:$|[).,]))", r"keep highest \1"),
-    (rf"(?<=\d),? (?:plus|(?:and |then )?add) (?:an? )?(?=\d|{_DIE})", "+"),
-    (rf"(?<=\d),? (?:minus|(?:and |then )?subtract) (?:an? )?(?=\d|{_DIE})", "-"),
+    (r"(?<=\d) plus ", "+"),
+    (r"\(\d+ ?(?:-|to) ?\d+\)", ""),  # as in d100 (1-100)
 ]
 
-_HIGH = "highest|higher|high|best|better|top|largest|larger|greatest|greater"
-_LOW = "lowest|lower|low|worst|worse|bottom|smallest|smaller|lesser"
-_WHICH = (
-    rf"(?:the )?(?:(?P<first>{_COUNT}) )?(?:(?P<high>{_HIGH})|{_LOW})(?: (?P<last>{_COUNT}))?"
-    r"(?: (?:dice|die|results?|rolls?))?\b"
+_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4}
+_COUNT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"
+#: The words that can follow dice: `keep the highest 3`, `with advantage`, `exploding`.
+_PHRASE = (
+    r"(?:(?P<twice>twice)\W+(?:and )?)?(?:keep|take|(?P<drop>drop|discard|minus)) (?:the )?"
+    rf"(?:(?P<before>{_COUNT}) )?(?:(?P<high>highest|higher|best)|lowest|lower|worst)"
+    rf"(?: (?P<after>{_COUNT}))?(?: dice| die| result| roll)?"
+    r"|(?:with )?(?P<edge>(?:dis)?advantage)|(?P<exploding>exploding)"
+    r"|(?P<reroll>re-?roll(?: any| all)? (?:\d+s?|ones|doubles))"
 )
-_KEEP = r"(?:keep|tak|us|pick|choos)(?:e|ing|s|es)?(?: only)? "
-_DROP = r"(?:(?:drop|dropp|discard|ignor|remov)(?:e|ing|s|es)? |minus |less |- ?)"
-_THEN = r"[ ,;:.(\[]*(?:(?:and|then|but) )*"
-_END = r"(?= ?(?:$|[)\].,;:+]))"
-_TWICE = rf"{_THEN}(?:(?:roll(?:ed)? )?twice|roll (?:two|2))"
-_KEPT = re.compile(rf"(?P<twice>{_TWICE})?{_THEN}(?:(?P<drop>{_DROP})|(?P<keep>{_KEEP}))?{_WHICH}")
-_KEPT_OF = re.compile(rf"{_WHICH} (?:of|from) $")
-_BEST_OF = re.compile(rf"{_THEN}(?:{_KEEP})?{_WHICH} of (?P<pool>{_COUNT})\b")
-_EDGE = re.compile(rf"{_THEN}(?:roll(?:ed)? )?(?:with |at |w/ ?)?(?P<low>dis)?adv(?:antage)?{_END}")
-_EXPLODING = re.compile(rf"{_THEN}explod(?:es|ing){_END}")
-_MODIFIER = re.compile(
-    r"(?: ?(?:\+/?-?|±)|-(?=\S)|,? (?:plus|(?:and |then )?add(?:ing)?)\b) ?[^\W\d][^.,;:()]*"
+_ORDER = re.compile(
+    rf"(?:(?:dice|die|roll|throw)\b:? ?(?:an? )?)?\(?(?P<dice>{_FORMULA.pattern})?\)?"
+    rf"(?:[ ,.(]*(?:and |then )?(?P<phrase>{_PHRASE})\)?)?"
+    r"(?P<modifier> ?(?:\+/?-?|±) ?(?:[^\W\d][^\d.,;:()]*(?:\([^()]*\))?)?)?"
+    r"(?: (?:on|and consult) (?:this|the)(?: following)? table(?: below)?)?[.:!]?"
 )
-#: Words that change a roll. Dice beside one that has not been understood are never used.
-_CHANGES = re.compile(
-    rf"\b(?:(?:{_KEEP}|{_DROP}){_WHICH}{_END}|(?:{_HIGH}|{_LOW}) (?:of|die|dice)\b"
-    r"|(?:dis)?adv(?:antage)?\b|explod|re-?roll|roll again|open-ended|wild die"
-    r"|(?:twice|thrice)(?! (?:per|an?|each|every|daily)\b)"
-    r"|(?:vor|nach)teil\b|(?:dés)?avantage\b|(?:des)?ventaja\b|s?vantaggio|(?:des)?vantagem"
-    r"|zweimal|deux fois|dos veces)"
-)
-#: Words that may only be part of a title, as in `2d6 Lower Keep`.
-_HINTS = re.compile(
-    rf"\b(?:{_HIGH}|{_LOW}|keep|drop|discard|middle|median|difference|digits?|tens|doubles?"
-    r"|aces|squared|half|halved|times|minus|subtract|multipl\w+|divided?|success\w*|hits|count|pool"
-    r"|max|min)\b"
-)
-_PLAIN = re.compile(r"\b(?:rolls?|rolled|die|dice|results?|total|sum|score|on|an?|the)\b|\W")
-_GOES_ON = re.compile(
-    rf" ?(?:[*/^<>=!×÷]|[+-]? ?\d(?! ?[^\W\d]{{2}})|x\b|per\b|[+-] ?\("
-    rf"|,? ?(?:and|or|&|,) ?(?:an? )?{_DIE}"
-    rf"|,? ?(?:and|or|&|,) ?(?:the )?(?:{_COUNT} )?(?:{_HIGH}|{_LOW})\b)"
+
+
+_ROLES = {
+    "roll": (
+        *("roll", "rolls", "range", "throw"),
+        *("hod", "dé", "wurf", "würfel", "jet", "tirada", "rzut", "бросок"),
+    ),
+    # Headings that may stand over the rolls, but also over a count or the rows' own numbers.
+    "number": ("total", "#", "no", "nr", "number"),
+    "low": ("min", "from", "low"),
+    "high": ("max", "to", "high"),
+    "result": ("result", "results", "outcome", "label"),
+    "effect": ("effect", "effects"),
+    "worth": ("worth", "worths"),
+    "weight": ("weight", "weights", "weighting", "frequency"),
+    "chance": ("chance", "chances", "probability", "likelihood", "odds", "percent"),
+    "dice": ("dice", "die"),
+    "table effect": ("table effect",),
+    "deck": ("deck",),
+    "table": ("table",),
+}
+_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words} | {"%": "chance"}
+#: Columns of numbers that nobody rolls.
+_COUNTED = re.compile(
+    r"(?:step|level|lvl|rank|tier|day|hour|week|month|year|round|turn|page|cost|price|qty"
+    r"|quantity|count|amount|gewicht|poids|peso|waga|váha|vikt|вес)s?"
 )
 
 
@@ -260,6 +253,15 @@ def parse_weight(cell: str) -> Fraction:
     return weight
 
 
+def is_certainty(chances: Sequence[str]) -> bool:
+    """Whether they add up to 1 or 100%, but for rounding."""
+    try:
+        total = float(sum(map(parse_weight, chances)))
+    except InputError:
+        return False
+    return any(abs(total / whole - 1) <= 0.011 for whole in (1, 100))
+
+
 def check_points(weights: Sequence[str]) -> None:
     """Beside 30 or 2,5, a weight of 1.200 may be twelve hundred."""
     for cell in weights if any("." not in other for other in weights) else ():
@@ -299,113 +301,124 @@ def _fraction(cell: str, kind: str) -> Fraction:
     return Fraction(text)
 
 
-class Wording(NamedTuple):
-    """Dice in notation, and the words around them that are not part of it."""
+class Order(NamedTuple):
+    """What to roll."""
 
-    formula: str
+    dice: Dice
     #: What is added to the roll by name, with its sign: `+ terrain`.
-    modifier: str
-    before: str
-    after: str
-
-    @property
-    def is_cut_short(self) -> bool:
-        """Whether the words go on to change the roll, in some way that is not understood."""
-        rest = f"{self.before} {self.modifier} {self.after}"
-        return bool(
-            changes_dice(rest)
-            or _GOES_ON.match(self.after)
-            or re.search(r"\d ?[x×/] ?$", self.before)
-            or re.search(_DIE, self.modifier)
-        )
-
-    @property
-    def may_be_changed(self) -> bool:
-        return self.modifier.startswith("-") or hints_at_dice(f"{self.modifier} {self.after}")
-
-    @property
-    def other_words(self) -> list[str]:
-        return _PLAIN.sub(" ", f"{self.before} {self.after}").split()
+    modifier: str = ""
 
 
-def find_dice(text: str) -> Wording | None:
-    """The first dice in the text."""
-    if not re.search(r"\d|%|df|dice|die|percent", text[:1000], re.I):
+def parse_order(text: str, implied: Dice | None = None) -> Order | None:
+    """The order that the whole text gives, such as `Roll 4d6 and drop the lowest`, if it is one.
+
+    `implied` are the dice of one that names none: `Roll with advantage`. An order for dice that
+    cannot be rolled is refused.
+    """
+    found = _ORDER.fullmatch(_respelled(text))
+    if not found or not (found["dice"] or (found["phrase"] and implied)):
         return None
-    text = _respelled(text)
-    found = _FORMULA.search(text)
-    if found is None:
+    modifier = (found["modifier"] or "").partition("(")[0].strip()
+    if has_dice_phrase(modifier) or dice_in(found["modifier"] or ""):
         return None
-    formula = found[0]
-    start, end = found.span()
-    while formula.count(")") > formula.count("(") and ")" in formula:
-        formula = formula[: formula.rindex(")")].rstrip()
-        end = start + len(formula)
-    while formula.count("(") > formula.count(")") and formula.startswith("("):
-        formula = formula[1:]
-    formula, before, after = _with_phrases(formula.strip(), text[:start], text[end:])
-    after = re.sub(r"^ ?\(\d+ ?(?:-|to) ?\d+\)", "", after)  # as in d100 (1-100)
-    if added := _MODIFIER.match(after):
-        return Wording(formula, added[0].strip(" ,"), before, after[added.end() :])
-    return Wording(formula, "", before, after)
+    formula = _balanced(found["dice"] or str(implied))
+    if found["phrase"]:
+        formula = _with_phrase(formula, found)
+    return Order(parse_dice(formula), modifier)
+
+
+def _with_phrase(formula: str, phrase: re.Match[str]) -> str:
+    """The formula with the phrase in notation."""
+    group = re.fullmatch(r"(\d*)([dwkt](?:\d+|%|f))((?: ?[+-] ?\d+)?)", formula)
+    if group and not phrase["reroll"]:
+        count, die, bonus = int(group[1] or 1), group[2], group[3]
+        if phrase["exploding"]:
+            return f"{count}{die}!{bonus}"
+        if phrase["edge"] and count == 1:
+            return f"2{die}k{'h' if phrase['edge'] == 'advantage' else 'l'}1{bonus}"
+        if not phrase["edge"] and bool(phrase["twice"]) == (count == 1):
+            number = phrase["before"] or phrase["after"] or "1"
+            suffix = ("d" if phrase["drop"] else "k") + ("h" if phrase["high"] else "l")
+            return f"{max(count, 2)}{die}{suffix}{_COUNTS.get(number, number)}{bonus}"
+    raise InputError(
+        f"{quoted(phrase.string)} is not a roll of dice that is understood. Write it like "
+        "4d6kh3, 2d6r1 (reroll each 1 until it is not) or 2d6ro1 (reroll it once)."
+    )
 
 
 def read_dice(text: str) -> Dice:
-    """Dice in notation or in words, all of which must be understood."""
+    """Dice in notation, or as an order with no modifier."""
     try:
         return parse_dice(text)
     except InputError:
-        found = find_dice(text)
-        if found is None or found.modifier or found.other_words or found.is_cut_short:
+        order = parse_order(text)
+        if order is None or order.modifier:
             raise
-        return parse_dice(found.formula)
+        return order.dice
 
 
-def changes_dice(text: str) -> bool:
-    return bool(_CHANGES.search(text.lower()))
+def has_dice_phrase(text: str) -> bool:
+    return bool(re.search(rf"\b(?:{_PHRASE})\b", text[:_LONGEST_LINE].lower()))
 
 
-def hints_at_dice(text: str) -> bool:
-    return bool(_HINTS.search(text.lower()))
+class Mention(NamedTuple):
+    """A formula of dice within some text, and the text on each side of it."""
+
+    formula: str
+    before: str
+    after: str
+
+
+def dice_in(text: str) -> list[Mention]:
+    """Each formula of dice in the text, whatever the words around it mean."""
+    if not re.search(r"\d|%|df", text[:_LONGEST_LINE], re.I):
+        return []
+    text = _respelled(text)
+    return [
+        Mention(formula, text[: found.start()] + before, after + text[found.end() :])
+        for found in _FORMULA.finditer(text)
+        for before, formula, after in [found[0].partition(_balanced(found[0]))]
+    ]
 
 
 def _respelled(text: str) -> str:
-    text = " ".join(unicodedata.normalize("NFKC", text[:1000].replace("²", "^2")).lower().split())
+    text = unicodedata.normalize("NFKC", text[:_LONGEST_LINE].replace("²", "^2")).lower()
     for pattern, spelling in _SPELLINGS:
         text = re.sub(pattern, spelling, text)
-    return text
+    return " ".join(text.split())
 
 
-def _count(word: str) -> int:
-    return _NUMBERS.get(word) or int(word)
+def _balanced(formula: str) -> str:
+    """Without the brackets of the text around it."""
+    while formula.count(")") > formula.count("("):
+        formula = formula[: formula.rindex(")")].rstrip()
+    while formula.count("(") > formula.count(")") and formula.startswith("("):
+        formula = formula[1:]
+    return formula[1:-1] if re.fullmatch(r"\([^()]*\)", formula) else formula
 
 
-def _with_phrases(formula: str, before: str, after: str) -> tuple[str, str, str]:
-    """Turn the words that keep, drop or explode dice into notation."""
-    group = _GROUP.fullmatch(formula[1:-1] if formula.startswith("(") else formula)
-    if group is None:
-        return formula, before, after
-    count, die, bonus = int(group[1] or 1), group[2], group[3]
+@lru_cache(maxsize=4_096)
+def role_of(heading: str) -> str | None:
+    text = _bare_heading(heading)
+    if text.endswith(COLUMN_MARK):
+        return None
+    if role := _ROLE_OF.get(text) or _ROLE_OF.get(re.sub(r" ?(?:\(?%\)?)$|^% ?", "", text)):
+        return role
+    if re.match(r"(?:die |dice )?roll\b", text):
+        return "roll"
+    return "roll" if len(heading) <= 100 and dice_in(heading) else None
 
-    def kept(pool: int, how: str, found: re.Match[str]) -> str:
-        number = _count(found["first"] or found["last"] or "1")
-        return f"{pool}{die}{how}{'h' if found['high'] else 'l'}{number}{bonus}"
 
-    if count == 1 and (found := _EDGE.match(after)):
-        return f"2{die}k{'l' if found['low'] else 'h'}1{bonus}", before, after[found.end() :]
-    if count == 1 and (found := _BEST_OF.match(after)):
-        return kept(_count(found["pool"]), "k", found), before, after[found.end() :]
-    if found := _KEPT.match(after):
-        rest = after[found.end() :]
-        is_phrase = found["keep"] or re.match(rf"{_END}| (?:and|to|for|on)\b", rest)
-        if is_phrase and bool(found["twice"]) == (count == 1) and not rest.startswith(" of "):
-            return kept(max(count, 2), "d" if found["drop"] else "k", found), before, rest
-    if count > 1 and (found := _KEPT_OF.search(before)):
-        verb = re.search(f"(?:{_KEEP}|(?P<drop>{_DROP})|)$", before[: found.start()])
-        assert verb is not None
-        return kept(count, "d" if verb["drop"] else "k", found), before[: verb.start()], after
-    if found := _EXPLODING.match(after):
-        return f"{count}{die}!{bonus}", before, after[found.end() :]
-    if before.endswith("exploding "):
-        return f"{count}{die}!{bonus}", before.removesuffix("exploding "), after
-    return formula, before, after
+def is_counted(heading: str) -> bool:
+    return bool(_COUNTED.fullmatch(_bare_heading(heading)))
+
+
+def misspelt_role(heading: str) -> str | None:
+    """The column that this was surely meant to be, and would be harmful to lose."""
+    roles = ("effect", "worth", "table effect")
+    near = difflib.get_close_matches(heading.lower()[:20], roles, n=1, cutoff=0.82)
+    return near[0] if near and not heading.endswith(COLUMN_MARK) else None
+
+
+def _bare_heading(heading: str) -> str:
+    return " ".join(re.sub(r"[*_`:.]", " ", heading[:100].lower()).split())

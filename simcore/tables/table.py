@@ -15,6 +15,8 @@ MAX_ROWS = 10_000
 
 #: What a table names as its dice when a rule, not a roll, picks the row.
 NO_DICE = "none"
+#: In a table file it follows the name of one of `Table.columns` that could mean something else.
+COLUMN_MARK = " (column)"
 
 
 @dataclass(frozen=True)

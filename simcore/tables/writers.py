@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, TypeAlias
 from simcore.errors import InputError, canonical, quoted
 from simcore.tables.escaping import for_markdown, for_spreadsheet, from_spreadsheet, printable
 from simcore.tables.house import FORMAT, load_toml
-from simcore.tables.table import NO_DICE, Table
+from simcore.tables.notation import misspelt_role, role_of
+from simcore.tables.table import COLUMN_MARK, NO_DICE, Table
 
 if TYPE_CHECKING:
     from openpyxl import Workbook
@@ -75,7 +76,7 @@ def rule_text(text: str) -> object:
 def table_csv(table: Table, old: Table | None) -> str:
     """The dice are left out where `old`, the table that this will replace, has the same."""
     rows = rows_of(table, old, with_dice=old is None or old.dice != table.dice)
-    return csv_text(rows[0], [row.values() for row in rows])
+    return csv_text(rows[0], [map(str, row.values()) for row in rows])
 
 
 def table_markdown(table: Table, old: Table | None) -> str:
@@ -97,7 +98,10 @@ def rows_of(table: Table, old: Table | None, with_dice: bool) -> list[dict[str, 
         facts |= (
             {"table effect": value} if isinstance(value, str) else {name: "yes" if value else "no"}
         )
-    return [row | facts for row in _rows(table)]
+    marked = {c: c + COLUMN_MARK for c in table.columns if role_of(c) or misspelt_role(c)}
+    return [
+        {marked.get(key, key): cell for key, cell in row.items()} | facts for row in _rows(table)
+    ]
 
 
 def _facts(table: Table, old: Table | None) -> dict[str, str | bool]:
@@ -200,7 +204,7 @@ def _add_sheet(book: "Workbook", name: str, rows: _Rows) -> None:
     heading, wrapped = Font(bold=True), Alignment(wrap_text=True, vertical="top")
     for left, column in enumerate(zip(*rows, strict=True), start=1):
         # In a cell formatted as text, a range that is typed later stays a range.
-        form = "General" if column[0] == "worth" else "@"
+        form = "@" if isinstance(column[-1], str) else "General"
         whole = sheet.column_dimensions[get_column_letter(left)]
         whole.width = min(max(len(str(value)) for value in column) + 3, _WIDEST)
         whole.number_format = form

@@ -40,6 +40,17 @@ FILES = Path(__file__).parent / "files"
         ("foundry-formula.json", {"Snow": 12, "Open": 24}),
         ("foundry-pack.db#Fog", {"Thin": 3, "Thick": 1}),
         ("foundry-pack.db#Ice", {"Cracks": 1, "Holds": 2}),
+        ("terrain-columns.csv#d6 Shore", {"Crab": 4, "Gull": 2}),
+        ("terrain-columns.csv#d6 Peaks", {"Wolf": 2, "Bear": 4}),
+        ("result-first.csv#Shore", {"Wolf": 4, "Bear": 2}),
+        (
+            "result-first.csv#Hills",
+            dict.fromkeys(["Boar", "Deer", "Fox", "Owl", "Wolf", "Bear"], 1),
+        ),
+        ("region-chance.csv#Heath", {"1d6 ponies": 3, "1d3 adders": 1}),
+        ("weights.txt", {"Fog": 3, "Rain": 2, "Hail": 1}),
+        ("same-titles.md#Wet season / Sky", {"Rain": 1, "Flood": 1}),
+        ("same-titles.md#Dry season#Sky", {"Clear": 1, "Dust": 1}),
         ("block-id.md#^river", {"Rapids": 1, "Pools": 2}),
     ],
 )
@@ -85,3 +96,43 @@ def test_an_open_document_workbook_as_libreoffice_saves_it():
     ]
     (refusal,) = odds.refusals
     assert "table Road, row 2: cell C2 shows an error, #NAME?" in refusal
+
+
+@pytest.mark.parametrize(
+    ("source", "says"),
+    [
+        (FILES / "two-dice.md", "two rolls, 'd2' and then 'd3'"),
+        (FILES / "lower-of-two.md", "both 1d4 and 2d4"),
+        (FILES / "price-list.md", "no column holds rolls"),
+        (FILES / "die-plus-rating.md", "--modifier"),
+        ("10d10>7", r"count\("),
+    ],
+)
+def test_a_refusal_names_the_true_cause(source, says):
+    with pytest.raises(simcore.InputError, match=says):
+        simcore.odds(source)
+
+
+def test_dice_that_could_not_give_the_rows_do_not_matter(write):
+    text = (FILES / "stat-line.md").read_text()
+    for content in (text, text.replace("### Raider bands", ""), text.replace("or d6", "or d10")):
+        chances = simcore.odds(write("t.md", content)).summary().chance
+        assert list(chances) == pytest.approx([1 / 6] * 6)
+
+
+def test_rows_need_only_cover_the_modified_roll():
+    chances = simcore.odds(FILES / "die-plus-rating.md", modifier=2).summary().chance
+    assert list(chances) == [0.25, 0.75, 0]
+
+
+def test_polish_dice_that_could_be_roll_and_keep_get_a_note():
+    assert "5d10!!kh3" in simcore.odds("5k3").notes[0]
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json", "markdown"])
+@pytest.mark.parametrize("cell", ["a\0b", "a\x1b[31mb", "a\x1b]0;b\x07"])
+def test_control_codes_in_a_cell_are_never_printed(cell, form, write):
+    rows = "".join(f"{n},Rain and wind\n" for n in range(2, 7))
+    result = shell("odds", write("t.csv", f"d6,result\n1,{cell}\n{rows}"), "--format", form)
+    assert result.exit_code == 0
+    assert not set(result.stdout + result.stderr) & set("\0\x1b\x07")

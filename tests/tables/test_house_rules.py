@@ -146,3 +146,13 @@ def test_a_replacement_keeps_the_columns_of_the_old_table():
 def test_mistakes_in_columns_are_named(old, new, message):
     with pytest.raises(InputError, match=message):
         table_in(SKY.replace(old, new))
+
+
+@pytest.mark.parametrize("suffix", ["toml", "csv", "md", "xlsx"])
+@pytest.mark.parametrize("column", ["speed", "weight", "max", "chance", "dice", "north"])
+def test_columns_read_back_the_same_from_every_export(column, suffix, write):
+    sky = SKY.lower().replace("speed", column).replace("1/2", "-1/3")
+    write("game.toml", f'tallies = ["n"]\n[rules]\njourney = "roll sky; n += 1"\n{sky}')
+    simcore.export("game.toml", "sky", out=f"sky.{suffix}")
+    (again,) = simcore.odds(f"sky.{suffix}").tables
+    assert again == table_in(sky)

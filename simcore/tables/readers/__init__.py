@@ -117,14 +117,9 @@ def only_draft(drafts: Sequence[Draft], replacing: str) -> Draft:
     if Path(source).suffix.lower() in RULE_SUFFIXES:
         drafts = [draft for draft in drafts if canonical(draft.name) == replacing] or drafts
     if len(drafts) > 1:
-        names = [draft.name for draft in drafts]
-        told_apart = [
-            d.name if names.count(d.name) == 1 else "#".join(d.headings[-2:] or [d.name])
-            for d in drafts
-        ]
         raise InputError(
             f"{source} holds {len(drafts)} tables. Say which: "
-            + " or ".join(f'"{source}#{name}"' for name in told_apart[:12])
+            + " or ".join(f'"{source}#{draft.name}"' for draft in drafts[:12])
         )
     return drafts[0]
 
@@ -157,6 +152,8 @@ def _text_drafts(text: str, source: str, suffix: str) -> list[Draft]:
         hex_describe_drafts,
         is_delimited,
         is_hex_describe,
+        is_perchance,
+        perchance_drafts,
     )
 
     if suffix in _PAGES:
@@ -166,6 +163,8 @@ def _text_drafts(text: str, source: str, suffix: str) -> list[Draft]:
             return document_drafts(html_pieces(text), source)
     if is_hex_describe(text):
         return hex_describe_drafts(text, source)
+    if suffix == ".txt" and is_perchance(text):
+        return perchance_drafts(text, source)
     if suffix in _DELIMITED or (suffix == ".txt" and is_delimited(text)):
         return delimited_drafts(text, source)
     from simcore.tables.readers.markdown import markdown_pieces

@@ -1,53 +1,17 @@
 """The lines of cells that every kind of file is reduced to, and what their headings mean."""
 
-import difflib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
+from simcore.tables.build import USUAL_SIDES, fits, infer_dice
 from simcore.tables.escaping import from_spreadsheet
-from simcore.tables.notation import find_dice, is_in_order, looks_like_roll, spans_of
+from simcore.tables.notation import dice_in, is_in_order, looks_like_roll, role_of, spans_of
 
 #: How printed tables leave a cell empty.
 NOTHING = ("", "-", "--", "–", "—")
-
-_ROLES = {
-    "roll": (
-        "roll",
-        "rolls",
-        "range",
-        "throw",
-        "hod",
-        "dé",
-        "wurf",
-        "würfel",
-        "jet",
-        "tirada",
-        "rzut",
-        "бросок",
-    ),
-    # Headings that may stand over the rolls, but also over a count or the rows' own numbers.
-    "number": ("total", "#", "no", "nr", "number"),
-    "low": ("min", "from", "low"),
-    "high": ("max", "to", "high"),
-    "result": ("result", "results", "outcome", "label"),
-    "effect": ("effect", "effects"),
-    "worth": ("worth", "worths"),
-    "weight": ("weight", "weights", "weighting", "frequency"),
-    "chance": ("chance", "chances", "probability", "likelihood", "odds", "percent"),
-    "dice": ("dice", "die"),
-    "table effect": ("table effect",),
-    "deck": ("deck",),
-    "table": ("table",),
-}
-_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words} | {"%": "chance"}
-#: Columns of numbers that nobody rolls.
-_COUNTED = re.compile(
-    r"(?:step|level|lvl|rank|tier|day|hour|week|month|year|round|turn|page|cost|price|qty"
-    r"|quantity|count|amount|gewicht|poids|peso|waga|váha|vikt|вес)s?"
-)
 
 
 class Broken(str):
@@ -118,31 +82,6 @@ def _tidy(cell: str) -> str:
     return from_spreadsheet(cell.replace("\u200b", "").replace("\u00a0", " ").strip())
 
 
-@lru_cache(maxsize=4_096)
-def role_of(heading: str) -> str | None:
-    text = _plain(heading)
-    if role := _ROLE_OF.get(text) or _ROLE_OF.get(re.sub(r" ?(?:\(?%\)?)$|^% ?", "", text)):
-        return role
-    if re.match(r"(?:die |dice )?roll\b", text):
-        return "roll"
-    return "roll" if len(heading) <= 100 and find_dice(heading) else None
-
-
-def is_counted(heading: str) -> bool:
-    return bool(_COUNTED.fullmatch(_plain(heading)))
-
-
-def misspelt_role(heading: str) -> str | None:
-    """The column that this was surely meant to be, and would be harmful to lose."""
-    roles = ("effect", "worth", "table effect")
-    near = difflib.get_close_matches(heading.lower()[:20], roles, n=1, cutoff=0.82)
-    return near[0] if near else None
-
-
-def _plain(heading: str) -> str:
-    return " ".join(re.sub(r"[*_`:.]", " ", heading[:100].lower()).split())
-
-
 @dataclass(frozen=True)
 class Block:
     titles: Sequence[Line]
@@ -166,13 +105,49 @@ class Block:
         return Block(self.titles, header if any(header) else [], body)
 
     def holds_rolls(self, column: int) -> bool:
-        filled = [line.at(column) for line in self.body[:200] if line.at(column)]
+        filled = [line.at(column) for line in self.body[:200] if line.at(column) not in NOTHING]
         return bool(filled) and 2 * sum(map(looks_like_roll, filled)) >= len(filled)
 
     def holds_ranges(self, column: int) -> bool:
         """Rolls in order, some of which cover several totals."""
         spans = spans_of(self.cells(column)) if self.holds_rolls(column) else []
         return any(span.low != span.high for span in spans) and is_in_order(spans)
+
+    def holds_whole_roll(self, column: int) -> bool:
+        """Whether its rolls, in any order, give each total of some usual dice once."""
+        cells = [cell for cell in self.cells(column) if cell not in NOTHING]
+        spans = sorted(spans_of(cells), key=lambda span: span.low or 0)
+        if not spans or len(spans) < len(cells) or not is_in_order(spans):
+            return False
+        dice = infer_dice(spans[0].low, spans[-1].high)
+        is_usual = spans[0].low != 1 or spans[-1].high in USUAL_SIDES
+        return dice is not None and is_usual and fits(spans, dice)
+
+    @cached_property
+    def second_roll(self) -> int | None:
+        """A column of rolls that chooses among the rows of one result of the first column."""
+        role, key = self.key
+        later = [n for n in range(key + 1, self.width) if role_of(self.heading(n)) == "roll"]
+        # Under headings such as Day d4 and Night d6, a dash says that the row is not for that roll.
+        is_labelled = any(m.before or m.after for m in dice_in(self.heading(key)))
+        groups: list[list[Line]] = []
+        for line in self.body if later and role == "roll" else ():
+            cell = line.at(key)
+            is_blank = not cell or (cell in NOTHING and not is_labelled)
+            is_repeat = groups and cell not in NOTHING and cell == groups[-1][0].at(key)
+            if not (groups and (is_blank or is_repeat)):
+                groups.append([])
+            groups[-1].append(line)
+        for column in later:
+            rolls = [spans_of(line.at(column) for line in group) for group in groups]
+            used = [spans for spans in rolls if spans]
+            is_nested = all(len(spans) > 1 for spans in used) and len(groups) > 1
+            is_begun = all(
+                g[0].at(column) not in NOTHING or not s for g, s in zip(groups, rolls, strict=True)
+            )
+            if used and is_nested and is_begun and len({spans[0].low for spans in used}) == 1:
+                return column
+        return None
 
     def _holds_ends(self) -> bool:
         """Whether the first two columns are where each range starts and stops: 1, 3 then 4, 6."""
@@ -212,4 +187,8 @@ class Block:
             return "roll", 0
         if weights := [n for n, role in enumerate(roles) if role in ("weight", "chance")]:
             return "weight", weights[0]
-        return "roll", next(iter(rolls or filter(self.holds_ranges, range(self.width))), 0)
+        return "roll", next(iter(rolls or filter(self.may_hold_key, range(self.width))), 0)
+
+    def may_hold_key(self, column: int) -> bool:
+        """Whether a column is one of rolls, though its heading does not say so."""
+        return self.holds_ranges(column) or self.holds_whole_roll(column)

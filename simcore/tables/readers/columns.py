@@ -1,17 +1,22 @@
 """Reading one table's lines, by what each column is. No cell is passed over in silence."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.tables.build import USUAL_SIDES, infer_dice
 from simcore.tables.notation import (
-    find_dice,
+    dice_in,
+    is_certainty,
+    is_counted,
     is_in_order,
     looks_like_roll,
+    misspelt_role,
+    parse_number,
     parse_weight,
+    role_of,
     spans_of,
     split_roll,
 )
@@ -21,16 +26,12 @@ from simcore.tables.readers.blocks import (
     Broken,
     Line,
     Merged,
-    is_counted,
-    misspelt_role,
-    role_of,
 )
 from simcore.tables.readers.dice import with_dice, with_dice_from_afar
-from simcore.tables.table import Draft, DraftRow
+from simcore.tables.table import COLUMN_MARK, Draft, DraftRow
 
 _TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _FOOTNOTE = re.compile(r"[#*†]|//|(?:notes?|source)\b", re.I)
-_MAY_BE_ROLL = re.compile(r".{0,3}|(?:one|two|three|snake|double|nat|crit|fumble).*", re.I)
 #: What is said of the whole table, in a column that repeats it.
 _FACTS = ("dice", "table effect", "deck", "table")
 
@@ -56,6 +57,14 @@ def with_lost_start(draft: Draft, line: str) -> Draft:
     return draft if spans[0].low in (11, 111) else replace(draft, unread=draft.unread or unread)
 
 
+def _is_number(cell: str) -> bool:
+    try:
+        parse_number(cell, "")
+    except InputError:
+        return False
+    return True
+
+
 class _Reading:
     def __init__(self, block: Block, blank: Draft) -> None:
         self.block, self.blank, self.header = block, blank, block.header
@@ -66,7 +75,16 @@ class _Reading:
 
     def draft(self, above: Sequence[str]) -> Draft:
         block, roles = self.block, self.roles
+        if block.second_roll:
+            first, second = (block.heading(n) for n in (block.key[1], block.second_roll))
+            raise InputError(
+                f"{self.blank.place}: it takes two rolls, {quoted(first)} and then "
+                f"{quoted(second)}. Give the second roll a table of its own, or number the rows "
+                "for one roll."
+            )
         body = self._rows_only()
+        if why := self._why_no_rolls():
+            return replace(self.blank, problem=f"{self.blank.place}: {why}", is_aside=True)
         results = self._result_columns(body)
         for line in body:
             self._check_cells(line, body, results)
@@ -79,9 +97,23 @@ class _Reading:
                 f"{self.blank.place}: showing {shown}. With --column, or "
                 f"FILE#COLUMN, you can choose from: {', '.join(names)}."
             )
+        others = {
+            canonical(block.heading(n).removesuffix(COLUMN_MARK)): n
+            for n in results[1:]
+            if block.heading(n)
+        }
+        numeric = [
+            name
+            for name, n in others.items()
+            if name.isidentifier()
+            and name not in ("roll", "result", "effect", "worth")
+            and (block.heading(n).endswith(COLUMN_MARK) or not role_of(block.heading(n)))
+            and all(_is_number(line.at(n)) for line in body)
+        ]
         draft = replace(
             self.blank,
-            rows=tuple(self._row(line, results[0]) for line in body),
+            rows=tuple(self._row(line, results[0], others) for line in body),
+            columns=tuple(numeric),
             has_effects="effect" in roles,
             has_worths="worth" in roles,
             weighted=self.is_weighted,
@@ -112,7 +144,7 @@ class _Reading:
         title = block.titles[-1] if block.titles else Line("", [])
         if self.header and not role_of(heading):
             # "Ace" may be the first row's roll, and no heading.
-            if _MAY_BE_ROLL.fullmatch(heading) or len(title.filled) > 1:
+            if len(heading) <= 3 or len(title.filled) > 1:
                 draft = with_lost_start(draft, " ".join(self.header).strip())
         elif not self.header and title.text and not block.body[0].is_apart:
             draft = with_lost_start(draft, title.text)
@@ -123,6 +155,18 @@ class _Reading:
             doubt = f"its numbers are headed {quoted(heading)}, so they are not taken for rolls."
             return replace(draft, doubt=doubt, is_aside=True)
         return draft
+
+    def _why_no_rolls(self) -> str:
+        """Why it is some other kind of table, such as a price list, if it is."""
+        block, column = self.block, self.block.key[1]
+        if self.is_weighted or block.holds_rolls(column):
+            return ""
+        cells = [cell for line in block.body for cell in line.filled]
+        dice = next((cell for cell in cells if dice_in(cell)), None)
+        if role_of(block.heading(column)) and not (dice and dice in block.cells(column)):
+            return ""
+        why = "no column holds rolls, such as 1 or 3 to 5, or weights."
+        return f"{why} {quoted(dice)} is dice, not a roll." if dice else why
 
     def _place(self, line: Line) -> str:
         return f"{self.blank.place}, {line.place}"
@@ -253,7 +297,7 @@ class _Reading:
         block, place = self.block, self.blank.place
         column = block.key[1]
         role, cells = role_of(block.heading(column)), [line.at(column) for line in body]
-        run_on = [h for h in self.header if re.search(r"\d", h) and not find_dice(h)]
+        run_on = [h for h in self.header if re.search(r"\d", h) and not dice_in(h)]
         if run_on and body and len(self.header) > max(len(line.cells) for line in body) > 1:
             raise InputError(
                 f"{place}: the heading {quoted(run_on[0])} seems to run into the first row. "
@@ -262,7 +306,7 @@ class _Reading:
         if role == "chance" and self.is_weighted:
             with located(place):
                 total = float(sum(map(parse_weight, cells)))
-            if not any(abs(total / whole - 1) <= 0.011 for whole in (1, 100)):
+            if not is_certainty(cells):
                 raise InputError(
                     f"{place}: the chances add up to {total:g}, not to 100% or 1. If they "
                     "are rolls or weights, head them roll or weight."
@@ -294,7 +338,7 @@ class _Reading:
             rows[-1] = replace(rows[-1], cells=joined)
         return rows
 
-    def _row(self, line: Line, result: int) -> DraftRow:
+    def _row(self, line: Line, result: int, others: Mapping[str, int]) -> DraftRow:
         cells = {role: line.at(self.roles.get(role)) for role in ("effect", "worth", "weight")}
         parts = {role: "" if cell in NOTHING else cell for role, cell in cells.items()}
         if self.is_weighted and not line.at(result):
@@ -304,8 +348,9 @@ class _Reading:
         ends = [line.at(self.roles[r]) for r in ("roll", "low", "high") if r in self.roles]
         if len(ends) == 2 and not all(ends) and any(ends):
             self.unread.append(f"{self._place(line)}: one end of the range is blank")
+        values = {name: line.at(column) for name, column in others.items()}
         roll = " to ".join(filter(None, ends))
-        return DraftRow(roll, line.at(result), place=self._place(line), **parts)
+        return DraftRow(roll, line.at(result), place=self._place(line), values=values, **parts)
 
     def _fact(self, role: str, body: Sequence[Line]) -> str | None:
         if role not in self.roles:

@@ -1,261 +1,293 @@
-"""Which dice a file names for a table."""
+"""Which dice a table has, by one rule that needs no human language.
+
+The header's dice, or else its title's, or else those that the rows imply, are the table's. Other
+dice in the text just above matter only if they could give these rows too, summed or with some
+kept. The table is then refused, unless their whole line is an order that `parse_order` reads.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
-from simcore.dice.distribution import Dice, parse_dice
+from simcore.dice.distribution import Dice, parse_dice, plain_die
 from simcore.errors import InputError, quoted
 from simcore.tables.build import fits, infer_dice
-from simcore.tables.notation import Span, Wording, changes_dice, find_dice, hints_at_dice, spans_of
-from simcore.tables.readers.blocks import role_of
+from simcore.tables.notation import (
+    Mention,
+    Order,
+    Span,
+    dice_in,
+    has_dice_phrase,
+    parse_order,
+    spans_of,
+)
 from simcore.tables.table import Draft
 
-_ROLLING = re.compile(r"\b(?:roll|throw|w[üu]rf|wirf|lanc|jet|tir[ae]|rzu|hoď|slå|брос)", re.I)
-_CONDITION = re.compile(r"\b(?:if|when|unless|may|can|while|instead|on an? \d)\b", re.I)
-_OPTION = re.compile(r"\b(?:if|unless|instead|optional\w*|alternative\w*|damage)\b", re.I)
-_PHRASE = re.compile(
-    r"(?:with|at) (?:dis)?advantage|\b(?:roll two|keep|drop|take|twice|explod|re-?roll).*", re.I
-)
-#: How an order to everyone starts, and words that would limit it to some rolls.
-_COMMAND = re.compile(
-    r"\W*(?:(?:(?:each|every|once (?:an?|per)) \w+|always|then),? )*"
-    r"(?:(?:you|we|the (?:gm|dm|referee|party)) )?(?:always )?(?:(?:re-?)?roll|throw)",
-    re.I,
-)
-_ONLY_SOME = re.compile(
-    r"\b(?:in|during|against|near|after|by|for(?! (?:the|this|each|every)\b)"
-    r"|(?:at|with)(?! (?:dis)?adv)|on(?! th\w+ table))\b",
-    re.I,
-)
-_REROLL = re.compile(r"re-?roll.*(?:\d|\bones|\bdoubles)", re.I)
-#: Words beside the dice in a header that say when they are rolled, or how Obsidian shows them.
-_HARMLESS = re.compile(
-    r"rolls?|rolled|die|dice|results?|total|sum|score|range|table|wurf|würfel|by|at|day|daily|night"
-    r"|(?:encounter|event|weather)s?|nodice|(?:no)?(?:form|render)"
-)
 _MOST_LINES = 20
+_MODIFIER = re.compile(r" ?(?:\+/?-?|±) ?[^\W\d][^\d.,;:()]*")
 
 
-class _Clue(NamedTuple):
-    text: str
-    #: None if they cannot be made out at all.
-    dice: Dice | None
-    #: The words around them are understood, or cannot matter.
-    is_clear: bool = True
-    modifier: str = ""
-    is_prose: bool = False
+class _UnsettledError(Exception):
+    """The file does not settle the dice. It says why."""
 
 
 def with_dice(draft: Draft, header: str, above: Sequence[str]) -> Draft:
     """`header` heads the rolls, and `above` is the text since the last heading or table."""
     spans = spans_of(row.roll for row in draft.rows)
-    above = above[-_MOST_LINES:]
-    titles = [line for line in reversed(above) if is_title(line)] + [*draft.headings[-1:]]
-    named = [c for title in titles if (c := _clue(title, spans)) and not _is_label(c, spans)]
-    said = [clue for line in reversed(above) for clue in _in_prose(line, spans)]
-    own = _in_header(header, spans)
-    clues = [own] if own else named or said
-    if not clues:
-        return _with_stray_words(draft, titles, above)
-    fitting = [clue for clue in clues if _fits(clue, spans) or not clue.is_clear]
-    clue = (fitting or clues)[0]
-    if clue.is_clear and (phrase := _lone_phrase(titles)):
-        clue, fitting = _clue(f"{clue.dice} {phrase}", spans) or clue, []
-    elif clue.is_clear and (phrase := _lone_phrase(_for_every_roll(above))):
-        # Of such sentences, "Roll twice" may only ask for two results.
-        changed = _clue(f"{clue.dice} {phrase}", spans)
-        if changed and (changed.is_clear or _REROLL.match(phrase)):
-            clue, fitting = changed, []
-    if not (own or fitting) and clue.dice and fits(spans, clue.dice) and not _fits(clue, spans):
-        return replace(draft, doubt=f"its rolls run past the dice in {quoted(clue.text)}.")
-    sure = [clue for clue in said[:1] if not _CONDITION.search(clue.text)]
-    return _decided(draft, clue, [*fitting, *named[:1], *sure], spans)
+    lines = [*draft.headings[-1:], *above[-_MOST_LINES:]]
+    try:
+        named = _in_header(header, spans, is_label=header == draft.name)
+        order = named or _in_titles(lines, draft, spans)
+        order, source = _after_orders(order, lines, spans)
+        dice = order.dice if order else _implied(spans)
+        for line in lines:
+            if (found := _check_rivals(line, dice, spans, bool(named))) and not order:
+                order, source = found, line
+    except _UnsettledError as doubt:
+        return replace(draft, doubt=str(doubt))
+    notes = [
+        f"{draft.place}: {quoted(line)} is not applied. If it is for every roll, name the dice."
+        for line in above[-1:]
+        if has_dice_phrase(line) and line != source and not dice_in(line)
+    ]
+    return _settled(replace(draft, notes=(*draft.notes, *notes)), order, source)
 
 
-def with_dice_from_afar(draft: Draft, texts: Sequence[str], is_faint: bool = False) -> Draft:
-    """Dice in an outer heading, or in text below, count only if the rolls are just theirs.
-
-    An open end fits almost any dice, so for it a sentence, or any text that `is_faint`, is no sign.
-    """
+def with_dice_from_afar(draft: Draft, texts: Sequence[str], is_file_name: bool = False) -> Draft:
+    """Dice in an outer heading, the text below or the file's name count if the rolls are theirs."""
     if draft.dice or draft.doubt or draft.problem or draft.weighted or draft.is_aside:
         return draft
     spans = spans_of(row.roll for row in draft.rows)
-    clues = [
-        clue
-        for text in texts[-_MOST_LINES:]
-        for clue in ([_clue(text, spans)] if is_title(text) else _in_prose(text, spans))
-        if clue and _fits(clue, spans)
-    ]
-    if any(None in span for span in spans):
-        clues = [clue for clue in clues if not (clue.is_prose or is_faint)]
-    if not (clues and spans):
-        return draft
-    clue = next((clue for clue in clues if not clue.is_clear), clues[0])
-    return _decided(draft, clue._replace(is_prose=True), clues, spans)
+    is_open_ended = any(None in span for span in spans)  # which almost any dice fit
+    for text in reversed(texts[-_MOST_LINES:]):
+        fitting = [m for m in dice_in(text) if (dice := _dice_of(m)) and _is_exact(dice, spans)]
+        if not fitting or (is_open_ended and (is_file_name or not is_title(text))):
+            continue
+        try:
+            order = _order(text) or (_titled(text, spans) if is_title(text) else None)
+            if order and _is_exact(order.dice, spans):
+                return _settled(draft, order, text)
+            if _dice_of(fitting[0]) != _implied(spans):
+                raise _not_understood(text)
+        except _UnsettledError as doubt:
+            return replace(draft, doubt=str(doubt))
+    return draft
 
 
 def with_text_below(draft: Draft, below: Sequence[str]) -> Draft:
-    """An order just under a table may be for it, or for some other roll."""
-    for order in _for_every_roll(below[:1]):
-        if draft.weighted or draft.doubt or not (phrase := _PHRASE.search(order)):
-            continue
-        changed = _clue(f"{draft.dice or 'd6'} {phrase[0]}", [])
-        is_other = changed and changed.is_clear and str(changed.dice) != (draft.dice or "1d6")
-        if is_other or _REROLL.match(phrase[0]):
-            return replace(draft, doubt=f"{quoted(order)}, below it, may change its dice.")
-    return draft
+    """`Roll with advantage` just under a table may be for it, or for some other roll."""
+    if not below or draft.weighted or draft.doubt or dice_in(below[0]):
+        return draft
+    with suppress(InputError):
+        if not parse_order(below[0], plain_die(20)):
+            return draft
+    return replace(draft, doubt=f"{quoted(below[0])}, below it, may change its dice.")
 
 
 def is_title(line: str) -> bool:
-    return len(line.split()) <= 8 and not re.search(r"[^\W\d]{2}[.!?](?:\s|$)|\d\.(?:\s|$)", line)
+    """Whether it is short, and no sentence ends in it."""
+    sentence_end = r"[^\W\d]{2}[.!?](?:\s|$)|\d\.(?:\s|$)|。"
+    return len(line.split()) <= 8 and not re.search(sentence_end, line)
 
 
-def _decided(draft: Draft, clue: _Clue, rivals: Sequence[_Clue], spans: Sequence[Span]) -> Draft:
-    if not clue.is_clear:
-        return replace(draft, doubt=f"the dice in {quoted(clue.text)} are not understood.")
-    for rival in rivals if _fits(clue, spans) else ():
-        if rival.is_clear and rival.dice != clue.dice and _fits(rival, spans):
-            return replace(draft, doubt=f"its rolls fit both {clue.dice} and {rival.dice}.")
-    if clue.is_prose and spans and _OPTION.search(clue.text):
-        usual = infer_dice(spans[0].low, spans[-1].high)
-        if usual and usual != clue.dice and _fits(clue, spans):
-            return replace(draft, doubt=f"its rolls fit both {usual} and {clue.dice}.")
-    notes = []
-    if clue.is_prose:
-        notes.append(f"{draft.place}: {clue.dice} is inferred from {quoted(clue.text)}.")
-    if clue.modifier:
-        notes.append(
-            f"{draft.place}: {quoted(clue.modifier)} counts as 0, unless a rule or --modifier "
-            "gives it."
-        )
+def _settled(draft: Draft, order: Order | None, source: str) -> Draft:
+    """`source` is the line that gives the dice, if the header or the title does not."""
+    if order is None:
+        return draft
+    notes = [f"{order.dice} is inferred from {quoted(source)}."] if source else []
+    if order.modifier:
+        notes.append(f"{quoted(order.modifier)} counts as 0, unless a rule or --modifier gives it.")
+    notes = [*draft.notes, *(f"{draft.place}: {note}" for note in notes)]
     return replace(
-        draft, dice=str(clue.dice), has_modifier=bool(clue.modifier), notes=(*draft.notes, *notes)
+        draft, dice=str(order.dice), has_modifier=bool(order.modifier), notes=tuple(notes)
     )
 
 
-def _fits(clue: _Clue, spans: Sequence[Span]) -> bool:
-    """Whether the rolls cover the dice and, unless something is added, run no further."""
-    if clue.dice is None or not fits(spans, clue.dice):
-        return False
-    lowest, highest = clue.dice.totals[0], clue.dice.totals[-1]
-    ends = (end for span in spans for end in span if end is not None)
-    return bool(clue.modifier) or all(lowest <= end <= highest for end in ends)
-
-
-def _is_label(clue: _Clue, spans: Sequence[Span]) -> bool:
-    """T6 is a Swedish d6, but over rolls past 6 it is the name of the table after T5."""
-    wording = find_dice(clue.text)
-    lone = wording and re.fullmatch(r"[wkt](\d+)", wording.formula)
-    return bool(lone and any((span.low or 0) > int(lone[1]) for span in spans))
-
-
-def _in_header(header: str, spans: Sequence[Span]) -> _Clue | None:
-    """Here any number may be dice in a notation that we lack."""
+def _in_header(header: str, spans: Sequence[Span], is_label: bool) -> Order | None:
+    """`is_label` says that its words tell this column of rolls from others."""
+    # Games that use only six-sided dice write 3d6 as 3d.
+    header = re.sub(r"^(\d[dD])(?=$|[+-])", r"\g<1>6", header)
     with suppress(InputError):
-        # Games that use only six-sided dice write 3d6 as 3d.
-        return _Clue(header, parse_dice(re.sub(r"^(\d[dD])(?=$|[+-])", r"\g<1>6", header)))
-    has_words = changes_dice(header) or (hints_at_dice(header) and not role_of(header))
-    looks_like_dice = has_words or re.search(r"\d", header)
-    return _clue(header, spans, strict=True) or (
-        _Clue(header, None, False) if looks_like_dice else None
-    )
-
-
-def _sentences(line: str) -> list[str]:
-    return re.split(r"(?<=[.!?]) +", line[-2_000:])
-
-
-def _in_prose(line: str, spans: Sequence[Span]) -> Iterator[_Clue]:
-    """The dice in each sentence that tells us to roll, read with the sentences after it."""
-    sentences = [] if is_title(line) else _sentences(line)
-    for n, sentence in enumerate(sentences):
-        if (wording := find_dice(sentence)) is None:
-            continue
-        rest = [s for s in sentences[n + 1 :] if not _CONDITION.search(s) and not find_dice(s)]
-        clue = _clue(" ".join([sentence, *rest]), spans, is_prose=True)
-        is_order = bool(_ROLLING.search(sentence)) or not wording.before
-        # "On a 6, roll 1d4 wolves" is about something else, unless the rolls say otherwise.
-        if clue and ((is_order and not _CONDITION.search(sentence)) or _fits(clue, spans)):
-            yield clue
-
-
-def _clue(
-    text: str, spans: Sequence[Span], strict: bool = False, is_prose: bool = False
-) -> _Clue | None:
-    wording = find_dice(text)
-    if wording is None:
+        return Order(parse_dice(header))
+    if order := _order(re.sub(r"\|(?:nodice|(?:no)?(?:form|render))", "", header)):
+        return order
+    mentions = dice_in(header)
+    if not mentions:
+        if has_dice_phrase(header) or (re.search(r"\d", header) and not is_label):
+            raise _not_understood(header)
         return None
+    order = _titled(header, spans)
+    if order is None:
+        raise _not_understood(header)
+    if not is_label and _has_remark(header, order):
+        raise _not_understood(header)
+    return order
+
+
+def _has_remark(text: str, order: Order) -> bool:
+    """`d20 Weather` is a die and a title, but `W20 mit Vorteil` and `d20 (lucky)` may not be."""
+    mention = dice_in(text)[0]
+    if len(_sides(mention)) > 1 or order.modifier or has_dice_phrase(text):
+        return False
+    words = re.findall(r"\w+", mention.after)
+    is_lower_case = len(words) > 1 and words[0] in text.split()
+    is_bracketed = mention.before.endswith("(")
+    return bool(is_lower_case or re.match(r" ?[(\[,]", mention.after)) and not is_bracketed
+
+
+def _in_titles(lines: Sequence[str], draft: Draft, spans: Sequence[Span]) -> Order | None:
+    """The nearest title whose dice fit the rows, or else one that is surely the table's own."""
+    titles = [line for line in reversed(lines) if is_title(line) or line in draft.headings]
+    found = [(line, order) for line in titles if (order := _order(line) or _titled(line, spans))]
+    if not _implied(spans):
+        found = [(line, o) for line, o in found if _order(line) or not _has_remark(line, o)]
+    for line, order in found:
+        is_own = line in draft.headings or _order(line)
+        if _is_exact(order.dice, spans) or (is_own and order.modifier):
+            return order
+    for line, order in found:
+        formula, before, after = dice_in(line)[0]
+        is_heading = line in (*draft.headings, draft.name) and not (before and after.strip(") "))
+        is_pasted_header = line == lines[-1] and not before and re.match(r"\w+( +[^\Wa-z]|$)", line)
+        is_name = re.fullmatch(r"[kt]\d+", formula)  # T6 is a Swedish d6, or the table after T5
+        if (is_heading or is_pasted_header) and not is_name:
+            return order
+    return None
+
+
+def _titled(text: str, spans: Sequence[Span]) -> Order | None:
+    """The dice in a title or header, unless its other words might be about how to read them."""
+    mentions = dice_in(text)
+    for ending in (r"(?::|\s[-–—]\s)(.+)$", r"[(\[](.+)[)\]]$"):  # Luck: d20, or Luck (d20)
+        found = re.search(ending, text[:200]) if len(mentions) == 1 else None
+        if found and (order := _order(found[1])):
+            return order
+    if len(mentions) != 1 or has_dice_phrase(text) or not (dice := _dice_of(mentions[0])):
+        return None
+    added = _MODIFIER.match(mentions[0].after)
+    rest = mentions[0].after[added.end() if added else 0 :]
+    goes_on = re.match(r" ?[-*/^<>=×÷]\S| ?[*/×÷]", rest) or re.search(r"\d", rest)
+    if (
+        goes_on
+        or re.search(r"\d ?[x×/] ?$", mentions[0].before)
+        or (not added and _could_keep(mentions[0], spans))
+    ):
+        return None
+    return Order(dice, added[0].strip() if added else "")
+
+
+def _after_orders(
+    own: Order | None, lines: Sequence[str], spans: Sequence[Span]
+) -> tuple[Order | None, str]:
+    """The dice once any order above the table is obeyed, and the line that gives it."""
+    order, source = own, ""
+    for line in lines:
+        base = order.dice if order else _implied(spans)
+        if not dice_in(line):  # as in "Roll with advantage", or the title "Luck (with advantage)"
+            words = re.sub(r".*[(:]([^()]+)\)?$", r"\1", line) if is_title(line) else line
+            given = _order(words, base or plain_die(20))
+            if given and not base:
+                raise _not_understood(line)
+        elif (given := _order(line)) and own and not (given.modifier and given.dice == base):
+            given = given if _is_exact(given.dice, spans) and given.dice != base else None
+        if given:
+            if source and dice_in(line) and given.dice != base:
+                raise _UnsettledError(f"its rolls fit both {base} and {given.dice}.")
+            order, source = given, line
+    return order, source
+
+
+def _check_rivals(
+    line: str, dice: Dice | None, spans: Sequence[Span], has_header: bool
+) -> Order | None:
+    """Refuse other dice that could give the rows. If the line names the table's own, give them."""
+    mentions = dice_in(line)
+    whole = _order(line) or (_titled(line, spans) if is_title(line) else None)
+    if not mentions or (whole and whole.dice == dice):
+        return whole
+    own = None
+    for mention in mentions:
+        other = _dice_of(mention)
+        is_exact = other and _is_exact(other, spans)
+        could_keep = _could_keep(mention, spans)
+        if other and other == dice:
+            if has_dice_phrase(line) and not has_header:
+                raise _not_understood(line)
+            own = Order(other)
+        elif other and is_exact and dice is None and len(mentions) == 1 and not could_keep:
+            # Open-ended rows imply no dice, so a sentence that says what to roll is all there is.
+            if has_dice_phrase(line) or not re.search(r"\brolls? (an? )?$", mention.before):
+                raise _not_understood(line)
+            added = _MODIFIER.match(mention.after)
+            own = Order(other, added[0].strip() if added else "")
+        elif is_exact or could_keep or (not has_header and _could_add_to(mention, spans)):
+            both = f"both {dice} and " if dice else ""
+            raise _UnsettledError(
+                f"its rolls fit {both}{other or mention.formula}"
+                f"{'' if is_exact else ', with some dice kept or a number added'}, "
+                f"in {quoted(line)}."
+            )
+    if len(mentions) > 1 and not has_header:  # as in "roll a d4 and add a d8"
+        total = _dice_of(Mention("+".join(m.formula for m in mentions), "", ""))
+        if total and dice and total.ways != dice.ways and _is_exact(total, spans):
+            raise _UnsettledError(f"its rolls fit both {dice} and {total}, in {quoted(line)}.")
+    return own
+
+
+def _order(text: str, implied: Dice | None = None) -> Order | None:
     try:
-        dice = parse_dice(wording.formula)
+        return parse_order(text, implied)
     except InputError:
-        return _Clue(text, None, False)
-    second = find_dice(wording.after)
-    is_unclear = (
-        wording.is_cut_short
-        or (second and (not is_prose or _is_rival(second, dice, spans)))
-        or (strict and not _is_only_titled(wording, text))
-        or (
-            (wording.may_be_changed or (strict and wording.other_words))
-            and not _needs_every_die(wording, dice, spans)
-        )
+        raise _not_understood(text) from None
+
+
+def _not_understood(text: str) -> _UnsettledError:
+    return _UnsettledError(f"the dice in {quoted(text)} are not understood.")
+
+
+def _dice_of(mention: Mention) -> Dice | None:
+    try:
+        return parse_dice(mention.formula)
+    except InputError:
+        return None
+
+
+def _implied(spans: Sequence[Span]) -> Dice | None:
+    if not spans or any(None in span for span in spans):
+        return None
+    return infer_dice(min(s.low or 0 for s in spans), max(s.high or 0 for s in spans))
+
+
+def _is_exact(dice: Dice, spans: Sequence[Span]) -> bool:
+    """Whether the rolls cover the dice, and run no further."""
+    ends = (end for span in spans for end in span if end is not None)
+    return fits(spans, dice) and all(dice.totals[0] <= end <= dice.totals[-1] for end in ends)
+
+
+def _sides(mention: Mention) -> list[int]:
+    """Of each die in it, largest first."""
+    groups = re.findall(r"(\d*)[dwkt](\d+)", mention.formula)
+    dice = (int(sides) for count, sides in groups for _ in range(min(int(count or 1), 100)))
+    return sorted(dice, reverse=True)
+
+
+def _could_keep(mention: Mention, spans: Sequence[Span]) -> bool:
+    """Whether the rolls are those of some of its dice. Dice that we cannot read may keep all."""
+    sides = _sides(mention)
+    counts = range(1, len(sides) + (_dice_of(mention) is None))
+    ranges = ((kept, sum(sides[:kept])) for kept in counts)
+    return any(
+        high - low < 1_000 and _is_exact(Dice("", totals, ()), spans)
+        for low, high in ranges
+        if (totals := tuple(range(low, min(high, low + 1_000) + 1)))
     )
-    return _Clue(text, dice, not is_unclear, wording.modifier, is_prose)
 
 
-def _is_only_titled(wording: Wording, header: str) -> bool:
-    """Over the rolls, `d6 Weather` is a die and a title, but `d20 (lucky)` is some other roll."""
-    if re.search(r"\d", wording.before + wording.after) or hints_at_dice(wording.after):
+def _could_add_to(mention: Mention, spans: Sequence[Span]) -> bool:
+    """Whether something is added to it by name, and the rolls have room for that."""
+    dice = _dice_of(mention)
+    if not (dice and _MODIFIER.match(mention.after)):
         return False
-    unknown = [word for word in re.findall(r"\w+", wording.after) if not _HARMLESS.fullmatch(word)]
-    if unknown and re.search(r"[(\[,]", wording.after):
-        return False
-    return not any(
-        re.search(rf"\b{word}\b", header) and word != word.upper() for word in unknown[:1]
-    )
-
-
-def _is_rival(other: Wording, dice: Dice, spans: Sequence[Span]) -> bool:
-    """As in "roll a d20 by day, and a d12 by night"."""
-    with suppress(InputError):
-        rival = parse_dice(other.formula)
-        return rival != dice and _fits(_Clue(other.formula, rival), spans)
-    return False
-
-
-def _needs_every_die(wording: Wording, dice: Dice, spans: Sequence[Span]) -> bool:
-    """Whether the rolls run so high that other words cannot mean keeping only some dice."""
-    sides = max(map(int, re.findall(r"[dwkt](\d+)", wording.formula)), default=100)
-    highest = max((end for span in spans for end in span if end is not None), default=0)
-    return highest > dice.totals[-1] - sides
-
-
-def _orders(above: Sequence[str]) -> list[str]:
-    """The text just above the table, if it says how to roll in every case."""
-    return [line for line in above[-1:] if _ROLLING.search(line) and not _CONDITION.search(line)]
-
-
-def _for_every_roll(lines: Sequence[str]) -> list[str]:
-    """Orders such as "Roll with advantage", but not "Rangers roll with advantage"."""
-    sentences = (sentence for line in _orders(lines) for sentence in _sentences(line))
-    return [s for s in sentences if _COMMAND.match(s) and not _ONLY_SOME.search(s)]
-
-
-def _lone_phrase(titles: Sequence[str]) -> str:
-    """A title's words for the dice that the header names, as in `Luck (with advantage)`."""
-    lone = (title for title in titles if changes_dice(title) and not find_dice(title))
-    found = (_PHRASE.search(t) for t in lone if re.search(r"[(,:]|\broll|\bwith\b", t, re.I))
-    return next((phrase[0] for phrase in found if phrase), "")
-
-
-def _with_stray_words(draft: Draft, titles: Sequence[str], above: Sequence[str]) -> Draft:
-    """Words of dice without the dice rule out inferring them."""
-    telling = _orders(above)
-    for text in [*titles, *telling]:
-        if (changes_dice(text) and (text in telling or _lone_phrase([text]))) or re.search(
-            r"(?<![\w.])\d[^\W\d]\d{1,3}\b|\b(?:\d|two|three|four) dice\b", text, re.I
-        ):
-            return replace(draft, doubt=f"the dice in {quoted(text)} are not understood.")
-    return draft
+    ends = [end for span in spans for end in span if end is not None]
+    return bool(ends) and max(ends) - min(ends) >= dice.totals[-1] - dice.totals[0]

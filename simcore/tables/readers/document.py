@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from simcore.errors import InputError, quoted
 from simcore.tables.build import fits, infer_dice
-from simcore.tables.notation import Span, find_dice, read_dice, spans_of
+from simcore.tables.notation import Span, dice_in, read_dice, spans_of
 from simcore.tables.readers.blocks import Line
 from simcore.tables.readers.dice import with_dice_from_afar, with_text_below
 from simcore.tables.readers.grid import grid_drafts
@@ -65,7 +65,7 @@ def document_drafts(pieces: Iterable[Piece], source: str) -> list[Draft]:
             used = {row.place.rpartition(", ")[2] for draft in found for row in draft.rows}
             texts = [p for p in part if isinstance(p, Text)]
             loose = [t for t in texts if t.place not in used or not starts_with_roll(t.words)]
-            context[max(context)] += filter(find_dice, paragraphs(loose))
+            context[max(context)] += filter(dice_in, paragraphs(loose))
             around = [line for lines in context.values() for line in lines]
             strays = {int(n[0]): t for t in loose if (n := re.match(r"[0-9]{1,4}\b", t.words))}
             drafts += [with_dice_from_afar(_with_stray(d, strays), around) for d in found]
@@ -117,7 +117,7 @@ def _anchored(draft: Draft, name: str) -> Draft:
 
 def gathered(drafts: Sequence[Draft]) -> list[Draft]:
     titled = (
-        with_dice_from_afar(d, [PurePath(d.source).stem.replace("_", " ")], is_faint=True)
+        with_dice_from_afar(d, [PurePath(d.source).stem.replace("_", " ")], is_file_name=True)
         for d in joined(drafts)
     )
     return _told_apart(_with_lists_judged(list(titled)))
@@ -178,6 +178,7 @@ def _join(first: Draft, second: Draft) -> Draft:
         first,
         dice=first.dice or second.dice,
         rows=first.rows + second.rows,
+        columns=tuple(name for name in first.columns or () if name in (second.columns or ())),
         result_columns=columns if len(columns) == len(first.result_columns) else {},
         anchors=first.anchors + second.anchors,
         problem=problem,
@@ -202,8 +203,25 @@ def _with_lists_judged(drafts: Sequence[Draft]) -> list[Draft]:
     return judged
 
 
+def _under_headings(drafts: Sequence[Draft]) -> list[Draft]:
+    """Tables of one name go by the headings in which they differ too: `Wet season / Sky`."""
+    namesakes: dict[str, set[tuple[str, ...]]] = {}
+    for draft in (draft for draft in drafts if not draft.is_aside):
+        namesakes.setdefault(draft.name, set()).add(draft.headings)
+    shared = {name: set.intersection(*map(set, every)) for name, every in namesakes.items()}
+    named = []
+    for draft in drafts:
+        own = [h for h in draft.headings if h not in shared.get(draft.name, draft.headings)]
+        name = " / ".join([*(h for h in own if h != draft.name), draft.name])
+        named.append(
+            replace(draft, name=name, anchors=(*draft.anchors, draft.name)) if own else draft
+        )
+    return named
+
+
 def _told_apart(drafts: Sequence[Draft]) -> list[Draft]:
     """Tables of one name under the very same headings go by their anchors, or are numbered."""
+    drafts = _under_headings(drafts)
     sharing = Counter((d.name, d.headings) for d in drafts if not d.is_aside)
     numbers = {key: count(1) for key in sharing}
     named = []

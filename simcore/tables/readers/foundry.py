@@ -15,7 +15,7 @@ from typing import TypeAlias
 
 from simcore.dice.distribution import plain_die
 from simcore.dice.pools import MAX_SPAN
-from simcore.errors import InputError, located, quoted
+from simcore.errors import InputError, canonical, located, quoted
 from simcore.tables.build import totals_in
 from simcore.tables.notation import parse_range, read_dice, spans_of
 from simcore.tables.table import Draft, DraftRow
@@ -82,6 +82,7 @@ def _read(blank: Draft, table: _Fields, results: Sequence[_Fields]) -> Draft:
             worth=_text(result, "worth"),
             weight=_text(result, "weight") or "1",
             place=f"{blank.place}, result {number}",
+            values={canonical(key): _text(result, key) for key in result},
         )
         for number, result in enumerate(results, start=1)
     )
@@ -93,6 +94,7 @@ def _read(blank: Draft, table: _Fields, results: Sequence[_Fields]) -> Draft:
         has_worths=any("worth" in result for result in results),
         weighted=(has_weights and not formula) or not any(map(_roll, results)),
         shares_rolls=True,
+        columns=(),
     )
 
 

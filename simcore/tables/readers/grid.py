@@ -1,4 +1,4 @@
-"""Finding the tables in a grid of cells: one above another, side by side, in halves or sideways."""
+"""Finding the tables in a grid of cells: stacked, side by side, in halves or sideways."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,13 +8,15 @@ from itertools import pairwise, zip_longest
 from simcore.errors import quoted
 from simcore.tables.notation import (
     Span,
-    find_dice,
+    dice_in,
+    is_certainty,
     is_in_order,
     looks_like_roll,
+    role_of,
     spans_of,
     split_roll,
 )
-from simcore.tables.readers.blocks import NOTHING, Block, Line, role_of, tidied
+from simcore.tables.readers.blocks import NOTHING, Block, Line, tidied
 from simcore.tables.readers.columns import block_draft
 from simcore.tables.readers.dice import is_title
 from simcore.tables.readers.lists import Text, list_drafts, starts_with_roll, unnumbered_draft
@@ -47,7 +49,9 @@ def grid_drafts(lines: Sequence[Line], blank: Draft, above: Sequence[str] = ()) 
         (name, part, () if n else above)
         for n, block in enumerate(blocks)
         for beside in _beside(block)
-        for name, part in each_roll_column(beside)
+        for group, rows in _groups(beside)
+        for column, part in each_roll_column(rows)
+        for name in [" ".join(filter(None, (group, column)))]
     ]
     return [
         block_draft(part, _titled(blank, name, part) if len(parts) > 1 else blank, text)
@@ -57,7 +61,7 @@ def grid_drafts(lines: Sequence[Line], blank: Draft, above: Sequence[str] = ()) 
 
 def _beside(block: Block) -> list[Block]:
     """Each table that stands beside another may have more below it."""
-    tables = side_by_side(block)
+    tables = [block] if block.second_roll else side_by_side(block)
     if len(tables) == 1:
         return tables
     return [
@@ -170,14 +174,17 @@ def _first_block(lines: Sequence[Line]) -> Block | None:
             if first_roll is not None and not is_row:
                 break  # a row such as "Roll again" that has lost its roll
             is_sure = "result" in map(role_of, line.filled)
-            if after is line or is_sure or is_row or not _is_header(after):
+            has_rolls = any(
+                looks_like_roll(c) for below in lines[n + 1 : n + 9] for c in below.filled
+            )
+            if after is line or is_sure or is_row or not (_is_header(after) and has_rolls):
                 return Block(lines[:n], line.cells, lines[n + 1 :])
     if first_roll is None:
         start = next((n for n, line in enumerate(lines) if len(line.filled) > 1), None)
         if start is None:
             return None
         block = Block(lines[:start], lines[start].cells, lines[start + 1 :])
-        return block if block.holds_ranges(block.key[1]) or block.key[0] == "weight" else None
+        return block if block.may_hold_key(block.key[1]) or block.key[0] == "weight" else None
     # A first row with a mistyped roll must be refused, not dropped as though it were a header.
     start = first_roll
     while start and _is_spoilt_row(lines[start - 1], lines[start]):
@@ -190,20 +197,20 @@ def _first_block(lines: Sequence[Line]) -> Block | None:
 def _is_spoilt_row(line: Line, below: Line) -> bool:
     first = line.at(0)
     is_apart = below.is_apart and len(line.filled) == 1
-    may_be_dice = find_dice(first) or re.match(r"\d+(?:[^\W\d]\d+$|[dD](?:[+-]\d+)?$| dice)", first)
+    may_be_dice = dice_in(first) or re.match(r"\d+(?:[^\W\d]\d+$|[dD](?:[+-]\d+)?$| dice)", first)
     return first[:1].isdigit() and not (is_apart or may_be_dice)
 
 
 def _is_header(line: Line) -> bool:
     roles = {role_of(cell) for cell in line.filled if len(cell) <= 100}
-    is_keyed = not roles.isdisjoint({"roll", "number", "weight", "low", "dice"})
+    is_keyed = not roles.isdisjoint({"roll", "number", "weight", "chance", "low", "dice"})
     return is_keyed and not _is_dice_line(line)
 
 
 def _is_dice_line(line: Line) -> bool:
     """`Dice: | 2d6`, above the header."""
     first, *rest = line.filled
-    return len(rest) == 1 and role_of(first) == "dice" and bool(find_dice(rest[0]))
+    return len(rest) == 1 and role_of(first) == "dice" and bool(dice_in(rest[0]))
 
 
 def _end_of(block: Block) -> int:
@@ -255,7 +262,9 @@ def side_by_side(block: Block) -> list[Block]:
     role, key = block.key
     starts, is_more = [key], [False]
     seen = spans_of(block.cells(key))
-    for column in range(key + 2, block.width) if role == "roll" and seen else ():
+    for column in (
+        range(_roll_columns(block)[-1] + 2, block.width) if role == "roll" and seen else ()
+    ):
         has_results = key or column + 1 < block.width
         if column > starts[-1] + 1 and has_results and block.holds_rolls(column):
             spans = spans_of(block.cells(column))
@@ -295,8 +304,10 @@ def _carries_on(
     restarts = spans[0].low == seen[0].low
     is_repeat = block.heading(column + 1) == block.heading(before + 1) != ""
     if heading and (role_of(heading) == "roll" or heading == earlier or is_repeat):
-        dice, earlier_dice = find_dice(heading), find_dice(earlier)
-        return not restarts and not (dice and earlier_dice and dice.formula != earlier_dice.formula)
+        dice, earlier_dice = dice_in(heading), dice_in(earlier)
+        return not restarts and not (
+            dice and earlier_dice and dice[0].formula != earlier_dice[0].formula
+        )
     if heading:
         return None
     if restarts:
@@ -310,12 +321,9 @@ def _carries_on(
 
 def each_roll_column(block: Block) -> list[tuple[str, Block]]:
     """Columns of rolls that share one list of results, such as by day and by night."""
-    role, key = block.key
-    rolls = [key]
-    while role == "roll" and _is_other_roll(block, key, rolls[-1] + 1):
-        rolls.append(rolls[-1] + 1)
+    rolls = _roll_columns(block)
     rest = [n for n in range(block.width) if n not in rolls]
-    if len(rolls) == 1 or not rest:
+    if len(rolls) == 1 or not rest or block.second_roll:
         return [("", block)]
     parts = []
     for column in rolls:
@@ -323,15 +331,55 @@ def each_roll_column(block: Block) -> list[tuple[str, Block]]:
             line for line in block.body if len(line.filled) < 2 or line.at(column) not in NOTHING
         ]
         part = replace(block, body=body).only([column, *rest])
-        parts.append((block.heading(column), part))
+        if any(part.cells(0)):
+            parts.append((block.heading(column), part))
     return parts
 
 
+def _roll_columns(block: Block) -> list[int]:
+    """The first column of rolls, and those next to it that share its results."""
+    role, key = block.key
+    rolls = [key]
+    while role == "roll" and _is_other_roll(block, key, rolls[-1] + 1):
+        rolls.append(rolls[-1] + 1)
+    return rolls
+
+
 def _is_other_roll(block: Block, key: int, column: int) -> bool:
-    role = role_of(block.heading(column))
-    spans, first = spans_of(block.cells(column)), spans_of(block.cells(key))
-    is_all_rolls = len(spans) == sum(c not in NOTHING for c in block.cells(column))
-    if not (block.heading(column) and spans and first and is_all_rolls and is_in_order(spans)):
+    heading, cells = block.heading(column), block.cells(column)
+    if not heading or role_of(heading) not in ("roll", None):
         return False
-    is_alike = (spans[0].low, spans[-1].high) == (first[0].low, first[-1].high) and spans != first
-    return (role == "roll" and len(spans) > 1) or (role is None and is_alike)
+    if all(cell in NOTHING for cell in cells):
+        return any(cells) and block.holds_rolls(column + 1)
+    if role_of(heading):
+        return block.holds_rolls(column)
+    if key and not role_of(block.heading(key)):  # the results come first, then a column per place
+        return block.may_hold_key(column)
+    spans, first = spans_of(cells), spans_of(block.cells(key))
+    if not (block.holds_rolls(column) and spans and first and is_in_order(spans)):
+        return False
+    return (spans[0].low, spans[-1].high) == (first[0].low, first[-1].high) and spans != first
+
+
+def _groups(block: Block) -> list[tuple[str, Block]]:
+    """A table for each value of a first column such as Region, if each has a whole roll."""
+    role, key = block.key
+    if not (key and block.header and block.width > 2) or role_of(block.heading(0)):
+        return [("", block)]
+    groups: dict[str, list[Line]] = {}
+    name = ""
+    for line in block.body:
+        name = line.at(0) or name
+        groups.setdefault(name, []).append(line)
+    parts = [
+        (name, replace(block, body=lines).only(range(1, block.width)))
+        for name, lines in groups.items()
+    ]
+    if role == "weight":
+        is_chance = role_of(block.heading(key)) == "chance" or "%" in block.body[0].at(key)
+        is_split = is_chance and any(is_certainty(part.cells(key - 1)) for _, part in parts)
+    else:
+        starts = [spans_of(part.cells(key - 1))[:1] for _, part in parts]
+        is_split = all(starts) and len({start[0].low for start in starts}) == 1
+    is_split = is_split and len(block.body) > len(parts) > 1
+    return parts if is_split else [("", block)]

@@ -6,26 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from simcore.dice.distribution import parse_dice, plain_die
 from simcore.errors import quoted
-from simcore.tables.build import USUAL_SIDES, fits
-from simcore.tables.notation import Span, find_dice, looks_like_roll, spans_of, split_roll
+from simcore.tables.build import USUAL_SIDES
+from simcore.tables.notation import Span, dice_in, looks_like_roll, spans_of, split_roll
 from simcore.tables.readers.columns import with_lost_start
 from simcore.tables.readers.dice import is_title, with_dice
 from simcore.tables.table import MAX_ROWS, Draft, DraftRow
 
 _MARKED = re.compile(r"[(\[]?([^.:)\]]{1,20})[.:)\]]+(?:\s+|$|(?=[^\d\s]))(.*)", re.DOTALL)
-
-_STEPS = re.compile(
-    r"\b(?:steps?|procedures?|how to|instructions?|contents|sequence|checklist|in order"
-    r"|order of|references|footnotes|credits|changelog)\b",
-    re.I,
-)
-_SENTENCE = re.compile(r"[.。]$|^(?:the|each|every) (?:party|gm|referee|player|character)", re.I)
-_ORDER = re.compile(
-    r"(?:first|then|next|finally|choose|pick|select|decide|determine|set|roll|check|consult|make"
-    r"|mark|note|record|add|subtract|apply|resolve|repeat|describe|declare|assign|compare|use"
-    r"|look up|write|calculate|ask|move|spend|draw|read|go to)\b,? \w",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
@@ -147,7 +134,7 @@ def _restarts(item: Item, items: Sequence[Item], after: Item | None, is_after_pr
     if len(items) == 1 and not last.is_marked:
         return is_after_prose or item.line.is_apart or bool(after and after.follows(item))
     is_lower = (item.span.low or 0) <= (last.span.high or 0)
-    is_titled = is_after_prose or any(find_dice(line.words) for line in last.wrapped[-1:])
+    is_titled = is_after_prose or any(dice_in(line.words) for line in last.wrapped[-1:])
     return item.span.low == items[0].span.low or (is_lower and is_titled)
 
 
@@ -155,7 +142,7 @@ def _titles_off(item: Item) -> list[Text]:
     """In pasted text, the next table's title comes straight under the last row."""
     titles: list[Text] = []
     while item.wrapped and is_title(words := item.wrapped[-1].words):
-        if words[:1].islower() and not find_dice(words):
+        if words[:1].islower() and not dice_in(words):
             break
         titles.insert(0, item.wrapped.pop())
     return titles
@@ -220,9 +207,7 @@ def unnumbered_draft(
         )
         return replace(blank, rows=tuple(rows))
 
-    draft = with_dice(
-        numbered(range(1, len(lines) + 1)), header if find_dice(header) else "", above
-    )
+    draft = with_dice(numbered(range(1, len(lines) + 1)), header if dice_in(header) else "", above)
     if not (draft.dice or draft.doubt):
         die = plain_die(min(len(lines), MAX_ROWS))
         note = f"{draft.place}: it has no rolls, so {die} is inferred, with a face for each row."
@@ -235,7 +220,7 @@ def paragraphs(lines: Sequence[Text]) -> list[str]:
     """With a sentence that was wrapped put together again."""
     joined: list[list[str]] = []
     for line in lines:
-        starts_with_dice = (found := find_dice(line.words)) and not found.before
+        starts_with_dice = (found := dice_in(line.words)) and not found[0].before
         goes_on = line.words[:1].islower() and not starts_with_dice
         if (
             joined
@@ -266,7 +251,7 @@ def _bullets(prose: Sequence[Text], blank: Draft, above: Sequence[str]) -> list[
         else:
             items[-1].append(line)
     lead = [*above, *paragraphs(prose[:start])]
-    if len(items) < 2 or not any(map(find_dice, [*lead[-1:], *blank.headings[-1:]])):
+    if len(items) < 2 or not any(map(dice_in, [*lead[-1:], *blank.headings[-1:]])):
         return []
     lines = [replace(item[0], words=" ".join(line.words for line in item)) for item in items]
     draft = unnumbered_draft(lines, blank, "", lead[-1:])
@@ -286,18 +271,11 @@ def _draft(items: Sequence[Item], blank: Draft, lead: Sequence[str], is_table: b
     draft = with_dice(draft, "", lead)
     spans = [item.span for item in items]
     is_rolled = is_table or any(span.low != span.high for span in spans)
-    is_named = any(map(find_dice, [*filter(is_title, lead[-2:]), *blank.headings[-1:]]))
-    is_fitted = bool(draft.dice) and fits(spans, parse_dice(draft.dice or ""))
-    is_orders = 2 * sum(bool(_ORDER.match(item.words)) for item in items) > len(items)
-    if is_rolled or (is_fitted and (is_named or not is_orders)):
-        return draft
-    if is_orders or _STEPS.search(" ".join([*blank.headings[-1:], *lead[-1:]])):
-        why = f"the list at {items[0].line.place} reads as instructions, not results."
-        return replace(draft, doubt=why, is_aside=True)
-    if is_named or draft.dice or draft.doubt:
+    is_named = any(map(dice_in, [*filter(is_title, lead[-2:]), *blank.headings[-1:]]))
+    if is_rolled or is_named or draft.dice or draft.doubt:
         return draft
     # Steps are few, and results are as many as a die has sides.
-    is_prose = 2 * sum(bool(_SENTENCE.search(item.words)) for item in items) > len(items)
+    is_prose = 2 * sum(item.words.endswith((".", "。")) for item in items) > len(items)
     is_labels = all(" " not in item.words for item in items) and len(items) > 1
     is_die = (
         len(items) in USUAL_SIDES[1:] or len(items) > 12 or (len(items) in (2, 4) and not is_prose)

@@ -3,13 +3,14 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
 
 from simcore.errors import InputError, quoted
 from simcore.tables.escaping import SPREADSHEET_ERROR
-from simcore.tables.notation import looks_like_roll
-from simcore.tables.readers.blocks import Broken, Line, role_of
+from simcore.tables.notation import looks_like_roll, role_of
+from simcore.tables.readers.blocks import Broken, Line
 from simcore.tables.readers.grid import grid_drafts
 from simcore.tables.readers.lists import starts_with_roll
 from simcore.tables.table import Draft, DraftRow
@@ -122,3 +123,31 @@ def _weighted_draft(name: str, lines: list[tuple[int, str]], source: str) -> Dra
             return Draft(name, source=source, problem=why)
         rows.append(DraftRow("", entry[2], weight=entry[1], place=place))
     return Draft(name, rows=tuple(rows), source=source, weighted=True)
+
+
+def is_perchance(text: str) -> bool:
+    return bool(
+        re.search(r"^\S.*\n(?:[ \t].*\n|\n)*?[ \t]+\S.*\^[\d./]+ *(?://.*)?$", text[:20_000], re.M)
+    )
+
+
+def perchance_drafts(text: str, source: str) -> list[Draft]:
+    """A name, then indented items. `Fog^3` has the weight 3, and a plain item 1."""
+    lists: list[tuple[Draft, list[tuple[int, str]]]] = []
+    for number, line in enumerate(text.expandtabs(2).split("\n"), start=1):
+        line = line.partition("//")[0].rstrip()
+        if line and not (lists and line.startswith(" ")):
+            lists.append((Draft(line.strip(), source=source, weighted=True), []))
+        elif line:
+            lists[-1][1].append((number, line))
+    drafts = []
+    for blank, items in (found for found in lists if found[1]):
+        rows = []
+        for number, line in items:
+            result, _, weight = (part.strip() for part in line.partition("^"))
+            place = f"{blank.place}, line {number}"
+            rows.append(DraftRow("", result, weight=weight or "1", place=place))
+        is_nested = len({len(line) - len(line.lstrip()) for _, line in items}) > 1
+        problem = f"{blank.place} has lists within it. Give each a name of its own, not indented."
+        drafts.append(replace(blank, rows=tuple(rows), problem=problem if is_nested else ""))
+    return drafts
