@@ -46,6 +46,9 @@ class Watcher:
     """This one sees nothing."""
 
     watch = Watch()
+    #: For each slot, whether its journey is no longer wanted. Such a journey leaves any loop that
+    #: asks a choice or has gone on for very long, so its figures mean nothing.
+    abandoned: Mask | None = None
 
     def sees(self, seen: Seen) -> None:
         """One event, for some journeys."""

@@ -189,6 +189,7 @@ class RowCounts:
 
 
 _FIRST_LOOK = 60_000
+_LONG_LOOP = 1_000
 _WORTH_COUNTING = 100
 #: The numbers that a batch holds at once, which are mostly one byte each and at most eight.
 MOST_CELLS = 2**27
@@ -213,6 +214,8 @@ class Batch:
     #: The most rounds that each loop has gone on for.
     longest: dict[Span, int] = field(default_factory=dict)
     size: int = 0
+    #: How many times its watcher has been asked to decide.
+    decisions: int = 0
     rows_taken: dict[RowSums, RowCounts] = field(default_factory=dict)
 
 
@@ -359,10 +362,14 @@ class BatchFrame(Frame):
                 rows = MaskedFrame(self, real, count)
             longest[rounds.at] = max(number + 1, longest.get(rounds.at, 0))
             rows.spend(rounds.steps, rounds.at)
+            decisions = self.batch.decisions
             body.play(rows, nested_site(site, round_site(number)))
             number += 1
             rounds.before(rows, nested_site(site, round_site(number)))
             going = rounds.test(rows)
+            abandoned = self.batch.watcher.abandoned
+            if abandoned is not None and (self.batch.decisions > decisions or number > _LONG_LOOP):
+                going = select(truth_of(abandoned.take(self.slots)), 0, going)
             if isinstance(rows, MaskedFrame) and rows is not self:
                 rows.close(rounds.live, rounds.live_within | rounds.live)
 
@@ -405,6 +412,7 @@ class BatchFrame(Frame):
         seen = self._seen("decision", decision.choice, {**decision.facts, "": usual})
         whose = None if who is None else array_of(who, self.size)[self._counted]
         seen = replace(seen, site=decision.site, options=decision.options, who=whose)
+        self.batch.decisions += 1
         answers = self.batch.watcher.decides(seen)
         if answers is not None:
             everyone = np.zeros(self.size, fitting(decision.options))
