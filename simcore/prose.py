@@ -1,5 +1,6 @@
 """Names and lists, as they stand in a sentence."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -17,3 +18,10 @@ def listed(items: Sequence[str], joint: str = "and") -> str:
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def singular(plural: str) -> str:
+    """By the regular rules of English: "delays", "ambushes" and "discoveries"."""
+    return re.sub(
+        r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<![su])s$", "", re.sub(r"(?<=\w\w)ies$", "y", plural)
+    )

@@ -1,13 +1,14 @@
-"""One journey, roll by roll. Each change stands on the line of the roll or rule that made it.
+"""One journey, roll by roll, from the notes that the compiled rules make as they are played.
 
-A statement comes of the roll that it makes, or whose local it reads; failing that, of whatever the
-`if` or the row around it came of, or of the `say` before it. Any other is its rule's own doing.
+Each change is told where it happens. It stands in brackets on the line above if that line caused
+it: a roll that its statement makes or reads, the test or row that it is under, or a `say`. Any
+other gets a line of its own, under the name of its rule.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from simcore.compiler.measure import FATES, metric
 from simcore.compiler.watch import Begun, Seen, Shown, Watch, Watcher
@@ -119,10 +120,12 @@ class _Doing:
 
     statement: Begun
     cause: Line | None
-    #: It would not be the same without that cause, so a rule that it plays comes of it too.
+    #: It would not be the same without that cause, so a local that it sets comes of it too.
     depends: bool
     #: The choice that it has put to the players.
     asked: str = ""
+    #: It makes that roll, or reads it.
+    reads_cause: bool = False
 
 
 @dataclass
@@ -141,6 +144,19 @@ class _Speaker:
     before: Begun = _WHOLE_RULE
 
 
+class ToldRoll(NamedTuple):
+    #: The heading that it is told under, such as "Day 2".
+    part: str
+    #: From 1, if it is one traveller's.
+    traveller: int | None
+    rule: str
+    dice: str
+    #: For counted dice, how many of them count. A table's modifier is included.
+    total: float
+    table: str = ""
+    result: str = ""
+
+
 @dataclass(frozen=True)
 class Log:
     #: Each part's heading, and its lines.
@@ -148,6 +164,7 @@ class Log:
     totals: dict[str, float]
     #: Why it never arrived, or None.
     fate: str | None
+    rolls: list[ToldRoll]
 
 
 class Teller(Watcher):
@@ -160,6 +177,7 @@ class Teller(Watcher):
         self._stage, self._rounds, self._count, self._hushed = "", 0, 0, 0
         self._who: int | None = None
         self._rewordings: dict[str, str] = {}
+        self.rolls: list[ToldRoll] = []
 
     @property
     def _opening(self) -> str:
@@ -191,9 +209,14 @@ class Teller(Watcher):
         self._lines.append(line := Line(words, self._who, self._rewordings, **more))
         return line
 
+    def _rolled(self, dice: str, total: float, table: str = "", result: str = "") -> None:
+        part, rule = self._parts[-1][0], self._speakers[-1].title
+        self.rolls.append(ToldRoll(part, self._who, rule, dice, total, table, result))
+
     def _caused(self, line: Line) -> Line:
         speaker = self._speakers[-1]
         self._doing.cause, self._doing.depends, speaker.spoke = line, True, line
+        self._doing.reads_cause = True
         return line
 
     @property
@@ -230,7 +253,9 @@ class Teller(Watcher):
     def _on_open(self, rule: tuple[str, bool]) -> None:
         name, gives_answer = rule
         cause = self._cause
-        follows = self._doing.depends and cause and (cause is self._last or cause.is_row)
+        # A rule that an `if` merely lets be played is told under its own name.
+        is_its_effect = bool(cause and (cause.is_row or self._doing.reads_cause))
+        follows = is_its_effect and cause is self._last
         doing = _Doing(_WHOLE_RULE, cause if follows else None, bool(follows))
         self._speakers.append(_Speaker(heading(name) * (name != JOURNEY), [doing], gives_answer))
 
@@ -243,7 +268,9 @@ class Teller(Watcher):
         speaker, around = self._speakers[-1], self._doing
         read = [line for name, line in speaker.sources.items() if name in statement.reads]
         cause = read[-1] if read else around.cause
-        speaker.doing.append(_Doing(statement, cause, bool(read) or around.depends))
+        speaker.doing.append(
+            _Doing(statement, cause, bool(read) or around.depends, reads_cause=bool(read))
+        )
 
     def _on_done(self, _: None) -> None:
         speaker = self._speakers[-1]
@@ -270,6 +297,7 @@ class Teller(Watcher):
     ) -> None:
         pool, local = roll
         speaker, words = self._speakers[-1], rolled(pool, count, sides, extra, total)
+        self._rolled(pool.written(count, sides, extra), total)
         if speaker.row and speaker.row is self._last:
             speaker.row.words += f"; {words}"
         else:
@@ -305,6 +333,7 @@ class Teller(Watcher):
         if table.dice and table.dice.totals == tuple(range(1, len(faces) + 1)) and not modifier:
             shown = faces[total - 1]
         words = ", ".join(filter(None, [shown, table.rows[row].result]))
+        self._rolled(str(table.dice or ""), total + modifier, name, table.rows[row].result)
         local = self._doing.statement.local
         line = self._line(f"{heading(name)}: {words}", drawn=(name, row), local=local)
         self._speakers[-1].rolls.append(self._caused(line))
@@ -333,17 +362,10 @@ class Teller(Watcher):
         if was == now or isinstance(own, Max) or self._goes_without_saying(name, was, now):
             return
         key = (name, self._who if getattr(own, "per_traveller", False) else None)
-        line, title, recent = self._cause, self._speakers[-1].title, self._lines[-_RECENT:]
-        # State that a later line has changed would seem to change out of order.
-        if line not in recent or (
-            not isinstance(own, Sum)
-            and any(key in later.changes for later in recent[recent.index(line) + 1 :])
-        ):
-            line = self._last
-            if not (line and line.is_bare and line.words == title):
-                line = self._line(title, is_bare=True)
-                line.who = None
-        assert line
+        line, title = self._last, self._speakers[-1].title
+        if not (line and (line is self._cause or (line.is_bare and line.words == title))):
+            line = self._line(title, is_bare=True)
+            line.who = None
         line.changes[key] = (line.changes.get(key, (was, now))[0], now)
 
     def _goes_without_saying(self, name: str, was: int, now: int) -> bool:
@@ -366,4 +388,5 @@ def told(scenario: Scenario, journey: int, seed: int) -> Log:
         [scenario], range(journey, journey + 1), seed, measures, lambda: Teller(rulebook)
     )
     totals = {measure.name: played[measure][0].item() for measure in measures}
-    return Log(played.watcher.stages, totals, [None, *rulebook.system.fates][int(played[FATES][0])])
+    fate = [None, *rulebook.system.fates][int(played[FATES][0])]
+    return Log(played.watcher.stages, totals, fate, played.watcher.rolls)

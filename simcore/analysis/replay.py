@@ -3,14 +3,18 @@
 That is each journey's own figures, the state round by round, and how often each table row stands.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Literal
+from itertools import chain
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from simcore.arrays import Array, Floats, floats, same
+from simcore.arrays import Array, Floats, Mask, floats, same
 from simcore.compiler.measure import Measure
 from simcore.compiler.watch import Seen, Watch, Watcher
 from simcore.errors import InputError
@@ -19,61 +23,118 @@ from simcore.model.system import Computed, Derived, State
 from simcore.runtime.histogram import Histogram, merged, tallied
 from simcore.runtime.runner import Sampling, each_block, play_block
 from simcore.runtime.scenario import Scenario
-from simcore.stats.estimation import Method, answer
+from simcore.stats.estimation import Answers, none_meet
 from simcore.stats.summary import Estimates, mean_of, moments, percentiles
+
+T = TypeVar("T")
+#: Some journeys, by their numbers.
+Numbers: TypeAlias = NDArray[np.uint32]
 
 MAX_LISTED = 10_000_000
 _MOST_COMPARED = 20_000
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
+def _replayed(
+    scenario: Scenario, sampling: Sampling, where: Measure | None, work: Callable[[Numbers], T]
+) -> Iterator[T]:
+    """`work` done on the numbers of the journeys that meet `where`, a block at a time."""
+
+    def narrowed(journeys: range) -> list[T]:
+        numbers = np.arange(journeys.start, journeys.stop, dtype=np.uint32)
+        if where:
+            numbers = numbers[play_block([scenario], journeys, sampling.seed, [where])[where] != 0]
+        return [work(numbers)] if len(numbers) else []
+
+    return chain.from_iterable(each_block(scenario, sampling, narrowed))
+
+
 def each_journey(
-    scenario: Scenario, sampling: Sampling, measures: Sequence[Measure]
-) -> dict[str, Array]:
+    scenario: Scenario,
+    sampling: Sampling,
+    measures: Sequence[Measure],
+    where: Measure | None = None,
+) -> tuple[Array, dict[str, Array]]:
+    """The journeys' numbers, and each measure's value for each."""
     if sampling.n > MAX_LISTED:
         raise InputError(f"at most {MAX_LISTED:,} journeys can be listed. Ask for the first n.")
 
-    def play(journeys: range) -> list[Array]:
+    def play(journeys: Numbers) -> list[Array]:
         played = play_block([scenario], journeys, sampling.seed, measures)
-        return [played[measure] for measure in measures]
+        return [journeys.astype(np.int64), *(played[measure] for measure in measures)]
 
-    columns = map(np.concatenate, zip(*each_block(scenario, sampling, play), strict=True))
-    return {
+    blocks = list(_replayed(scenario, sampling, where, play))
+    if where and not blocks:
+        raise none_meet(where, sampling.n)
+    numbers, *columns = map(np.concatenate, zip(*blocks, strict=True))
+    return numbers, {
         measure.name: column.astype(np.promote_types(column.dtype, np.int64))
         for measure, column in zip(measures, columns, strict=True)
     }
 
 
-def journey_at(scenario: Scenario, sampling: Sampling, measure: Measure, share: float) -> int:
+def first_journey(scenario: Scenario, sampling: Sampling, where: Measure) -> int:
+    """The first of the sampling's journeys that meets the condition."""
+    for numbers in _replayed(scenario, sampling, where, lambda journeys: journeys[:1]):
+        return int(numbers[0])
+    raise none_meet(where, sampling.n)
+
+
+def journey_at(answers: Answers, measure: Measure, share: float) -> int:
     """The first journey whose measure is at this percentile: 0.5 for the median, 1 the highest."""
-    wanted = answer([scenario], [measure], Method(sampling)).percentile(measure.name, share).value
+    (scenario,), method = answers.scenarios, answers.method
+    wanted = answers.percentile(measure.name, share).value[0]
 
-    def find(journeys: range) -> list[int]:
-        values = play_block([scenario], journeys, sampling.seed, [measure])[measure]
+    def find(journeys: Numbers) -> Numbers:
+        values = play_block([scenario], journeys, method.sampling.seed, [measure])[measure]
         # Adding 1 lets a sum that should have come to 0 be taken for it.
-        is_it = same(values, wanted[0]) | same(values + 1.0, wanted[0] + 1)
-        return [journeys[place] for place in is_it.nonzero()[0][:1]]
+        return journeys[same(values, wanted) | same(values + 1.0, wanted + 1)][:1]
 
-    return next(found[0] for found in each_block(scenario, sampling, find) if found)
+    found = _replayed(scenario, method.sampling, method.where, find)
+    return int(next(chain.from_iterable(found)))
 
 
-def typical_journey(
-    scenario: Scenario, sampling: Sampling, measure: Measure, others: Sequence[Measure]
-) -> int:
+def typical_journey(answers: Answers, measure: Measure, others: Sequence[Measure]) -> int:
     """A journey with the median of the measure, and as near as any to the medians of the others."""
-    first = journey_at(scenario, sampling, measure, 0.5)
+    first, method = journey_at(answers, measure, 0.5), answers.method
     if first >= _MOST_COMPARED:
         return first
-    some = replace(sampling, n=min(sampling.n, _MOST_COMPARED))
-    columns = each_journey(scenario, some, [measure, *others])
-    alike = (columns[measure.name] == columns[measure.name][first]).nonzero()[0]
+    some = replace(method.sampling, n=min(method.sampling.n, _MOST_COMPARED))
+    numbers, columns = each_journey(answers.scenarios[0], some, [measure, *others], method.where)
+    own, middle = columns[measure.name], len(numbers) / 2
+    alike = (own == own[numbers.searchsorted(first)]).nonzero()[0]
     distance = np.zeros(len(alike))
     for values in columns.values():
         # By rank, so that neither units nor infinite times matter. The median's own rank is 0.
         ordered = np.sort(values)
         below, up_to = (ordered.searchsorted(values[alike], side) for side in _SIDES)
-        distance += np.maximum(np.maximum(below - some.n / 2, some.n / 2 - up_to), 0) ** 2
-    return int(alike[distance.argmin()])
+        distance += np.maximum(np.maximum(below - middle, middle - up_to), 0) ** 2
+    return int(numbers[alike[distance.argmin()]])
+
+
+def joint_limits(columns: Mapping[str, Array], share: float) -> dict[str, float]:
+    """Low limits for the columns, which at least this share of the rows keep to all at once.
+
+    All start at the lowest percentile that is enough. Each is then lowered as far as the others
+    allow, the rarest first, so that what seldom comes up drops out of the list.
+    """
+    ordered = {name: np.sort(values) for name, values in columns.items()}
+    rows = len(next(iter(ordered.values())))
+    needed = max(1, math.ceil(rows * share - 1e-9))
+
+    def within(limits: Mapping[str, float]) -> Mask:
+        return np.all([np.ones(rows, bool), *(columns[n] <= at for n, at in limits.items())], 0)
+
+    def at_rank(rank: int) -> dict[str, float]:
+        return {name: float(values[rank]) for name, values in ordered.items()}
+
+    limits = at_rank(
+        bisect_left(range(rows), needed, key=lambda rank: int(within(at_rank(rank)).sum()))
+    )
+    for name in sorted(columns, key=lambda name: float(columns[name].mean())):
+        others = within({other: limit for other, limit in limits.items() if other != name})
+        limits[name] = float(np.partition(columns[name][others], needed - 1)[needed - 1])
+    return limits
 
 
 PERCENTS = (5, 25, 50, 75, 95)
@@ -156,12 +217,16 @@ def watchable(rulebook: Rulebook) -> list[str]:
     return [f.name for f in fields if f.help and not isinstance(f, Derived)]
 
 
-def record_steps(scenario: Scenario, sampling: Sampling, name: str) -> Bands:
-    def play(journeys: range) -> Steps:
+def record_steps(
+    scenario: Scenario, sampling: Sampling, name: str, where: Measure | None = None
+) -> Bands:
+    def play(journeys: Numbers) -> tuple[Steps, int]:
         recorder = partial(StepRecorder, [name], len(journeys))
-        return play_block([scenario], journeys, sampling.seed, [], recorder).watcher.steps(name)
+        played = play_block([scenario], journeys, sampling.seed, [], recorder)
+        return played.watcher.steps(name), len(journeys)
 
-    return bands(reduce(Steps.plus, each_block(scenario, sampling, play)), sampling.n)
+    steps, sizes = zip(*_replayed(scenario, sampling, where, play), strict=True)
+    return bands(reduce(Steps.plus, steps), sum(sizes))
 
 
 class _RowCounter(Watcher):
@@ -180,11 +245,13 @@ class _RowCounter(Watcher):
             parts[:] = [merged(parts)]
 
 
-def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimates]:
+def row_rates(
+    scenario: Scenario, sampling: Sampling, where: Measure | None = None
+) -> dict[str, Estimates]:
     """For each table that is used, how many times a journey takes each row, to its cut-off."""
     tables = scenario.rulebook.tables
 
-    def play(journeys: range) -> dict[str, Histogram]:
+    def play(journeys: Numbers) -> tuple[dict[str, Histogram], int]:
         size = len(journeys)
         watcher = partial(_RowCounter, tables, size)
         counter = play_block([scenario], journeys, sampling.seed, [], watcher).watcher
@@ -195,15 +262,19 @@ def row_rates(scenario: Scenario, sampling: Sampling) -> dict[str, Estimates]:
             found[name] = merged(
                 [Histogram(row, floats(times.weight), np.ones(len(row), np.int64))]
             )
-        return found
+        return found, size
 
     seen: dict[str, Histogram] = {}
-    for block in each_block(scenario, Sampling(sampling.n, sampling.seed, 1, 2**15), play):
+    n = 0
+    for block, size in _replayed(
+        scenario, Sampling(sampling.n, sampling.seed, 1, 2**15), where, play
+    ):
+        n += size
         seen |= {t: merged([h, seen[t]]) if t in seen else h for t, h in block.items()}
     rates = {}
     for name in filter(seen.__contains__, tables):
         rows = len(tables[name].rows)
-        never = sampling.n - np.bincount(seen[name].scenario, seen[name].weight, rows)
+        never = n - np.bincount(seen[name].scenario, seen[name].weight, rows)
         rate = mean_of(
             merged([seen[name], Histogram(np.arange(rows), np.zeros(rows), never)]), rows
         )

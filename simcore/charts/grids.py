@@ -56,7 +56,7 @@ def mean_caption(answers: Answers, measure: Measure) -> str:
 
 def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     _check_sides(sides, "heatmap", 2)
-    mean = answers.mean(measure.name)
+    mean = answers.mean(measure.name).padded()
     what = measure_words(answers.scenarios[0].rulebook, measure)
 
     def scale(places: Ints) -> tuple[float, float]:
@@ -65,7 +65,8 @@ def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
         return known.min(initial=0), known.max(initial=0) or 1
 
     def text(place: int) -> str:
-        value = mean.value[place]
+        if np.isnan(value := mean.value[place]):
+            return number(value)
         if measure.is_share:
             return f"{value:.0%}" if 0.01 <= value <= 0.99 else percent(value, 0)
         short = number(value, 0 if abs(value) >= 20 else 1 if abs(value) >= 1 else 2)
@@ -102,7 +103,7 @@ def line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePan
             np.arange(len(across.values), dtype=float),
             named_axis(spaced(across.name), across.words),
         )
-    order, panels = at.argsort(), []
+    order, panels, mean = at.argsort(), [], mean.padded()
     for facet, places in facets(sides):
         rows = zip(key.words, places.reshape(len(key.values), -1), strict=True)
         drawn = [Line(shortened(name, 66), at[order], mean.at(row[order])) for name, row in rows]
@@ -115,7 +116,7 @@ def compared(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[BarPanel] 
     key, across, *more = sides
     if more or across.is_numeric or len(across.values) > _MOST_SETS:
         return line_panels(sides, mean, y)
-    ((_, places),) = facets(sides)
+    ((_, places),), mean = facets(sides), mean.padded()
     names, sets = key.words, [f"{spaced(across.name)}: {word}" for word in across.words]
     if len(names) == 1:
         names, sets, places = sets, [""], places.T

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from simcore.results.trip import Trip
 
 
-@command(*o.SCENARIO, *o.FIGURES, o.WHERE, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
+@command(
+    *o.SCENARIO, *o.FIGURES, o.WHERE, o.EXACT, o.READINGS, o.PREP, *o.SAMPLING, output=o.CHARTED
+)
 def run(given: "Given") -> "Trip | ByReading":
     """What happens on this trip?
 
@@ -25,11 +27,22 @@ def run(given: "Given") -> "Trip | ByReading":
     from simcore.results.readings import ByReading
     from simcore.results.trip import Trip
 
-    asked = given.request.alone(given.request.scenario)
+    if given[o.PREP] and given[o.READINGS]:
+        raise InputError("give --prep or --readings, not both.")
+    asked = given.request.alone(given.request.scenario).also(prep=given[o.PREP])
     return (ByReading if given[o.READINGS] else Trip)(asked, given.wanted(100_000))
 
 
-@command(*o.SCENARIO, *o.FIGURES, o.WHERE, o.EXACT, o.READINGS, *o.SAMPLING, output=o.CHARTED)
+@command(
+    *o.SCENARIO,
+    o.SCENARIOS,
+    *o.FIGURES,
+    o.WHERE,
+    o.EXACT,
+    o.READINGS,
+    *o.SAMPLING,
+    output=o.CHARTED,
+)
 def sweep(given: "Given") -> "Grid | ByReading":
     """How does that change across a grid?
 
@@ -46,24 +59,26 @@ WORST = o.Text("worst", "METRIC", "The one with the highest.")
 TYPICAL = o.Text("typical", "METRIC", "One with the median.")
 
 
-@command(*o.SCENARIO, JOURNEY, WORST, TYPICAL, *o.SAMPLING, output=o.PRINTED)
+@command(*o.SCENARIO, JOURNEY, WORST, TYPICAL, o.WHERE, *o.SAMPLING, output=o.PRINTED)
 def tell(given: "Given") -> "Story":
     """What does one journey look like, roll by roll?
 
     Tell a journey by its number, or the one of `n` that is highest, or median, in a metric.
     """
     from simcore.questions.wanted import whole_number
-    from simcore.results.story import Story, chosen_story
+    from simcore.results.story import Story, chosen_story, first_story
     from simcore.vector.rng import MAX_JOURNEYS
 
     journey, worst, typical = given[JOURNEY], given[WORST], given[TYPICAL]
     if (journey is not None) + bool(worst) + bool(typical) > 1:
         raise InputError("give only one of --journey, --worst and --typical.")
-    asked, sampling = given.request, given.method(100_000).sampling
+    asked, method = given.request, given.method(100_000)
     if metric := worst or typical:
-        return chosen_story(asked, sampling, metric, is_typical=bool(typical))
+        return chosen_story(asked, method.sampling, metric, bool(typical), where=method.where)
     number = whole_number("journey", journey or 0, 0, MAX_JOURNEYS - 1)
-    return Story(asked.also(journey=number, seed=sampling.seed))
+    if method.where:
+        return first_story(asked, method, method.where, number)
+    return Story(asked.also(journey=number, seed=method.sampling.seed))
 
 
 @command(*o.SCENARIO, output=o.PRINTED)

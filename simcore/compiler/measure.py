@@ -25,6 +25,8 @@ class Measure:
     sees_failure: bool = False
     #: It reads a time, and gives no value of its own to a journey that never arrives.
     is_time: bool = False
+    #: The names in it, and in the metrics that it names.
+    reads: frozenset[str] = frozenset()
 
     @property
     def formula(self) -> Formula:
@@ -91,7 +93,9 @@ def _measure(rulebook: Rulebook, name: str, asked: Asked, is_share: bool) -> Mea
     sees_time = not asked.cut_off and not names.isdisjoint(rulebook.times)
     names_arrival = ARRIVED in names
     is_time = sees_time and not (is_share or names_arrival or names & _fates(rulebook))
-    return Measure(name, asked, is_share, names_arrival, sees_time or names_arrival, is_time)
+    return Measure(
+        name, asked, is_share, names_arrival, sees_time or names_arrival, is_time, frozenset(names)
+    )
 
 
 def _fates(rulebook: Rulebook) -> set[str]:

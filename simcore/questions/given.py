@@ -1,12 +1,14 @@
 """What a command was given, and the checked forms of the options that commands share."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from simcore.compiler.loading import built_in
 from simcore.compiler.measure import chance
-from simcore.errors import InputError
+from simcore.errors import InputError, located
 from simcore.model.rulebook import Rulebook
 from simcore.questions.options import (
     CHANCE,
@@ -15,6 +17,7 @@ from simcore.questions.options import (
     METRIC,
     PRECISION,
     RULES,
+    SCENARIOS,
     SEED,
     SYSTEM,
     TABLE,
@@ -23,7 +26,10 @@ from simcore.questions.options import (
     N,
     Option,
     T,
+    check_once,
     flag_of,
+    settings_in,
+    several,
 )
 from simcore.questions.request import Request, bare_request
 from simcore.questions.wanted import Wanted, method_of, wanted
@@ -56,7 +62,11 @@ class Given:
                 raise InputError(f"{name} is not a setting. Try {flag_of(name)}{value}.")
             if name.removesuffix("s") in self.known:
                 raise InputError(f"there is no setting called {name}. The option is {name[:-1]}.")
-        return self.bare.with_settings(self.settings)
+        asked = self.bare.with_settings(self.settings)
+        if (scenarios := self[SCENARIOS]) is None:
+            return asked
+        with located(SCENARIOS.name):
+            return asked.with_rows(_rows(scenarios))
 
     def settings_first(self, keywords: Collection[str]) -> "Given":
         """In Python, a keyword that names both a setting and an option means the setting."""
@@ -87,3 +97,21 @@ class Given:
         rulebook = rulebook or self.request.rulebook
         made = wanted(rulebook, self[METRIC], self[CHANCE], self.method(usual_n))
         return replace(made, needs_all=self[FORMAT] in ("csv", "json"))
+
+
+def _rows(scenarios: Any) -> list[dict[str, object]]:
+    """From a DataFrame, or a list of mappings or of texts such as "skill=12 peril=4"."""
+    if hasattr(scenarios, "columns"):
+        check_once(map(str, scenarios.columns))
+        scenarios = scenarios.astype(object).where(scenarios.notna(), None).to_dict("records")
+    rows = []
+    for row in [scenarios] if isinstance(scenarios, Mapping) else several(scenarios):
+        own = (
+            settings_in(re.split(r"\s+(?=[\w-]+=[^=])", row.strip()))
+            if isinstance(row, str)
+            else row
+        )
+        if not isinstance(own, Mapping):
+            raise InputError('give each as its settings, as in "skill=12 peril=4".')
+        rows.append({str(name): value for name, value in own.items() if value is not None})
+    return rows

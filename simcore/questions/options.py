@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from simcore.errors import InputError
+from simcore.errors import InputError, quoted
 from simcore.files import PathLike
 
 T = TypeVar("T")
@@ -28,6 +28,22 @@ def check_once(names: Iterable[str]) -> None:
     for name, times in Counter(names).items():
         if times > 1:
             raise InputError(f"{name} is given twice. Give it once.")
+
+
+def settings_in(words: Iterable[str]) -> dict[str, str]:
+    """Each word is NAME=VALUE."""
+    settings: dict[str, str] = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not equals or not name.strip():
+            raise InputError(
+                f"{quoted(word)} is not a setting. Write name=value, with no spaces round the = "
+                'and quotes round a value that has any: distance="very far".'
+            )
+        if name in settings:
+            raise InputError(f"{name} is given twice. For several values, write {name}=a,b.")
+        settings[name] = value
+    return settings
 
 
 @dataclass(frozen=True)
@@ -102,8 +118,12 @@ PRECISION = Repeated[Any](
 EXACT = Flag("exact", "", "Solve instead of sampling.", False)
 READINGS = Flag("readings", "", "Give each figure under every other reading too.", False)
 METRIC = Texts("metric", "M", "Show this metric, or all. Repeatable.")
+PREP = Flag("prep", "", "Say how much a GM should have ready for nine trips in ten.", False)
 CHANCE = Texts("chance", "CONDITION", 'Such as "days <= 7". Repeatable.')
 WHERE = Text("where", "CONDITION", 'Count only the journeys that meet it, as in "days > 9".')
+SCENARIOS = Repeated[Any](
+    "scenarios", "SETTINGS", 'One scenario, as in "skill=12 peril=4". Repeatable.'
+)
 RULES = Repeated[Any]("rules", "FILE", "House rules, as .toml or a workbook. They stack.")
 TABLE = Repeated[Any]("table", "NAME=FILE", "One table from a file. Repeatable.")
 FORMAT = Text("format", "FORMAT", "table, csv, json or markdown.")

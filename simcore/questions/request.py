@@ -1,14 +1,14 @@
 """A checked request: the game, its house rules and settings, and the command that repeats it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from simcore.analysis.robustness import USUAL, other_readings
 from simcore.compiler.checking import checked
 from simcore.compiler.loading import built_in
-from simcore.errors import InputError, canonical, quoted
+from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike, read_bytes
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import written
@@ -16,7 +16,7 @@ from simcore.prose import spaced, titled
 from simcore.questions.options import check_once, flag_of, several
 from simcore.render.blocks import sentences, when
 from simcore.render.words import settings_words
-from simcore.runtime.scenario import Scenario, Sweep, spelled, sweep_of
+from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, Sweep, spelled, sweep_of, sweep_over
 from simcore.runtime.unused_settings import unused_among
 from simcore.stats.estimation import Method
 from simcore.systems import SystemName, is_file, load_system
@@ -123,7 +123,8 @@ class Request:
         """The command line that gives the same numbers."""
         words = ["simcore", self.name, self.system]
         words += [f"{name}={written(value)}" for name, value in self.sweep.fixed.items()]
-        words += [f"{name}={_listed(values)}" for name, values in self.sweep.swept.items()]
+        swept = {} if "scenarios" in self.options else self.sweep.swept
+        words += [f"{name}={_listed(values)}" for name, values in swept.items()]
         for name, given in self.options.items():
             flag = flag_of(name)
             for value in several(given):
@@ -132,6 +133,24 @@ class Request:
 
     def with_settings(self, settings: Mapping[str, object]) -> "Request":
         return replace(self, sweep=sweep_of(self.rulebook, settings))
+
+    def with_rows(self, rows: Sequence[Mapping[str, object]]) -> "Request":
+        """With each row's settings added to each of its scenarios."""
+        rulebook, sweep = self.rulebook, self.sweep
+        if not 0 < len(rows) * len(sweep.scenarios) <= MAX_SCENARIOS:
+            raise InputError(f"give from 1 to {MAX_SCENARIOS:,} scenarios in all.")
+        parsed = []
+        for number, row in enumerate(rows, 1):
+            with located(f"row {number}"):
+                parsed.append(rulebook.parsed(row))
+        names = list(dict.fromkeys(name for row in parsed for name in row))
+        check_once([*names, *sweep.fixed, *sweep.swept])
+        usual = {name: rulebook.usual[name] for name in names}
+        cells = [{**s.given, **usual, **row} for row in parsed for s in sweep.scenarios]
+        swept = {n: list(dict.fromkeys(c[n] for c in cells)) for n in (*names, *sweep.swept)}
+        sweep = sweep_over(rulebook, sweep.fixed, swept, cells)
+        typed = [" ".join(f"{n}={written(s.given[n])}" for n in swept) for s in sweep.scenarios]
+        return replace(self, sweep=sweep).also(scenarios=typed)
 
     def alone(self, scenario: Scenario) -> "Request":
         return replace(self, sweep=Sweep(self.rulebook, scenario.given, {}, [scenario]))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from math import prod
+from operator import getitem
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,9 @@ from simcore.errors import canonical
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Condition, plain, written
 from simcore.model.system import ARRIVED
-from simcore.prose import spaced
+from simcore.prose import singular, spaced
 from simcore.render.rounding import column, percent, rough
-from simcore.runtime.scenario import Scenario, Sweep
+from simcore.runtime.scenario import Scenario, Sweep, spelled
 from simcore.stats.estimation import Answers
 from simcore.stats.summary import Estimates
 
@@ -57,11 +57,37 @@ def measure_words(rulebook: Rulebook, measure: Measure) -> str:
     if is_timed(rulebook) and name == rulebook.system.length:
         return f"chance of arriving {'within' if is_within else 'in under'} {amount(limit, name)}"
     known = {ARRIVED: "chance of arriving", f"not {ARRIVED}": "chance of never arriving"}
-    return known.get(measure.name, f"chance that {formula_words(measure.name)}")
+    return known.get(measure.name, f"chance that {condition_words(rulebook, measure.name)}")
+
+
+_COMPARED = {
+    "<=": "at most ", ">=": "at least ", "<": "less than ", ">": "more than ",
+    "==": "", "=": "", "!=": "not ",
+}  # fmt: skip
+
+
+def condition_words(rulebook: Rulebook, condition: str) -> str:
+    """Such as "they arrive and there are at least 2 mishaps". An intricate one stays code."""
+    known = {fate: f"they {words}" for fate, words in rulebook.system.fates.items()}
+    known = {name: words for name, words in known.items() if name not in rulebook.metrics}
+    known |= {ARRIVED: "they arrive", f"not {ARRIVED}": "they never arrive"}
+
+    def clause(text: str) -> str:
+        found = re.fullmatch(r"([\w +*/.-]+?) *([<>=!]=|[<>=]) *([\w +*/.-]+)", text)
+        if not found or text.startswith("not "):
+            return known.get(text, formula_words(text))
+        name, how, bound = found[1], _COMPARED[found[2]], found[3]
+        if name in rulebook.metrics and name.endswith("s") and bound.isdecimal():
+            there = "there is" if bound == "1" else "there are"
+            lead = "it takes" if name in rulebook.times else there
+            return f"{lead} {how or 'exactly '}{amount(int(bound), name)}"
+        return formula_words(f"{name} is {how}{bound}")
+
+    return "".join(map(clause, re.split(r"( and | or )", condition)))
 
 
 def amount(value: float, unit: str) -> str:
-    return f"{value:,.6g} {spaced(unit).removesuffix('s') if value == 1 else spaced(unit)}"
+    return f"{value:,.6g} {singular(spaced(unit)) if value == 1 else spaced(unit)}"
 
 
 def formula_words(text: str) -> str:
@@ -92,8 +118,12 @@ def settings_words(rulebook: Rulebook, given: Mapping[str, object]) -> str:
 
 @dataclass(frozen=True)
 class Side:
+    """A swept setting, as one side of a table."""
+
     name: str
     values: Sequence[object]
+    #: Only in a sweep with holes: the value that each scenario has.
+    taken: Sequence[object] = ()
 
     @property
     def is_numeric(self) -> bool:
@@ -109,13 +139,31 @@ class Side:
 
 
 def sides_of(sweep: Sweep) -> list[Side]:
-    return [Side(name, values) for name, values in sweep.swept.items() if len(values) > 1]
+    irregular = sweep.scenarios if sweep.has_holes else ()
+    return [
+        Side(name, values, [scenario.given[name] for scenario in irregular])
+        for name, values in sweep.swept.items()
+        if len(values) > 1
+    ]
+
+
+def _cells(sides: Sequence[Side]) -> list[tuple[int, ...]]:
+    """For each scenario, the place of its value on each side. Any irregular sides come last."""
+    regular = product(*(range(len(side.values)) for side in sides if not side.taken))
+    irregular = [
+        [places[value] for value in side.taken]
+        for side in sides
+        if side.taken
+        for places in [{value: place for place, value in enumerate(side.values)}]
+    ]
+    rest = list(zip(*irregular, strict=True)) or [()]
+    return [(*first, *last) for first in regular for last in rest]
 
 
 def facets(sides: Sequence[Side]) -> list[tuple[str, NDArray[np.intp]]]:
-    """Each table's name, and the number of the scenario in each of its cells."""
-    shape = [len(side.values) for side in sides]
-    places = np.arange(prod(shape)).reshape(shape)
+    """Each table's name, and the number of the scenario in each of its cells, or -1 in a hole."""
+    places, cells = np.full([len(side.values) for side in sides], -1), _cells(sides)
+    places[tuple(zip(*cells, strict=True))] = range(len(cells))
     if len(sides) < 3:
         return [("", places.reshape(len(places), -1))]
     return [
@@ -125,7 +173,19 @@ def facets(sides: Sequence[Side]) -> list[tuple[str, NDArray[np.intp]]]:
 
 def labels(sides: Sequence[Side]) -> list[tuple[str, ...]]:
     """For each scenario, its value on each side."""
-    return list(product(*(side.typed for side in sides)))
+    typed = [side.typed for side in sides]
+    return [tuple(map(getitem, typed, cell)) for cell in _cells(sides)]
+
+
+def left_out_note(sweep: Sweep) -> str:
+    """Which cells the game refused, and why."""
+    if not sweep.left_out:
+        return ""
+    (first, reason), (last, _) = sweep.left_out[0], sweep.left_out[-1]
+    if len(sweep.left_out) == 1:
+        return f"{spelled(first)} is left out: {reason}"
+    which = f"from {spelled(first)} to {spelled(last)}"
+    return f"{len(sweep.left_out):,} scenarios are left out, {which}. For the first: {reason}"
 
 
 def scenario_words(sides: Sequence[Side], scenario: Scenario) -> str:
@@ -136,6 +196,17 @@ def scenario_words(sides: Sequence[Side], scenario: Scenario) -> str:
 _ALL = 1 - 1e-9
 
 SURVIVORS = "A mean time is over the journeys that arrive. Other figures count them all."
+
+
+def where_words(answers: Answers) -> str:
+    """Such as "the 11.7% of journeys in which they arrive", if only some are counted."""
+    if not (where := answers.method.where):
+        return ""
+    rulebook = answers.scenarios[0].rulebook
+    share = " to ".join(
+        dict.fromkeys(percent(m, 1) for m in (answers.met.min(), answers.met.max()))
+    )
+    return f"the {share} of {noun(rulebook)}s in which {condition_words(rulebook, where.name)}"
 
 
 def some_fail(arrival: float) -> bool:

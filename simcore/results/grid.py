@@ -1,18 +1,24 @@
 """How does that change across a grid?"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
+import numpy as np
+
+from simcore.arrays import Floats
 from simcore.charts import grids
 from simcore.charts.chart import Chart, Charts
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.system import ARRIVED, Max, Policies
-from simcore.prose import spaced
-from simcore.render.blocks import Block, Heading, Listing, Words, when
-from simcore.render.rounding import column, percent
+from simcore.prose import shortened, spaced, titled
+from simcore.render.blocks import Block, Heading, Listing, sentences, when
+from simcore.render.rounding import UNKNOWN, column, percent, rounded
 from simcore.render.words import (
     Side,
+    are_tied,
     cells,
     facets,
     labels,
@@ -20,13 +26,82 @@ from simcore.render.words import (
     scenario_words,
     sides_of,
     some_fail,
+    where_words,
     widest,
 )
-from simcore.results.figures import Figures
+from simcore.results.figures import NEGLIGIBLE, Figures, swept_columns
 from simcore.results.tradeoffs import ParetoFront
+from simcore.results.trip import Trip
+from simcore.runtime.scenario import spelled
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Grid(Figures):
+    _public: tuple[str, ...] = ("cell", "mean", "percentile", "chance")
+
+    def cell(self, **settings: object) -> Trip:
+        """The result of `run` for the one scenario that has these settings."""
+        request, given = self.request, self.request.rulebook.parsed(settings)
+        found = {
+            tuple(scenario.given.values()): scenario
+            for scenario in request.sweep.scenarios
+            if given.items() <= scenario.chosen.items()
+        }
+        if len(found) != 1:
+            problem = f"{len(found):,} cells have" if found else "no cell has"
+            values = "; ".join(
+                f"{side.name}={shortened(','.join(side.typed), 60)}" for side in self.sides
+            )
+            raise InputError(
+                f"{problem} {spelled(given) or 'that'}. Give one value of each: {values}."
+            )
+        options = {name: value for name, value in request.options.items() if name != "scenarios"}
+        alone = replace(request, name="run", options=options).alone(*found.values())
+        return Trip(alone, replace(self.wanted, method=self._method))
+
+    def mean(self, metric: str) -> "pd.Series[float]":
+        """For each scenario. A mean time is over the journeys that arrive."""
+        return self._series(self._means(metric), metric)
+
+    def percentile(self, metric: str, percent: float) -> "pd.Series[float]":
+        """For each scenario, the least value that this many journeys in 100 do not exceed."""
+        return self._series(self._percentiles(metric, percent), metric)
+
+    def chance(self, condition: str) -> "pd.Series[float]":
+        """For each scenario, the share of journeys that meet a condition."""
+        return self._series(self._chances(condition), condition)
+
+    def _series(self, values: Floats, name: str) -> "pd.Series[float]":
+        import pandas as pd
+
+        swept = pd.DataFrame(swept_columns(self.request, self._scenarios))
+        index = swept.set_index(list(swept)).index if len(swept.columns) else None
+        return pd.Series(values, index, name=name, dtype=float)
+
+    def verdict(self) -> str:
+        """The range of the foremost figure, and where its ends are."""
+        measure = self._lead
+        means, only = self.estimates(measure), where_words(self.answers)
+        known = np.isfinite(means.value).nonzero()[0]
+        if not len(known):
+            return "No party arrives." * (not self.answers.arrival.any())
+        low, high = (int(known[end(means.value[known])]) for end in (np.argmin, np.argmax))
+        least, most = (rounded(means[place], measure.is_share) for place in (low, high))
+        what = self._figure_words(measure)
+        if least == most or are_tied(means.at(known)):
+            said = f"{what} is about {least}{' throughout' * (len(known) > 1)}."
+        else:
+            at = [scenario_words(self.sides, self._scenarios[place]) for place in (low, high)]
+            said = f"{what} runs from {least} ({at[0]}) to {most} ({at[1]})."
+        return sentences(f"In {only}, {said}" if only else titled(said), self._failures())
+
+    @property
+    def _lead(self) -> Measure:
+        wanted = self.wanted
+        return wanted.chances[0] if wanted.chances and not wanted.metrics else wanted.shown[0]
+
     @cached_property
     def sides(self) -> list[Side]:
         return sides_of(self.request.sweep)
@@ -37,50 +112,66 @@ class Grid(Figures):
         return [self.wanted.shown[0], *self.wanted.chances] if is_crowded else self.wanted.shown
 
     def body(self) -> list[Block]:
-        return (self._grids if len(self.sides) in (2, 3) else self._long)(self._shown)
+        is_grid = len(self.sides) in (2, 3) and "scenarios" not in self.request.options
+        return (self._grids if is_grid else self._long)(self._shown)
 
     def _grids(self, shown: list[Measure]) -> list[Block]:
         down, across = self.sides[:2]
         blocks: list[Block] = []
-        for measure in shown:
-            what = measure_words(self.request.rulebook, measure)
-            texts = cells(self.answers_for(measure), measure)
+        tables = {
+            measure_words(self.request.rulebook, m): cells(self.answers_for(m), m) for m in shown
+        }
+        for what, own in (tables | self._shares_counted()).items():
+            texts = [*own, UNKNOWN]
             for facet, places in facets(self.sides):
                 rows = zip(down.typed, places, strict=True)
                 labelled = [[name, *(texts[place] for place in row)] for name, row in rows]
                 blocks.append(Heading(f"{what}, {facet}" if facet else what))
                 blocks.append(Listing([f"{down.name} \\ {across.name}", *across.typed], labelled))
-        return [*blocks, *self._failures()]
+        return blocks
 
-    def _failures(self) -> list[Block]:
-        if not self.any_fail:
-            return []
-        why = self._why_not(self.answers.fates[:, 1:].mean(axis=0))
-        return [Words(f"Across the whole grid, {why}.")]
+    def _shares_counted(self) -> dict[str, list[str]]:
+        met = [percent(share, 1) for share in self.answers.met]
+        return {"share counted": met} if self._method.where else {}
+
+    def _failures(self) -> str:
+        place = int(self.answers.arrival.argmin())
+        if (arrival := self.answers.arrival[place]) > 1 - NEGLIGIBLE:
+            return ""
+        at = scenario_words(self.sides, self._scenarios[place])
+        why = self._why_not(self.answers.fates[place, 1:], "they")
+        worst = f"At worst ({at}), " * bool(at)
+        return f"{worst}{percent(1 - arrival)} never arrive: {why}."
 
     def _long(self, shown: list[Measure]) -> list[Block]:
         fails, whys = self.any_fail, list(self.request.rulebook.system.fates)
         shown = [measure for measure in shown if not (fails and measure.name == ARRIVED)]
         names = [side.name for side in self.sides]
-        columns = [column(self.mean(measure), measure.is_share) for measure in shown]
-        rows = []
+        columns = [column(self.estimates(measure), measure.is_share) for measure in shown]
+        counted, rows = self._shares_counted(), []
         for place, label in enumerate(labels(self.sides)):
             fates = self.answers.fates[place]
-            figures = [texts[place] for texts in columns]
+            figures = [texts[place] for texts in (*columns, *counted.values())]
             why = spaced(whys[fates[1:].argmax()]) if some_fail(fates[0]) else ""
             rows.append([*label, *figures, *when(fails, percent(fates[0]), why)])
-        header = [*names, *(spaced(m.name) for m in shown), *when(fails, "arrive", "if not")]
-        return [Listing(header, rows, len(names)), *self._failures()]
+        header = [
+            *names,
+            *(spaced(m.name) for m in shown),
+            *counted,
+            *when(fails, "arrive", "if not"),
+        ]
+        return [Listing(header, rows, len(names))]
 
-    def small_print(self, *more: str) -> str:
-        if self.answers.method.exact:
-            return super().small_print("Figures are means.")
-        doubt = widest({measure: self.mean(measure) for measure in self._shown[:6]})
-        return super().small_print(doubt and f"Figures are means. {doubt}")
+    def small_print(self) -> str:
+        return sentences("Figures are means.", super().small_print())
+
+    def details(self) -> list[str]:
+        means = {measure: self.estimates(measure) for measure in self._shown[:6]}
+        return [*when(not self.is_exact, widest(means)), *super().details()]
 
     def charts(self) -> Charts:
         rulebook, wanted, sides = self.request.rulebook, self.wanted, len(self.sides)
-        first = wanted.chances[0] if wanted.chances and not wanted.metrics else wanted.shown[0]
+        first = self._lead
         kinds = {"heatmap": grids.heatmap, "lines": grids.lines, "bars": grids.bars}
 
         def chart(kind: str, measure: Measure) -> Callable[[], Chart]:
@@ -89,9 +180,10 @@ class Grid(Figures):
         charts = {kind: chart(kind, first) for kind in kinds} | {"arrival": self._arrival}
         if rulebook.system.trouble:
             charts["rates"] = partial(self._rates, *rulebook.system.trouble)
-        if isinstance(rulebook.system.advice, Policies):
+        if isinstance(rulebook.system.advice, Policies) and not self._method.where:
             charts["tradeoff"] = lambda: ParetoFront(self.request, self.answers.method).chart()
         usual = "heatmap" if sides in (2, 3) else "lines" if sides == 1 else "bars"
+        usual = "bars" if "scenarios" in self.request.options else usual
         names = [*(measure.name for measure in wanted.shown), *rulebook.metrics]
         charts |= {name: chart(usual, self.measure(name)) for name in names}
         lead = "tradeoff" if sides > 3 and "tradeoff" in charts else first.name
@@ -106,7 +198,7 @@ class Grid(Figures):
         ]
         rates = {name: self.measure(f"{name} / max(1, {per})") for name in counts}
         self.play(rates.values())
-        means = {f"{spaced(k)} per {rulebook.step}": self.mean(m) for k, m in rates.items()}
+        means = {f"{spaced(k)} per {rulebook.step}": self.estimates(m) for k, m in rates.items()}
         return grids.rates(self.sides, means, grids.mean_caption(self.answers, rates[trouble]))
 
     def _arrival(self) -> Chart:

@@ -1,21 +1,31 @@
 """What does one journey look like, roll by roll?"""
 
 import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from simcore.analysis.narration import told
-from simcore.analysis.replay import journey_at, typical_journey
+from simcore.analysis.narration import ToldRoll, told
+from simcore.analysis.replay import first_journey, journey_at, typical_journey
+from simcore.compiler.measure import Measure
 from simcore.model.system import ARRIVED
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
 from simcore.render.blocks import Block, Lines, Words, sentences, when
 from simcore.render.rounding import number
-from simcore.render.words import is_journey, noun
+from simcore.render.words import is_journey, noun, where_words
 from simcore.results.result import Columns, Study, as_columns
 from simcore.runtime.runner import Sampling
+from simcore.stats.estimation import Method, answer
+from simcore.vector.rng import MAX_JOURNEYS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Story(Study):
+    _public: tuple[str, ...] = ("journey", "totals", "rolls")
+
     def __init__(self, request: Request, why: str = "") -> None:
         super().__init__(request)
         #: Its row in `run(...).journeys()`.
@@ -27,6 +37,13 @@ class Story(Study):
 
     def columns(self) -> Columns:
         return as_columns(["metric", "value"], list(self.totals.items()))
+
+    def rolls(self) -> "pd.DataFrame":
+        """A row for each roll, in order. A row of a table has its `table` and its `result`."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self._log.rolls, columns=ToldRoll._fields)
+        return frame.astype({"traveller": "Int64"}).rename_axis("roll")
 
     def outcome(self) -> Words:
         system = self.request.rulebook.system
@@ -55,14 +72,34 @@ class Story(Study):
         return [Words(f"{which}{never}.", quiet=True), *self.log()]
 
 
-def chosen_story(request: Request, sampling: Sampling, metric: str, is_typical: bool) -> Story:
-    """The journey that is typical, or else worst, in a metric."""
-    measure = measure_of(request.rulebook, metric)
+def chosen_story(
+    request: Request,
+    sampling: Sampling,
+    metric: str,
+    is_typical: bool,
+    lowest: bool = False,
+    where: Measure | None = None,
+) -> Story:
+    """The journey that is typical in a metric, or else highest, or lowest."""
+    rulebook, measure = request.rulebook, measure_of(request.rulebook, metric)
+    answers = answer([request.scenario], [measure], Method(sampling, where=where))
+    lowest = lowest or measure.name == ARRIVED
     if is_typical:
-        others = [measure_of(request.rulebook, name) for name in request.rulebook.system.headline]
-        journey = typical_journey(request.scenario, sampling, measure, others)
+        others = [measure_of(rulebook, name) for name in rulebook.system.headline]
+        journey = typical_journey(answers, measure, others)
     else:
-        journey = journey_at(request.scenario, sampling, measure, measure.name != ARRIVED)
-    rank = "median" if is_typical else "lowest" if measure.name == ARRIVED else "highest"
-    why = f", with the {rank} {spaced(measure.name)} of {sampling.n:,}"
+        journey = journey_at(answers, measure, 0 if lowest else 1)
+    rank = "median" if is_typical else "lowest" if lowest else "highest"
+    why = f", with the {rank} {spaced(measure.name)} of {where_words(answers) or f'{sampling.n:,}'}"
     return Story(request.also(journey=journey, seed=sampling.seed), why)
+
+
+def first_story(request: Request, method: Method, where: Measure, start: int) -> Story:
+    """The first journey that meets the condition, from the number `start` on."""
+    scenario, sampling = request.scenario, method.sampling
+    answers = answer([scenario], [], method)
+    onward = replace(sampling, first=start, n=min(sampling.n, MAX_JOURNEYS - start))
+    journey = first_journey(scenario, onward, where)
+    return Story(
+        request.also(journey=journey, seed=sampling.seed), f", one of {where_words(answers)}"
+    )

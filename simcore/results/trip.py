@@ -1,32 +1,43 @@
 """What happens on this trip?"""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simcore.analysis.replay import (
+    MAX_LISTED,
     PERCENTS,
     Bands,
     each_journey,
+    joint_limits,
     record_steps,
     row_rates,
     watchable,
 )
 from simcore.charts import journeys
 from simcore.charts.chart import Chart, Charts
-from simcore.compiler import measure as measures
 from simcore.errors import InputError, pick
-from simcore.model.system import ARRIVED, Max
-from simcore.prose import listed, spaced
+from simcore.model.rulebook import Rulebook
+from simcore.model.system import ARRIVED, Max, Sum
+from simcore.prose import listed, spaced, titled
 from simcore.questions.options import Count
-from simcore.questions.wanted import whole_number
-from simcore.render.blocks import Bars, Block, Listing, sentences, when
+from simcore.questions.wanted import unique, whole_number
+from simcore.render.blocks import Bars, Block, Listing, Words, sentences, when
 from simcore.render.rounding import interval, number, percent, rough, rounded
-from simcore.render.words import is_journey, is_timed, measure_words, noun, with_arrival
-from simcore.results.figures import Figures
+from simcore.render.words import (
+    amount,
+    is_journey,
+    is_timed,
+    noun,
+    where_words,
+    with_arrival,
+)
+from simcore.results.figures import NEGLIGIBLE, Figures
 from simcore.runtime.runner import Sampling
 from simcore.stats.summary import Estimates, binned
 
@@ -34,14 +45,33 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+#: If this share of parties never arrive, that is the news.
+_MANY = 0.05
+#: A prep list is worked out from at most this many journeys.
+_PREP_JOURNEYS = 50_000
+
+
 class Trip(Figures):
+    _public: tuple[str, ...] = ("mean", "percentile", "chance", "distribution", "prep")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *when(not self.is_exact, "journeys", "steps", "rows")]
+
     def summary(self) -> "pd.DataFrame":
         """The figures, indexed by metric."""
         return super().summary().set_index("metric")
 
+    def mean(self, metric: str) -> float:
+        """Of a metric or a formula. A mean time is over the journeys that arrive."""
+        return float(self._means(metric)[0])
+
+    def percentile(self, metric: str, percent: float) -> float:
+        """The least value that this many journeys in 100 do not exceed."""
+        return float(self._percentiles(metric, percent)[0])
+
     def chance(self, condition: str) -> float:
-        """The share of all journeys that meet a condition, such as "days <= 7"."""
-        return float(self.mean(measures.chance(self.request.rulebook, condition)).value[0])
+        """The share of journeys that meet a condition, such as "days <= 7"."""
+        return float(self._chances(condition)[0])
 
     def distribution(self, metric: str) -> "pd.Series[float]":
         """The chance of each value. The time of a journey that never arrives is infinite."""
@@ -58,10 +88,30 @@ class Trip(Figures):
         import pandas as pd
 
         sampling = self.sampling("journeys")
-        sampling = replace(sampling, n=whole_number("n", n, 1, sampling.n)) if n else sampling
+        where, first = (
+            self._method.where,
+            None if n is None else whole_number("n", n, 1, sampling.n),
+        )
+        sampling = replace(sampling, n=first) if first and not where else sampling
         asked = [*map(self.measure, self.request.rulebook.metrics), *self.wanted.shown]
-        columns = each_journey(self.request.scenario, sampling, asked)
-        return pd.DataFrame(columns, copy=False).rename_axis("journey")
+        numbers, columns = each_journey(self.request.scenario, sampling, asked, where)
+        return pd.DataFrame(columns, pd.Index(numbers, name="journey"), copy=False).iloc[:first]
+
+    def prep(self, share: float = 0.9) -> str:
+        """How much a GM should have ready, so that this share of trips need no more of anything."""
+        if not (isinstance(share, Real) and 0 < share < 1):
+            raise InputError("give the share of trips between 0 and 1, as in prep(0.9).")
+        if not (names := _to_prepare(self.request.rulebook)):
+            return ""
+        sampling, where = self._method.sampling, self._method.where
+        n = min(max(sampling.n, _PREP_JOURNEYS), MAX_LISTED) if where else _PREP_JOURNEYS
+        asked = list(map(self.measure, names))
+        numbers, columns = each_journey(self.request.scenario, replace(sampling, n=n), asked, where)
+        # Three standard errors more, so that it holds of all journeys and not only of these.
+        margin = 3 * math.sqrt(share * (1 - share) / len(numbers))
+        return _prep_words(
+            self.request.rulebook, joint_limits(columns, min(share + margin, 1)), share
+        )
 
     def steps(self, state: str) -> "pd.DataFrame":
         """Some state after each leg or day. A journey that has ended keeps its last value."""
@@ -86,36 +136,63 @@ class Trip(Figures):
         return pd.DataFrame(rows, columns=["table", "roll", "result", "mean", "low", "high"])
 
     def sampling(self, what: str) -> Sampling:
-        if self.answers.method.exact:
+        if self.is_exact:
             raise InputError(f"an exact answer plays no journeys. For {what}, leave out exact.")
-        return self.answers.method.sampling
+        return self._method.sampling
 
     def bands(self, state: str) -> Bands:
         name = pick("state", state, watchable(self.request.rulebook))
-        return record_steps(self.request.scenario, self.sampling("steps"), name)
+        return record_steps(self.request.scenario, self.sampling("steps"), name, self._method.where)
 
     def body(self) -> list[Block]:
-        drawn = self.wanted.shown[0]
-        return [self.listing()] if drawn.is_share else [self._bars(drawn.name), self.listing()]
+        drawn, blocks = self.wanted.shown[0], list[Block]()
+        if self.request.options.get("prep"):
+            blocks.append(Words(self.prep() or "This game counts nothing to prepare."))
+        return [*blocks, *([] if drawn.is_share else [self._bars(drawn.name)]), self.listing()]
 
     def verdict(self) -> str:
-        rulebook, arrival = self.request.rulebook, self.answers.arrival[0]
+        """What was asked about, or else how long it takes and what happens on the way."""
+        lost = 1 - self.answers.arrival[0]
+        usual = [self._likely(), self._on_average()]
+        usual.insert(0 if lost >= _MANY else 1, self._never() if lost >= NEGLIGIBLE else "")
+        first, *rest = [*filter(None, [self._asked(), *usual])][:3] or [""]
+        if only := where_words(self.answers):
+            first = f"In {only}, {first[:1].lower()}{first[1:]}" if first else ""
+        return sentences(first, *rest)
+
+    def _asked(self) -> str:
+        rulebook, wanted = self.request.rulebook, self.wanted
+        asked = (
+            unique([*wanted.chances, *wanted.metrics[:3]])
+            if len(wanted.metrics) <= 3
+            else wanted.chances
+        )
+        if not (asked or self._likely() or self._on_average()):
+            asked = wanted.shown[:1]
         said = [
-            f"The {measure_words(rulebook, chance)} is {rounded(self.mean(chance)[0], True)}."
-            for chance in self.wanted.chances
+            f"{self._figure_words(measure)} is {rounded(mean, measure.is_share)}"
+            for measure in asked[:4]
+            if not math.isnan((mean := self.estimates(measure)[0]).value)
         ]
-        if self.any_fail:
-            who = "No party arrives" if arrival == 0 else f"{percent(1 - arrival)} never arrive"
-            said.insert(0, f"{who}: {self._why_not(self.answers.fates[0, 1:], 'they')}.")
-        return sentences(*said, *([self._likely(), self._on_average()] if arrival else []))
+        return f"{titled(listed(said))}." if said else ""
+
+    def _never(self) -> str:
+        arrival = self.answers.arrival[0]
+        who = "No party arrives" if arrival == 0 else f"{percent(1 - arrival)} never arrive"
+        return f"{who}: {self._why_not(self.answers.fates[0, 1:], 'they')}."
 
     def _likely(self) -> str:
-        if self.length not in [measure.name for measure in self.wanted.shown]:
+        if self.length not in [
+            measure.name for measure in self.wanted.shown if not measure.is_share
+        ]:
             return ""
         summary, rulebook = self.answers.summary(self.length), self.request.rulebook
         half, most, unit = summary.p50[0], summary.p95[0], spaced(self.length)
         if not math.isfinite(half):
             return ""
+        if half == most and summary.sd[0] == 0 and is_timed(rulebook):
+            who = "Those who arrive take" if self.any_fail else "The journey takes"
+            return f"{who} {amount(half, self.length)}."
         if not is_timed(rulebook):
             tail = f"19 {noun(rulebook)}s in 20 give {number(most)} or less"
             return (
@@ -128,13 +205,14 @@ class Trip(Figures):
     def _on_average(self) -> str:
         rulebook = self.request.rulebook
         counts = [
-            f"{rough(self.mean(measure).value[0])} {spaced(measure.name)}"
-            for measure in self.wanted.shown[is_timed(rulebook) : 4]
+            f"{rough(mean)} {spaced(measure.name)}"
+            for measure in self.wanted.shown[:4]
             if measure.name in rulebook.system.headline and not self.wanted.metrics
+            if measure.name not in (ARRIVED, *rulebook.times)
             if not isinstance(rulebook.fields.get(measure.name), Max | None)
+            if abs(mean := self.estimates(measure).value[0]) >= 0.01
         ]
-        who = "a party that arrives" if self.any_fail else "a party"
-        who = who if is_journey(rulebook) else "a run"
+        who = "a party" if is_journey(rulebook) else "a run"
         return f"On average {who} has {listed(counts)}." if counts else ""
 
     def _bars(self, name: str) -> Bars:
@@ -170,14 +248,11 @@ class Trip(Figures):
             spread = f"{number(summary.p5[0])} to {number(summary.p95[0])}"
             doubt = when(not self.is_exact, interval(mean, is_share))
             middle = ["", ""] if is_share else [number(summary.p50[0]), spread]
-            of_all = self.any_fail and measure.names_arrival and not is_share
-            name = spaced(measure.name) + " (of all journeys)" * of_all
+            name = spaced(measure.name)
+            name = with_arrival(name, self.answers.arrival[0]) if measure.is_time else name
             rows.append([name, rounded(mean, is_share), *doubt, *middle])
-        header = [
-            with_arrival("mean", self.answers.arrival[0]),
-            *when(not self.is_exact, "95% interval"),
-        ]
-        return Listing(["", *header, "median", "9 in 10"], rows)
+        header = ["", "mean", *when(not self.is_exact, "95% interval"), "median", "9 in 10"]
+        return Listing(header, rows)
 
     def charts(self) -> Charts:
         rulebook, first = self.request.rulebook, self.wanted.shown[0].name
@@ -203,4 +278,22 @@ class Trip(Figures):
         return journeys.on_the_way(self.bands(state), state, self.request.rulebook.step)
 
     def _row_rates(self) -> dict[str, Estimates]:
-        return row_rates(self.request.scenario, self.sampling("rows"))
+        return row_rates(self.request.scenario, self.sampling("rows"), self._method.where)
+
+
+def _to_prepare(rulebook: Rulebook) -> list[str]:
+    """The game's own list, or else its headline tallies that are no length of time."""
+    system = rulebook.system
+    tallies = [name for name in system.headline if isinstance(rulebook.fields.get(name), Sum)]
+    counts = [name for name in tallies if name not in (*rulebook.times, f"{rulebook.step}s")]
+    return list(system.prep) or counts
+
+
+def _prep_words(rulebook: Rulebook, limits: Mapping[str, float], share: float) -> str:
+    trips = "trip" if is_journey(rulebook) else "run"
+    who = f"Nine {trips}s in ten" if share == 0.9 else f"{100 * share:g}% of {trips}s"
+    ranked = sorted(limits.items(), key=lambda item: -item[1])
+    some = [amount(limit, name) for name, limit in ranked if limit]
+    none = listed([spaced(name) for name, limit in ranked if not limit], "or")
+    needs = [*when(some, f"no more than {listed(some)}"), *when(none, f"no {none}")]
+    return f"{who} need {', and '.join(needs)}."

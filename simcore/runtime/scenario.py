@@ -122,9 +122,20 @@ class Sweep:
     swept: Mapping[str, list[Any]]
     #: In order, with the last swept setting changing fastest.
     scenarios: list[Scenario]
+    #: The cells that the game refuses: each one's swept settings, and the reason.
+    left_out: Sequence[tuple[Mapping[str, Any], str]] = ()
+
+    @property
+    def has_holes(self) -> bool:
+        """Whether it is anything but every combination of the swept values, in order."""
+        cells = [tuple(s.given[name] for name in self.swept) for s in self.scenarios]
+        size = prod(map(len, self.swept.values()))
+        return len(cells) != size or cells != list(product(*self.swept.values()))
 
     def only(self, command: str) -> Scenario:
         """The one scenario of a command that does not sweep."""
+        for _, reason in self.left_out:
+            raise RefusedSettingsError(reason)
         for name, values in self.swept.items():
             if len(values) > 1:
                 each = is_per_traveller(self.rulebook.settings[name])
@@ -153,12 +164,26 @@ def sweep_of(
             swept[name] = axes[name]
     if (cells := prod(map(len, axes.values()))) > MAX_SCENARIOS:
         raise _too_many(cells)
-    scenarios = [
-        scenario_of(rulebook, {**(under or {}), **dict(zip(axes, cell, strict=True))})
-        for cell in product(*axes.values())
-    ]
     fixed = {name: values[0] for name, values in axes.items() if name not in swept}
-    return Sweep(rulebook, fixed, swept, scenarios)
+    given = (dict(zip(axes, cell, strict=True)) for cell in product(*axes.values()))
+    return sweep_over(rulebook, fixed, swept, ({**(under or {}), **cell} for cell in given))
+
+
+def sweep_over(
+    rulebook: Rulebook, fixed: Values, swept: Mapping[str, list[Any]], cells: Iterable[Values]
+) -> Sweep:
+    """A sweep of these cells, less those that the game refuses, unless it refuses them all."""
+    scenarios, left_out = [], []
+    for given in cells:
+        try:
+            scenarios.append(scenario_of(rulebook, given))
+        except RefusedSettingsError as error:
+            left_out.append(({name: given[name] for name in swept}, str(error)))
+    if not scenarios:
+        raise RefusedSettingsError(left_out[0][1])
+    used = {name: {s.given[name] for s in scenarios} for name in swept}
+    swept = {name: [v for v in values if v in used[name]] for name, values in swept.items()}
+    return Sweep(rulebook, fixed, swept, scenarios, left_out)
 
 
 def _too_many(cells: int) -> InputError:

@@ -57,6 +57,10 @@ class Estimates:
         """At some places, or where a mask is true."""
         return Estimates(self.value[places], self.low[places], self.high[places])
 
+    def padded(self) -> "Estimates":
+        """With an unknown figure at the end, which the place -1 of a sweep's hole then reads."""
+        return Estimates(*(np.append(part, np.nan) for part in (self.value, self.low, self.high)))
+
     @staticmethod
     def stacked(estimates: Iterable[Estimate]) -> "Estimates":
         return Estimates(*floats([(e.value, e.low, e.high) for e in estimates]).reshape(-1, 3).T)
