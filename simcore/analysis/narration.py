@@ -124,8 +124,9 @@ class _Doing:
     depends: bool
     #: The choice that it has put to the players.
     asked: str = ""
-    #: It makes that roll, or reads it.
+    #: It reads that roll, or has made it.
     reads_cause: bool = False
+    made_cause: bool = False
 
 
 @dataclass
@@ -216,7 +217,7 @@ class Teller(Watcher):
     def _caused(self, line: Line) -> Line:
         speaker = self._speakers[-1]
         self._doing.cause, self._doing.depends, speaker.spoke = line, True, line
-        self._doing.reads_cause = True
+        self._doing.made_cause = True
         return line
 
     @property
@@ -254,7 +255,9 @@ class Teller(Watcher):
         name, gives_answer = rule
         cause = self._cause
         # A rule that an `if` merely lets be played is told under its own name.
-        is_its_effect = bool(cause and (cause.is_row or self._doing.reads_cause))
+        is_its_effect = bool(
+            cause and (cause.is_row or self._doing.reads_cause or self._doing.made_cause)
+        )
         follows = is_its_effect and cause is self._last
         doing = _Doing(_WHOLE_RULE, cause if follows else None, bool(follows))
         self._speakers.append(_Speaker(heading(name) * (name != JOURNEY), [doing], gives_answer))
@@ -363,6 +366,12 @@ class Teller(Watcher):
             return
         key = (name, self._who if getattr(own, "per_traveller", False) else None)
         line, title = self._last, self._speakers[-1].title
+        if (
+            isinstance(own, Sum)
+            and self._doing.made_cause
+            and self._cause in self._lines[-_RECENT:]
+        ):
+            line = self._cause  # as in `failures += check()`: the tally counts that very roll
         if not (line and (line is self._cause or (line.is_bare and line.words == title))):
             line = self._line(title, is_bare=True)
             line.who = None

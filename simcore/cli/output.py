@@ -4,20 +4,21 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from simcore.commands.declaration import Command
 from simcore.errors import InputError, quoted
-from simcore.outputs import ResultFile
 from simcore.progress import listening
-from simcore.questions.options import Repeated
+from simcore.questions.options import Repeated, settings_in
 from simcore.tables.escaping import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from simcore.results.result import Result
 
 _MOST_WIDTH = 110
 
@@ -57,61 +58,61 @@ def _once_each(command: Command[Any], given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _call(command: Command[Any], given: dict[str, Any]) -> None:
-    from simcore.results.result import Result, chart_format, format_for
-
-    settings = _settings(given.pop("settings", []))
+    settings = settings_in(given.pop("settings", []))
     output = {option.name: given.get(option.name) for option in command.output}
-    out, plot, force = output.get("out"), output.get("plot"), given.get("force", False)
+    force, document = given.get("force", False), command.document
     if output:
-        given["format"] = format_for(out, output["format"])
+        given["format"] = _checked_format(output, force)
+    if document and document.not_on_screen and "out" not in given and sys.stdout.isatty():
+        raise InputError(document.not_on_screen)
+    with progress_bar():
+        result, text = command.ask(given, settings), ""
+        notes = list(getattr(result, "notes", ()))
+        if output:
+            text = _sent(result, output, given["format"], force)
+            notes += result.asides() if given["format"] in ("csv", "json") else []
+        elif document and not given.get("out"):
+            text = document.text(result)
+    for note in notes:
+        _tell(f"Note: {note}")
+    sys.stdout.write(text)
+    for path in (
+        result if isinstance(result, os.PathLike) else given.get("out"),
+        given.get("plot"),
+    ):
+        if path:
+            _tell(f"Wrote {os.fspath(path)}")
+
+
+def _checked_format(output: dict[str, Any], force: bool) -> str:
+    """Any mistake in where the result is to go is refused now, before the work is done."""
+    from simcore.results.result import chart_format, format_for
+
+    out, plot = output.get("out"), output.get("plot")
+    format = format_for(out, output["format"])
     if plot:
         chart_format(plot)
     elif output.get("chart"):
         raise InputError("--chart says what to draw. Add where to: --plot FILE.png.")
     if out and plot and os.path.realpath(out).lower() == os.path.realpath(plot).lower():
         raise InputError(f"--out and --plot both name {out}. Give each a file of its own.")
-    if command.name == "report" and "out" not in given and sys.stdout.isatty():
-        raise InputError("say where to put the page: --out trip.html.")
     for path in filter(None, [out, plot]):
         ResultFile(path, force=force)
-
-    with progress_bar():
-        result = command.ask(given, settings)
-        if plot:
-            ResultFile(out or plot, result.inputs, force)
-            result.save_plot(plot, output.get("chart"), output.get("title"), force)
-        notes = list(getattr(result, "notes", ()))
-        if isinstance(result, Result) and given["format"] in ("csv", "json"):
-            notes += filter(None, [result.turn()])  # there is no room for it among the figures
-    for note in notes:
-        _tell(f"Note: {note}")
-    if isinstance(result, Result) and out:
-        result.save(out, given["format"], force, given.get("details", False))
-    elif isinstance(result, Result):
-        on_screen = sys.stdout.isatty()
-        width = min(shutil.get_terminal_size().columns, _MOST_WIDTH) if on_screen else None
-        sys.stdout.write(
-            result.text(given["format"], width, on_screen, given.get("details", False))
-        )
-    elif command.name in ("export", "report") and not given.get("out"):
-        sys.stdout.write(getattr(result, "html", result))
-    for path in filter(None, [getattr(result, "folder", given.get("out")), plot]):
-        _tell(f"Wrote {path}")
+    return format
 
 
-def _settings(words: Iterable[str]) -> dict[str, str]:
-    settings: dict[str, str] = {}
-    for word in words:
-        name, equals, value = word.partition("=")
-        if not equals or not name.strip():
-            raise InputError(
-                f"{quoted(word)} is not a setting. Write name=value, with no spaces round the = "
-                'and quotes round a value that has any: distance="very far".'
-            )
-        if name in settings:
-            raise InputError(f"{name} is given twice. For several values, write {name}=a,b.")
-        settings[name] = value
-    return settings
+def _sent(result: "Result", output: dict[str, Any], format: str, force: bool) -> str:
+    """Write the files that were asked for, and return what is to be printed."""
+    out, plot, details = output.get("out"), output.get("plot"), bool(output.get("details"))
+    if plot:
+        ResultFile(out or plot, result.inputs, force)
+        result.save_plot(plot, output.get("chart"), output.get("title"), force)
+    if out:
+        result.save(out, format, force, details)
+        return ""
+    on_screen = sys.stdout.isatty()
+    width = min(shutil.get_terminal_size().columns, _MOST_WIDTH) if on_screen else None
+    return result.text(format, width, on_screen, details)
 
 
 def _tell(words: str) -> None:

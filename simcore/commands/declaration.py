@@ -18,11 +18,22 @@ R = TypeVar("R")
 
 
 @dataclass(frozen=True)
+class Document(Generic[R]):
+    """A result that is a file's whole text, and has no other format."""
+
+    text: Callable[[R], str]
+    #: If it is not for reading on a screen, the refusal to print it there.
+    not_on_screen: str = ""
+
+
+@dataclass(frozen=True)
 class Command(Generic[R]):
     options: Sequence[Option[Any]]
     #: The options by which the command line prints, saves and charts the result.
     output: Sequence[Option[Any]]
     work: "Callable[[Given], R]"
+    #: For a command that writes its own `out`: what the command line prints if there is none.
+    document: Document[R] | None = None
 
     @property
     def name(self) -> str:
@@ -81,12 +92,12 @@ _DECLARED: dict[str, Command[Any]] = {}
 
 
 def command(
-    *options: Option[Any], output: Sequence[Option[Any]] = ()
+    *options: Option[Any], output: Sequence[Option[Any]] = (), document: Document[Any] | None = None
 ) -> "Callable[[Callable[[Given], R]], Callable[..., R]]":
     """Declare a command. The function becomes the one that users call, with these options."""
 
     def declare(work: "Callable[[Given], R]") -> Callable[..., R]:
-        _DECLARED[work.__name__] = made = Command(options, output, work)
+        _DECLARED[work.__name__] = made = Command(options, output, work, document)
         return made.as_function()
 
     return declare

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simcore.commands import NAMES
-from simcore.commands.declaration import command, declared
+from simcore.commands.declaration import Document, command, declared
 from simcore.errors import InputError, located, pick
 from simcore.files import OutputFile, PathLike
 from simcore.questions import options as o
@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     from simcore.results.stored import Stored
 
 MAX_SCENARIOS = 400
+_PAGE = Document["Report"](
+    lambda report: report.html, "say where to put the page: --out trip.html."
+)
 
 
-@command(*o.SCENARIO, o.OUT, o.FORCE, o.TITLE, o.METRIC, o.CHANCE, *o.SAMPLING)
+@command(*o.SCENARIO, o.OUT, o.FORCE, o.TITLE, o.METRIC, o.CHANCE, *o.SAMPLING, document=_PAGE)
 def report(given: "Given") -> "Report":
     """All of that as one page to share.
 

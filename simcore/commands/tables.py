@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from simcore.commands.declaration import command
+from simcore.commands.declaration import Document, command
 from simcore.errors import InputError, located, pick, quoted
 from simcore.files import OutputFile, checksum, csv_bytes, rules_file
 from simcore.questions import options as o
@@ -77,7 +77,7 @@ EXPORT_FORMAT = o.Text("format", "FORMAT", "toml, xlsx, csv or markdown.")
 _FORMATS = {".toml": "toml", ".xlsx": "xlsx", ".csv": "csv", ".md": "markdown"}
 
 
-@command(o.SYSTEM, o.TABLE_NAME, o.OUT, EXPORT_FORMAT, o.FORCE, *o.HOUSE)
+@command(o.SYSTEM, o.TABLE_NAME, o.OUT, EXPORT_FORMAT, o.FORCE, *o.HOUSE, document=Document(str))
 def export(given: "Given") -> str:
     """Give me the tables to edit.
 

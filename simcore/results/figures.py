@@ -128,6 +128,10 @@ class Figures(Study):
         has_time = any(measure.is_time for measure in self.wanted.shown)
         return sentences(self.method_words, SURVIVORS * (self.any_fail and has_time))
 
+    def asides(self) -> list[str]:
+        only = where_words(self.answers)
+        return when(only, f"These figures are for {only}.")
+
     def details(self) -> list[str]:
         left_out = f"Rarities left out add up to less than {2 * self.answers.pruned + 1e-15:.0e}."
         return [*when(self.is_exact, left_out), *super().details()]

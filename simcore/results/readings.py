@@ -63,7 +63,7 @@ class ByReading(Study):
         return after_swept(swept, {"reading": which} | columns)
 
     def _moves(self, figures: Figures, measure: Measure) -> bool:
-        old, new = (side.mean(measure) for side in (self.as_set, figures))
+        old, new = (side.estimates(measure) for side in (self.as_set, figures))
         if figures.is_exact != self.is_exact:
             return True
         return not np.allclose(old.value, new.value, rtol=1e-7, atol=0, equal_nan=True)
@@ -76,7 +76,7 @@ class ByReading(Study):
 
     def _gaps(self, measure: Measure) -> Floats:
         """For each reading, how far it moves the figure in each scenario, where that is clear."""
-        usual, means = self.as_set.mean(measure), [f.mean(measure) for _, f in self._all]
+        usual, means = self.as_set.estimates(measure), [f.estimates(measure) for _, f in self._all]
         is_apart = np.array([(m.low > usual.high) | (m.high < usual.low) for m in means])
         with np.errstate(invalid="ignore"):  # two times of never are not apart
             gaps = np.where(is_apart, [np.abs(mean.value - usual.value) for mean in means], 0)
@@ -91,7 +91,7 @@ class ByReading(Study):
         given = figures.answers.scenarios[place].given
         at = spelled({side.name: given[side.name] for side in self._sides})
         old, new = (
-            rounded(f.mean(measure)[place], measure.is_share) for f in (self.as_set, figures)
+            rounded(f.estimates(measure)[place], measure.is_share) for f in (self.as_set, figures)
         )
         new = new if measure.counts_all else with_arrival(new, figures.answers.arrival[place])
         where = f" at {at}" * bool(at)
@@ -151,7 +151,7 @@ class ByReading(Study):
         meanings = [
             f"{verdicts.typed(reading)}: {reading.words}." for reading, _ in self._telling[1:]
         ]
-        means = {m: _end_to_end([f.mean(m) for _, f in self._all]) for m in self._shown[:6]}
+        means = {m: _end_to_end([f.estimates(m) for _, f in self._all]) for m in self._shown[:6]}
         return sentences(
             *meanings,
             "Figures are means.",
@@ -175,7 +175,7 @@ class ByReading(Study):
         names = [verdicts.label(reading) for reading, _ in drawn]
         panels: list[BarPanel | LinePanel] = []
         for measure in measures:
-            means = _end_to_end([figures.mean(measure) for _, figures in drawn])
+            means = _end_to_end([figures.estimates(measure) for _, figures in drawn])
             axis = Axis(measure_words(self.request.rulebook, measure), measure.is_share)
             if self._sides:
                 panels += compared([Side("reading", names), *self._sides], means, axis)

@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any
 from simcore.charts.chart import FORMATS as CHART_FORMATS
 from simcore.charts.chart import Chart, Charts
 from simcore.errors import InputError, pick
-from simcore.files import PathLike
-from simcore.outputs import ResultFile, csv_bytes
+from simcore.files import OutputFile, PathLike, csv_bytes
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Details, Heading, Words, sentences, when
 from simcore.render.verdicts import unused_notes
-from simcore.render.words import noun
+from simcore.render.words import condition_words, left_out_note, noun
 from simcore.runtime.scenario import Scenario
 from simcore.tables.writers import csv_text
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+    from matplotlib.typing import ColorType
 
 FORMATS = ("table", "csv", "json", "markdown")
 _BY_SUFFIX = {".csv": "csv", ".json": "json", ".md": "markdown", ".markdown": "markdown"}
@@ -83,7 +83,7 @@ class Result:
         return ""
 
     def turn(self) -> str:
-        """How the verdict changes under other readings of the rules, if it does."""
+        """A line for each other reading of the rules that changes the verdict."""
         return ""
 
     def body(self) -> list[Block]:
@@ -105,11 +105,15 @@ class Result:
         return [
             *when(heading and self.subject, Heading(self.subject)),
             *when(verdict, Words(verdict)),
-            *when(turn and turn not in verdict, Words(turn)),
+            *(Words(line) for line in turn.splitlines() if line not in verdict),
             *self.body(),
             *when(small_print, Words(small_print, quiet=True)),
             *when(more, Details(more)),
         ]
+
+    def asides(self) -> list[str]:
+        """What the reader of a CSV or JSON must be told, since it has no room for words."""
+        return self.turn().splitlines()
 
     def columns(self) -> Columns:
         """What programs read: the CSV's columns."""
@@ -141,7 +145,7 @@ class Result:
         if format == "table":
             from simcore.render.terminal import WIDTH, terminal_text
 
-            return terminal_text(self.blocks(details=details), width or WIDTH, colour)
+            return terminal_text(self._hinted(self.blocks(details=details)), width or WIDTH, colour)
         if format == "markdown":
             from simcore.render.blocks import markdown_text
 
@@ -161,7 +165,7 @@ class Result:
         It replaces an earlier result, but any other file only with `force`.
         """
         format = format_for(path, format)
-        file, text = ResultFile(path, self.inputs, force), self.text(format, details=details)
+        file, text = OutputFile(path, self.inputs, force), self.text(format, details=details)
         file.write(csv_bytes(text) if format == "csv" else text.encode())
 
     def chart(self, name: str | None = None, title: str | None = None) -> Chart:
@@ -180,21 +184,27 @@ class Result:
         chart: str | None = None,
         ax: "Axes | Iterable[Axes] | None" = None,
         title: str | None = None,
+        label: str | None = None,
+        color: "ColorType | None" = None,
     ) -> "Axes":
-        """Draw a chart, on `ax` if given, and return its axes (of several panels, the first)."""
-        from simcore.charts.drawing.figure import draw, draw_on
+        """Draw a chart, on `ax` if given, and return its axes (of several panels, the first).
 
-        drawing = self.chart(chart, title)
+        Results that are drawn on the same axes get a colour each, and a legend of their labels.
+        """
+        from simcore.charts.drawing.figure import draw, draw_on
+        from simcore.charts.drawing.style import Pen
+
+        drawing, pen = self.chart(chart, title), Pen(label or self.subject, color, bool(label))
         if ax is None:
             from matplotlib import pyplot
 
-            return draw(drawing, pyplot.figure())[0]
+            return draw(drawing, pyplot.figure(), pen)[0]
         axes: list[Axes] = list(getattr(ax, "flat", ax)) if isinstance(ax, Iterable) else [ax]
         if chart is None and len(axes) == 1 and not drawing.is_faceted:
             drawing = replace(drawing, panels=drawing.panels[:1])
         if len(axes) != len(drawing.panels):
             raise InputError(f"give {len(drawing.panels)} axes, one for each panel.")
-        draw_on(drawing, axes)
+        draw_on(drawing, axes, pen)
         return axes[0]
 
     def save_plot(
@@ -206,12 +216,19 @@ class Result:
     ) -> None:
         """Write a chart as PNG, SVG or PDF."""
         kind = chart_format(path)
-        ResultFile(path, self.inputs, force).write(picture(self.chart(chart, title), kind))
+        OutputFile(path, self.inputs, force).write(picture(self.chart(chart, title), kind))
 
     def __dir__(self) -> list[str]:
         listed = (vars(kind).get("_public", ()) for kind in type(self).__mro__)
         drawing = when(self.charts(), "plot", "save_plot")
         return [*drawing, *(name for names in listed for name in names)]
+
+    def _hinted(self, blocks: list[Block]) -> list[Block]:
+        """Small print that ends the answer says how to get the rest."""
+        match blocks:
+            case [*rest, Words(text, quiet=True)] if type(self).details is not Result.details:
+                return [*rest, Words(f"{text} For more, add --details.", quiet=True)]
+        return blocks
 
     def _noted(self, details: bool = False) -> list[Block]:
         return [*self.blocks(details=details), *(Words(note, quiet=True) for note in self.notes)]
@@ -242,7 +259,9 @@ class Study(Result):
     def notes(self) -> Sequence[str]:
         sweep = self.request.sweep
         given = {name: [value] for name, value in sweep.fixed.items()} | dict(sweep.swept)
-        return [*self.request.rulebook.notes, *unused_notes(given, self.played)]
+        settings = self.request.rulebook.settings
+        own = [left_out_note(sweep), *(settings[name].note for name in given)]
+        return [*self.request.rulebook.notes, *filter(None, own), *unused_notes(given, self.played)]
 
     @property
     def command(self) -> str:
@@ -263,16 +282,25 @@ class Study(Result):
         """What became of the other readings of the rules."""
         return self.request.unplayed
 
+    @property
+    def credit(self) -> str:
+        return self.request.credit
+
+    @property
+    def _where_words(self) -> str:
+        book, where = self.request.rulebook, self.request.options.get("where")
+        return f"Only {noun(book)}s in which {condition_words(book, where)}." if where else ""
+
     def details(self) -> list[str]:
         asked = self.request
         said = [*asked.assumptions, self.reading_words, f"To repeat it: {self.command}"]
-        return [*filter(None, said), asked.credit]
+        return [*filter(None, said), self.credit]
 
     @property
     def footer(self) -> str:
         asked = self.request
         assumed = sentences(asked.scene, *asked.assumptions, self.reading_words)
-        return sentences(assumed, self.method_words, asked.credit)
+        return sentences(assumed, self.method_words, self._where_words, self.credit)
 
 
 def plain_column(column: Sequence[object]) -> Sequence[object]:

@@ -30,6 +30,9 @@ class Stored:
     #: The command, settings, seed, version and rules that made the results.
     manifest: dict[str, Any] = field(repr=False)
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
     @property
     def charts(self) -> list[Path]:
         return [self.folder / name for name in self.manifest["charts"]]
@@ -90,7 +93,7 @@ def store(plan: "Experiment", file: PathLike, result: Result, folder: Path, forc
             c.file: picture(result.chart(c.chart, c.title), chart_format(c.file), 100)
             for c in plan.charts
         }
-    texts = {"summary.md": result.text("markdown"), **result.files()}
+    texts = {"summary.md": result.text("markdown", details=True), **result.files()}
     files = {_FIGURES: csv_bytes(result.text("csv")), **{k: v.encode() for k, v in texts.items()}}
     files |= charts
     sums = {name: checksum(data) for name, data in files.items()}

@@ -150,6 +150,9 @@ class Trip(Figures):
             blocks.append(Words(self.prep() or "This game counts nothing to prepare."))
         return [*blocks, *([] if drawn.is_share else [self._bars(drawn.name)]), self.listing()]
 
+    def asides(self) -> list[str]:
+        return [*super().asides(), *([self.prep()] if self.request.options.get("prep") else [])]
+
     def verdict(self) -> str:
         """What was asked about, or else how long it takes and what happens on the way."""
         lost = 1 - self.answers.arrival[0]
@@ -161,7 +164,7 @@ class Trip(Figures):
         return sentences(first, *rest)
 
     def _asked(self) -> str:
-        rulebook, wanted = self.request.rulebook, self.wanted
+        wanted = self.wanted
         asked = (
             unique([*wanted.chances, *wanted.metrics[:3]])
             if len(wanted.metrics) <= 3

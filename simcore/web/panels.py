@@ -66,7 +66,7 @@ _SIZES = {"narrow": (310, 215), "middling": (520, 250), "wide": (860, 270)}
 
 def plan(trip: PlannedTrip) -> dict[str, object]:
     result, chart = trip.result, trip.result.chart(trip.length)
-    in_time = result.mean(trip.in_time)[0]
+    in_time = result.estimates(trip.in_time)[0]
     shown = rounded(in_time, True)
     about = f"{chart.title}. The chance of {trip.aim} is {shown}."
     # The chance itself is already in large type.
@@ -253,7 +253,7 @@ def changes(trip: PlannedTrip) -> str:
         "changes",
         edits=_edits(trip),
         moved=moved,
-        new={m.name: rounded(trip.result.mean(m)[0], m.is_share) for m in new},
+        new={m.name: rounded(trip.result.estimates(m)[0], m.is_share) for m in new},
         unclear=unclear,
         both=percent(both) if some_fail(both) else "",
         n=JOURNEYS,

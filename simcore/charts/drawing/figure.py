@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from simcore.charts.chart import Chart
 from simcore.charts.drawing.panels import draw_panel
-from simcore.charts.drawing.style import GREY, literal
+from simcore.charts.drawing.style import GREY, Pen, literal
 
 
-def draw(chart: Chart, figure: Figure) -> list[Axes]:
+def draw(chart: Chart, figure: Figure, pen: Pen | None = None) -> list[Axes]:
     columns = min(chart.columns, len(chart.panels))
     rows = -(-len(chart.panels) // columns)
     width = chart.size[0] * columns
@@ -27,14 +27,14 @@ def draw(chart: Chart, figure: Figure) -> list[Axes]:
     figure.supxlabel("\n".join(footer), fontsize=7, color=GREY, x=0.012, ha="left")
     axes = [figure.add_subplot(rows, columns, n + 1) for n in range(len(chart.panels))]
     for panel, ax in zip(chart.panels, axes, strict=True):
-        draw_panel(panel, ax)
+        draw_panel(panel, ax, pen or Pen())
     return axes
 
 
-def draw_on(chart: Chart, axes: Sequence[Axes]) -> None:
+def draw_on(chart: Chart, axes: Sequence[Axes], pen: Pen) -> None:
     """On a user's own axes, which get the title if there is only one."""
     for panel, ax in zip(chart.panels, axes, strict=True):
-        draw_panel(panel, ax)
+        draw_panel(panel, ax, pen)
     if len(axes) == 1:
         axes[0].set_title("\n".join(_wrapped([chart.title], 55)), loc="left", fontsize=11)
     if chart.caption:

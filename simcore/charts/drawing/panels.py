@@ -1,11 +1,14 @@
 """Each kind of panel, drawn on its axes."""
 
 import textwrap
+from dataclasses import replace
 from typing import Any, assert_never
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 from simcore.charts.chart import (
     BarPanel,
@@ -23,18 +26,34 @@ _WHISKERS: dict[str, Any] = {"fmt": "none", "ecolor": style.INK, "elinewidth": 0
 _DOTS = {"plain": (style.PALE, "o"), "warning": (style.ORANGE, "x"), "chosen": (style.BLUE, "D")}
 
 
-def draw_panel(panel: Panel, ax: Axes) -> None:
+#: How many series each of the axes holds, for those that are drawn on it later.
+_drawn: WeakKeyDictionary[Axes, int] = WeakKeyDictionary()
+
+
+def draw_panel(panel: Panel, ax: Axes, pen: style.Pen) -> None:
+    pen = replace(pen, after=_drawn.get(ax, 0) if ax.has_data() else 0)
+    _drawn[ax] = pen.after + (len(panel.lines) if isinstance(panel, LinePanel) else 1)
+    earlier = ax.viewLim.frozen()
+    _draw(panel, ax, pen)
+    if pen.after and isinstance(panel, HistogramPanel | LinePanel | FanPanel):
+        both = Bbox.union([earlier, ax.viewLim, ax.dataLim])
+        ax.set(xlim=tuple(both.intervalx), ylim=tuple(both.intervaly))
+    if (pen.after or pen.is_named) and ax.get_legend_handles_labels()[0]:
+        style.legend(ax)
+
+
+def _draw(panel: Panel, ax: Axes, pen: style.Pen) -> None:
     match panel:
         case HistogramPanel():
-            _histogram(panel, ax)
+            _histogram(panel, ax, pen)
         case LinePanel():
-            _lines(panel, ax)
+            _lines(panel, ax, pen)
         case FanPanel():
-            _fan(panel, ax)
+            _fan(panel, ax, pen)
         case HeatmapPanel():
             _heatmap(panel, ax)
         case BarPanel():
-            _bars(panel, ax)
+            _bars(panel, ax, pen)
         case ScatterPanel():
             _scatter(panel, ax)
         case KeyPanel():
@@ -43,8 +62,15 @@ def draw_panel(panel: Panel, ax: Axes) -> None:
             assert_never(panel)
 
 
-def _histogram(panel: HistogramPanel, ax: Axes) -> None:
-    ax.bar(panel.middles, panel.heights.value, panel.width * 0.88, color=style.BLUE)
+def _histogram(panel: HistogramPanel, ax: Axes, pen: style.Pen) -> None:
+    look: dict[str, Any] = {"color": pen.ink, "alpha": 0.6 if pen.after else 1}
+    ax.bar(
+        panel.middles,
+        panel.heights.value,
+        panel.width * 0.88,
+        label=style.literal(pen.label),
+        **look,
+    )
     ax.errorbar(panel.middles, panel.heights.value, style.arms(panel.heights), **_WHISKERS)
     if note := style.literal(panel.note):
         ax.set_ylim(0, 1.18 * max(panel.heights.high, default=1))
@@ -61,11 +87,13 @@ def _histogram(panel: HistogramPanel, ax: Axes) -> None:
     style.dress(ax, panel, "y")
 
 
-def _lines(panel: LinePanel, ax: Axes) -> None:
+def _lines(panel: LinePanel, ax: Axes, pen: style.Pen) -> None:
     for place, line in enumerate(panel.lines):
         x, y = line.x, line.y
-        look = style.series(place, len(panel.lines))
-        look["label"] = style.literal(textwrap.fill(line.name, 26))
+        look = style.series(pen.after + place, pen.after + len(panel.lines))
+        look |= {"color": pen.ink} if len(panel.lines) == 1 or pen.colour is not None else {}
+        name = ": ".join(filter(None, [pen.label * (pen.is_named or not line.name), line.name]))
+        look["label"] = style.literal(textwrap.fill(name, 26))
         if panel.is_stepped:
             marked = slice(1, -1, 1 + (len(x) - 2) // 25)
             ax.step(x, y.value, where="post", linewidth=1.5, markevery=marked, **look)
@@ -80,12 +108,19 @@ def _lines(panel: LinePanel, ax: Axes) -> None:
         style.legend(ax, panel.key, beside=panel.is_stepped or len(panel.lines) > 3)
 
 
-def _fan(panel: FanPanel, ax: Axes) -> None:
-    for (name, (low, high)), alpha in zip(panel.bands.items(), (0.3, 0.7), strict=True):
-        ax.fill_between(range(len(low)), low, high, color=style.SKY, alpha=alpha, lw=0, label=name)
-    looks = ((style.BLUE, "-", 2), (style.ORANGE, "--", 1.5))
+def _fan(panel: FanPanel, ax: Axes, pen: style.Pen) -> None:
+    is_own = pen.after or pen.colour is not None
+    fill, mean = (pen.ink, pen.ink) if is_own else (style.SKY, style.ORANGE)
+    whose = f"{style.literal(pen.label)}: " * bool(pen.after or pen.is_named)
+    for (name, (low, high)), alpha in zip(
+        panel.bands.items(), (0.15, 0.3) if is_own else (0.3, 0.7), strict=True
+    ):
+        ax.fill_between(
+            range(len(low)), low, high, color=fill, alpha=alpha, lw=0, label=whose + name
+        )
+    looks = ((pen.ink, "-", 2), (mean, "--", 1.5))
     for (name, values), (colour, dashes, width) in zip(panel.lines.items(), looks, strict=True):
-        ax.plot(values, color=colour, linestyle=dashes, linewidth=width, label=name)
+        ax.plot(values, color=colour, linestyle=dashes, linewidth=width, label=whose + name)
     style.dress(ax, panel, "y")
     bottom, top = ax.get_ylim()
     ax.set_ylim(bottom, top + 0.2 * (top - bottom))
@@ -110,15 +145,21 @@ def _heatmap(panel: HeatmapPanel, ax: Axes) -> None:
     ax.tick_params(length=0)
 
 
-def _bars(panel: BarPanel, ax: Axes) -> None:
+def _bars(panel: BarPanel, ax: Axes, pen: style.Pen) -> None:
     sets, overlaid = panel.sets, panel.is_overlaid
     thick = 0.75 if overlaid else 0.75 / len(sets)
-    colours = (style.BLUE, style.ORANGE, style.GREEN)
+    colours = (pen.ink, style.ORANGE, style.GREEN)
     for place, (key, estimate) in enumerate(sets.items()):
         shift = 0 if overlaid else (place - (len(sets) - 1) / 2) * thick
         rows = np.arange(len(panel.names)) + shift
         height = thick * (0.6 if overlaid and place == 1 else 1)  # so it cannot hide the first
-        ax.barh(rows, style.finite(estimate.value), height, color=colours[place], label=key)
+        ax.barh(
+            rows,
+            style.finite(estimate.value),
+            height,
+            color=colours[place],
+            label=key or style.literal(pen.label),
+        )
         if (arms := style.arms(estimate)).any():
             ax.errorbar(estimate.value, rows, xerr=arms, **_WHISKERS)
     ends = np.max([style.finite(e.value) + style.arms(e)[1] for e in sets.values()], axis=0)

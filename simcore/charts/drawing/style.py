@@ -2,12 +2,14 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import ColorType
 
 from simcore.arrays import Floats
 from simcore.charts.chart import Plot
@@ -19,6 +21,7 @@ BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 PINK, SKY, YELLOW = "#cc79a7", "#56b4e9", "#e69f00"
 INK, GREY, PALE = "#222222", "#666666", "#bbbbbb"
 STEPS = [1, 2, 5, 10]
+_FEW = (BLUE, ORANGE, GREEN, PINK, YELLOW, SKY)
 _MARKERS = "os^Dv<>PX"
 
 
@@ -76,10 +79,25 @@ def arms(estimate: Estimates) -> Floats:
     return finite(both).clip(0)
 
 
+@dataclass(frozen=True)
+class Pen:
+    """How to tell one result from the others that are drawn on the same axes."""
+
+    label: str = ""
+    colour: ColorType | None = None
+    #: Its label is shown even if it is alone.
+    is_named: bool = False
+    #: How many series the axes already hold.
+    after: int = 0
+
+    @property
+    def ink(self) -> ColorType:
+        return _FEW[self.after % len(_FEW)] if self.colour is None else self.colour
+
+
 def series(place: int, count: int) -> dict[str, Any]:
     """A colour and a marker, so that lines differ in print too."""
-    few = (BLUE, ORANGE, GREEN, PINK, YELLOW, SKY)
-    colour = few[place] if count <= len(few) else colormaps["viridis"](0.9 * place / (count - 1))
+    colour = _FEW[place] if count <= len(_FEW) else colormaps["viridis"](0.9 * place / (count - 1))
     return {"color": colour, "marker": _MARKERS[place % len(_MARKERS)], "markersize": 4}
 
 
