@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain
+from operator import and_
 from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -123,7 +124,7 @@ def joint_limits(columns: Mapping[str, Array], share: float) -> dict[str, float]
     needed = max(1, math.ceil(rows * share - 1e-9))
 
     def within(limits: Mapping[str, float]) -> Mask:
-        return np.all([np.ones(rows, bool), *(columns[n] <= at for n, at in limits.items())], 0)
+        return reduce(and_, (columns[n] <= at for n, at in limits.items()), np.ones(rows, bool))
 
     def at_rank(rank: int) -> dict[str, float]:
         return {name: float(values[rank]) for name, values in ordered.items()}

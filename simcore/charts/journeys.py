@@ -116,7 +116,7 @@ def arrival(answers: Answers, length: str, names: Sequence[str], asked: Sequence
     end = 1.05 * max((t[c.searchsorted(0.995 * c[-1])] for t, c in curves if len(t)), default=1)
     end = max([end, *(1.08 * place for place, _ in marks)]) or 1
     start = min([0, *(times[0] for times, _ in curves if len(times))])
-    lines = []
+    lines: list[Line] = []
     for name, (times, chances) in zip(names, curves, strict=True):
         share = answers.share(chances, len(lines))
         ends = (np.r_[0, y, y[-1:] if len(y) else 0] for y in (share.value, share.low, share.high))

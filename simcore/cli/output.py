@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from simcore.commands.declaration import Command
 from simcore.errors import InputError, quoted
+from simcore.files import OutputFile
 from simcore.progress import listening
 from simcore.questions.options import Repeated, settings_in
 from simcore.tables.escaping import printable
@@ -97,7 +98,7 @@ def _checked_format(output: dict[str, Any], force: bool) -> str:
     if out and plot and os.path.realpath(out).lower() == os.path.realpath(plot).lower():
         raise InputError(f"--out and --plot both name {out}. Give each a file of its own.")
     for path in filter(None, [out, plot]):
-        ResultFile(path, force=force)
+        OutputFile(path, force=force)
     return format
 
 
@@ -105,7 +106,7 @@ def _sent(result: "Result", output: dict[str, Any], format: str, force: bool) ->
     """Write the files that were asked for, and return what is to be printed."""
     out, plot, details = output.get("out"), output.get("plot"), bool(output.get("details"))
     if plot:
-        ResultFile(out or plot, result.inputs, force)
+        OutputFile(out or plot, result.inputs, force)
         result.save_plot(plot, output.get("chart"), output.get("title"), force)
     if out:
         result.save(out, format, force, details)

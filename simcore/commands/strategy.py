@@ -18,7 +18,7 @@ MAXIMIZE = o.Text("maximize", "FIGURE", 'Such as "chance(days <= 7)".')
 MINIMIZE = o.Text("minimize", "FIGURE", 'Such as "mean(delay + scenes)".')
 N = replace(o.N, help="Journeys on which the advised play is confirmed.")
 OUT = replace(o.OUT, value="FILE.toml", help="Write the advised play as house rules.")
-OUTPUT = (o.FORMAT, o.PLOT, o.TITLE)
+OUTPUT = (o.FORMAT, o.DETAILS, o.PLOT, o.TITLE)
 
 
 @command(*o.SCENARIO, MAXIMIZE, MINIMIZE, OUT, o.FORCE, N, o.SEED, o.WORKERS, output=OUTPUT)

@@ -110,7 +110,7 @@ TOLERANCE = o.Option[o.Count | None](
     "tolerance", "SHARE", "How near = must come. The default is 0.02."
 )
 RULES_OUT = replace(o.OUT, value="FILE.toml", help="Write the house-rule file.")
-TUNE_OUTPUT = (o.FORMAT, o.PLOT, o.TITLE)
+TUNE_OUTPUT = (o.FORMAT, o.DETAILS, o.PLOT, o.TITLE)
 
 
 @command(

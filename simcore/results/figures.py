@@ -18,7 +18,7 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.render.blocks import sentences, when
 from simcore.render.rounding import percent
-from simcore.render.words import SURVIVORS, measure_words, some_fail
+from simcore.render.words import SURVIVORS, measure_words, some_fail, where_words
 from simcore.results.result import Columns, Study
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Answers, answer, check_size
@@ -28,6 +28,8 @@ from simcore.systems import BUILT_IN
 
 #: A smaller share of parties that never arrive is no part of a verdict.
 NEGLIGIBLE = 0.001
+#: The assumptions are left to the details if the small print would have more letters than this.
+_SMALL_PRINT = 150
 
 
 def swept_columns(request: Request, scenarios: Sequence[Scenario], repeats: int = 1) -> Columns:
@@ -126,7 +128,9 @@ class Figures(Study):
 
     def small_print(self) -> str:
         has_time = any(measure.is_time for measure in self.wanted.shown)
-        return sentences(self.method_words, SURVIVORS * (self.any_fail and has_time))
+        said = sentences(self.method_words, SURVIVORS * (self.any_fail and has_time))
+        assumed = sentences(said, *self.request.assumptions)
+        return assumed if len(assumed) <= _SMALL_PRINT else said
 
     def asides(self) -> list[str]:
         only = where_words(self.answers)

@@ -59,7 +59,8 @@ def test_a_day_in_the_desert():
         "Exploration: 1, Encounter [encounters +1]",
         "Encounter: 6, Boss [boss encounters +1]",
         "Exploration: 4, Resource Drain [drains +1]",
-        "A save: 2 + 2 against 20 (traveller 1) [drain hits +1]",
+        "A save: 2 + 2 against 20 (traveller 1)",
+        "Hit [drain hits +1]",
         "Resource drain: 7, Injury (traveller 1)",
         "Drain injury: 4, A disease threatens (traveller 1) [diseases +1]",
         "Forage: 1d20 rolls 13, 2 (travellers 1 to 2)",
@@ -72,13 +73,14 @@ def test_a_day_in_the_desert():
 @pytest.mark.parametrize(
     ("text", "dice", "expected"),
     [
-        ("if 1d6 == 1: trip", [1], ["1d6 rolls 1 [stumbles +1]"]),
-        ("let x = 1d6\ntrip\ndie -= x", [2], ["1d6 rolls 2 [die now 6]", "Trip [stumbles +1]"]),
+        ("if 1d6 == 1: trip", [1], ["1d6 rolls 1", "Trip [stumbles +1]"]),
+        ("if 1d6 == 1: die = 0", [1], ["1d6 rolls 1 [die now 0]"]),
+        ("let x = 1d6\ntrip\ndie -= x", [2], ["1d6 rolls 2", "Trip [stumbles +1]", "Die now 6"]),
         ("let x = 1d6\nstumbles += 1", [2], ["1d6 rolls 2", "Stumbles +1"]),
         (
             "let x = 1d6\nlet y = 1d4\nif x > 1: die = 0\nstumbles += y",
             [2, 3],
-            ["1d6 rolls 2 [die now 0]", "1d4 rolls 3 [stumbles +3]"],
+            ["1d6 rolls 2", "1d4 rolls 3", "Die now 0; stumbles +3"],
         ),
         ('say "Dusk"\ndie -= 1\ntrip', [], ["Dusk [die now 7]", "Trip [stumbles +1]"]),
         ("stumbles += count(3d6 >= 5)", [2], ["3d6 has 2 at 5 or more [stumbles +2]"]),
@@ -102,3 +104,22 @@ def test_the_told_changes_add_up_to_the_totals(system):
         for name in sums:
             found = re.findall(rf"(?:[\[;-] ?){name.replace('_', ' ')} ([+-]\d+)", text, re.I)
             assert sum(map(int, found)) == story.totals[name], name
+
+
+def test_rules_that_a_roll_only_allows_are_told_after_it_in_order():
+    game = house("""
+tallies = ["days", "miles"]
+[rules]
+journey = '''
+let sky = draw(weather)
+if sky != "Storm":
+    eat
+    march
+'''
+eat = "days += 1"
+march = "miles += 24"
+[tables.weather]
+dice = "1d6"
+rows = [{ roll = "1-5", result = "Fair" }, { roll = "6", result = "Storm" }]
+""")
+    assert lines(game, [1]) == ["Weather: 1, Fair", "Eat [days +1]", "March [miles +24]"]

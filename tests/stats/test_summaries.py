@@ -38,7 +38,7 @@ def test_those_that_never_arrive_take_for_ever(runaway):
     assert runaway.summary().loc["days", "p95"] == np.inf
     assert next(r for r in json.loads(runaway.text("json")) if r["metric"] == "days")["p95"] is None
     for text in (runaway.text(), runaway.text("markdown"), runaway._repr_html_()):
-        assert f"mean ({percent(arrived)} arrive)" in text
+        assert f"days ({percent(arrived)} arrive)" in text
 
 
 def test_when_nobody_arrives_no_mean_is_made_up():
