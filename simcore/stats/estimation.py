@@ -8,14 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from simcore.arrays import Floats, floats
+from simcore.compiler.given import NotUniformError, shared
 from simcore.compiler.measure import FATES, LEFT_OUT, Measure, only_where
+from simcore.compiler.passes.range_analysis import largest_effect
+from simcore.compiler.watch import Watch
 from simcore.errors import InputError, quoted
 from simcore.model.system import FATE
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
 from simcore.runtime.runner import Sampling, sample
 from simcore.runtime.scenario import Scenario
+from simcore.runtime.trip import trip_for
 from simcore.stats import intervals
-from simcore.stats.rare_results import largest_step
 from simcore.stats.summary import (
     TRUSTED,
     Estimates,
@@ -194,6 +197,19 @@ def none_meet(where: Measure, n: int | None) -> InputError:
 def _to_narrow(answers: Answers, method: Method) -> dict[str, Estimates]:
     """The means that a precision was set for, in the scenarios that have any."""
     return {name: answers.mean(name).at(answers.met > 0) for name in method.precision}
+
+
+def largest_step(scenarios: Sequence[Scenario], measure: Measure) -> float:
+    """How far one rare result could move a journey's figure, in any of the scenarios."""
+    if measure.is_share:
+        return 1
+    try:
+        shared([id(scenario.rulebook) for scenario in scenarios])
+        program = trip_for(scenarios, [measure.asked], Watch()).program
+    except NotUniformError as differing:
+        groups = differing.groups(range(len(scenarios)))
+        return max(largest_step([scenarios[place] for place in some], measure) for some in groups)
+    return largest_effect(program, scenarios[0].rulebook)
 
 
 def first_n(method: Method, scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> int:

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from simcore.compiler.measure import quantity
 from simcore.solvers.exact.solver import solve
 from simcore.solvers.exact.weighted import TooBigError
-from simcore.solvers.mdp.graph import NoBestError
 from simcore.solvers.mdp.solver import best_play
+from simcore.solvers.mdp.state_graph import NoBestError
 from tests.helpers import house, scenario
 
 

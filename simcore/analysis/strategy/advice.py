@@ -19,10 +19,9 @@ from simcore.model.system import ARRIVED
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
 from simcore.solvers.exact.weighted import TooBigError
-from simcore.solvers.mdp.graph import NoBestError
-from simcore.solvers.mdp.optimum import Standing
-from simcore.solvers.mdp.points import Points
-from simcore.solvers.mdp.solver import BestPlay, best_play
+from simcore.solvers.mdp.solver import BestPlay, DecisionPoints, best_play
+from simcore.solvers.mdp.state_graph import NoBestError
+from simcore.solvers.mdp.value_iteration import Performance
 from simcore.stats.estimation import Method, answer
 from simcore.stats.paired import Pairing, Robustness, paired, robustness_of
 from simcore.stats.summary import Estimate
@@ -43,7 +42,7 @@ _BLUR = 0.25
 class Solution:
     play: BestPlay
     objective: Objective
-    as_set: Standing
+    as_set: Performance
 
     @property
     def arrives_more(self) -> bool:
@@ -87,7 +86,7 @@ class Solution:
             yield fitted(scenario, advantages, list(features.limits), price * astray)
 
 
-def _advantages(points: Points, facts: list[str], rows: TableRows) -> Advantages:
+def _advantages(points: DecisionPoints, facts: list[str], rows: TableRows) -> Advantages:
     points = points.at((np.isfinite(points.advantage) & (points.advantage != 0)).nonzero()[0])
     gain = points.advantage * ((1 - _STRAYING) * points.met + _STRAYING * points.met_as_set)
     stakes = np.abs(gain)
@@ -160,7 +159,7 @@ class AdvisedPlay:
             answers = answer([self.scenario], measures, self.method)
         figure, score = (answers.mean(measure.name)[0] for measure in measures)
         self.as_set = Outcome(figure, float(answers.arrival[0]))
-        as_set = Standing(figure.value, self.as_set.arrival, score.value, 0)
+        as_set = Performance(figure.value, self.as_set.arrival, score.value, 0)
         return Solution(play, self.objective, as_set)
 
     def _safe_card(self) -> Card:

@@ -33,7 +33,7 @@ class _Folded:
         return self.fold(self.roll.odds(rulebook, numbers))
 
 
-class Alike:
+class Lumping:
     """Rows are numbered on from one table to the next, as in compiled rules."""
 
     def __init__(self, rulebook: Rulebook, stages: Sequence[Stage]) -> None:
@@ -42,7 +42,7 @@ class Alike:
         self._drawn: list[tuple[Symbol, str]] = []
         self._copies: dict[Symbol, set[Symbol]] = {}
         self._uses: dict[Symbol, list[Expr | None]] = {}
-        #: The names that are set in some other way than by drawing a result.
+        #: The names that are set in some other way than by builder a result.
         self._others: set[Symbol] = set()
         for stage in stages:
             for statement in stage.statements(with_start=True):

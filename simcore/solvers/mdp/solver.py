@@ -1,23 +1,120 @@
-"""Finding the best play: on the whole graph if it is small, or else on ever finer cuts of it."""
+"""Solving for the best play: on the whole state graph if it is small, or else on a pruned one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 from math import isfinite, log, log10
 
 import numpy as np
 
-from simcore.compiler.ir import Program
+from simcore.arrays import Floats, Index, Mask
+from simcore.compiler import ir
+from simcore.compiler.ir import Program, Symbol, Term
 from simcore.compiler.measure import Measure
-from simcore.compiler.watch import Watch
+from simcore.compiler.watch import ROW, Watch
+from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
+from simcore.runtime.frame import Environment
+from simcore.runtime.interpreter import evaluator
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
-from simcore.solvers.exact.weighted import Budget, TooBigError
-from simcore.solvers.mdp.goal import Goal
-from simcore.solvers.mdp.graph import NoBestError
-from simcore.solvers.mdp.lumping import Alike
-from simcore.solvers.mdp.optimum import Optimum, Played, Standing
-from simcore.solvers.mdp.points import Knowing, Points, joined
-from simcore.solvers.mdp.state_graph import explored
+from simcore.solvers.exact.weighted import Budget, TooBigError, ranges
+from simcore.solvers.mdp.lumping import Lumping
+from simcore.solvers.mdp.state_graph import DecisionNodes, NoBestError, RewardModel, build_graph
+from simcore.solvers.mdp.value_iteration import EvaluatedPolicy, Optimum, Performance
+from simcore.vector.columns import Value, array_of, gather
+
+STAGE = "_stage"
+
+
+@dataclass(frozen=True)
+class DecisionPoints:
+    #: Each is NaN where it can no longer bear on the goal.
+    known: dict[str, Floats]
+    #: The answers as set, and under the best play; and how often in a journey each play is here.
+    usual: Mask
+    best: Mask
+    met_as_set: Floats
+    met: Floats
+    #: How much better yes is than no, with the best play after it.
+    advantage: Floats
+
+    def at(self, index: Index) -> "DecisionPoints":
+        known = {name: values.take(index) for name, values in self.known.items()}
+        return DecisionPoints(
+            known, *(getattr(self, own.name).take(index) for own in fields(self)[1:])
+        )
+
+    def spelt_out(self, lumping: Lumping) -> "DecisionPoints":
+        """With a point for each of the results that were drawn as one."""
+        points, order = self, lumping.first.argsort(kind="stable")
+        sizes = np.bincount(lumping.first, minlength=len(order))
+        for name in (name for name in self.known if name.endswith(ROW)):
+            drawn = np.nan_to_num(points.known[name]).astype(np.intp)
+            is_many = (sizes.take(drawn) > 1) & ~np.isnan(points.known[name])
+            count = np.where(is_many, sizes.take(drawn), 1)
+            rows = order.take(ranges((sizes.cumsum() - sizes).take(drawn), count), mode="clip")
+            points = points.at(index := np.arange(len(drawn)).repeat(count))
+            is_many = is_many.take(index)
+            points.known[name][is_many] = rows[is_many]
+            for met in (points.met, points.met_as_set):
+                met[is_many] *= lumping.share.take(rows[is_many])
+        return points
+
+
+class _FactReader:
+    """Reads what the players know from the states of a fork. `asking` has some further facts."""
+
+    def __init__(
+        self, rulebook: Rulebook, goal: RewardModel, asking: Program, facts: Sequence[str]
+    ) -> None:
+        self._book, self._goal = rulebook, goal
+        self._terms: dict[tuple[int, str, int | None], Mapping[str, Term]] = {
+            (number, own.choice, own.target.procedure): {
+                text: own.facts[text] for text in facts if text in own.facts
+            }
+            for number, stage in enumerate(asking.stages, 1)
+            for own in stage.statements()
+            if isinstance(own, ir.Decide)
+        }
+
+    def known(self, fork: DecisionNodes, index: Index) -> dict[str, Floats]:
+        columns = {name: gather(value, index) for name, value in fork.columns.items()}
+        for axis in self._goal.counting[fork.stage - 1].axes.axes:
+            for count in axis:
+                if count.symbol not in self._goal.counting[fork.stage - 1].rewards:
+                    columns[ir.field(_written(count.weights))] = columns.pop(count.symbol, 0)
+        known: dict[str, Value] = {STAGE: fork.stage}
+        known |= {
+            repr(n): value
+            for n, value in columns.items()
+            if not (n.is_local or n.kind is ir.Storage.INTERNAL)
+        }
+        rows = Environment(self._book, len(index), columns)
+        for text, term in self._terms.get(
+            (fork.stage, fork.choice, fork.name.procedure), {}
+        ).items():
+            if ir.reads(term) <= columns.keys():
+                try:
+                    known[text] = evaluator(term)(rows)
+                except InputError:  # it need not make sense wherever the choice is met
+                    continue
+        known |= {name: gather(value, index) for name, value in fork.facts.items()}
+        return {n: array_of(value, len(index)).astype(np.float64) for n, value in known.items()}
+
+
+def joined(parts: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {
+        name: np.concatenate([part.get(name, part[STAGE] * np.nan) for part in parts])
+        for name in names
+    }
+
+
+def _written(terms: Sequence[tuple[Symbol, int]]) -> str:
+    parts = (f"{times} * " * (times != 1) + name.name for name, times in terms)
+    return " + ".join(parts).replace("+ -1 * ", "- ")
+
 
 #: Roughly nanoseconds: for everything; for a try with nothing cut; and for a graph so cheap that
 #: it may as well be all but exact.
@@ -35,11 +132,14 @@ _GROWTH, _GAIN = 2.2, 0.85
 def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay":
     """Raises `TooBigError` if it cannot be found closely enough within a few seconds."""
     program = _program(scenario, measure)
-    goal, alike = Goal(program, measure, maximize), Alike(scenario.rulebook, program.stages)
+    goal, lumping = (
+        RewardModel(program, measure, maximize),
+        Lumping(scenario.rulebook, program.stages),
+    )
     budget = Budget(_WORK_UNCUT)
 
     def solved(least: float, most: int) -> Optimum:
-        graph = explored(scenario.rulebook, goal, alike, least, most, budget)
+        graph = build_graph(scenario.rulebook, goal, lumping, least, most, budget)
         budget.whole = _WORK
         return Optimum(graph, goal, budget)
 
@@ -52,7 +152,7 @@ def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay
         found = _refined(lambda least: solved(least, _MOST_STATES), budget)
     if _looseness(found) > _WIDEST:
         raise TooBigError
-    return BestPlay(scenario, goal, alike, found, budget)
+    return BestPlay(scenario, goal, lumping, found, budget)
 
 
 def _refined(solved: Callable[[float], Optimum], budget: Budget) -> Optimum:
@@ -104,9 +204,14 @@ class BestPlay:
     """`facts` are formulas, to be known at each point besides the state and the choice's values."""
 
     def __init__(
-        self, scenario: Scenario, goal: Goal, alike: Alike, optimum: Optimum, budget: Budget
+        self,
+        scenario: Scenario,
+        goal: RewardModel,
+        lumping: Lumping,
+        optimum: Optimum,
+        budget: Budget,
     ) -> None:
-        self._scenario, self._goal, self._alike = scenario, goal, alike
+        self._scenario, self._goal, self._lumping = scenario, goal, lumping
         self._optimum, self._budget, self._forks = optimum, budget, optimum.graph.forks
         self.best, self.pruned = optimum.best.standing, optimum.best.standing.pruned
         #: How far the true optimum can lie from `best.score`.
@@ -115,20 +220,20 @@ class BestPlay:
         self.choices = list(dict.fromkeys(fork.choice for fork in self._forks))
 
     @cached_property
-    def _as_set(self) -> Played:
+    def _as_set(self) -> EvaluatedPolicy:
         self._budget.spent = 0
         return self._optimum.played(self._optimum.graph.usual)
 
     @property
-    def as_set(self) -> Standing:
+    def as_set(self) -> Performance:
         return self._as_set.standing
 
-    def _knowing(self, facts: Sequence[str]) -> Knowing:
+    def _knowing(self, facts: Sequence[str]) -> _FactReader:
         pairs = tuple((choice, text) for choice in self.choices for text in facts)
         asking = _program(self._scenario, self._goal.measure, pairs)
-        return Knowing(self._scenario.rulebook, self._goal, asking, facts)
+        return _FactReader(self._scenario.rulebook, self._goal, asking, facts)
 
-    def points(self, choice: str, facts: Sequence[str] = (), most: int = 20_000) -> Points:
+    def points(self, choice: str, facts: Sequence[str] = (), most: int = 20_000) -> DecisionPoints:
         """Those that the two plays meet most. Results drawn as one count as one."""
         optimum, knowing = self._optimum, self._knowing(facts)
         forks = [fork for fork in self._forks if fork.choice == choice]
@@ -145,11 +250,11 @@ class BestPlay:
             knowing.known(f, p - e) for f, p, e in zip(forks, parts, edges, strict=False) if len(p)
         ]
         places = places.take(kept)
-        return Points(
+        return DecisionPoints(
             joined(known),
             optimum.graph.usual.take(places),
             optimum.best.play.take(places),
             met_as_set.take(kept),
             met.take(kept),
             optimum.advantage.take(places),
-        ).spelt_out(self._alike)
+        ).spelt_out(self._lumping)

@@ -1,0 +1,243 @@
+"""Range analysis: what can be known of a program's numbers without playing it.
+
+    days += 1d6          `days` never falls, so once it is 9, `days <= 7` is in the range (0, 0)
+    gold += 50 * 1d4     one roll can move `gold` by 200
+
+`never_falling` and `value_range` are sound: they are interval arithmetic (Moore, "Interval
+Analysis", 1966). `largest_effect` is only a guide to size, since a loop need have no bound.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence, Set
+from math import inf, isfinite, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from simcore.arrays import Floats
+from simcore.compiler import ir
+from simcore.compiler.ir import Block, Expr, Operator, Program, Stage, Symbol, Term, Update, Var
+from simcore.model.rulebook import Rulebook
+
+#: Decimals this near may count as equal.
+_NEAR = 1e-9
+#: These give nothing negative unless an operand is negative.
+_KEEPING_SIGN = frozenset(
+    [Operator.ADD, Operator.MUL, Operator.DIV, Operator.FLOOR_DIV, Operator.MOD, Operator.MIN]
+)
+
+# Variables that never fall
+
+
+def never_falling(stage: Stage) -> frozenset[Symbol]:
+    """The variables that, after their first value, are only raised or added to by 0 or more."""
+    # The update is None for a first value.
+    changes: list[tuple[Symbol, Update | None, Term]] = []
+    for own in stage.statements(with_start=True):
+        match own:
+            case ir.Assign() | ir.AssignAt():
+                update = None if own in stage.start else own.update
+                changes += [(symbol, update, own.value) for symbol in own.writes()]
+            case ir.Call():
+                changes += [(symbol, Update.SET, term) for symbol, term in own.arguments]
+                changes += [(ours, Update.SET, Var(theirs)) for ours, theirs in own.results]
+            case ir.Draw(symbol, dice):
+                is_signed = isinstance(dice, ir.TableDice) or dice.kind == "fate" or dice.faces
+                changes.append((symbol, Update.SET, -1 if is_signed else 0))
+            case ir.Decide(symbol):
+                changes.append((symbol, Update.SET, 0))
+    signed: set[Symbol] = set()
+    while more := {s for s, _, term in changes if _may_be_negative(term, signed)} - signed:
+        signed |= more
+    falling = {
+        symbol
+        for symbol, update, term in changes
+        if update is Update.SET or (update is Update.ADD and _may_be_negative(term, signed))
+    }
+    return frozenset(symbol for symbol, _, _ in changes) - falling
+
+
+def _may_be_negative(term: Term, signed: Set[Symbol]) -> bool:
+    match term:
+        case Var(symbol):
+            return symbol in signed
+        case ir.Lookup():
+            return min(term.numbers) < 0
+        case ir.Op(Operator.MAX, operands):
+            return all(_may_be_negative(own, signed) for own in operands)
+        case ir.Op(Operator.SELECT, (_, *operands)) | ir.Op(Operator.WHOLE, [*operands]):
+            return any(_may_be_negative(own, signed) for own in operands)
+        case ir.Op(operator, operands) if operator in _KEEPING_SIGN:
+            return any(_may_be_negative(own, signed) for own in operands)
+    return term.dtype is not ir.DType.BOOL if isinstance(term, Expr) else term < 0
+
+
+# Interval arithmetic
+
+
+class ValueRange(NamedTuple):
+    """Each end is one number, or an array with a number for each of many states."""
+
+    low: Floats | float = -inf
+    high: Floats | float = inf
+
+
+def value_range(term: Term, range_of: Callable[[Symbol], ValueRange]) -> ValueRange:
+    """A range that holds the term's value, given one for each variable. An end may be NaN."""
+    match term:
+        case Var(symbol):
+            return range_of(symbol)
+        case ir.Op(operator, operands):
+            ranges = [value_range(own, range_of) for own in operands]
+            with np.errstate(all="ignore"):
+                return _applied(operator, *ranges)
+    return ValueRange() if isinstance(term, Expr) else ValueRange(term, term)
+
+
+def _applied(operator: Operator, *operands: ValueRange) -> ValueRange:
+    left, right = operands[0], operands[-1]
+    match operator:
+        case Operator.WHOLE:
+            return left
+        case Operator.ADD:
+            return ValueRange(left.low + right.low, left.high + right.high)
+        case Operator.SUB:
+            return ValueRange(left.low - right.high, left.high - right.low)
+        case Operator.MIN | Operator.MAX:
+            pick = np.minimum if operator is Operator.MIN else np.maximum
+            return ValueRange(pick(left.low, right.low), pick(left.high, right.high))
+        case Operator.MUL | Operator.DIV | Operator.FLOOR_DIV if _is_positive_constant(right):
+            factor = right.high if operator is Operator.MUL else 1 / right.high
+            rounding = operator is Operator.FLOOR_DIV
+            return ValueRange(left.low * factor - rounding, left.high * factor)
+        case Operator.MUL if _is_positive_constant(left):
+            return _applied(operator, right, left)
+        case Operator.LT | Operator.LE:
+            surely, surely_not = left.high < right.low - _NEAR, left.low > right.high + _NEAR
+            return ValueRange(1.0 * surely, 1 - 1.0 * surely_not)
+        case Operator.GT | Operator.GE:
+            return _applied(Operator.LT, right, left)
+        case Operator.EQ:
+            below, above = _applied(Operator.LE, left, right), _applied(Operator.GE, left, right)
+            return ValueRange(0.0, below.high * above.high)
+        case Operator.NE:
+            return ValueRange(1 - _applied(Operator.EQ, left, right).high, 1.0)
+        case Operator.TRUTH:
+            surely, surely_not = (
+                (left.low > 0) | (left.high < 0),
+                (left.low == 0) & (left.high == 0),
+            )
+            return ValueRange(1.0 * surely, 1 - 1.0 * surely_not)
+        case Operator.NOT:
+            truth = _applied(Operator.TRUTH, left)
+            return ValueRange(1 - truth.high, 1 - truth.low)
+        case Operator.AND | Operator.OR:
+            truths = (_applied(Operator.TRUTH, own) for own in operands)
+            return _applied(Operator.MIN if operator is Operator.AND else Operator.MAX, *truths)
+        case Operator.SELECT:
+            (surely_then, maybe_then), (_, then, other) = _applied(Operator.TRUTH, left), operands
+            lows = np.where(maybe_then, then.low, inf), np.where(surely_then, inf, other.low)
+            highs = np.where(maybe_then, then.high, -inf), np.where(surely_then, -inf, other.high)
+            return ValueRange(np.minimum(*lows), np.maximum(*highs))
+    return ValueRange()
+
+
+def _is_positive_constant(own: ValueRange) -> bool:
+    is_number = isinstance(own.high, int | float) and 0 < own.high < inf
+    return is_number and bool(np.all(own.low == own.high))
+
+
+# The largest effect of one result
+
+
+def largest_effect(program: Program, rulebook: Rulebook) -> float:
+    """Roughly how far one rare result could move the program's first answer.
+
+    Sampling and pruning both miss results that are rare enough, so this reads the rules instead.
+    It errs on the large side.
+    """
+    return max(1, _Magnitudes(program, rulebook).of(program.answers[0]))
+
+
+class _Magnitudes:
+    """How large each term can be, from every value that is put in the variables that it reads."""
+
+    def __init__(self, program: Program, rulebook: Rulebook) -> None:
+        self._rulebook = rulebook
+        #: For each variable: each term put in it, with what the loop that repeats that term tests.
+        self._sources: dict[Symbol, list[tuple[Term, ir.Symbols]]] = defaultdict(list)
+        self._known: dict[Symbol, float] = {}
+        self._read: set[tuple[int, ir.Symbols]] = set()
+        for stage in program.stages:
+            for block in (stage.start, stage.body, *(rule.body for rule in stage.procedures)):
+                self._note(block, ir.NOTHING)
+            for name, term in stage.terms.items():
+                self._sources[name].append((term, ir.NOTHING))
+
+    def _note(self, block: Block, loops: ir.Symbols) -> None:
+        if (id(block), loops) in self._read:
+            return
+        self._read.add((id(block), loops))
+        for statement in block:
+            match statement:
+                case ir.Assign(value=value, update=how) | ir.AssignAt(value=value, update=how):
+                    for target in statement.writes():
+                        self._sources[target].append(
+                            (value, loops if how is Update.ADD else ir.NOTHING)
+                        )
+                case ir.Draw(target):
+                    self._sources[target].append((self._highest(statement), ir.NOTHING))
+                case ir.Call(procedure, given, taken):
+                    for name, term in [*given, *((ours, ir.Var(its)) for ours, its in taken)]:
+                        self._sources[name].append((term, ir.NOTHING))
+                    self._note(procedure.body, loops)
+                case ir.Python(function):  # only the numbers written in it can be read
+                    written = getattr(getattr(function, "__code__", None), "co_consts", ())
+                    numbers = [abs(number) for number in written if type(number) in (int, float)]
+                    for target in statement.writes():
+                        self._sources[target].append((max(numbers, default=1), ir.NOTHING))
+            # Only the innermost loop counts, since a rare result seldom comes twice in outer ones.
+            within = ir.reads(statement.test) if isinstance(statement, ir.Loop) else loops
+            for inner in statement.blocks():
+                self._note(inner, within)
+
+    def _highest(self, draw: ir.Draw) -> Term:
+        if isinstance(draw.dice, ir.TableDice):
+            dice = self._rulebook.tables[draw.dice.table].dice
+            return max(map(abs, dice.totals)) if dice else 1
+        count, sides = draw.parameters[:2]
+        return count if draw.dice.counts else ir.op(Operator.MUL, count, sides)
+
+    def _of_variable(self, name: Symbol) -> float:
+        if name not in self._known:
+            self._known[name] = 1  # in case it is worked out from itself
+            sizes = (
+                self.of(term) * max([1, *map(self._of_variable, sorted(loops - {name}))])
+                for term, loops in self._sources[name]
+            )
+            self._known[name] = max(sizes, default=1)
+        return self._known[name]
+
+    def of(self, term: Term) -> float:
+        match term:
+            case int() | float():
+                return abs(float(term)) if isfinite(term) else 0
+            case ir.Var(symbol=name):
+                return self._of_variable(name)
+            case ir.Lookup(numbers=parts) | ir.Pick(options=parts):
+                return max(map(self.of, parts))
+            case ir.Op(operator, parts) if term.dtype is not ir.DType.BOOL:
+                return self._of_operation(operator, parts)
+        return 1
+
+    def _of_operation(self, operator: Operator, parts: Sequence[Term]) -> float:
+        sizes = list(map(self.of, parts))
+        fixed = [part for part in parts if not isinstance(part, ir.Expr)]
+        if operator is Operator.MUL:
+            return prod(sizes)
+        if operator in (Operator.DIV, Operator.FLOOR_DIV):
+            return sizes[0] / ((sizes[1] or 1) if parts[1] in fixed else 1)
+        # A cap or a floor says nothing of how large a value is likely to be.
+        if fixed and operator is (Operator.MIN if fixed[0] > 0 else Operator.MAX):
+            return max(size for size, part in zip(sizes, parts, strict=True) if part not in fixed)
+        return max(sizes)
