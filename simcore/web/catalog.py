@@ -1,4 +1,4 @@
-"""The games that a page offers. They are read once, so a file that is saved later changes none."""
+"""The games that a page offers. Their files are read once, when the page is served or built."""
 
 import hashlib
 import json
@@ -68,8 +68,9 @@ class Game:
     @property
     def heading(self) -> str:
         """What its house rules begin with."""
-        credit = f"House rules for {self.written.system.credit}."
-        return writers.house_rules_text(self.name, [], comments=[credit])
+        credit = self.written.system.credit
+        comments = [f"House rules for {credit}.", *filter(None, [credit.notice])]
+        return writers.house_rules_text(self.name, [], comments=comments)
 
 
 Catalog = Mapping[str, Game]

@@ -1,12 +1,13 @@
-"""What the page's controls and editors are made from."""
+"""Descriptions of the controls and editors, from which the page's JavaScript draws them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
-from simcore.errors import InputError
+from simcore.errors import InputError, canonical, pick
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import (
+    TRUTHS,
     Choice,
     Condition,
     Flag,
@@ -14,12 +15,15 @@ from simcore.model.settings import (
     PerTraveller,
     RouteSetting,
     Setting,
+    is_per_traveller,
     written,
 )
-from simcore.model.system import Policies
+from simcore.model.system import Policies, State
 from simcore.prose import spaced, titled
 from simcore.render.rounding import one_in, percent
-from simcore.render.words import is_timed
+from simcore.render.words import is_timed, value_words
+from simcore.runtime.unused_settings import unused_settings
+from simcore.systems import BUILT_IN, EXAMPLES
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.table import Table
 from simcore.web.panels import rendered
@@ -27,16 +31,21 @@ from simcore.web.rule_file import EditorTable, sheet_of, tallies_in, typed_sheet
 from simcore.web.work import (
     DEADLINE,
     EditedGame,
+    PlannedTrip,
     ProblemsError,
     in_labels,
     label_of,
     rules_of,
+    stretches_in,
+    usual_aim,
     usual_deadline,
     when_words,
 )
 
 _SHOWN_FIRST = 4
 _LONGEST_SLIDER = 100
+#: A longer condition would be cut off in a drop-down list.
+_LONGEST_OPTION = 16
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,10 @@ class Control:
     low: float = 0
     high: float = 0
     options: Sequence[tuple[str, str]] = ()
+    example: str = ""
+    names: str = ""
+    spells_usual: bool = False
+    terrain: Sequence[Sequence[tuple[str, str]]] = ()
 
 
 def form(edited: EditedGame) -> dict[str, object]:
@@ -74,8 +87,9 @@ def form(edited: EditedGame) -> dict[str, object]:
     sheets = _as_typed(edited) if problems else _sheets_of(book)
     typed = (sheets or {}) | {name: sheet for name, sheet in edited.work.tables.items() if sheet}
     as_written, played = _sheets_of(base), typed if problems else sheets or {}
+    has_house_rules = book is not base and not edited.game.is_whole
     parts = {
-        "controls": [asdict(_control(setting, book)) for setting in book.settings.values()],
+        "controls": [asdict(_control(setting, book, edited)) for setting in book.settings.values()],
         "deadline": asdict(_deadline(book)),
         "is_timed": is_timed(book),
         "is_changed": bool(problems) or edited.is_changed,
@@ -87,9 +101,20 @@ def form(edited: EditedGame) -> dict[str, object]:
         "edited": [name for name, sheet in played.items() if sheet != as_written.get(name)],
         "tallies": tallies,
         "written": {} if edited.game.is_whole else rules_of(base),
-        "credit": rendered("credit", credit=book.system.credit),
+        "aim": usual_aim(book),
+        "own_game": None if problems else _own_game(edited),
+        "credit": rendered("credit", credit=book.system.credit, has_house_rules=has_house_rules),
     }
     return {"form": parts, "problems": problems}
+
+
+def _own_game(edited: EditedGame) -> dict[str, str] | None:
+    """Text that was written over a game, and has another name, is a game of its own."""
+    name = edited.rulebook.system.name
+    if not edited.game.is_whole or name == edited.game.written.system.name:
+        return None
+    name = f"my {name}" if canonical(name) in (*BUILT_IN, *EXAMPLES) else name
+    return {"name": name, "text": edited.credited_text}
 
 
 def _sheets_of(book: Rulebook) -> dict[str, EditorTable]:
@@ -135,48 +160,165 @@ def _deadline(book: Rulebook) -> Control:
     return Control(DEADLINE, label, "", "number", usual, usual, unit)
 
 
-def _control(setting: Setting, book: Rulebook) -> Control:
+def _control(setting: Setting, book: Rulebook, edited: EditedGame) -> Control:
     usual = book.usual[setting.name]
-    mains = [s for s in book.settings.values() if s.main] or [*book.settings.values()][
-        :_SHOWN_FIRST
-    ]
-    kind, low, high = "text", 0.0, 0.0
-    options: list[tuple[str, str]] = []
-    if isinstance(setting, Flag):
-        kind = "switch"
-    elif isinstance(setting, Choice) and not setting.per_traveller:
-        kind, options = "choice", [(c, titled(spaced(c))) for c in setting.choices]
-    elif isinstance(setting, Condition):
-        advice = book.system.advice
-        offered = advice.candidates.get(setting.name, ()) if isinstance(advice, Policies) else ()
-        values = dict.fromkeys(map(written, [False, True, usual, *offered]))
-        kind, options = "condition", [(value, when_words(value)) for value in values]
-    elif isinstance(setting, Number) and not isinstance(setting, PerTraveller):
-        low, high = setting.usual or (setting.low, setting.high)
-        is_short = setting.whole and usual is not None and 0 < high - low <= _LONGEST_SLIDER
-        kind = "slider" if is_short and setting in mains else "number"
-    each = " One for all, or one each: 14, 12, 11." * isinstance(setting, PerTraveller)
-    if isinstance(setting, RouteSetting):
-        each = f" Write {setting.allowed}."
-    return Control(
+    mains = [s.name for s in book.settings.values() if s.main] or [*book.settings][:_SHOWN_FIRST]
+    about = f"{in_labels(book, titled(setting.help)).rstrip('.')}." if setting.help else ""
+    if is_per_traveller(setting):
+        about += " Give one for all, or one each with commas between them."
+    control = Control(
         setting.name,
         label_of(setting),
-        (f"{in_labels(book, titled(setting.help)).rstrip('.')}." if setting.help else "") + each,
-        kind,
+        about,
+        "text",
         usual="" if usual is None else written(usual),
-        blank=_blank(setting, book),
+        blank=(spaced(setting.stand_in) or "none") if usual is None else written(usual),
         unit=setting.unit,
         staged=setting.staged,
         first_only=setting.name in book.system.stages.first_only,
         group=setting.group,
-        main=setting in mains,
-        low=low,
-        high=high,
+        main=setting.name in mains,
+    )
+    if isinstance(setting, Flag):
+        return replace(control, kind="switch")
+    if isinstance(setting, Choice) and not setting.per_traveller:
+        return replace(control, kind="choice", options=_options(setting.choices))
+    if isinstance(setting, Condition):
+        return _policy_control(control, setting, book, setting.name in edited.card[0])
+    if isinstance(setting, RouteSetting):
+        return _route_control(control, setting, book)
+    if isinstance(setting, Number) and not isinstance(setting, PerTraveller):
+        low, high = setting.usual or (setting.low, setting.high)
+        is_short = setting.whole and usual is not None and 0 < high - low <= _LONGEST_SLIDER
+        kind = "slider" if is_short and control.main else "number"
+        return replace(control, kind=kind, low=low, high=high)
+    return control
+
+
+def _options(words: Iterable[str]) -> list[tuple[str, str]]:
+    return [(word, titled(spaced(word))) for word in words]
+
+
+def _policy_control(control: Control, choice: Condition, book: Rulebook, is_card: bool) -> Control:
+    """A list of the fixed answers and of short conditions, with a box for any other formula."""
+    advice, state = book.system.advice, [f for f in book.fields.values() if isinstance(f, State)]
+    offered = advice.candidates.get(choice.name, ()) if isinstance(advice, Policies) else ()
+    formulas = [text for text in map(written, offered) if choice.fixed_answer(text) is None]
+    numbers = [f.name for f in state if not f.options and f.name in choice.names]
+    example = f"{numbers[0]} > 2" if numbers else "1d6 > 2"
+    if choice.options:
+        first, last = choice.options.words[0], choice.options.words[-1]
+        options, example = _options(choice.options.words), f"'{first}' if {example} else '{last}'"
+    else:
+        short = [text for text in formulas if len(text) <= _LONGEST_OPTION]
+        options = [(text, when_words(text)) for text in ("false", "true", *short)]
+    if is_unlisted := control.usual not in dict(options):
+        options.append((control.usual, "By the card" if is_card else "The usual rule"))
+    names = [*choice.takes, *(f.name for f in state if f.name in choice.names)]
+    return replace(
+        control,
+        kind="formula" if choice.options else "condition",
         options=options,
+        example=next(iter(formulas), example),
+        names=", ".join(names),
+        spells_usual=is_unlisted and not is_card,
     )
 
 
-def _blank(setting: Setting, book: Rulebook) -> str:
-    if (usual := book.usual[setting.name]) is not None:
-        return written(usual)
-    return spaced(setting.stand_in) or "none"
+def _route_control(control: Control, route: RouteSetting, book: Rulebook) -> Control:
+    """Its terrain is in groups of words, of which a stretch can have one each."""
+    groups: dict[str, list[str]] = {}
+    for word, (name, _) in route.words.items():
+        groups.setdefault(name, []).append(word)
+    unit = spaced(route.length)
+    return replace(
+        control,
+        kind="route",
+        main=True,
+        help=f"For mixed terrain, give the {unit} of each stretch in order.",
+        unit=unit,
+        example=f"4 {spaced(next(iter(route.words), ''))}, 6 plain",
+        names=route.length,
+        terrain=[_options(words) for words in groups.values()],
+    )
+
+
+def typed_settings(edited: EditedGame) -> dict[str, object]:
+    """What the visitor has set, in words for its chip, and each route as its stretches."""
+    book, typed = edited.nearest_rulebook, edited.work.settings
+    staged = (typed.get(name, written(book.usual[name])) for name in book.staged)
+    stages = max((text.count("/") + 1 for text in staged), default=1)
+    chips = {
+        name: _chip(book.settings[name], text, stages, book)
+        for name, text in typed.items()
+        if name in book.settings and text.strip()
+    }
+    routes = {}
+    for name, setting in book.settings.items():
+        if isinstance(setting, RouteSetting):
+            text = typed.get(name, written(book.usual[name] or ""))
+            routes[name] = {
+                "text": text,
+                "stretches": stretches_in(setting, text),
+                "total": _route_length(setting, text),
+            }
+    return {"chips": chips, "routes": routes}
+
+
+def _route_length(setting: RouteSetting, text: str) -> str:
+    lengths = [length for length, _ in stretches_in(setting, text)]
+    is_known = lengths and all(length.isdecimal() and len(length) < 9 for length in lengths)
+    return f"{sum(map(int, lengths)):,} {spaced(setting.length)}" if is_known else ""
+
+
+def _chip(setting: Setting, text: str, stages: int, book: Rulebook) -> str:
+    if isinstance(setting, RouteSetting):
+        parts = [" ".join([n, *(words or ["plain"])]) for n, words in stretches_in(setting, text)]
+        return ": ".join(filter(None, [_route_length(setting, text), spaced(", ".join(parts))]))
+    if not setting.staged or stages == 1:
+        return _value_words(setting, text)
+    values = [_value_words(setting, part) for part in text.split("/")]
+    if len(values) == 1 and setting.name in book.system.stages.first_only:
+        return f"{values[0]} in stage 1"
+    if len(set(values)) == 1:
+        return f"{values[0]} in each of {stages} stages"
+    return ", ".join(f"{value} in stage {n}" for n, value in enumerate(values, start=1))
+
+
+def _value_words(setting: Setting, text: str) -> str:
+    text = text.strip()
+    truth = TRUTHS.get(text.lower())
+    if not text or text.lower() == "none":
+        return "none"
+    if isinstance(setting, Condition) and not setting.options:
+        return when_words(text if truth is None else written(truth)).lower()
+    if isinstance(setting, Flag) and truth is not None:
+        return value_words(truth)
+    return f"{spaced(text).replace('/', ', ')} {setting.unit}".strip()
+
+
+def switch_for(trip: PlannedTrip, name: str) -> dict[str, object]:
+    """One change to another setting, after which this unused one has an effect."""
+    book, unused = trip.rulebook, unused_settings(trip.scenario)
+    label = label_of(book.settings[pick("setting", name, book.settings)])
+    for other, value in trip.scenario.chosen.items():
+        setting = book.settings[other]
+        for text in [] if other in unused else _other_values(setting, value):
+            with suppress(InputError):
+                if name not in unused_settings(trip.scenario.changed(**{other: text})):
+                    said = f"{label_of(setting)} is now set to {_value_words(setting, text)}"
+                    return {"settings": {other: text}, "message": f"{said}, so {label} counts."}
+    raise InputError(f"No one setting makes {label} count. Under Rules, see which rule reads it.")
+
+
+def _other_values(setting: Setting, value: object) -> list[str]:
+    """Values for a setting that could bring other rules into play."""
+    if isinstance(setting, Choice):
+        return list(setting.choices)
+    if isinstance(setting, Condition) and setting.options:
+        return list(setting.options.words)
+    if isinstance(setting, Flag | Condition):
+        return ["true", "false", *filter(None, [written(setting.default)])]
+    if setting.default is None and value is not None:
+        return [""]
+    return ["1"] if value == 0 else []

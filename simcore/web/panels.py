@@ -1,5 +1,6 @@
 """What the page shows and downloads: the commands' own results, as HTML and as files."""
 
+import json
 import re
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,8 +11,10 @@ from typing import Any, TypeAlias
 
 import jinja2
 import numpy as np
+from markupsafe import Markup
 
 from simcore.analysis.tradeoffs import declared_figures, reliable, rungs
+from simcore.charts.chart import Chart
 from simcore.charts.svg import svg_file, svg_inline
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError, located, pick
@@ -19,7 +22,8 @@ from simcore.model.settings import Condition, written
 from simcore.model.system import Ladder, Policies
 from simcore.prose import spaced, titled
 from simcore.questions.wanted import measure_of, whole_number
-from simcore.render.html import templates_in
+from simcore.render.blocks import sentences
+from simcore.render.html import html_fragment, templates_in
 from simcore.render.rounding import interval, number, percent, rough, rounded
 from simcore.render.verdicts import both_sides
 from simcore.render.words import SURVIVORS, measure_words, some_fail
@@ -28,7 +32,6 @@ from simcore.runtime.scenario import Scenario, scenario_of
 from simcore.runtime.unused_settings import unused_settings
 from simcore.stats.estimation import Answers
 from simcore.stats.paired import Difference, paired
-from simcore.tables import writers
 from simcore.tables.escaping import for_markdown, printable
 from simcore.tables.table import Table
 from simcore.vector.rng import MAX_JOURNEYS
@@ -52,6 +55,7 @@ def macros() -> jinja2.environment.TemplateModule:
     templates = templates_in("simcore.web")
     templates.undefined = jinja2.StrictUndefined
     templates.filters["label"] = lambda name: titled(spaced(name))
+    templates.filters["blocks"] = lambda blocks: Markup(html_fragment(blocks))
     return templates.get_template("panels.html").module
 
 
@@ -64,11 +68,17 @@ def rendered(macro: str, /, **values: object) -> str:
 _SIZES = {"narrow": (310, 215), "middling": (520, 250), "wide": (860, 270)}
 
 
+def _drawn(chart: Chart, description: str) -> dict[str, Markup]:
+    (panel, *_) = chart.panels
+    return {name: Markup(svg_inline(panel, description, *size)) for name, size in _SIZES.items()}
+
+
 def plan(trip: PlannedTrip) -> dict[str, object]:
     result, chart = trip.result, trip.result.chart(trip.length)
     in_time = result.estimates(trip.in_time)[0]
     shown = rounded(in_time, True)
     about = f"{chart.title}. The chance of {trip.aim} is {shown}."
+    has_bars = np.isfinite(result.answers.distribution(trip.length)[0]).any()
     # The chance itself is already in large type.
     verdict = result.verdict().replace(
         f"The {measure_words(trip.rulebook, trip.in_time)} is {shown}.", ""
@@ -88,28 +98,38 @@ def plan(trip: PlannedTrip) -> dict[str, object]:
         words=words,
         scene=result.request.scene,
         title=chart.title,
-        charts={name: svg_inline(chart.panels[0], about, *size) for name, size in _SIZES.items()},
+        charts=_drawn(chart, about) if has_bars else {},
+        assumed=trip.assumed.values(),
     )
     can_choose = any(isinstance(s, Condition) for s in trip.rulebook.settings.values())
+    is_followed = not trip.edited.card[0].keys() & trip.scenario.given
+    card = trip.edited.card[1] if is_followed else []
     html = {
         "answer": answer,
         "in-words": words,
         "badge": rendered("badge", chance=shown, aim=trip.aim),
         "trouble": rendered("trouble", trip=trip, counts=_counts(trip)),
-        "strategy-aim": rendered("strategy_aim", aim=trip.aim) if can_choose else "",
+        "strategy-aim": rendered("strategy_aim", aim=trip.aim, card=card) if can_choose else "",
     }
-    return {"html": html, "idle": sorted(unused_settings(trip.scenario)), "target": trip.deadline}
+    return {
+        "html": html,
+        "idle": sorted(unused_settings(trip.scenario)),
+        "target": trip.deadline,
+        "assumed": trip.assumed,
+    }
 
 
-def _counts(trip: PlannedTrip) -> list[dict[str, str]]:
+def _counts(trip: PlannedTrip) -> list[dict[str, object]]:
     counts = []
-    for name in trip.rulebook.system.headline[1:]:
+    system = trip.rulebook.system
+    for name in system.headline[1:]:
         answers = trip.result.answers_for(trip.result.measure(name))
         values, chances = answers.distribution(name)
         summary, is_share = answers.summary(name), answers.measures[name].is_share
         counts.append(
             {
                 "name": name,
+                "is_good": name in system.more_is_better,
                 "mean": rounded(summary.estimate[0], is_share),
                 "any": percent(min(1, chances[values != 0].sum())),
                 "most": number(summary.p95[0]),
@@ -340,15 +360,12 @@ def strategy(trip: PlannedTrip) -> str:
     request = trip.request("strategy").also(maximize=f"chance({trip.condition})")
     play = Strategy(request, trip.in_time, True, method())
     choices = {name: written(policy) for name, policy in play.policies.items()}
+    lines = [*play.lines, play.otherwise]
     return rendered(
         "strategy",
-        verdict=play.verdict(),
-        lines=[
-            (line, rounded(worth, True, "+"))
-            for line, worth in zip(play.lines, play.worths if play.lines else (), strict=True)
-        ],
-        otherwise=play.otherwise,
-        rules=writers.house_rules_text(trip.rulebook.system.name, [], {"choices": choices}),
+        verdict=in_labels(trip.rulebook, play.verdict()),
+        blocks=play.body(),
+        card=json.dumps({"choices": choices, "lines": lines}) if play.lines else "",
         small_print=in_labels(trip.rulebook, play.small_print()),
     )
 
@@ -359,7 +376,8 @@ _REPORT_CHART_WIDTH = 440
 def story(trip: PlannedTrip, which: str) -> str:
     request, which = trip.request("tell"), which or "typical"
     if which in ("typical", "worst"):
-        told = chosen_story(request, method().sampling, trip.length, which == "typical")
+        is_typical, sampling = which == "typical", method().sampling
+        told = chosen_story(request, sampling, trip.length, is_typical, lowest=trip.wants_least)
     else:
         number = whole_number("journey", which, 0, MAX_JOURNEYS - 1)
         told = Story(request.also(journey=number, seed=0))
@@ -375,12 +393,13 @@ def takeaway(trip: PlannedTrip) -> str:
 
 
 def _markdown(trip: PlannedTrip) -> str:
-    return f"{trip.result.text('markdown')}\n{for_markdown(trip.result.request.credit)}\n"
+    credit = sentences(trip.result.request.credit, trip.rulebook.system.credit.notice)
+    return f"{trip.result.text('markdown')}\n{for_markdown(credit)}\n"
 
 
 def rules_file(edited: EditedGame) -> dict[str, object]:
     """As typed, so that work with a mistake in it can be saved too."""
-    text = edited.text if edited.text.strip() else edited.game.heading
+    text = edited.credited_text if edited.text.strip() else edited.game.heading
     return {"name": edited.game.file_name, "type": "application/toml", "text": text}
 
 
@@ -395,8 +414,10 @@ def file(trip: PlannedTrip, kind: str) -> dict[str, object]:
     ending, media, text = kinds[pick("kind of file", kind, kinds)]
     system = trip.rulebook.system
     # A CSV has no place for the credit but its name.
-    by = f" - rules by {system.credit.author}" if system.credit.author else ""
-    name = re.sub(r"[^\w ()-]", "", system.name + by)[:120]
+    credit, rules = system.credit, "changed from rules" if trip.edited.is_changed else "rules"
+    by = f" - {rules} by {credit.author}" * bool(credit.author)
+    by += f" ({credit.licence})" * bool(credit.licence)
+    name = re.sub(r"[^\w ().-]", "", system.name + by)[:160].strip(". ")
     return {"name": f"{name}.{ending}", "type": media, "text": text()}
 
 

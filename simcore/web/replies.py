@@ -16,7 +16,7 @@ from simcore.prose import spaced, titled
 from simcore.systems import EXAMPLES
 from simcore.web import panels, uploads
 from simcore.web.catalog import CATALOG_FILE, Catalog, unpacked
-from simcore.web.form import form
+from simcore.web.form import form, switch_for, typed_settings
 from simcore.web.work import EditedGame, PlannedTrip, Problem, ProblemsError, Work, work_from
 
 PAGE = Path(__file__).with_name("page")
@@ -32,17 +32,20 @@ def reply(catalog: Catalog, asked: str, progress: Callable[[float], None]) -> Re
         ask, work = str(question["ask"]), work_from(question["work"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return {"problems": [asdict(Problem("This work is damaged, and cannot be read."))]}
-    edited = None
+    edited, typed = None, {}
     try:
         with listening(lambda _, done, total: progress(done / total)):
             edited = EditedGame(catalog, work)
-            return {"edition": edited.game.edition} | _answered(catalog, edited, ask, question)
+            # The chips and a route's stretches are shown even if a setting has a mistake.
+            typed = {"typed": typed_settings(edited)} if ask == "plan" else {}
+            answered = _answered(catalog, edited, ask, question)
+            return {"edition": edited.game.edition} | typed | answered
     except ProblemsError as error:
         problems = error.problems
     except InputError as error:
         is_of_rules = edited and ask != "upload"
         problems = [edited.placed(error) if edited and is_of_rules else Problem.saying(error)]
-    return {"problems": [asdict(problem) for problem in problems]}
+    return typed | {"problems": [asdict(problem) for problem in problems]}
 
 
 def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[str, Any]) -> Reply:
@@ -57,10 +60,12 @@ def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[
             return uploads.upload(catalog, edited, option("name"), data, option("table"))
         case "new":
             return uploads.new_game(catalog, option("name"), option("example"), question["taken"])
+        case "comparison":
+            return {"html": {ask: ""}}
         case "copy":
             return uploads.with_copy_of(edited, option("rule"))
         case "adopt":
-            return uploads.laid_on(edited, option("text"), "the advised play")
+            return uploads.with_card(edited, option("card"))
         case "file" if option("kind") == "rules":
             return {"file": panels.rules_file(edited)}
     trip = _trip(edited, json.dumps(question["work"]))
@@ -69,6 +74,8 @@ def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[
             return panels.plan(trip)
         case "advice":
             return _advice(trip, int(question.get("step", 0)))
+        case "switch":
+            return switch_for(trip, option("name"))
         case "changes":
             return {"html": {ask: panels.changes(trip)}}
         case "story":

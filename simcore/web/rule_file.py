@@ -1,9 +1,13 @@
-"""The text of a visitor's rules, and what is written into it. Their comments and layout stay."""
+"""Writing the page's edits into the TOML of a visitor's rules, keeping comments and layout."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from simcore.errors import canonical
 from simcore.results.exported import SHORT_FOR
@@ -14,6 +18,13 @@ if TYPE_CHECKING:
     from tomlkit import TOMLDocument
 
 CELLS = ("roll", "result", "effect", "worth")
+_CHANGED = "A changed version of "
+#: A string in any of TOML's four kinds of quotes, or else a comment, which is captured.
+_STRING_OR_COMMENT = re.compile(
+    r'''"""(?:\\.|[^\\])*?"{3,5}|\'{3}.*?\'{3,5}|"(?:\\.|[^"\\])*"|\'[^\']*\'|(#[^\r\n]*)''',
+    re.DOTALL,
+)
+_PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,8}|-?(0|[1-9][0-9]{0,8})\.[0-9]{0,5}[1-9]")
 
 
 @dataclass(frozen=True)
@@ -23,28 +34,37 @@ class EditorTable:
     dice: str
     effect: str
     deck: bool
+    #: Each row has the text of its CELLS and of the table's columns.
     rows: Sequence[Mapping[str, str]]
+    columns: tuple[str, ...] = ()
 
     @property
     def filled(self) -> list[int]:
         """The places of the rows that are not blank."""
-        return [n for n, row in enumerate(self.rows) if any(row[c].strip() for c in CELLS)]
+        return [n for n, row in enumerate(self.rows) if any(map(str.strip, row.values()))]
 
 
 def sheet_of(table: Table) -> EditorTable:
-    rows = [{cell: str(getattr(row, cell)) for cell in CELLS} for row in table.rows]
-    return EditorTable(str(table.dice or NO_DICE), table.effect, table.deck, rows)
+    rows = [
+        {cell: str(getattr(row, cell)) for cell in CELLS}
+        | dict(zip(table.columns, map(str, row.values), strict=True))
+        for row in table.rows
+    ]
+    return EditorTable(str(table.dice or NO_DICE), table.effect, table.deck, rows, table.columns)
 
 
 def typed_sheet(draft: Draft, old: EditorTable | None) -> EditorTable:
     """What the draft leaves out is as in the table that it replaces."""
     old = old or EditorTable("", "", False, [])
-    return EditorTable(
-        draft.dice or old.dice,
-        old.effect if draft.effect is None else draft.effect,
-        old.deck if draft.deck is None else draft.deck,
-        [{cell: str(getattr(row, cell)) for cell in CELLS} for row in draft.rows],
-    )
+    columns = tuple(dict.fromkeys([*old.columns, *(draft.columns or ())]))
+    rows = [
+        {cell: str(getattr(row, cell)) for cell in CELLS}
+        | {column: row.values.get(column, "") for column in columns}
+        for row in draft.rows
+    ]
+    effect = old.effect if draft.effect is None else draft.effect
+    deck = old.deck if draft.deck is None else draft.deck
+    return EditorTable(draft.dice or old.dice, effect, deck, rows, columns)
 
 
 def with_sheets(
@@ -53,31 +73,112 @@ def with_sheets(
     """Each sheet goes in as it was typed, mistakes and all. None takes a table out."""
     if not sheets:
         return text
-    document = _document(text)
-    for name in sheets:
+    document, added = _document(text), []
+    for name, sheet in sheets.items():
         tables = _section(document, "tables")
+        old = tables.get(_key(tables, name))
+        if sheet and _has_rows(old):
+            _update_table(old, _head(sheet, written.get(name)), _rows(sheet))
+            continue
         tables.pop(_key(tables, name), None)
-    kept = document.as_string().rstrip()
-    added = [_table_text(n, sheet, written.get(n)) for n, sheet in sheets.items() if sheet]
-    return "\n\n".join([kept, *added]) + "\n"
+        if sheet:
+            added.append(_table_text(name, _head(sheet, written.get(name)), _rows(sheet)))
+    return _with_comments_of(text, "\n\n".join([document.as_string().rstrip(), *added]) + "\n")
 
 
-def _table_text(name: str, sheet: EditorTable, old: Table | None) -> str:
-    import tomlkit
-
+def _head(sheet: EditorTable, old: Table | None) -> dict[str, object]:
+    """All that the table says besides its rows. It must undo what the table beneath it says."""
     head: dict[str, object] = {"dice": sheet.dice} if sheet.dice.strip() else {}
     if sheet.effect or (old and old.effect):
         head["effect"] = sheet.effect
     if sheet.deck or (old and old.deck):
         head["deck"] = sheet.deck
-    lines = []
-    for place in sheet.filled:
-        cells = {cell: tomlkit.string(sheet.rows[place][cell]).as_string() for cell in CELLS}
-        if (worth := sheet.rows[place]["worth"]) in map(str, range(-99, 100)):
-            cells["worth"] = worth
-        lines.append(f"  {{ {', '.join(f'{k} = {v}' for k, v in cells.items())} }},\n")
-    heading = f"[tables.{tomlkit.key(name).as_string()}]\n{tomlkit.dumps(head)}"
-    return f"{heading}rows = [\n{''.join(lines)}]"
+    return head | ({"columns": list(sheet.columns)} if sheet.columns else {})
+
+
+def _rows(sheet: EditorTable) -> list[dict[str, object]]:
+    def value(cell: str, text: str) -> object:
+        is_number = cell not in ("roll", "result", "effect") and _PLAIN_NUMBER.fullmatch(text)
+        return json.loads(text) if is_number else text
+
+    return [{cell: value(cell, text) for cell, text in sheet.rows[n].items()} for n in sheet.filled]
+
+
+def _row_text(row: Mapping[str, object]) -> str:
+    import tomlkit
+
+    cells = (
+        f"{tomlkit.key(k).as_string()} = {tomlkit.item(v).as_string()}" for k, v in row.items()
+    )
+    return f"{{ {', '.join(cells)} }}"
+
+
+def _table_text(name: str, head: Mapping[str, object], rows: Sequence[Mapping[str, object]]) -> str:
+    import tomlkit
+
+    lines = "".join(f"  {_row_text(row)},\n" for row in rows)
+    return f"[tables.{tomlkit.key(name).as_string()}]\n{tomlkit.dumps(head)}rows = [\n{lines}]"
+
+
+def _has_rows(table: Any) -> TypeGuard[MutableMapping[str, Any]]:
+    """Whether it is a [table] with an array of rows, which can be changed where it stands."""
+    from tomlkit import items
+
+    rows = table.get(_key(table, "rows")) if isinstance(table, items.Table) else None
+    return isinstance(rows, items.Array) and all(isinstance(row, Mapping) for row in rows)
+
+
+def _update_table(
+    table: MutableMapping[str, Any],
+    head: Mapping[str, object],
+    rows: Sequence[Mapping[str, object]],
+) -> None:
+    """Rows are matched by their results, so that each keeps the comments around it."""
+    import tomlkit
+
+    for name in ("dice", "effect", "deck", "columns"):
+        key = _key(table, name)
+        if name not in head:
+            table.pop(key, None)
+        elif table.get(key) != head[name]:
+            table[key] = head[name]
+    array = table[_key(table, "rows")]
+    old, new = ([str(row.get(_key(row, "result"))) for row in some] for some in (array, rows))
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    # From the end, so that the places still to be visited do not move.
+    for _, old_start, old_end, new_start, new_end in reversed(blocks):
+        pairs = zip_longest(range(old_start, old_end), rows[new_start:new_end])
+        for place, row in reversed(list(pairs)):
+            if row is None:
+                del array[place]
+            elif place is None:
+                array.insert(old_end, tomlkit.value(_row_text(row)))
+            elif _gist(array[place]) != _gist(row):
+                array[place] = tomlkit.value(_row_text(row))
+
+
+def _gist(row: Mapping[str, object]) -> dict[str, str]:
+    """What a row says, without the ways in which the editor spells the same thing."""
+    cells = {canonical(key): str(value) for key, value in row.items()}
+    cells["roll"] = cells.get("roll", "").replace(" to ", "-")
+    return {k: text for k, text in cells.items() if text and (k, text) != ("worth", "0")}
+
+
+def _with_comments_of(old: str, new: str) -> str:
+    """The comments that went with a deleted row or table are put back at the end."""
+    before, after = (Counter(filter(None, _STRING_OR_COMMENT.findall(t))) for t in (old, new))
+    return new + "".join(f"{comment}\n" for comment in (before - after).elements())
+
+
+def with_changed_credit(text: str) -> str:
+    """A game's text, with a credit which says that these are no longer its author's rules."""
+    document = _document(text)
+    credit = _section(document, "credit")
+    work = str(credit.get(_key(credit, "work"), _CHANGED))
+    if work.startswith(_CHANGED):
+        return text
+    credit[_key(credit, "work")] = _CHANGED + work
+    return document.as_string()
 
 
 def with_name(text: str, name: str) -> str:
@@ -104,7 +205,7 @@ def _names(tallies: object) -> list[str]:
 def with_tallies(text: str, names: Sequence[str]) -> str:
     document = _document(text)
     _set_tallies(document, names)
-    return document.as_string()
+    return _with_comments_of(text, document.as_string())
 
 
 def _set_tallies(document: "TOMLDocument", names: Sequence[str], declared: object = None) -> None:
@@ -141,7 +242,7 @@ def stacked(text: str, upper: str) -> str:
                 _lay(document[key], name, entry, SHORT_FOR.get(kind))
         elif kind not in ("format", "system"):
             document[key] = value
-    return document.as_string()
+    return _with_comments_of(text, document.as_string())
 
 
 def _lay(section: MutableMapping[str, Any], name: str, entry: object, short: str | None) -> None:

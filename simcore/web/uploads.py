@@ -1,7 +1,7 @@
 """Laying a file, a rule or a play over a visitor's work. A file's name is never opened."""
 
+import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import chain, count
 
@@ -9,14 +9,15 @@ from simcore.compiler.loading import built_in
 from simcore.errors import InputError, canonical, pick
 from simcore.files import check_length, decode
 from simcore.model.system import JOURNEY
-from simcore.prose import spaced
+from simcore.prose import listed, spaced
 from simcore.questions.request import laid_over
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.systems import load_system
+from simcore.tables import writers
 from simcore.tables.build import build_table
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.readers import parse_drafts, parse_rules
-from simcore.tables.table import Draft
+from simcore.tables.table import Draft, Table
 from simcore.web import rule_file
 from simcore.web.catalog import Catalog
 from simcore.web.work import EditedGame, Work, rules_of, without_flags
@@ -94,11 +95,8 @@ def new_game(catalog: Catalog, name: str, example: str, taken: Sequence[str]) ->
 def laid_on(edited: EditedGame, text: str, source: str) -> dict[str, object]:
     """House rules over the edits that are there. Their new defaults then hold."""
     house = house_rules_from_text(text, source)
-    try:
-        book = edited.rulebook
-    except InputError:
-        # A typo elsewhere stays as it is, and is no reason to refuse this file.
-        book = edited.game.written
+    # A typo elsewhere stays as it is, and is no reason to refuse this file.
+    book = edited.nearest_rulebook
     notes = laid_over(replace(book, notes=()), [house], None).notes
     # With nothing under it, the file keeps its own comments and layout.
     is_alone = house.system and not rule_file.entries(edited.text)
@@ -107,6 +105,14 @@ def laid_on(edited: EditedGame, text: str, source: str) -> dict[str, object]:
     )
     settings = {k: v for k, v in edited.work.settings.items() if k not in house.defaults_set}
     return {"work": _with_text(replace(edited.work, settings=settings), merged), "notes": notes}
+
+
+def with_card(edited: EditedGame, card: str) -> dict[str, object]:
+    """The card's choices become the rules' own, and its words are kept to show."""
+    name, choices = edited.rulebook.system.name, json.loads(card)["choices"]
+    text = writers.house_rules_text(name, [], {"choices": choices})
+    work = replace(edited.work, card=card)
+    return laid_on(EditedGame({edited.game.name: edited.game}, work), text, "the card")
 
 
 def with_copy_of(edited: EditedGame, heading: str) -> dict[str, object]:
@@ -123,28 +129,56 @@ def _with_text(work: Work, text: str) -> dict[str, object]:
 
 
 def _tables(edited: EditedGame, name: str, data: bytes, table: str) -> dict[str, object]:
-    written = book = edited.game.written
-    with suppress(InputError):
-        book = edited.rulebook
+    book = edited.nearest_rulebook
+    old = edited.game.written.tables.get(table)
     found, refusals = [], []
     notes: list[str] = []
     for title, draft in _choices(parse_drafts(data, name)):
+        completed, lacking = _completed(draft, book.tables.get(table))
         try:
             made, said = build_table(
-                draft,
-                old=written.tables.get(table),
-                takes_modifiers=table in book.modified_tables,
+                completed, old=old, takes_modifiers=table in book.modified_tables
             )
         except InputError as error:
             refusals.append(error)
-        else:
-            found.append({"name": title, "sheet": asdict(rule_file.sheet_of(made))})
-            notes += [*draft.notes, *said]
+            continue
+        found.append({"name": title, "sheet": asdict(rule_file.sheet_of(made))})
+        notes += [note for note in said if not (lacking and "column is empty" in note)]
+        if lacking:
+            notes.append(
+                f"These rows came with no {listed(lacking)}. Those with the name of an old row "
+                "have kept what it had. Fill in the others: until then they are blank or 0."
+            )
     if not found:
         raise refusals[0]
     told = list(dict.fromkeys(without_flags(str(note)) for note in [*notes, *refusals]))
     is_only_table = len(found) == 1 and not refusals
     return {"found": found, "is_only_table": is_only_table, "notes": told[:_MOST_NOTES]}
+
+
+def _completed(draft: Draft, old: Table | None) -> tuple[Draft, list[str]]:
+    """The draft with every column of the table that it replaces, and the names of those added."""
+    if not old:
+        return draft, []
+    columns = [column for column in old.columns if column not in (draft.columns or ())]
+    lacks_effects = old.has_effects and not draft.has_effects
+    lacks_worths = old.has_worths and not draft.has_worths
+    by_result = {canonical(row["result"]): row for row in rule_file.sheet_of(old).rows}
+    rows = []
+    for row in draft.rows:
+        same = by_result.get(canonical(row.result), {})
+        values = {column: same.get(column, "0") for column in columns} | dict(row.values)
+        effect = same.get("effect", "") if lacks_effects else row.effect
+        worth = same.get("worth", "") if lacks_worths else row.worth
+        rows.append(replace(row, effect=effect, worth=worth, values=values))
+    completed = replace(
+        draft,
+        rows=tuple(rows),
+        has_effects=draft.has_effects or lacks_effects,
+        has_worths=draft.has_worths or lacks_worths,
+        columns=(*old.columns, *(draft.columns or ())),
+    )
+    return completed, ["effects"] * lacks_effects + ["worths"] * lacks_worths + columns
 
 
 def _choices(drafts: Sequence[Draft]) -> Iterator[tuple[str, Draft]]:

@@ -1,10 +1,12 @@
 """A visitor's work as the page sends it, the game and trip that it makes, and its mistakes."""
 
+import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from textwrap import dedent
 from typing import Any
 
@@ -12,7 +14,8 @@ from simcore.compiler.measure import Measure, chance
 from simcore.errors import InputError, canonical, pick
 from simcore.files import MAX_FILE_BYTES
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import Number, Setting, is_per_traveller
+from simcore.model.settings import Number, RouteSetting, Setting, is_per_traveller, written
+from simcore.model.system import PARTY
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, method_of, wanted
@@ -25,6 +28,9 @@ from simcore.web import rule_file
 from simcore.web.catalog import Catalog, Game
 from simcore.web.rule_file import CELLS, EditorTable
 
+_AUTHOR = ("credit", "author")
+#: What people call a stretch with no terrain, or put beside its length.
+_FILLER = {"plain", "plains", "wilderness", "wild", "open", "normal", "of", "and", "hex", "x"}
 _LONG_LIST = re.compile(r" Choose from: ([^.]{100,})\.")
 
 
@@ -36,6 +42,8 @@ class Problem:
     #: What would be right, where that is too long a list for the message.
     names: str = ""
     setting: str = ""
+    #: These count from 1, and 0 means that it is in none.
+    stage: int = 0
     table: str = ""
     row: int = 0
     line: int = 0
@@ -95,8 +103,9 @@ def work_from(sent: Mapping[str, Any]) -> Work:
 
 
 def _sheet_from(sent: Mapping[str, Any]) -> EditorTable:
-    rows = [{cell: str(row[cell]) for cell in CELLS} for row in sent["rows"]]
-    return EditorTable(str(sent["dice"]), str(sent["effect"]), bool(sent["deck"]), rows)
+    columns = tuple(map(str, sent.get("columns", ())))
+    rows = [{cell: str(row.get(cell, "")) for cell in (*CELLS, *columns)} for row in sent["rows"]]
+    return EditorTable(str(sent["dice"]), str(sent["effect"]), bool(sent["deck"]), rows, columns)
 
 
 class EditedGame:
@@ -129,12 +138,35 @@ class EditedGame:
         }
         return rule_file.with_sheets(text, sheets, game.written.tables)
 
+    @property
+    def credited_text(self) -> str:
+        """The text to play and download, in which a changed game is credited as changed."""
+        return _credited(self.game, self.text)
+
     @cached_property
     def rulebook(self) -> Rulebook:
         try:
-            return _rulebook(self.game, self.text)
+            return _rulebook(self.game, self.credited_text)
         except InputError as error:
             raise ProblemsError([self.placed(error)]) from None
+
+    @property
+    def nearest_rulebook(self) -> Rulebook:
+        """The visitor's rules or, while those have a mistake, the rules as written."""
+        try:
+            return self.rulebook
+        except InputError:
+            return self.game.written
+
+    @cached_property
+    def card(self) -> tuple[dict[str, str], list[str]]:
+        """The adopted card's choices and its lines, for as long as the rules still follow it."""
+        usual = {name: written(value) for name, value in self.nearest_rulebook.usual.items()}
+        with suppress(ValueError, LookupError, TypeError):
+            card = json.loads(self.work.card or "")
+            if (choices := dict(card["choices"])).items() <= usual.items():
+                return choices, list(map(str, card["lines"]))
+        return {}, []
 
     @property
     def is_changed(self) -> bool:
@@ -167,6 +199,18 @@ class EditedGame:
 
 
 @lru_cache(maxsize=16)
+def _credited(game: Game, text: str) -> str:
+    if not game.is_whole or text == game.text:
+        return text
+    try:
+        old, new = rule_file.entries(game.text), rule_file.entries(text)
+    except InputError:
+        return text
+    has_same_author = old.get(_AUTHOR) and old.get(_AUTHOR) == new.get(_AUTHOR)
+    return rule_file.with_changed_credit(text) if has_same_author and old != new else text
+
+
+@lru_cache(maxsize=16)
 def _rulebook(game: Game, text: str) -> Rulebook:
     return game.written if game.is_whole and text == game.text else game.rulebook_of(text)
 
@@ -178,6 +222,7 @@ def _uploaded(name: str, text: str) -> Game:
 
 #: As many as `simcore run` plays, so that the page's figures are the command line's.
 JOURNEYS = 100_000
+_TRUTH_WORDS = {"true": "yes", "false": "no"}
 _DEADLINE = Number("deadline", None, "", low=-1_000_000, high=1_000_000, whole=False)
 
 
@@ -195,27 +240,45 @@ def label_of(setting: Setting) -> str:
 
 
 def in_labels(book: Rulebook, words: str) -> str:
-    """With settings called what the page calls them."""
+    """With settings called what the page calls them, and no advice to use a command's options."""
     labels = {name: f'"{label_of(setting)}"' for name, setting in book.settings.items()}
-    return re.sub(r"\w+_\w+", lambda name: labels.get(name[0], name[0]), words)
+
+    def labelled(found: re.Match[str]) -> str:
+        name, _, value = found[0].partition("=")
+        if name not in labels:
+            return found[0]
+        return labels[name] + (f" set to {spaced(_TRUTH_WORDS.get(value, value))}" if value else "")
+
+    return re.sub(r"\b\w+=\w+|\b\w+_\w+", labelled, without_flags(words))
 
 
 def rules_of(book: Rulebook) -> dict[str, str]:
     return {rule.heading: rule.text.words.strip("\n") for rule in book.system.rules.values()}
 
 
+def usual_aim(book: Rulebook) -> str:
+    return "least" if book.system.length in book.system.more_is_better else "most"
+
+
 def when_words(value: str) -> str:
-    return {"true": "Always", "false": "Never"}.get(value, f"If {value}")
+    return {"true": "Always", "false": "Never"}.get(value, f"If {spaced(value)}")
 
 
 class PlannedTrip:
+    """The one trip that a visitor has set up, with its settings checked, and its deadline."""
+
     def __init__(self, edited: EditedGame) -> None:
         self.edited, self.rulebook = edited, edited.rulebook
         self.length = self.rulebook.system.length
         self.noun = noun(self.rulebook)
         self.is_timed = is_timed(self.rulebook)
-        self.wants_least = edited.work.aim == "least" and not self.is_timed
-        self.scenario = _scenario(self.rulebook, _parsed(self.rulebook, edited.work.settings))
+        work = edited.work
+        # A target that was typed with no aim is from a release that always meant "at most".
+        aim = work.aim or ("most" if work.deadline.strip() else usual_aim(self.rulebook))
+        self.wants_least = aim == "least" and not self.is_timed
+        #: By setting, what was assumed in fitting its list to the party.
+        given, self.assumed = _fitted(self.rulebook, _parsed(self.rulebook, work.settings))
+        self.scenario = _scenario(self.rulebook, given)
 
     @cached_property
     def deadline(self) -> float:
@@ -298,16 +361,81 @@ def _parsed(rulebook: Rulebook, typed: Mapping[str, str]) -> dict[str, Any]:
             problems.append(Problem.saying(error, setting=spelling or " "))
             continue
         setting = rulebook.settings[name]
-        if is_per_traveller(setting):
-            text = re.sub(r"\s*[,;/]\s*|\s+", "/", text.strip(" ,;/"))
+        text = _normalised(setting, text)
         try:
             if text.strip():
                 values[name] = setting.parse(text)
         except InputError as error:
-            problems.append(Problem.saying(f"{label_of(setting)}: {error}", setting=spelling))
+            stages = text.split("/") if setting.staged else []
+            stage = _first_refused([partial(setting.parse, part) for part in stages])
+            problems.append(_setting_problem(setting, str(error), stage, spelling))
     if problems:
         raise ProblemsError(problems)
     return values
+
+
+def _normalised(setting: Setting, text: str) -> str:
+    """From the ways in which people type a list or a route, to the one that the setting reads."""
+    if is_per_traveller(setting):
+        return re.sub(r"\s*[,;/]\s*|\s+", "/", text.strip(" ,;/"))
+    if isinstance(setting, RouteSetting) and text.strip().lower() != "none":
+        return "/".join(
+            (length or "0") + ":" * bool(words) + "+".join(words)
+            for length, words in stretches_in(setting, text)
+        )
+    return text
+
+
+def stretches_in(setting: RouteSetting, text: str) -> list[tuple[str, list[str]]]:
+    """The length and terrain of each stretch of "4:road/6" or "4 road, 6 hexes", unchecked."""
+    filler = (_FILLER | {setting.length}) - setting.words.keys()
+    text = text.lower()
+    for word in sorted(setting.words, key=len, reverse=True):
+        text = text.replace(spaced(word), word)
+    stretches = []
+    for part in filter(str.strip, re.split("[,;/\n]", text)):
+        tokens = re.findall(r"-?[\d.]+|[^\s:+]+", part)
+        length = next((token for token in tokens if token[-1].isdigit()), "")
+        if length:
+            tokens.remove(length)
+        stretches.append((length, [token for token in tokens if token not in filler]))
+    return stretches
+
+
+def _fitted(rulebook: Rulebook, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """Each list for the travellers, cut or lengthened to the party's size, and words to say so."""
+    party, fitted, assumed = (rulebook.usual | given).get(PARTY), dict(given), {}
+    for name, values in given.items():
+        is_list = is_per_traveller(rulebook.settings[name]) and isinstance(values, tuple)
+        if is_list and isinstance(party, int) and len(values) != party:
+            fitted[name] = (values + values[-1:] * party)[:party]
+            assumed[name] = (
+                f"{label_of(rulebook.settings[name])} has {len(values)} values for a party of "
+                f"{party}, so it is played as {', '.join(map(written, fitted[name]))}."
+            )
+    return fitted, assumed
+
+
+def _first_refused(stages: Sequence[Callable[[], object]]) -> int:
+    """Which of several stages is at fault when it is tried alone, from 1. Or else 0."""
+    for stage, attempt in enumerate(stages if len(stages) > 1 else [], start=1):
+        try:
+            attempt()
+        except InputError:
+            return stage
+    return 0
+
+
+def _setting_problem(setting: Setting, words: str, stage: int, spelling: str) -> Problem:
+    where = label_of(setting) + f", stage {stage}" * bool(stage)
+    if isinstance(setting, RouteSetting):  # its example and carets are of the command line's form
+        words = re.sub(r", as in .*", ".", words.partition("\n")[0])
+    return Problem.saying(f"{where}: {words}", setting=spelling, stage=stage)
+
+
+def _stage_of(rulebook: Rulebook, given: Mapping[str, Any], stage: int) -> Scenario:
+    staged = {n: v for n, v in given.items() if n in rulebook.staged and isinstance(v, tuple)}
+    return scenario_of(rulebook, {**given, **{n: v[stage] for n, v in staged.items()}})
 
 
 def _scenario(rulebook: Rulebook, given: Mapping[str, Any]) -> Scenario:
@@ -318,10 +446,11 @@ def _scenario(rulebook: Rulebook, given: Mapping[str, Any]) -> Scenario:
         name, _, rest = str(error).partition(": ")
         if name not in rulebook.settings:
             raise
-        rest = in_labels(rulebook, rest.partition("\n")[0]).replace(
-            "with / between them", "in a list"
-        )
-        problem = Problem.saying(f"{label_of(rulebook.settings[name])}: {rest}", setting=name)
+        counts = {len(given[n]) for n in rulebook.staged if isinstance(given.get(n), tuple)}
+        stages = range(counts.pop() if len(counts) == 1 and name in rulebook.staged else 0)
+        stage = _first_refused([partial(_stage_of, rulebook, given, n) for n in stages])
+        words = in_labels(rulebook, rest.partition("\n")[0])
+        problem = _setting_problem(rulebook.settings[name], words, stage, name)
     if name in given:
         without = _scenario(rulebook, {key: given[key] for key in given if key != name})
         if name in unused_settings(without):

@@ -127,3 +127,27 @@ def test_table_edits_go_on_in_the_rule_text(you):
     text.fill(text.input_value().replace(SLOWER, "delay += 4"))
     you.press("Tables")
     expect(you.box("Row 3 effect")).to_have_value("delay += 4")
+
+
+@pytest.mark.on("app")
+def test_a_sound_table_is_only_offered_if_another_in_the_file_was_refused(you):
+    you.edit("threats", "Row 1 result", "Mine")
+    notes = "# Threats\n\nd6\n1-2 Wolves\n5-6 Bears\n\n# Weather\n\nd6\n1-3 Rain\n4-6 Sun\n"
+    you.upload("Upload a table", "notes.md", notes)
+    you.sees("Which table of notes.md")
+    expect(you.box("Row 1 result")).to_have_value("Mine")
+
+
+@pytest.mark.on("app")
+def test_a_column_is_added_and_read_by_a_rule(you, write):
+    you.press("Rules")
+    you.press("A blank game")
+    expect(you.box("Rule text")).to_have_value(re.compile("roll weather"))
+    you.press("Tables")
+    you.type("Name of the new column", "Speed")
+    you.press("Add the column")
+    you.type("Row 1 speed", "7")
+    you.type("Row 2 speed", "30")
+    you.press("Rules")
+    text = you.box("Rule text")
+    expect(text).to_have_value(re.compile("speed = 30"))

@@ -38,14 +38,27 @@ def test_options_are_judged_by_the_deadline_and_taken_with_a_click(you):
     you.has_chance(chance)
 
 
-def test_skills_take_commas_and_a_change_of_party_is_explained_in_the_pages_words(you):
-    you.box("Move faster").check()
+@pytest.mark.on("app")
+def test_an_unused_skill_leads_to_its_switch_and_its_list_follows_the_party(you):
     you.type("Travel skill", "16, 15, 15, 8")
+    you.page.locator(".control:has(#setting-travel_skill)").get_by_text("Make it count").click()
     you.has_chance(printed_chance("journeys", "move_faster=yes", "travel_skill=16/15/15/8"))
     you.type("Party", "5")
-    you.sees(re.compile("Travel skill: 4 values for a party of 5"))
-    you.has_no_figures()
-    expect(you.page.locator("#dock")).not_to_contain_text(re.compile("sweep|--"))
+    you.sees("played as 16, 15, 15, 8, 8", "#answer")
+    words = ["move_faster=yes", "party=5", "travel_skill=16/15/15/8/8"]
+    you.has_chance(printed_chance("journeys", *words))
+
+
+@pytest.mark.on("app")
+def test_only_if_opens_empty_with_an_example(you):
+    you.begin(system="hexcrawl")
+    you.choose("Hunt", "Only if…")
+    box = you.box("Hunt: your own condition")
+    expect(box).to_be_focused()
+    expect(box).to_have_value("")
+    example = box.get_attribute("placeholder").removeprefix("For example: ")
+    you.page.keyboard.type(example)
+    you.has_chance(printed_chance("hexcrawl", f"hunt={example}"))
 
 
 @pytest.mark.on("app")
@@ -94,7 +107,7 @@ def test_on_a_phone_all_is_labelled_and_nothing_is_clipped(you):
       .filter((e) => e.getBoundingClientRect().right > innerWidth).map((e) => e.outerHTML)"""
     unnamed = """() => [...document.querySelectorAll("input, select, textarea")]
       .filter((e) => !e.labels.length && !e.ariaLabel).map((e) => e.outerHTML)"""
-    for view in ("Tables", "Plan", "Journey", "Rules", "Share"):
+    for view in ("Tables", "Plan", "Routes", "Journey", "Rules", "Share"):
         you.press(view)
         you.page.wait_for_selector("body[data-busy=false]")
         you.page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = true))")
@@ -112,15 +125,32 @@ def test_the_maps_days_stay_days_when_the_distance_changes(you):
     you.sees("days", ".control:has(#setting-planned_days) .unit")
 
 
-def test_a_route_takes_the_place_of_the_hexes_which_are_then_disabled(you):
+@pytest.mark.on("app")
+def test_a_route_is_built_from_stretches_or_typed_as_it_is_said(you):
     you.begin(system="hexcrawl", deadline="3")
-    you.type("Hexes", "20")
-    you.type("Route", "4:road/3")
+    you.type("Hexes", "4")
+    you.press("+ Add a stretch")
+    you.box("Stretch 1: Road").check()
+    you.press("+ Add a stretch")
+    you.page.keyboard.type("3")
+    you.sees("7 hexes in all", "#settings")
     you.has_chance(printed_chance("hexcrawl", "route=4:road/3", condition="days <= 3"))
-    expect(you.page.get_by_role("slider", name="Hexes")).to_be_disabled()
-    you.type("Route", "")
-    expect(you.box("Hexes")).to_be_enabled()
-    expect(you.box("Hexes")).to_have_value("20")
+    you.type("Route", "2 hexes of Very Familiar desert, 6 wilderness")
+    expect(you.box("Stretch 1: Desert")).to_be_checked()
+    expect(you.box("Stretch 2: hexes")).to_have_value("6")
+    route = "route=2:desert+very_familiar/6"
+    you.has_chance(printed_chance("hexcrawl", route, condition="days <= 3"))
+    you.press("Stretch 1: remove")
+    you.press("Stretch 1: remove")
+    you.has_chance(printed_chance("hexcrawl", "hexes=4", condition="days <= 3"))
+
+
+@pytest.mark.on("app")
+def test_a_mistake_in_a_stage_names_it_and_opens_it(you):
+    you.begin(settings={"peril": "3/lots/2"})
+    you.sees("Peril, stage 2")
+    you.press("Go to the setting")
+    expect(you.box("Peril")).to_have_value("lots")
 
 
 @pytest.mark.on("app")
@@ -128,6 +158,7 @@ def test_a_trip_is_built_in_stages(you):
     you.type("Peril", "2")
     you.type("Research", "1")
     you.press("+ Add a stage")
+    expect(you.page.locator("#stage-1")).to_be_focused()
     you.type("Peril", "5")
     you.choose("Distance", "nearby")
     words = ["peril=2/5", "distance=far/nearby", "research=1"]
@@ -143,9 +174,11 @@ def test_the_advised_play_is_the_command_lines_and_one_click_adopts_it(you, writ
     goal = ["--maximize", "chance(turns >= 9)", "-n", "100000", "--out", "play.toml"]
     advised = " ".join(shell("strategy", "lantern", "dim=false", *goal).stdout.split())
     you.press("Find a good way to play")
-    line = you.page.locator(".card-lines li").first.inner_text()
-    assert line.rpartition(" +")[0] in advised
+    verdict = you.page.locator("#strategy:has([data-adopt]) > p").first.inner_text()
+    assert verdict.partition(". ")[0] in advised
     you.press("Play this way")
+    you.sees("plays by this card", "#strategy-aim")
+    expect(you.page.locator("#setting-dim :checked")).to_have_text("By the card")
     you.has_chance(printed_chance("lantern", "--rules", "play.toml", condition="turns >= 9"))
     you.sees("With changed rules", "#chips")
     you.page.locator("#dock").get_by_role("button", name="Undo").click()

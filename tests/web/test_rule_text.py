@@ -77,3 +77,22 @@ def test_a_link_that_would_hang_can_be_stopped_and_mended(you):
     you.type("Rule text", COINS)
     expect(you.page.locator("#problems")).to_be_empty()
     you.has_chance(re.compile("^6[89]"))
+
+
+@pytest.mark.on("app")
+def test_a_blank_game_plays_and_a_game_written_over_an_example_takes_its_own_name(you):
+    you.press("Rules")
+    you.press("A blank game")
+    expect(you.page.get_by_label("Game")).to_have_value(re.compile("^my game"))
+    you.has_chance(re.compile(r"^(89\.9|90\.\d)%"))  # 5 or more fair days in 7: 90.4%
+    you.choose("Game", "cards")
+    expect(you.box("Rule text")).to_have_value(re.compile('name = "cards"'))
+    you.type("Rule text", COINS.replace("coins", "pennies"))
+    you.press("Plan")
+    expect(you.page.get_by_label("Game")).to_have_value("pennies")
+    you.choose("Game", "cards")
+    you.press("Rules")
+    expect(you.box("Rule text")).to_have_value(re.compile('name = "cards"'))
+    you.page.reload()
+    you.choose("Game", "pennies")
+    expect(you.box("Rule text")).to_have_value(re.compile("heads"))

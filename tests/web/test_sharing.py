@@ -126,3 +126,29 @@ def test_a_strangers_text_stays_text(you):
     you.begin(settings={MARKUP: MARKUP})
     you.sees("onerror")
     expect(you.page.locator("main img, #dock img")).to_have_count(0)
+
+
+@pytest.mark.on("app")
+def test_what_other_sites_add_to_an_address_blocks_nothing(you):
+    you.type("Skill", "12")
+    link = you.link()
+    for added in ("&si=x", "?si=x", "&mibextid=x"):
+        you.begin()
+        you.page.goto(link + added)
+        you.has_chance(printed_chance("journeys", "skill=12"))
+        expect(you.page.locator("#notices")).not_to_contain_text("cut short")
+    you.page.evaluate("localStorage.clear()")
+    you.page.goto(f"{you.address}?si=x&share_id=y")
+    you.has_chance(printed_chance("journeys"))
+    you.page.goto(you.address)
+
+
+@pytest.mark.on("app")
+def test_an_embed_offers_only_sliders_that_work(you, stranger):
+    you.begin(system="hexcrawl", settings={"route": "4:road/9", "forage_bonus": "1, 2, 3, 4"})
+    you.press("Share")
+    expect(you.box("Embed code")).to_have_value(re.compile("sliders=party%2Crations&"))
+    stranger.page.goto(you.page.get_attribute("#try-embed", "href"))
+    stranger.page.get_by_role("slider", name="Party").press("ArrowLeft")
+    chance = printed_chance("hexcrawl", "route=4:road/9", "party=3", "forage_bonus=1/2/3")
+    expect(stranger.page.locator("#chance")).to_have_text(chance)

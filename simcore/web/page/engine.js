@@ -6,7 +6,7 @@
  * @typedef {(question: Question, signal: AbortSignal, progress: Progress) => Promise<Reply>} Runner
  */
 
-const SLOW = ["advice", "changes", "strategy", "report"];
+const SLOW = ["advice", "changes", "comparison", "strategy", "report"];
 /** Slow work waits this long, in case the visitor is still typing. */
 const LULL = 300;
 const LONGEST_GRACE = 15_000;

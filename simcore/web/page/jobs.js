@@ -43,7 +43,7 @@ export async function run(name, question, after) {
   } catch (error) {
     if (jobs.get(name) !== job) return undefined;
     const { message } = /** @type {Error} */ (signal.aborted ? signal.reason : error);
-    const nowhere = { marked: "", names: "", setting: "", table: "", row: 0, line: 0 };
+    const nowhere = { marked: "", names: "", setting: "", stage: 0, table: "", row: 0, line: 0 };
     return { problems: [{ message, ...nowhere }] };
   } finally {
     job.isDone = true;

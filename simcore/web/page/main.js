@@ -15,11 +15,13 @@ import { markSettings, put, showSettings } from "./settings.js";
 import { copy, showShare, wireShare } from "./share.js";
 import { begin, edit, go, offerUndo, redo, redos, state, undo, undos } from "./state.js";
 import { markTables, showTables, wireTables } from "./tables.js";
+import { showTrips, wireTrips } from "./trips.js";
 import { tripOf } from "./work.js";
 
 /** What each view asks besides the plan. Each fills the element with its name. */
 const PANELS = new Map([
   ["plan", "advice"],
+  ["trips", "comparison"],
   ["tell", "story"],
   ["tables", "changes"],
   ["rules", "changes"],
@@ -81,6 +83,12 @@ function formQuestion() {
   return { ask: "form", work: { ...tripOf(state.work), settings: {}, deadline: "", aim: "" } };
 }
 
+/** The trips are saved, so only the deadline counts of what is set up now. */
+function comparisonQuestion() {
+  const { trips = [] } = state.work;
+  return { ask: "comparison", work: { ...tripOf(state.work), settings: {} }, trips };
+}
+
 function update() {
   const { place } = state;
   const work = tripOf(state.work);
@@ -99,7 +107,9 @@ function update() {
   planned = Promise.all([planned, plan]).then(() => {});
   const ask = PANELS.get(place.view);
   for (const other of PANELS.values()) if (other !== ask) drop(other);
-  if (ask) refreshPanel({ ask, work, ...(ask === "story" && { journey: place.journey }) });
+  if (ask === "story") refreshPanel({ ask, work, journey: place.journey });
+  else if (ask === "comparison") refreshPanel(comparisonQuestion());
+  else if (ask) refreshPanel({ ask, work });
   const isAdvised = advised === keyOf({ ask: "strategy", work });
   if (!isAdvised) {
     drop("strategy");
@@ -118,6 +128,7 @@ function clearResults() {
     redraw(element, null, () => (element.id === "answer" ? [waiting.cloneNode(true)] : []));
   }
   Object.assign(latest, { form: {}, plan: {} });
+  ["form", "plan", "strategy", ...PANELS.values()].forEach(drop);
   shownSystem = state.work.system;
 }
 
@@ -131,22 +142,23 @@ function showFrame() {
   Object.assign(part("redo"), { disabled: !redos.length });
   document.title = `${work.system} · simcore`;
   showGames();
+  showTrips();
 }
 
 function showControls() {
   const form = formed.system === state.work.system ? formed.form : undefined;
   document.body.classList.toggle("unformed", !form);
   if (form) {
-    showSettings(form);
+    showSettings(form, latest.plan.typed);
     showTables(form);
     showRules(form, formed.key === keyOf(formQuestion()));
-    showShare(form);
+    showShare(form, latest.plan.idle ?? []);
     showHtml(part("credit"), form.credit);
   }
   const { problems: inRules = [] } = latest.form;
-  const { problems: inPlan = [], idle = [], target } = latest.plan;
+  const { problems: inPlan = [], target } = latest.plan;
   const problems = inRules.length ? inRules : inPlan;
-  markSettings(problems, idle);
+  markSettings(problems, latest.plan);
   if (form && target !== undefined) {
     part(`setting-${form.deadline.name}`)?.setAttribute("placeholder", `${target}`);
   }
@@ -170,8 +182,8 @@ const ACTIONS = {
   copy,
   set: (settings) =>
     edit((work) => Object.entries(JSON.parse(settings)).forEach(([n, v]) => put(work, n, v))),
-  async adopt(text) {
-    if (await amend({ ask: "adopt", text })) {
+  async adopt(card) {
+    if (await amend({ ask: "adopt", card })) {
       offerUndo("The party now plays this way. It is in your rules.");
     }
   },
@@ -197,6 +209,7 @@ part("advise").onclick = () => {
 };
 document.body.dataset.served = opening.engine;
 wireGames(opening);
+wireTrips();
 wireTables();
 wireRules();
 wireShare();

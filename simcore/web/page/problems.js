@@ -26,7 +26,7 @@ function wayOut(problem, retry) {
   }
   return button("Go to the setting", () => {
     if (state.place.view !== "embed") go({ view: "plan" });
-    focusSetting(setting);
+    focusSetting(setting, problem.stage);
   });
 }
 

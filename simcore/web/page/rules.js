@@ -1,10 +1,27 @@
 /**
  * The editor for rule text. It shows the whole file, with any tables that were edited elsewhere.
- * @import {Form, Problem} from "./types.js"
+ * @import {Form, Problem, Work} from "./types.js"
  */
 import { button, field, fill, make, part, redraw } from "./dom.js";
 import { amend } from "./files.js";
-import { edit, go, offerUndo, replace, state } from "./state.js";
+import { notify } from "./notices.js";
+import { becomeOwnGame, edit, go, offerUndo, replace, state } from "./state.js";
+
+/** One keystroke that takes this many letters away may have been a slip, so a copy is kept. */
+const BIG_CUT = 200;
+
+/** The latest form, if it answers the work as it is. @type {Form | undefined} */
+let current;
+let hasTyped = false;
+
+/** Text that was typed over a game and has another name becomes a game of its own. */
+function followName() {
+  const own = current?.own_game;
+  if (!own || !hasTyped || document.activeElement === field("text")) return;
+  hasTyped = false;
+  becomeOwnGame(own.name, own.text);
+  notify(`${own.name} is now in the list at the top, under "Your games".`);
+}
 
 /**
  * @param {Form} form
@@ -22,6 +39,8 @@ export function showRules(form, isCurrent) {
   const lines = editor.value.split("\n");
   redraw(part("lines"), lines, () => lines.map((line) => make("li", {}, line)));
   redraw(part("written"), form.written, () => Object.entries(form.written).map(asWritten));
+  current = isCurrent ? form : undefined;
+  setTimeout(followName);
 }
 
 /** @param {[string, string]} rule */
@@ -60,16 +79,40 @@ export function focusLine(line) {
 function breakLine(editor) {
   const [start, end] = [editor.selectionStart ?? 0, editor.selectionEnd ?? 0];
   const line = editor.value.slice(0, start).split("\n").at(-1) ?? "";
+  editor.dispatchEvent(new Event("beforeinput"));
   editor.setRangeText(`\n${/^\s*/.exec(line)?.[0]}`, start, end, "end");
   editor.dispatchEvent(new Event("input"));
 }
 
+/**
+ * How many letters of `before` are gone from `after`, which differs from it in one place.
+ * @param {string} before
+ * @param {string} after
+ */
+function removed(before, after) {
+  const shorter = Math.min(before.length, after.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && before[start] === after[start]) start++;
+  while (start + end < shorter && before.at(-1 - end) === after.at(-1 - end)) end++;
+  return before.length - start - end;
+}
+
 export function wireRules() {
-  part("text").oninput = () =>
-    edit((work) => {
-      Object.assign(work, { text: field("text").value, tables: {} });
+  let before = "";
+  part("text").onbeforeinput = () => (before = field("text").value);
+  part("text").oninput = () => {
+    const text = field("text").value;
+    const isBigCut = removed(before, text) > BIG_CUT;
+    [before, hasTyped, current] = [text, true, undefined];
+    /** @param {Work} work */
+    const change = (work) => {
+      Object.assign(work, { text, tables: {} });
       delete work.tallies;
-    }, "text");
+    };
+    if (isBigCut) replace(change);
+    else edit(change, "text");
+  };
+  part("text").onblur = () => setTimeout(followName);
   part("text").onkeydown = (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();

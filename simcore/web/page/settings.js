@@ -1,11 +1,13 @@
 /**
  * The controls for a system's settings. They are made once and then only updated, so nothing
  * that is being typed is ever thrown away.
- * @import {Control, Form, Problem, Work} from "./types.js"
+ * @import {Control, Form, Problem, Reply, Typed, Work} from "./types.js"
  * @typedef {{control: Control, box: HTMLElement, update: () => void}} Shown
  */
 import { button, canonical, fill, make, part, redraw, spaced } from "./dom.js";
-import { edit, go, state } from "./state.js";
+import { amend } from "./files.js";
+import { routeBuilder } from "./route.js";
+import { edit, go, offerUndo, state } from "./state.js";
 
 const MOST_STAGES = 20;
 const SPELLINGS = new Map([["yes", "true"], ["on", "true"], ["no", "false"], ["off", "false"]]);
@@ -17,6 +19,8 @@ let shown = [];
 let controls = [];
 let stage = 0;
 let hasOwnRules = false;
+/** The engine's latest reading of what is typed. @type {Typed} */
+let reading = { chips: {}, routes: {} };
 
 /** @type {(control: Control, work?: Work) => string} */
 const typed = ({ name, usual }, work = state.work) =>
@@ -24,8 +28,18 @@ const typed = ({ name, usual }, work = state.work) =>
 
 const staged = () => controls.filter((control) => control.staged);
 
+/**
+ * A formula can have a / of its own, so a choice lists stages only if one is a listed answer.
+ * @param {Control} control
+ */
+function stagesTyped(control) {
+  const parts = typed(control).split("/");
+  const isFormula = control.example && !control.options.some(([value]) => parts.includes(value));
+  return isFormula ? [typed(control)] : parts;
+}
+
 function stageCount() {
-  const counts = staged().map((control) => typed(control).split("/").length);
+  const counts = staged().map((control) => stagesTyped(control).length);
   return Math.min(Math.max(1, ...counts), MOST_STAGES);
 }
 
@@ -38,7 +52,7 @@ const spread = ({ first_only, usual }, value, count) =>
 
 /** @param {Control} control */
 function byStage(control) {
-  const values = typed(control).split("/");
+  const values = stagesTyped(control);
   return values.length > 1 ? values : spread(control, values[0], stageCount());
 }
 
@@ -67,71 +81,164 @@ function putStages(work, control, values) {
 }
 
 /**
+ * The inputs of one kind of control, and how to bring them up to date with its value.
+ * @typedef {{inputs: (HTMLElement | false)[], show: (value: string) => void}} Widget
+ * @typedef {(control: Control, write: (value: string) => void) => Widget} WidgetMaker
+ */
+
+/** @param {string} value */
+const spelt = (value) => SPELLINGS.get(canonical(value)) ?? canonical(value);
+
+/** @type {(control: Control, value: string) => string | undefined} */
+const optionFor = ({ options }, value) =>
+  options.find(([option]) => option === value || canonical(option) === spelt(value))?.[0];
+
+/** @type {WidgetMaker} */
+function entry(control, write) {
+  const { name, kind, low, high } = control;
+  const id = `setting-${name}`;
+  const input = make("input", { id, autocomplete: "off", placeholder: control.blank });
+  Object.assign(input, { spellcheck: false, autocapitalize: "off" });
+  if (kind !== "text" && low >= 0) input.inputMode = "decimal";
+  const slider = make("input", { type: "range", min: `${low}`, max: `${high}` });
+  slider.ariaLabel = control.label;
+  for (const each of [input, slider]) each.oninput = () => write(each.value);
+  const unit = make("span", { className: "unit" }, control.unit);
+  return {
+    inputs: [make("span", { className: "entry" }, input, unit), kind === "slider" && slider],
+    show(value) {
+      fill(input, value);
+      fill(slider, value || control.usual);
+      const share = (slider.valueAsNumber - low) / (high - low);
+      slider.style.setProperty("--filled", `${100 * share}%`);
+    },
+  };
+}
+
+/** @type {WidgetMaker} */
+function toggle({ name }, write) {
+  const input = make("input", { id: `setting-${name}`, type: "checkbox", role: "switch" });
+  input.oninput = () => write(`${input.checked}`);
+  return {
+    inputs: [make("span", { className: "entry" }, input)],
+    show: (value) => (input.checked = ["true", "1"].includes(spelt(value))),
+  };
+}
+
+/** @type {WidgetMaker} */
+function list(control, write) {
+  const select = make("select", { id: `setting-${control.name}` });
+  select.oninput = () => write(select.value);
+  return {
+    inputs: [select],
+    show(value) {
+      const known = optionFor(control, value);
+      const all = [...control.options, ...(known ? [] : [["", value]])];
+      redraw(select, all, () => all.map(([option, words]) => new Option(words, option)));
+      fill(select, known ?? "");
+    },
+  };
+}
+
+/**
+ * A list of answers to a choice, and a box in which a formula can be read whole, or written.
+ * @type {WidgetMaker}
+ */
+function policy(control, write) {
+  const other = control.kind === "condition" ? "Only if…" : "It depends…";
+  const options = [...control.options, ["", other]].map(([value, text]) => new Option(text, value));
+  const select = make("select", { id: `setting-${control.name}` }, ...options);
+  const formula = make("textarea", { rows: 2, spellcheck: false, autocapitalize: "off" });
+  formula.ariaLabel = `${control.label}: your own condition`;
+  formula.placeholder = `For example: ${control.example}`;
+  const names = make("details", {}, make("summary", {}, "Names that it can use"), control.names);
+  const own = make("div", { className: "own" }, formula, Boolean(control.names) && names);
+  /** The value that stands while the visitor has opened the box and typed nothing in it. */
+  let standing = /** @type {string | undefined} */ (undefined);
+  let shown = "";
+
+  /** @param {string} value */
+  function show(value) {
+    shown = value;
+    if (value !== standing) standing = undefined;
+    const isWriting = standing !== undefined || document.activeElement === formula;
+    const known = isWriting ? undefined : optionFor(control, value);
+    own.hidden = known !== undefined && !(control.spells_usual && known === control.usual);
+    fill(select, known ?? "");
+    fill(formula, standing === undefined ? value : "");
+  }
+  select.oninput = () => {
+    standing = select.value ? undefined : shown;
+    if (select.value) write(select.value);
+    show(select.value || shown);
+    if (!select.value) formula.focus();
+  };
+  formula.oninput = () => {
+    standing = undefined;
+    write(formula.value);
+  };
+  return { inputs: [select, own], show };
+}
+
+/** @type {WidgetMaker} */
+function route(control, write) {
+  const length = controls.find(({ name }) => name === control.names);
+  const firstLength = () => (length ? typed(length) : "1");
+  return routeBuilder(control, write, () => reading.routes[control.name], firstLength);
+}
+
+/** @type {Record<Control["kind"], WidgetMaker>} */
+const WIDGETS = {
+  slider: entry,
+  number: entry,
+  text: entry,
+  switch: toggle,
+  choice: list,
+  condition: policy,
+  formula: policy,
+  route,
+};
+
+/**
  * @param {Control} control
  * @param {() => string} read
  * @param {(value: string) => void} write
  * @returns {Shown}
  */
 function drawn(control, read, write) {
-  const { name, kind, options, low, high } = control;
-  const id = `setting-${name}`;
-  const label = make("label", { htmlFor: id }, control.label);
-  const input = make("input", { id, autocomplete: "off", placeholder: control.blank });
-  const slider = make("input", { type: "range", min: `${low}`, max: `${high}` });
-  const select = make("select", { id });
-  Object.assign(input, { spellcheck: false, autocapitalize: "off" });
-  for (const each of [input, slider, select]) {
-    each.setAttribute("aria-describedby", `${id}-problem ${id}-help`);
-    each.oninput = () => write(each.type === "checkbox" ? `${input.checked}` : each.value);
-  }
-  slider.ariaLabel = control.label;
-  if (kind === "switch") Object.assign(input, { type: "checkbox", role: "switch" });
-  if (["slider", "number"].includes(kind) && low >= 0) input.inputMode = "decimal";
-
-  const own = make("input", { ariaLabel: `${control.label}: your own condition` });
-  own.oninput = () => write(own.value);
-  if (kind === "condition") {
-    select.oninput = () => {
-      own.hidden = select.value !== "";
-      if (own.hidden) write(select.value);
-      else own.focus();
-    };
-  }
-  const isList = kind === "choice" || kind === "condition";
+  const id = `setting-${control.name}`;
+  const { inputs, show } = WIDGETS[control.kind](control, write);
   const box = make(
     "div",
-    { className: `control ${kind}` },
-    label,
-    isList ? select : make("span", { className: "entry" }, input),
-    kind === "slider" && slider,
-    kind === "condition" && own,
+    { className: `control ${control.kind}` },
+    make("label", { htmlFor: id }, control.label),
+    ...inputs,
     make("p", { className: "problem", id: `${id}-problem` }),
+    make("p", { className: "assumed" }),
     make("p", { className: "help", id: `${id}-help` }, control.help),
+    make(
+      "p",
+      { className: "unused" },
+      "No effect as things are set. ",
+      button("Make it count", () => makeCount(control.name), "plain"),
+    ),
   );
-  if (!isList) input.after(make("span", { className: "unit" }, control.unit));
-
-  function update() {
-    const value = read();
-    const plain = canonical(value);
-    const spelling = SPELLINGS.get(plain) ?? plain;
-    const known = options.find(([option]) => option === value || option === spelling)?.[0];
-    if (isList) {
-      const other = kind === "condition" ? [["", "Only if…"]] : known ? [] : [["", value]];
-      const all = [...options, ...other];
-      redraw(select, all, () => all.map(([option, words]) => new Option(words, option)));
-      own.hidden = known !== undefined && document.activeElement !== own;
-      fill(select, (own.hidden && known) || (kind === "choice" && known) || "");
-      fill(own, value);
-    } else if (kind === "switch") {
-      input.checked = ["true", "1"].includes(spelling);
-    } else {
-      fill(input, value);
-      fill(slider, value || control.usual);
-      const share = (slider.valueAsNumber - low) / (high - low);
-      slider.style.setProperty("--filled", `${100 * share}%`);
-    }
+  for (const input of box.querySelectorAll("input, select, textarea")) {
+    input.setAttribute("aria-describedby", `${id}-problem ${id}-help`);
   }
-  return { control, box, update };
+  return { control, box, update: () => show(read()) };
+}
+
+/**
+ * Changes whichever other setting keeps this one from having an effect.
+ * @param {string} name
+ */
+async function makeCount(name) {
+  const { settings, message } = (await amend({ ask: "switch", name })) ?? {};
+  if (!settings || !message) return;
+  edit((work) => Object.entries(settings).forEach(([other, value]) => put(work, other, value)));
+  offerUndo(message);
+  focusSetting(name, 0);
 }
 
 /** @param {Control} control */
@@ -144,7 +251,7 @@ function forSetting(control) {
   const write = (value = "") =>
     edit((work) => {
       // Typing 2/5/3 goes on from stage to stage.
-      const [values, parts] = [byStage(control), value.split("/")];
+      const [values, parts] = [byStage(control), control.example ? [value] : value.split("/")];
       values.splice(stage, parts.length, ...parts);
       stage += parts.length - 1;
       putStages(work, control, values);
@@ -165,6 +272,7 @@ function changeStages(change, then) {
       putStages(work, control, values);
     }
   });
+  (part(`stage-${stage}`) ?? part("stages").querySelector("button"))?.focus();
 }
 
 function stageButtons() {
@@ -190,7 +298,12 @@ function stageButtons() {
 
 /** @param {Form} form */
 function deadline(form) {
-  const write = (value = "") => edit((work) => (work.deadline = value || " "), "deadline");
+  const aimed = ({ aim, deadline } = state.work) => aim || (deadline.trim() ? "most" : form.aim);
+  const write = (value = "") =>
+    edit((work) => {
+      if (aimed(work) !== "most") work.aim = aimed(work);
+      work.deadline = value || " ";
+    }, "deadline");
   // A space stands for a box that was emptied, which must not fill itself again.
   const read = () => (state.work.deadline || form.deadline.usual).replace(/^ $/, "");
   /** @type {Control} */
@@ -199,20 +312,24 @@ function deadline(form) {
     ...{ name: "by-aim", label: "Looking for", kind: "choice", help: "" },
     options: [["most", "At most that"], ["least", "At least that"]],
   };
-  const aimAt = (value = "") => edit((work) => (work.aim = value === "least" ? value : ""));
+  const aimAt = (value = "") => edit((work) => (work.aim = value));
   return [
     drawn(form.deadline, read, write),
-    ...(form.is_timed ? [] : [drawn(aim, () => state.work.aim || "most", aimAt)]),
+    ...(form.is_timed ? [] : [drawn(aim, () => aimed(), aimAt)]),
   ];
 }
 
-/** @param {Form} form */
-export function showSettings(form) {
+/**
+ * @param {Form} form
+ * @param {Typed} [typed]
+ */
+export function showSettings(form, typed) {
+  reading = typed ?? reading;
   controls = form.controls;
   hasOwnRules = form.is_changed;
   const { view, sliders } = state.place;
   const only = view === "embed" && sliders.split(",");
-  const source = [controls, form.deadline, only];
+  const source = [controls, form.deadline, form.aim, only];
   redraw(part("settings"), source, () => {
     const all = [...deadline(form), ...controls.map(forSetting)];
     shown = only ? all.filter(({ control }) => only.includes(control.name)) : all;
@@ -244,7 +361,7 @@ function showValues() {
     box.classList.toggle("changed", Object.hasOwn(state.work.settings, control.name));
   }
   const changed = Object.entries(state.work.settings).filter(([, value]) => value.trim());
-  redraw(part("chips"), [changed, controls, hasOwnRules], () => [
+  redraw(part("chips"), [changed, reading.chips, controls, hasOwnRules], () => [
     ...(hasOwnRules ? [make("li", { className: "own" }, ownRules)] : []),
     ...changed.map(chip),
   ]);
@@ -254,34 +371,42 @@ function showValues() {
 function chip([name, value]) {
   const control = controls.find((each) => each.name === name);
   const label = control?.label ?? spaced(name);
-  const words = control?.options.find(([option]) => option === value)?.[1] ?? value;
+  const words = reading.chips[name] ?? value;
   const reset = button("×", () => edit((work) => delete work.settings[name]), "close");
   reset.ariaLabel = `Reset ${label}`;
-  return make("li", { id: `chip-${name}` }, make("span", {}, label), make("b", {}, words), reset);
+  const said = [make("span", {}, label), make("b", {}, words)];
+  return make("li", { id: `chip-${name}` }, ...said, reset);
 }
 
 /**
  * @param {Problem[]} problems
- * @param {string[]} idle
+ * @param {Reply} plan
  */
-export function markSettings(problems, idle) {
+export function markSettings(problems, { idle = [], assumed = {} }) {
   for (const { control, box } of shown) {
     const problem = problems.find(({ setting }) => setting === control.name);
-    const isIdle = idle.includes(control.name) && !problem;
-    box.classList.toggle("idle", isIdle);
+    box.classList.toggle("idle", idle.includes(control.name) && !problem);
     box.querySelector(".problem")?.replaceChildren(problem?.message ?? "");
-    for (const input of box.querySelectorAll("input, select")) {
-      const disabled = isIdle && input !== document.activeElement;
-      Object.assign(input, { disabled, ariaInvalid: `${Boolean(problem)}` });
+    box.querySelector(".assumed")?.replaceChildren(assumed[control.name] ?? "");
+    for (const input of box.querySelectorAll("input, select, textarea")) {
+      input.ariaInvalid = `${Boolean(problem)}`;
     }
   }
+  part("stages")?.querySelectorAll("[aria-pressed]").forEach((tab, n) => {
+    tab.classList.toggle("wrong", problems.some((problem) => problem.stage === n + 1));
+  });
   for (const item of part("chips").children) {
     item.classList.toggle("idle", idle.includes(item.id.slice("chip-".length)));
   }
 }
 
-/** @param {string} name */
-export function focusSetting(name) {
+/**
+ * @param {string} name
+ * @param {number} inStage from 1, or 0 for the one in view
+ */
+export function focusSetting(name, inStage) {
+  if (inStage) stage = inStage - 1;
+  showValues();
   const input = part(`setting-${name}`);
   input?.closest("details")?.setAttribute("open", "");
   input?.focus();

@@ -2,11 +2,12 @@
  * The link and the embed code.
  * @import {Form} from "./types.js"
  */
-import { addressOf } from "./address.js";
+import { LONGEST_ADDRESS, addressOf } from "./address.js";
 import { field, make, part, redraw } from "./dom.js";
 import { fileOf } from "./files.js";
 import { confirm, notify } from "./notices.js";
-import { go, state } from "./state.js";
+import { TOO_LONG, go, state } from "./state.js";
+import { tripOf } from "./work.js";
 
 const EMBED_HEIGHT = 490;
 const SLIDER_HEIGHT = 76;
@@ -27,17 +28,21 @@ async function embedCode() {
   const place = { view: "embed", table: "", journey: "", sliders: sliders().join() };
   const frame = document.createElement("iframe");
   const height = EMBED_HEIGHT + SLIDER_HEIGHT * sliders().filter(Boolean).length;
-  const address = await addressOf({ ...state, place });
+  const address = await addressOf({ work: tripOf(state.work), place });
   Object.assign(frame, { src: address, title: "A live chart by simcore", width: "100%", height });
   frame.loading = "lazy";
   frame.setAttribute("style", "border: 0; max-width: 720px");
   return { code: frame.outerHTML, address };
 }
 
-/** @param {Form} form */
-export async function showShare(form) {
-  const offered = [...form.controls.filter(({ main }) => main), form.deadline];
-  const changed = form.controls.filter((c) => !c.main && c.name in state.work.settings);
+/**
+ * @param {Form} form
+ * @param {string[]} idle the settings that would do nothing for a reader
+ */
+export async function showShare(form, idle) {
+  const useful = form.controls.filter(({ name, kind }) => kind !== "route" && !idle.includes(name));
+  const offered = [...useful.filter(({ main }) => main), form.deadline];
+  const changed = useful.filter((c) => !c.main && c.name in state.work.settings);
   usualSliders = offered.filter(({ kind }) => kind === "slider").map((c) => c.name).slice(0, 2);
   const all = [...offered, ...changed];
   redraw(part("sliders"), all, () =>
@@ -52,9 +57,11 @@ export async function showShare(form) {
   const now = state;
   const [address, embed] = await Promise.all([link(), embedCode()]);
   if (now !== state) return;
-  field("link").value = address;
-  field("embed-code").value = embed.code;
-  part("long-link").hidden = address.length < LONG_LINK;
+  const fits = address.length <= LONGEST_ADDRESS;
+  field("link").value = fits ? address : "";
+  field("embed-code").value = embed.address.length <= LONGEST_ADDRESS ? embed.code : "";
+  part("long-link").hidden = !fits || address.length < LONG_LINK;
+  part("no-link").hidden = fits;
   part("try-embed").setAttribute("href", embed.address);
   part("open-whole").setAttribute("href", address);
 }
@@ -64,6 +71,7 @@ export async function copy(what) {
   const made = { link, embed: async () => (await embedCode()).code }[what];
   const text = made ? await made() : (await fileOf(what))?.text;
   if (text === undefined) return;
+  if (made && text.length > LONGEST_ADDRESS) return void notify(TOO_LONG, "warning");
   try {
     await navigator.clipboard.writeText(text);
     confirm("Copied.");

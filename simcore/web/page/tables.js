@@ -41,22 +41,26 @@ function editSheet(change, control = "") {
 /**
  * @param {number} n from 0
  * @param {boolean} isFixed a rule picks the row by its name
+ * @param {string[]} columns
  */
-function rowEditor(n, isFixed) {
-  const cells = CELLS.map((cell) => {
+function rowEditor(n, isFixed, columns) {
+  /** @param {string} cell */
+  const editor = (cell) => {
     const id = `cell-${n}-${cell}`;
     const input = make("input", { id, ariaLabel: `Row ${n + 1} ${cell}`, autocomplete: "off" });
     if (cell !== "result") Object.assign(input, { spellcheck: false, autocapitalize: "off" });
     input.readOnly = isFixed && cell === "roll";
     input.oninput = () => editSheet((sheet) => (sheet.rows[n][cell] = input.value), id);
-    return make("label", { className: cell }, make("span", {}, cell), input);
-  });
+    const className = CELLS.includes(cell) ? cell : "";
+    return make("label", { className }, make("span", {}, spaced(cell)), input);
+  };
   const remove = button("×", () => editSheet((sheet) => sheet.rows.splice(n, 1)), "close");
   remove.ariaLabel = `Remove row ${n + 1}`;
   return make(
     "li",
     { id: `row-${n + 1}` },
-    ...cells,
+    ...CELLS.map(editor),
+    columns.length > 0 && make("div", { className: "columns" }, ...columns.map(editor)),
     make("span", { className: "odds" }),
     !isFixed && remove,
     make("p", { className: "problem" }),
@@ -75,16 +79,22 @@ export function showTables(latest) {
   part("tables").inert = !form.is_readable;
   fill(field("table"), name);
   fill(field("tallies"), state.work.tallies ?? form.tallies);
-  part("sheet").hidden = !sheet;
+  part("sheet").hidden = part("table-picker").hidden = !sheet;
+  part("no-tables").hidden = Boolean(sheet);
   part("restore-table").hidden = !form.edited.includes(name);
   if (!sheet) return;
   const isFixed = form.sheets[name]?.dice === "none" && sheet.dice === "none";
   const rows = sheet.rows.slice(0, rowsShown);
-  redraw(part("rows"), [name, rows.length, isFixed], () =>
-    rows.map((_, n) => rowEditor(n, isFixed)),
+  const columns = sheet.columns ?? [];
+  redraw(part("rows"), [name, rows.length, isFixed, columns], () =>
+    rows.map((_, n) => rowEditor(n, isFixed, columns)),
+  );
+  part("rows").style.setProperty("--columns", `${columns.length}`);
+  redraw(part("columns"), columns, () =>
+    columns.map((each) => button(`Remove ${spaced(each)}`, () => removeColumn(each), "plain")),
   );
   rows.forEach((row, n) => {
-    CELLS.forEach((cell) => fill(field(`cell-${n}-${cell}`), row[cell]));
+    for (const cell of [...CELLS, ...columns]) fill(field(`cell-${n}-${cell}`), row[cell] ?? "");
     part(`row-${n + 1}`).querySelector(".odds")?.replaceChildren(form.odds[name]?.[n] ?? "");
   });
   fill(field("dice"), sheet.dice);
@@ -118,6 +128,29 @@ export function focusRow({ table, row }) {
 export function putTable(name, sheet) {
   replace((work) => (work.tables = { ...work.tables, [name]: sheet }));
   go({ view: "tables", table: name }, false);
+}
+
+function addColumn() {
+  const name = canonical(field("new-column").value);
+  const { columns = [] } = sheets().get(tableInView()) ?? {};
+  if (!name) return notify("Give the new column a name first.");
+  if ([...CELLS, ...columns].includes(name)) return notify(`Each row has a ${name} already.`);
+  editSheet((sheet) => {
+    sheet.columns = [...columns, name];
+    sheet.rows = sheet.rows.map((row) => ({ ...row, [name]: "0" }));
+  });
+  field("new-column").value = "";
+  return part(`cell-0-${name}`)?.focus();
+}
+
+/** @param {string} name */
+function removeColumn(name) {
+  const sheet = structuredClone(sheets().get(tableInView()));
+  if (!sheet) return;
+  sheet.columns = sheet.columns?.filter((column) => column !== name);
+  sheet.rows.forEach((row) => delete row[name]);
+  putTable(tableInView(), sheet);
+  offerUndo(`The column ${spaced(name)} is removed.`);
 }
 
 function addTable() {
@@ -154,6 +187,10 @@ export function wireTables() {
     const name = tableInView();
     replace((work) => (work.tables = { ...work.tables, [name]: null }));
     offerUndo(`Your edits to ${spaced(name)} are taken out.`);
+  };
+  part("add-column").onsubmit = (event) => {
+    event.preventDefault();
+    addColumn();
   };
   part("add-table").onsubmit = (event) => {
     event.preventDefault();

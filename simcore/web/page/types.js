@@ -15,7 +15,7 @@
  * @property {string} edition a digest of the rules that this work began from
  * @property {Record<string, string>} settings as typed
  * @property {string} deadline
- * @property {string} aim "least" to ask for at least the deadline, and not at most
+ * @property {string} aim "least" or "most": which side of the target counts
  * @property {Record<string, EditorTable | null>} tables laid over the text; null takes one out
  * @property {string} [tallies] new counts, laid over the text
  * @property {string} [text] house rules or a whole game, once they are edited
@@ -42,7 +42,8 @@
  * @property {string} name
  * @property {string} label
  * @property {string} help
- * @property {"slider" | "number" | "switch" | "choice" | "condition" | "text"} kind
+ * @property {"slider" | "number" | "switch" | "choice" | "condition" | "formula" | "route" |
+ *   "text"} kind a condition is a choice of yes or no, and a formula one among options
  * @property {string} usual
  * @property {string} blank what an empty box means
  * @property {string} unit
@@ -53,6 +54,16 @@
  * @property {number} low
  * @property {number} high
  * @property {[string, string][]} options each value, and its words
+ * @property {string} example of a formula or a route
+ * @property {string} names what a formula can read, or the setting that a route's length replaces
+ * @property {boolean} spells_usual its usual value is a formula to show in a box
+ * @property {[string, string][][]} terrain a stretch has at most one option from each group
+ */
+
+/**
+ * The settings as they were typed, read by `form.py` even if they have mistakes.
+ * @typedef {{text: string, stretches: [string, string[]][], total: string}} TypedRoute
+ * @typedef {{chips: Record<string, string>, routes: Record<string, TypedRoute>}} Typed
  */
 
 /**
@@ -61,6 +72,7 @@
  * @property {string} marked the text at fault, with carets under it
  * @property {string} names those that would be right, if they are many
  * @property {string} setting
+ * @property {number} stage from 1, or 0
  * @property {string} table
  * @property {number} row from 1, or 0
  * @property {number} line from 1, or 0
@@ -80,6 +92,8 @@
  * @property {string[]} edited the tables that differ from those as written
  * @property {string} tallies
  * @property {Record<string, string>} written each rule as its author has it
+ * @property {string} aim "least" or "most", where the visitor has chosen neither
+ * @property {{name: string, text: string} | null} own_game if the text now has another name
  * @property {string} credit HTML
  */
 
@@ -91,6 +105,10 @@
  * @property {Form} [form]
  * @property {Record<string, string>} [html] by the id of the element that shows it
  * @property {string[]} [idle] the settings that cannot matter
+ * @property {Typed} [typed]
+ * @property {Record<string, string>} [assumed] by setting, how a list was fitted to the party
+ * @property {Record<string, string>} [settings] to be set
+ * @property {string} [message] says what was set
  * @property {number} [target] the deadline that was played to
  * @property {{step: number, share: number}} [more] there is more to do: ask again with this step
  * @property {{name: string, type: string, text: string}} [file]

@@ -54,12 +54,13 @@ function partsOf(work) {
 }
 
 /**
- * Whether `old` has anything that none of the others has.
+ * Whether `old` has anything that none of the others has, in itself or in one of its trips.
  * @param {Work} old
  * @param {...Work} others
  */
 export function hasMore(old, ...others) {
-  const kept = new Set(others.flatMap(partsOf));
+  const trips = others.flatMap(({ trips = [] }) => trips.map(({ work }) => work));
+  const kept = new Set([...others, ...trips].flatMap(partsOf));
   return partsOf(old).some((part) => !kept.has(part));
 }
 
