@@ -13,7 +13,7 @@ from simcore.compiler.measure import Measure, chance
 from simcore.errors import InputError
 from simcore.model.settings import plain
 from simcore.model.system import ARRIVED
-from simcore.prose import listed
+from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.render.blocks import sentences, when
@@ -21,7 +21,7 @@ from simcore.render.rounding import percent
 from simcore.render.words import SURVIVORS, measure_words, some_fail, where_words
 from simcore.results.result import Columns, Study
 from simcore.runtime.scenario import Scenario
-from simcore.stats.estimation import Answers, answer, check_size
+from simcore.stats.estimation import Answers, answer, check_size, no_interval
 from simcore.stats.summary import COLUMNS, Estimates
 from simcore.syntax.ast import Formula
 from simcore.systems import BUILT_IN
@@ -132,9 +132,21 @@ class Figures(Study):
         assumed = sentences(said, *self.request.assumptions)
         return assumed if len(assumed) <= _SMALL_PRINT else said
 
+    def _heavy_tailed(self, measures: Iterable[Measure]) -> str:
+        names = [
+            spaced(measure.name)
+            for measure in measures
+            if self.answers_for(measure).summary(measure.name).is_heavy_tailed.any()
+        ]
+        return titled(no_interval(names)) if names else ""
+
+    def turn(self) -> str:
+        return self._heavy_tailed(self.wanted.shown)
+
     def asides(self) -> list[str]:
         only = where_words(self.answers)
-        return when(only, f"These figures are for {only}.")
+        said = [only and f"These figures are for {only}.", self._heavy_tailed(self.wanted.listed)]
+        return list(filter(None, said))
 
     def details(self) -> list[str]:
         left_out = f"Rarities left out add up to less than {2 * self.answers.pruned + 1e-15:.0e}."

@@ -62,6 +62,9 @@ class Report:
     def save(self, path: PathLike, force: bool = False) -> None:
         OutputFile(path, self.inputs, force).write(self.html.encode())
 
+    def __dir__(self) -> list[str]:
+        return ["html", "notes", "save", "title"]
+
     def __repr__(self) -> str:
         return f"<a report of {len(self.html) // 1000} kB: see .html, or .save('trip.html')>"
 

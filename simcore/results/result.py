@@ -83,7 +83,7 @@ class Result:
         return ""
 
     def turn(self) -> str:
-        """A line for each other reading of the rules that changes the verdict."""
+        """A line for each thing that could change the verdict, such as a reading of the rules."""
         return ""
 
     def body(self) -> list[Block]:

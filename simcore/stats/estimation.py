@@ -8,17 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from simcore.arrays import Floats, floats
-from simcore.compiler.given import NotUniformError, shared
 from simcore.compiler.measure import FATES, LEFT_OUT, Measure, only_where
-from simcore.compiler.passes.range_analysis import largest_effect
-from simcore.compiler.watch import Watch
 from simcore.errors import InputError, quoted
 from simcore.model.system import FATE
+from simcore.prose import listed
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
 from simcore.runtime.runner import Sampling, sample
 from simcore.runtime.scenario import Scenario
-from simcore.runtime.trip import trip_for
 from simcore.stats import intervals
+from simcore.stats.rare_results import exposure, largest_step
 from simcore.stats.summary import (
     TRUSTED,
     Estimates,
@@ -62,12 +60,9 @@ class Answers:
 
     def summary(self, name: str) -> Summary:
         if name not in self._summaries:
-            self._summaries[name] = summarised(
-                self.spreads[name],
-                len(self.scenarios),
-                self.measures[name],
-                self.method.exact,
-            )
+            measure, spread = self.measures[name], self.spreads[name]
+            risk = None if self.method.exact else exposure(self.scenarios, measure)
+            self._summaries[name] = summarised(spread, len(self.scenarios), measure, risk)
         return self._summaries[name]
 
     def mean(self, name: str) -> Estimates:
@@ -187,6 +182,14 @@ def _unless_empty(answers: Answers) -> Answers:
     return answers
 
 
+def no_interval(names: Sequence[str]) -> str:
+    """Why measures with too heavy a tail have none."""
+    return (
+        f"the mean of {listed(names, 'or')} has no 95% interval, and may be far off: a few huge "
+        "results outweigh all the rest. The median and chances can still be trusted."
+    )
+
+
 def none_meet(where: Measure, n: int | None) -> InputError:
     """`n` journeys were tried, or with None all that can happen."""
     which = "no journey" if n is None else f"none of the {n:,} journeys"
@@ -196,20 +199,10 @@ def none_meet(where: Measure, n: int | None) -> InputError:
 
 def _to_narrow(answers: Answers, method: Method) -> dict[str, Estimates]:
     """The means that a precision was set for, in the scenarios that have any."""
+    for name in method.precision:
+        if answers.summary(name).is_heavy_tailed.any():
+            raise InputError(f"precision: {no_interval([name])} Use -n.")
     return {name: answers.mean(name).at(answers.met > 0) for name in method.precision}
-
-
-def largest_step(scenarios: Sequence[Scenario], measure: Measure) -> float:
-    """How far one rare result could move a journey's figure, in any of the scenarios."""
-    if measure.is_share:
-        return 1
-    try:
-        shared([id(scenario.rulebook) for scenario in scenarios])
-        program = trip_for(scenarios, [measure.asked], Watch()).program
-    except NotUniformError as differing:
-        groups = differing.groups(range(len(scenarios)))
-        return max(largest_step([scenarios[place] for place in some], measure) for some in groups)
-    return largest_effect(program, scenarios[0].rulebook)
 
 
 def first_n(method: Method, scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> int:

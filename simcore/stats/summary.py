@@ -11,6 +11,7 @@ from simcore.arrays import ROUNDING, Floats, Ints, Mask, floats, rounding_of
 from simcore.compiler.measure import Measure
 from simcore.runtime.histogram import Histogram, Spread, merged
 from simcore.stats import intervals
+from simcore.stats.rare_results import Exposure, has_heavy_tail
 
 #: An exact mean over arrivals is given only if they outweigh what was pruned by this much.
 TRUSTED = 1e4
@@ -101,13 +102,22 @@ class Summary:
     def estimate(self) -> Estimates:
         return Estimates(self.mean, self.low, self.high)
 
+    @property
+    def is_heavy_tailed(self) -> Mask:
+        """Whether it has a mean and a spread, but no interval."""
+        return np.isfinite(self.sd) & np.isnan(self.low)
+
 
 COLUMNS = [field.name for field in fields(Summary)]
 
 
-def summarised(spread: Spread, scenarios: int, measure: Measure, exact: bool) -> Summary:
-    n, mean, variance, third = moments(_counted(spread, measure), scenarios)
-    if exact:
+def summarised(
+    spread: Spread, scenarios: int, measure: Measure, exposure: Exposure | None
+) -> Summary:
+    """An exact spread has no `exposure`, since it has left nothing unseen."""
+    counted = _counted(spread, measure)
+    n, mean, variance, third = moments(counted, scenarios)
+    if exposure is None:
         is_trusted = n > TRUSTED * pruned(spread.every, scenarios)
         mean, variance = (np.where(is_trusted, v, np.nan) for v in (mean, variance))
         low, high, n = mean, mean, np.full(scenarios, np.nan)
@@ -117,11 +127,34 @@ def summarised(spread: Spread, scenarios: int, measure: Measure, exact: bool) ->
         if measure.is_share:
             low, high = intervals.wilson(mean, n)
         else:
-            low, high = intervals.for_mean(mean, variance, third, n)
-            low = np.where((mean == 0) & (variance == 0), 0, low)
-            low, high = (np.where(np.isinf(mean), mean, end) for end in (low, high))
+            low, high = _mean_interval(counted, exposure, n, mean, variance, third)
     p5, p50, p95 = percentiles(spread.every, scenarios, floats([[0.05], [0.5], [0.95]]))
     return Summary(mean, low, high, np.sqrt(variance), p5, p50, p95, n)
+
+
+def _mean_interval(
+    counted: Histogram, exposure: Exposure, n: Floats, mean: Floats, variance: Floats, third: Floats
+) -> tuple[Floats, Floats]:
+    """It allows for a big result that has not come up. There is none for too heavy a tail."""
+    least, most = _ends(counted, len(n))
+    with np.errstate(all="ignore"):
+        span, is_constant = most - least, variance == 0
+        fall = np.where(exposure.is_signed, exposure.jump, np.minimum(exposure.jump, most))
+        # A result far bigger than the span of all those seen cannot have been among them.
+        down, up = (np.where(step > 2 * span, step, 0) for step in (fall, exposure.jump))
+        down, up = (
+            np.maximum(step, np.maximum(span * exposure.compounds, is_constant))
+            for step in (down, up)
+        )
+        is_skewed = np.abs(third) > 1.5 * variance**1.5
+    low, _ = intervals.for_mean(mean, variance, third, n, down)
+    _, high = intervals.for_mean(mean, variance, third, n, up)
+    low = np.where((mean == 0) & is_constant & ~(exposure.is_signed & (fall > 1)), 0, low)
+    has_many_values = np.bincount(counted.scenario, minlength=len(n)) > 3
+    for place in (is_skewed & has_many_values).nonzero()[0].tolist():
+        if has_heavy_tail(counted.of(place), exposure.compounds[place]):
+            low[place] = high[place] = np.nan
+    return np.where(np.isinf(mean), mean, low), np.where(np.isinf(mean), mean, high)
 
 
 def _counted(spread: Spread, measure: Measure) -> Histogram:
