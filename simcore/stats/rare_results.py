@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
@@ -357,13 +358,21 @@ def largest_step(scenarios: Sequence[Scenario], measure: Measure) -> float:
     return 1 if measure.is_share else max(1, float(exposure(scenarios, measure).jump.max()))
 
 
-def has_heavy_tail(sample: Histogram, compounds: bool) -> bool:
-    """Whether one scenario's extremes fall away so slowly that their variance may be infinite.
+class Tail(IntEnum):
+    LIGHT = 0
+    #: A result twice as far out as any seen is to be expected.
+    LONG = 1
+    #: The variance may be infinite.
+    HEAVY = 2
 
-    That is so when the extreme value index is 1/2 or more. It is estimated from the largest
-    distances from the median, as in Hill (1975), "A simple general approach to inference about the
-    tail of a distribution". A few big results give a high index too, so the tail must also fill
-    several octaves. Less evidence is needed where the rules compound the value.
+
+def tail_of(sample: Histogram, compounds: bool) -> Tail:
+    """How slowly one scenario's extremes fall away.
+
+    The variance is infinite when the extreme value index is 1/2 or more. That index is
+    estimated from the largest distances from the median, as in Hill (1975), "A simple general
+    approach to inference about the tail of a distribution". A few big results give a high index
+    too, so the tail must also fill several octaves. Where the rules compound, fewer will do.
     """
     n = int(sample.weight.sum())
     median = sample.value[sample.weight.cumsum().searchsorted(n / 2)]
@@ -373,12 +382,14 @@ def has_heavy_tail(sample: Histogram, compounds: bool) -> bool:
     counts = np.diff(np.minimum(sample.weight[order].cumsum(), wanted), prepend=0)
     tail = distance[order].repeat(counts)
     if len(tail) < 5:
-        return False
+        return Tail.LIGHT
     logs = np.log(tail / tail[-1])
     octaves = len(np.unique(np.floor(logs / math.log(2) + 1e-9)))
-    if compounds:
-        # Doubled values fall on few levels. Cutting one level short overstates the index.
-        with_ties = logs.sum() / sample.weight[distance >= tail[-1]].sum()
-        return bool(logs.mean() > 0.35 and with_ties > 0.22 and octaves >= 3)
-    top = logs[: max(5, len(logs) // 3)]
-    return bool(min(logs.mean(), top.mean() - top[-1]) > 0.6 and octaves >= 5)
+    index, top = logs.mean(), logs[: max(5, len(logs) // 3)]
+    # Doubled values fall on few levels, and cutting one level short overstates the index.
+    with_ties = logs.sum() / sample.weight[distance >= tail[-1]].sum()
+    if compounds and index > 0.35 and with_ties > 0.22 and octaves >= 3:
+        return Tail.HEAVY
+    if min(index, top.mean() - top[-1]) > 0.6 and octaves >= 5:
+        return Tail.HEAVY
+    return Tail.LONG if index > 0.5 and octaves >= 4 else Tail.LIGHT

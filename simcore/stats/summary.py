@@ -11,7 +11,7 @@ from simcore.arrays import ROUNDING, Floats, Ints, Mask, floats, rounding_of
 from simcore.compiler.measure import Measure
 from simcore.runtime.histogram import Histogram, Spread, merged
 from simcore.stats import intervals
-from simcore.stats.rare_results import Exposure, has_heavy_tail
+from simcore.stats.rare_results import Exposure, Tail, tail_of
 
 #: An exact mean over arrivals is given only if they outweigh what was pruned by this much.
 TRUSTED = 1e4
@@ -137,23 +137,26 @@ def _mean_interval(
 ) -> tuple[Floats, Floats]:
     """It allows for a big result that has not come up. There is none for too heavy a tail."""
     least, most = _ends(counted, len(n))
+    tails = np.where(exposure.compounds, Tail.LONG, Tail.LIGHT)
     with np.errstate(all="ignore"):
         span, is_constant = most - least, variance == 0
+        has_many_values = np.bincount(counted.scenario, minlength=len(n)) > 3
+        for place in (has_many_values & (np.abs(third) > 1.5 * variance**1.5)).nonzero()[0]:
+            tails[place] = max(tails[place], tail_of(counted.of(place), exposure.compounds[place]))
         fall = np.where(exposure.is_signed, exposure.jump, np.minimum(exposure.jump, most))
         # A result far bigger than the span of all those seen cannot have been among them.
-        down, up = (np.where(step > 2 * span, step, 0) for step in (fall, exposure.jump))
         down, up = (
-            np.maximum(step, np.maximum(span * exposure.compounds, is_constant))
-            for step in (down, up)
+            np.maximum(step * (step > 2 * span), is_constant) for step in (fall, exposure.jump)
         )
-        is_skewed = np.abs(third) > 1.5 * variance**1.5
-    low, _ = intervals.for_mean(mean, variance, third, n, down)
-    _, high = intervals.for_mean(mean, variance, third, n, up)
+        further = np.where(tails == Tail.LONG, span, 0)
+        low, _ = intervals.for_mean(
+            mean, variance, third, n, np.maximum(down, further * (third < 0))
+        )
+        _, high = intervals.for_mean(
+            mean, variance, third, n, np.maximum(up, further * (third >= 0))
+        )
     low = np.where((mean == 0) & is_constant & ~(exposure.is_signed & (fall > 1)), 0, low)
-    has_many_values = np.bincount(counted.scenario, minlength=len(n)) > 3
-    for place in (is_skewed & has_many_values).nonzero()[0].tolist():
-        if has_heavy_tail(counted.of(place), exposure.compounds[place]):
-            low[place] = high[place] = np.nan
+    low, high = (np.where(tails == Tail.HEAVY, np.nan, end) for end in (low, high))
     return np.where(np.isinf(mean), mean, low), np.where(np.isinf(mean), mean, high)
 
 

@@ -7,6 +7,7 @@ import pytest
 from matplotlib import pyplot
 
 import simcore
+from simcore.results.figures import Figures
 
 FEW = {"n": 300, "workers": 1}
 RESULTS = {
@@ -61,7 +62,7 @@ def test_whatever_tab_completes_works(result, tmp_path, monkeypatch):
 
 
 def test_a_verdict_is_three_sentences_and_small_print_two_lines(result):
-    if "verdict" in dir(result):
+    if isinstance(result, Figures):
         assert len(re.findall(r"[.?!](?: [A-Z\d]|$)", result.verdict())) <= 3, result.verdict()
         assert len(result.small_print()) <= 200, result.small_print()
 

@@ -35,7 +35,7 @@ def intervals(rules, seeds):
         ("x = 1d6 + 300 * (4d6 == 24)", 3.5 + 300 / 1296),
         ("if 1d1000 > 1: x = 500\nx += 1d6", 503),
         ("x = 1d6\nif 1d1000 == 1:\n  repeat 100: x += 5", 4),
-        ("owed = 1d4\nif 1d1000 == 1: owed += 400\nwhile owed > 0: owed -= 1; x += 1", 2.9),
+        ("owed = 1d4\nif 1d1000 == 1: owed += 400\nwhile owed > 0:\n  owed -= 1\n  x += 1", 2.9),
         ("x = 1\nwhile 1d10 == 1: x += x", 0.9 / 0.8),
     ],
 )
@@ -65,7 +65,7 @@ def test_an_ordinary_interval_stays_tight(rules):
 
 
 def test_a_cell_has_the_interval_of_its_own_run():
-    game = house(text_of("x = 1d6\nif 1d100000 == 1: x += prize"))
+    game = house(text_of("x = 1d6\nif 2d1000 == 2: x += prize"))
     grid = simcore.sweep(game, prize=[1, 500], metric="x", n=1_000).summary()
     runs = [simcore.run(game, prize=p, n=1_000).summary().loc["x", "high"] for p in (1, 500)]
     assert list(grid["high"]) == runs
