@@ -115,7 +115,8 @@ class Game:
         declared = [*self.declared.values(), *self.state.values()]
         declared += [entry for _, entry in self.choices.values()]
         listings = [e["options"] for e in declared if isinstance(e.get("options"), dict)]
-        value = next(own[word][part] for own in listings if part in own.get(word, ()))
+        options = (values for own in listings for key, values in own.items() if _word(key) == word)
+        value = next(values[part] for values in options if part in values)
         return Table(value) if isinstance(value, str) else exactly(value)
 
     def is_by_stage(self, metric):
@@ -391,6 +392,8 @@ class Journey:
 
     def row_for(self, name, total, modifier=0):
         rows = self.game.tables[name]["rows"]
+        if isinstance(total, str):
+            return Result(name, [_word(row["roll"]) for row in rows].index(total))
         rolls = [row.get("roll", str(n)) for n, row in enumerate(rows, 1)]
         tops = [int(re.split(r" to |(?<=\d)-", roll)[-1]) for roll in rolls[:-1]]
         return Result(name, sum(top < total for top in tops), modifier)
