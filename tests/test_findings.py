@@ -16,13 +16,13 @@ MISHAPS, BLUNDERS = "mishaps / max(1, legs)", "critical_failures / max(1, legs)"
 REWORDINGS = {
     "a critical success outweighs a critical failure": (
         "keep_pace",
-        "if worst == critical_failure:",
-        "if worst == critical_failure and criticals == 0:",
+        "if anyone_blundered:",
+        "if anyone_blundered and criticals == 0:",
     ),
     "Moving Faster is rolled at the expected Peril": (
         "journey",
-        "set_out\nif move_faster: keep_pace",
-        "if move_faster: keep_pace\nset_out",
+        "set_out\nif choose move_faster: keep_pace",
+        "if choose move_faster: keep_pace\nset_out",
     ),
     "players cannot tell which mishap is milder": (
         "choice_of_mishaps",

@@ -240,10 +240,11 @@ class Rulebook:
         with located(house.source):
             if house.system and canonical(house.system) != canonical(self.system.name):
                 raise InputError(f"these rules are for {house.system}, not {self.system.name}.")
-            system, defaults = amended(self.system, house)
+            base, house = self._migrated(house)
+            system, defaults = amended(base.system, house)
             book = replace(self, system=system, layers=(*self.layers, house))
             restated = house.defaults_set
-            kept = {name: value for name, value in self.defaults.items() if name not in restated}
+            kept = {name: value for name, value in base.defaults.items() if name not in restated}
             book = replace(
                 book,
                 defaults=kept | book.parsed(defaults),
@@ -252,7 +253,19 @@ class Rulebook:
         return book.with_drafts({draft.name: draft for draft in house.tables})
 
     def with_draft(self, name: str, draft: Draft) -> "Rulebook":
-        return self.with_drafts({name: draft})
+        with located(draft.source):
+            base, _ = self._migrated(HouseRules(draft.source, self.tallies, {}, (draft,), None))
+        return base.with_drafts({name: draft})
+
+    def _migrated(self, house: HouseRules) -> tuple["Rulebook", HouseRules]:
+        system, house = (
+            self.system.migrate(self.system, house) if self.system.migrate else (self.system, house)
+        )
+        if system is self.system:
+            return self, house
+        book = replace(self, system=system)
+        typed = {name: written(value) for name, value in self.defaults.items()}
+        return replace(book, defaults=book.parsed(typed)), house
 
     def with_drafts(self, drafts: Mapping[str, Draft]) -> "Rulebook":
         if len(self.tables.keys() | drafts.keys()) > MAX_TABLES:

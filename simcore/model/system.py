@@ -286,6 +286,8 @@ class System:
     readings: Sequence[Reading] = ()
     #: Its text ships with simcore, whose tests check it, so it need not be checked at each start.
     is_tested: bool = False
+    #: For house rules written for an earlier release: gives the game and the file to use instead.
+    migrate: "Callable[[System, HouseRules], tuple[System, HouseRules]] | None" = None
     #: Once house rules have changed it, the system as its author ships it.
     original: "System | None" = None
 

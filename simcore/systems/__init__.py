@@ -1,4 +1,7 @@
-"""The games that ship with simcore, and the loading of any other."""
+"""The games that ship with simcore, in rule text.
+
+A game's name, or the path of a .toml or .py file, goes in. A `System` comes out.
+"""
 
 import os
 import runpy
@@ -12,6 +15,7 @@ from simcore.errors import InputError, canonical, unknown
 from simcore.files import PathLike
 from simcore.model.schema import system_of
 from simcore.model.system import JOURNEY, System
+from simcore.systems.migrations import migrate_journeys
 from simcore.tables.house import HouseRules, house_rules_from_text, read_house_rules, section
 
 BUILT_IN = ("journeys", "hexcrawl")
@@ -66,7 +70,8 @@ def load_system(system: SystemName) -> System:
 
 @cache
 def _shipped(name: str) -> System:
-    return replace(system_of(house_rules_from_text(shipped_text(name), name)), is_tested=True)
+    system = system_of(house_rules_from_text(shipped_text(name), name))
+    return replace(system, is_tested=True, migrate=migrate_journeys if name == "journeys" else None)
 
 
 def _from_python(path: Path) -> System:

@@ -23,7 +23,8 @@ def rolling(table):
 
 def ways(skills, test):
     """Of the 216, for each skill."""
-    rules = house(f'tallies = ["met"]\n[rules]\njourney = "met += grade(3d6, skill - 10) {test}"')
+    journey = f"let outcome = success_roll(3d6, skill - 10); met += {test}"
+    rules = house(f'tallies = ["met"]\n[rules]\njourney = "{journey}"')
     asked = {"skill": [skill + 10 for skill in skills], "metric": "met", "exact": True}
     return [
         round(216 * m, 6) for m in simcore.sweep("journeys", rules=rules, **asked).summary()["mean"]
@@ -31,13 +32,21 @@ def ways(skills, test):
 
 
 def test_success_odds_match_the_published_table():
-    successes = ways(range(3, 17), "<= success")
+    successes = ways(range(3, 17), "not fails(outcome)")
     assert successes == [4, 4, 10, 20, 35, 56, 81, 108, 135, 160, 181, 196, 206, 212]
 
 
 def test_critical_odds():
-    assert ways((-9, 14, 15, 16, 30), "== critical_success") == [4, 4, 10, 20, 20]
-    assert ways((-9, 3, 6, 7, 15, 16, 30), "== critical_failure") == [212, 56, 10, 4, 4, 1, 1]
+    assert ways((-9, 14, 15, 16, 30), "outcome == 'critical success'") == [4, 4, 10, 20, 20]
+    assert ways((-9, 3, 6, 7, 15, 16, 30), "outcome == 'critical failure'") == [
+        212,
+        56,
+        10,
+        4,
+        4,
+        1,
+        1,
+    ]
 
 
 MISHAP, GAIN = {"mishaps": 1}, {"opportunities": 1}
@@ -196,6 +205,24 @@ def test_an_extra_event_comes_at_once_at_minus_four_and_leaves_next_event_alone(
 def test_risky_opportunity(risky, dice, taken):
     result = phase("risky_opportunity", dice, {"rerolls": 1}, risky=risky)
     assert result.get("mishaps", 0) == result.get("opportunities", 0) == taken
+
+
+def test_either_roll_of_a_risky_opportunity_can_be_re_rolled_once():
+    def rolls(dice, rerolls, policy):
+        return phase("risky_opportunity", dice, {"rerolls": rerolls}, reroll_risk=policy)
+
+    # A deadly encounter and Foresight become an Obstacle and a small hoard, which are worth taking.
+    both = rolls([10, 7, 2, 3], 3, True)
+    assert (both["rerolls_spent"], both["obstacles"], both["small_hoards"]) == (2, 1, 1)
+    assert rolls([10, 7, 10], 1, True) == {"rerolls": 0, "rerolls_spent": 1}
+    assert rolls([2, 7, 1], 2, "result in opportunities")["standard_hoards"] == 1
+
+
+def test_moving_faster_is_chosen_once_the_true_peril_is_known():
+    settings = {"move_faster": "peril <= 2", "party": 1, "distance": "here"}
+    assert (trip([7, 10], **settings)["delay"], trip([10], **settings)["delay"]) == (-1, 0)
+    staged = settings | {"move_faster": "false/peril <= 2/true"}
+    assert trip([7, 7, 10, 10, 10], **staged)["delay"] == -2
 
 
 def test_the_risky_mishap_comes_before_the_opportunity():

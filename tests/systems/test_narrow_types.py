@@ -43,9 +43,10 @@ def test_a_batch_gives_the_same_journeys_as_wide_numbers_do(name, data):
     for clashing in ("base_time", "cover", "min_peril"):
         strategies.pop(clashing, None)
     limit = {key: strategies.pop(key) for key in ("max_legs", "max_days") if key in strategies}
-    check_against_lone_journeys(
-        scenario(name, **data.draw(st.fixed_dictionaries(limit, optional=strategies)))
-    )
+    drawn = data.draw(st.fixed_dictionaries(limit, optional=strategies))
+    if "water" in drawn:
+        drawn["slots"] = max(drawn["water"], drawn.get("slots", 0))
+    check_against_lone_journeys(scenario(name, **drawn))
 
 
 @pytest.mark.parametrize("size", [20, 127, 5_000, 32_767, 400_000_000])
