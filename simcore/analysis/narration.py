@@ -27,7 +27,7 @@ _TESTS = {
 
 
 @dataclass(eq=False)
-class Line:
+class ToldLine:
     words: str
     #: The traveller that it is about, from 1.
     who: int | None
@@ -36,7 +36,7 @@ class Line:
     changes: dict[tuple[str, int | None], tuple[int, int]] = field(default_factory=dict)
     #: The local that took this roll, and the `say` that tells it instead.
     local: str = ""
-    spoken_as: "Line | None" = None
+    spoken_as: "ToldLine | None" = None
     #: The table and row that it drew, until that is taken.
     drawn: tuple[str, int] | None = None
     #: It is only a rule's name, and so says nothing unless something changed.
@@ -56,9 +56,9 @@ def rolled(pool: Pool, count: int, sides: int, extra: int, total: int) -> str:
     return f"{dice} rolls {total}"
 
 
-def worded(rulebook: Rulebook, lines: Sequence[Line]) -> list[str]:
+def worded(rulebook: Rulebook, lines: Sequence[ToldLine]) -> list[str]:
     """The same roll by one traveller after another is one line."""
-    runs: list[list[Line]] = []
+    runs: list[list[ToldLine]] = []
     for line in lines:
         if runs and _is_next(runs[-1][-1], line):
             runs[-1].append(line)
@@ -67,7 +67,7 @@ def worded(rulebook: Rulebook, lines: Sequence[Line]) -> list[str]:
     return list(filter(None, (_worded(rulebook, run) for run in runs)))
 
 
-def _is_next(first: Line, second: Line) -> bool:
+def _is_next(first: ToldLine, second: ToldLine) -> bool:
     alike = first.words.rpartition(" rolls ")[0]
     return (
         bool(alike and first.who and second.who == first.who + 1)
@@ -76,7 +76,7 @@ def _is_next(first: Line, second: Line) -> bool:
     )
 
 
-def _worded(rulebook: Rulebook, run: Sequence[Line]) -> str:
+def _worded(rulebook: Rulebook, run: Sequence[ToldLine]) -> str:
     line, *others = run
     text, changes = line.words, _changes(rulebook, line)
     if line.is_bare and not (changes and text):
@@ -90,7 +90,7 @@ def _worded(rulebook: Rulebook, run: Sequence[Line]) -> str:
     return re.sub(r"\w+", lambda word: _reworded(word[0], line.rewordings), text)
 
 
-def _changes(rulebook: Rulebook, line: Line) -> str:
+def _changes(rulebook: Rulebook, line: ToldLine) -> str:
     changes: dict[str, list[str]] = {}
     for (name, who), (was, now) in line.changes.items():
         is_sum = isinstance(rulebook.fields.get(name), Sum)
@@ -119,7 +119,7 @@ class _Doing:
     """A statement that is being played."""
 
     statement: Begun
-    cause: Line | None
+    cause: ToldLine | None
     #: It would not be the same without that cause, so a local that it sets comes of it too.
     depends: bool
     #: The choice that it has put to the players.
@@ -136,12 +136,12 @@ class _Speaker:
     title: str
     doing: list[_Doing]
     gives_answer: bool = False
-    row: Line | None = None
+    row: ToldLine | None = None
     #: The line that each local comes of, and the last that it rolled or said itself.
-    sources: dict[str, Line] = field(default_factory=dict)
-    spoke: Line | None = None
+    sources: dict[str, ToldLine] = field(default_factory=dict)
+    spoke: ToldLine | None = None
     #: The rolls that a `say` may yet speak for, and the statement before this one.
-    rolls: list[Line] = field(default_factory=list)
+    rolls: list[ToldLine] = field(default_factory=list)
     before: Begun = _WHOLE_RULE
 
 
@@ -173,7 +173,7 @@ class Teller(Watcher):
 
     def __init__(self, rulebook: Rulebook) -> None:
         self._book, self._is_journey = rulebook, bool(rulebook.system.fates or rulebook.times)
-        self._parts: list[tuple[str, list[Line]]] = [(self._opening, [])]
+        self._parts: list[tuple[str, list[ToldLine]]] = [(self._opening, [])]
         self._speakers = [_Speaker("", [_Doing(_WHOLE_RULE, None, False)])]
         self._stage, self._rounds, self._count, self._hushed = "", 0, 0, 0
         self._who: int | None = None
@@ -203,29 +203,29 @@ class Teller(Watcher):
             seen.about, **({"shown": values} if seen.event == "say" else values)
         )
 
-    def _line(self, words: str, **more: Any) -> Line:
+    def _line(self, words: str, **more: Any) -> ToldLine:
         self._count += 1
         if self._count > MAX_LINES:
             raise InputError(f"this journey is too long to tell. The limit is {MAX_LINES:,} lines.")
-        self._lines.append(line := Line(words, self._who, self._rewordings, **more))
+        self._lines.append(line := ToldLine(words, self._who, self._rewordings, **more))
         return line
 
     def _rolled(self, dice: str, total: float, table: str = "", result: str = "") -> None:
         part, rule = self._parts[-1][0], self._speakers[-1].title
         self.rolls.append(ToldRoll(part, self._who, rule, dice, total, table, result))
 
-    def _caused(self, line: Line) -> Line:
+    def _caused(self, line: ToldLine) -> ToldLine:
         speaker = self._speakers[-1]
         self._doing.cause, self._doing.depends, speaker.spoke = line, True, line
         self._doing.made_cause = True
         return line
 
     @property
-    def _lines(self) -> list[Line]:
+    def _lines(self) -> list[ToldLine]:
         return self._parts[-1][1]
 
     @property
-    def _last(self) -> Line | None:
+    def _last(self) -> ToldLine | None:
         return self._lines[-1] if self._lines else None
 
     @property
@@ -233,7 +233,7 @@ class Teller(Watcher):
         return self._speakers[-1].doing[-1]
 
     @property
-    def _cause(self) -> Line | None:
+    def _cause(self) -> ToldLine | None:
         line = self._doing.cause
         return line.spoken_as or line if line else None
 

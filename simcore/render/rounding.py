@@ -56,7 +56,15 @@ def rounded(estimate: Estimate, is_share: bool = False, sign: str = "") -> str:
     if is_share:
         digits = _digits(estimate, 100)
         return percent(estimate.value, 1 if digits is None else digits)
-    return number(estimate.value, _digits(estimate) if estimate.value else None, sign)
+    return number(estimate.value, None if estimate.value % 1 == 0 else _digits(estimate), sign)
+
+
+def brief(estimate: Estimate, is_share: bool = False) -> str:
+    """For a sentence: as `rounded`, but to no more than three significant figures or so."""
+    if not estimate.half_width > 0:
+        return rounded(estimate, is_share)
+    half = max(estimate.half_width, 0.0005 if is_share else abs(estimate.value) / 2_000)
+    return rounded(Estimate(estimate.value, estimate.value - half, estimate.value + half), is_share)
 
 
 def column(estimates: Estimates, is_share: bool = False) -> list[str]:

@@ -1,8 +1,10 @@
 """What can I set and measure? Which tables and readings are in force?"""
 
+from simcore.model.rulebook import Rulebook
 from simcore.model.settings import written
 from simcore.model.system import ARRIVED, Computed, State
-from simcore.render.blocks import Block, Heading, Listing
+from simcore.prose import listed
+from simcore.render.blocks import Block, Heading, Listing, sentences, when
 from simcore.render.words import is_journey
 from simcore.results.result import Columns, Study, as_columns
 from simcore.tables.table import NO_DICE
@@ -16,14 +18,15 @@ class Description(Study):
             row = [name, written(chosen[name]), f"{setting.help} ({setting.allowed})"]
             groups.setdefault(f"Settings: {setting.group}", []).append(row)
         state = [
-            [f.name, "yes" if isinstance(f, State) and not f.fixed else "no", f.help]
+            [f.name, "yes" if isinstance(f, State) and not f.fixed else "no", _meaning(f)]
             for f in rulebook.fields.values()
             if f.help and isinstance(f, State | Computed)
         ]
         tables = [
-            [name, str(t.dice or NO_DICE), f"{len(t.rows)} rows, {origin}"]
+            [name, str(t.dice or NO_DICE), f"{len(t.rows)} rows{columns}, {origin}"]
             for name, t in rulebook.tables.items()
             for origin in [f"from {t.source}" if t.source in rulebook.sources else "built in"]
+            for columns in [f" with {listed(t.columns)}" * bool(t.columns)]
         ]
         actions = [
             [name, " ".join((act.__doc__ or "").split())]
@@ -36,6 +39,9 @@ class Description(Study):
         }
         metrics = [m for m in rulebook.metrics.items() if m[0] != ARRIVED or is_journey(rulebook)]
         sections["Metrics"] = Listing(["metric", "meaning"], metrics, 2)
+        fates = [[name, f"they {words}"] for name, words in rulebook.system.fates.items()]
+        sections["Fates: the ways never to arrive"] = Listing(["fate", "meaning"], fates, 2)
+        sections["What each option gives"] = Listing(["option", "gives"], _option_rows(rulebook), 2)
         sections["Tables"] = Listing(["table", "dice", "in force"], tables, 3)
         sections["State and formulas"] = Listing(["state", "can change", "meaning"], state, 3)
         sections["Rules, which effects can play as actions"] = Listing(
@@ -45,7 +51,10 @@ class Description(Study):
 
     def verdict(self) -> str:
         credit = self.request.rulebook.system.credit
-        return f"{credit}. {credit.url}"
+        return sentences(f"{credit}.", credit.url)
+
+    def small_print(self) -> str:
+        return self.request.rulebook.system.credit.notice
 
     def body(self) -> list[Block]:
         return [
@@ -59,3 +68,21 @@ class Description(Study):
             for row in listing.rows
         ]
         return as_columns(["kind", "name", "value", "help"], rows)
+
+
+def _meaning(field: State | Computed) -> str:
+    """With what it holds, if that is not one whole number."""
+    holds = when(field.per_traveller, "one for each traveller")
+    if isinstance(field, State):
+        holds += [listed(field.options.words, "or")] if field.options else []
+        holds += when(field.decimals, "may have decimals")
+    return f"{field.help} ({'; '.join(holds)})" if holds else field.help
+
+
+def _option_rows(rulebook: Rulebook) -> list[list[str]]:
+    return [
+        [f"{name}={word}", ", ".join(f"{part} {written(value)}" for part, value in values.items())]
+        for name, options in rulebook.options.items()
+        for word, values in options.values.items()
+        if values
+    ]

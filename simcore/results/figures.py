@@ -24,7 +24,6 @@ from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Answers, answer, check_size, no_interval
 from simcore.stats.summary import COLUMNS, Estimates
 from simcore.syntax.ast import Formula
-from simcore.systems import BUILT_IN
 
 #: A smaller share of parties that never arrive is no part of a verdict.
 NEGLIGIBLE = 0.001
@@ -119,11 +118,11 @@ class Figures(Study):
     def _figure_words(self, measure: Measure) -> str:
         """Such as "the mean of days", as the subject of a sentence."""
         words = measure_words(self.request.rulebook, measure).replace("mean ", "mean of ", 1)
-        return f"the {words}" + ", for those who arrive," * (measure.is_time and self.any_fail)
+        return f"the {words}" + " for those who arrive" * (measure.is_time and self.any_fail)
 
     def _why_not(self, shares: Floats, if_only_one: str = "") -> str:
         fates = zip(self.request.rulebook.system.fates.values(), shares, strict=True)
-        met = [(percent(share), why) for why, share in fates if share > 0]
+        met = [(percent(share), why) for why, share in fates if share > shares.sum() / 100]
         return listed([f"{(len(met) == 1 and if_only_one) or who} {why}" for who, why in met])
 
     def small_print(self) -> str:
@@ -165,7 +164,7 @@ def _can_wait(request: Request, wanted: Wanted) -> bool:
         method.exact
         or method.precision
         or method.where
-        or request.system not in BUILT_IN
+        or not rulebook.system.is_tested
         or rulebook.sources
         or any(isinstance(value, Formula) for value in values)
         or any(measure.name not in rulebook.metrics for measure in wanted.shown)

@@ -15,7 +15,7 @@ from simcore.errors import InputError
 from simcore.model.system import ARRIVED, Max, Policies
 from simcore.prose import shortened, spaced, titled
 from simcore.render.blocks import Block, Heading, Listing, sentences, when
-from simcore.render.rounding import UNKNOWN, column, percent, rounded
+from simcore.render.rounding import UNKNOWN, brief, column, percent
 from simcore.render.words import (
     Side,
     are_tied,
@@ -88,7 +88,7 @@ class Grid(Figures):
         if not len(known):
             return "No party arrives." * (not self.answers.arrival.any())
         low, high = (int(known[end(means.value[known])]) for end in (np.argmin, np.argmax))
-        least, most = (rounded(means[place], measure.is_share) for place in (low, high))
+        least, most = (brief(means[place], measure.is_share) for place in (low, high))
         what = self._figure_words(measure)
         if least == most or are_tied(means.at(known)):
             said = f"{what} is about {least}{' throughout' * (len(known) > 1)}."

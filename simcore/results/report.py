@@ -11,7 +11,7 @@ from simcore.model.system import Ladder
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
-from simcore.render.blocks import Block, Words, sentences, when
+from simcore.render.blocks import Block, Details, Words, sentences, when
 from simcore.render.html import Picture, Section, html_page
 from simcore.render.words import facets, is_journey, is_timed, noun
 from simcore.results.cascades import Cascades
@@ -56,7 +56,8 @@ class Report:
             Section(part.title, part.blocks, _pictures(part.charts, draw), folded=bool(part.title))
             for part in self.parts
         ]
-        credit = sentences(request.unplayed, request.credit, request.rulebook.system.credit.url)
+        own = request.rulebook.system.credit
+        credit = sentences(request.credit, own.url, own.notice)
         return html_page(self.title, sections, request.command, credit)
 
     def save(self, path: PathLike, force: bool = False) -> None:
@@ -86,8 +87,10 @@ def _trip(request: Request, wanted: Wanted) -> list[Part]:
         trip.chart(name) for name in [trip.length, *when(is_timed(request.rulebook), "arrival")]
     ]
     parts = [
-        Part("", [Words(trip.verdict())], charts),
-        Part("", [trip.listing(), Words(trip.small_print(), quiet=True)]),
+        Part(
+            "", [Words(said) for said in (trip.verdict(), trip.turn(), trip.prep()) if said], charts
+        ),
+        Part("", [trip.listing(), Words(trip.small_print(), quiet=True), Details(trip.details())]),
     ]
     if cascade:
         found = Cascades(request, wanted.method)
@@ -111,7 +114,7 @@ def _cheat_sheet(request: Request, wanted: Wanted) -> list[Part]:
         or (len(sides) > 3 and cells <= 40)
     ):
         charts.append([*wanted.chances, *wanted.shown][0].name)
-    parts = [Part("", grid.blocks(heading=False), list(map(grid.chart, charts)))]
+    parts = [Part("", grid.blocks(heading=False, details=True), list(map(grid.chart, charts)))]
     if isinstance(advice, Ladder) and [side.name for side in sides] == [advice.setting]:
         rungs = LadderAdvice(request, wanted.method)
         verdict, thresholds = Words(rungs.verdict()), Words(rungs.thresholds, True)

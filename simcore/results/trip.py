@@ -28,7 +28,7 @@ from simcore.prose import listed, spaced, titled
 from simcore.questions.options import Count
 from simcore.questions.wanted import unique, whole_number
 from simcore.render.blocks import Bars, Block, Listing, Words, sentences, when
-from simcore.render.rounding import interval, number, percent, rough, rounded
+from simcore.render.rounding import brief, interval, number, percent, rough, rounded
 from simcore.render.words import (
     amount,
     is_journey,
@@ -157,6 +157,7 @@ class Trip(Figures):
         """What was asked about, or else how long it takes and what happens on the way."""
         lost = 1 - self.answers.arrival[0]
         usual = [self._likely(), self._on_average()]
+        usual = usual if is_timed(self.request.rulebook) else usual[::-1]
         usual.insert(0 if lost >= _MANY else 1, self._never() if lost >= NEGLIGIBLE else "")
         first, *rest = [*filter(None, [self._asked(), *usual])][:3] or [""]
         if only := where_words(self.answers):
@@ -173,8 +174,8 @@ class Trip(Figures):
         if not (asked or self._likely() or self._on_average()):
             asked = wanted.shown[:1]
         said = [
-            f"{self._figure_words(measure)} is {rounded(mean, measure.is_share)}"
-            for measure in asked[:4]
+            f"{self._figure_words(measure)} is {brief(mean, measure.is_share)}"
+            for measure in asked[:3]
             if not math.isnan((mean := self.estimates(measure)[0]).value)
         ]
         return f"{titled(listed(said))}." if said else ""

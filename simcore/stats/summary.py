@@ -150,7 +150,7 @@ def _mean_interval(
         )
         further = np.where(tails == Tail.LONG, span, 0)
         low, _ = intervals.for_mean(
-            mean, variance, third, n, np.maximum(down, further * (third < 0))
+            mean, variance, third, n, np.maximum(down, further * ((third < 0) | exposure.compounds))
         )
         _, high = intervals.for_mean(
             mean, variance, third, n, np.maximum(up, further * (third >= 0))
