@@ -191,8 +191,17 @@ class RowCounts:
 _FIRST_LOOK = 60_000
 _LONG_LOOP = 1_000
 _WORTH_COUNTING = 100
-#: The numbers that a batch holds at once, which are mostly one byte each and at most eight.
-MOST_CELLS = 2**27
+#: The most memory for a batch's counts of rows, and for the locals of rules that play themselves.
+MOST_BYTES = 2**28
+_DEPTHS_CHECKED = frozenset([2, 3, 4, 6, 8, 12, *range(16, MAX_DEPTH, 8)])
+_TOO_FEW_TO_FILL = 100
+
+
+class OutOfRoomError(Exception):
+    """The batch must start again, and be played so many rows at a time."""
+
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
 
 
 class CountEachError(Exception):
@@ -216,12 +225,16 @@ class Batch:
     size: int = 0
     #: How many times its watcher has been asked to decide.
     decisions: int = 0
+    #: How many of its journeys are being played at a time.
+    at_once: int = 0
     rows_taken: dict[RowSums, RowCounts] = field(default_factory=dict)
 
 
 class BatchFrame(Frame):
     #: Its rows are some of those who take a branch, and their changes will be copied back.
     is_apart = False
+    #: The frame whose rows these are, if any.
+    _home: "BatchFrame | None" = None
 
     def __init__(
         self,
@@ -234,7 +247,7 @@ class BatchFrame(Frame):
         super().__init__(rulebook, size, columns)
         self.batch, self.count, self._keys = batch, size, keys
         self.written: set[Symbol] = set()
-        batch.size = max(batch.size, size)
+        batch.size = batch.at_once = max(batch.size, size)
         #: Those of `added` whose arrays nothing else holds, and so can be changed in place.
         self._own: dict[Symbol, Column] = {}
 
@@ -283,7 +296,7 @@ class BatchFrame(Frame):
         if not (self.is_apart and isinstance(row, Column)) or batch.size < _WORTH_COUNTING:
             return False
         if sums not in batch.rows_taken:
-            if (len(batch.rows_taken) + 1) * sums.rows * batch.size > MOST_CELLS:
+            if (len(batch.rows_taken) + 1) * sums.rows * batch.size > MOST_BYTES // 2:
                 return False
             batch.rows_taken[sums] = RowCounts(sums, batch.size)
         if self.real is None:
@@ -377,20 +390,33 @@ class BatchFrame(Frame):
         if routine.depth > MAX_DEPTH:
             raise too_deep(routine.name, at)
         self.spend(routine.steps, at)
-        if routine.depth:  # it keeps its locals at every depth
-            width = routine.depth * routine.width
-            self.in_parts(routine.play, width, live | routine.outputs, site)
-        else:
-            routine.play(self, site)
+        if routine.depth in _DEPTHS_CHECKED and self.batch.at_once > _TOO_FEW_TO_FILL:
+            self._check_memory(routine.depth)
+        routine.play(self, site)
 
-    def in_parts(self, play: Play, width: int, live: Symbols, site: int) -> None:
-        """So few rows at a time that this many columns of them fit in memory."""
-        if width * self.size <= MOST_CELLS:
-            play(self, site)
-            return
-        rows = np.arange(self.size) if self.real is None else self.real.nonzero()[0]
-        for places in np.array_split(rows, min(len(rows), 2 * width * len(rows) // MOST_CELLS + 1)):
-            self.among(places, play, live, site)
+    def _check_memory(self, depth: int) -> None:
+        """A rule that plays itself keeps its locals at every depth, so they can fill the memory."""
+        held = sum(
+            value.values.nbytes
+            for frame in self._chain()
+            for symbol, value in frame.columns.items()
+            if symbol.depth and isinstance(value, Column)
+        )
+        if held > MOST_BYTES:
+            at_full_depth = held * MAX_DEPTH // (depth - 1)
+            raise OutOfRoomError(max(1, self.batch.at_once * MOST_BYTES // at_full_depth))
+
+    def _chain(self) -> Iterator["BatchFrame"]:
+        frame: BatchFrame | None = self
+        while frame:
+            yield frame
+            frame = frame._home
+
+    def in_parts(self, play: Play, rows: int, live: Symbols) -> None:
+        """Play no more than this many rows at a time."""
+        for places in np.array_split(np.arange(self.size), -(-self.size // rows)):
+            self.batch.steps, self.batch.at_once = 0, len(places)
+            self.among(places, play, live, 0)
 
     def python(self, play: Play, inputs: Symbols, site: int) -> None:
         if self.real is None:
@@ -452,6 +478,8 @@ def _go_on_apart(rounds: LoopPlan, number: int, part: BatchFrame, site: int) -> 
 class MaskedFrame(BatchFrame):
     """All the rows of another frame, of which only some count."""
 
+    _home: BatchFrame
+
     def __init__(self, home: BatchFrame, real: Mask, count: int) -> None:
         self.rulebook, self.size, self.batch, self._home = (
             home.rulebook,
@@ -488,6 +516,8 @@ class MaskedFrame(BatchFrame):
 
 class CompactedFrame(BatchFrame):
     """Some rows of another frame, packed together. They go back to it when it closes."""
+
+    _home: BatchFrame
 
     def __init__(self, home: BatchFrame, places: Index) -> None:
         self.rulebook, self.batch, self._home = home.rulebook, home.batch, home

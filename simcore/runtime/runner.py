@@ -15,7 +15,14 @@ from simcore.compiler.program import Asked
 from simcore.compiler.watch import Watcher
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import PARTY
-from simcore.runtime.batch import Batch, BatchFrame, CountEachError, DiceSource, SamplingDice
+from simcore.runtime.batch import (
+    Batch,
+    BatchFrame,
+    CountEachError,
+    DiceSource,
+    OutOfRoomError,
+    SamplingDice,
+)
 from simcore.runtime.histogram import Spread, merged_spreads, spread
 from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel, workers_for
 from simcore.runtime.scenario import Scenario
@@ -28,8 +35,8 @@ from simcore.vector.rng import RandomBits, keys_of
 BLOCK = 2**20
 #: A block of a bigger party holds fewer journeys, so that it takes no more memory.
 _USUAL_PARTY = 4
-#: A block of a game with more columns than this is played a part at a time.
-_USUAL_WIDTH = 300
+#: A game with very many variables is played a part of a block at a time, so many numbers in all.
+_MOST_NUMBERS = 2**28
 
 T = TypeVar("T")
 W = TypeVar("W", bound=Watcher, covariant=True)
@@ -86,7 +93,7 @@ def play_block(
     watcher: Callable[[], Watcher] = Watcher,
     dice: DiceSource | None = None,
 ) -> BlockResult[Watcher]:
-    """These journeys of each scenario in turn. A long block starts again, with a new watcher."""
+    """These journeys of each scenario in turn. A block may start again, with a new watcher."""
     _ready_memory()
     asked = list(dict.fromkeys(measure.asked for measure in [*measures, FATES]))
     each, size = len(journeys), len(journeys) * len(scenarios)
@@ -94,31 +101,38 @@ def play_block(
     keys = np.tile(keys, len(scenarios)) if len(scenarios) > 1 else keys
     cells, book = value_of(np.arange(len(scenarios))), _with_versions(scenarios)
 
-    def play(keys: RandomBits, cell: Value, batch: Batch) -> list[Value]:
+    def play(keys: RandomBits, cell: Value, batch: Batch, at_once: int) -> list[Value]:
         trip = trip_for(scenarios, asked, batch.watcher.watch)
         whole = BatchFrame(batch, book, len(keys), {CELL: cell}, keys)
-        if trip.width <= _USUAL_WIDTH:
+        at_once = min(at_once, _MOST_NUMBERS // max(trip.width, 1))
+        if len(keys) <= at_once:
             return trip.play(whole)
-        names = [internal(f"answer{place}") for place in range(len(asked))]
+        answers = [internal(f"answer{place}") for place in range(len(asked))]
 
-        def answer(rows: BatchFrame, _site: int) -> None:
-            for name, value in zip(names, trip.play(rows), strict=True):
-                rows.write(name, value)
+        def play_part(part: BatchFrame, _site: int) -> None:
+            for answer, value in zip(answers, trip.play(part), strict=True):
+                part.write(answer, value)
 
-        whole.in_parts(answer, trip.width, frozenset(names), 0)
-        return list(map(whole.read, names))
+        whole.in_parts(play_part, at_once, frozenset(answers))
+        return list(map(whole.read, answers))
 
     def scout(slot: int) -> None:
-        play(keys[slot : slot + 1], slot // each, Batch(SamplingDice(), counts_each=True))
+        play(keys[slot : slot + 1], slot // each, Batch(SamplingDice(), counts_each=True), 1)
 
     if isinstance(cells, Column):
         cells.values = cells.values.repeat(each)
-    batch = Batch(dice or SamplingDice(), watcher(), scout if size > 1 else None, size == 1)
-    try:
-        answers = play(keys, cells, batch)
-    except CountEachError:
-        batch = Batch(batch.dice, watcher(), counts_each=True)
-        answers = play(keys, cells, batch)
+    counts_each, at_once = size == 1, size
+    while True:
+        batch = Batch(
+            dice or SamplingDice(), watcher(), None if counts_each else scout, counts_each
+        )
+        try:
+            answers = play(keys, cells, batch, at_once)
+            break
+        except CountEachError:
+            counts_each = True
+        except OutOfRoomError as error:
+            at_once = min(error.rows, at_once // 2)
     return BlockResult(dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest)
 
 

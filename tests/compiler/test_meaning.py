@@ -15,7 +15,6 @@ import simcore
 from simcore import InputError
 from simcore.compiler.measure import metric, quantity
 from simcore.dice.pools import Pool
-from simcore.runtime import batch as journeys
 from simcore.runtime.runner import Sampling, play_block, sample
 from simcore.systems import shipped_text
 from tests.compiler.games import (
@@ -267,25 +266,6 @@ def test_a_limit_counts_one_journey_however_many_are_played():
         parted.weight.tolist(),
     )
     assert np.average(whole.value, weights=whole.weight) == pytest.approx(7 / 3, abs=0.3)
-
-
-def test_a_wide_or_deep_game_is_played_in_parts_with_the_same_result(monkeypatch):
-    lines = "\n".join(f"let a{n} = 1d6" for n in range(200))
-    text = game(
-        f"{lines}\nx = deep(1d9) + a0\n" + "\n".join(f"y += a{n}" for n in range(200)),
-        rules='"deep(n)" = "return 1d6 + deep(n - 1) if n else 0"',
-    )
-    whole, sizes, draw = played(text, "x + y", 200), set(), journeys.BatchFrame.draw
-    monkeypatch.setattr(journeys, "MOST_CELLS", 50_000)
-    monkeypatch.setattr(
-        journeys.BatchFrame, "draw", lambda rows, *more: sizes.add(rows.size) or draw(rows, *more)
-    )
-    assert played(text, "x + y", 200) == whole
-    assert max(sizes) < 100
-    deep = game("x = deep(1d9)", rules='"deep(n)" = "return deep(n - 1) + 1d6 if n else 0"')
-    whole = played(deep, n=200)
-    monkeypatch.setattr(journeys, "MOST_CELLS", 400)
-    assert played(deep, n=200) == whole
 
 
 # Decimals

@@ -1,11 +1,11 @@
 """Counted loops: a loop whose number of rounds is known on entering counts them down.
 
-    while legs < needed:        _left = needed - legs
-        legs += 1          =>   while _left > 0: _left -= 1; legs += 1
+    while done < needed:        _left = needed - done
+        done += 1          =>   while _left > 0: _left -= 1; done += 1
 
 The test no longer reads the induction variable, so the exact solver can merge journeys that have
 as many rounds left, however many they have played. This is linear function test replacement
-(Allen, Cocke and Kennedy, 1981).
+(Allen, Cocke and Kennedy, 1981). A loop that already counts down is only marked as one that does.
 """
 
 from collections import Counter
@@ -22,14 +22,19 @@ def count_loops(stage: Stage) -> None:
     calls = Counter(s.procedure for s in statements if isinstance(s, ir.Call))
     starts = {s.target: s.value for s in stage.start if isinstance(s, ir.Assign)}
     for procedure, block, loop in list(_entered_once(stage.main, stage.body, calls)):
-        match loop.test:
-            case ir.Op(Operator.LT, (Var(counter), bound)) if not loop.before:
+        match None if loop.before else loop.test:
+            case ir.Op(Operator.GT, (Var(counter) as left, 0)) if left.dtype is ir.DType.INT:
+                if _only_steps_by(loop, counter, -1):
+                    loop.countdown = counter
+            case ir.Op(Operator.LT, (Var(counter), bound)):
                 first = starts.get(counter, loop.test)
                 if reads[counter] == writes[counter] == 1 and not isinstance(first, Expr):
                     rounds = ir.op(Operator.SUB, bound, first)
-                    if _steps_by(loop, counter, 1) and _is_invariant(rounds, loop):
-                        left = ir.internal(f"left_of_{counter.name}", procedure)
-                        _count_down(block, loop, left, rounds)
+                    if _only_steps_by(loop, counter, 1) and ir.reads(rounds).isdisjoint(
+                        _changed(loop.body)
+                    ):
+                        countdown = ir.internal(f"left_of_{counter.name}", procedure)
+                        _count_down(block, loop, countdown, rounds)
 
 
 def _entered_once(
@@ -45,21 +50,22 @@ def _entered_once(
                 yield from _entered_once(procedure, inner, calls)
 
 
-def _steps_by(loop: ir.Loop, counter: Symbol, step: int) -> bool:
-    """Whether every round adds `step` to the counter."""
-    return any(
-        isinstance(s, ir.Assign) and (s.target, s.update, s.value) == (counter, Update.ADD, step)
-        for s in loop.body
-    )
+def _only_steps_by(loop: ir.Loop, counter: Symbol, step: int) -> bool:
+    """Whether every round adds `step` to the counter, and nothing else in it changes that."""
+    changing = [statement for statement in loop.body if counter in _changed([statement])]
+    match changing:
+        case [ir.Assign(_, amount, Update.ADD)]:
+            return amount == step
+    return False
 
 
-def _is_invariant(term: Term, loop: ir.Loop) -> bool:
+def _changed(block: Block) -> set[Symbol]:
     changed: set[Symbol] = set()
-    for statement in ir.walk(loop.body):
+    for statement in ir.walk(block):
         changed.update(statement.writes())
         for callee in statement.callees():
             changed |= callee.sets | callee.adds
-    return changed.isdisjoint(ir.reads(term))
+    return changed
 
 
 def _count_down(block: Block, loop: ir.Loop, left: Symbol, rounds: Term) -> None:

@@ -8,13 +8,14 @@ Analysis", 1966). `largest_effect` is only a guide to size, since a loop need ha
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from graphlib import TopologicalSorter
 from math import inf, isfinite, prod
 from typing import NamedTuple
 
 import numpy as np
 
-from simcore.arrays import Floats
+from simcore.arrays import LIMIT, Floats
 from simcore.compiler import ir
 from simcore.compiler.ir import Block, Expr, Operator, Program, Stage, Symbol, Term, Update, Var
 from simcore.model.rulebook import Rulebook
@@ -241,3 +242,127 @@ class _Magnitudes:
         if fixed and operator is (Operator.MIN if fixed[0] > 0 else Operator.MAX):
             return max(size for size, part in zip(sizes, parts, strict=True) if part not in fixed)
         return max(sizes)
+
+
+# How large an answer can get
+
+#: Stands for a variable that has grown past every constant in the rules, and past any product.
+_HUGE = 1e100
+
+
+#: The lowest and the highest.
+_Ends = tuple[float, float]
+_ZERO: _Ends = (0, 0)
+
+
+def _hull(*intervals: _Ends) -> _Ends:
+    return (min(own[0] for own in intervals), max(own[1] for own in intervals))
+
+
+def largest_answers(program: Program, rulebook: Rulebook) -> list[float]:
+    """For each answer, the size that one step of the rules can give it, or infinity.
+
+    It ignores the order of statements, and their tests. A variable that only grows step by step
+    is given the range of one step. One that compounds, as in `x = x * 2`, has no bound.
+    """
+    sources: dict[Symbol, list[Term]] = defaultdict(list)
+    for symbol, term in _assignments(program, rulebook):
+        sources[symbol].append(term)
+    ranges: dict[Symbol, _Ends] = defaultdict(lambda: _ZERO)
+
+    def assigned(symbols: frozenset[Symbol], own_value: float) -> _Ends:
+        """All that can be put in these variables, while they themselves hold `own_value`."""
+
+        def read(symbol: Symbol) -> _Ends:
+            return (own_value, own_value) if symbol in symbols else ranges[symbol]
+
+        return _hull(_ZERO, *(_range_of(term, read) for own in symbols for term in sources[own]))
+
+    for component in _components({own: ir.reads(*terms) for own, terms in sources.items()}):
+        one_step, grown = assigned(component, 0), assigned(component, _HUGE)
+        if _magnitude(grown) > 1.000001 * _HUGE:
+            one_step = (-_HUGE if min(one_step[0], grown[0]) < 0 else 0, _HUGE)
+        elif _magnitude(grown) < _HUGE**0.5:  # it is held within bounds, which it may reach
+            one_step = _hull(one_step, grown)
+        ranges.update(dict.fromkeys(component, one_step))
+    sizes = (_magnitude(_range_of(answer, ranges.__getitem__)) for answer in program.answers)
+    return [size if size < _HUGE**0.5 else inf for size in sizes]
+
+
+def _assignments(program: Program, rulebook: Rulebook) -> Iterator[tuple[Symbol, Term]]:
+    """Each variable with each value that it can be given. A roll gives its highest."""
+    for stage in program.stages:
+        yield from stage.terms.items()
+        for statement in stage.statements(with_start=True):
+            match statement:
+                case ir.Assign(value=value) | ir.AssignAt(value=value):
+                    for own in statement.writes():
+                        adds = statement.update is Update.ADD
+                        yield own, ir.op(Operator.ADD, Var(own), value) if adds else value
+                case ir.Call():
+                    yield from statement.arguments
+                    yield from ((target, Var(source)) for target, source in statement.results)
+                case ir.Draw(target, ir.TableDice(table)):
+                    dice = rulebook.tables[table].dice
+                    yield target, max(dice.totals) if dice else 1
+                case ir.Draw(target, _, (count, sides, *_)):
+                    yield target, ir.op(Operator.MUL, count, sides)
+                case ir.Decide():
+                    yield statement.target, statement.options - 1
+
+
+def _components(reads: dict[Symbol, ir.Symbols]) -> Iterator[frozenset[Symbol]]:
+    """The sets of variables that are worked out from each other, each after those that it reads."""
+    reached: dict[Symbol, set[Symbol]] = {}
+    for symbol in reads:
+        found, waiting = {symbol}, [symbol]
+        while waiting:
+            waiting += (more := reads.get(waiting.pop(), ir.NOTHING) - found)
+            found |= more
+        reached[symbol] = found
+    component_of = {
+        symbol: frozenset(other for other in found if symbol in reached.get(other, ()))
+        for symbol, found in reached.items()
+    }
+    order: TopologicalSorter[frozenset[Symbol]] = TopologicalSorter()
+    for symbol, own in component_of.items():
+        order.add(own, *(component_of[other] for other in reads[symbol] - own if other in reads))
+    return iter(order.static_order())
+
+
+def _range_of(term: Term, read: Callable[[Symbol], _Ends]) -> _Ends:
+    match term:
+        case int() | float():  # past the limit, it marks a journey that is in no mean
+            return (term, term) if abs(term) <= LIMIT else _ZERO
+        case Var(symbol):
+            return read(symbol)
+        case ir.Lookup(numbers=options) | ir.Pick(options=options):
+            return _hull(*(_range_of(option, read) for option in options))
+        case ir.Op(operator, operands) if term.dtype is not ir.DType.BOOL:
+            ranges = [_range_of(operand, read) for operand in operands[-2:]]
+            low, high = _operation(operator, ranges[0], ranges[-1])
+            return (max(low, -10 * _HUGE**1.5), min(high, 10 * _HUGE**1.5))
+    return (0, 1)
+
+
+def _operation(operator: Operator, left: _Ends, right: _Ends) -> _Ends:
+    match operator:
+        case Operator.ADD | Operator.SUB | Operator.MIN | Operator.MAX:
+            low, high = _applied(operator, ValueRange(*left), ValueRange(*right))
+            return float(low), float(high)
+        case Operator.MUL:
+            corners = [a * b for a in left for b in right]
+            return min(corners), max(corners)
+        case Operator.DIV | Operator.FLOOR_DIV if right[0] > 0 or right[1] < 0:
+            return _operation(Operator.MUL, left, (1 / right[1], 1 / right[0]))
+        case Operator.DIV | Operator.FLOOR_DIV:  # the divisor is taken to be 1 or more
+            return _hull(left, _ZERO)
+        case Operator.MOD:
+            return _hull(right, _ZERO)
+        case Operator.ABS:
+            return 0, _magnitude(left)
+    return _hull(left, right)
+
+
+def _magnitude(ends: _Ends) -> float:
+    return max(-ends[0], ends[1])

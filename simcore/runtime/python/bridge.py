@@ -21,6 +21,7 @@ from simcore.runtime.batch import (
     CountEachError,
     DiceSource,
     JourneyRows,
+    OutOfRoomError,
 )
 from simcore.runtime.frame import Play, Rollable
 from simcore.runtime.interpreter import Interpreter
@@ -61,7 +62,7 @@ class _Bridge:
         draft = CompactedFrame(frame, np.arange(frame.size))
         try:
             answer = self._checked(play, frame, draft) if self._is_due(frame) else play(draft)
-        except (NotUniformError, CountEachError):
+        except (NotUniformError, CountEachError, OutOfRoomError):
             raise
         except Exception:
             # Python's own `if` or `range` may have met a setting that is swept.

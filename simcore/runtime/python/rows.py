@@ -19,7 +19,7 @@ from simcore.runtime.batch import BatchFrame, CompactedFrame
 from simcore.runtime.frame import too_big
 from simcore.runtime.interpreter import Interpreter
 from simcore.runtime.python.values import (
-    Option,
+    OptionWord,
     Roll,
     Truth,
     Values,
@@ -99,7 +99,7 @@ class _Settings:
     def __getattr__(self, name: str) -> Any:
         value = _setting(self._turn, name)
         if isinstance(setting := self._turn.frame.rulebook.settings.get(name), Choice):
-            return Option(value).among(setting.choices) if value in setting.choices else value
+            return OptionWord(value).among(setting.choices) if value in setting.choices else value
         if type(value) is tuple:
             return tuple(Whole(own) if type(own) is int else own for own in value)
         return {bool: Truth, int: Whole}.get(type(value), lambda same: same)(value)

@@ -125,7 +125,7 @@ for _name in ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"):
     setattr(Whole, _name, _as_truth(getattr(int, _name)))
 
 
-class Option(str):
+class OptionWord(str):
     """A choice's word. Comparing it with a word that it can never be is a mistake."""
 
     options: Sequence[str]

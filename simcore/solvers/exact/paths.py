@@ -115,13 +115,27 @@ def order_of(case: Index, chance: Floats) -> Index:
     return _keys_of(case, chance).argsort()
 
 
-#: A path that is less likely than this is left out.
-_LEAST_PATH = 4e-16
-#: At each merging the least likely states are, up to this much for each state, and in all.
-_LOST_FOR_EACH, _MOST_LOST = 2e-14, 6e-11
 _MANY_STEPS, _MANY_PARTS = 10_000, 32
 #: After a round of so much work, it is worth seeing how many more there will be.
 _HEAVY_ROUND = 1e8
+
+
+@dataclass(frozen=True)
+class Pruning:
+    """How unlikely a path or a state must be to be left out."""
+
+    #: Multiplies every threshold.
+    scale: float = 1
+    #: Below 1, a rule that plays itself is followed deeper than any one path deserves.
+    depth_power: float = 1
+
+    @property
+    def least_path(self) -> float:
+        return 4e-16 * self.scale
+
+    def at_merging(self, states: int, scenarios: int) -> float:
+        """The total chance of the least likely states, which are dropped each time they merge."""
+        return min(2e-14 * (states + 20), 6e-11 * scenarios) * self.scale
 
 
 @dataclass
@@ -138,8 +152,7 @@ class SolveContext:
     replay: Callable[["PathFrame", Play, Symbols, int], None]
     #: How many scenarios are solved together.
     cells: int = 1
-    #: Below 1, a rule that plays itself is followed deeper than any one path deserves.
-    depth_power: float = 1
+    pruning: Pruning = field(default_factory=Pruning)
     known: dict[object, ProcedureSummary] = field(default_factory=dict)
     cut_short: InputError | None = None
     steps: int = 0
@@ -157,12 +170,12 @@ class PathFrame(WeightedFrame):
     def __init__(
         self,
         rulebook: Rulebook,
-        solving: SolveContext,
+        context: SolveContext,
         columns: dict[Symbol, Value],
         weights: Floats,
     ) -> None:
-        super().__init__(rulebook, solving.budget, columns, len(weights))
-        self.solving, self.held = solving, solving.axes.symbols
+        super().__init__(rulebook, context.budget, columns, len(weights))
+        self.context, self.held = context, context.axes.symbols
         #: Where each path starts, and how likely each such start is.
         self.origin, self.weights = np.arange(self.size), weights
         self.joints: list[Joint] | None = None
@@ -170,13 +183,13 @@ class PathFrame(WeightedFrame):
     # Tallies that no rule reads
 
     def write(self, symbol: Symbol, value: Value) -> None:
-        if symbol in self.solving.axes.into:  # only ever on setting out
+        if symbol in self.context.axes.into:  # only ever on setting out
             self.add(symbol, value)
         else:
             super().write(symbol, value)
 
     def add(self, symbol: Symbol, amount: Value) -> None:
-        axes = self.solving.axes
+        axes = self.context.axes
         if symbol in axes.into:
             for count, times in axes.into[symbol]:
                 self.add(count, multiply(amount, times))
@@ -186,7 +199,7 @@ class PathFrame(WeightedFrame):
             super().add(symbol, amount)
 
     def raise_to(self, symbol: Symbol, value: Value) -> None:
-        (self.add if symbol in self.solving.axes.into else super().raise_to)(symbol, value)
+        (self.add if symbol in self.context.axes.into else super().raise_to)(symbol, value)
 
     # Splitting and merging
 
@@ -220,7 +233,9 @@ class PathFrame(WeightedFrame):
     def draw(self, symbol: Symbol, roll: Rollable, numbers: list[Value], site: int) -> None:
         if self.size:
             rows, outcomes, chances = self.outcomes(roll, numbers)
-            kept = (self.mass().take(rows) * chances >= _LEAST_PATH).nonzero()[0]
+            kept = (self.mass().take(rows) * chances >= self.context.pruning.least_path).nonzero()[
+                0
+            ]
             self.become(self.rows(rows.take(kept)))
             self.chance *= chances.take(kept)
             self.is_split = True
@@ -248,13 +263,13 @@ class PathFrame(WeightedFrame):
     def settle(self) -> None:
         """The states that the paths come to become the starts of new ones."""
         assert self.joints is not None
-        axes, budget = self.solving.axes, self.budget
+        axes, budget = self.context.axes, self.budget
         for symbol in self.added.keys() - axes.symbols:
             self.read(symbol)
         budget.spend(150_000 + self.size * (50 + 2 * len(self.columns)))
         examples, target = distinct(hash_rows(self.columns.items(), self.size))
         weights = summed(target, self.mass())
-        most_lost = min(_LOST_FOR_EACH * (len(weights) + 20), _MOST_LOST * self.solving.cells)
+        most_lost = self.context.pruning.at_merging(len(weights), self.context.cells)
         is_kept = likely(weights, most_lost)
         states = is_kept.nonzero()[0]
         if len(states) > MOST_STATES:
@@ -277,7 +292,7 @@ class PathFrame(WeightedFrame):
         self.become(self.rows(examples.take(states)))
         self.origin, self.chance = np.arange(self.size), np.ones(self.size)
         self.weights, self.joints, self.is_split = weights.take(states), joints, False
-        self.solving.report()
+        self.context.report()
 
     # Loops
 
@@ -306,7 +321,7 @@ class PathFrame(WeightedFrame):
                 rows.unite([rows.rows(np.arange(rows.size)), joining])
                 rows.write(countdown, count)
             number += 1
-            self.solving.count_steps(rounds.steps)
+            self.context.count_steps(rounds.steps)
             if number * rounds.steps > MAX_STEPS:
                 raise too_long(rounds.at)
             self.budget.spend(2_000 * rounds.steps)
@@ -319,7 +334,7 @@ class PathFrame(WeightedFrame):
                 left_to_play = (
                     rows.read(countdown)
                     if is_counted
-                    else self.solving.scout().get(rounds.at, 0) - number
+                    else self.context.scout().get(rounds.at, 0) - number
                 )
                 assert not isinstance(left_to_play, Column)
                 self.budget.expect(work * left_to_play)
@@ -344,24 +359,24 @@ class PathFrame(WeightedFrame):
         if routine.depth > MAX_DEPTH:
             if not routine.rolls and self.size:
                 raise too_deep(routine.name, at)
-            self.solving.cut_short = too_deep(routine.name, at)
+            self.context.cut_short = too_deep(routine.name, at)
             self.become(self.rows(np.empty(0, np.intp)))
         elif not routine.rolls or (
             routine.is_long and self.joints is not None and not routine.depth
         ):
             self.budget.spend(2_000 * routine.steps)
-            self.solving.count_steps(routine.steps)
+            self.context.count_steps(routine.steps)
             self.play_holding(routine.play, live, site)
         else:
-            inputs = routine.inputs.difference(self.solving.axes.into)
+            inputs = routine.inputs.difference(self.context.axes.into)
             self.gather(live | inputs)
-            power = self.solving.depth_power if routine.depth else 1
+            power = self.context.pruning.depth_power if routine.depth else 1
             self.through(
                 routine, lambda cases: routine.play(cases, site), inputs, routine.outputs, power
             )
 
     def python(self, play: Play, inputs: Symbols, site: int) -> None:
-        self.solving.replay(self, play, inputs, site)
+        self.context.replay(self, play, inputs, site)
 
     def through(
         self,
@@ -374,7 +389,7 @@ class PathFrame(WeightedFrame):
         """Each path goes on along each of the rule's own, which are found once for each case."""
         if not self.size:
             return
-        known = self.solving.known.setdefault(key, ProcedureSummary())
+        known = self.context.known.setdefault(key, ProcedureSummary())
         given = {symbol: self.read(symbol) for symbol in inputs}
         codes = hash_rows(given.items(), self.size)
         examples, rank = distinct(codes)
@@ -385,7 +400,7 @@ class PathFrame(WeightedFrame):
         cases = known.find(codes, weights)
         if len(new := (cases < 0).nonzero()[0]):
             columns = {symbol: gather(value, examples.take(new)) for symbol, value in given.items()}
-            found = PathFrame(self.rulebook, self.solving, columns, weights.take(new))
+            found = PathFrame(self.rulebook, self.context, columns, weights.take(new))
             play(found)
             found.is_split = True
             found.gather(outputs)
@@ -401,7 +416,9 @@ class PathFrame(WeightedFrame):
             self.budget.spend(200_000 + 60 * found.size + len(known.chance) * (4 + len(outputs)))
             self.budget.hold(len(known.chance) * 4)
         self.budget.spend(150_000 + self.size * (120 + 2 * len(inputs)))
-        rows, paths = known.paths(cases.take(rank), _LEAST_PATH / mass, self.budget)
+        rows, paths = known.paths(
+            cases.take(rank), self.context.pruning.least_path / mass, self.budget
+        )
         for symbol in known.columns:
             self.columns.pop(symbol, None)
         self.become(self.rows(rows))

@@ -18,7 +18,6 @@ from simcore.solvers.exact.paths import PathFrame
 from simcore.solvers.exact.weighted import Budget, ranges
 from simcore.vector.columns import Value, gather, value_of
 
-_LEAST_PATH = 1e-15
 _WORK_PER_PATH, _WORK_PER_PASS = 500, 3e6
 
 
@@ -31,9 +30,9 @@ class _UnforeseenError(BaseException):
 
 def replayed(paths: PathFrame, play: Play, live: Symbols, site: int) -> None:
     """What a rule reads shows only as it is played, so it starts again whenever it reads more."""
-    tried = (key for key in reversed(paths.solving.known) if isinstance(key, tuple))
+    tried = (key for key in reversed(paths.context.known) if isinstance(key, tuple))
     reads: Symbols = next((key[1] for key in tried if key[0] is play), NOTHING)
-    live = live.difference(paths.solving.axes.into, [STEPS])
+    live = live.difference(paths.context.axes.into, [STEPS])
     while True:
         every = partial(_every_path, play, live - reads, site)
         try:
@@ -71,7 +70,9 @@ def _every_path(play: Play, unforeseen: Symbols, site: int, cases: PathFrame) ->
     )
     while scripts:
         cases.budget.spend(_WORK_PER_PASS)
-        dice = _PathDice(scripts, cases.weights, cases.budget, rng)
+        dice = _PathDice(
+            scripts, cases.weights / cases.context.pruning.least_path, cases.budget, rng
+        )
         part = cases.rows(scripts.case)
         keys = np.zeros(part.size, np.uint32)
         batch = Batch(dice, counts_each=True)
@@ -93,6 +94,8 @@ def _every_path(play: Play, unforeseen: Symbols, site: int, cases: PathFrame) ->
 
 
 class _PathDice:
+    """Scripted dice. `weights` has each case's chance, in units of the least likely path kept."""
+
     def __init__(
         self, scripts: _Scripts, weights: Floats, budget: Budget, rng: np.random.Generator
     ) -> None:
@@ -133,7 +136,7 @@ class _PathDice:
         way, parent = ranges(firsts, counts), who.repeat(counts)
         chance = scripts.chance.take(parent) * chances.take(way)
         mass = chance * self._weights.take(scripts.case.take(parent))
-        others = ((way != chosen.repeat(counts)) & (mass >= _LEAST_PATH)).nonzero()[0]
+        others = ((way != chosen.repeat(counts)) & (mass >= 1)).nonzero()[0]
         self._waiting += len(others)
         self._budget.spend(len(others) * _WORK_PER_PATH)
         self._budget.hold(self._waiting * max(depth, 8))

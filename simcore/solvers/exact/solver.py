@@ -1,18 +1,26 @@
-"""Solving for some measures: the walker's own walk, with chances in place of journeys."""
+"""The top level: each stage is solved alone, the stages are joined, and pruning is checked.
+
+Paths too unlikely to matter are pruned. If what was pruned could still move the digits that are
+shown, the solver goes round again and prunes less, and in the end refuses.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial, reduce
+from math import inf
 
 import numpy as np
 
 from simcore import progress
-from simcore.arrays import Floats
+from simcore.arrays import LIMIT, Floats
 from simcore.compiler import ir
 from simcore.compiler.given import NotUniformError
-from simcore.compiler.ir import CELL, FATE, Symbol
+from simcore.compiler.ir import CELL, FATE, Operator, Program, Symbol
 from simcore.compiler.measure import FATES, Measure
+from simcore.compiler.passes.merge_tallies import Accumulator, over_accumulators
+from simcore.compiler.passes.range_analysis import largest_answers
 from simcore.compiler.watch import Watch
-from simcore.errors import InputError
+from simcore.errors import InputError, quoted
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
 from simcore.runtime.interpreter import evaluator
 from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel
@@ -20,7 +28,7 @@ from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import CompiledStage, CompiledTrip, trip_for
 from simcore.solvers.exact.joints import Joint, TallyAxes
-from simcore.solvers.exact.paths import PathFrame, SolveContext
+from simcore.solvers.exact.paths import PathFrame, Pruning, SolveContext
 from simcore.solvers.exact.replay import replayed
 from simcore.solvers.exact.weighted import Budget, TooBigError, distinct, hash_rows, ranges, summed
 from simcore.syntax.source import Span
@@ -28,16 +36,21 @@ from simcore.vector.columns import Value, array_of, gather, value_of
 
 #: Measures share the work on states, and scenarios that on rules, but each takes memory.
 _MEASURES_AT_ONCE, _CELLS_AT_ONCE = 8, 8
-#: If more than this is lost, rules that play themselves are followed deeper.
-_MOST_LOST = 1e-7
+#: If more than this is pruned, rules that play themselves are followed deeper.
+_MOST_PRUNED = 1e-7
 _DEPTH_POWERS = (1, 0.5, 0.2, 0.05)
+#: A sum of chances that falls short of 1 by less than this shows nothing, as it may be rounding.
+_ROUNDING = 1e-13
+#: The share of a mean, and of a variance, that pruning may move. Below 1, it is a share of 1.
+_MEAN_TOLERANCE, _VARIANCE_TOLERANCE = 1e-5, 1e-4
+_REFINEMENTS = 3
 _START = ir.internal("start")
 
 
 def solve(
     scenarios: Sequence[Scenario], measures: Sequence[Measure], workers: int | None = None
 ) -> dict[str, Spread]:
-    """The spread of each measure, and of the fates. Each sums to 1, less what was pruned."""
+    """The distribution of each measure, and of the fates. Each sums to 1, less what was pruned."""
     jobs = [
         (
             range(len(scenarios))[first : first + _CELLS_AT_ONCE],
@@ -48,9 +61,8 @@ def solve(
     ]
 
     def together(cells: Sequence[int], own: Sequence[Measure]) -> list[tuple[str, Spread]]:
-        some = [scenarios[cell] for cell in cells]
         try:
-            spreads = _solved(some, own)
+            spreads = _solve_closely([scenarios[cell] for cell in cells], own)
         except NotUniformError as differing:
             groups = differing.groups(cells)
         except TooBigError:
@@ -69,27 +81,76 @@ def solve(
         return together(cells, [*own, *[FATES] * (own[:1] == measures[:1])])
 
     found: dict[str, list[Spread]] = {}
-    for parts in in_parallel(job, jobs, len(jobs) * WORTH_A_WORKER, workers, "SolveContext"):
-        for symbol, spread in parts:
-            found.setdefault(symbol, []).append(spread)
-    return {symbol: merged_spreads(parts) for symbol, parts in found.items()}
+    for parts in in_parallel(job, jobs, len(jobs) * WORTH_A_WORKER, workers, "Solving"):
+        for name, spread in parts:
+            found.setdefault(name, []).append(spread)
+    return {name: merged_spreads(parts) for name, parts in found.items()}
 
 
-def _solved(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> list[Spread]:
+def _solve_closely(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> list[Spread]:
+    """Prune less and less, until what is pruned cannot move any figure."""
     trip = trip_for(scenarios, [measure.asked for measure in measures], Watch())
-    is_recursive = any(p.is_recursive for s in trip.program.stages for p in s.procedures)
-    budget = Budget()
+    if len(trip.stages) > 1:
+        trip = CompiledTrip(_sum_before_joining(trip.program))
     scout = cache(lambda: play_block(scenarios, range(300), 0, measures).longest)
-    for power in _DEPTH_POWERS:
-        solver = _Solver(scenarios, trip, budget, power, scout)
-        spreads = solver.spreads()
-        kept = np.bincount(spreads[-1].every.scenario, spreads[-1].every.weight, len(scenarios))
-        if kept.min() > 1 - _MOST_LOST or not is_recursive:
+    solver = _Solver(scenarios, trip, scout)
+    spreads = solver.solve()
+    steps = largest_answers(trip.program, scenarios[0].rulebook)
+    for _ in range(_REFINEMENTS):
+        allowed = [_allowed_loss(own.every, step) for own, step in zip(spreads, steps, strict=True)]
+        pruned = solver.pruned(spreads)
+        if pruned <= min(allowed):
+            return spreads
+        solver.pruning = replace(
+            solver.pruning, scale=solver.pruning.scale * min(allowed) / pruned / 100
+        )
+        try:
+            spreads = solver.solve()
+        except InputError:  # the rarest journeys have too many states, or numbers past the limit
             break
-        scout()
-    if kept.min() < 1 - 100 * _MOST_LOST:
-        raise solver.cut_short or TooBigError()
-    return spreads
+    name = measures[allowed.index(min(allowed))].name
+    raise TooBigError(
+        f"{quoted(name)} cannot be solved exactly: journeys too rare to follow could change the "
+        f'answer. If it can grow very large, cap it, as in --metric "min({name}, 1000)".'
+    )
+
+
+def _allowed_loss(histogram: Histogram, largest_step: float) -> float:
+    """The chance that may be pruned, if pruned journeys have values as large as any known."""
+    allowed = inf
+    for scenario in np.unique(histogram.scenario).tolist():
+        own = histogram.of(scenario)
+        counted = (np.abs(own.value) <= LIMIT) & (own.weight > 0)
+        values, weights = own.value[counted], own.weight[counted]
+        if len(values):
+            mean = float(np.average(values, weights=weights))
+            variance = float(np.average((values - mean) ** 2, weights=weights))
+            spread = float(np.abs(values - mean).max())
+            largest = min(max(largest_step - abs(mean), spread, 1), LIMIT)
+            for_mean = _MEAN_TOLERANCE * max(abs(mean), 1) / largest
+            for_variance = _VARIANCE_TOLERANCE * max(variance, 1) / largest**2
+            allowed = min(allowed, float(weights.sum()) * min(for_mean, for_variance))
+    return allowed
+
+
+def _sum_before_joining(program: Program) -> Program:
+    """Totals over the stages that are only wanted added up are added within each stage.
+
+    The stages are then joined by one number, and not by the joint distribution of several.
+    """
+    added = {total: ir.Update.ADD for total, how in program.joins.items() if how == "+"}
+    sums: set[Accumulator] = set()
+    answers = [over_accumulators(answer, added, sums) for answer in program.answers]
+
+    def summed_in(stage: ir.Stage) -> ir.Stage:
+        terms = {total: term for total, term in stage.terms.items() if total not in added}
+        for own in sums:
+            parts = (ir.op(Operator.MUL, stage.terms[total], times) for total, times in own.weights)
+            terms[own.symbol] = reduce(partial(ir.op, Operator.ADD), parts)
+        return replace(stage, terms=terms)
+
+    joins = {**program.joins, **{own.symbol: "+" for own in sums}}
+    return replace(program, stages=[*map(summed_in, program.stages)], joins=joins, answers=answers)
 
 
 class _Solver:
@@ -99,29 +160,47 @@ class _Solver:
         self,
         scenarios: Sequence[Scenario],
         trip: CompiledTrip,
-        budget: Budget,
-        power: float,
         scout: Callable[[], Mapping[Span, int]],
     ) -> None:
         self._book, self._cells = scenarios[0].rulebook, len(scenarios)
-        self._trip, self._budget, self._power = trip, budget, power
-        self.scout = scout
-        self.cut_short: InputError | None = None
+        self._trip, self._scout, self._budget = trip, scout, Budget()
+        self._cut_short: InputError | None = None
+        self.pruning = Pruning()
 
-    def spreads(self) -> list[Spread]:
+    def solve(self) -> list[Spread]:
+        """A rule that plays itself splits into very many unlikely paths, so it may need more."""
+        stages = self._trip.program.stages
+        is_recursive = any(own.is_recursive for stage in stages for own in stage.procedures)
+        for power in (own for own in _DEPTH_POWERS if own <= self.pruning.depth_power):
+            self.pruning, self._cut_short = replace(self.pruning, depth_power=power), None
+            spreads = self._spreads()
+            if self.pruned(spreads) < _MOST_PRUNED or not is_recursive:
+                break
+            self._scout()
+        if self.pruned(spreads) > 100 * _MOST_PRUNED:
+            raise self._cut_short or TooBigError()
+        return spreads
+
+    def pruned(self, spreads: Sequence[Spread]) -> float:
+        """The most that any scenario has lost. Where rounding hides that, an estimate of it."""
+        kept = [np.bincount(own.every.scenario, own.every.weight, self._cells) for own in spreads]
+        lost = 1 - float(np.min(kept))
+        return lost if lost > _ROUNDING else _ROUNDING * self.pruning.scale
+
+    def _spreads(self) -> list[Spread]:
         trip = self._trip
         needs = [
             sorted(ir.reads(term) & trip.program.joins.keys()) for term in trip.program.answers
         ]
         so_far: list[PathFrame] = []
         for ready in trip.stages:
-            solving = self._solving(ready, needs)
+            context = self._context(ready, needs)
             if ready is trip.stages[0]:
                 start = {CELL: value_of(np.arange(self._cells))}
                 so_far = [
-                    PathFrame(self._book, solving, dict(start), np.ones(self._cells)) for _ in needs
+                    PathFrame(self._book, context, dict(start), np.ones(self._cells)) for _ in needs
                 ]
-            self._join(ready, solving, so_far, needs)
+            self._join(ready, context, so_far, needs)
         spreads = []
         for rows, answer in zip(so_far, trip.answers, strict=True):
             cells, values, fates = (
@@ -134,21 +213,21 @@ class _Solver:
             )
         return spreads
 
-    def _solving(self, ready: CompiledStage, needs: Sequence[Sequence[Symbol]]) -> SolveContext:
+    def _context(self, ready: CompiledStage, needs: Sequence[Sequence[Symbol]]) -> SolveContext:
         axes = TallyAxes(
             ready.stage, [[ready.stage.terms[symbol] for symbol in symbols] for symbols in needs]
         )
         budget = self._budget
 
         def report() -> None:
-            progress.report("SolveContext", budget.spent / budget.whole, 1)
+            progress.report("Solving", budget.spent / budget.whole, 1)
 
-        return SolveContext(axes, budget, self.scout, report, replayed, self._cells, self._power)
+        return SolveContext(axes, budget, self._scout, report, replayed, self._cells, self.pruning)
 
     def _join(
         self,
         ready: CompiledStage,
-        solving: SolveContext,
+        context: SolveContext,
         so_far: list[PathFrame],
         needs: Sequence[Sequence[Symbol]],
     ) -> None:
@@ -169,7 +248,7 @@ class _Solver:
         examples, start_of = distinct(hash_rows(((n, starts.read(n)) for n in handed), starts.size))
         weights = summed(start_of, starts.chance) / len(going)
         ends = self._played(
-            ready, solving, {n: gather(starts.read(n), examples) for n in handed}, weights
+            ready, context, {n: gather(starts.read(n), examples) for n in handed}, weights
         )
         first = 0
         for place, (rows, symbols) in enumerate(zip(going, needs, strict=True)):
@@ -197,29 +276,29 @@ class _Solver:
     def _played(
         self,
         ready: CompiledStage,
-        solving: SolveContext,
+        context: SolveContext,
         handed: dict[Symbol, Value],
         weights: Floats,
     ) -> PathFrame:
         columns = {**handed, _START: value_of(np.arange(len(weights)))}
-        states = PathFrame(self._book, solving, columns, weights)
+        states = PathFrame(self._book, context, columns, weights)
         states.held |= {_START}
         states.joints = [
             Joint(np.zeros((1, len(axis)), np.int64), weights[:, None])
-            for axis in solving.axes.axes
+            for axis in context.axes.axes
         ]
         ready.start(states, 0)
         ready.body(states, 0)
         states.is_split = True
         states.gather(ir.reads(*ready.stage.terms.values()) | ready.stage.carried | {FATE})
-        self.cut_short = self.cut_short or solving.cut_short
+        self._cut_short = self._cut_short or context.cut_short
         return states
 
     def _answered(
         self, ends: PathFrame, ready: CompiledStage, place: int, symbols: Sequence[Symbol]
     ) -> PathFrame:
         """From each start, in order: the chance of each value of one measure's terms."""
-        axes = ends.solving.axes
+        axes = ends.context.axes
         axis, terms = axes.questions[place]
         rows = ends.rows(np.arange(ends.size))
         rows.forget(ir.reads(*terms) | ready.stage.carried | {FATE})

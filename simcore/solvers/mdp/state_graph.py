@@ -31,7 +31,7 @@ from simcore.runtime.frame import (
 )
 from simcore.runtime.trip import CompiledTrip
 from simcore.solvers.exact.joints import TallyAxes
-from simcore.solvers.exact.paths import PathFrame, SolveContext
+from simcore.solvers.exact.paths import PathFrame, Pruning, SolveContext
 from simcore.solvers.exact.replay import replayed
 from simcore.solvers.exact.weighted import (
     Budget,
@@ -238,7 +238,7 @@ _FADING = 0.8
 #: A state is followed again, to less likely ones, once its reach is this many times greater.
 _SLACK = 30
 _ROUNDING = 1e-14
-#: See `Solving.depth_power`.
+#: See `Pruning.depth_power`.
 _DEEP = 0.2
 
 
@@ -502,7 +502,14 @@ class _GraphFrame(WeightedFrame):
             return
         solving = builder.solving.setdefault(
             self.stage,
-            SolveContext(self.counting.axes, self.budget, dict, dict, replayed, depth_power=_DEEP),
+            SolveContext(
+                self.counting.axes,
+                self.budget,
+                dict,
+                dict,
+                replayed,
+                pruning=Pruning(depth_power=_DEEP),
+            ),
         )
         given = {name: self.read(name) for name in inputs}
         paths = PathFrame(self.rulebook, solving, given, np.ones(self.size))

@@ -1,5 +1,6 @@
 """Scenarios that share a batch get what each would get alone."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,9 @@ import pytest
 from simcore.analysis.recutting import TableCuttings
 from simcore.compiler.measure import metric
 from simcore.dice.distribution import parse_dice
+from simcore.runtime import batch
 from simcore.runtime.runner import play_block, play_together
+from tests.compiler.games import game, played
 from tests.helpers import scenario
 
 JOURNEYS = range(3_000)
@@ -60,3 +63,28 @@ def test_a_small_batch_counts_as_a_big_one():
     big, small = (play_block([own], range(n), 1, measures) for n in (50_000, 60))
     for measure in measures:
         assert np.array_equal(big[measure][:60], small[measure]), measure.name
+
+
+def test_a_wide_game_is_played_in_parts_with_the_same_result(monkeypatch):
+    rolls = [f"let a{n} = 1d6" for n in range(200)]
+    text = game("\n".join([*rolls, *(f"x += a{n}" for n in range(200))]))
+    whole, sizes, draw = played(text, n=200), set(), batch.BatchFrame.draw
+    monkeypatch.setattr("simcore.runtime.runner._MOST_NUMBERS", 20_000)
+    monkeypatch.setattr(
+        batch.BatchFrame, "draw", lambda rows, *more: sizes.add(rows.size) or draw(rows, *more)
+    )
+    assert played(text, n=200) == whole
+    assert max(sizes) < 100
+
+
+def test_a_deep_game_keeps_within_its_memory_with_the_same_result(monkeypatch):
+    deep = "let big = 1d6 * 1000000000000\\nif n > 0: deep(n - 1)\\nx += big % 7"
+    text, most = game("deep(40)", rules=f'"deep(n)" = "{deep}"'), 2**21
+    whole = played(text, n=20_000)  # which holds 7 MB
+    monkeypatch.setattr(batch, "MOST_BYTES", most)
+    tracemalloc.start()
+    try:
+        assert played(text, n=20_000) == whole
+        assert tracemalloc.get_traced_memory()[1] < 2.5 * most
+    finally:
+        tracemalloc.stop()

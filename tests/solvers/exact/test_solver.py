@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 
 import simcore
 from benchmarks.icepool_journeys import time_distribution
+from simcore.errors import InputError
 from simcore.solvers.exact.weighted import Budget
+from tests.compiler.games import game, mean_of, solved
 from tests.helpers import agree, csv_rows, house, shell
 
 
@@ -72,7 +74,7 @@ def test_the_csv_has_no_interval_and_only_what_was_asked():
     assert [row["metric"] for row in rows] == ["days"]
     assert rows[0]["low"] == rows[0]["mean"] == rows[0]["high"]
     assert "left out add up to less than" in " ".join(
-        shell("run", "journeys", "peril=1", "--exact").stdout.split()
+        shell("run", "journeys", "peril=1", "--exact", "--details").stdout.split()
     )
 
 
@@ -94,3 +96,31 @@ def test_a_sweep_reuses_work_and_gives_each_cells_own_answer(monkeypatch):
     ]
     assert np.allclose(swept, alone, atol=1e-9)
     assert together < 0.6 * (sum(explored) - together)
+
+
+JACKPOT = "    if 1d1000 == 1 and 1d1000 == 1 and 1d1000 == 1: x = 100000000000000"
+
+
+def doubling(faces):
+    return game(f"x = 1\nwhile 1d20 <= {faces}: x = x * 2")
+
+
+def test_a_mean_that_rests_on_rare_journeys_is_followed_far_enough():
+    assert mean_of(solved(doubling(3))) == pytest.approx(0.85 / 0.7, abs=1e-11)
+    jackpot = game("if 1d1000 == 1 and 1d1000 == 1 and 1d1000 == 1:\n" + JACKPOT)
+    assert mean_of(solved(jackpot)) == pytest.approx(1e-4)
+    long_run = game("while y < 60 and 1d2 == 1: y += 1\nif y == 60: x = 1000000000000000")
+    assert mean_of(solved(long_run)) == pytest.approx(1e15 / 2**60)
+
+
+@pytest.mark.parametrize(
+    "text", [doubling(9), game("x = 2\nwhile 1d20 <= 13:\n    y = x // 2\n    x += y")]
+)
+def test_one_that_cannot_be_followed_far_enough_is_refused(text):
+    with pytest.raises(InputError, match="too rare to follow"):
+        solved(text)
+
+
+def test_the_refusal_s_advice_works():
+    expected = sum(0.55 * 0.45**k * min(2**k, 1000) for k in range(200))
+    assert mean_of(solved(doubling(9), "min(x, 1000)")) == pytest.approx(expected)
