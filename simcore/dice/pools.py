@@ -133,6 +133,7 @@ def _nonzero(ways: Ways) -> Ways:
 
 
 def _summed(count: int, sides: int) -> Ways:
+    """Convolution with a plain die, as a difference of running sums."""
     # Python integers, since 100d100 has far more ways than 64 bits hold.
     ways = np.array([1], dtype=object)
     for _ in range(count):
@@ -151,7 +152,7 @@ def _convolved(name: str, count: int, die: Ways) -> Ways:
 
 
 def _exploded(count: int, sides: int) -> Ways:
-    """Each die ends on a face below its highest, after some number of explosions in all."""
+    """The explosions in all are negative binomial, and each die then ends below its top face."""
     most = ceil(log(_LAST_EXPLOSION, 1 / sides))
     while comb(most + count - 1, most) * (1 - 1 / sides) ** count > _LAST_EXPLOSION * sides**most:
         most += 1

@@ -12,7 +12,7 @@ from simcore.syntax.lexer import RESERVED
 from simcore.syntax.source import Text
 from simcore.tables.house import HouseRules, section
 
-#: Of settings, state, formulas, metrics and rules together.
+#: The most settings, state, formulas, metrics and rules together.
 MAX_NAMES = 1_000
 _KINDS: dict[type, str] = {
     bool: "true or false", str: "text in quotes", int: "a whole number", float: "a number",
@@ -84,7 +84,7 @@ class Entry:
         return Text(words.replace("\r\n", "\n"), self.place, self._house.text, self._after)
 
     def heading(self) -> tuple[str, tuple[str, ...]]:
-        """The name, and those of the values that it takes, from a key such as `burn(risk)`."""
+        """The name and the parameters in a key such as `burn(risk)`."""
         found = _HEADING.fullmatch(self.key)
         if not found:
             raise InputError('the brackets do not pair up. Write it like "burn(risk, size)".')

@@ -61,7 +61,7 @@ class Rulebook:
     layers: tuple[HouseRules, ...] = ()
     #: The tables that have worths, or replace one that had.
     rated: frozenset[str] = frozenset()
-    #: In a batch whose scenarios cut some tables differently, each one's own.
+    #: For a table whose ranges differ between the scenarios of a batch, each scenario's version.
     versions: Mapping[str, tuple[Table, ...]] = field(default_factory=dict)
 
     @cached_property
@@ -75,7 +75,7 @@ class Rulebook:
 
     @cached_property
     def options(self) -> dict[str, Options]:
-        """Those of each setting, choice and state that has any. State hides a setting's name."""
+        """The options of each setting, choice and state that has any. State wins a shared name."""
         return dict(self._declared_options)
 
     @cached_property
@@ -98,7 +98,7 @@ class Rulebook:
 
     @cached_property
     def fields(self) -> dict[str, Field]:
-        """A metric that has the name of some state stands here only as that state."""
+        """Each field by its name. Where a metric and some state share one, this is the state."""
         fields = {f.name: f for f in self.system.fields if not isinstance(f, Derived)}
         return {f.name: fields.get(f.name, f) for f in self.system.fields}
 
@@ -129,7 +129,7 @@ class Rulebook:
 
     @cached_property
     def tallies(self) -> tuple[str, ...]:
-        """Those that house rules have added."""
+        """The tallies that house rules have added."""
         shipped = (self.system.original or self.system).fields
         return tuple(f.name for f in self.system.fields if isinstance(f, Sum) and f not in shipped)
 
@@ -160,7 +160,7 @@ class Rulebook:
 
     @cached_property
     def modified_tables(self) -> set[str]:
-        """Those whose rows may lie beyond their dice, since a rule can add to the roll."""
+        """The tables that a rule can roll on with a modifier, so rows may lie past their dice."""
         nodes = list(self._nodes(""))
         found, plainly = set(self.system.modified_tables), set()
         for node in nodes:
@@ -180,7 +180,7 @@ class Rulebook:
                     | IndexExpr(NameExpr(name))
                 ):
                     found.add(name)
-        # One that is handed about could be rolled on in any way.
+        # A table that is passed as a value could be rolled on with a modifier.
         named = {
             node.name for node in nodes if isinstance(node, NameExpr) and node.at not in plainly
         }
@@ -211,13 +211,13 @@ class Rulebook:
 
     @cached_property
     def procedure_text(self) -> object:
-        """All but its settings and tables, to tell whether two books play alike."""
+        """Everything but the settings and tables, to tell whether two rulebooks play alike."""
         system = self.system
         return system.rules, self.fields, self.derived, system.stages, list(system.fates)
 
     @cached_property
     def shape(self) -> Hashable:
-        """All that compiling depends on. Books that only cut their tables otherwise share it."""
+        """The compiler's cache key. Rulebooks that differ only in their tables' ranges share it."""
         return (
             self.system,
             self.rated,
@@ -270,7 +270,7 @@ class Rulebook:
     def with_drafts(self, drafts: Mapping[str, Draft]) -> "Rulebook":
         if len(self.tables.keys() | drafts.keys()) > MAX_TABLES:
             raise InputError(f"there are too many tables. The limit is {MAX_TABLES}.")
-        # Whether a table takes modifiers rests on the effects of all of them.
+        # Any table's effect may roll on another with a modifier, so read them all first.
         modified = _modified_with(self, drafts)
         tables, notes = dict(self.tables), list(self.notes)
         for name, draft in drafts.items():
@@ -293,7 +293,7 @@ class Rulebook:
         )
 
     def with_metrics_of(self, other: "Rulebook") -> "Rulebook":
-        """Able to work out the other's metrics too. What it gains for that, no rule changes."""
+        """With the other's metrics added. Any tally or state that they need stays at its start."""
         missing = [name for name in other.metrics if name not in self.metrics]
         if not missing:
             return self
@@ -318,7 +318,7 @@ class Rulebook:
 
     @cached_property
     def _names_in_rules(self) -> dict[str, frozenset[str]]:
-        """With those of the values that each takes, so that `t2` is not read as a die."""
+        """The names in scope in each rule, so that a parameter `t2` is not read as a die."""
         rules = self.system.rules.values()
         return {rule.text.place: self.names.union(rule.takes) for rule in rules if rule.takes}
 
@@ -332,7 +332,7 @@ class Rulebook:
         return [*self.layers[::-1], *([own] if isinstance(own, HouseRules) else [])]
 
     def _nodes(self, holding: str) -> Iterator[Node]:
-        """All that the rules, effects and formulas say, of those whose text holds these words."""
+        """Every syntax node of the rulebook. Rules and effects without `holding` are skipped."""
         declared = (vars(own).values() for own in (*self.system.fields, *self.system.settings))
         for value in chain.from_iterable(declared):
             if isinstance(value, Formula):
@@ -372,15 +372,15 @@ def _parsed(
     tables: frozenset[str],
     effect: bool,
 ) -> Block:
-    """A text's place is no part of its value, but its tree holds it for messages."""
+    """The place is part of the cache key, because equal texts mark mistakes in different lines."""
     return parse_rule(text, names, tables, effect)
 
 
 def merge_metrics(system: System, lender: System, metrics: Sequence[str]) -> System:
-    """With those metrics, and whatever state, formulas and settings they need that it lacks."""
+    """`system` with these metrics of `lender`, and any state, formulas and settings they need."""
     if not metrics:
         return system
-    # A metric can have the name of some state, and either that of a setting.
+    # A metric, some state and a setting can share a name, so the kind is compared too.
     has = {(type(own), own.name) for own in system.fields}
     settings = {setting.name for setting in system.settings}
     spare: list[Field | Setting] = [f for f in lender.fields if (type(f), f.name) not in has]
@@ -422,7 +422,7 @@ MUTED = "_muted"
 
 
 def values_of(rulebook: Rulebook, given: Values) -> dict[str, Any]:
-    """`given` holds parsed values."""
+    """A value for every setting: the parsed ones in `given`, or else defaults and stand-ins."""
     system = rulebook.system
     own = rulebook.usual | dict(given)
     values = dict(own)
@@ -446,6 +446,7 @@ def values_of(rulebook: Rulebook, given: Values) -> dict[str, Any]:
 
 
 def stages_of(rulebook: Rulebook, values: Values) -> list[Values]:
+    """The settings of each stage of the trip, with one value for each staged setting."""
     listed = {
         name: value
         for name, value in values.items()

@@ -48,9 +48,9 @@ from simcore.tables.house import HouseRules, section
 from simcore.tables.table import Draft
 
 MAX_TALLIES = 200
-#: The characters in all of the rules.
+#: The most characters in all the rules together.
 MAX_TEXT = 200_000
-#: Unless a file says which of its metrics are times, those with these names are.
+#: Metrics with these names are times, unless the file has a `times` line.
 _TIMES = ("time", "days", "hours", "weeks")
 _USUAL_HEADLINES = 4
 _LISTS = ("headline", "times", "more_is_better", "prep")
@@ -135,7 +135,7 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
     is_same = not (house.sections or house.tallies) and len(defaults) == len(house.settings)
     is_same &= fates == system.fates
     _check_lists(changed)
-    return (system if is_same else with_studies(changed, house)), defaults
+    return (system if is_same else _with_sections(changed, house)), defaults
 
 
 def _check_lists(system: System) -> None:
@@ -197,7 +197,7 @@ class _Fields:
                 self._put(replace(formula, value=entry.needs("value"), per_traveller=each), entry)
 
     def _old(self, entry: Entry, blank: F) -> F:
-        """What the entry replaces. It keeps whatever the entry does not say."""
+        """The field that the entry amends, or else `blank`. Omitted keys keep their values."""
         name = new_name(entry.key)
         alike = (f for f in self.listed if f.name == name and isinstance(f, type(blank)))
         return next(alike, replace(blank, name=name))
@@ -276,6 +276,8 @@ class _Fields:
         self.listed.append(field)
 
 
+# Settings and choices
+
 _LOOKS = ("help", "group", "main", "label", "unit", "note")
 _KEYS = (
     "default", "min", "max", "options", "each", "decimals", "slider", "staged", "length",
@@ -285,7 +287,7 @@ _WIDEST = 10**9
 
 
 def declare_settings(settings: dict[str, Setting], house: HouseRules) -> dict[str, object]:
-    """Add to `settings`. What comes back is the new defaults of those that were there."""
+    """Add the file's settings to `settings`. Returns its new defaults for existing ones."""
     defaults: dict[str, object] = {}
     listed = list(entries(house, "settings", _KEYS))
     known = {*settings, *(canonical(entry.key) for entry in listed)}
@@ -313,7 +315,7 @@ def declare_settings(settings: dict[str, Setting], house: HouseRules) -> dict[st
 
 
 def declare_choices(settings: dict[str, Setting], house: HouseRules, names: list[str]) -> None:
-    """`names` are those that a condition can use."""
+    """Add the file's choices to `settings`. Their policies can use `names`."""
     for entry in entries(house, "choices", ("default", "options", "staged", *_LOOKS)):
         with entry.reading():
             name, takes = entry.heading()
@@ -336,7 +338,7 @@ def declare_choices(settings: dict[str, Setting], house: HouseRules, names: list
                 text = entry.text(options.find(str(like.default)) or options.words[0])
             is_one_word = text and re.fullmatch(r"""['"]?\w+['"]?""", text.words.strip())
         if text:
-            # A formula's mistake is marked in its own line, so it needs no place before it.
+            # The parser names the place of a mistake in a formula, but not in a lone word.
             with entry.reading() if is_one_word else nullcontext():
                 is_staged = choice.staged and choice.lists_stages(text.words)
                 choice = replace(choice, default=(choice.parse if is_staged else choice.read)(text))
@@ -498,10 +500,12 @@ def _follow(settings: dict[str, Setting], name: str, entry: Entry) -> None:
         raise InputError(f"{lead.name} is another kind of setting, so it cannot be the default.")
 
 
+# The optional sections: credit, stages, telling, readings and the analyses
+
 _JOINS = ("highest", "first", "last")
 
 
-def with_studies(system: System, house: HouseRules) -> System:
+def _with_sections(system: System, house: HouseRules) -> System:
     changes: dict[str, Any] = {}
     for part, (keys, read) in _SECTIONS.items():
         if part in house.sections:

@@ -19,6 +19,9 @@ TRAVELLERS, WIPED_OUT = "travellers", "wiped_out"
 LASTED = "lasted"
 
 
+# Fields
+
+
 @dataclass(frozen=True)
 class Field:
     name: str
@@ -82,6 +85,8 @@ class Derived(Field):
     is_time: bool = False
 
 
+# Rules
+
 #: The rule that a game in text begins with, and the one that is handed each roll on a table.
 JOURNEY, ON_ROLL = "journey", "on_roll"
 
@@ -124,6 +129,9 @@ class Repeat:
         if (until is None) == (times is None):
             raise InputError("Repeat takes either until= or times=.")
         self.steps, self.until, self.times, self.name = steps, until, times, name
+
+
+# What a game offers to the analyses
 
 
 @dataclass(frozen=True)
@@ -170,13 +178,13 @@ class Ladder:
     rungs: Mapping[str, Sequence[float]]
 
     def values_with(self, own: object) -> list[object]:
-        """Its values, and the user's own if any. Numbers rise, and words keep their order."""
+        """The ladder's values and the user's own. Numbers are sorted; words keep their order."""
         values = list(dict.fromkeys([*self.values, *([] if own is None else [own])]))
         numbers = [value for value in values if isinstance(value, int | float)]
         return [*sorted(numbers)] if len(numbers) == len(values) else values
 
     def steps_for(self, own: object) -> list[int]:
-        """Its values, if they and those of a trip in stages are whole, so that all can shift."""
+        """The values by which to shift a staged trip. Empty unless all of them are whole."""
         is_staged = isinstance(own, tuple) and all(isinstance(stage, int) for stage in own)
         whole = [value for value in self.values if isinstance(value, int)]
         return whole if is_staged and len(whole) == len(self.values) else []
@@ -192,6 +200,8 @@ class Policies:
     #: The name of the policy that takes none of the options.
     plain: str = "no options"
 
+
+# The game as a whole
 
 PARTY = "party"
 MAX_PARTY = 50

@@ -69,7 +69,7 @@ class Token(NamedTuple):
 
 
 def tokenize(span: Span, names: Collection[str]) -> list[Token]:
-    """`names` tells `next event` and `next-event` from two words, and `t6` from a die."""
+    """The declared `names` settle what is one name: `next event`, `next-event` or `t6`."""
     text, place = span.text, span.start
     words = text.words[: span.end]
     tokens: list[Token] = []

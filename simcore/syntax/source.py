@@ -13,7 +13,7 @@ class Text:
     words: str
     #: Where it was read, for messages: "house.toml, rule march".
     place: str = field(default="", compare=False)
-    #: The file that holds it, and how far into that its key stands.
+    #: The whole text of its file, and the offset at which its key ends there.
     file: str = field(default="", compare=False, repr=False)
     after: int = field(default=0, compare=False, repr=False)
 

@@ -8,6 +8,9 @@ import simcore
 from simcore import InputError
 from simcore.compiler.measure import quantity
 from simcore.runtime.runner import play_block
+from simcore.syntax import ast
+from simcore.syntax.parser import parse_rule
+from simcore.syntax.source import Text
 from tests.compiler.games import game, loaded, scenario_for
 from tests.helpers import every_leg, house
 
@@ -135,3 +138,63 @@ def test_a_table_that_sometimes_rolls_itself_gives_the_geometric_mean():
     for exact, within in ((True, 1e-7), (False, 0.012)):
         trip = simcore.run("journeys", distance="here", rules=rules, exact=exact, metric="traps")
         assert trip.summary().loc["traps", "mean"] == pytest.approx(0.5, abs=within)
+
+
+def statement(text, *names):
+    (parsed,) = parse_rule(Text(text), {"hp", *names})
+    return parsed
+
+
+HP = ast.NameExpr("hp")
+LEAST_HP = ast.OpExpr(("-",), (ast.NumberExpr(0), HP))
+
+
+@pytest.mark.parametrize(
+    ("heading", "which", "test", "by"),
+    [
+        ("each traveller if hp", "each", HP, None),
+        ("random traveler if hp", "random", HP, None),
+        ("first traveller if hp by highest hp", "first", HP, HP),
+        ("first traveller by lowest hp", "first", None, LEAST_HP),
+        ("first traveller by lowest(hp)", "first", None, LEAST_HP),
+        ("first traveller by lowest (hp)", "first", None, LEAST_HP),
+    ],
+)
+def test_the_forms_of_for(heading, which, test, by):
+    parsed = statement(f"for {heading}: remove traveller")
+    assert parsed == ast.ForStmt(which, test, by, (ast.RemoveStmt(),))
+
+
+def test_a_file_s_own_name_beats_a_new_word():
+    assert statement("for each traveller by lowest: hp = 1", "lowest").by == ast.NameExpr("lowest")
+    assert (
+        statement("for each traveller by lowest -hp: hp = 1", "lowest").by.parts[0].name == "lowest"
+    )
+    assert statement("for each traveller by lowest hp: hp = 1", "lowest_hp").by.name == "lowest_hp"
+    assert statement("remove traveller", "remove_traveller").name.name == "remove_traveller"
+    assert statement("remove += 1", "remove").target.name == "remove"
+    assert statement("hp = d6r1", "d6r1").amount == ast.NameExpr("d6r1")
+    assert statement("for random traveller: hp = 1", "random_traveller").which == "random"
+
+
+@pytest.mark.parametrize(
+    ("text", "says", "mended"),
+    [
+        (
+            "for each traveller by hp if hp: x",
+            "if before the by",
+            "for each traveller if hp by hp: x",
+        ),
+        ("for each traveller where hp: x", "write if", "for each traveller if hp: x"),
+        ("for random traveller by hp: x", "Leave out the by", "for random traveller: x"),
+        ("for a random traveller: x", "for random traveller:", "for random traveller: x"),
+        ("kill traveller", "Write remove traveller", "remove traveller"),
+        ("hp = 2d6r<2", "r<=1 if it does not", "hp = 2d6r<=1"),
+        ("hp = 1 + 5d6cs>=5", r"count\(5d6 >= 5\)", "hp = 1 + count(5d6 >= 5)"),
+        ("hp = {d8!,d6!}kh1", r"max\(d8!, d6!\)", "hp = max(d8!, d6!)"),
+    ],
+)
+def test_the_advice_for_a_statement_works(text, says, mended):
+    with pytest.raises(InputError, match=says):
+        statement(text)
+    statement(mended)
