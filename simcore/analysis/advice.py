@@ -1,4 +1,8 @@
-"""Ranking and selection: the best candidate by a goal, with more journeys for close calls."""
+"""Ranking and selection: the best candidate by a goal, with more journeys for close calls.
+
+It is sequential elimination: every candidate is played once, and those whose intervals leave the
+matter open are played again for longer. A Bonferroni correction allows for the repeated looks.
+"""
 
 import math
 import operator
@@ -11,8 +15,8 @@ from functools import reduce
 import numpy as np
 
 from simcore.analysis.goals import (
+    Feasibility,
     Goal,
-    Judgement,
     evidence_for,
     figures_of,
     settings_read,
@@ -37,29 +41,32 @@ _FEW, _TRIAL_JOURNEYS = 4, 20_000
 class Plan:
     scenario: Scenario
     #: The swept settings that make no difference to it.
-    idle: frozenset[str]
+    unused: frozenset[str]
 
 
 def distinct_plans(
     scenarios: Sequence[Scenario], swept: Collection[str], goals: Sequence[Goal] = ()
 ) -> list[Plan]:
-    """One for each plan, in order. The one kept has its idle settings most as usual."""
+    """One for each plan, in order. The one kept has its unused settings most as usual."""
     foldable = set(swept) - settings_read(goals)
     elsewhere = [figure for figure in figures_of(goals) if figure.settings]
     alike: dict[tuple[object, ...], list[Plan]] = {}
     suspects = _suspects(scenarios) if foldable else set()
     for scenario in scenarios:
         played = [scenario, *(taken_at(figure, scenario) for figure in elsewhere)]
-        idle = frozenset(
+        unused = frozenset(
             foldable.intersection(*map(unused_settings, played)) if scenario in suspects else ()
         )
-        key = tuple((name, scenario.given[name]) for name in swept if name not in idle)
-        alike.setdefault(key, []).append(Plan(scenario, idle))
+        key = tuple((name, scenario.given[name]) for name in swept if name not in unused)
+        alike.setdefault(key, []).append(Plan(scenario, unused))
     return [min(plans, key=_unusual) for plans in alike.values()]
 
 
 def _suspects(scenarios: Sequence[Scenario]) -> set[Scenario]:
-    """Those that play just like another on a few dice. Asking the rules takes far longer."""
+    """Those that give the same results as another in a short trial.
+
+    Only they are checked for unused settings, which takes far longer.
+    """
     if len(scenarios) <= _FEW:
         return set(scenarios)
     rulebook = scenarios[0].rulebook
@@ -75,10 +82,10 @@ def _suspects(scenarios: Sequence[Scenario]) -> set[Scenario]:
 
 def _unusual(plan: Plan) -> int:
     usual = plan.scenario.rulebook.usual
-    return sum(plan.scenario.given[name] != usual[name] for name in plan.idle)
+    return sum(plan.scenario.given[name] != usual[name] for name in plan.unused)
 
 
-#: The share of parties that must arrive, for figures that leave the others out to be trusted.
+#: The share of parties that must arrive, where failing to could improve a figure.
 RELIABLE = 0.99
 #: More than rounding or pruning can take off a share of arrivals.
 ARRIVAL_BLUR = 1e-7
@@ -89,7 +96,7 @@ _SPARE_FOR_A_READING = 250_000
 
 
 @dataclass(frozen=True)
-class Aim:
+class Criteria:
     """What the best candidate must do."""
 
     requirements: Sequence[Goal]
@@ -168,44 +175,44 @@ class Ranking:
         return [best] * (self.is_open(best) or is_contested) + rivals
 
 
-def ranked(scenarios: Sequence[Scenario], aim: Aim, method: Method) -> Ranking:
-    seen = looked_at(scenarios, range(len(scenarios)), aim, method)
+def ranked(scenarios: Sequence[Scenario], criteria: Criteria, method: Method) -> Ranking:
+    seen = evaluated(scenarios, range(len(scenarios)), criteria, method)
     if method.exact:
-        return ranking_of(seen, aim)
+        return ranking_of(seen, criteria)
     spare = max(_SPARE_JOURNEYS, method.sampling.n * len(scenarios))
-    return looked_closer(scenarios, seen, aim, method, spare)
+    return refined(scenarios, seen, criteria, method, spare)
 
 
-def looked_closer(
+def refined(
     scenarios: Sequence[Scenario],
     seen: Mapping[int, Candidate],
-    aim: Aim,
+    criteria: Criteria,
     method: Method,
     spare: int,
 ) -> Ranking:
     """The ranking, once up to `spare` more journeys have been spent on its close calls."""
     for look in range(1, _MOST_LOOKS):
         n = method.sampling.n * _GROWTH**look
-        close = [c.place for c in ranking_of(seen, aim).close_calls() if c.n < n][: spare // n]
+        close = [c.place for c in ranking_of(seen, criteria).close_calls() if c.n < n][: spare // n]
         if close:
             spare -= n * len(close)
-            seen = {**seen, **looked_at(scenarios, close, aim, method.with_n(n))}
-    return ranking_of(seen, aim)
+            seen = {**seen, **evaluated(scenarios, close, criteria, method.with_n(n))}
+    return ranking_of(seen, criteria)
 
 
-def looked_at(
-    scenarios: Sequence[Scenario], places: Sequence[int], aim: Aim, method: Method
+def evaluated(
+    scenarios: Sequence[Scenario], places: Sequence[int], criteria: Criteria, method: Method
 ) -> dict[int, Candidate]:
-    evidence = evidence_for(aim.goals, [scenarios[place] for place in places], method)
+    evidence = evidence_for(criteria.goals, [scenarios[place] for place in places], method)
     # A candidate is looked at several times, and any one look may end the matter.
-    judgements = (evidence.judged(goal, widening(_MOST_LOOKS)) for goal in aim.requirements)
+    judgements = (evidence.judged(goal, widening(_MOST_LOOKS)) for goal in criteria.requirements)
     always = np.ones(len(places), bool)
     judged = reduce(
-        operator.and_, judgements, Judgement(always, always, always, np.zeros(len(places)))
+        operator.and_, judgements, Feasibility(always, always, always, np.zeros(len(places)))
     )
     cost = blur = Estimates.sure(np.zeros(len(places)))
-    if aim.objective:
-        cost, blur = evidence.estimate(aim.objective), evidence.blur(aim.objective)
+    if criteria.objective:
+        cost, blur = evidence.estimate(criteria.objective), evidence.blur(criteria.objective)
     arrival = evidence.arrival
     return {
         place: Candidate(
@@ -213,8 +220,8 @@ def looked_at(
             math.inf if method.exact else method.sampling.n,
             arrival[i],
             {figure: found[i] for figure, found in evidence.figures.items()},
-            -cost[i] if aim.maximize else cost[i],
-            -blur[i] if aim.maximize else blur[i],
+            -cost[i] if criteria.maximize else cost[i],
+            -blur[i] if criteria.maximize else blur[i],
             bool(judged.holds[i]),
             bool(judged.could[i] and not judged.must[i]),
             float(judged.shortfall[i]),
@@ -223,9 +230,11 @@ def looked_at(
     }
 
 
-def ranking_of(seen: Mapping[int, Candidate], aim: Aim) -> Ranking:
+def ranking_of(seen: Mapping[int, Candidate], criteria: Criteria) -> Ranking:
     candidates = _with_ties(list(seen.values()))
-    unsorted = Ranking(candidates, _least_arrival(candidates, aim), aim.objective is not None)
+    unsorted = Ranking(
+        candidates, _least_arrival(candidates, criteria), criteria.objective is not None
+    )
 
     def order(candidate: Candidate) -> tuple[float, ...]:
         cost = _cost(candidate)
@@ -253,38 +262,41 @@ def _with_ties(candidates: Sequence[Candidate]) -> list[Candidate]:
     return tied
 
 
-def _least_arrival(candidates: Sequence[Candidate], aim: Aim) -> float:
-    if any(goal.names_arrival for goal in aim.requirements):
+def _least_arrival(candidates: Sequence[Candidate], criteria: Criteria) -> float:
+    """The share that must arrive, so that no candidate wins by failing to."""
+    requirements, objective = criteria.requirements, criteria.objective
+    if any(goal.names_arrival for goal in requirements):
         return 0  # the user has set their own bar
-    if any(goal.flatters_failure for goal in aim.requirements):
-        return RELIABLE
-    if any(goal.flatters_failure for goal in aim.goals) or not any(g.measures for g in aim.goals):
+    if any(goal.rewards_failure() for goal in requirements):
+        return max(0, RELIABLE - sum(goal.failures_allowed for goal in requirements))
+    has_figures = any(goal.measures for goal in criteria.goals)
+    if (objective and objective.rewards_failure(criteria.maximize)) or not has_figures:
         passing = [c.arrival.value for c in candidates if c.passes]
         return RELIABLE * max(passing, default=0) or RELIABLE
     return 0
 
 
 def reranked(
-    scenarios: Sequence[Scenario], aim: Aim, ranking: Ranking, method: Method
+    scenarios: Sequence[Scenario], criteria: Criteria, ranking: Ranking, method: Method
 ) -> list[Replay[Ranking]]:
     """The ranking under each other reading. An exact one solves only the close calls."""
     quick, places = quick_look(len(scenarios), method), range(len(scenarios))
-    as_set, known = looked_at(scenarios, places, aim, quick), ranking.by_place
+    as_set, known = evaluated(scenarios, places, criteria, quick), ranking.by_place
     spare = max(_SPARE_FOR_A_READING, method.sampling.n * len(scenarios) // 2)
 
     def rerank(others: Sequence[Scenario]) -> Ranking:
-        seen = looked_at(others, places, aim, quick)
+        seen = evaluated(others, places, criteria, quick)
         for place, candidate in seen.items():
             # Where the reading changed nothing on the same dice, the surer figures still stand.
             if candidate.figures == as_set[place].figures and known[place].n > candidate.n:
                 is_alike = candidate.arrival == as_set[place].arrival
                 arrival = known[place].arrival if is_alike else candidate.arrival
                 seen[place] = replace(known[place], arrival=arrival)
-        other = looked_closer(others, seen, aim, quick, spare)
+        other = refined(others, seen, criteria, quick, spare)
         with suppress(InputError):  # a reading may have too many states to solve
             while method.exact and (close := [c for c in other.close_calls() if c.n < np.inf]):
-                solved = looked_at(others, [c.place for c in close], aim, method)
-                other = ranking_of(other.by_place | solved, aim)
+                solved = evaluated(others, [c.place for c in close], criteria, method)
+                other = ranking_of(other.by_place | solved, criteria)
         return other
 
     return replayed(
@@ -293,7 +305,7 @@ def reranked(
 
 
 def robustness_of_choice(usual: Ranking, other: Ranking) -> Robustness:
-    """A doubt that is there already, with the rules as they are set, is not the reading's."""
+    """A call that is close already, with the rules as they are set, is not laid to the reading."""
     now = other.by_place
     if not (usual.winner and usual.has_objective):
         moved = [c for c in usual.candidates if usual.meets(c) != other.meets(now[c.place])]

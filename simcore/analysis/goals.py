@@ -5,7 +5,7 @@ Its blur is the numerical error of rounding and pruning, and two sides within th
 """
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise, product
@@ -29,6 +29,7 @@ from simcore.syntax.ast import (
     Node,
     NumberExpr,
     OpExpr,
+    walk,
 )
 from simcore.syntax.parser import parse_formula
 
@@ -39,6 +40,7 @@ MAX_FIGURES = 8
 class Goal:
     formula: Formula
     measures: dict[FigureExpr, Measure]
+    rulebook: Rulebook
 
     @property
     def text(self) -> str:
@@ -48,13 +50,32 @@ class Goal:
     def names_arrival(self) -> bool:
         return any(measure.names_arrival for measure in self.measures.values())
 
+    def rewards_failure(self, maximize: bool = True) -> bool:
+        """Whether a play could do better by it through failing to arrive.
+
+        A party that dies early has few mishaps, and is left out of a mean time. A requirement is
+        to be made true, which is as if it were maximized.
+        """
+        directions = _directions(self.formula.tree, 1 if maximize else -1)
+        return not all(self._prices_failure(figure, sign) for figure, sign in directions)
+
+    def _prices_failure(self, figure: FigureExpr, sign: int) -> bool:
+        """Whether a journey that never arrives has the worst value that it could have."""
+        measure = self.measures[figure]
+        if measure.names_arrival:
+            return True
+        if not measure.sees_failure or not (measure.is_share or share_at(figure)):
+            return False
+        if not measure.is_share:
+            return sign <= 0
+        holds = _holds_if_never(measure.formula.tree, self.rulebook)
+        return holds is not None and (not sign or holds == (sign < 0))
+
     @property
-    def flatters_failure(self) -> bool:
-        """Whether journeys that never arrive could be left out of it, or look good in it."""
-        return any(
-            not measure.sees_failure or (figure.kind == "mean" and not measure.counts_all)
-            for figure, measure in self.measures.items()
-        )
+    def failures_allowed(self) -> float:
+        """The share of journeys that it allows to meet a fate, as `chance(starved) <= 0.1` does."""
+        fates = (f for f, m in self.measures.items() if m.name in self.rulebook.system.fates)
+        return sum(self.bound_on(figure) or 0 for figure in fates)
 
     @property
     def is_share(self) -> bool:
@@ -74,7 +95,60 @@ class Goal:
     def part(self, node: Node) -> "Goal":
         """One side of a comparison, or any other part of its formula."""
         formula = Formula(str(node) if isinstance(node, FigureExpr) else self.text, node)
-        return Goal(formula, {figure: self.measures[figure] for figure in formula.figures})
+        return Goal(
+            formula, {figure: self.measures[figure] for figure in formula.figures}, self.rulebook
+        )
+
+
+def _directions(node: Node, sign: int) -> Iterator[tuple[FigureExpr, int]]:
+    """Each figure, with 1 if more of it is wanted, -1 if less, and 0 if that cannot be told."""
+    signs: Sequence[int]
+    match node:
+        case FigureExpr():
+            yield node, sign
+            return
+        case OpExpr(("and" | "or" | "+", *_), parts):
+            signs = [sign] * len(parts)
+        case OpExpr((">" | ">=" | "-",), (_, _) as parts):
+            signs = [sign, -sign]
+        case OpExpr(("<" | "<=",), parts):
+            signs = [-sign, sign]
+        case OpExpr(("not" | "-",), parts):
+            signs = [-sign]
+        case _:
+            yield from ((part, 0) for part in walk(node) if isinstance(part, FigureExpr))
+            return
+    for part, own in zip(parts, signs, strict=True):
+        yield from _directions(part, own)
+
+
+def _holds_if_never(node: Node, rulebook: Rulebook) -> bool | None:
+    """A condition's truth for a journey whose times are infinite, or None if that depends."""
+
+    def is_time(side: Node) -> bool:
+        names = [name for name in Formula("", side).names if name in rulebook.metrics]
+        return any(quantity(rulebook, name).is_time for name in names)
+
+    match node:
+        case OpExpr(("not",), (part,)):
+            holds = _holds_if_never(part, rulebook)
+            return None if holds is None else not holds
+        case OpExpr(("and" | "or" as joint, *_), parts):
+            each = [_holds_if_never(part, rulebook) for part in parts]
+        case OpExpr(signs, parts) if signs[0] in COMPARISONS:
+            joint, each = (
+                "and",
+                [
+                    bool(OPERATORS[sign](is_time(a), is_time(b)))
+                    if is_time(a) != is_time(b)
+                    else None
+                    for sign, (a, b) in zip(signs, pairwise(parts), strict=True)
+                ],
+            )
+        case _:
+            return None
+    deciding = joint == "or"
+    return deciding if deciding in each else None if None in each else not deciding
 
 
 def share_at(figure: FigureExpr) -> float | None:
@@ -100,7 +174,7 @@ def parse_goal(rulebook: Rulebook, text: str) -> Goal:
             if len(rulebook.parsed(dict(figure.settings))) < len(figure.settings):
                 raise InputError("a setting is given twice. Give each once.")
     _check_chances(formula)
-    return Goal(formula, measures)
+    return Goal(formula, measures, rulebook)
 
 
 def parse_requirement(rulebook: Rulebook, text: str) -> Goal:
@@ -129,7 +203,7 @@ def settings_read(goals: Sequence[Goal]) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Feasibility:
     """Of a requirement, in each scenario."""
 
     holds: Mask
@@ -139,16 +213,16 @@ class Judgement:
     #: How far it falls short, as a share of what it asks.
     shortfall: Floats
 
-    def __and__(self, other: "Judgement") -> "Judgement":
+    def __and__(self, other: "Feasibility") -> "Feasibility":
         both = self.holds & other.holds, self.could & other.could, self.must & other.must
-        return Judgement(*both, self.shortfall + other.shortfall)
+        return Feasibility(*both, self.shortfall + other.shortfall)
 
-    def __or__(self, other: "Judgement") -> "Judgement":
+    def __or__(self, other: "Feasibility") -> "Feasibility":
         either = self.holds | other.holds, self.could | other.could, self.must | other.must
-        return Judgement(*either, np.minimum(self.shortfall, other.shortfall))
+        return Feasibility(*either, np.minimum(self.shortfall, other.shortfall))
 
-    def __invert__(self) -> "Judgement":
-        return Judgement(~self.holds, ~self.must, ~self.could, floats(self.holds))
+    def __invert__(self) -> "Feasibility":
+        return Feasibility(~self.holds, ~self.must, ~self.could, floats(self.holds))
 
 
 @dataclass(frozen=True)
@@ -170,7 +244,7 @@ class Evidence:
     def blur(self, goal: Goal) -> Estimates:
         return _spanning(self._at_corners(goal, goal.formula.tree, self.blurs))
 
-    def judged(self, requirement: Goal, widening: float = 1) -> Judgement:
+    def judged(self, requirement: Goal, widening: float = 1) -> Feasibility:
         """`widening` stretches the intervals, for a caller who looks more than once."""
         figures = {
             figure: found if share_at(figure) else found.widened(widening)
@@ -179,9 +253,11 @@ class Evidence:
         judged = self._judged(requirement, requirement.formula.tree, figures)
         known = ~np.any([np.isnan(figures[f].value) for f in requirement.measures], axis=0)
         holds, could, must = (some & known for some in (judged.holds, judged.could, judged.must))
-        return Judgement(holds, could, must, np.where(known, judged.shortfall, np.inf))
+        return Feasibility(holds, could, must, np.where(known, judged.shortfall, np.inf))
 
-    def _judged(self, goal: Goal, node: Node, figures: Mapping[FigureExpr, Estimates]) -> Judgement:
+    def _judged(
+        self, goal: Goal, node: Node, figures: Mapping[FigureExpr, Estimates]
+    ) -> Feasibility:
         match node:
             case OpExpr(("and" | "or" as sign, *_), parts):
                 each = (self._judged(goal, part, figures) for part in parts)
@@ -201,7 +277,7 @@ class Evidence:
         sign: str,
         sides: tuple[Node, Node],
         figures: Mapping[FigureExpr, Estimates],
-    ) -> Judgement:
+    ) -> Feasibility:
         def gap_between(left: Floats, right: Floats) -> Estimates:
             with np.errstate(invalid="ignore"):
                 return _spanning(np.where(left == right, 0, left - right))
@@ -210,14 +286,16 @@ class Evidence:
         blur = gap_between(left, right)
         slack = rounding_of(left[0]) + rounding_of(right[0])
         gap = np.where((blur.low <= slack) & (blur.high >= -slack), 0, blur.value)
-        doubt = gap_between(*(self._at_corners(goal, side, figures) for side in sides))
-        low, high = (np.where(end == doubt.value, gap, end) for end in (doubt.low, doubt.high))
+        interval = gap_between(*(self._at_corners(goal, side, figures) for side in sides))
+        low, high = (
+            np.where(end == interval.value, gap, end) for end in (interval.low, interval.high)
+        )
         outcomes = OPERATORS[sign](floats([gap, low, high, np.clip(0, low, high)]), 0)
         with np.errstate(invalid="ignore"):
             short = np.nan_to_num(np.abs(gap / np.where(right[0], right[0], 1)), nan=np.inf)
         holds = outcomes[0]
         could, must = np.logical_or.reduce(outcomes), np.logical_and.reduce(outcomes)
-        return Judgement(holds, could, must, np.where(holds, 0, short))
+        return Feasibility(holds, could, must, np.where(holds, 0, short))
 
     def _at_corners(
         self, goal: Goal, node: Node, figures: Mapping[FigureExpr, Estimates]

@@ -15,12 +15,21 @@ from simcore.runtime.parallel import in_parallel
 from simcore.runtime.scenario import Scenario, scenario_of
 from simcore.runtime.unused_settings import unused_settings
 from simcore.stats.estimation import Method
-from simcore.stats.paired import Matchup, Pairing, Robustness, all_paired, robustness_by_measure
+from simcore.stats.paired import (
+    Matchup,
+    Pairing,
+    Robustness,
+    Threshold,
+    all_paired,
+    robustness_by_measure,
+)
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 USUAL = "the usual reading"
+#: The least change that shows in a chart, and the most scenarios that are checked for one.
+VISIBLE, _MOST_CHECKED = Threshold(0.03, 0.05, 0.1), 25
 
 
 @dataclass(frozen=True)
@@ -30,48 +39,89 @@ class Replay(Generic[T_co]):
 
 
 def other_readings(
-    scenarios: Sequence[Scenario], even_if_idle: bool = False
+    scenarios: Sequence[Scenario], even_if_unused: bool = False
 ) -> list[Replay[list[Scenario]]]:
     """The scenarios again, under each reading that could make a difference to them.
 
     Where they already follow a reading, the other one is the system's usual. A reading that they
-    differ in is what the question is about, so it is left as they have it.
+    differ in is what the question is about, so it is left as they have it. A scenario of a game
+    that has no such reading stays as it is.
     """
-    first, rulebook = scenarios[0], scenarios[0].rulebook
+    books = dict.fromkeys(scenario.rulebook for scenario in scenarios)
+    declared = {r.words: r for book in books for r in book.system.readings}
     others = []
-    for reading in rulebook.system.readings:
+    for reading in declared.values():
+        readers = [s for s in scenarios if reading in s.rulebook.system.readings]
+        first, rulebook = readers[0], readers[0].rulebook
         settings = rulebook.parsed(reading.settings)
-        if any(s.values[name] != first.values[name] for name in settings for s in scenarios):
+        if any(s.values[name] != first.values[name] for name in settings for s in readers):
             continue
         words = reading.words
         if all(first.values[name] == value for name, value in settings.items()):
             words, settings = USUAL, {name: rulebook.settings[name].default for name in settings}
-        if not even_if_idle and all(unused_settings(s).issuperset(settings) for s in scenarios):
+        if not even_if_unused and all(unused_settings(s).issuperset(settings) for s in readers):
             continue
         with suppress(InputError):  # the trip cannot be read this way
-            reread = [scenario_of(s.rulebook, {**s.given, **settings}) for s in scenarios]
-            others.append(Replay(Reading(words, settings), reread))
+            reread = {s: scenario_of(s.rulebook, {**s.given, **settings}) for s in readers}
+            others.append(Replay(Reading(words, settings), [reread.get(s, s) for s in scenarios]))
     return others
 
 
 def replayed(
     scenarios: Sequence[Scenario],
-    verdict: Callable[[Sequence[Scenario]], T],
+    analysis: Callable[[Sequence[Scenario]], T],
     journeys: int,
     workers: int | None,
 ) -> list[Replay[T]]:
-    """`verdict` under each other reading. It plays about `journeys` each time.
+    """`analysis` under each other reading that can be played. It plays about `journeys` each time.
 
     It may run in another process, so it must give figures, and no scenarios.
     """
 
-    def replay(other: Replay[list[Scenario]]) -> Replay[T]:
-        with progress.listening(None):
-            return Replay(other.reading, verdict(other.found))
+    def replay(other: Replay[list[Scenario]]) -> Replay[T] | None:
+        with progress.listening(None), suppress(InputError):
+            return Replay(other.reading, analysis(other.found))
+        return None
 
     others = other_readings(scenarios)
-    what = "Checking the readings"
-    return list(in_parallel(replay, others, journeys * len(others), workers, what))
+    found = in_parallel(replay, others, journeys * len(others), workers, "Checking the readings")
+    return list(filter(None, found))
+
+
+def readings_that_matter(
+    scenarios: Sequence[Scenario], measures: Sequence[Measure], method: Method
+) -> list[Reading]:
+    """The other readings that would visibly change a chart of these figures."""
+    scenarios = scenarios[:: -(-len(scenarios) // _MOST_CHECKED)]
+    quick = quick_look(len(scenarios), method)
+
+    def is_moved(others: Sequence[Scenario]) -> bool:
+        matchups = [Matchup(base, [other]) for base, other in zip(scenarios, others, strict=True)]
+        return any(
+            found.is_clear and VISIBLE.is_met(measure, found.base, found.value)
+            for (pairing,) in all_paired(matchups, measures, quick)[0]
+            for measure in measures
+            for found in [pairing.differences[measure.name]]
+        )
+
+    journeys = 2 * quick.sampling.n * len(scenarios)
+    replays = replayed(scenarios, is_moved, journeys, quick.sampling.workers)
+    return [replay.reading for replay in replays if replay.found]
+
+
+def culprit(
+    groups: Sequence[Sequence[Scenario]], play: Callable[[Sequence[Scenario]], object]
+) -> int:
+    """After playing them all was refused: the place of the first group that is refused alone.
+
+    The last is not played, since a rule that never ends takes long to be refused.
+    """
+    for place, group in enumerate(groups[:-1]):
+        try:
+            play(group)
+        except InputError:
+            return place
+    return len(groups) - 1
 
 
 #: Under each reading, the first look shares this many journeys among the candidates, within these
@@ -116,3 +166,23 @@ def recompared(
 
     journeys = 4 * first * len(bases)
     return replayed([*bases, *variants], recompare, journeys, method.sampling.workers)
+
+
+def playable(
+    scenarios: Sequence[Scenario], play: Callable[[Sequence[Scenario]], T]
+) -> tuple[T, dict[int, InputError]]:
+    """`play` on those that can be played, and why each of the others cannot, by its place.
+
+    It is for scenarios that we thought of, and not the user: some may never end.
+    """
+    with suppress(InputError):
+        return play(scenarios), {}
+    refused = {}
+    for place, scenario in enumerate(scenarios):
+        try:
+            play([scenario])
+        except InputError as error:
+            refused[place] = error
+    if len(refused) == len(scenarios):
+        raise refused[0]
+    return play([s for place, s in enumerate(scenarios) if place not in refused]), refused

@@ -100,15 +100,15 @@ class TradeOff:
     def distinct_front(self, complexity: Sequence[int]) -> Mask:
         """The front, less each that is nowhere much better than another. Simple ones stay."""
         costs = floats([cost.value for cost in self.costs.values()]).T
-        doubt = floats([cost.half_width for cost in self.costs.values()]).T
+        margin = floats([cost.half_width for cost in self.costs.values()]).T
         front = self.on_front.copy()
         if front.any():
-            doubt = np.maximum(doubt, _NEARLY_ALIKE * np.ptp(costs[front], axis=0))
+            margin = np.maximum(margin, _NEARLY_ALIKE * np.ptp(costs[front], axis=0))
         winners = set(map(self.least, self.costs))
         for place in np.argsort(complexity, kind="stable")[::-1]:
             if front[place] and place not in winners:
                 front[place] = False
-                front[place] = not (costs[front] <= costs[place] + doubt[place]).all(axis=1).any()
+                front[place] = not (costs[front] <= costs[place] + margin[place]).all(axis=1).any()
         return front
 
 

@@ -106,19 +106,29 @@ def histogram(answers: Answers, name: str, asked: Sequence[Measure] = ()) -> Cha
     return Chart(title, [panel], caption=_caption(answers, name))
 
 
-def arrival(answers: Answers, length: str, names: Sequence[str], asked: Sequence[Measure]) -> Chart:
-    """A curve for each scenario: the chance of having arrived by each time, or of no more."""
-    marks = _limits(answers, length, asked, 0)
+def arrival(
+    answers: Answers,
+    length: str,
+    names: Sequence[str],
+    asked: Sequence[Measure],
+    more: Sequence[Answers] = (),
+) -> Chart:
+    """A curve for each scenario: the chance of having arrived by each time, or of no more.
+
+    The scenarios of `more`, which may be of other games, follow those of `answers`.
+    """
+    places = [(some, n) for some in (answers, *more) for n in range(len(some.scenarios))]
+    marks = _limits(replace(answers, measures={}) if more else answers, length, asked, 0)
     curves = []
-    for scenario in range(len(names)):
-        times, chances = answers.distribution(length, scenario)
+    for some, scenario in places[: len(names)]:
+        times, chances = some.distribution(length, scenario)
         curves.append((times[np.isfinite(times)], chances[np.isfinite(times)].cumsum()))
     end = 1.05 * max((t[c.searchsorted(0.995 * c[-1])] for t, c in curves if len(t)), default=1)
     end = max([end, *(1.08 * place for place, _ in marks)]) or 1
     start = min([0, *(times[0] for times, _ in curves if len(times))])
-    lines: list[Line] = []
-    for name, (times, chances) in zip(names, curves, strict=True):
-        share = answers.share(chances, len(lines))
+    lines = []
+    for name, (some, scenario), (times, chances) in zip(names, places, curves, strict=False):
+        share = some.share(chances, scenario)
         ends = (np.r_[0, y, y[-1:] if len(y) else 0] for y in (share.value, share.low, share.high))
         lines.append(Line(name, np.r_[float(start), times, max([end, *times])], Estimates(*ends)))
     up, title = "chance of having arrived", "The chance of arriving in time"
@@ -126,7 +136,7 @@ def arrival(answers: Answers, length: str, names: Sequence[str], asked: Sequence
         up, title = "chance of this or less", f"The chance of at most so many {spaced(length)}"
     x = Axis(spaced(length), is_whole=True, limits=(start, end), marks=marks)
     panel = LinePanel(lines, is_stepped=True, x=x, y=Axis(up, is_share=True, limits=(0, 1.03)))
-    return Chart(title, [panel], caption=_caption(answers, length))
+    return Chart(title, [panel], caption=whiskers(answers) if more else _caption(answers, length))
 
 
 def is_flat(bands: Bands) -> bool:

@@ -1,5 +1,6 @@
 """The commands that weigh one scenario against others."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from simcore.commands.declaration import command
@@ -9,41 +10,52 @@ from simcore.questions import options as o
 if TYPE_CHECKING:
     from simcore.questions.given import Given
     from simcore.results.advice import Advice
-    from simcore.results.comparison import BreakEven, Comparison
+    from simcore.results.break_even import BreakEven
+    from simcore.results.comparison import Differences
     from simcore.results.sensitivity import Sensitivity
-    from simcore.results.tradeoffs import LadderAdvice, ParetoFront
+    from simcore.results.tradeoffs import Menu
 
-VS = o.Repeated[Any]("vs", "VARIANT", 'house.toml, events=mine.csv or "research=2".')
+VS = o.Repeated[Any](
+    "vs", "VARIANT", 'house.toml, events=mine.csv, "research=2", a game, or "Forest: peril=4".'
+)
+LABEL = o.Text("label", "NAME", "A name for the base.")
 
 #: A swept base shares this many journeys among its cells, within these bounds for each.
 _IN_ALL, _FEWEST, _MOST = 300_000, 10_000, 100_000
 
 
-@command(*o.SCENARIO, VS, *o.FIGURES, o.EXACT, *o.SAMPLING, output=o.CHARTED)
-def compare(given: "Given") -> "Comparison | BreakEven":
-    """Did my change matter?
+@command(*o.SCENARIO, VS, LABEL, *o.FIGURES, o.EXACT, *o.SAMPLING, output=o.CHARTED)
+def compare(given: "Given") -> "Differences | BreakEven":
+    """Did my change matter? Which route or game is quicker?
 
-    Play each variant on the same dice as the base, and measure the differences.
-
-    With a swept base, it says where each difference breaks even.
+    Play each variant on the same dice as the base, and measure the differences. Named routes and
+    games stand side by side. With a swept base, it says where each difference breaks even.
     """
-    from simcore.questions.variants import variants_of, with_metrics_shared
-    from simcore.results.comparison import BreakEven, Comparison
+    from simcore.questions import variants as reading
+    from simcore.results.break_even import BreakEven
+    from simcore.results.comparison import Differences, SideBySide
 
-    asked, cells = given.request, len(given.request.sweep.scenarios)
-    variants = variants_of(asked.sweep.scenarios, given[VS])
-    bases, *others = with_metrics_shared([asked.sweep.scenarios, *variants.values()])
-    variants = dict(zip(variants, others, strict=True))
-    n = min(max(round(_IN_ALL // cells, -4), _FEWEST), _MOST)
-    answer = Comparison if cells == 1 else BreakEven
-    return answer(asked, bases, variants, given.wanted(n, bases[0].rulebook))
+    specs, label = reading.parse_variants(given[VS]), (given[LABEL] or "").strip()
+    for_games = reading.settings_of_other_games(given.bare.rulebook, given.settings, specs)
+    own = {name: value for name, value in given.settings.items() if name not in for_games}
+    given = replace(given, settings=own)
+    asked = given.request
+    variants = reading.variants_of(asked, specs, for_games)
+    bases, variants = reading.with_metrics_shared(asked.sweep.scenarios, variants)
+    n = min(max(round(_IN_ALL // len(bases), -4), _FEWEST), _MOST)
+    books = [bases[0].rulebook, *(variant.rulebook for variant in variants)]
+    wanted = reading.wanted_of_any(given, books, n)
+    if len(bases) > 1:
+        return BreakEven(asked, bases, variants, wanted, label)
+    is_named = label or any(variant.is_named for variant in variants)
+    return (SideBySide if is_named else Differences)(asked, bases, variants, wanted, label)
 
 
 @command(*o.SCENARIO, *o.FIGURES, *o.SAMPLING, output=o.CHARTED)
 def sensitivity(given: "Given") -> "Sensitivity":
     """Which setting or row matters most?
 
-    Rank one step in each numeric setting, and the removal of each table row's effect.
+    Rank a change to each setting and choice, and the removal of each table row's effect.
     """
     from simcore.questions.wanted import unique
     from simcore.results.sensitivity import Sensitivity
@@ -58,34 +70,41 @@ def sensitivity(given: "Given") -> "Sensitivity":
 REQUIRE = o.Texts("require", "GOAL", 'Such as "chance(days <= 7) >= 0.8". Repeatable.')
 MAXIMIZE = o.Text("maximize", "GOAL", "Such as peril.")
 MINIMIZE = o.Text("minimize", "GOAL", 'Such as "mean(days)".')
+CHANCE = o.Text("chance", "CONDITION", 'With no goal: judge by a chance too, as "days <= 7".')
 
 
-@command(*o.SCENARIO, REQUIRE, MAXIMIZE, MINIMIZE, o.EXACT, *o.SAMPLING, output=o.CHARTED)
-def advise(given: "Given") -> "Advice | LadderAdvice | ParetoFront":
+@command(*o.SCENARIO, REQUIRE, MAXIMIZE, MINIMIZE, CHANCE, o.EXACT, *o.SAMPLING, output=o.CHARTED)
+def advise(given: "Given") -> "Advice | Menu":
     """Which Peril, or which travel options, should I choose?
 
-    Choose among the swept settings by a goal. With no goal, give the system's own advice.
+    Choose among the swept settings, or else the players' choices, by a goal. With no goal, give
+    the game's own advice.
     """
-    from simcore.analysis.advice import Aim
+    from simcore.analysis.advice import Criteria
     from simcore.analysis.goals import parse_requirement
-    from simcore.model.system import Ladder
+    from simcore.compiler.measure import chance
     from simcore.questions.candidates import first_look, objective_of, with_candidates
     from simcore.results.advice import Advice
-    from simcore.results.tradeoffs import LadderAdvice, ParetoFront
+    from simcore.results.tradeoffs import advice_for
 
     require, maximize, minimize = given[REQUIRE], given[MAXIMIZE], given[MINIMIZE]
     if maximize and minimize:
         raise InputError("give --maximize or --minimize, not both. Make the other a --require.")
-    aim = maximize or minimize
-    asked = with_candidates(given.request, has_goal=bool(require or aim))
-    method = given.method(first_look(asked))
+    trip, aim, condition = given.request, maximize or minimize, given[CHANCE]
     if not (require or aim):
-        return (LadderAdvice if isinstance(asked.rulebook.system.advice, Ladder) else ParetoFront)(
-            asked, method
+        measure = chance(trip.rulebook, condition) if condition else None
+        return advice_for(trip, given.method, measure, holds_typed=True)
+    if condition:
+        raise InputError(
+            f'--chance is for advice with no goal. Put it in the goal, as in --require "chance'
+            f'({condition}) >= 0.8".'
         )
     with located("require"):
-        requirements = [parse_requirement(asked.rulebook, text) for text in require]
+        requirements = [parse_requirement(trip.rulebook, text) for text in require]
     with located("maximize" if maximize else "minimize"):
-        objective = objective_of(asked.rulebook, aim) if aim else None
+        objective = objective_of(trip.rulebook, aim) if aim else None
+    asked = with_candidates(trip, has_goal=True)
     asked = asked.also(require=require, maximize=maximize, minimize=minimize)
-    return Advice(asked, Aim(requirements, objective, bool(maximize)), method)
+    criteria = Criteria(requirements, objective, bool(maximize))
+    current = None if trip.sweep.swept else trip.scenario
+    return Advice(asked, criteria, given.method(first_look(asked)), current)

@@ -1,20 +1,24 @@
 """Reading what `advise` is to choose among, and by which goal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
+from math import prod
 
 import numpy as np
 
 from simcore.analysis.goals import Goal, parse_goal
+from simcore.analysis.sensitivity import fixed_values
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import written
-from simcore.model.system import Ladder
+from simcore.model.settings import Condition, Number, written
+from simcore.model.system import Ladder, Policies
 from simcore.questions.request import Request
-from simcore.runtime.scenario import sweep_of
 
 #: The first look shares this many journeys among the candidates, within these bounds for each.
 _FIRST_LOOK, _FEWEST, _MOST = 200_000, 2_000, 20_000
+#: With more combinations of choices than this, each choice is changed alone.
+_MOST_PLAYS = 250
 
 
 def first_look(asked: Request) -> int:
@@ -26,27 +30,85 @@ def objective_of(rulebook: Rulebook, text: str) -> Goal:
     return parse_goal(rulebook, f"mean({text})" if text in rulebook.metrics else text)
 
 
-def with_candidates(asked: Request, has_goal: bool) -> Request:
-    """Where the user sweeps nothing, the system says what there is to choose."""
-    sweep, advice = asked.sweep, asked.rulebook.system.advice
-    if advice is None and not has_goal:
-        raise InputError(
-            f"{asked.rulebook.system.name} has no advice of its own. Sweep a setting and give a "
-            "goal, with --require, --maximize or --minimize."
-        )
-    if advice is None or sweep.swept:
+def advice_of(asked: Request) -> Ladder | Policies | None:
+    """The game's own set-up for advice. A journey under way has no use for a ladder."""
+    advice = asked.rulebook.system.advice
+    is_under_way = bool(asked.options.get("from_"))
+    return None if is_under_way and isinstance(advice, Ladder) and choices_of(asked) else advice
+
+
+def choices_of(asked: Request) -> dict[str, list[str]]:
+    """The answers to try for each of the players' choices, with its usual answer first."""
+    usual = asked.rulebook.usual
+    return {
+        name: list(dict.fromkeys([written(usual[name]), *fixed_values(setting)]))
+        for name, setting in asked.rulebook.settings.items()
+        if isinstance(setting, Condition)
+    }
+
+
+def with_candidates(asked: Request, has_goal: bool, holds_typed: bool = True) -> Request:
+    """Where the user sweeps nothing, the game says what there is to choose.
+
+    A choice that the user has made stays as it is, unless `holds_typed` is false.
+    """
+    if asked.sweep.swept:
         return asked
+    advice, fixed = advice_of(asked), asked.sweep.fixed
     if isinstance(advice, Ladder):
-        own = sweep.fixed.get(advice.setting)
-        if own is not None and has_goal:
+        if has_goal and fixed.get(advice.setting) is not None:
             return asked
-        values = map(written, _rungs_round(own, advice))
-        allowed = [value for value in values if _is_allowed(asked, advice.setting, value)]
-        candidates: dict[str, object] = {advice.setting: allowed}
+        return swept_over(asked, advice.setting, _rungs_round(fixed.get(advice.setting), advice))
+    every: Mapping[str, Sequence[object]] = advice.candidates if advice else choices_of(asked)
+    if not every:
+        return asked if has_goal else _round_main_setting(asked)
+    free = {name: some for name, some in every.items() if not (holds_typed and name in fixed)}
+    if advice or prod(map(len, free.values())) <= _MOST_PLAYS:
+        swept = _with(asked, free)
     else:
-        candidates = {k: v for k, v in advice.candidates.items() if k not in sweep.fixed}
-    held = {name: written(value) for name, value in sweep.fixed.items() if name not in candidates}
-    return replace(asked, sweep=sweep_of(asked.rulebook, held | candidates))
+        now = asked.scenario.chosen
+        singles = (
+            _with(asked, {k: [written(now[k])] for k in free} | {name: some})
+            for name, some in free.items()
+        )
+        swept = reduce(_joined, singles)
+    return _joined(swept, _with(asked, {k: [written(asked.scenario.chosen[k])] for k in free}))
+
+
+def _with(asked: Request, candidates: Mapping[str, Sequence[object]]) -> Request:
+    held = {k: written(value) for k, value in asked.sweep.fixed.items() if k not in candidates}
+    return asked.with_settings(held | dict(candidates))
+
+
+def _joined(asked: Request, more: Request) -> Request:
+    """With the scenarios of both, which sweep the same settings."""
+    ours, theirs = asked.sweep, more.sweep
+    swept = {k: list(dict.fromkeys([*some, *theirs.swept[k]])) for k, some in ours.swept.items()}
+    cells = {tuple(s.given[k] for k in swept): s for s in (*ours.scenarios, *theirs.scenarios)}
+    return replace(asked, sweep=replace(ours, swept=swept, scenarios=list(cells.values())))
+
+
+def swept_over(asked: Request, setting: str, values: Iterable[object]) -> Request:
+    """Over those of the values that the other settings allow."""
+    allowed = [value for value in map(written, values) if _is_allowed(asked, setting, value)]
+    return _with(asked, {setting: allowed})
+
+
+def _round_main_setting(asked: Request) -> Request:
+    """A game with no choices is tried at some values of its first main setting."""
+    chosen = asked.scenario.chosen
+    for setting in sorted(asked.rulebook.settings.values(), key=lambda setting: not setting.main):
+        own = chosen[setting.name]
+        if isinstance(setting, Number) and isinstance(own, int | float):
+            step = max(1, round(abs(own) / 6)) if setting.whole else abs(own) / 4 or 1
+            near = [own + step * n for n in range(-3, 4)]
+            return swept_over(asked, setting.name, [v for v in near if v >= 0 or own < 0])
+        if values := fixed_values(setting):
+            return swept_over(asked, setting.name, values)
+    raise InputError(
+        f"{asked.rulebook.system.name} has no choice or setting to advise on. List a decision "
+        "under [choices], or use compare to try a change to its rules."
+    )
 
 
 def _rungs_round(own: object, ladder: Ladder) -> Sequence[object]:
@@ -59,7 +121,7 @@ def _rungs_round(own: object, ladder: Ladder) -> Sequence[object]:
 
 def _is_allowed(asked: Request, setting: str, value: str) -> bool:
     try:
-        asked.scenario.changed(**{setting: value})
+        asked.sweep.scenarios[0].changed(**{setting: value})
     except InputError:
         return False
     return True

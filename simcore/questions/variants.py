@@ -1,42 +1,165 @@
-"""Reading what `compare` is to set against the base."""
+"""Reading what `compare` is to set against the base: changes to it, and whole games."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import TypeAlias
 
+from simcore.compiler.loading import built_in
+from simcore.compiler.measure import Measure, chance
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike
 from simcore.model.rulebook import Rulebook
-from simcore.questions.options import several
-from simcore.questions.request import laid_over, read_rules
-from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, scenario_of, spelled, sweep_of
+from simcore.model.settings import written
+from simcore.model.system import System
+from simcore.prose import listed
+from simcore.questions.given import Given
+from simcore.questions.options import CHANCE, METRIC, several
+from simcore.questions.request import Request, laid_over, read_rules
+from simcore.questions.wanted import ALL, Wanted, check_asked_count, measure_of, unique
+from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, spelled, sweep_of
+from simcore.systems import BUILT_IN, EXAMPLES, is_game_file, is_python_file, load_system
 from simcore.tables.house import HouseRules
 from simcore.tables.readers import SUFFIXES, split_choice
 
-Variant: TypeAlias = PathLike | HouseRules | Mapping[str, object]
-Variants: TypeAlias = Variant | Iterable[Variant]
+#: One variant, as a user gives it. A mapping holds settings, or variants by their names.
+GivenVariant: TypeAlias = PathLike | HouseRules | System | Mapping[str, object]
 
 MAX_VARIANTS = 200
 
 #: The space before the next `name=`, unless that name is part of a condition.
 _NEXT = re.compile(r"(?<!\band)(?<!\bor)(?<!\bnot)(?<![-+*/%(<>=\s])[,;]?\s+(?=[\w-]+\s*=(?!=))")
+_NAMED = re.compile(r"\s*([^=]+?)\s*:\s+(.*)", re.DOTALL)
 
 
-def variants_of(bases: Sequence[Scenario], given: Variants | None) -> dict[str, list[Scenario]]:
-    """By name, each as it is laid over each base.
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    #: One for each base.
+    scenarios: Sequence[Scenario]
+    #: As `--vs` takes it.
+    typed: str = ""
+    #: The user gave it its name, or it is a built-in game.
+    is_named: bool = False
+    #: The name or file of the game, if it is played as itself and not laid over the base.
+    game: str = ""
+    notes: Sequence[str] = ()
 
-    A variant is a house-rule file, settings, NAME=FILE for a table, or a mix.
-    """
-    variants: dict[str, list[Scenario]] = {}
+    @property
+    def rulebook(self) -> Rulebook:
+        return self.scenarios[0].rulebook
+
+
+@dataclass(frozen=True)
+class VariantSpec:
+    """What one `--vs` says, before it meets the base."""
+
+    name: str = ""
+    text: str = ""
+    game: str = ""
+    game_rules: Rulebook | None = None
+    houses: Sequence[str | HouseRules] = ()
+    tables: Sequence[str] = ()
+    settings: Mapping[str, object] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+
+def parse_variants(given: GivenVariant | Iterable[GivenVariant] | None) -> list[VariantSpec]:
+    specs = []
     for variant in [given] if isinstance(given, Mapping) else several(given):
         with located("vs"):
-            variants |= _read(bases, variant)
-        _check_count(len(variants), len(bases))
-    if not variants:
+            if isinstance(variant, Mapping) and variant and all(map(_is_variant, variant.items())):
+                specs += [replace(_parsed(it), name=str(name)) for name, it in variant.items()]
+            else:
+                specs.append(_parsed(variant))
+    if not specs:
         raise InputError('say what to compare with: --vs house.toml, or --vs "setting=value".')
-    return variants
+    return specs
+
+
+def _is_variant(item: tuple[str, object]) -> bool:
+    """Whether an entry of a mapping is a name with its variant, and not a setting."""
+    value = item[1]
+    if not isinstance(value, str):
+        return isinstance(value, Mapping | Path | HouseRules | System)
+    return not item[0].islower() and bool("=" in value or _file_in(value) or _is_built_in(value))
+
+
+def _parsed(variant: object) -> VariantSpec:
+    """A whole game, house-rule files, NAME=FILE for a table, settings, or a mix of those."""
+    match variant:
+        case Mapping():
+            return VariantSpec(settings=dict(variant))
+        case HouseRules():
+            return VariantSpec(text=variant.source, houses=[variant])
+        case System():
+            return VariantSpec(text=variant.name, game=variant.name, game_rules=built_in(variant))
+    name, text = _split_name(variant) if isinstance(variant, str) else ("", str(variant))
+    parts = _parts(text)
+    game_rules, notes = _whole_game(parts[0])
+    game = parts.pop(0) if game_rules else ""
+    files, tables, settings = list[str](), list[str](), dict[str, object]()
+    for part in parts:
+        setting, equals, value = part.partition("=")
+        if place := _file_in(part):
+            (files if place == part else tables).append(part)
+        elif equals and canonical(setting) not in map(canonical, settings):
+            settings[setting.strip()] = value
+        else:
+            raise InputError(
+                f"{quoted(part)} is not a variant. Give a game, a house-rule file, NAME=FILE for "
+                'a table, or settings, each once, as in "research=2 move_faster=true".'
+            )
+    return VariantSpec(name, text, game, game_rules, files, tables, settings, notes)
+
+
+def _split_name(text: str) -> tuple[str, str]:
+    found = _NAMED.fullmatch(text)
+    return (found[1], found[2].strip()) if found else ("", text.strip())
+
+
+def _is_built_in(name: str) -> bool:
+    return canonical(name) in (*BUILT_IN, *EXAMPLES)
+
+
+def _whole_game(part: str) -> tuple[Rulebook | None, list[str]]:
+    """The game that this names, if any, and a note if a file only looks like one."""
+    if _is_built_in(part) or is_python_file(part):
+        return built_in(load_system(part)), []
+    if _file_in(part) != part or not is_game_file(part):
+        return None, []
+    try:
+        return built_in(load_system(part)), []
+    except InputError:
+        return None, [f"{part} is no whole game on its own, so it is laid over the base."]
+
+
+def settings_of_other_games(
+    base: Rulebook, settings: Mapping[str, object], specs: Sequence[VariantSpec]
+) -> dict[str, object]:
+    """Those typed for the base that it lacks, and that some other game has."""
+    known = {name for spec in specs if spec.game_rules for name in spec.game_rules.settings}
+    return {k: v for k, v in settings.items() if canonical(k) in known - base.settings.keys()}
+
+
+def variants_of(
+    asked: Request, specs: Sequence[VariantSpec], for_games: Mapping[str, object]
+) -> list[Variant]:
+    """Each as it meets each base. `for_games` are settings for the whole games that have them."""
+    bases, variants = asked.sweep.scenarios, dict[str, Variant]()
+    for spec in specs:
+        who = spec.name or spec.game
+        with located(f"vs: {who}" if who else "vs"):
+            for variant in _expanded(bases, spec, for_games):
+                if variants.setdefault(variant.name, variant).typed != variant.typed:
+                    raise InputError("two variants have this name. Give each its own.")
+            _check_count(len(variants), len(bases))
+    first, *others = variants.values()
+    lacking = [_lacks_settings(asked.system, list(for_games))] if for_games else []
+    return [replace(first, notes=[*lacking, *first.notes]), *others]
 
 
 def _check_count(variants: int, bases: int) -> None:
@@ -47,12 +170,74 @@ def _check_count(variants: int, bases: int) -> None:
         )
 
 
-def with_metrics_shared(sides: Sequence[Sequence[Scenario]]) -> list[list[Scenario]]:
-    """Every side with every side's metrics. Each side has one rulebook.
+def _expanded(
+    bases: Sequence[Scenario], spec: VariantSpec, for_games: Mapping[str, object]
+) -> list[Variant]:
+    """One variant, or one for each value where a setting is given as a list."""
+    under = spec.game_rules or bases[0].rulebook
+    houses = [read_rules(house, under) for house in spec.houses]
+    rulebook = laid_over(under, houses, spec.tables)
+    overridden = {name for house in houses for name in house.defaults_set}
+    overridden |= set(map(canonical, spec.settings))
+    sweeps = []
+    for base in bases:
+        standing = {name: v for name, v in base.given.items() if name not in overridden}
+        if spec.game:
+            typed = {k: written(v) for k, v in standing.items()} | dict(for_games)
+            standing = rulebook.parsed(
+                {k: v for k, v in typed.items() if canonical(k) in rulebook.settings}
+            )
+        # The base's own settings stand under each change, so that they are checked together.
+        sweeps.append(sweep_of(rulebook, spec.settings, standing))
+        _check_count(len(sweeps[0].scenarios), len(bases))
+    if len({len(sweep.scenarios) for sweep in sweeps}) > 1:
+        raise InputError("some of its values cannot go with some of the base's. List fewer.")
+    fixed, swept = sweeps[0].fixed, sweeps[0].swept
+    notes = [*spec.notes, *(_not_passed_on(bases[0], spec, rulebook, for_games))]
+
+    def variant(scenarios: Sequence[Scenario]) -> Variant:
+        def spelt(names: Iterable[str]) -> list[str]:
+            return [spelled({name: scenarios[0].given[name]}) for name in names]
+
+        parts = [spec.game, *map(str, spec.houses), *spec.tables, *spelt([*fixed, *swept])]
+        text = spec.text if spec.text and not swept else " ".join(filter(None, parts))
+        # The command that repeats this has no other place for settings that the base lacks.
+        passed = [canonical(k) for k in for_games if spec.game and canonical(k) not in overridden]
+        typed = " ".join([text, *spelt(name for name in passed if name in rulebook.settings)])
+        if not spec.name:
+            return Variant(text, scenarios, typed, _is_built_in(spec.game), spec.game, notes)
+        name = ", ".join([spec.name, *(part.replace("=", " ") for part in spelt(swept))])
+        return Variant(name, scenarios, f"{name}: {typed}", True, spec.game, notes)
+
+    return list(map(variant, zip(*(sweep.scenarios for sweep in sweeps), strict=True)))
+
+
+def _not_passed_on(
+    base: Scenario, spec: VariantSpec, rulebook: Rulebook, for_games: Mapping[str, object]
+) -> list[str]:
+    """Notes on what was given for the base, and a whole game is played without."""
+    if not spec.game:
+        return []
+    lacking = [k for k in map(canonical, [*base.given, *for_games]) if k not in rulebook.settings]
+    houses = [source for source in base.rulebook.sources if source not in rulebook.sources]
+    notes = [_lacks_settings(spec.game, lacking)] if lacking else []
+    return notes + [f"{spec.game} is played as itself, without {listed(houses)}."] * bool(houses)
+
+
+def _lacks_settings(game: str, names: Sequence[str]) -> str:
+    them = "them" if len(names) > 1 else "it"
+    return f"{game} has no setting {listed(names, 'or')}, and is played without {them}."
+
+
+def with_metrics_shared(
+    bases: Sequence[Scenario], variants: Sequence[Variant]
+) -> tuple[Sequence[Scenario], list[Variant]]:
+    """The base and the variants laid over it, each with the metrics of them all.
 
     Under rules that lack it, a tally stays at 0, state stays as it starts, and a formula holds.
+    Whole games neither give nor take metrics.
     """
-    books = [side[0].rulebook for side in sides]
+    books = [bases[0].rulebook, *(variant.rulebook for variant in variants if not variant.game)]
     formulas: dict[str, object] = {}
     for name, metric in (pair for book in books for pair in book.derived.items()):
         is_new = name not in books[0].metrics
@@ -61,75 +246,69 @@ def with_metrics_shared(sides: Sequence[Sequence[Scenario]]) -> list[list[Scenar
                 f"two variants work out {name} in different ways, so the base has no one figure "
                 "for it. Rename one, or compare them one at a time."
             )
-    return [
-        list(side) if shared is book else [scenario.under(shared) for scenario in side]
-        for side, book in zip(sides, books, strict=True)
-        for shared in [reduce(Rulebook.with_metrics_of, books, book)]
+
+    def shared(side: Sequence[Scenario]) -> Sequence[Scenario]:
+        book = reduce(Rulebook.with_metrics_of, books, side[0].rulebook)
+        return side if book is side[0].rulebook else [scenario.under(book) for scenario in side]
+
+    return shared(bases), [
+        v if v.game else replace(v, scenarios=shared(v.scenarios)) for v in variants
     ]
 
 
-def _read(bases: Sequence[Scenario], variant: Variant) -> dict[str, list[Scenario]]:
-    if isinstance(variant, HouseRules):
-        rulebook = laid_over(bases[0].rulebook, variant, None)
-        return {variant.source: [scenario_of(rulebook, _standing(b, [variant])) for b in bases]}
-    files: list[str] = []
-    tables: list[str] = []
-    settings = dict(variant) if isinstance(variant, Mapping) else {}
-    for part in [] if isinstance(variant, Mapping) else _parts(str(variant)):
-        name, equals, value = part.partition("=")
-        if place := _file_in(part):
-            (files if place == part else tables).append(part)
-        elif equals and canonical(name) not in map(canonical, settings):
-            settings[name.strip()] = value
-        else:
-            raise InputError(
-                f"{quoted(part)} is not a variant. Give a house-rule file, NAME=FILE for a table, "
-                'or settings, each once, as in "research=2 move_faster=true".'
-            )
-    houses = [read_rules(file, bases[0].rulebook) for file in files]
-    rulebook = laid_over(bases[0].rulebook, houses, tables)
-    sweeps = []
-    for base in bases:
-        # The base's own settings stand under each change, so that they are checked together.
-        sweeps.append(sweep_of(rulebook, settings, _standing(base, houses)))
-        _check_count(len(sweeps[0].scenarios), len(bases))
-    changes = [*sweeps[0].fixed, *sweeps[0].swept]
-    is_typed = isinstance(variant, str) and not sweeps[0].swept
-
-    def name_of(scenario: Scenario) -> str:
-        if is_typed:
-            return str(variant).strip()
-        return " ".join([*files, *tables, *(spelled({n: scenario.given[n]}) for n in changes)])
-
-    over_each_base = zip(*(sweep.scenarios for sweep in sweeps), strict=True)
-    return {name_of(each[0]): list(each) for each in over_each_base}
+def measure_in(rulebook: Rulebook, name: str) -> Measure | None:
+    """The game's own form of a metric, formula or chance, or None if it lacks that."""
+    with suppress(InputError):
+        return measure_of(rulebook, name)
+    return None
 
 
-def _standing(base: Scenario, houses: Iterable[HouseRules]) -> dict[str, object]:
-    """The base's settings, but for those that a variant's own files set."""
-    changed = {name for house in houses for name in house.defaults_set}
-    return {name: value for name, value in base.given.items() if name not in changed}
+def wanted_of_any(given: Given, books: Sequence[Rulebook], usual_n: int) -> Wanted:
+    """The metrics and chances asked about, each of which only one of the games need have."""
+
+    def owner(text: str) -> Rulebook:
+        return next((book for book in books if measure_in(book, text)), books[0])
+
+    every = [name for book in books for name in book.metrics]
+    names = [n for text in given[METRIC] for n in (every if canonical(text) == ALL else [text])]
+    check_asked_count(len(set(names)) + len(given[CHANCE]))
+    rest = {k: v for k, v in given.options.items() if k not in (METRIC.name, CHANCE.name)}
+    return replace(
+        replace(given, options=rest).wanted(usual_n, books[0]),
+        metrics=unique(measure_of(owner(name), name) for name in names),
+        chances=[chance(owner(text), text) for text in given[CHANCE]],
+    )
 
 
 def found_from(folder: Path, variant: str) -> str:
     """The variant, with each file that it names looked for in `folder`."""
-    return " ".join(
+    name, text = _split_name(variant)
+    return f"{name}: " * bool(name) + " ".join(
         part.removesuffix(place) + (folder / place).as_posix()
         if (place := _file_in(part))
         else part
-        for part in _parts(variant)
+        for part in _parts(text)
     )
 
 
 def _file_in(part: str) -> str:
     """The file that a part names, alone or as NAME=FILE, if it names one."""
     place = re.sub(r"^[\w -]+=", "", part)
-    return place if split_choice(place)[0].lower().endswith(SUFFIXES) else ""
+    return place if split_choice(place)[0].lower().endswith((*SUFFIXES, ".py")) else ""
 
 
 def _parts(text: str) -> list[str]:
+    first, _, rest = text.partition(" ")
+    parts = _parts_of_mix(text)
+    is_game = (
+        _is_built_in(first) and rest and not rest.startswith("=") and not Path(parts[0]).is_file()
+    )
+    return [first, *_parts_of_mix(rest)] if is_game else parts
+
+
+def _parts_of_mix(text: str) -> list[str]:
     return [
         piece.strip()
-        for part in re.split(r"(?:(?<=\.toml|\.xls[xm])|(?<=\.ods))\s+", text.strip())
+        for part in re.split(r"(?:(?<=\.toml|\.xls[xm])|(?<=\.ods)|(?<=\.py))\s+", text.strip())
         for piece in _NEXT.split(part)
     ]

@@ -122,12 +122,16 @@ def measure_of(rulebook: Rulebook, text: str) -> Measure:
         return quantity(rulebook, text)
 
 
+def check_asked_count(count: int) -> None:
+    if count > MAX_ASKED:
+        raise InputError(f"ask for at most {MAX_ASKED} metrics and chances at a time.")
+
+
 def wanted(rulebook: Rulebook, metric: list[str], conditions: list[str], method: Method) -> Wanted:
     names = [
         name for text in metric for name in (rulebook.metrics if canonical(text) == ALL else [text])
     ]
-    if len(names) + len(conditions) > MAX_ASKED:
-        raise InputError(f"ask for at most {MAX_ASKED} metrics and chances at a time.")
+    check_asked_count(len(names) + len(conditions))
     with located("precision"):
         # The tightest comes last, and so stands, where one metric is spelt in two ways.
         widths = sorted(method.precision.items(), key=lambda item: -item[1])

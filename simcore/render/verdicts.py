@@ -2,30 +2,154 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+
+import numpy as np
 
 from simcore.analysis.robustness import USUAL, Replay
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
 from simcore.model.settings import written
-from simcore.model.system import ARRIVED, Reading
+from simcore.model.system import Reading
 from simcore.prose import listed, spaced
 from simcore.render.blocks import when
-from simcore.render.rounding import percent, rounded
-from simcore.render.words import formula_words, some_fail
+from simcore.render.rounding import number, percent, rounded
+from simcore.render.words import formula_words, measure_words, some_fail
 from simcore.runtime.scenario import Scenario, spelled
 from simcore.runtime.unused_settings import unused_among, unused_settings
-from simcore.stats.paired import Difference, Pairing, Robustness
+from simcore.stats.paired import LARGE, NOTABLE, Difference, Pairing, Robustness, Threshold
 from simcore.stats.summary import Estimate
 
 VERBS = {1: "raises", -1: "lowers"}
+#: The most changes that one sentence names, and the most readings that follow a verdict.
+MOST_NAMED = 3
 
 
-def subject(measure: Measure) -> str:
-    if measure.name == ARRIVED:
-        return "the chance of arriving"
-    return "the chance of " * measure.is_share + formula_words(measure.name)
+#: Two figures move in step if they are multiplied by factors this close.
+_IN_STEP = 0.15
+
+
+def subject(rulebook: Rulebook, measure: Measure) -> str:
+    """Such as "drain hits" or "the chance of arriving within 7 days"."""
+    if measure.is_share:
+        return f"the {measure_words(rulebook, measure)}"
+    return formula_words(measure.name)
+
+
+def superlative(name: str, is_most: bool = False) -> str:
+    """Such as "fewest days" or "least danger"."""
+    return f"{'most' if is_most else 'fewest' if name.endswith('s') else 'least'} {spaced(name)}"
+
+
+def figure_words(measure: Measure, *values: float) -> list[str]:
+    """Figures for a sentence: short, but with enough digits to tell the first two apart."""
+
+    def decimals(size: float) -> int:
+        return max(0, -math.floor(math.log10(size))) if 1e-7 < size < math.inf else 0
+
+    gap = abs(values[0] - values[1]) if len(values) > 1 else 0
+    if measure.is_share:
+        return [percent(value, decimals(100 * gap)) for value in values]
+    return [
+        number(value, 0 if abs(value - np.round(value)) < 1e-9 else max(own, decimals(gap)))
+        for value in values
+        for own in [
+            0 if abs(value) >= 100 else 1 if abs(value) >= 1 else max(2, decimals(abs(value)))
+        ]
+    ]
+
+
+def from_to(measure: Measure, difference: Difference) -> str:
+    return "from {} to {}".format(*figure_words(measure, difference.base, difference.value))
+
+
+def clauses(verbs_and_objects: Iterable[tuple[str, str]]) -> str:
+    """Each verb once, as in "lowers a and b, and raises c"."""
+    by_verb: dict[str, list[str]] = {}
+    for verb, words in verbs_and_objects:
+        by_verb.setdefault(verb, []).append(words)
+    return ", and ".join(f"{verb} {listed(some)}" for verb, some in by_verb.items())
+
+
+def changes_words(rulebook: Rulebook, measures: Sequence[Measure], pairing: Pairing) -> str:
+    """Such as "lowers days from 7.1 to 5.2, and raises drain hits from 1.6 to 4.7"."""
+    return clauses(
+        (VERBS[found.change.sign], f"{subject(rulebook, measure)} {from_to(measure, found)}")
+        for measure in measures
+        for found in [pairing.differences[measure.name]]
+    )
+
+
+def notable(
+    measures: Sequence[Measure], pairing: Pairing, threshold: Threshold = NOTABLE
+) -> list[Measure]:
+    """Those whose change is clear, and no trivia."""
+    found = ((measure, pairing.differences[measure.name]) for measure in measures)
+    return [m for m, d in found if d.is_clear and threshold.is_met(m, d.base, d.value)]
+
+
+def largest_first(measures: Sequence[Measure], pairing: Pairing) -> list[Measure]:
+    found = pairing.differences
+    return sorted(measures, key=lambda m: -relative_change(found[m.name].base, found[m.name].value))
+
+
+def relative_change(before: float, after: float) -> float:
+    """The change over the smaller figure, damped so that a rise from nothing is not infinite."""
+    return abs(after - before) / (min(abs(before), abs(after)) + 0.2)
+
+
+def side_effects(
+    measures: Sequence[Measure],
+    pairing: Pairing,
+    said: Sequence[Measure] = (),
+    headline: Collection[str] = (),
+) -> list[Measure]:
+    """The two largest changes not yet `said`, less any that only moves in step with another.
+
+    One of the `headline` metrics comes first, if any changes much.
+    """
+
+    def in_step(one: Measure, other: Measure) -> bool:
+        a, b = pairing.differences[one.name], pairing.differences[other.name]
+        is_scaled = math.isclose(a.value * b.base, b.value * a.base, rel_tol=_IN_STEP)
+        is_shifted = math.isclose(a.change.value, b.change.value, rel_tol=0.01)
+        is_part = other.is_time and (one.is_time or one.name in other.reads)
+        return is_part or is_shifted or (is_scaled and bool(a.value * b.base))
+
+    found: list[Measure] = []
+    large = largest_first(notable(measures, pairing, LARGE), pairing)
+    main = [measure for measure in large if measure.name in headline]
+    for measure in [*main[:1], *(next((m for m in main if in_step(m, it)), it) for it in large)]:
+        if not any(measure == other or in_step(measure, other) for other in (*said, *found)):
+            found.append(measure)
+    return found[:2]
+
+
+def under_reading(
+    rulebook: Rulebook, measure: Measure, outcome: Robustness, usual: Difference, other: Difference
+) -> tuple[str, str]:
+    """The verb and object that follow "it", where another reading alters a difference."""
+    what = subject(rulebook, measure)
+    if outcome is Robustness.VANISHES:
+        hardly = "hardly" if other.change.sign == usual.change.sign else "no longer"
+        return f"{hardly} {VERBS[usual.change.sign]}", what
+    if outcome is Robustness.UNSETTLED:
+        return "is too close to call for", what
+    instead = "instead " * (outcome is Robustness.REVERSES)
+    return instead + VERBS[other.change.sign], f"{what} {from_to(measure, other)}"
+
+
+def reading_lines(outcomes: Iterable[tuple[Reading, str]]) -> str:
+    """A line for each thing that happens, such as "If Peril can fall to 0, it is easy."."""
+    readings: dict[str, list[str]] = {}
+    for reading, happens in outcomes:
+        if happens:
+            readings.setdefault(happens, []).append(condition(reading))
+    lines = [f"If {', or if '.join(some)}, {happens}." for happens, some in readings.items()]
+    more = when(len(lines) > MOST_NAMED, "Still other readings of the rules change the answer.")
+    return "\n".join([*lines[:MOST_NAMED], *more])
 
 
 def size(measure: Measure, change: Estimate) -> str:
@@ -41,7 +165,7 @@ def both_sides(difference: Difference, is_share: bool) -> list[str]:
 
 def effect(measure: Measure, change: Estimate) -> str:
     """Such as "raises days by 1.2"."""
-    return f"{VERBS[change.sign]} {subject(measure)} by {size(measure, change)}"
+    return f"{VERBS[change.sign]} {formula_words(measure.name)} by {size(measure, change)}"
 
 
 def effects(measures: Sequence[Measure], pairing: Pairing) -> str:
@@ -55,26 +179,6 @@ def among_arrivals(pairing: Pairing) -> str:
     return f" (means are over the {percent(both)} that arrive under both)" * some_fail(both)
 
 
-def verdict_on(measures: Sequence[Measure], pairing: Pairing, is_exact: bool) -> str:
-    changes = {subject(m): pairing.differences[m.name].change for m in measures}
-    same = [name for name, change in changes.items() if change.low == change.high == 0]
-    unclear = [
-        name
-        for name, change in changes.items()
-        if not (change.sign or name in same or math.isnan(change.value))
-    ]
-    said = when(clear := effects(measures, pairing), f"It {clear}.")
-    said += when(unclear, f"For {listed(unclear)} it is too close to call.")
-    said += when(same, f"It makes no difference to {listed(same)}.")
-    before, after, both = pairing.arrival
-    if some_fail(both):
-        over = f"the {percent(both)} that arrive under both"
-        over = "the journeys that arrive on each side" if is_exact else over
-        said.insert(0, f"{percent(after)} arrive, against {percent(before)}.")
-        said.append(f"Means are over {over}.")
-    return " ".join(said)
-
-
 def turn_words(measure: Measure, turn: Robustness, usual: Estimate, other: Estimate) -> str:
     """What follows "it" when a difference turns."""
     if turn is Robustness.REVERSES:
@@ -83,12 +187,13 @@ def turn_words(measure: Measure, turn: Robustness, usual: Estimate, other: Estim
         return effect(measure, other)
     if turn is Robustness.VANISHES:
         hardly = "hardly" if other.sign == usual.sign else "no longer"
-        return f"{hardly} {VERBS[usual.sign]} {subject(measure)}"
-    return f"is too close to call for {subject(measure)}"
+        return f"{hardly} {VERBS[usual.sign]} {formula_words(measure.name)}"
+    return f"is too close to call for {formula_words(measure.name)}"
 
 
 DEPENDS = "depends on how the rules are read"
 AS_SET = "as set"
+HOLDS = "No other reading of the rules changes the answer."
 
 
 def typed(reading: Reading) -> str:
@@ -131,12 +236,6 @@ def for_a_chart(text: str, replays: Iterable[Replay[object]], names: Mapping[str
     )
 
 
-def checked(replays: Iterable[Replay[object]], is_exact: bool) -> str:
-    """For the small print."""
-    others = "; ".join(dict.fromkeys(label(replay.reading) for replay in replays))
-    return others and f"Other readings checked{', by sampling' * is_exact}: {others}."
-
-
 def unused_notes(given: Mapping[str, Sequence[object]], scenarios: Sequence[Scenario]) -> list[str]:
     """For each setting that was given other than its usual value, and that matters nowhere."""
     settings = scenarios[0].rulebook.settings
@@ -163,3 +262,23 @@ def waking(name: str, scenario: Scenario) -> dict[str, object]:
                 if name not in unused_settings(scenario.changed(**{other: written(tried)})):
                     return {other: tried}
     return {}
+
+
+def checked(replays: Iterable[Replay[object]], is_exact: bool) -> str:
+    others = "; ".join(dict.fromkeys(label(replay.reading) for replay in replays))
+    return others and f"Other readings checked{', by sampling' * is_exact}: {others}."
+
+
+def how_to_play(readings: Iterable[Reading]) -> list[str]:
+    """For the details."""
+    return [f"If {condition(reading)}, add {typed(reading)}." for reading in readings]
+
+
+def condition(reading: Reading) -> str:
+    """What follows "if"."""
+    return f"you play {label(reading)}" if reading.words == USUAL else reading.words
+
+
+def refusal_notes(refused: Mapping[str, InputError]) -> list[str]:
+    """For what we tried unasked, and could not play."""
+    return [f"{name} is left out: {str(why).splitlines()[0]}" for name, why in refused.items()][:5]

@@ -1,13 +1,15 @@
 """What `advise` finds for a goal: the candidates ranked, and the verdict in words."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from simcore.analysis.advice import (
-    Aim,
+    RELIABLE,
     Candidate,
+    Criteria,
+    Plan,
     Ranking,
     distinct_plans,
     ranked,
@@ -15,21 +17,24 @@ from simcore.analysis.advice import (
     robustness_of_choice,
 )
 from simcore.analysis.goals import Goal, figures_of, share_at, taken_at
-from simcore.analysis.robustness import Replay
+from simcore.analysis.robustness import Replay, culprit, playable
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.compiler.measure import metric
-from simcore.model.settings import written
-from simcore.model.system import ARRIVED, Policies
-from simcore.prose import listed
+from simcore.compiler.measure import Measure, metric
+from simcore.errors import InputError
+from simcore.model.rulebook import Rulebook
+from simcore.model.settings import Condition, written
+from simcore.model.system import ARRIVED, Policies, Reading
+from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
+from simcore.questions.wanted import unique
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, sentences, when
 from simcore.render.rounding import number, percent, rounded
-from simcore.render.verdicts import among_arrivals, effects
 from simcore.render.words import (
     SURVIVORS,
     formula_words,
     measure_words,
+    setting_words,
     settings_words,
     some_fail,
     survivors,
@@ -37,7 +42,8 @@ from simcore.render.words import (
 )
 from simcore.results.figures import after_swept, swept_columns
 from simcore.results.result import Columns, Study
-from simcore.runtime.scenario import spelled
+from simcore.runtime.runner import Sampling
+from simcore.runtime.scenario import Scenario, spelled
 from simcore.stats.estimation import Method
 from simcore.stats.paired import Robustness, paired
 from simcore.stats.summary import Estimate, Estimates
@@ -45,28 +51,92 @@ from simcore.syntax.ast import FigureExpr
 
 
 class Candidates(Study):
-    def __init__(self, request: Request, goals: Sequence[Goal] = ()) -> None:
+    """What the answers of `advise` share: the candidates, their names, and the other readings."""
+
+    _public: tuple[str, ...] = ("readings",)
+
+    def __init__(
+        self, request: Request, goals: Sequence[Goal] = (), current: Scenario | None = None
+    ) -> None:
+        """`current` is the trip as it is set, where the candidates were not the user's own."""
         super().__init__(request)
         self.swept = list(request.sweep.swept)
-        self._plans = distinct_plans(request.sweep.scenarios, self.swept, goals)
+        self._current = current.chosen if current else request.rulebook.usual
+        self._refused: dict[str, InputError] = {}
+        self._goals = goals
+        self._plans = self._played(request.sweep.scenarios, current is not None)
         self.scenarios = [plan.scenario for plan in self._plans]
         elsewhere = [
             taken_at(f, s) for f in figures_of(goals) if f.settings for s in self.scenarios
         ]
         self.played = [*self.played, *elsewhere]
 
+    def _weigh(self, scenarios: Sequence[Scenario]) -> None:
+        """Play the candidates, and keep what is found."""
+        raise NotImplementedError
+
+    def _played(self, scenarios: Sequence[Scenario], are_ours: bool) -> list[Plan]:
+        """A candidate that cannot be played is left out if it was our idea, and else named."""
+
+        def play(some: Sequence[Scenario]) -> list[Plan]:
+            plans = distinct_plans(some, self.swept, self._goals)
+            self._weigh([plan.scenario for plan in plans])
+            return plans
+
+        names = [spelled({name: s.given[name] for name in self.swept}) for s in scenarios]
+        if are_ours:
+            plans, refused = playable(scenarios, play)
+            self._refused = {names[place]: error for place, error in refused.items()}
+            return plans
+        try:
+            return play(scenarios)
+        except InputError as error:
+            if len(scenarios) > 1:
+                error.args = (f"{names[culprit([[s] for s in scenarios], play)]}: {error}",)
+            raise
+
+    @cached_property
+    def notes(self) -> Sequence[str]:
+        return [*super().notes, *verdicts.refusal_notes(self._refused)]
+
     @property
     def replays(self) -> Sequence[Replay[object]]:
         """What is found under each other reading."""
         raise NotImplementedError
 
+    def _outcomes(self) -> list[tuple[Reading, str]]:
+        """What becomes of the answer under each other reading: "" if it stands."""
+        raise NotImplementedError
+
+    def turn(self) -> str:
+        return verdicts.reading_lines(self._outcomes())
+
+    @property
+    def readings(self) -> list[Reading]:
+        """The other readings of the rules that change the answer."""
+        return [reading for reading, words in self._outcomes() if words]
+
     @property
     def reading_words(self) -> str:
         return verdicts.checked(self.replays, self.is_exact)
 
+    def small_print(self) -> str:
+        holds = self.replays and not self.readings
+        return sentences(self.method_words, *when(holds, verdicts.HOLDS))
+
+    def details(self) -> list[str]:
+        swept, plans = len(self.request.sweep.scenarios) - len(self._refused), len(self.scenarios)
+        folded = f"The {swept:,} combinations make {plans:,} plans: some settings need others."
+        how = verdicts.how_to_play(self.readings)
+        return [*when(plans < swept, folded), *how, *super().details()]
+
+    @property
+    def _from_here(self) -> str:
+        return "From here, " * bool(self.request.options.get("from_"))
+
     def _settings(self, place: int) -> dict[str, object]:
         plan = self._plans[place]
-        return {name: plan.scenario.given[name] for name in self.swept if name not in plan.idle}
+        return {name: plan.scenario.given[name] for name in self.swept if name not in plan.unused}
 
     def name(self, place: int) -> str:
         """As it is typed."""
@@ -77,7 +147,8 @@ class Candidates(Study):
         rulebook, held = self.request.rulebook, self.request.sweep.fixed
         advice, settings = rulebook.system.advice, self._settings(place)
         if not isinstance(advice, Policies):
-            return settings_words(rulebook, settings) or "this trip"
+            words = (play_words(rulebook, name, value) for name, value in settings.items())
+            return ", ".join(words) or "this trip"
         taken = {k: v for k, v in settings.items() if v is not False or k not in advice.candidates}
         holds_some = any(
             held.get(name, rulebook.usual[name])
@@ -88,10 +159,8 @@ class Candidates(Study):
             "no other options" if holds_some else advice.plain
         )
 
-    def for_a_chart(self, text: str) -> str:
-        places = range(len(self.scenarios))
-        names = {self.name(p): f"“{self.label(p)}”" for p in places if self.name(p) in text}
-        return verdicts.for_a_chart(text, self.replays, names)
+    def _quoted(self, place: int) -> str:
+        return f"“{self.label(place)}”"
 
     def cells(self, place: int) -> list[str]:
         settings = self._settings(place)
@@ -100,20 +169,36 @@ class Candidates(Study):
     def swept_columns(self, places: Iterable[int]) -> Columns:
         return swept_columns(self.request, [self.scenarios[place] for place in places])
 
-    @property
-    def usual_place(self) -> int | None:
-        """The candidate that leaves every swept setting as it usually is, if there is one."""
-        usual = self.request.rulebook.usual
-        places = range(len(self.scenarios))
-        return next((p for p in places if self._settings(p).items() <= usual.items()), None)
+    @cached_property
+    def current_place(self) -> int | None:
+        """The candidate that leaves every swept setting as it is, if there is one."""
+        places, now = range(len(self.scenarios)), self._current.items()
+        return next((p for p in places if self._settings(p).items() <= now), None)
 
-    @property
-    def folded_words(self) -> str:
-        swept, plans = len(self.request.sweep.scenarios), len(self.scenarios)
-        words = (
-            f"The {swept:,} combinations make {plans:,} plans: some settings need others to matter."
-        )
-        return words * (plans < swept)
+    def _price(self, base: int, other: int, said: Sequence[Measure]) -> str:
+        """What else one candidate does against another: its largest changes in any metric."""
+        rulebook = self.request.rulebook
+        every = [metric(rulebook, name) for name in rulebook.metrics]
+        sampling = Sampling(_PRICING_N, self.request.options.get("seed", 0), workers=1)
+        sides = self.scenarios[base], [self.scenarios[other]]
+        (pairing,), _ = paired(*sides, unique([*every, *said]), Method(sampling))
+        rest = [measure for measure in every if measure.name not in {m.name for m in said}]
+        headline = [m for m in rest if m.name in (ARRIVED, *rulebook.system.headline)]
+        moved = verdicts.notable(headline, pairing)
+        first = [m for m in moved if m.name in (ARRIVED, rulebook.system.length)]
+        main = unique([*first, *verdicts.largest_first(moved, pairing)])[:2]
+        more = verdicts.side_effects(rest, pairing, [*said, *main])
+        return verdicts.changes_words(rulebook, [*main, *more][: verdicts.MOST_NAMED], pairing)
+
+
+def play_words(rulebook: Rulebook, name: str, value: object) -> str:
+    """Such as "always rush", "pace fast" or "cover 2"."""
+    setting = rulebook.settings[name]
+    if isinstance(setting, Condition) and isinstance(value, bool):
+        return f"{'always' if value else 'never'} {spaced(name)}"
+    if isinstance(setting, Condition) and setting.options:
+        return f"{spaced(name)} {formula_words(written(value))}".replace("'", "")
+    return setting_words(rulebook, name, value)
 
 
 _SHOWN, _CHARTED, _MOST_NAMED = 10, 12, 3
@@ -124,14 +209,20 @@ _PRICING_N = 20_000
 
 
 class Advice(Candidates):
-    def __init__(self, request: Request, aim: Aim, method: Method) -> None:
-        super().__init__(request.by(method), aim.goals)
-        self._aim, self._method = aim, method
-        self.ranking = ranked(self.scenarios, aim, method)
-        self._asked = figures_of(aim.goals)
-        self._needs = listed([goal.text for goal in aim.requirements])
-        self._counts = "meets it" if aim.requirements else "arrives often enough"
+    _public = ("best",)
+
+    def __init__(
+        self, request: Request, criteria: Criteria, method: Method, current: Scenario | None = None
+    ) -> None:
+        self._criteria, self._method = criteria, method
+        super().__init__(request.by(method), criteria.goals, current)
+        self._asked = figures_of(criteria.goals)
+        self._needs = "the requirement" + "s" * (len(criteria.requirements) > 1)
+        self._counts = f"meets {self._needs}" if criteria.requirements else "arrives often enough"
         self._any_fail = any(some_fail(c.arrival.value) for c in self.ranking.candidates)
+
+    def _weigh(self, scenarios: Sequence[Scenario]) -> None:
+        self.ranking = ranked(scenarios, self._criteria, self._method)
 
     @property
     def best(self) -> dict[str, object] | None:
@@ -142,7 +233,7 @@ class Advice(Candidates):
 
     @cached_property
     def replays(self) -> list[Replay[Ranking]]:
-        return reranked(self.scenarios, self._aim, self.ranking, self._method)
+        return reranked(self.scenarios, self._criteria, self.ranking, self._method)
 
     @property
     def method_words(self) -> str:
@@ -169,75 +260,84 @@ class Advice(Candidates):
         )
 
     def _figures(self, candidate: Candidate) -> str:
-        objective = self._aim.objective
-        is_named = self.ranking.winner and objective and [objective.formula.tree] == [*self._asked]
+        """Such as "mean days is 7.1 and 83% arrive"."""
         figures = [
-            f"{asked} is " * (not is_named) + self._figure(candidate, asked)
+            "the " * self._is_share(asked)
+            + f"{self._in_words(asked)} is {self._short(candidate, asked)}"
             for asked in self._asked
         ]
         arrival = candidate.arrival.value
-        return listed(figures + when(some_fail(arrival), f"{percent(arrival)} arrive"))
+        is_said = any(measure.name == ARRIVED for measure in self._asked.values())
+        return listed(
+            figures + when(arrival < RELIABLE and not is_said, f"{percent(arrival)} arrive")
+        )
+
+    def _short(self, candidate: Candidate, asked: FigureExpr) -> str:
+        """With digits enough to tell it from any bound that is set on it."""
+        value = candidate.figures[asked].value
+        if share_at(asked) or not math.isfinite(value):
+            return number(value)
+        bounds = [bound for bound, _ in self._bars_set(asked)]
+        return verdicts.figure_words(self._asked[asked], value, *bounds[:1])[0]
 
     def verdict(self) -> str:
-        turn = self.turn()
-        holds = when(self.replays and not turn, "No other reading of the rules turns that.")
-        return sentences(turn or self._as_set(), *holds, self._doubts(), self._price)
-
-    def _as_set(self, is_choice: bool = True) -> str:
-        ranking, objective, needs = self.ranking, self._aim.objective, self._needs
-        best, figures = self.name(ranking.candidates[0].place), self._figures(ranking.candidates[0])
-        figures = f": {figures}." if figures else "."
-        if not ranking.winner and objective and ranking.meets(ranking.candidates[0]):
-            nearest = f"The nearest is {best}{figures}"
-            return f"No candidate has a {objective.text}: too few arrive. {nearest}"
-        if not ranking.winner:
-            least = ranking.least_arrival
-            arrives = when(least and self._any_fail, f"at least {percent(least)} arriving")
-            asked = " with ".join([*when(needs, needs), *arrives])
-            return f"No candidate meets the requirement: {asked}. The nearest is {best}{figures}"
-        if not objective:
-            meeting = f"{sum(map(ranking.meets, ranking.candidates))} of {len(self.scenarios)}"
-            return f"{meeting} candidates meet {needs}, such as {best}{figures}"
-        most = f"the {'highest' if self._aim.maximize else 'lowest'} {objective.text}"
-        reason = f"{most} with {needs}" if needs else most
-        return (
-            f"Choose {best}, for {reason}{figures}"
-            if is_choice
-            else f"{best} has {reason}{figures}"
-        )
-
-    def _doubts(self) -> str:
-        ranking = self.ranking
-        close = ranking.close_calls()
-        unsure = [self.name(c.place) for c in close if ranking.is_open(c)][:3]
-        rivals = [
-            self.name(c.place) for c in close if c is not ranking.winner and not ranking.is_open(c)
-        ]
         return sentences(
-            *when(
-                unsure, f"Whether {' or '.join(unsure)} {self._counts} is still too close to call."
-            ),
-            *when(
-                rivals,
-                f"Between that and {'; or '.join(rivals[:2])}, it is still too close to call.",
-            ),
+            titled(self._from_here + self._answer()), self._close_call(), self._cost_words
         )
+
+    def _answer(self) -> str:
+        ranking, criteria, first = self.ranking, self._criteria, self.ranking.candidates[0]
+        best, figures, objective = self.name(first.place), self._figures(first), criteria.objective
+        figures = f": {figures}." if figures else "."
+        if not ranking.winner and objective and ranking.meets(first):
+            nearest = f"The nearest is {best}{figures}"
+            return f"no candidate has a {objective.text}: too few arrive. {nearest}"
+        if not ranking.winner:
+            bar = f"gets {percent(ranking.least_arrival)} of parties there"
+            is_bar = ranking.least_arrival and any(c.passes for c in ranking.candidates)
+            needs = [*when(criteria.requirements, self._counts), *when(is_bar, bar)]
+            return f"no candidate {listed(needs)}. The nearest is {best}{figures}"
+        if not objective:
+            count, total = sum(map(ranking.meets, ranking.candidates)), len(self.scenarios)
+            if total == 1:
+                return f"this trip {self._counts}{figures}"
+            who = f"only {best} {self._counts}"
+            many = f"{count} of {total} candidates meet {self._needs}, such as {best}"
+            return (who if count == 1 else many) + figures
+        most, tree = "highest" if criteria.maximize else "lowest", objective.formula.tree
+        meeting = f" that {self._counts}" * bool(criteria.requirements)
+        if [tree] != [*self._asked] or not isinstance(tree, FigureExpr):
+            what = self._in_words(tree) if isinstance(tree, FigureExpr) else objective.text
+            return f"choose {best}, for the {most} {formula_words(what)}{meeting}{figures}"
+        arrival = first.arrival.value
+        arrive = f", and {percent(arrival)} arrive" * (arrival < RELIABLE and tree.of != ARRIVED)
+        what = f"the {most} {self._in_words(tree)}"
+        if (
+            tree.kind == "mean"
+            and tree.of.isidentifier()
+            and not (tree.settings or self._is_share(tree))
+        ):
+            what = f"the {verdicts.superlative(tree.of, criteria.maximize)}"
+        return f"choose {best}, for {what}{meeting}: {self._short(first, tree)}{arrive}."
+
+    def _close_call(self) -> str:
+        """The first thing that more journeys could change."""
+        ranking, close = self.ranking, self.ranking.close_calls()
+        if unsure := [self.name(c.place) for c in close if ranking.is_open(c)][:2]:
+            return f"Whether {' or '.join(unsure)} {self._counts} is too close to call."
+        rivals = [self.name(c.place) for c in close if c is not ranking.winner][:2]
+        return f"Between that and {'; or '.join(rivals)}, it is too close to call." * bool(rivals)
+
+    def _outcomes(self) -> list[tuple[Reading, str]]:
+        found = [(r, robustness_of_choice(self.ranking, r.found)) for r in self.replays]
+        found.sort(key=lambda pair: not pair[1].is_clear)
+        return [
+            (r.reading, self._under(r.found, it)) for r, it in found if it is not Robustness.HOLDS
+        ]
 
     def turn(self) -> str:
-        turns = [
-            (replay, robustness_of_choice(self.ranking, replay.found)) for replay in self.replays
-        ]
-        said = verdicts.grouped(
-            (replay.reading, self._under(replay.found, turn))
-            for replay, turn in turns
-            if turn is not Robustness.HOLDS
-        )
-        if not said:
-            return ""
-        is_sure = any(turn.is_clear for _, turn in turns)
-        lead = f"It {verdicts.DEPENDS}." if is_sure else "It may depend on how the rules are read."
-        as_set = self._as_set(is_choice=False).replace("No candidate", "no candidate", 1)
-        return sentences(lead, f"As they are set, {as_set}", *said, self._safe_choice())
+        lines = super().turn()
+        return "\n".join(filter(None, [lines, lines and self._safe_choice()]))
 
     def _under(self, other: Ranking, turn: Robustness) -> str:
         """What becomes of the verdict under another reading."""
@@ -255,54 +355,45 @@ class Advice(Candidates):
             return listed([*said, *when(more, f"{more} more change")])
         name, stands = self.name(usual.place), other.meets(now[usual.place])
         if turn is Robustness.UNSETTLED:
-            doubt = f"beats {self.name(rival.place)}" if rival and stands else self._counts
-            return f"whether {name} {doubt} is too close to call"
+            claim = f"beats {self.name(rival.place)}" if rival and stands else self._counts
+            return f"whether {name} {claim} is too close to call"
         if not rival:
             return "no candidate will do"
         why = "falls short" if other.arrives(now[usual.place]) else "leaves too many on the road"
-        return f"{self.name(rival.place)} is best" + f", and {name} {why}" * (not stands)
+        return f"choose {self.name(rival.place)}" + f", since {name} {why}" * (not stands)
 
     def _safe_choice(self) -> str:
         """The best candidate that meets the requirements however the rules are read."""
         rankings = [self.ranking, *(replay.found for replay in self.replays)]
         meeting = [{c.place for c in r.candidates if r.meets(c)} for r in rankings]
         always = [c for c in self.ranking.candidates if all(c.place in some for some in meeting)]
-        if not (self._needs and always):
+        if not (self._criteria.requirements and always):
             return ""
-        return f"Under every reading, {self.name(always[0].place)} meets the requirement."
+        return f"Under every reading, {self.name(always[0].place)} {self._counts}."
 
     @cached_property
-    def _price(self) -> str:
-        """What the winner does to the other headline metrics, against the obvious other plan."""
-        ranking, rulebook, usual = self.ranking, self.request.rulebook, self.usual_place
-        if not ranking.winner or len(self.scenarios) < 2:
+    def _cost_words(self) -> str:
+        """What else the winner does, against the usual plan or else the runner-up."""
+        ranking, usual = self.ranking, self.current_place
+        if not (ranking.winner and ranking.has_objective) or len(self.scenarios) < 2:
             return ""
         winner, other = ranking.winner.place, ranking.candidates[1].place
-        against = f"the next in the list ({self.name(other)})"
+        against = self.name(other)
         if usual is not None and usual != winner and ranking.by_place[usual].arrival.value:
             other, against = usual, f"the usual plan ({self.label(usual)})"
-        names = [
-            name
-            for name in dict.fromkeys([ARRIVED, *rulebook.system.headline])
-            if FigureExpr("mean", name) not in self._asked
-        ]
-        measures = [metric(rulebook, name) for name in names]
-        method = Method(replace(self._method.sampling, n=_PRICING_N))
-        (pairing,), _ = paired(self.scenarios[other], [self.scenarios[winner]], measures, method)
-        does = effects(measures, pairing) or "changes no other headline metric clearly"
-        who = self.name(winner) if len(self.swept) == 1 else "the winner"
-        return f"Against {against}, {who} {does}{among_arrivals(pairing)}."
+        does = self._price(other, winner, list(self._asked.values()))
+        return f"Against {against}, it {does}." * bool(does)
 
     def _cost(self, candidate: Candidate) -> str:
         """How the objective changes if this is chosen in place of the best."""
-        assert self._aim.objective
+        assert self._criteria.objective
         change = candidate.cost.value - self.ranking.candidates[0].cost.value
-        change, half = -change if self._aim.maximize else change, candidate.cost.half_width
+        change, half = -change if self._criteria.maximize else change, candidate.cost.half_width
         estimate = Estimate(change, change - half, change + half)
-        return rounded(estimate, self._aim.objective.is_share, "+")
+        return rounded(estimate, self._criteria.objective.is_share, "+")
 
     def body(self) -> list[Block]:
-        ranking, objective, fails = self.ranking, self._aim.objective, self._any_fail
+        ranking, objective, fails = self.ranking, self._criteria.objective, self._any_fail
         rows = [
             [
                 *self.cells(c.place),
@@ -320,16 +411,20 @@ class Advice(Candidates):
         return [Listing(header, rows, len(self.swept) + 1)]
 
     def small_print(self) -> str:
-        hidden, least = len(self.ranking.candidates) - _SHOWN, self.ranking.least_arrival
-        return sentences(
-            *when(hidden > 0, f"{hidden:,} more are in --format csv."),
-            self.folded_words,
+        ranking = self.ranking
+        is_barred = any(c.passes and not ranking.arrives(c) for c in ranking.candidates)
+        bar = f"To count, {percent(ranking.least_arrival)} must arrive."
+        return sentences(*when(is_barred, bar), super().small_print())
+
+    def details(self) -> list[str]:
+        hidden = len(self.ranking.candidates) - _SHOWN
+        own_bar = 'To set your own bar for arriving, add --require "chance(arrived) >= 0.8".'
+        return [
+            *when(hidden > 0, f"{hidden:,} more candidates are in --format csv."),
             *when(self._any_fail, SURVIVORS),
-            *when(self._any_fail and least, f"A candidate counts only if {percent(least)} arrive."),
-            self.method_words,
-            self.reading_words,
-            *self.request.assumptions,
-        )
+            *when(self._any_fail and self.ranking.least_arrival, own_bar),
+            *super().details(),
+        ]
 
     def charts(self) -> Charts:
         return {"candidates": self._chart} if self._asked else {}
@@ -344,7 +439,7 @@ class Advice(Candidates):
             pairs = ((c.value, kept[-1].figures[f].value) for f, c in candidate.figures.items())
             if not all(math.isclose(*pair, rel_tol=_NEAR_TIE) for pair in pairs):
                 kept.append(candidate)
-        places = {self.usual_place, *(candidate.place for candidate in kept[: _CHARTED - 1])}
+        places = {self.current_place, *(candidate.place for candidate in kept[: _CHARTED - 1])}
         return [candidate for candidate in shown if candidate.place in places]
 
     def _chart(self) -> Chart:
@@ -369,12 +464,19 @@ class Advice(Candidates):
             panels.append(BarPanel(names, sets, texts, x=x))
         least = min(r.by_place[c.place].arrival.value for r in rankings.values() for c in shown)
         caption = sentences(
-            self.for_a_chart(sentences(self.turn() or self._as_set(), self._price)),
+            self._for_a_chart(sentences(self.verdict(), *self.turn().splitlines())),
             "Near-ties and those far behind are left out." * (len(shown) < len(self.scenarios)),
             survivors(least),
         )
         size = (6.4 + 1.6 * bool(turning), 1.2 + (0.18 + 0.14 * len(rankings)) * max(len(names), 3))
         return Chart("The candidates, best first", panels, size, caption=caption)
+
+    def _for_a_chart(self, text: str) -> str:
+        """With each candidate in words, and not as it is typed."""
+        words = {self.name(place): self._quoted(place) for place in range(len(self.scenarios))}
+        typed = sorted((name for name in words if name in text), key=len, reverse=True)
+        pattern = rf"(?<!\w)(?:{'|'.join(map(re.escape, typed))})(?!\w)"
+        return re.sub(pattern, lambda found: words[found[0]], text) if typed else text
 
     def _in_words(self, asked: FigureExpr) -> str:
         rulebook = self.request.rulebook
@@ -385,5 +487,5 @@ class Advice(Candidates):
         return words + f", with {at}" * bool(at)
 
     def _bars_set(self, asked: FigureExpr) -> list[tuple[float, str]]:
-        bounds = (goal.bound_on(asked) for goal in self._aim.requirements)
+        bounds = (goal.bound_on(asked) for goal in self._criteria.requirements)
         return [(bound, "required") for bound in bounds if bound is not None]

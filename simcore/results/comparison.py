@@ -1,131 +1,300 @@
-"""What `compare` finds, for one base or for a sweep of them."""
+"""What `compare` finds: each variant's differences from the base, or the trips side by side."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, replace
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
-from itertools import groupby
-
-import numpy as np
+from itertools import chain, takewhile
+from pathlib import Path
 
 from simcore.analysis.advice import RELIABLE
-from simcore.analysis.robustness import Replay, recompared
-from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
-from simcore.charts.grids import compared
+from simcore.analysis.robustness import Replay, culprit, quick_look, recompared, replayed
+from simcore.arrays import same
+from simcore.charts import journeys
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.compiler.measure import Measure
-from simcore.model.system import ARRIVED
+from simcore.errors import InputError, located, pick
+from simcore.model.rulebook import Rulebook
+from simcore.model.system import ARRIVED, Reading
 from simcore.prose import listed, spaced
 from simcore.questions.request import Request
+from simcore.questions.variants import Variant, measure_in
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Heading, Listing, Words, sentences, when
-from simcore.render.rounding import interval, number, percent, rounded
+from simcore.render.rounding import UNKNOWN, column, interval, number, percent, rounded
 from simcore.render.verdicts import (
-    VERBS,
-    among_arrivals,
+    MOST_NAMED,
     both_sides,
-    effects,
-    size,
-    subject,
-    turn_words,
-    verdict_on,
+    changes_words,
+    figure_words,
+    largest_first,
+    notable,
+    reading_lines,
+    relative_change,
+    side_effects,
+    under_reading,
 )
-from simcore.render.words import Side, labels, settings_words, sides_of, some_fail
+from simcore.render.words import (
+    SURVIVORS,
+    measure_words,
+    settings_words,
+    some_fail,
+)
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.figures import after_swept, swept_columns
 from simcore.results.result import Columns, Study, as_columns
-from simcore.runtime.scenario import Scenario, spelled
-from simcore.stats.estimation import Method
+from simcore.runtime.scenario import Scenario
+from simcore.stats.estimation import Answers, Method, answer, check_size
 from simcore.stats.paired import (
-    Crossing,
+    LARGE,
     Difference,
     Matchup,
     Pairing,
     Robustness,
     all_paired,
-    crossings,
+    paired,
     robustness_by_measure,
 )
-from simcore.stats.summary import Estimates
+from simcore.stats.summary import Estimate, Estimates
 
-#: For each variant, by its name, one for each base.
-Variants = Mapping[str, Sequence[Scenario]]
+BASE = "base"
+_MOST_BARS, _MOST_PANELS, _MOST_COLUMNS = 30, 6, 6
+_UNKNOWN = Estimate(math.nan, math.nan, math.nan)
 
 
-class Pairings(Study):
+@dataclass(frozen=True)
+class DifferenceRow:
+    """One figure of one variant, as people read it. What a game lacks is blank."""
+
+    metric: str
+    name: str
+    base: str
+    value: str
+    change: str
+    interval: str
+    #: 1 if it clearly rises, -1 if it clearly falls, or else 0.
+    sign: int
+    #: The two differ, but by no more than luck could account for.
+    is_unclear: bool
+
+
+class Comparison(Study):
+    """What every form of the answer shares. A measure is played when it is first needed."""
+
+    _public: tuple[str, ...] = ("readings",)
+
     def __init__(
-        self, request: Request, bases: Sequence[Scenario], variants: Variants, wanted: Wanted
+        self,
+        request: Request,
+        bases: Sequence[Scenario],
+        variants: Sequence[Variant],
+        wanted: Wanted,
+        label: str = "",
     ) -> None:
-        self._bases, self._variants, rulebook = bases, variants, bases[0].rulebook
-        self._arrived = measure_of(rulebook, ARRIVED)
-        tallies = [measure_of(rulebook, name) for name in rulebook.tallies if not wanted.metrics]
-        self._cells, self._method = self._paired([*wanted.first, *tallies], wanted.method)
-        self._least_arrival = min(p.arrival.both for some in self._cells.values() for p in some)
-        self._any_fail = some_fail(self._least_arrival)
-        lead = when(self._any_fail, self._arrived)
-        self._shown = unique([*lead, *wanted.shown, *tallies])
-        self._listed = unique([*lead, *wanted.listed, *tallies])
-        super().__init__(request.also(vs=list(variants), **wanted.options).by(self._method))
-        books = [some[0].rulebook for some in variants.values()]
-        self.inputs = [*self.inputs, *(source for book in books for source in book.sources)]
-        self.played = [*bases, *(scenario for some in variants.values() for scenario in some)]
+        self._bases, self._rulebook = bases, bases[0].rulebook
+        self._variants = {variant.name: variant for variant in variants}
+        has_games = any(variant.game for variant in variants)
+        self._base_name = label or (Path(request.system).name if has_games else BASE)
+        self._books = list(dict.fromkeys([self._rulebook, *(v.rulebook for v in variants)]))
+        self._wanted, self._method = wanted, wanted.method
+        self._arrived = measure_of(self._rulebook, ARRIVED)
+        self._pairings: dict[str, list[Pairing]] = {name: [] for name in self._variants}
+        self._answers: dict[tuple[Scenario, str], Answers] = {}
+        if wanted.precise:
+            self._method = self._precise_method()
+        self._play()
+        options = {"vs": [variant.typed for variant in variants], "label": label or None}
+        super().__init__(request.also(**options, **wanted.options).by(self._method))
+        files = [name for v in variants for name in (*v.rulebook.sources, v.game) if name]
+        self.inputs = [*self.inputs, *files]
+        self.played = [*bases, *(scenario for v in variants for scenario in v.scenarios)]
+
+    def _play(self) -> None:
+        """Play what the answer is sure to need."""
+        needs_all = not (self._method.exact or self._wanted.metrics)
+        self._paired(self._every if needs_all else self._asked)
+
+    def _named(self, names_in: Callable[[Rulebook], Iterable[str]]) -> list[Measure]:
+        return unique(measure_of(book, name) for book in self._books for name in names_in(book))
+
+    @cached_property
+    def _every(self) -> list[Measure]:
+        return unique([*self._named(lambda book: book.metrics), *self._asked])
+
+    @cached_property
+    def _rounds(self) -> list[Measure]:
+        """The count of legs or days, where the sides are cut into different numbers of stages."""
+        sides = [self._bases, *(v.scenarios for v in self._variants.values())]
+        rounds, stages = f"{self._rulebook.step}s", {len(side[0].stages) for side in sides}
+        is_needed = len(stages) > 1 and rounds in self._rulebook.metrics
+        return [measure_of(self._rulebook, rounds)] if is_needed else []
+
+    @cached_property
+    def _asked(self) -> list[Measure]:
+        wanted = self._wanted
+        usual = self._named(lambda book: [*book.system.headline, *book.tallies])
+        return unique([*(wanted.metrics or usual), *wanted.precise, *wanted.chances])
+
+    @property
+    def _least_arrival(self) -> float:
+        return min(p.arrival.both for some in self._paired([]).values() for p in some)
+
+    @property
+    def _any_fail(self) -> bool:
+        return some_fail(self._least_arrival)
+
+    @cached_property
+    def _shown(self) -> list[Measure]:
+        return unique([*when(self._any_fail, self._arrived), *self._asked])
+
+    def _own(self, scenario: Scenario, measure: Measure) -> Measure | None:
+        """The measure as this side's game works it out, or None if it lacks that."""
+        is_one_game = not any(variant.game for variant in self._variants.values())
+        return measure if is_one_game else measure_in(scenario.rulebook, measure.name)
+
+    def _shared(self, variant: Variant, measures: Iterable[Measure]) -> list[Measure]:
+        """Those that both sides have. What is a time on either side is taken as a time."""
+        sides = self._bases[0], variant.scenarios[0]
+        forms = ([self._own(side, measure) for side in sides] for measure in measures)
+        return [b if a.counts_all else a for a, b in forms if a and b]
+
+    @contextmanager
+    def _blaming(
+        self, variants: Sequence[Variant], measures: Sequence[Measure], method: Method
+    ) -> Iterator[None]:
+        """A refusal that a variant brings about gets that variant's name."""
+        plain = replace(method, precision={})
+        check_size(method.sampling.n * (not method.exact), len(self._bases) * (len(variants) + 1))
+        try:
+            yield
+        except InputError as error:
+            sides = [self._bases, *(variant.scenarios for variant in variants)]
+            is_played = not str(error).startswith("precision")
+            if is_played and (place := culprit(sides, lambda side: answer(side, measures, plain))):
+                error.args = (f"vs: {variants[place - 1].name}: {error}",)
+            raise
+
+    def _precise_method(self) -> Method:
+        """With as many journeys as the widest difference needs."""
+        precise, variants = self._wanted.precise, list(self._variants.values())
+        for variant in variants:
+            if len(self._shared(variant, precise)) < len(precise):
+                raise InputError(
+                    f"precision: {variant.name} and the base do not both have that figure. Use -n."
+                )
+        with self._blaming(variants, precise, self._method):
+            return all_paired(self._matchups(variants), precise, self._method)[1]
+
+    def _matchups(self, variants: Sequence[Variant]) -> list[Matchup]:
+        each = zip(*(variant.scenarios for variant in variants), strict=True)
+        return list(map(Matchup, self._bases, each))
+
+    def _paired(
+        self, measures: Sequence[Measure], method: Method | None = None
+    ) -> dict[str, list[Pairing]]:
+        """For each variant, its pairing with each base, which holds at least these measures."""
+        known, method = next(iter(self._pairings.values())), method or self._method
+        missing = [
+            measure
+            for measure in unique([self._arrived, *measures])
+            if not known or measure.name not in known[0].differences
+        ]
+        groups: dict[tuple[Measure, ...], list[Variant]] = {}
+        for variant in self._variants.values() if missing else ():
+            shared = unique([self._arrived, *self._shared(variant, missing)])
+            groups.setdefault(tuple(shared), []).append(variant)
+        for both, variants in groups.items():
+            with self._blaming(variants, both, method):
+                played, _ = all_paired(self._matchups(variants), both, method)
+            lone = [m for m in missing if m.name not in {measure.name for measure in both}]
+            for variant, pairings in zip(variants, zip(*played, strict=True), strict=True):
+                old = self._pairings[variant.name] or pairings
+                self._pairings[variant.name] = [
+                    replace(
+                        was,
+                        differences=self._unpaired(a, b, lone, method)
+                        | new.differences
+                        | was.differences,
+                    )
+                    for a, b, was, new in zip(
+                        self._bases, variant.scenarios, old, pairings, strict=True
+                    )
+                ]
+        return self._pairings
+
+    def _unpaired(
+        self, base: Scenario, variant: Scenario, measures: Sequence[Measure], method: Method
+    ) -> dict[str, Difference]:
+        """Figures that a side lacks. The other side's stands alone, with no difference."""
+        before, after = (self._means(side, measures, method) for side in (base, variant))
+        return {
+            name: Difference(before[name].value, after[name].value, _UNKNOWN) for name in before
+        }
+
+    def _means(
+        self, side: Scenario, measures: Sequence[Measure], method: Method | None = None
+    ) -> dict[str, Estimate]:
+        """One side's own figures, as `run` gives them."""
+        new = [self._own(side, m) for m in measures if (side, m.name) not in self._answers]
+        if own := list(filter(None, new)):
+            names = [name for name, v in self._variants.items() if side in v.scenarios]
+            with located(f"vs: {names[0]}") if names else nullcontext():
+                found = answer([side], own, method or self._method)
+            self._answers |= {(side, measure.name): found for measure in own}
+        known = {m.name: self._answers.get((side, m.name)) for m in measures}
+        return {name: some.mean(name)[0] if some else _UNKNOWN for name, some in known.items()}
+
+    def _with_every_metric(self) -> dict[str, list[Pairing]]:
+        """What nobody asked about is only context, and may be too big to solve: it is sampled."""
+        self._paired(self._listed)
+        return self._paired(self._every, Method(self._method.sampling))
+
+    @cached_property
+    def _listed(self) -> list[Measure]:
+        is_narrow = self._wanted.metrics or self._method.exact
+        return self._shown if is_narrow else self._every
 
     @cached_property
     def notes(self) -> Sequence[str]:
         notes = [*super().notes]
-        for variants in self._variants.values():
-            changes = {name: [value] for name, value in self._changes(variants[0]).items()}
-            notes += [*variants[0].rulebook.notes, *verdicts.unused_notes(changes, variants)]
+        for variant in self._variants.values():
+            changes = {name: [value] for name, value in self._changes(variant).items()}
+            unused = [] if variant.game else verdicts.unused_notes(changes, variant.scenarios)
+            notes += [*variant.notes, *variant.rulebook.notes, *unused]
         return list(dict.fromkeys(notes))
 
-    def _changes(self, variant: Scenario) -> dict[str, object]:
+    def _changes(self, variant: Variant) -> dict[str, object]:
         """The settings in which a variant differs from the first base."""
-        old, new = self._bases[0].chosen, variant.chosen
+        old, new = self._bases[0].chosen, variant.scenarios[0].chosen
         return {name: value for name, value in new.items() if value != old.get(name, value)}
 
     def _label(self, name: str) -> str:
         """A variant in words, for a chart."""
-        variant = self._variants[name][0]
-        files = [s for s in variant.rulebook.sources if s not in self.request.rulebook.sources]
-        return name if files else settings_words(variant.rulebook, self._changes(variant)) or name
+        variant = self._variants[name]
+        if variant.is_named or variant.game or variant.rulebook.sources != self._rulebook.sources:
+            return name
+        return settings_words(variant.rulebook, self._changes(variant)) or name
 
-    def _paired(
-        self, measures: Sequence[Measure], method: Method
-    ) -> tuple[dict[str, list[Pairing]], Method]:
-        matchups = list(map(Matchup, self._bases, zip(*self._variants.values(), strict=True)))
-        played, method = all_paired(matchups, unique([self._arrived, *measures]), method)
-        by_variant = map(list, zip(*played, strict=True))
-        return dict(zip(self._variants, by_variant, strict=True)), method
+    def _subject(self, measure: Measure) -> str:
+        return verdicts.subject(self._rulebook, measure)
 
-    def _with(self, measures: Sequence[Measure]) -> dict[str, list[Pairing]]:
-        """Measures that were not needed at first are replayed from the seed."""
-        played = next(iter(self._cells.values()))[0].differences
-        if missing := [measure for measure in measures if measure.name not in played]:
-            for name, more in self._paired(missing, self._method)[0].items():
-                self._cells[name] = [
-                    replace(old, differences=new.differences | old.differences)
-                    for old, new in zip(self._cells[name], more, strict=True)
-                ]
-        return self._cells
-
-    @cached_property
-    def _unasked(self) -> tuple[list[Measure], dict[str, list[Pairing]]]:
-        """The headline metrics that are not shown, in which a variant may pay for what it gains."""
-        rulebook, shown = self._bases[0].rulebook, {measure.name for measure in self._shown}
-        others = [measure_of(rulebook, m) for m in rulebook.system.headline if m not in shown]
-        if others and self.is_exact:  # they are only context, and may be too big to solve
-            return others, self._paired(others, Method(self._method.sampling))[0]
-        return others, self._with(others)
+    def _heading(self, measure: Measure) -> str:
+        is_chance = measure.is_share
+        return measure_words(self._rulebook, measure) if is_chance else spaced(measure.name)
 
     def variant_rules(self) -> dict[str, str]:
-        """For each variant with house rules of its own, those rules as a file's text."""
+        """For each variant with rules of its own, those rules as a file's text."""
         return {
-            name: house_rules_text(variant.rulebook, changed_tables(variant.rulebook))
-            for name, (variant, *_) in self._variants.items()
-            if variant.rulebook.sources != self.request.rulebook.sources
+            name: house_rules_text(book, book.tables.values() if v.game else changed_tables(book))
+            for name, v in self._variants.items()
+            for book in [v.rulebook]
+            if v.game or book.sources != self.request.rulebook.sources
         }
 
     def columns(self) -> Columns:
-        cells = self._with(self._listed)
+        cells = self._paired(self._listed)
         rows = [
             (variant, m.name, d.base, d.value, *astuple(d.change))
             for place in range(len(self._bases))
@@ -137,310 +306,529 @@ class Pairings(Study):
         swept = swept_columns(self.request, self._bases, len(cells) * len(self._listed))
         return after_swept(swept if len(self._bases) > 1 else {}, as_columns(names, rows))
 
+    def _watched(self, name: str) -> list[Measure]:
+        """The figures of a variant that the verdict rests on."""
+        return self._shown
+
     @cached_property
-    def replays(self) -> dict[str, list[Replay[list[Pairing]]]]:
-        measures = unique([self._arrived, *self._shown])
+    def _replays(self) -> dict[str, list[Replay[list[Pairing]]]]:
         return {
-            name: recompared(self._bases, variants, self._cells[name], measures, self._method)
-            for name, variants in self._variants.items()
+            name: recompared(
+                self._bases, v.scenarios, self._paired(watched)[name], watched, self._method
+            )
+            for name, v in self._variants.items()
+            for watched in [self._shared(v, unique([self._arrived, *self._watched(name)]))]
         }
 
-    @property
-    def _all_replays(self) -> list[Replay[list[Pairing]]]:
-        return [replay for some in self.replays.values() for replay in some]
+    @cached_property
+    def _outcomes(self) -> list[tuple[Reading, str]]:
+        """Each reading that changes the answer, and how."""
+        is_one = len(self._variants) == 1
+        return [
+            (replay.reading, f"{'it' if is_one else name} {words}")
+            for name, replays in self._replays.items()
+            for replay in replays
+            if (words := self._under(name, replay.found))
+        ]
 
-    def verdict(self) -> str:
-        return self.turn()
+    def _under(self, name: str, others: Sequence[Pairing]) -> str:
+        """What clearly happens to a variant's verdict under one other reading."""
+        usual, said = self._pairings[name], []
+        outcomes = list(map(robustness_by_measure, usual, others))
+        for measure in self._shared(self._variants[name], self._watched(name)):
+            found = {
+                place: outcome
+                for place, by_name in enumerate(outcomes)
+                if (outcome := by_name[measure.name]).is_clear
+                # What vanishes must have been worth a mention, and so must what takes its place.
+                and notable([measure], (usual if outcome is Robustness.VANISHES else others)[place])
+            }
+            if found:
+                place = min(found, key=lambda place: found[place] is not Robustness.REVERSES)
+                old, new = (side[place].differences[measure.name] for side in (usual, others))
+                verb, words = under_reading(self._rulebook, measure, found[place], old, new)
+                said.append((verb, words + self._where(place)))
+        return verdicts.clauses(said[:2])
+
+    def _where(self, place: int) -> str:
+        swept = {name: self._bases[place].given[name] for name in self.request.sweep.swept}
+        return f" at {settings_words(self._rulebook, swept)}" * (len(self._bases) > 1)
 
     def turn(self) -> str:
-        said = []
-        for name, replays in self.replays.items():
-            turns = [(replay.reading, self._turns(name, replay.found)) for replay in replays]
-            if happens := verdicts.grouped((reading, words) for reading, words in turns if words):
-                said += [f"The effect of {name} {verdicts.DEPENDS}.", *happens]
-        return sentences(*said)
+        return reading_lines(self._outcomes)
 
-    def _turns(self, variant: str, others: Sequence[Pairing]) -> str:
-        """What clearly happens to a variant's verdict under one other reading."""
-        usual, said, named = self._cells[variant], [], []
-        turns = list(map(robustness_by_measure, usual, others))
-        is_sliver = all(pairing.arrival.both > RELIABLE for pairing in (*usual, *others))
-        for measure in self._shown:
-            if is_sliver and measure.name == ARRIVED:
-                continue
-            if places := [p for p, turn in enumerate(turns) if turn[measure.name].is_clear]:
-                kinds = [turns[place][measure.name] for place in places]
-                place = places[
-                    kinds.index(Robustness.REVERSES) if Robustness.REVERSES in kinds else 0
-                ]
-                old, new = (
-                    side[place].differences[measure.name].change for side in (usual, others)
-                )
-                words = turn_words(measure, turns[place][measure.name], old, new)
-                said.append(words + self._where(place, len(places) - 1))
-                has_figure = turns[place][measure.name] is not Robustness.VANISHES
-                named += when(has_figure and not measure.counts_all, others[place])
-        among = among_arrivals(min(named, key=lambda p: p.arrival.both)) if named else ""
-        return f"it {listed(said)}{among}" if said else ""
-
-    def _where(self, place: int, more: int) -> str:
-        if len(self._bases) == 1:
-            return ""
-        given = self._bases[place].given
-        at = spelled({name: given[name] for name in self.request.sweep.swept})
-        return f" at {at}" + f" (one of {more + 1} places where it turns)" * bool(more)
-
-    def _standing(self, variant: str) -> str:
-        """What the other readings say of a variant whose verdict does not clearly turn."""
-        usual, replays = self._cells[variant], self.replays[variant]
-        if any(self._turns(variant, replay.found) for replay in replays):
-            return ""
-        unsettled = [
-            verdicts.typed(replay.reading)
-            for replay in replays
-            if any(
-                Robustness.UNSETTLED in t.values()
-                for t in map(robustness_by_measure, usual, replay.found)
-            )
-        ]
-        if unsettled:
-            return f"No other reading clearly turns that, but {listed(unsettled)} may."
-        return "No other reading of the rules turns that." * bool(replays)
+    @property
+    def readings(self) -> list[Reading]:
+        """The other readings of the rules that change the answer."""
+        return list({verdicts.typed(reading): reading for reading, _ in self._outcomes}.values())
 
     @property
     def reading_words(self) -> str:
-        return verdicts.checked(self._all_replays, self.is_exact)
+        return verdicts.checked(chain(*self._replays.values()), self.is_exact)
+
+    @property
+    def _survivors(self) -> str:
+        """For a time, which only those that arrive have."""
+        if not self._any_fail or all(measure.counts_all for measure in self._shown):
+            return ""
+        over = "on each side" if self.is_exact else "under both"
+        return f"A mean time is over the journeys that arrive {over}."
 
     def small_print(self) -> str:
         return sentences(
-            "Base and variants play the same dice." * (not self.is_exact),
             self.method_words,
-            self.reading_words,
-            *self.request.assumptions,
+            self._survivors,
+            *when(self.reading_words and not self._outcomes, verdicts.HOLDS),
         )
 
-    def charts(self) -> Charts:
-        each = {m.name: partial(self._chart, [m]) for m in self._listed}
-        return {"changes": partial(self._chart, self._charted)} | each
+    def details(self) -> list[str]:
+        games = [variant for variant in self._variants.values() if variant.game]
+        assumed = [f"{v.name}: {words}" for v in games for words in v.scenarios[0].assumptions]
+        dice = when(not self.is_exact, "The base and the variants play the same dice.")
+        return [*dice, *verdicts.how_to_play(self.readings), *assumed, *super().details()]
 
-    def _chart(self, measures: list[Measure]) -> Chart:
+    @property
+    def credit(self) -> str:
+        own = str(self._rulebook.system.credit)
+        others = dict.fromkeys(str(book.system.credit) for book in self._books)
+        return sentences(super().credit, *(f"{credit}." for credit in others if credit != own))
+
+    def charts(self) -> Charts:
+        each = {m.name: partial(self._changes_chart, [m]) for m in self._listed}
+        return {"changes": lambda: self._changes_chart(self._moved)} | each
+
+    def _changes_chart(self, measures: list[Measure]) -> Chart:
         raise NotImplementedError
 
     @property
     def _caption(self) -> str:
-        least = percent(self._least_arrival)
-        return sentences(
-            verdicts.for_a_chart(
-                self.turn(), self._all_replays, {v: f"“{self._label(v)}”" for v in self._variants}
-            ),
-            "Whiskers are 95% intervals of the difference." * (not self.is_exact),
-            f"Means are over journeys that arrive: as few as {least}." * self._any_fail,
+        whiskers = "Whiskers are 95% intervals of the difference." * (not self.is_exact)
+        return sentences(*self.turn().splitlines(), whiskers, self._survivors)
+
+    @property
+    def _moved(self) -> list[Measure]:
+        """The figures shown that something moves enough to draw."""
+        pairings = list(chain(*self._paired(self._shown).values()))
+        moved = [m for m in self._shown if any(notable([m], pairing) for pairing in pairings)]
+        return moved[:_MOST_PANELS] or self._asked[:1]
+
+
+class Differences(Comparison):
+    """One base, and what each variant does to it."""
+
+    _public = ("pairings", "rows", "side_by_side")
+
+    @property
+    def pairings(self) -> dict[str, Pairing]:
+        return {name: pairing for name, (pairing,) in self._paired(self._shown).items()}
+
+    @cached_property
+    def _sides(self) -> dict[str, Scenario]:
+        variants = {name: variant.scenarios[0] for name, variant in self._variants.items()}
+        base = self._base_name + f" ({BASE})" * (self._base_name in variants)
+        return {base: self._bases[0]} | variants
+
+    @property
+    def _leading(self) -> list[Measure]:
+        """What the verdict opens with: the chances asked about, and then the first figure."""
+        return unique([*self._wanted.chances, self._asked[0]])
+
+    def _findings(self, name: str) -> tuple[list[Measure], list[Measure]]:
+        """What a variant's verdict names: figures that were asked about, and side effects."""
+        (pairing,), wanted = self._with_every_metric()[name], self._wanted
+        typed = [*wanted.chances, *wanted.metrics]
+        clear = [m for m in typed if pairing.differences[m.name].is_clear]
+        moved = unique([*clear[:MOST_NAMED], *notable(self._shown, pairing)])
+        leads = unique([*wanted.chances, self._arrived, self._asked[0]])
+        first = [measure for measure in leads if measure in moved]
+        main = unique([*first, *largest_first(moved, pairing)])[:MOST_NAMED]
+        others = [m for m in self._every if m not in main and m not in self._rounds]
+        return main, side_effects(others, pairing, main, self._rulebook.system.headline)
+
+    def _watched(self, name: str) -> list[Measure]:
+        return unique([*self._leading, *self._findings(name)[0], *self._shown])
+
+    def _verdict_on(self, name: str, who: str) -> str:
+        (main, more), (pairing,) = self._findings(name), self._pairings[name]
+        said = [
+            f"{start} {changes_words(self._rulebook, some, pairing)}."
+            for start, some in [(who, main), ("It also" if main else who, more)]
+            if some
+        ]
+        if not said:
+            return sentences(f"{who} {self._little(pairing)}.", self._rounds_words(name))
+        changes = {self._subject(m): pairing.differences[m.name].change for m in self._leading}
+        same = [what for what, change in changes.items() if change.low == change.high == 0]
+        unclear = [what for what, c in changes.items() if c.low <= 0 <= c.high and what not in same]
+        rest = [
+            self._rounds_words(name),
+            f"For {listed(unclear)} it is too close to call." * bool(unclear),
+            f"It makes no difference to {listed(same)}." * bool(same),
+        ]
+        return sentences(*[*said, *filter(None, rest)][:3])
+
+    def _little(self, pairing: Pairing) -> str:
+        """What follows the name of a variant that changes nothing much."""
+        changes = {m: pairing.differences[m.name].change for m in self._shown}
+        known = [change for change in changes.values() if not math.isnan(change.value)]
+        if not known:
+            return "has none of these figures in common with the base"
+        if all(change.low == change.high == 0 for change in known):
+            return "makes no difference"
+        if not any(change.value for change in known):
+            return "makes no difference in any journey that was played"
+        if clear := [measure for measure, change in changes.items() if change.sign]:
+            most = changes_words(self._rulebook, largest_first(clear, pairing)[:1], pairing)
+            return f"makes little difference: it {most}"
+        return "makes no clear difference: it is too close to call"
+
+    def _rounds_words(self, *names: str) -> str:
+        """Each stage has legs of its own, so a trip in stages may be far longer than it looks."""
+        if not self._rounds:
+            return ""
+        counts = self._figures(self._rounds[0])
+        base, step = next(iter(self._sides)), self._rulebook.step
+        each = [
+            f"{number(round(counts[name].value, 1))} for {_the(name) if len(name) < 20 else 'this'}"
+            for name in (*names, base)
+            if name in counts
+        ]
+        return f"Each stage has its own {step}s: in all there are {listed(each)}."
+
+    def verdict(self) -> str:
+        if len(self._variants) == 1:
+            return self._verdict_on(*[next(iter(self._variants))] * 2)
+        return sentences(*(self._winner_words(measure) for measure in self._leading[:3]))
+
+    def _figures(self, measure: Measure) -> dict[str, Estimate]:
+        """For each side that has it. A variant's interval is that of its gap from the base."""
+        base, found = next(iter(self._sides)), dict[str, Estimate]()
+        for name, (pairing,) in self._paired([measure]).items():
+            it = pairing.differences[measure.name]
+            if not math.isnan(it.base):
+                found.setdefault(base, Estimate(it.base, it.base, it.base))
+            if not math.isnan(it.value):
+                found[name] = Estimate(it.value, it.base + it.change.low, it.base + it.change.high)
+        return found
+
+    def _more_is_better(self, measure: Measure) -> bool:
+        system = self._rulebook.system
+        return measure.is_share or measure.name in system.more_is_better
+
+    def _ranked(self, measure: Measure, figures: Mapping[str, Estimate]) -> list[str]:
+        is_reversed = self._more_is_better(measure)
+        return sorted(figures, key=lambda name: figures[name].value, reverse=is_reversed)
+
+    def _are_apart(self, measure: Measure, one: str, other: str) -> bool:
+        a, b = (self._figures(measure)[name] for name in (one, other))
+        if same(a.value, b.value):
+            return False
+        if a.high < b.low or b.high < a.low:
+            return True
+        # On the same dice, a far smaller gap can be told from luck.
+        sides = self._sides[one], self._sides[other]
+        own = self._own(sides[0], measure) or measure
+        (pairing,), _ = paired(sides[0], [sides[1]], [own], self._method)
+        return pairing.differences[measure.name].change.sign == (1 if b.value > a.value else -1)
+
+    def _winner_words(self, measure: Measure) -> str:
+        """Which side has the best chance, or the least of a figure."""
+        figures, what = self._figures(measure), self._subject(measure).removeprefix("the ")
+        if len(figures) < 2:
+            return f"Only {_the(next(iter(figures)))} has a figure for {what}." if figures else ""
+        ranked = self._ranked(measure, figures)
+        texts = dict(
+            zip(ranked, figure_words(measure, *(figures[n].value for n in ranked)), strict=True)
+        )
+        if not measure.counts_all:  # a side does not win by failing to arrive
+            for name, arrival in self._figures(self._arrived).items():
+                if name in texts and arrival.value < RELIABLE:
+                    texts[name] += f" (but only {percent(arrival.value)} arrive)"
+        tied = [
+            ranked[0],
+            *takewhile(lambda n: not self._are_apart(measure, ranked[0], n), ranked[1:]),
+        ]
+        rest = [f"{texts[name]} for {_the(name)}" for name in ranked[len(tied) :]]
+        against = f", against {listed(rest if len(rest) <= 3 else [rest[0], rest[-1]])}" * bool(
+            rest
+        )
+        most = self._superlative(measure)
+        if len(tied) == 1:
+            return f"{_the(tied[0], 'The')} has the {most} {what}: {texts[tied[0]]}{against}."
+        who = listed(
+            [_the(tied[0], "The"), *map(_the, tied[1:])][:4] + when(len(tied) > 4, "others")
+        )
+        if same(figures[tied[0]].value, figures[tied[-1]].value):
+            return f"{who} tie for the {most} {what}: {texts[tied[0]]}{against}."
+        return (
+            f"{who} are too close to call for the {most} {what}: about {texts[tied[0]]}{against}."
+        )
+
+    def _superlative(self, measure: Measure) -> str:
+        if measure.is_share:
+            is_hoped_for = "of arriving" in self._subject(measure)
+            return "best" if is_hoped_for else "highest"
+        if self._more_is_better(measure):
+            return "most"
+        return "fewest" if measure.name.endswith("s") else "lowest"
+
+    def rows(self, variant: str, every_metric: bool = False) -> list[DifferenceRow]:
+        """The figures asked about and the large side effects, or else every metric."""
+        variant = pick("variant", variant, self._variants)
+        more = self._every if every_metric else [*self._rounds, *self._findings(variant)[1]]
+        measures = unique([*self._shown, *more])
+        (pairing,) = self._with_every_metric()[variant]
+        return [self._row(measure, pairing.differences[measure.name]) for measure in measures]
+
+    def _row(self, measure: Measure, difference: Difference) -> DifferenceRow:
+        change, is_share = difference.change, measure.is_share
+        is_known = not math.isnan(change.value)
+        base, value = (text * (text != UNKNOWN) for text in both_sides(difference, is_share))
+        return DifferenceRow(
+            measure.name,
+            self._heading(measure),
+            base,
+            value,
+            change=rounded(change, is_share, "+") * is_known,
+            interval=interval(change, is_share, "+") * is_known,
+            sign=change.sign,
+            is_unclear=is_known and bool(change.value) and not change.sign,
+        )
+
+    def side_by_side(self) -> Listing:
+        """Each side's own figures, as `run` would give them."""
+        measures = self._compared
+        means = [self._means(side, measures) for side in self._sides.values()]
+        cells = [
+            [
+                text * (text != UNKNOWN)
+                for text in column(Estimates.stacked(own[m.name] for own in means), m.is_share)
+            ]
+            for m in measures
+        ]
+        headings = list(map(self._heading, measures))
+        if len(self._sides) > _MOST_COLUMNS:
+            return Listing(["", *headings], list(zip(self._sides, *cells, strict=True)))
+        return Listing(
+            ["", *self._sides], [[h, *row] for h, row in zip(headings, cells, strict=True)]
         )
 
     @property
-    def _charted(self) -> list[Measure]:
-        """Those that something clearly moves."""
-        pairings = [pairing for some in self._cells.values() for pairing in some]
-        moved = [m for m in self._shown if any(p.differences[m.name].is_clear for p in pairings)]
-        if self._least_arrival > RELIABLE:  # a sliver, which the caption covers
-            moved = [measure for measure in moved if measure.name != ARRIVED] or moved
-        return moved[:6] or self._shown[:1]
-
-
-_MOST_BARS = 30
-
-
-class Comparison(Pairings):
-    @property
-    def pairings(self) -> dict[str, Pairing]:
-        return {name: pairing for name, (pairing,) in self._cells.items()}
-
-    def _row(self, measure: Measure, difference: Difference) -> list[str]:
-        change, is_share = difference.change, measure.is_share
-        doubt = when(not self.is_exact, interval(change, is_share, "+"))
-        shown = both_sides(difference, is_share)
-        return [spaced(measure.name), *shown, rounded(change, is_share, "+"), *doubt]
+    def _compared(self) -> list[Measure]:
+        return unique([*self._wanted.chances, *self._shown, *self._rounds])
 
     def body(self) -> list[Block]:
-        header = ["", "base", "variant", "change", *when(not self.is_exact, "95% interval")]
-        unasked, others = self._unasked
+        is_one, base = len(self._variants) == 1, next(iter(self._sides))
         blocks: list[Block] = []
-        for variant, pairing in self.pairings.items():
-            rows = [self._row(m, pairing.differences[m.name]) for m in self._shown]
-            also = effects(unasked, others[variant][0])
-            verdict = sentences(
-                verdict_on(self._shown, pairing, self.is_exact),
-                self._standing(variant),
-                also and f"It also {also}.",
+        for name, variant in self._variants.items():
+            heading = Path(name).name if variant.game else "variant"
+            header = ["", base, heading, "change", *when(not self.is_exact, "95% interval")]
+            rows = [
+                [r.name, r.base, r.value, r.change, r.interval][: len(header)]
+                for r in self.rows(name)
+            ]
+            blocks += (
+                [] if is_one else [Heading(f"With {name}"), Words(self._verdict_on(name, "It"))]
             )
-            blocks += [Heading(f"With {variant}"), Words(verdict), Listing(header, rows)]
+            blocks.append(Listing(header, rows))
         return blocks
 
-    def _chart(self, measures: list[Measure]) -> Chart:
-        shown = dict(list(self._with(measures).items())[:_MOST_BARS])
+    def charts(self) -> Charts:
+        return {**super().charts(), "arrival": self._arrival_chart}
+
+    def _changes_chart(self, measures: list[Measure]) -> Chart:
+        shown = dict(list(self._paired(measures).items())[:_MOST_BARS])
         names, panels = list(map(self._label, shown)), []
         for measure in measures:
             changes = [pairing.differences[measure.name].change for (pairing,) in shown.values()]
             texts = [rounded(change, measure.is_share, "+") for change in changes]
-            x = Axis(f"change in {subject(measure)}", measure.is_share)
+            x = Axis(f"change in {self._subject(measure)}", measure.is_share)
             panels.append(BarPanel(names, {"": Estimates.stacked(changes)}, texts, x=x))
         size = (6.0, 1.0 + 0.36 * len(shown))
         return Chart("What each change does", panels, size, caption=self._caption)
 
-
-#: With more lines than this across the sweep, only those that break even are put into words.
-_FEW_LINES, _MOST_SAID = 3, 8
-
-
-class BreakEven(Pairings):
-    @cached_property
-    def _sides(self) -> list[Side]:
-        return sides_of(self.request.sweep)
-
-    @cached_property
-    def _along(self) -> Side:
-        """The setting along which differences are followed: the longest run of numbers."""
-        side = max(self._sides, key=lambda side: (side.is_numeric, len(side.values)))
-        return (
-            replace(side, values=sorted(side.values, key=lambda value: float(str(value))))
-            if side.is_numeric
-            else side
+    def _arrival_chart(self) -> Chart:
+        """A curve for each side that measures its length as the base does."""
+        length = measure_of(self._rulebook, self._rulebook.system.length)
+        curves = {}
+        for name, side in self._sides.items():
+            self._means(side, [length])
+            if found := self._answers.get((side, length.name)):
+                curves[self._label(name) if name in self._variants else name] = found
+        first, *more = curves.values()
+        chart = journeys.arrival(first, length.name, list(curves), self._shown, more)
+        lacking = [name for name, s in self._sides.items() if (s, length.name) not in self._answers]
+        left_out = when(lacking, f"Left out, having no {spaced(length.name)}: {listed(lacking)}.")
+        return replace(
+            chart, caption=sentences(*self.turn().splitlines(), chart.caption, *left_out)
         )
 
+
+class SideBySide(Differences):
+    """Named routes or games: their own figures, and which of them wins."""
+
+    def _play(self) -> None:
+        length = measure_of(self._rulebook, self._rulebook.system.length)
+        for side in self._sides.values():
+            self._means(
+                side, unique([self._arrived, *self._asked, *when(not self._method.exact, length)])
+            )
+
+    def _figures(self, measure: Measure) -> dict[str, Estimate]:
+        """For each side that has it."""
+        found = {n: self._means(s, [measure])[measure.name] for n, s in self._sides.items()}
+        return {name: figure for name, figure in found.items() if not math.isnan(figure.value)}
+
+    @property
+    def _least_arrival(self) -> float:
+        return min(arrival.value for arrival in self._figures(self._arrived).values())
+
+    @property
+    def _survivors(self) -> str:
+        return SURVIVORS * bool(super()._survivors)
+
     @cached_property
-    def _lines(self) -> list[tuple[dict[str, object], list[int]]]:
-        """For each choice of the other swept settings, the places of its bases in order."""
-        along, lines = self._along, dict[tuple[object, ...], list[int]]()
-        others = [side.name for side in self._sides if side.name != along.name]
-        ranks = {value: rank for rank, value in enumerate(along.values)}
-        for place, base in enumerate(self._bases):
-            line = lines.setdefault(tuple(base.given[name] for name in others), [0] * len(ranks))
-            line[ranks[base.given[along.name]]] = place
-        return [(dict(zip(others, key, strict=True)), places) for key, places in lines.items()]
+    def _gaps(self) -> list[Measure]:
+        """The largest differences that the leading figures leave unsaid."""
+        if len(self._sides) == 2:
+            (pairing,) = next(iter(self._with_every_metric().values()))
+            said, shown = [*self._leading, *self._rounds], [m.name for m in self._shown]
+            return side_effects([m for m in self._every if m not in said], pairing, said, shown)
 
-    def _crossings(self, changes: Estimates) -> list[Crossing]:
-        values = self._along.values if self._along.is_numeric else range(len(self._along.values))
-        return crossings(np.array(values, float), changes)
+        def spread(measure: Measure) -> float:
+            values = [figure.value for figure in self._figures(measure).values()] or [0]
+            least, most = min(values), max(values)
+            is_large = LARGE.is_met(measure, least, most)
+            return relative_change(least, most) if is_large else 0
 
-    def _course(self, measure: Measure, changes: Estimates) -> str:
-        """What follows "it", for one figure along one line."""
-        along, what = self._along, subject(measure)
-        signs = [changes[place].sign for place in range(len(along.values))]
-        if not any(signs):
-            return f"makes no clear difference to {what}"
-        if all(sign == signs[0] for sign in signs):
-            order = np.abs(changes.value).argsort().tolist()
-            sizes = dict.fromkeys(size(measure, changes[place]) for place in (order[0], order[-1]))
-            return f"{VERBS[signs[0]]} {what} throughout, by {' to '.join(sizes)}"
-        stretches: dict[int, list[str]] = {}
-        for sign, run in groupby(zip(signs, along.words, strict=True), key=lambda pair: pair[0]):
-            words = [word for _, word in run]
-            stretches.setdefault(sign, []).append(" to ".join(dict.fromkeys([words[0], words[-1]])))
+        others = [m for m in self._shown if m not in self._leading and spread(m)]
+        return sorted(others, key=spread, reverse=True)[:1]
+
+    @property
+    def _compared(self) -> list[Measure]:
+        return unique([*super()._compared, *when(not self.is_exact, *self._gaps)])
+
+    def _gap_words(self) -> str:
+        """Who has the most of each figure in which the sides are far apart."""
+        by_side: dict[str, list[str]] = {}
+        for measure in self._gaps:
+            sampled = None if measure in self._shown else Method(self._method.sampling)
+            for side in self._sides.values():
+                self._means(side, [measure], sampled)
+            figures = self._figures(measure)
+            low, *_, high = sorted(figures, key=lambda name: figures[name].value)
+            most, least = figure_words(measure, figures[high].value, figures[low].value)
+            what, is_two = self._subject(measure).removeprefix("the "), len(self._sides) == 2
+            more = ("a higher", "the highest") if measure.is_share else ("more", "the most")
+            against = f"{most} against {least}" + f" for {_the(low)}" * (not is_two)
+            by_side.setdefault(high, []).append(f"{more[not is_two]} {what} ({against})")
         said = [
-            f"{VERBS[s]} {what} at {along.name} {listed(at)}" for s, at in stretches.items() if s
+            f"{_the(name, 'the' if n else 'The')} has {listed(some)}"
+            for n, (name, some) in enumerate(by_side.items())
         ]
-        evens = [self._even(crossing) for crossing in self._crossings(changes)]
-        return listed(said) + f": it breaks even {listed(evens)}" * bool(evens)
+        return ", and ".join(said) + "." * bool(said)
 
-    def _even(self, crossing: Crossing) -> str:
-        along = self._along
-        between = (
-            f"between {along.name} {along.words[crossing.before]} and {along.words[crossing.after]}"
-        )
-        return between + f" (at about {number(round(crossing.at, 1))})" * along.is_numeric
-
-    def _verdict_on(self, variant: str) -> str:
-        said, unmoved = [], []
-        for measure in self._shown:
-            changes = _changes(self._cells[variant], measure)
-            if not any(changes[place].sign for place in range(len(self._bases))):
-                unmoved += when(not np.isnan(changes.value).all(), subject(measure))
-                continue
-            for others, places in self._lines:
-                line = changes.at(places)
-                if len(self._lines) <= _FEW_LINES or self._crossings(line):
-                    start = f"With {spelled(others)}, it" if others else "It"
-                    said.append(f"{start} {self._course(measure, line)}.")
-        if len(self._lines) > _FEW_LINES:
-            more = len(said) - _MOST_SAID
-            said = [*said[:_MOST_SAID], *when(more > 0, f"It breaks even on {more} more lines.")]
-            said = said or [f"It breaks even nowhere along {self._along.name}."]
-        said += when(unmoved, f"It makes no clear difference to {listed(unmoved)}.")
-        unasked, pairings = self._unasked
-        also = [
-            f"{VERBS[sign]} {subject(measure)} by up to {size(measure, most)}"
-            for measure in unasked
-            for changes in [_changes(pairings[variant], measure)]
-            for sign in VERBS
-            for most in [changes[int(np.nan_to_num(sign * changes.value).argmax())]]
-            if most.sign == sign
-        ]
-        return sentences(*said, self._standing(variant), *when(also, f"It also {listed(also)}."))
+    def verdict(self) -> str:
+        winners = [self._winner_words(measure) for measure in self._leading]
+        rest = self._rounds_words(*self._variants), self._gap_words()
+        return sentences(*list(filter(None, [*winners, *rest]))[:3])
 
     def body(self) -> list[Block]:
-        names = [side.name for side in self._sides]
-        header = [
-            *names,
-            *(spaced(m.name) for m in self._shown),
-            *when(self._any_fail, "both arrive"),
-        ]
-        blocks: list[Block] = []
-        for variant, pairings in self._cells.items():
-            rows = [
-                [
-                    *label,
-                    *(_cell(measure, pairing) for measure in self._shown),
-                    *when(self._any_fail, percent(pairing.arrival.both)),
-                ]
-                for label, pairing in zip(labels(self._sides), pairings, strict=True)
-            ]
-            verdict = Words(self._verdict_on(variant))
-            blocks += [Heading(f"With {variant}"), verdict, Listing(header, rows, len(names))]
-        return blocks
+        return [self.side_by_side()]
 
-    def small_print(self) -> str:
-        over = "on each side" if self.is_exact else "under both"
-        return sentences(
-            "Figures are changes from the base.",
-            "One marked ? is too close to call." * (not self.is_exact),
-            f"Means are over the journeys that arrive {over}." * self._any_fail,
-            super().small_print(),
+    @cached_property
+    def _rereadings(self) -> list[Replay[dict[str, dict[str, Estimate]]]]:
+        """Under each reading, the leading figures of each side that it applies to."""
+        quick = quick_look(len(self._sides), self._method)
+
+        def leading(others: Sequence[Scenario]) -> dict[str, dict[str, Estimate]]:
+            found: dict[str, dict[str, Estimate]] = {m.name: {} for m in self._leading}
+            for (name, side), other in zip(self._sides.items(), others, strict=True):
+                own = [m for measure in self._leading if (m := self._own(side, measure))]
+                if other is not side and own:
+                    answers = answer([other], own, quick)
+                    for measure in own:
+                        found[measure.name][name] = answers.mean(measure.name)[0]
+            return found
+
+        sides = list(self._sides.values())
+        return replayed(sides, leading, quick.sampling.n * len(sides), quick.sampling.workers)
+
+    @cached_property
+    def _outcomes(self) -> list[tuple[Reading, str]]:
+        """A reading changes the answer if another side wins, or if a figure moves a long way."""
+        found = [
+            (change(measure, replay.found[measure.name]), replay.reading)
+            for change in (self._new_winner, self._new_figures)
+            for measure in self._leading
+            for replay in self._rereadings
+        ]
+        first: dict[str, tuple[Reading, str]] = {}
+        for words, reading in found:
+            if words:
+                first.setdefault(verdicts.typed(reading), (reading, words))
+        return list(first.values())
+
+    def _new_winner(self, measure: Measure, reread: Mapping[str, Estimate]) -> str:
+        usual = self._figures(measure)
+        now = {name: reread.get(name, figure) for name, figure in usual.items()}
+        if len(now) < 2:
+            return ""
+        old, new = (self._ranked(measure, figures)[0] for figures in (usual, now))
+        if not (now[new].high < now[old].low or now[old].high < now[new].low):
+            return ""
+        what = self._subject(measure).removeprefix("the ")
+        best, beaten = figure_words(measure, now[new].value, now[old].value)
+        most = self._superlative(measure)
+        return (
+            f"{_the(new)} has the {most} {what} instead: {best}, against {beaten} for {_the(old)}"
         )
 
-    def _chart(self, measures: list[Measure]) -> Chart:
-        cells, rulebook = self._with(measures), self.request.rulebook
-        lines = [(variant, *line) for variant in cells for line in self._lines]
-        names = [
-            ", ".join(
-                filter(
-                    None,
-                    [self._label(variant) * (len(cells) > 1), settings_words(rulebook, others)],
-                )
-            )
-            for variant, others, _ in lines
+    def _new_figures(self, measure: Measure, reread: Mapping[str, Estimate]) -> str:
+        usual = self._figures(measure)
+        moved = [
+            f"{figure_words(measure, new.value, old.value)[0]} for {_the(name)}"
+            for name, new in reread.items()
+            if (old := usual.get(name)) and (new.high < old.low or old.high < new.low)
+            if LARGE.is_met(measure, old.value, new.value)
         ]
+        verb = "come" if measure.name.endswith("s") and not measure.is_share else "comes"
+        return f"{self._subject(measure)} {verb} to {listed(moved)}" * bool(moved)
+
+    @property
+    def reading_words(self) -> str:
+        return verdicts.checked(self._rereadings, self.is_exact)
+
+    def charts(self) -> Charts:
+        figures = partial(self._figures_chart, self._compared[:_MOST_PANELS])
+        return {"arrival": self._arrival_chart, "figures": figures, **super().charts()}
+
+    def _figures_chart(self, measures: Sequence[Measure]) -> Chart:
         panels = []
         for measure in measures:
-            changes = _changes([cells[v][p] for v, _, places in lines for p in places], measure)
-            y = Axis(f"change in {subject(measure)}", measure.is_share, marks=[(0, "")])
-            (panel,) = compared([Side("", names), self._along], changes, y)
-            evens = (
-                self._crossings(changes) if len(lines) == 1 and isinstance(panel, LinePanel) else []
+            figures = self._figures(measure)
+            means = Estimates.stacked(figures.values())
+            x = Axis(measure_words(self._rulebook, measure), measure.is_share)
+            panels.append(
+                BarPanel(list(figures), {"": means}, column(means, measure.is_share), x=x)
             )
-            marks = [(crossing.at, "breaks even") for crossing in evens]
-            panels.append(replace(panel, x=replace(panel.x, marks=marks)))
-        what = self._label(next(iter(cells))) if len(cells) == 1 else "each change"
-        title = f"The effect of {what}, by {spaced(self._along.name)}"
-        is_short = len(lines) == 1 and not isinstance(panels[0], LinePanel)
-        return Chart(title, panels, (5.6, 1.7 if is_short else 3.7), caption=self._caption)
+        caption = sentences(*self.turn().splitlines(), self._survivors)
+        return Chart("Side by side", panels, (5.0, 1.0 + 0.36 * len(self._sides)), caption=caption)
 
 
-def _changes(pairings: Sequence[Pairing], measure: Measure) -> Estimates:
-    return Estimates.stacked(pairing.differences[measure.name].change for pairing in pairings)
+def _the(name: str, article: str = "the") -> str:
+    return f"{article} {BASE}" if name == BASE else name
 
 
-def _cell(measure: Measure, pairing: Pairing) -> str:
-    change = pairing.differences[measure.name].change
-    return rounded(change, measure.is_share, "+") + "?" * bool(
-        change.value and change.low < 0 < change.high
-    )
+def comparison_of(
+    request: Request, variants: Mapping[str, Scenario], wanted: Wanted, label: str = ""
+) -> Differences:
+    """For scenarios that are already made. With a `label` for the base, they stand side by side."""
+    base = request.scenario
+    made = [
+        Variant(
+            name, [scenario], name, bool(label), name * (scenario.rulebook is not base.rulebook)
+        )
+        for name, scenario in variants.items()
+    ]
+    return (SideBySide if label else Differences)(request, [base], made, wanted, label)

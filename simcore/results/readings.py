@@ -7,34 +7,35 @@ from itertools import compress
 
 import numpy as np
 
+from simcore.analysis.advice import RELIABLE
 from simcore.analysis.robustness import other_readings
 from simcore.arrays import Floats
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
 from simcore.charts.grids import compared
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
+from simcore.model.settings import written
 from simcore.model.system import Reading
 from simcore.prose import spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Heading, Listing, sentences, when
-from simcore.render.rounding import rounded
-from simcore.render.verdicts import subject
 from simcore.render.words import (
+    SURVIVORS,
     Side,
     cells,
-    labels,
     measure_words,
+    settings_words,
     sides_of,
-    survivors,
+    some_fail,
     whiskers,
     widest,
     with_arrival,
 )
 from simcore.results.figures import Figures, after_swept
 from simcore.results.result import Columns, Study, plain_column
-from simcore.runtime.scenario import spelled
+from simcore.stats.paired import NOTABLE
 from simcore.stats.summary import Estimates
 
 _AS_SET = Reading(verdicts.AS_SET, {})
@@ -47,7 +48,7 @@ class ByReading(Study):
         self._sides = sides_of(request.sweep)
         self._all = [(_AS_SET, self.as_set)]
         wanted = replace(wanted, method=self.as_set.answers.method)
-        for other in other_readings(request.sweep.scenarios, even_if_idle=True):
+        for other in other_readings(request.sweep.scenarios, even_if_unused=True):
             asked = replace(request, sweep=replace(request.sweep, scenarios=other.found))
             self._all.append((other.reading, _figures(asked, wanted)))
         self.played = [s for _, figures in self._all for s in figures.played]
@@ -82,30 +83,33 @@ class ByReading(Study):
             gaps = np.where(is_apart, [np.abs(mean.value - usual.value) for mean in means], 0)
         return np.where(gaps > 1e-7 * np.abs(usual.value), gaps, 0)
 
-    def _furthest(self, measure: Measure) -> str:
-        """The most that any reading moves a figure, if it clearly does."""
-        if not (gaps := self._gaps(measure)).any():
-            return ""
+    def _furthest(self, measure: Measure) -> tuple[float, Reading, tuple[str, str]] | None:
+        """The reading that moves a figure most, if that is no trivia: how far, and in words."""
+        gaps = self._gaps(measure)
         which, place = divmod(int(gaps.argmax()), gaps.shape[1])
         reading, figures = self._all[which]
-        given = figures.answers.scenarios[place].given
-        at = spelled({side.name: given[side.name] for side in self._sides})
-        old, new = (
-            rounded(f.estimates(measure)[place], measure.is_share) for f in (self.as_set, figures)
-        )
-        new = new if measure.counts_all else with_arrival(new, figures.answers.arrival[place])
-        where = f" at {at}" * bool(at)
-        return (
-            f"{verdicts.typed(reading)} moves {subject(measure)} most: from {old} to {new}{where}"
-        )
+        old, new = (float(f.estimates(measure).value[place]) for f in (self.as_set, figures))
+        if not (gaps.any() and NOTABLE.is_met(measure, old, new)):
+            return None
+        rulebook, given = self.request.rulebook, figures.answers.scenarios[place].given
+        at = settings_words(rulebook, {side.name: given[side.name] for side in self._sides})
+        before, after = verdicts.figure_words(measure, old, new)
+        arrival = figures.answers.arrival[place]
+        after = with_arrival(after, arrival) if measure.is_time and arrival < RELIABLE else after
+        verb, what = verdicts.VERBS[1 if new > old else -1], verdicts.subject(rulebook, measure)
+        words = f"{what} from {before} to {after}" + f" at {at}" * bool(at)
+        return verdicts.relative_change(old, new), reading, (verb, words)
 
     def verdict(self) -> str:
-        moved = list(filter(None, map(self._furthest, self._shown[:6])))
         if not self.request.rulebook.system.readings:
             return f"{self.request.rulebook.system.name} declares no other readings of its rules."
-        if not moved:
-            return "No other reading of the rules clearly moves these figures."
-        return f"Of the other readings, {'; '.join(moved)}."
+        first, *others = map(self._furthest, self._shown[:6])
+        moved = [*filter(None, [first]), *sorted(filter(None, others), key=lambda it: -it[0])]
+        said: dict[str, list[tuple[str, str]]] = {}
+        for _, reading, words in moved[: verdicts.MOST_NAMED]:
+            said.setdefault(verdicts.condition(reading), []).append(words)
+        lines = [f"If {reading}, that {verdicts.clauses(some)}." for reading, some in said.items()]
+        return sentences(*lines) or "No other reading of the rules moves these figures much."
 
     def body(self) -> list[Block]:
         names = [verdicts.typed(reading) or verdicts.AS_SET for reading, _ in self._telling]
@@ -114,6 +118,7 @@ class ByReading(Study):
             for measure in self._shown
         }
         if not self._sides:
+            names = [verdicts.label(reading) for reading, _ in self._telling]
             rows = [
                 [name, *(some[n][0] for some in texts.values())] for n, name in enumerate(names)
             ]
@@ -123,8 +128,8 @@ class ByReading(Study):
         for measure, columns in texts.items():
             kept = [n for n, column in enumerate(columns) if not n or column != columns[0]]
             rows = [
-                [*label, *(columns[n][place] for n in kept)]
-                for place, label in enumerate(labels(self._sides))
+                [*(written(s.given[name]) for name in swept), *(columns[n][place] for n in kept)]
+                for place, s in enumerate(self.request.sweep.scenarios)
             ]
             header = [*swept, *(names[n] for n in kept)]
             blocks += [
@@ -136,11 +141,9 @@ class ByReading(Study):
     def _caveats(self, name: Callable[[Reading], str], shown: list[tuple[Reading, Figures]]) -> str:
         idle = [name(r) for r, figures in self._all if (r, figures) not in shown]
         sampled = [name(r) for r, f in self._all if self.is_exact and not f.is_exact]
-        least = min(figures.answers.arrival.min() for _, figures in self._all)
         return sentences(
             *when(idle, f"Left out, since they make no clear difference: {'; '.join(idle)}."),
             *when(sampled, f"Too big to solve, and so sampled: {'; '.join(sampled)}."),
-            survivors(least),
         )
 
     @property
@@ -148,18 +151,18 @@ class ByReading(Study):
         return ""
 
     def small_print(self) -> str:
-        meanings = [
-            f"{verdicts.typed(reading)}: {reading.words}." for reading, _ in self._telling[1:]
-        ]
+        least = min(figures.answers.arrival.min() for _, figures in self._all)
+        is_timed = any(measure.is_time for measure in self._shown)
+        return sentences(self.method_words, SURVIVORS * (is_timed and some_fail(least)))
+
+    def details(self) -> list[str]:
         means = {m: _end_to_end([f.estimates(m) for _, f in self._all]) for m in self._shown[:6]}
-        return sentences(
-            *meanings,
-            "Figures are means.",
-            self._caveats(verdicts.typed, self._telling),
+        return [
+            *verdicts.how_to_play(reading for reading, _ in self._telling[1:]),
+            self._caveats(verdicts.label, self._telling),
             widest(means) * (not self.is_exact),
-            self.method_words,
-            *self.request.assumptions,
-        )
+            *super().details(),
+        ]
 
     def charts(self) -> Charts:
         moved = [measure for measure in self._shown if self._furthest(measure)] or self._shown

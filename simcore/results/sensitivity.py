@@ -1,124 +1,143 @@
 """Which setting or row matters most?"""
 
+from collections.abc import Sequence
 from dataclasses import astuple
-from functools import partial
+from functools import cached_property
 
-from simcore.analysis.sensitivity import Lever, levers
+from simcore.analysis.advice import RELIABLE
+from simcore.analysis.sensitivity import REMOVED, Perturbation, influences
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.compiler.measure import Measure
-from simcore.prose import spaced
+from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Listing, sentences, when
-from simcore.render.rounding import interval, number, percent, rounded
-from simcore.render.words import formula_words, some_fail
+from simcore.render.rounding import interval, percent, rounded
+from simcore.render.verdicts import VERBS, from_to, refusal_notes, subject
+from simcore.render.words import formula_words, setting_words
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
 from simcore.stats.summary import Estimate, Estimates
 
-_SHOWN = 20
+_SHOWN, _CHARTED = 20, 16
 #: A change under this share of the biggest is too slight to draw.
 _SLIGHT = 0.04
+_KEYS = {"+1": "setting one higher", "-1": "setting one lower", REMOVED: "row does nothing"}
 
 
 class Sensitivity(Study):
     def __init__(self, request: Request, measure: Measure, method: Method) -> None:
-        self._measure = measure
-        self.levers, method = levers(request.scenario, measure, method)
+        self._measure, self._what = measure, subject(request.rulebook, measure)
+        self._all, self._refused, method = influences(request.scenario, measure, method)
         super().__init__(request.by(method))
+        clear = [it for it in self._all if it.difference.is_clear or it.strands_all]
+        #: Those that are worth a reader's time.
+        self._telling = [it for it in clear if not it.is_tautology] or clear
+        self._obvious = [it for it in clear if it not in self._telling]
+
+    @cached_property
+    def notes(self) -> Sequence[str]:
+        return [*super().notes, *refusal_notes(self._refused)]
 
     def columns(self) -> Columns:
         rows = []
-        for x in self.levers:
-            sizes = x.difference.base, x.difference.value, *astuple(x.difference.change)
-            rows.append((x.kind, x.name, x.step, self._measure.name, *sizes, x.arrival.variant))
+        for it in self._all:
+            sizes = it.difference.base, it.difference.value, *astuple(it.difference.change)
+            rows.append((*it.change[:3], self._measure.name, *sizes, it.arrival.variant))
         figures = ["base", "value", "difference", "low", "high", "arrived"]
         return as_columns(["kind", "name", "step", "metric", *figures], rows)
 
     @property
     def _any_fail(self) -> bool:
-        return any(some_fail(min(x.arrival.base, x.arrival.variant)) for x in self.levers)
+        return any(min(it.arrival[:2]) < RELIABLE for it in self._telling[:_SHOWN])
 
     @property
     def _survivors(self) -> str:
         is_needed = self._any_fail and not self._measure.counts_all
-        return "Changes are over the journeys that arrive both with and without them." * is_needed
-
-    @staticmethod
-    def _name(lever: Lever) -> str:
-        return f"{lever.name} {lever.step}" if lever.kind == "setting" else f"without {lever.name}"
-
-    @property
-    def _telling(self) -> list[Lever]:
-        return [lever for lever in self.levers if lever.difference.is_clear or lever.strands_all]
+        return "A change in time is over the journeys that arrive with and without it." * is_needed
 
     def body(self) -> list[Block]:
-        is_share, what = self._measure.is_share, spaced(self._measure.name)
+        is_share = self._measure.is_share
         rows = [
             [
-                self._name(lever),
-                rounded(lever.difference.change, is_share, "+"),
-                interval(lever.difference.change, is_share, "+"),
-                *when(self._any_fail, percent(lever.arrival.variant)),
+                str(it.change),
+                rounded(it.difference.change, is_share, "+"),
+                interval(it.difference.change, is_share, "+"),
+                *when(self._any_fail, percent(it.arrival.variant)),
             ]
-            for lever in self._telling[:_SHOWN]
+            for it in self._telling[:_SHOWN]
         ]
-        header = ["change", what, "95% interval", *when(self._any_fail, "arrive")]
-        return when(rows, Listing(header, rows))
+        header = ["change", spaced(self._measure.name), "95% interval"]
+        return when(rows, Listing([*header, *when(self._any_fail, "arrive")], rows))
+
+    def _in_words(self, change: Perturbation) -> str:
+        if change.kind == "row":
+            table, place = change.scenario.muted or ("", 0)
+            result = self.request.rulebook.tables[table].rows[place].result
+            return f"taking the effect out of “{result}” on the {spaced(table)} table"
+        if change.is_numeric:
+            return f"{'raising' if change.step == '+1' else 'lowering'} {spaced(change.name)} by 1"
+        return f"setting {spaced(change.name)} to {spaced(change.step)}"
 
     def verdict(self) -> str:
-        is_share, what = self._measure.is_share, spaced(self._measure.name)
-        first = next((x for x in self.levers if x.difference.is_clear), None)
-        if not (self._measure.counts_all or any(x.arrival.both for x in self.levers)):
-            return f"No party arrives, so no change in {what} can be measured."
-        if not first:
-            return f"No single change clearly moves {what}."
-        base = (percent if is_share else number)(first.difference.base)
-        change = rounded(first.difference.change, is_share, "+")
-        return f"What moves {what} most is {self._name(first)}: {change}, from {base}."
+        if not (self._measure.counts_all or any(it.arrival.both for it in self._all)):
+            return f"No party arrives, so no change in {self._what} can be measured."
+        clear = [it for it in self._telling if it.difference.is_clear]
+        # Each way, the biggest change after which about as many arrive.
+        safe = [it for it in clear if it.arrival.variant >= RELIABLE * it.arrival.base]
+        lowering = clear if self._measure.prices_failure else safe
+        ends = [
+            next((it for it in some if it.difference.change.sign == sign), None)
+            for sign, some in ((1, clear), (-1, lowering))
+        ]
+        said = [
+            f"{titled(self._in_words(it.change))} {VERBS[it.difference.change.sign]} {self._what} "
+            f"most, {from_to(self._measure, it.difference)}."
+            for it in sorted(filter(None, ends), key=lambda it: -it.size)
+        ]
+        if deadly := [it for it in self._all if it.strands_all]:
+            said.append(f"After {self._in_words(deadly[0].change)}, no party arrives.")
+        return sentences(*said) or f"No single change clearly moves {self._what}."
 
     def small_print(self) -> str:
-        hidden = len(self.levers) - len(self._telling)
-        slight = (
-            f"Of {len(self.levers)} changes, {hidden} {'does' if hidden == 1 else 'do'} too little"
-        )
-        return sentences(
-            *when(hidden, f"{slight} to call; --format csv lists all."),
-            "Each change plays the same dice as the base.",
-            self._survivors,
-            self.method_words,
-            *self.request.assumptions,
-        )
+        obvious = list(dict.fromkeys(it.change.name for it in self._obvious))
+        named = listed([*obvious[:3], *when(obvious[3:], "others")])
+        left_out = when(obvious, f"Left out as true by definition: {named}.")
+        return sentences(self.method_words, *left_out, self._survivors)
+
+    def details(self) -> list[str]:
+        alone = "Each change is made alone, and plays the same dice as the base."
+        return [alone, f"--format csv lists all {len(self._all)} changes.", *super().details()]
+
+    @property
+    def reading_words(self) -> str:
+        return ""
 
     def charts(self) -> Charts:
-        return {"tornado": partial(self._tornado, 16)}
+        return {"tornado": self._tornado}
 
-    def _tornado(self, most: int) -> Chart:
-        clear = [lever for lever in self.levers if lever.difference.is_clear] or self.levers[:1]
-        least = _SLIGHT * abs(clear[0].difference.change.value)
-        large = [lever for lever in clear if not abs(lever.difference.change.value) < least]
-        names = list(dict.fromkeys(lever.name for lever in large))[:most]
-        found = {(lever.name, lever.step): lever.difference.change for lever in self.levers}
-        keys = {
-            "+1": "setting one higher",
-            "-1": "setting one lower",
-            "removed": "row does nothing",
-        }
+    def _tornado(self) -> Chart:
+        clear = [it for it in self._telling if it.difference.is_clear] or self._all[:1]
+        rows: dict[str, dict[str, Estimate]] = {}
+        for it in clear:
+            change, rulebook = it.change, self.request.rulebook
+            name, key = formula_words(change.name), _KEYS.get(change.step, "")
+            if change.kind == "setting" and not change.is_numeric:
+                value = change.scenario.given[change.name]
+                name, key = setting_words(rulebook, change.name, value), "setting switched"
+            if name in rows or not it.size < _SLIGHT * clear[0].size:
+                rows.setdefault(name, {})[key] = it.difference.change
+        rows = dict(list(rows.items())[:_CHARTED])
         bars = {
-            key: Estimates.stacked([found.get((name, step), Estimate(0, 0, 0)) for name in names])
-            for step, key in keys.items()
-            if any((name, step) in found for name in names)
+            key: Estimates.stacked(row.get(key, Estimate(0, 0, 0)) for row in rows.values())
+            for key in (*_KEYS.values(), "setting switched")
+            if any(key in row for row in rows.values())
         }
-        what, is_share = spaced(self._measure.name), self._measure.is_share
-        tornado = BarPanel(
-            list(map(formula_words, names)),
-            bars,
-            is_overlaid=True,
-            x=Axis(f"change in {what}", is_share),
-        )
+        x = Axis(f"change in {self._what}", self._measure.is_share)
         caption = sentences(
-            "Slight or unclear changes are left out. Whiskers are 95% intervals of the difference.",
+            "Changes that are slight, unclear or true by definition are left out.",
+            "Whiskers are 95% intervals of the difference.",
             self._survivors,
         )
-        return Chart(
-            f"What moves {what} most", [tornado], (7.5, 1.2 + 0.3 * len(names)), caption=caption
-        )
+        tornado = BarPanel(list(rows), bars, is_overlaid=True, x=x)
+        size = (7.5, 1.2 + 0.3 * len(rows))
+        return Chart(f"What moves {self._what} most", [tornado], size, caption=caption)

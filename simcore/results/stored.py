@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from simcore.errors import InputError, located
 from simcore.files import OutputFile, PathLike, checksum, csv_bytes, read_bytes, write_together
 from simcore.model.settings import plain
-from simcore.results.comparison import Pairings
+from simcore.results.comparison import Comparison
 from simcore.results.exported import house_rules_text
 from simcore.results.result import Result, Study, chart_format, picture
 from simcore.tables.escaping import from_spreadsheet
@@ -140,7 +140,7 @@ def _manifest(plan: "Experiment", result: Result) -> dict[str, Any]:
             "credit": str(rulebook.system.credit),
             "rules": house_rules_text(rulebook, rulebook.tables.values()).splitlines(),
         }
-        if isinstance(result, Pairings):
+        if isinstance(result, Comparison):
             manifest["variant_rules"] = {
                 k: v.splitlines() for k, v in result.variant_rules().items()
             }

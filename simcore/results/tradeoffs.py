@@ -1,13 +1,16 @@
-"""What `advise` finds with no goal: a ladder of difficulty, or the policies that none beats."""
+"""What `advise` finds with no goal: a ladder of difficulty, a Pareto front, or each way to play."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from simcore.analysis.advice import RELIABLE
-from simcore.analysis.robustness import Replay
+from simcore.analysis.goals import parse_goal
+from simcore.analysis.robustness import Replay, quick_look, replayed
 from simcore.analysis.tradeoffs import (
     TradeOff,
     declared_figures,
@@ -17,51 +20,176 @@ from simcore.analysis.tradeoffs import (
     rungs,
     trade_off,
 )
+from simcore.arrays import Floats, same
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.charts.tradeoffs import trade_offs
-from simcore.model.system import Ladder, Policies
-from simcore.prose import listed, spaced
+from simcore.compiler.measure import Measure
+from simcore.model.settings import Condition, written
+from simcore.model.system import Ladder, Policies, Reading
+from simcore.prose import listed, spaced, titled
+from simcore.questions.candidates import advice_of, first_look, swept_over, with_candidates
 from simcore.questions.request import Request
-from simcore.questions.wanted import measure_of
-from simcore.render import verdicts
+from simcore.questions.wanted import measure_of, unique
 from simcore.render.blocks import Block, Listing, sentences, when
 from simcore.render.rounding import column, number, percent
-from simcore.render.words import SURVIVORS, noun, some_fail
-from simcore.results.advice import Candidates
+from simcore.render.verdicts import MOST_NAMED, figure_words, relative_change, subject, superlative
+from simcore.render.words import SURVIVORS, formula_words, measure_words, noun, some_fail
+from simcore.results.advice import Candidates, play_words
 from simcore.results.figures import after_swept
 from simcore.results.result import Columns
-from simcore.stats.estimation import Method, answer
+from simcore.runtime.scenario import Scenario
+from simcore.stats.estimation import Answers, Method, answer
+from simcore.stats.paired import NOTABLE
 
-_MOST_NAMED = 3
 #: The journey's length goes by this name, since a cost may be headed with its own.
 _LENGTH = "_length"
+#: A policy is worth a row for its low cost if its chance is at least this share of the best.
+_NEARLY = 0.9
+_MOST_ROWS, _MOST_FIGURES = 12, 5
+#: The journeys for each policy that is shown with its chance.
+_SHOWN_N = 20_000
+#: How far a ladder goes on past its last rung, and the journeys played to find where to stop.
+_MORE_RUNGS, _SCOUTING_N = 8, 1_000
 
 
-class LadderAdvice(Candidates):
-    def __init__(self, request: Request, method: Method) -> None:
-        super().__init__(request.by(method))
-        system = request.rulebook.system
-        assert isinstance(system.advice, Ladder)
-        self._ladder, self._length = system.advice, system.length
-        measures = declared_figures(request.rulebook, self._ladder.figures)
-        measures.append(replace(measure_of(request.rulebook, self._length), name=_LENGTH))
-        self.answers = answer(self.scenarios, measures, method)
-        self.labels = rungs(self.answers, self._ladder)
+@dataclass(frozen=True)
+class AdviceRow:
+    """One way to play, as people read it."""
+
+    #: What to type to play it.
+    settings: dict[str, str]
+    label: str
+    #: Its rung, or what it is best at.
+    tags: list[str]
+    is_current: bool
+    #: The chance that was asked about, if any: as a number, and as text.
+    share: float
+    chance: str
+    figures: dict[str, str]
+    #: Blank if all arrive.
+    arrive: str
+
+
+class Menu(Candidates):
+    """Advice with no goal. With a `chance`, each candidate is judged by that too."""
+
+    _public = ("rows",)
+    #: The figures of the candidates at `_places`, in that order.
+    answers: Answers
+    _places: list[int]
+
+    def __init__(
+        self,
+        request: Request,
+        method: Method,
+        chance: Measure | None = None,
+        current: Scenario | None = None,
+    ) -> None:
+        self._rulebook, self._method, self._chance = request.rulebook, method, chance
+        self._chances = [chance] if chance else []
+        asked = request.also(chance=chance.name) if chance else request
+        super().__init__(asked.by(method), current=current)
+
+    @property
+    def _headings(self) -> list[str]:
+        """The figures in each row, besides the chance."""
+        raise NotImplementedError
+
+    def _tags(self) -> dict[int, list[str]]:
+        """The candidates to show, in order, each with what it is best at."""
+        raise NotImplementedError
+
+    def _value(self, name: str, place: int) -> float:
+        return float(self.answers.mean(name).value[self._places.index(place)])
+
+    def rows(self) -> list[AdviceRow]:
+        tags, answers, chance = self._tags(), self.answers, self._chance
+        at = [self._places.index(place) for place in tags]
+        texts = {
+            name: column(answers.mean(name).at(at), answers.measures[name].is_share)
+            for name in (*self._headings, *(measure.name for measure in self._chances))
+        }
+        return [
+            AdviceRow(
+                {name: written(self.scenarios[place].given[name]) for name in self.swept},
+                self.label(place),
+                tags[place],
+                place == self.current_place,
+                self._value(chance.name, place) if chance else math.nan,
+                texts[chance.name][row] if chance else "",
+                {spaced(name): texts[name][row] for name in self._headings},
+                percent(arrival) if some_fail(arrival) else "",
+            )
+            for row, (place, arrival) in enumerate(zip(tags, answers.arrival[at], strict=True))
+        ]
+
+    def _listing(self, first: str, names: Sequence[str]) -> Listing:
+        rows = self.rows()
+        fails = any(row.arrive for row in rows)
+        chance = [measure_words(self._rulebook, measure) for measure in self._chances]
+        cells = [
+            [
+                name,
+                *when(chance, row.chance),
+                *row.figures.values(),
+                *when(fails, row.arrive or "100%"),
+            ]
+            for name, row in zip(names, rows, strict=True)
+        ]
+        return Listing([first, *chance, *rows[0].figures, *when(fails, "arrive")], cells)
+
+    def _eligible(self, answers: Answers, measure: Measure) -> Floats:
+        """Its means, but unknown for any candidate that could owe its figure to not arriving."""
+        means = answers.mean(measure.name).value
+        if (
+            measure.is_share
+            and not parse_goal(self._rulebook, f"chance({measure.name})").rewards_failure()
+        ):
+            return means
+        is_sure = reliable(answers.arrival) if answers.arrival.any() else measure.counts_all
+        return np.where(is_sure, means, np.nan)
+
+    def details(self) -> list[str]:
+        return [*when(some_fail(self.answers.arrival.min()), SURVIVORS), *super().details()]
+
+
+class LadderAdvice(Menu):
+    """A setting's values, labelled from easy to brutal."""
+
+    _public = ("labels",)
+
+    @cached_property
+    def _ladder(self) -> Ladder:
+        ladder = self._rulebook.system.advice
+        assert isinstance(ladder, Ladder)
+        return ladder
+
+    def _weigh(self, scenarios: Sequence[Scenario]) -> None:
+        rulebook = self._rulebook
+        measures = declared_figures(rulebook, self._ladder.figures)
+        measures.append(replace(measure_of(rulebook, rulebook.system.length), name=_LENGTH))
+        self.answers = answer(scenarios, [*measures, *self._chances], self._method)
+        self.labels, self._places = rungs(self.answers, self._ladder), [*range(len(scenarios))]
 
     @cached_property
     def replays(self) -> list[Replay[dict[int, str]]]:
         return relabelled(self.answers, self._ladder)
 
-    def _names(self) -> list[str]:
-        return [", ".join(self.cells(place)) for place in range(len(self.scenarios))]
+    @property
+    def _headings(self) -> list[str]:
+        return list(self._ladder.figures)
+
+    def _tags(self) -> dict[int, list[str]]:
+        return {place: [label] for place, label in enumerate(self.labels)}
 
     def columns(self) -> Columns:
-        answers = self.answers
+        answers, length = self.answers, self._rulebook.system.length
         means = {name: answers.mean(name).value for name in self._ladder.figures}
-        means[f"mean({self._length})"] = answers.mean(_LENGTH).value
-        means[f"p95({self._length})"] = answers.summary(_LENGTH).p95
+        means[f"mean({length})"] = answers.mean(_LENGTH).value
+        means[f"p95({length})"] = answers.summary(_LENGTH).p95
+        means |= {f"chance({m.name})": answers.mean(m.name).value for m in self._chances}
         judged = {"meets": [True] * len(self.labels), "label": self.labels}
-        swept = self.swept_columns(range(len(self.scenarios)))
+        swept = self.swept_columns(self._places)
         return after_swept(swept, judged | means | {"arrived": answers.arrival})
 
     @property
@@ -76,58 +204,52 @@ class LadderAdvice(Candidates):
             f"that, or if over 1% never arrive, it is {list(self._ladder.rungs)[-1]}."
         )
 
+    def _stretches(self, labels: dict[int, str]) -> str:
+        """Such as "easy at peril 1, and fair at 2 to 4"."""
+        if len(self.swept) != 1:
+            said = [f"{label} with {self.label(place)}" for place, label in labels.items()]
+            return listed(said[:MOST_NAMED])
+        said = []
+        for (label, _), run in groupby(
+            enumerate(labels), lambda it: (labels[it[1]], it[1] - it[0])
+        ):
+            values = [self.cells(place)[0] for _, place in run]
+            span = f"{values[0]} to {values[-1]}" if len(values) > 2 else listed(values)
+            said.append(f"{label} at {f'{spaced(self.swept[0])} ' * (not said)}{span}")
+        return ", and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
+
     def verdict(self) -> str:
-        names, swept = self._names(), list(self.request.sweep.swept)
-        groups = [
-            f"{label} at {listed([names[i] for i, at in enumerate(self.labels) if at == label])}"
-            for label in self._ladder.rungs
-            if label in self.labels
-        ]
-        is_simple = len(swept) == 1 and len(names) <= 20
-        as_set = f"By {swept[0]}, this trip is {'; '.join(groups)}." if is_simple else ""
-        return self._turn(as_set) or as_set
+        if len(self.swept) != 1 or len(self.labels) > 20:
+            counts = [
+                f"{label} in {n}" for label in self._ladder.rungs if (n := self.labels.count(label))
+            ]
+            whole = f"Of these {len(self.labels)} trips, it is {listed(counts)}."
+            return whole if len(self.labels) > 1 else f"This trip is {self.labels[0]}."
+        every, now = self._stretches(dict(enumerate(self.labels))), self.current_place
+        if now is None or len(self.labels) == 1:
+            return f"This trip is {every}."
+        return f"At {self.label(now)}, this trip is {self.labels[now]}. It is {every}."
 
-    def turn(self) -> str:
-        return self._turn("")
-
-    def _turn(self, as_set: str) -> str:
-        def changes(labels: dict[int, str]) -> str:
-            said = [f"{self.name(place)} is {label}" for place, label in labels.items()]
-            more = len(said) - _MOST_NAMED
-            return listed(said if more < 2 else [*said[:_MOST_NAMED], f"{more} more change"])
-
-        said = verdicts.grouped((r.reading, changes(r.found)) for r in self.replays if r.found)
-        return sentences(*when(said, f"How hard it is {verdicts.DEPENDS}.", as_set), *said)
+    def _outcomes(self) -> list[tuple[Reading, str]]:
+        found = sorted(
+            self.replays, key=lambda r: (self.current_place not in r.found, -len(r.found))
+        )
+        return [(r.reading, f"it is {self._stretches(r.found)}") for r in found if r.found]
 
     def body(self) -> list[Block]:
-        answers, names, unit = self.answers, self._names(), spaced(self._length)
-        swept, fails = ", ".join(self.request.sweep.swept), some_fail(answers.arrival.min())
-        length = answers.summary(_LENGTH)
-        columns = [column(answers.mean(heading)) for heading in self._ladder.figures]
+        listing = self._listing(
+            ", ".join(self.swept), [", ".join(self.cells(p)) for p in self._places]
+        )
+        length, unit = self.answers.summary(_LENGTH), spaced(self._rulebook.system.length)
         rows = [
-            [
-                name,
-                self.labels[place],
-                *(texts[place] for texts in columns),
-                number(length.p50[place]),
-                number(length.p95[place]),
-                *when(fails, percent(answers.arrival[place])),
-            ]
-            for place, name in enumerate(names)
+            [name, self.labels[place], *rest, number(length.p50[place]), number(length.p95[place])]
+            for place, (name, *rest) in enumerate(listing.rows)
         ]
-        header = [swept, "feels", *self._ladder.figures, f"median {unit}", "19 in 20 by"]
-        return [Listing([*header, *when(fails, "arrive")], rows, 2)]
+        first, *rest = listing.header
+        return [Listing([first, "feels", *rest, f"median {unit}", "19 in 20 by"], rows, 2)]
 
     def small_print(self) -> str:
-        survivors = SURVIVORS * some_fail(self.answers.arrival.min())
-        return sentences(
-            self.thresholds,
-            self.folded_words,
-            survivors,
-            self.method_words,
-            self.reading_words,
-            *self.request.assumptions,
-        )
+        return sentences(self.thresholds, self.method_words)
 
     def charts(self) -> Charts:
         return {"ladder": self._chart}
@@ -139,110 +261,476 @@ class LadderAdvice(Candidates):
             for name in self._ladder.figures
             for mean in [self.answers.mean(name)]
         ]
-        survivors = SURVIVORS * some_fail(self.answers.arrival.min())
-        caption = sentences(self.thresholds, survivors, self.for_a_chart(self.turn()))
+        caption = sentences(self.thresholds, *self.turn().splitlines())
         swept = listed(list(map(spaced, self.swept))) or "trip"
         size = (4.6, min(1.2 + 0.28 * len(names), 20))
         return Chart(f"How hard each {swept} is", panels, size, caption=caption)
 
 
-class ParetoFront(Candidates):
-    def __init__(self, request: Request, method: Method) -> None:
-        super().__init__(request.by(method))
-        policies = request.rulebook.system.advice
+class ParetoFront(Menu):
+    """The policies that no other beats on every cost."""
+
+    @cached_property
+    def _policies(self) -> Policies:
+        policies = self._rulebook.system.advice
         assert isinstance(policies, Policies)
-        self._formulas, self._method = policies.costs, method
-        self._costs = declared_figures(request.rulebook, policies.costs)
-        self.trade: TradeOff = trade_off(self.scenarios, self._costs, method)
+        return policies
+
+    @cached_property
+    def _costs(self) -> list[Measure]:
+        return declared_figures(self._rulebook, self._policies.costs)
+
+    def _weigh(self, scenarios: Sequence[Scenario]) -> None:
+        if self._chance:  # only the few that are shown get all the journeys
+            first = quick_look(len(scenarios), self._method).sampling.n
+            method = self._method.with_n(min(self._method.sampling.n, 2 * first))
+            self._first = answer(scenarios, [*self._costs, self._chance], method)
+        else:
+            self.trade = trade_off(scenarios, self._costs, self._method)
+
+    @cached_property
+    def trade(self) -> TradeOff:
+        return trade_off(self.scenarios, self._costs, self._first.method)
+
+    @cached_property
+    def _order(self) -> list[int]:
         first = next(iter(self.trade.costs.values())).value
-        self._order = np.lexsort((np.nan_to_num(first, nan=np.inf), ~self.trade.on_front))
-        self._labels = list(map(self.label, range(len(first))))
-        shown = self.trade.distinct_front(list(map(len, self._labels)))
-        #: On the front or off it, the plain policy is what the others are judged by.
-        self._plain = [
-            place
-            for place, label in enumerate(self._labels)
-            if label == policies.plain and self.trade.arrival[place]
+        return [
+            int(p) for p in np.lexsort((np.nan_to_num(first, nan=np.inf), ~self.trade.on_front))
         ]
+
+    @cached_property
+    def _plain(self) -> list[int]:
+        """On the front or off it, the plain policy is what the others are judged by."""
+        places = range(len(self.scenarios))
+        return [place for place in places if self.label(place) == self._policies.plain]
+
+    @cached_property
+    def _front(self) -> list[int]:
+        shown = self.trade.distinct_front([len(self.label(p)) for p in range(len(self.scenarios))])
         shown[self._plain] = self.trade.on_front[self._plain]
-        self._front = [int(place) for place in self._order if shown[place]]
+        return [place for place in self._order if shown[place]]
+
+    @cached_property
+    def _places(self) -> list[int]:  # type: ignore[override]
+        others = [*self._plain, *when(self.current_place is not None, self.current_place or 0)]
+        if not self._chance:
+            return list(dict.fromkeys([*self._front, *others]))
+        every = list(range(len(self.scenarios)))
+        chances = np.nan_to_num(self._eligible(self._first, self._chance))
+        likeliest = sorted(every, key=lambda place: (-chances[place], len(self.label(place))))[:2]
+        return list(
+            dict.fromkeys([*others, *likeliest, *self._winners(self._first, every).values()])
+        )
+
+    @cached_property
+    def answers(self) -> Answers:  # type: ignore[override]
+        """The few that are shown are played again, for longer."""
+        n = self._method.sampling.n if self._chance else int(self.trade.n.max())
+        shown = [self.scenarios[place] for place in self._places]
+        return answer(shown, [*self._costs, *self._chances], self._method.with_n(n))
+
+    def _winners(self, answers: Answers, places: Sequence[int]) -> dict[str, int]:
+        """The best chance, and of those near it the least of each cost. Simple ones win a tie."""
+        order = sorted(
+            range(len(places)),
+            key=lambda n: (places[n] != self.current_place, len(self.label(places[n]))),
+        )
+        winners, running = {}, np.ones(len(places), bool)
+        if self._chance and (chances := np.nan_to_num(self._eligible(answers, self._chance))).any():
+            winners["best chance"] = places[max(order, key=lambda n: chances[n])]
+            running = chances >= _NEARLY * chances.max()
+        for cost in self._costs:
+            means = np.where(running & (answers.arrival > 0), self._eligible(answers, cost), np.nan)
+            if known := [n for n in order if not math.isnan(means[n])]:
+                winners[superlative(cost.name)] = places[min(known, key=means.__getitem__)]
+        return winners
+
+    @cached_property
+    def _best(self) -> dict[str, int]:
+        return self._winners(self.answers, self._places)
+
+    @property
+    def _headings(self) -> list[str]:
+        return list(self._policies.costs)
+
+    def _tags(self) -> dict[int, list[str]]:
+        tags = {p: [tag for tag, won in self._best.items() if won == p] for p in self._places}
+        if not (chance := self._chance):
+            return tags
+        kept = [p for p in tags if tags[p] or p in self._plain or p == self.current_place]
+        return {p: tags[p] for p in sorted(kept, key=lambda p: -self._value(chance.name, p))}
 
     @cached_property
     def replays(self) -> list[Replay[TradeOff]]:
-        return retraded(self.scenarios, self._costs, self._method) if self._front else []
+        is_checked = not self._chance and self._front
+        return retraded(self.scenarios, self._costs, self._method) if is_checked else []
 
     @property
     def method_words(self) -> str:
         if self.is_exact:
             return super().method_words
-        least, most, seed = self.trade.n.min(), self.trade.n.max(), self.request.options["seed"]
-        played = f"{least:,} {noun(self.request.rulebook)}s"
-        return f"{played} each, and {most:,} for those near the front; seed {seed}."
+        n, seed = self.answers.method.sampling.n, self.request.options["seed"]
+        played = f"{n:,} {noun(self._rulebook)}s each, seed {seed}"
+        return f"The best of {len(self.scenarios)} policies; {played}."
 
     def columns(self) -> Columns:
-        trade, order = self.trade, self._order
-        costs = {f"mean({self._formulas[k]})": cost.value[order] for k, cost in trade.costs.items()}
+        trade, order, formulas = self.trade, self._order, self._policies.costs
+        costs = {f"mean({formulas[k]})": cost.value[order] for k, cost in trade.costs.items()}
+        costs |= {f"chance({m.name})": self._first.mean(m.name).value[order] for m in self._chances}
         figures = {"meets": trade.on_front[order], **costs, "arrived": trade.arrival[order]}
         return after_swept(self.swept_columns(order), figures)
 
     def verdict(self) -> str:
-        return self._turn(self._as_set()) or self._as_set()
-
-    def _as_set(self) -> str:
-        trade, front = self.trade, self._front
-        if not front:
+        if not self._best:
             return "No party arrives under any of these policies."
-        best = [f"For the least {cost}: {self._labels[trade.least(cost)]}." for cost in trade.costs]
-        unbeaten = (
-            f"Of {len(self.scenarios)} policies, these {len(front)} sum up the Pareto front: no "
-            f"other is better in all of {listed(list(trade.costs))}."
-        )
-        only = f"One policy makes the Pareto front: {self._labels[front[0]]}."
-        surest = trade.arrival.max()
+        aims: dict[int, list[str]] = {}
+        for tag, place in self._best.items():
+            is_chance = self._chance and tag == "best chance"
+            words = f"best {measure_words(self._rulebook, self._chances[0])}" if is_chance else tag
+            aims.setdefault(place, []).append(f"the {words}")
+        said = [
+            f"for {listed(some)}, choose {self._quoted(place)}{self._against(place, n == 0)}."
+            for n, (place, some) in enumerate(aims.items())
+        ]
+        surest = self.answers.arrival.max()
         warning = when(surest < RELIABLE, f"At best only {percent(surest)} arrive.")
-        return sentences(*warning, *([unbeaten, *best] if len(front) > 1 else [only]))
+        first, *rest = said[: 3 - len(warning)]
+        return sentences(titled(self._from_here + first), *map(titled, rest), *warning)
 
-    def turn(self) -> str:
-        return self._turn("")
+    def _against(self, place: int, is_first: bool) -> str:
+        """The leading figure, beside that of the present policy."""
+        if not is_first:
+            return ""
+        lead, now = (*self._chances, *self._costs)[0], self.current_place
+        if now is None or now == place or math.isnan(self._value(lead.name, now)):
+            return f": {figure_words(lead, self._value(lead.name, place))[0]}"
+        new, old = figure_words(lead, *(self._value(lead.name, p) for p in (place, now)))
+        return f": {new}, against {old} for {self._quoted(now)}"
 
-    def _turn(self, as_set: str) -> str:
+    def _outcomes(self) -> list[tuple[Reading, str]]:
         def changes(other: TradeOff) -> str:
             if not other.on_front.any():
                 return "no party arrives"
-            beaten = [cost for cost in other.costs if other.is_beaten(self.trade.least(cost), cost)]
-            return listed([f"the least {c} is with {self._labels[other.least(c)]}" for c in beaten])
+            winners = {cost: self._best.get(superlative(cost)) for cost in other.costs}
+            beaten = [
+                c for c, place in winners.items() if place is not None and other.is_beaten(place, c)
+            ]
+            said = [
+                f"{self._quoted(other.least(cost))} for the {superlative(cost)}" for cost in beaten
+            ]
+            return f"choose {', and '.join(said)}" * bool(said)
 
-        turns = ((replay.reading, changes(replay.found)) for replay in self.replays)
-        said = verdicts.grouped((reading, words) for reading, words in turns if words)
-        return sentences(*when(said, f"The best policy {verdicts.DEPENDS}.", as_set), *said)
+        return [(replay.reading, changes(replay.found)) for replay in self.replays]
 
     def body(self) -> list[Block]:
-        behind = [place for place in self._plain if place not in self._front]
-        trade, places = self.trade, [*self._front, *behind]
-        names = [f"{number}. {self._labels[place]}" for number, place in enumerate(self._front, 1)]
-        names += [f"({self._labels[place]}, off the front)" for place in behind]
-        columns = [column(cost.at(places)) for cost in trade.costs.values()]
-        rows = list(zip(names, *columns, map(percent, trade.arrival[places]), strict=True))
-        return when(self._front, Listing(["policy", *trade.costs, "arrive"], rows))
+        if self._chance:
+            return [self._listing("policy", [row.label for row in self.rows()])]
+        names = [
+            f"{self._front.index(p) + 1}. {self.label(p)}"
+            if p in self._front
+            else f"({self.label(p)}, off the front)"
+            for p in self._places
+        ]
+        return when(self._front, self._listing("policy", names)) if self._places else []
 
     def small_print(self) -> str:
-        if not self._front:
-            return ""
-        meanings = [f"{k} is {formula}" for k, formula in self._formulas.items() if k != formula]
-        unsure = np.count_nonzero(~reliable(self.trade.arrival))
-        return sentences(
-            *when(meanings, f"Figures are means: {listed(meanings)}."),
-            *when(unsure, f"Policies left out because too many parties never arrive: {unsure}."),
-            SURVIVORS * some_fail(self.trade.arrival[self._front].min()),
-            "Of policies that are nearly alike, the simplest is shown; --format csv has them all.",
-            self.folded_words,
-            self.method_words,
-            self.reading_words,
+        meanings = [
+            f"{titled(name)} is {formula_words(formula)}."
+            for name, formula in self._policies.costs.items()
+            if name != formula
+        ]
+        return sentences(*meanings, self.method_words)
+
+    def details(self) -> list[str]:
+        front = (
+            f"The numbered policies sum up the Pareto front: no other is better in all of "
+            f"{listed(self._headings)}. Of those that are nearly alike, the simplest is shown. "
+            "--format csv has them all."
         )
+        bar = "A policy counts only if 99% as many arrive as under the surest."
+        return [*when(not self._chance, front), bar, *super().details()]
 
     def charts(self) -> Charts:
         return {"tradeoff": self._chart}
 
     def _chart(self) -> Chart:
-        front, plain = ({p: self._labels[p] for p in some} for some in (self._front, self._plain))
-        return trade_offs(self.trade, front, plain, self._formulas, self.for_a_chart(self.turn()))
+        plain = [place for place in self._plain if self.trade.arrival[place]]
+        front, named = ({p: self.label(p) for p in some} for some in (self._front, plain))
+        turn = sentences(*self.turn().splitlines())
+        return trade_offs(self.trade, front, named, self._policies.costs, turn)
+
+
+class Survey(Menu):
+    """For a game with no set-up for advice: what each way to play does to its headline figures.
+
+    It advises only on a figure of which it knows the better end: a chance that was asked about,
+    arriving, the time that takes, and any that the game lists under `more_is_better`.
+    """
+
+    @cached_property
+    def _figures(self) -> list[Measure]:
+        headline = self._rulebook.system.headline[:_MOST_FIGURES]
+        return unique([*self._chances, *(measure_of(self._rulebook, name) for name in headline)])
+
+    def _weigh(self, scenarios: Sequence[Scenario]) -> None:
+        self.answers = answer(scenarios, self._figures, self._method)
+        self._places = list(range(len(scenarios)))
+
+    @property
+    def _headings(self) -> list[str]:
+        return [measure.name for measure in self._figures if measure is not self._chance]
+
+    def _direction(self, measure: Measure) -> int:
+        """1 if more is better, -1 if less is, and 0 if the game does not say."""
+        if measure is self._chance or measure.name in self._rulebook.system.more_is_better:
+            return 1
+        return -1 if measure.is_time else 0
+
+    def _end(self, answers: Answers, measure: Measure, sign: int) -> int | None:
+        """The candidate with the most or the least. The present play wins a near-tie."""
+        means = sign * self._eligible(answers, measure)
+        if np.isnan(means).all():
+            return None
+        best, now, found = int(np.nanargmax(means)), self.current_place, answers.mean(measure.name)
+        tied = [p for p in self._places if same(means[p], means[best])]
+        if now is not None and not math.isnan(means[now]):
+            is_apart = found[best].low > found[now].high or found[best].high < found[now].low
+            if now in tied or not is_apart:
+                return now
+        return min(
+            tied, key=lambda place: len(self._settings(place).items() - self._current.items())
+        )
+
+    def _superlative(self, measure: Measure) -> str:
+        if measure.is_share:
+            return f"best {measure_words(self._rulebook, measure)}"
+        return superlative(measure.name, self._direction(measure) > 0)
+
+    @cached_property
+    def _surest(self) -> int | None:
+        """The candidate under which most arrive, if it is clearly surer than the present play."""
+        arrival, now = self.answers.share(self.answers.arrival), self.current_place or 0
+        best = int(arrival.value.argmax())
+        return best if arrival.low[best] > arrival.high[now] + NOTABLE.chance else None
+
+    def _tags(self) -> dict[int, list[str]]:
+        tags: dict[int, list[str]] = {place: [] for place in self._places}
+        kept = {self.current_place, self._surest}
+        for measure in self._figures:
+            sign = self._direction(measure)
+            ends = [self._end(self.answers, measure, end) for end in ([sign] if sign else [-1, 1])]
+            kept.update(ends if measure is self._figures[0] else ends[:1])
+            if sign and ends[0] is not None:
+                is_chance = measure is self._chance
+                tags[ends[0]].append("best chance" if is_chance else self._superlative(measure))
+        if self._surest is not None:
+            tags[self._surest].append("surest")
+        lead = self._figures[0]
+        means = np.nan_to_num(
+            self.answers.mean(lead.name).value * -(self._direction(lead) or -1), nan=np.inf
+        )
+        order = sorted(tags, key=means.__getitem__) if self._has_choices else list(tags)
+        return {place: tags[place] for place in order if place in kept or len(tags) <= _MOST_ROWS}
+
+    @property
+    def _has_choices(self) -> bool:
+        return any(isinstance(self._rulebook.settings[name], Condition) for name in self.swept)
+
+    def label(self, place: int) -> str:
+        """Of many choices, only those that it changes are named."""
+        changed = self._settings(place).items() - self._current.items()
+        if len(self.swept) < 3:
+            return super().label(place)
+        words = [
+            play_words(self._rulebook, k, v)
+            for k, v in self._settings(place).items()
+            if (k, v) in changed
+        ]
+        return ", ".join(words) or "as set"
+
+    def verdict(self) -> str:
+        if len(self.scenarios) == 1:
+            return f"{titled(self._from_here + 'no choice makes any difference to this trip')}."
+        said = self._choice_words() if self._has_choices else self._setting_words()
+        first, *rest = filter(None, said)
+        return sentences(titled(self._from_here + first), *rest[:2])
+
+    def _setting_words(self) -> list[str]:
+        does = self._price(0, len(self.scenarios) - 1, [])
+        span = f"going from {self.label(0)} to {self.label(len(self.scenarios) - 1)}"
+        settings = self._rulebook.settings.values()
+        is_choiceless = not any(isinstance(setting, Condition) for setting in settings)
+        return [
+            f"{span} {does or 'changes little'}.",
+            "The players have no choices to make in this game." * is_choiceless,
+        ]
+
+    def _choice_words(self) -> list[str]:
+        lead, now = self._figures[0], self.current_place
+        sign, what = self._direction(lead), subject(self._rulebook, lead)
+        best, other = (self._end(self.answers, lead, end) for end in (sign or 1, -(sign or 1)))
+        if best is None or other is None:
+            return ["no party arrives, however they play."]
+        base = now if sign and now is not None and now != best else other
+        if math.isnan(self._value(lead.name, base)):
+            base = other
+        new, old = figure_words(lead, *(self._value(lead.name, place) for place in (best, base)))
+        if best == base:
+            return [
+                f"the choices make no clear difference to {what}: {new}.",
+                self._other_words(best),
+                self._surest_words(best),
+            ]
+        does = self._price(base, best, [lead])
+        if not sign:
+            low, high = f"{old} with {self._named(base)}", f"{new} with {self._named(best)}"
+            first = f"{what} can be as low as {low}, and as high as {high}."
+            return [first, f"The second also {does}." * bool(does), self._surest_words(None)]
+        verb = "keep to" if best == now else "choose"
+        against = f"{new}, against {old} for {self._named(base)}"
+        first = f"for the {self._superlative(lead)}, {verb} {self._named(best)}: {against}."
+        cost = f"That also {does}." * bool(does)
+        return [first, self._other_words(best) if best == now else cost, self._surest_words(best)]
+
+    def _named(self, place: int) -> str:
+        return "the present play" if self.label(place) == "as set" else self._quoted(place)
+
+    def _other_words(self, base: int) -> str:
+        """What the play that most lowers some other figure does, against this one."""
+        ends = {m: self._end(self.answers, m, self._direction(m) or -1) for m in self._figures[1:]}
+        gaps = {
+            place: relative_change(self._value(m.name, base), self._value(m.name, place))
+            for m, place in ends.items()
+            if place is not None and place != base
+        }
+        place = max(gaps, key=gaps.__getitem__, default=base)
+        does = self._price(base, place, []) if gaps else ""
+        return f"Changing to {self._named(place)} {does}." * bool(does)
+
+    def _surest_words(self, best: int | None) -> str:
+        if self._surest is None or self._surest == best:
+            return ""
+        share = percent(self.answers.arrival[self._surest])
+        return f"The most parties arrive with {self._named(self._surest)}: {share}."
+
+    @cached_property
+    def replays(self) -> list[Replay[int | None]]:
+        """Under each reading: the best play, if it clearly beats the one that is advised."""
+        lead, quick = self._figures[0], quick_look(len(self.scenarios), self._method)
+        sign = self._direction(lead)
+        if (
+            not (sign and self._has_choices)
+            or (usual := self._end(self.answers, lead, sign)) is None
+        ):
+            return []
+
+        def rival(others: Sequence[Scenario]) -> int | None:
+            found = answer(others, [lead], quick)
+            best, means = self._end(found, lead, sign), found.mean(lead.name)
+            if best is None or best == usual:
+                return None
+            is_apart = means[best].low > means[usual].high or means[best].high < means[usual].low
+            strands = found.arrival[usual] + NOTABLE.chance * 4 < found.arrival[best]
+            return (
+                best
+                if strands
+                or (is_apart and NOTABLE.is_met(lead, means[usual].value, means[best].value))
+                else None
+            )
+
+        journeys = quick.sampling.n * len(self.scenarios)
+        return replayed(self.scenarios, rival, journeys, quick.sampling.workers)
+
+    def _outcomes(self) -> list[tuple[Reading, str]]:
+        return [
+            (r.reading, f"choose {self._named(r.found)}")
+            for r in self.replays
+            if r.found is not None
+        ]
+
+    def columns(self) -> Columns:
+        means = {
+            f"{'chance' if m is self._chance else 'mean'}({m.name})": self.answers.mean(
+                m.name
+            ).value
+            for m in self._figures
+        }
+        arrival = self.answers.arrival
+        figures = {"meets": reliable(arrival), **means, "arrived": arrival}
+        return after_swept(self.swept_columns(self._places), figures)
+
+    def body(self) -> list[Block]:
+        names = [
+            row.label + " (as set)" * (row.is_current and row.label != "as set")
+            for row in self.rows()
+        ]
+        return [self._listing("play" if self._has_choices else "", names)]
+
+    def small_print(self) -> str:
+        goal = "For a goal of your own, add --minimize or --maximize."
+        return sentences(super().small_print(), goal)
+
+    def details(self) -> list[str]:
+        hidden = len(self.scenarios) - len(self._tags())
+        return [*when(hidden, f"{hidden} more plays are in --format csv."), *super().details()]
+
+    def charts(self) -> Charts:
+        return {"plays": self._chart}
+
+    def _chart(self) -> Chart:
+        shown = list(self._tags())
+        names = list(map(self.label, shown))
+        panels = [
+            BarPanel(
+                names,
+                {"": mean},
+                column(mean, m.is_share),
+                x=Axis(measure_words(self._rulebook, m), m.is_share),
+            )
+            for m in self._figures[:4]
+            for mean in [self.answers.mean(m.name).at(shown)]
+        ]
+        caption = sentences(self.verdict(), *self.turn().splitlines())
+        return Chart(
+            "What each way to play does", panels, (5.6, 1.2 + 0.3 * len(names)), caption=caption
+        )
+
+
+def advice_for(
+    request: Request,
+    method: Method | Callable[[int], Method],
+    chance: Measure | None = None,
+    holds_typed: bool = False,
+) -> Menu:
+    """The advice that a game gives with no goal, on the user's own sweep or else on the trip.
+
+    `method` may be a function of the number of journeys that suits so many candidates.
+    """
+    current = None if request.sweep.swept else request.scenario
+    asked, advice = with_candidates(request, False, holds_typed), advice_of(request)
+    usual_n = _SHOWN_N if chance and isinstance(advice, Policies) else first_look(asked)
+    method = method if isinstance(method, Method) else method(usual_n)
+    if isinstance(advice, Ladder):
+        asked = _lengthened(asked, advice, method, chance) if current else asked
+        return LadderAdvice(asked, method, chance, current)
+    return (ParetoFront if advice else Survey)(asked, method, chance, current)
+
+
+def _lengthened(asked: Request, ladder: Ladder, method: Method, chance: Measure | None) -> Request:
+    """A ladder of whole numbers goes on for as long as its last rung is still an easy one."""
+    values = asked.sweep.swept[ladder.setting]
+    top = values[-1] if isinstance(values[-1], tuple) else (values[-1],)
+    if not all(type(value) is int for value in top):
+        return asked
+    measures = [*declared_figures(asked.rulebook, ladder.figures), *filter(None, [chance])]
+    easy = list(ladder.rungs)[: len(ladder.rungs) // 2]
+    quick = Method(replace(method.sampling, n=_SCOUTING_N))
+    for step in range(1, _MORE_RUNGS + 1):
+        last = answer(asked.sweep.scenarios[-1:], measures, quick)
+        is_sure = chance and last.mean(chance.name).value[0] >= RELIABLE
+        if not (is_sure or rungs(last, ladder)[0] in easy):
+            break
+        values = [*values, tuple(value + step for value in top)]
+        asked = swept_over(asked, ladder.setting, values)
+    return asked

@@ -1,4 +1,8 @@
-"""Paired differences between a base and its variants, by common random numbers."""
+"""Paired differences between a base and its variants, by common random numbers.
+
+Both sides play each journey on the same dice, so the interval is that of the difference, journey
+by journey (Law, Simulation Modeling and Analysis, "Common Random Numbers").
+"""
 
 import math
 from collections.abc import Sequence
@@ -24,10 +28,26 @@ from simcore.stats.summary import Estimate, Estimates, mean_of
 _BLOCK = 2**18
 #: A difference vanishes if less than this share of it is left.
 _LEFT = 1 / 4
-#: So many differences are looked at that some would seem to turn by chance.
+#: So many differences are looked at that some would seem to change by chance.
 _LOOKS = 20
 
 _Pair = tuple[Scenario, Scenario]
+
+
+class Threshold(NamedTuple):
+    """The least change: in a chance, in any other figure, and as a share of that figure."""
+
+    chance: float
+    absolute: float
+    relative: float
+
+    def is_met(self, measure: Measure, before: float, after: float) -> bool:
+        least = max(self.absolute, self.relative * max(abs(before), abs(after)))
+        return abs(after - before) >= (self.chance if measure.is_share else least)
+
+
+#: A change under the first is trivia. One over the second is named even if nobody asked about it.
+NOTABLE, LARGE = Threshold(0.005, 0.01, 0.02), Threshold(0.1, 0.1, 0.25)
 
 
 class Matchup(NamedTuple):
@@ -119,7 +139,7 @@ def all_paired(
     sides = zip(*(variants for _, variants in matchups), strict=True)
     pairs = [(m.base, variant) for side in sides for m, variant in zip(matchups, side, strict=True)]
     alike = [_is_same(*pair) for pair in pairs]
-    # A variant under the same rules, with only idle settings changed, need not be played.
+    # A variant under the same rules, with only unused settings changed, need not be played.
     pairs = [
         (base, base if is_same and variant.rulebook is base.rulebook else variant)
         for (base, variant), is_same in zip(pairs, alike, strict=True)
@@ -142,12 +162,14 @@ def all_paired(
 
 def _is_same(base: Scenario, variant: Scenario) -> bool:
     """Whether they differ in nothing that can matter."""
-    ours, theirs = (
-        (side.rulebook.tables, side.rulebook.procedure_text, len(side.stages), side.muted)
-        for side in (base, variant)
-    )
+
+    def rules(side: Scenario) -> tuple[object, ...]:
+        book = side.rulebook
+        tables = [(t.name, t.dice, t.deck, t.effect, t.rows) for t in book.tables.values()]
+        return tables, book.procedure_text, book.options, len(side.stages), side.muted
+
     differing = [k for k in base.rulebook.settings if base.values[k] != variant.values.get(k)]
-    return ours == theirs and unused_among(differing, [base]) == differing
+    return rules(base) == rules(variant) and unused_among(differing, [base]) == differing
 
 
 def _played(
@@ -256,6 +278,8 @@ def _solved(
 
 
 class Robustness(Enum):
+    """What becomes of a finding under another reading of the rules."""
+
     HOLDS = auto()
     #: The dice could not settle whether it holds.
     UNSETTLED = auto()

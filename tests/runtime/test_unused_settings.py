@@ -13,7 +13,7 @@ def test_candidates_that_are_the_same_plan_are_one():
     rows = advice.summary()[["research", "cover", "reroll_at"]].to_numpy().tolist()
     assert sorted(rows) == [[0, 0, -1], [1, 0, -3], [1, 0, -2], [1, 0, -1]]
     assert advice.verdict().startswith("Choose research=0, for")
-    assert "The 18 combinations make 4 plans" in advice.small_print()
+    assert "The 18 combinations make 4 plans" in advice.text(details=True)
 
 
 @pytest.mark.parametrize("goal", ["cover", "mean(days, move_faster=true)"])
@@ -47,4 +47,4 @@ def test_a_setting_that_matters_anywhere_in_the_question_gets_none():
 def test_an_idle_variant_makes_no_difference_and_says_why():
     result = simcore.compare("journeys", vs="cover=2", n=200)
     assert result.notes == ["cover does nothing here. It would with move_faster=true."]
-    assert "It makes no difference to days" in result.text()
+    assert "cover=2 makes no difference." in result.text()

@@ -1,9 +1,37 @@
+import re
+
 import numpy as np
 import pytest
 
 import simcore
+from simcore.compiler.measure import chance
+from simcore.questions.request import request
+from simcore.results.tradeoffs import advice_for
+from simcore.runtime.runner import Sampling
+from simcore.stats.estimation import Method
+from simcore.systems import shipped_text
 from tests.helpers import WORD_LADDER, csv_rows
 
+RECKLESS = """
+headline = ["days", "scrapes"]
+tallies = ["days", "scrapes"]
+times = ["days"]
+fates = { fell = "fell", starved = "starved" }
+state.to_go = 6
+choices.hurry = false
+choices.leap = false
+rules.journey = '''
+each day while to_go > 0:
+    if choose leap:
+        if 1d2 == 1: stop fell
+        to_go -= 3
+    let miles = 2 if choose hurry else 1
+    days += 1
+    to_go -= miles
+    scrapes += 1d6 <= 2 * miles
+    if 1d100 == 1 and days == 6: stop starved
+'''
+"""
 IN_A_WEEK = {"skill": 13, "require": "chance(days <= 7) >= 0.8", "maximize": "peril"}
 
 
@@ -109,3 +137,70 @@ def test_a_ladder_of_words_keeps_their_order_and_takes_a_trip_in_stages(write):
     ladder = simcore.advise("climb.toml", ground="soft/cliff", exact=True).summary()
     assert list(ladder.ground) == ["soft", "rough", "cliff", "soft/cliff"]
     assert list(ladder.tumbles) == pytest.approx([0, 0.5, 1, 1])
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        {"minimize": "scrapes"},
+        {"minimize": "mean(lasted)"},
+        {"minimize": "chance(starved)"},
+        {"maximize": "chance(days >= 7)"},
+        {"maximize": "p95(days)"},
+        {"maximize": "chance(days <= 1 or scrapes == 0)"},
+        {"require": "chance(days > 2) >= 0.5", "minimize": "chance(days <= 6)"},
+    ],
+)
+def test_no_play_wins_by_failing_to_arrive(write, goal):
+    write("reckless.toml", RECKLESS)
+    assert simcore.advise("reckless.toml", exact=True, **goal).best["leap"] is False
+
+
+def test_a_deadline_prices_failure_itself(write):
+    write("reckless.toml", RECKLESS)
+    advice = simcore.advise("reckless.toml", maximize="chance(days <= 2)", exact=True)
+    assert advice.best["leap"] is True
+
+
+def test_a_bound_on_a_fate_allows_that_many_to_meet_it(write):
+    write("reckless.toml", RECKLESS)
+    goal = {"require": "chance(fell) <= 0.8", "minimize": "days"}
+    assert simcore.advise("reckless.toml", exact=True, **goal).best["leap"] is True
+
+
+def test_with_no_set_up_it_weighs_every_answer_to_every_choice(write):
+    write("reckless.toml", RECKLESS)
+    advice = simcore.advise("reckless.toml", exact=True)
+    assert len(advice.summary()) == 4
+    assert advice.verdict().startswith("For the fewest days, choose “always hurry, never leap”: 3,")
+    assert [row.settings for row in advice.rows() if row.is_current] == [
+        {"hurry": "false", "leap": "false"}
+    ]
+
+
+def test_it_never_advises_how_to_burn_out_sooner(write):
+    assert "For the most turns, choose “always dim”" in simcore.advise("lantern", n=2_000).verdict()
+    write("candle.toml", re.sub(r"more_is_better.*", "", shipped_text("lantern")))
+    unsure = simcore.advise("candle.toml", n=2_000)
+    assert unsure.verdict().startswith("Turns can be as low as")
+    assert not any(row.tags for row in unsure.rows())
+
+
+def test_a_game_with_no_choices_is_tried_round_its_main_setting():
+    advice = simcore.advise("usage_die", exact=True)
+    assert list(advice.summary()["mean(uses)"]) == pytest.approx([60, 30, 20, 15])
+    assert "lowers uses from 60." in advice.verdict()
+
+
+def test_the_trip_as_set_is_a_row_and_none_above_it_lacks_the_best_chance():
+    trip = request("advise", "hexcrawl", {"hexes": 6, "rush": "day > 1"}, None, None)
+    in_time = chance(trip.rulebook, "days <= 2")
+    rows = advice_for(trip, Method(Sampling(300)), in_time).rows()
+    assert [row.settings["rush"] for row in rows if row.is_current] == ["day > 1"]
+    assert "best chance" in rows[0].tags
+    assert rows[0].share == max(row.share for row in rows)
+
+
+def test_the_ladder_goes_on_while_the_deadline_is_sure():
+    ladder = simcore.advise("journeys", planned_days=3, skill=18, chance="days <= 20", n=500)
+    assert ladder.summary().peril.max() > 8

@@ -32,7 +32,7 @@ def test_a_list_of_one_adds_no_column():
 
 def test_it_says_and_draws_where_hurrying_starts_to_pay():
     result = simcore.compare("journeys", skill=[16, 10, 12, 14], n=10_000, **HURRY)
-    assert "raises days at skill 10 to 12 and lowers days at skill 14 to 16" in words(result)
+    assert "raises days at skill 10 to 12, and lowers days at skill 14 to 16" in words(result)
     assert "breaks even between skill 12 and 14" in words(result)
     (panel,) = result.chart().panels
     figures = result.summary().sort_values("skill")

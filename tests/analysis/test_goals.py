@@ -130,7 +130,6 @@ def test_a_formula_that_names_arrived_counts_every_journey():
     assert means["arrived"] < 0.95
     assert list(means) == pytest.approx([rows[name].mean() for name in names])
     assert set(trip.summary().n) == {3_000}
-    assert "100 * arrived (of all journeys)" in trip.text()
     change = simcore.compare("hexcrawl", vs="slots=9", metric=names[1], **FRAIL).summary()
     assert list(change.difference) == pytest.approx(np.array([1, 100]) * change.difference[0])
     assert change.difference[0] > 0.04

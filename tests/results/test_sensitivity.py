@@ -1,0 +1,43 @@
+import pytest
+
+import simcore
+
+
+def test_sensitivity_ranks_settings_and_rows_in_game_units():
+    result = simcore.sensitivity("journeys", distance="here", base_time=9, metric="time", n=300)
+    moving = result.summary().query("difference != 0 and step in ['+1', '-1']")
+    assert set(zip(moving.name, moving.step, moving.difference, strict=True)) == {
+        ("base_time", "+1", 1), ("base_time", "-1", -1), ("research", "+1", 1),
+    }  # fmt: skip
+    ranked = simcore.sensitivity("journeys", metric="dungeons", skill=6, peril=1, n=300).summary()
+    removed = ranked.set_index("name").loc["getting_lost 4: Into a dungeon"]
+    assert removed.difference == pytest.approx(-removed.base)
+    assert ranked.difference.abs().is_monotonic_decreasing
+
+
+def test_yes_or_no_settings_options_and_choices_are_tried():
+    rows = simcore.sensitivity("hexcrawl", hexes=6, n=200).summary().set_index(["name", "step"])
+    tried = [("road", "true"), ("familiarity", "very_familiar"), ("rush", "true")]
+    assert (rows.difference[tried] < -0.5).all()
+    assert ("road", "false") not in rows.index
+
+
+def test_what_is_true_by_definition_stays_out_of_the_tornado():
+    result = simcore.sensitivity("journeys", planned_days=6, n=1_000)
+    names = result.chart().panels[0].names
+    assert "peril" in names and "planned days" not in names
+    assert "planned_days" in result.small_print()
+    assert "planned_days" in set(result.summary().name)
+
+
+def test_the_one_row_that_counts_a_figure_is_no_finding():
+    result = simcore.sensitivity("cards", metric="ambushes", n=2_000)
+    assert not any("ambush" in name for name in result.chart().panels[0].names)
+
+
+def test_a_change_that_cannot_be_played_is_left_out_with_a_note(write):
+    write("die.toml", 'tallies = ["x"]\nsettings.odd = false\nsettings.sides = 6\n'
+          'rules.journey = "x += 1d(-1 if odd else sides)"')  # fmt: skip
+    result = simcore.sensitivity("die.toml", n=500)
+    assert set(result.summary().name) == {"sides"}
+    assert result.notes[0].startswith("odd=true is left out: ")
