@@ -1,11 +1,12 @@
 """Notes on text that can be played, but is unlikely to mean what its author did."""
 
-from collections.abc import Iterator
-from itertools import islice, pairwise
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
 
-from simcore.compiler.names import is_tally
+from simcore.errors import InputError, unknown
 from simcore.model.rulebook import Rulebook
-from simcore.model.system import JOURNEY
+from simcore.model.system import JOURNEY, PARTY, Sum
 from simcore.syntax.ast import (
     AssignStmt,
     Block,
@@ -26,11 +27,22 @@ from simcore.syntax.parser import parse_formula
 from simcore.syntax.source import Span, Text
 
 _MOST = 10
+_ONE_ROLL = (
+    "no traveller is in view, so this is the party's highest {0}, and one roll decides for "
+    "everyone. For a roll each, put this under for each traveller:. If one roll is meant, write "
+    "highest({0})."
+)
 
 
-def slips(book: Rulebook, before: Rulebook | None) -> list[str]:
-    """Those in what is new since `before`."""
-    return [str(at.error(words)) for at, words in islice(_found(book, before), _MOST)]
+def lint(book: Rulebook, before: Rulebook | None, one_roll_for_all: Sequence[Span]) -> list[str]:
+    """The notes on what is new since `before`. The checker has found `one_roll_for_all`."""
+    old = {rule.text for rule in before.system.rules.values()} if before else set()
+    if before:
+        old.update(text for table in before.tables.values() for text in before.effects(table))
+    for_all = [(at, _ONE_ROLL.format(at.words)) for at in one_roll_for_all if at.text not in old]
+    return [
+        str(at.error(words)) for at, words in islice(chain(for_all, _found(book, before)), _MOST)
+    ]
 
 
 def _found(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Span, str]]:
@@ -46,7 +58,7 @@ def _found(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Span, str]
                 yield from _in_text(book, book.statements(text, True), is_repeated=True)
     for name, policy in book.usual.items():
         if isinstance(policy, Formula) and not (before and policy == before.usual.get(name)):
-            yield from lint_formula(policy, is_policy=True)
+            yield from lint_formula(policy, is_policy=name not in book.options)
     for name, field in book.fields.items():
         if not before or field is not before.fields.get(name):
             for own in vars(field).values():
@@ -77,7 +89,7 @@ def _in_text(book: Rulebook, block: Block, is_repeated: bool) -> Iterator[tuple[
 def _slip(book: Rulebook, node: Node, is_repeated: bool) -> str:
     match node:
         case AssignStmt(target, "=", NumberExpr(amount)) if is_repeated and amount:
-            if is_tally(book.fields.get(name := target.name)):
+            if isinstance(book.fields.get(name := target.name), Sum):
                 return (
                     f"this sets {name} to {amount} each time. To count, write {name} += {amount}."
                 )
@@ -92,3 +104,34 @@ def _slip(book: Rulebook, node: Node, is_repeated: bool) -> str:
                     f"write {dice.at.words}k{name[0]}1."
                 )
     return lint_node(node)
+
+
+def unused(
+    book: Rulebook, before: Rulebook | None, played: set[str], rolled: set[str], read: set[str]
+) -> Iterator[str]:
+    """Something new that nothing uses changes no result, which its author cannot have meant."""
+    rules, old_rules = book.system.rules, before.system.rules if before else {}
+    old_tables = before.tables if before else {}
+    for name, table in book.tables.items():
+        is_python_s = book.system.procedure and (before is None or name in old_tables)
+        if not (name in rolled or is_python_s or table is old_tables.get(name)):
+            problem = f"{table.source}: nothing rolls on the table {name}, so it changes nothing."
+            _refuse_misspelt(problem, name, old_tables)
+            yield f"{problem} Put 'roll {name}' in a rule, or in another row's effect."
+    for name, rule in rules.items():
+        if name not in played and rule is not old_rules.get(name):
+            problem = f"{rule.text.place}: nothing plays this rule, so it changes nothing."
+            _refuse_misspelt(problem, name, old_rules)
+            yield f"{problem} Put '{name}' on a line of another rule."
+    read = read | {PARTY} | {s.stand_in for s in book.settings.values()}
+    for name in book.settings if before else ():
+        if before and name not in before.settings and name not in read:
+            raise InputError(
+                f"{book.layers[-1].source}: {unknown('setting', name, before.settings)} "
+                "A new setting needs a rule or an effect that reads it."
+            )
+
+
+def _refuse_misspelt(problem: str, name: str, old: Iterable[str]) -> None:
+    if name not in old and (near := difflib.get_close_matches(name, old, n=1, cutoff=0.8)):
+        raise InputError(f"{problem} Did you mean '{near[0]}'?")

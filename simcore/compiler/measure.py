@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from simcore.compiler.checking import check_asked
-from simcore.compiler.program import Asked
+from simcore.compiler.check import Asked, typed_game
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import ARRIVED, FATE
@@ -62,7 +61,7 @@ def quantity(rulebook: Rulebook, text: str) -> Measure:
         return metric(rulebook, text)
     asked = Asked(parse_formula(text, rulebook.names))
     refuse_lint(asked.formula)
-    check_asked(rulebook, asked)
+    typed_game(rulebook).question(asked)
     tree = asked.formula.tree
     is_fate = isinstance(tree, NameExpr) and tree.name in _fates(rulebook)
     return _measure(rulebook, text.strip(), asked, is_fate or asked.formula.is_condition)
@@ -72,7 +71,7 @@ def declared(rulebook: Rulebook, name: str, formula: str) -> Measure:
     """A figure that the system itself defines, which may read its private values."""
     with located(name):
         asked = Asked(parse_formula(formula, rulebook.names), is_declared=True)
-        check_asked(rulebook, asked)
+        typed_game(rulebook).question(asked)
     return _measure(rulebook, name, asked, False)
 
 

@@ -1,143 +1,79 @@
-"""A program: the rules compiled for some scenarios, with only what some measures need."""
+"""The pipeline, from a game's text to a program for some scenarios and some questions."""
 
-import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
 
 from simcore.compiler import ir
-from simcore.compiler.base import Learnt
-from simcore.compiler.compiler import Compiler
-from simcore.compiler.given import Given, shared
+from simcore.compiler.cells import Cells, shared
+from simcore.compiler.check import Asked as Asked
+from simcore.compiler.check import TypedGame, typed_game
+from simcore.compiler.check.names import goal_symbol as goal_symbol
+from simcore.compiler.constant_state import changing_state
 from simcore.compiler.ir import Program as Program
 from simcore.compiler.ir import Stage as Stage
-from simcore.compiler.ir import Term, Var
-from simcore.compiler.names import stage_total
+from simcore.compiler.ir import Symbol, Term, Var
+from simcore.compiler.lower import carried_state, lower_formulas, lower_stage
 from simcore.compiler.passes import optimize
-from simcore.compiler.things import Mode, Scope
+from simcore.compiler.tree import TypedExpr
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook, Values
-from simcore.model.system import Max, State, Sum
-from simcore.syntax.ast import Formula, NameExpr
-from simcore.syntax.source import NOWHERE
-from simcore.vector.rng import site_of
-
-#: Rules within rules take several Python calls each.
-_STACK = 20_000
-_FEW_PASSES = 8
-_STILL = "dice cannot be rolled here, nor rules played. Use a number, or make it a metric."
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Asked:
-    """A formula over a journey that is over."""
-
-    formula: Formula
-    #: A journey that never arrives has the time at which it was stopped.
-    cut_off: bool = False
-    #: It is the system's own: it may read private names, and is added up over stages.
-    is_declared: bool = False
-
-
-def passes(
-    rulebook: Rulebook,
-    cells: Sequence[Values],
-    watch: Watch,
-    work: Callable[[Compiler], T],
-    changing: Sequence[str] = (),
-) -> T:
-    """Compile again until nothing more is learnt."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK))
-    learnt = Learnt(set(changing))
-    done = 0
-    while True:
-        if (done := done + 1) > _FEW_PASSES:  # or a chain of state would take a pass for each link
-            learnt.changing.update(rulebook.fields)
-        learnt.is_stale = False
-        made = work(Compiler(rulebook, Given(rulebook, cells), watch, learnt))
-        if not learnt.is_stale:
-            return made
-
-
-def asked_term(compiler: Compiler, asked: Asked, mode: Mode = Mode.ASKED) -> Term:
-    scope = Scope(compiler.main, compiler.finish, Mode.END if asked.is_declared else mode)
-    scope.cut_off, scope.is_still = asked.cut_off, _STILL
-    return compiler.number(asked.formula.tree, scope)
+from simcore.syntax.ast import Formula, NameExpr, Node
+from simcore.syntax.source import Text
 
 
 def compiled(
     rulebook: Rulebook, trips: Sequence[Sequence[Values]], asked: Sequence[Asked], watch: Watch
 ) -> Program:
     """`trips` has each scenario's settings, stage by stage."""
+    game = typed_game(rulebook)  # 1. parse, and 2. resolve and type-check: once for a game
     count = shared([len(trip) for trip in trips])
     by_stage = list(zip(*trips, strict=True))
-    needs = {stage_total(str(place)): own for place, own in enumerate(asked)}
-    answers: list[Term] = list(map(Var, needs))
-    joins = dict.fromkeys(needs, "+")
-    if count > 1:
-        needs, answers, joins = _over_stages(rulebook, by_stage, asked)
-    read: set[str] = set()
-    stages = []
-    for number, cells in enumerate(by_stage):
-        carried = rulebook.system.stages.carried if count > 1 else ()
-
-        def work(
-            compiler: Compiler, carried: Sequence[str] = carried, number: int = number
-        ) -> tuple[Compiler, Stage]:
-            compiler.arriving = set(carried if number else ())
-            compiler.main.body = compiler.journey()
-            terms = {name: asked_term(compiler, own) for name, own in needs.items()}
-            fields = [rulebook.fields[name] for name in carried]
-            keys = frozenset(key for field in fields for key in compiler.keys(field, NOWHERE))
-            for field in fields if number else ():
-                for who, key in enumerate(compiler.keys(field, NOWHERE)):
-                    if not isinstance(kept := compiler.own(field, who, NOWHERE), Var):
-                        compiler.finish.append(ir.Assign(key, kept))
-            return compiler, Stage(
-                [], compiler.main, compiler.procedures, terms, keys, compiler.finish
-            )
-
-        compiler, stage = passes(rulebook, cells, watch, work, carried)
-        read |= compiler.given.read
-        stages.append(_finished(compiler, stage, number, is_last=number == count - 1))
-    return Program(stages, joins, answers, frozenset(read))
+    answers, wanted, joins = _plan_answers(game, by_stage, asked)
+    stages, settings_read = [], set()
+    for number, settings in enumerate(by_stage):
+        carried, cells = carried_state(game, count), Cells(settings, hoists=True)
+        changing = changing_state(game, Cells(settings), carried, watch.choices)  # 3. analyse
+        stage = lower_stage(game, cells, watch, wanted, changing, number, count)  # 4. lower
+        optimize(stage, keep_tallies=watch.choices)  # 5. the passes
+        stages.append(stage)
+        settings_read |= cells.names_read
+    return Program(stages, joins, answers, frozenset(settings_read))
 
 
-def _over_stages(
-    rulebook: Rulebook, by_stage: Sequence[Sequence[Values]], asked: Sequence[Asked]
-) -> tuple[dict[ir.Symbol, Asked], list[Term], dict[ir.Symbol, str]]:
-    compiler = Compiler(rulebook, Given(rulebook, by_stage[0]), Watch(), Learnt())
-    compiler.given.hoists, compiler.is_whole_trip = False, True
-    needs = {stage_total(str(place)): own for place, own in enumerate(asked) if own.is_declared}
-    joins = dict.fromkeys(needs, "+")
-    answers = [
-        Var(stage_total(str(place))) if own.is_declared else asked_term(compiler, own, Mode.TRIP)
-        for place, own in enumerate(asked)
-    ]
-    for name in sorted(compiler.given.read):
-        if any([c[name] for c in cells] != [c[name] for c in by_stage[0]] for cells in by_stage):
+def _plan_answers(
+    game: TypedGame, by_stage: Sequence[Sequence[Values]], asked: Sequence[Asked]
+) -> tuple[list[Term], Mapping[Symbol, TypedExpr], Mapping[Symbol, str]]:
+    """The answers; what each stage must work out for them; and how the stages' values join."""
+    if len(by_stage) == 1:
+        wanted = {ir.internal(f"total_{n}"): game.question(own) for n, own in enumerate(asked)}
+        return list(map(Var, wanted)), wanted, dict.fromkeys(wanted, "+")
+    first = Cells(by_stage[0])
+    questions = [game.question(own, is_whole_trip=True) for own in asked]
+    answers, totals = lower_formulas(game, first, questions)
+    for name in sorted(first.names_read):
+        if any(Cells(settings).values(name) != first.values(name) for settings in by_stage):
             raise InputError(f"{name} differs from stage to stage, so a figure cannot use it.")
-    for name in compiler.stage_names:
-        needs[stage_total(name)] = Asked(Formula(name, NameExpr(name)), True, is_declared=True)
-        field = rulebook.derived.get(name, rulebook.fields[name])
-        is_carried = isinstance(field, State) and name in rulebook.system.stages.carried
-        is_added = isinstance(field, Sum) or (name in rulebook.metrics and not is_carried)
-        usual = "+" if is_added else "last"
-        usual = "highest" if isinstance(rulebook.fields.get(name), Max) else usual
-        joins[stage_total(name)] = rulebook.system.stages.joined.get(name, usual)
-    return needs, answers, joins
+    wanted = {symbol: total.value for symbol, total in totals.items()}
+    return answers, wanted, {symbol: total.join for symbol, total in totals.items()}
 
 
-def _finished(compiler: Compiler, stage: Stage, number: int, is_last: bool) -> Stage:
-    """With its exits guarded, its dead code dropped and its small branches flattened."""
-    stage.start = [*compiler.given.start, *compiler.start]
-    if number:
-        stage.start = [s for s in stage.start if stage.carried.isdisjoint(s.writes())]
-        stage.site = site_of("stage", number)
-    if is_last:
-        stage.carried = ir.NOTHING
-    optimize(stage, keep_tallies=compiler.watch.choices)
-    return stage
+def settings_that_matter(rulebook: Rulebook, settings: Values, stages: int) -> set[str]:
+    """Those that a rule or a metric comes to read, in one stage of a trip that has so many."""
+    game, cells = typed_game(rulebook), Cells([settings])
+    asked = [Asked(Formula(name, NameExpr(name))) for name in rulebook.metrics]
+    _, wanted, _ = _plan_answers(game, [[settings]], asked)
+    changing = changing_state(game, Cells([settings]), carried_state(game, stages), False)
+    lower_stage(game, cells, Watch(), wanted, changing)
+    return cells.names_read
+
+
+def compiled_condition(rulebook: Rulebook, text: Text, settings: Values) -> Term:
+    """A formula that reads only settings."""
+    game = typed_game(rulebook)
+    return lower_formulas(game, Cells([settings]), [game.on_settings(text)])[0][0]
+
+
+def compiled_goal(rulebook: Rulebook, goal: Node) -> Term:
+    """It reads each of its figures and settings from a `goal_symbol`."""
+    game = typed_game(rulebook)
+    return lower_formulas(game, Cells([]), [game.goal(goal)])[0][0]

@@ -1,4 +1,23 @@
-"""Watching journeys as they are played. With no watcher, none of this costs anything."""
+"""Watching journeys as they are played. Only the notes that a watcher asks for are compiled in.
+
+These are the notes of a told journey:
+
+| Event | About | Values |
+|---|---|---|
+| "open", then "close" | a rule's name, and whether its answer is used | |
+| "statement", then "done" | a `Begun` | |
+| "roll" | a pool, and the local that takes it | total, count, sides, extra |
+| "draw" | a table | total, modifier, row |
+| "take", then "close" | a table | row |
+| "change" | a field's name | was, now; a word is its place among the options |
+| "say" | the words, with a `Shown` for each value; and the names that it reads | 0, 1, ... |
+| "chose" | a choice, and whether it takes values | answer |
+| "picked", "removed" | the traveller whom chance picks, or who leaves | |
+| "step", "end" | the word for a round of the main loop | |
+| "stop" | a fate | |
+
+Each also has "who", if a traveller is in view, and "reword 0", ... for the system's rewordings.
+"""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -21,12 +40,14 @@ class Watch:
     then: tuple[str, ...] = ()
     #: "row", about one of these tables, with the "row" that stands, counted from 0.
     tables: frozenset[str] = frozenset()
-    #: Everything, for one journey: the events that `compiling/telling.py` lists.
+    #: Everything, for one journey: the events listed above.
     tells: bool = False
     #: "decision", about each `choose`, with what the players know and, as "", their answer.
     choices: bool = False
     #: What they know besides the choice's own values: pairs of a choice and a formula.
     facts: tuple[tuple[str, str], ...] = ()
+    #: "standing", with all state and tallies, before each test of the main loop and at the end.
+    standing: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar, overload
 import numpy as np
 
 from simcore.arrays import Array
-from simcore.compiler.given import NotUniformError, shared
+from simcore.compiler.cells import NotUniformError, shared
 from simcore.compiler.ir import CELL, internal
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.program import Asked

@@ -9,10 +9,7 @@ from math import prod
 from typing import Any
 
 from simcore.compiler.checking import check_policy
-from simcore.compiler.compiler import Compiler
-from simcore.compiler.program import passes
-from simcore.compiler.things import Mode, Scope
-from simcore.compiler.watch import Watch
+from simcore.compiler.program import compiled_condition
 from simcore.errors import InputError, located, pick, quoted
 from simcore.model.rulebook import MUTED, Rulebook, Values, stages_of, values_of
 from simcore.model.settings import Setting, is_per_traveller, written
@@ -103,13 +100,8 @@ def _settings_in(rulebook: Rulebook, remark: Remark) -> list[str]:
 @lru_cache(maxsize=4_096)
 def _said(rulebook: Rulebook, remark: Remark, settings: tuple[tuple[str, Any], ...]) -> str:
     values = dict(settings)
-
-    def holds(compiler: Compiler) -> object:
-        scope = Scope(compiler.main, [], Mode.SETTINGS)
-        term = compiler.number(compiler.formula(remark.when), scope)
-        return evaluator(term)(Environment(rulebook, 1, {}))
-
-    if not passes(rulebook, [values], Watch(), holds):
+    test = compiled_condition(rulebook, remark.when, values)
+    if not evaluator(test)(Environment(rulebook, 1, {})):
         return ""
     return re.sub(r"\{(\w+)\}", lambda name: written(values.get(name[1], name[0])), remark.say)
 

@@ -3,26 +3,22 @@
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
-from simcore.compiler.compiler import Compiler
-from simcore.compiler.given import SOME
-from simcore.compiler.program import Asked, asked_term, passes
-from simcore.compiler.watch import Watch
+from simcore.compiler.cells import SOME
+from simcore.compiler.program import settings_that_matter
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import RouteSetting
 from simcore.model.system import PARTY
 from simcore.runtime.scenario import Scenario
-from simcore.syntax.ast import Formula, NameExpr
 
 
 def unused_settings(scenario: Scenario) -> set[str]:
     book = scenario.rulebook
     if book.system.procedure:
         return set()
-    carried = tuple(book.system.stages.carried if len(scenario.stages) > 1 else ())
     read = {PARTY}
     for values in scenario.stages:
         blurred = tuple((name, v if name == PARTY else _blurred(v)) for name, v in values.items())
-        read |= _read(book, blurred, carried)
+        read |= _read(book, blurred, len(scenario.stages))
     own = scenario.chosen
     for setting in [*book.system.settings] * 2:
         if setting.name in read and own[setting.name] is None:
@@ -40,16 +36,8 @@ def _blurred(value: object) -> Hashable:
 
 
 @lru_cache(maxsize=1_024)
-def _read(
-    book: Rulebook, values: tuple[tuple[str, Hashable], ...], carried: tuple[str, ...]
-) -> set[str]:
-    def work(compiler: Compiler) -> set[str]:
-        compiler.journey()
-        for name in book.metrics:
-            asked_term(compiler, Asked(Formula(name, NameExpr(name))))
-        return compiler.given.read
-
-    return passes(book, [dict(values)], Watch(), work, carried)
+def _read(book: Rulebook, values: tuple[tuple[str, Hashable], ...], stages: int) -> set[str]:
+    return settings_that_matter(book, dict(values), stages)
 
 
 def unused_among(names: Sequence[str], scenarios: Sequence[Scenario]) -> list[str]:

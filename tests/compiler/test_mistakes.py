@@ -4,7 +4,6 @@ import pytest
 
 from simcore import InputError, run
 from simcore.analysis.narration import told
-from simcore.compiler.measure import chance
 from tests.compiler.games import game, loaded, played, scenario_for, solved
 
 WORLD = """
@@ -134,9 +133,9 @@ def test_a_declaration_that_would_be_misread_gets_a_note(more, advice):
     assert advice in loaded(game("x += 1", more)).notes[-1]
 
 
-def test_a_fate_is_not_a_figure():
-    with pytest.raises(InputError, match="add to a tally just before stop lost"):
-        chance(loaded(game("if 1d6 == 1: stop lost", WORLD)), "lost")
+def test_no_rule_can_read_a_fate():
+    with pytest.raises(InputError, match="write stop lost"):
+        loaded(game("if lost: x += 1", WORLD))
 
 
 @pytest.mark.parametrize(
@@ -183,8 +182,8 @@ ENDLESS = {
 
 @pytest.mark.parametrize("name", ENDLESS)
 def test_a_journey_without_end_is_named(name, monkeypatch):
-    for module in ("playing.journeys", "exact.paths"):
-        monkeypatch.setattr(f"simcore.engine.{module}.MAX_STEPS", 20_000)
+    for module in ("runtime.batch", "solvers.exact.paths"):
+        monkeypatch.setattr(f"simcore.{module}.MAX_STEPS", 20_000)
     text = ENDLESS[name]
     for play in (
         lambda: played(text, n=50),

@@ -110,7 +110,7 @@ def test_only_a_metric_that_rests_on_its_stage_is_added_up(metric, value):
 def test_the_party_is_neither_state_nor_staged():
     with pytest.raises(InputError, match="remove traveller"):
         loaded(game("party -= 1", PARTY))
-    with pytest.raises(InputError, match="cannot be state too"):
+    with pytest.raises(InputError, match="Delete this state"):
         loaded(game("for each traveller: x += 1", PARTY + "[state]\nparty = 'party'"))
     with pytest.raises(InputError, match="give one number"):
         played(game("x = 1", "[settings]\nparty = { default = 2, staged = true }"), party="2/3")

@@ -10,7 +10,7 @@ import numpy as np
 
 from simcore.arrays import Array, Index
 from simcore.compiler import ir
-from simcore.compiler.given import NotUniformError
+from simcore.compiler.cells import NotUniformError
 from simcore.compiler.ir import STEPS
 from simcore.errors import InputError
 from simcore.model.system import Phase

@@ -9,7 +9,7 @@ import numpy as np
 
 from simcore.arrays import LIMIT, Index
 from simcore.compiler import ir
-from simcore.compiler.given import shared
+from simcore.compiler.cells import shared
 from simcore.compiler.ir import CELL, FATE, Symbol
 from simcore.dice.distribution import Dice
 from simcore.errors import InputError, pick, unknown

@@ -14,7 +14,7 @@ import numpy as np
 from simcore import progress
 from simcore.arrays import LIMIT, Floats
 from simcore.compiler import ir
-from simcore.compiler.given import NotUniformError
+from simcore.compiler.cells import NotUniformError
 from simcore.compiler.ir import CELL, FATE, Operator, Program, Symbol
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.passes.merge_tallies import Accumulator, over_accumulators

@@ -1,0 +1,349 @@
+"""Name resolution: what a name means where it stands, and the declarations that it leads to.
+
+A local comes first; then state, a tally or a formula; then a setting; and last the names that
+rule text provides, so that a game's own names always keep their meaning.
+"""
+
+import re
+from dataclasses import replace
+
+from simcore.compiler import ir, tree
+from simcore.compiler.check.functions import field_named
+from simcore.compiler.check.scope import (
+    Context,
+    Mode,
+    Scope,
+    check_expression,
+    coerce,
+    constant,
+    expression,
+    number,
+    operation,
+    option_at,
+    place_among,
+    row_of,
+    whole,
+    word_type,
+)
+from simcore.compiler.check.stages import is_by_stage, join_of, parsed
+from simcore.compiler.ir import Operator
+from simcore.compiler.tree import NUMBER, Kind, Type, TypedExpr, Variable
+from simcore.errors import canonical, quoted, unknown
+from simcore.model.settings import Choice, Condition, RouteSetting, Setting, is_per_traveller
+from simcore.model.system import (
+    ARRIVED,
+    FATE,
+    LASTED,
+    PARTY,
+    TRAVELLERS,
+    Computed,
+    Derived,
+    Field,
+    Max,
+    State,
+    Sum,
+)
+from simcore.syntax.ast import FigureExpr, NameExpr, Node
+from simcore.syntax.parser import MAX_DEPTH
+from simcore.syntax.source import Span, Text
+
+_THE_FATE = tree.SymbolRead(NUMBER, (), ir.FATE)
+
+
+@check_expression.register
+def _name(node: NameExpr, scope: Scope) -> TypedExpr:
+    name = node.name
+    if scope.mode is Mode.GOAL:
+        return _figure(node, scope)
+    if name in scope.sure:
+        return scope.sure[name]
+    if name in scope.maybe:
+        raise node.at.error(
+            f"{name} may not be set here, since its let is not on every way to this line. "
+            f"Write let {name} = 0 before the if or the loop, or give the local another name."
+        )
+    found = _declared(node, scope)
+    if name in scope.context.book.tables and scope.is_playing:
+        table = table_named(name, scope.context)
+        if found is None:
+            return table
+        if found.type.kind is Kind.NUMBER:
+            return tree.Pair(table.type._replace(kind=Kind.NUMBER_OR_TABLE), (found, table))
+    if found := found or _provided(node, scope):
+        return found
+    raise node.at.error(_why_unknown(name, scope))
+
+
+@check_expression.register(FigureExpr)
+def _figure(node: Node, scope: Scope) -> TypedExpr:
+    return tree.SymbolRead(NUMBER, (), goal_symbol(node))
+
+
+def goal_symbol(node: Node) -> ir.Symbol:
+    """What holds a figure, or a setting, that a goal names."""
+    return ir.internal(repr(node))
+
+
+def table_named(name: str, context: Context) -> TypedExpr:
+    return constant(context.first_rows[name], Type(Kind.TABLE, frozenset([name])))
+
+
+def _declared(node: NameExpr, scope: Scope) -> TypedExpr | None:
+    name, book = node.name, scope.context.book
+    field = field_named(name, scope)
+    is_formula = isinstance(field, Computed) and isinstance(field.value, Text)
+    if scope.mode is Mode.SETTINGS and (
+        scope.no_dice_message or name in book.settings or not is_formula
+    ):
+        field = None
+    if scope.is_at_end:
+        if name == ARRIVED:
+            return operation(Operator.EQ, [_THE_FATE, constant(0)], node.at)
+        if name == FATE:
+            return _THE_FATE
+        if name not in scope.reading:
+            field = book.derived.get(name, field)
+        if field and (field.help or scope.mode is Mode.METRIC):
+            return _at_end(field, node, scope)
+        field = None
+    is_own_bound = scope.bound_of is not None and scope.bound_of.name == name
+    if field and not isinstance(field, Derived) and not is_own_bound:
+        return _field(field, node, scope)
+    setting = book.settings.get(name)
+    if setting and not isinstance(setting, Condition | RouteSetting):
+        return read_setting(setting, node.at, scope)
+    if book.system.prepare and name in scope.context.prepared:
+        return tree.SettingRead(NUMBER, (), name, False, None, node.at)
+    if name in ("traveller", "traveler") and PARTY in book.settings:
+        return _for_anyone(tree.TravellerNumber(NUMBER, ()), node.at, scope)
+    return None
+
+
+def _provided(node: NameExpr, scope: Scope) -> TypedExpr | None:
+    book = scope.context.book
+    if scope.is_at_end and node.name in book.system.fates:
+        fate = constant([*book.system.fates].index(node.name) + 1)
+        return operation(Operator.EQ, [_THE_FATE, fate], node.at)
+    if scope.is_at_end and node.name == LASTED and LASTED not in book.names:
+        return _declared(replace(node, name=book.duration), replace(scope, cut_off=True))
+    if node.name in (TRAVELLERS, "travelers"):
+        left = aggregate(Operator.ADD, constant(1), ("", 0), node.at, scope)
+        return stage_total(TRAVELLERS, left, "last") if scope.is_whole_trip else left
+    return None
+
+
+def _why_unknown(name: str, scope: Scope) -> str:
+    book = scope.context.book
+    if scope.mode is Mode.SETTINGS and name in book.fields:
+        return f"{name} changes as the journey goes on. Here a formula can use only settings."
+    if name in book.metrics:
+        return f"{name} is a result, worked out at the end, so no rule can read it."
+    if isinstance(book.settings.get(name), Condition):
+        if scope.is_at_end:
+            return f"{name} is a choice. To ask about it, count its answers in a tally."
+        return f"{name} is a choice. To ask the players, write choose {name}."
+    if name in book.system.rules and not scope.is_at_end:
+        return f"{name} is a rule. For what it gives back, write {name}()."
+    if name in book.system.fates:
+        return f"{name} is a fate, which no rule can read. To end so, write stop {name}."
+    if name in (canonical(word) for own in book.options.values() for word in own.words):
+        return f'unknown name {quoted(name)}. An option goes in quotes: "{name}".'
+    if name in (canonical(row.result) for table in book.tables.values() for row in table.rows):
+        return f'unknown name {quoted(name)}. A result goes in quotes: "{name}".'
+    if re.fullmatch(r"\w+d\d+", name) and name.rpartition("d")[0] in {*book.names, *scope.sure}:
+        return "to count dice by a name, put it in brackets: ({})d{}.".format(*name.rsplit("d", 1))
+    numbers = [n for n, s in book.settings.items() if not isinstance(s, Condition)]
+    fields = [f.name for f in book.fields.values() if f.help and scope.mode is not Mode.SETTINGS]
+    known = [*scope.sure, *(book.metrics if scope.is_at_end else ()), *fields, *numbers]
+    return unknown("name", name, dict.fromkeys(known))
+
+
+# Travellers
+
+
+def check_party(at: Span, context: Context) -> None:
+    if PARTY not in context.book.settings:
+        raise at.error(f"travellers need a setting {PARTY}. Add {PARTY} = 4 under [settings].")
+
+
+def aggregate(
+    operator: Operator, value: TypedExpr, site: tuple[str, int], at: Span, scope: Scope
+) -> TypedExpr:
+    check_party(at, scope.context)
+    if scope.bound_of and scope.bound_of not in scope.context.party_dependants:
+        scope.context.party_dependants.append(scope.bound_of)
+        scope.bound_of.has_moving_bound = True
+    return tree.Aggregate(NUMBER, (value,), operator, site, at)
+
+
+def _for_anyone(
+    value: TypedExpr, at: Span, scope: Scope, site: tuple[str, int] = ("", 0)
+) -> TypedExpr:
+    """The value for the traveller in view, or else the highest."""
+    if scope.in_view:
+        return value
+    if value.type.kind is Kind.WORD:
+        name, word = at.words, min(value.type.members, default="")
+        advice = "Use for each traveller:, or" if scope.is_playing else "To"
+        raise at.error(
+            f"each traveller has their own {name}. {advice} count them, "
+            f'{"as in" if scope.is_playing else "write"} total({name} == "{word}").'
+        )
+    if scope.inference and not scope.inference.reads_highest and not scope.reading:
+        scope.inference.reads_highest = at
+    return aggregate(Operator.MAX, coerce(value, Kind.NUMBER, at, scope), site, at, scope)
+
+
+# Settings, state and tallies
+
+
+def read_setting(setting: Setting, at: Span, scope: Scope) -> TypedExpr:
+    context, each = scope.context, is_per_traveller(setting)
+    context.settings_read.add(setting.name)
+    read = tree.SettingRead(NUMBER, (), setting.name, each, None, at)
+    if isinstance(setting, Choice):
+        read.type = word_type(setting.options)
+        read.numbers = {word: context.word(word) for word in setting.choices}
+    return _for_anyone(read, at, scope) if each else read
+
+
+def _field(field: Field, node: NameExpr, scope: Scope) -> TypedExpr:
+    if isinstance(field, Computed):
+        return _formula(field, node, scope)
+    assert isinstance(field, State | Sum | Max)
+    variable = variable_of(field, scope.context)
+    if scope.bound_of and scope.bound_of not in variable.dependants:
+        variable.dependants.append(scope.bound_of)
+        scope.bound_of.has_moving_bound = True
+    read: TypedExpr = tree.VariableRead(NUMBER, (), variable)
+    if isinstance(field, State) and field.options:
+        read = option_at(read, field.options, scope)
+    return _for_anyone(read, node.at, scope) if variable.each else read
+
+
+def variable_of(field: State | Sum | Max, context: Context) -> Variable:
+    """With its start and its bounds, which are checked when it is first named."""
+    key = (field.name, isinstance(field, Sum) and field.name in context.book.tallies)
+    if key not in context.variables:
+        each = isinstance(field, State) and field.per_traveller
+        variable = context.variables[key] = Variable(field, key[1], each, constant(0))
+        if isinstance(field, State):
+            _check_state(field, variable, context)
+    return context.variables[key]
+
+
+def _check_state(state: State, variable: Variable, context: Context) -> None:
+    book, name = context.book, state.name
+    start = parsed(book, state.start, f"the start of {name}")
+    if variable.each:
+        texts = (Span(own, 0, 0) for own in vars(state).values() if isinstance(own, Text))
+        check_party(next(texts, start.at), context)
+    variable.start = stored(variable, start, Scope(context, Mode.SETTINGS, None, variable.each))
+
+    def bound(text: int | str | Text | None) -> TypedExpr | None:
+        if text is None:
+            return None
+        scope = Scope(context, Mode.RULE, None, variable.each, bound_of=variable)
+        scope.no_dice_message = "a bound cannot roll dice, or play a rule."
+        scope.is_shipped = context.is_shipped(text)
+        return stored(variable, parsed(book, text, f"a bound of {name}"), scope)
+
+    variable.ceiling, variable.floor = bound(state.ceiling), bound(state.floor)
+    low, high = (_plain_bound(own) for own in (variable.floor, variable.ceiling))
+    if low is not None and high is not None and low > high:
+        at = parsed(book, state.floor or 0).at
+        raise at.error(f"the min of {name} is more than its max, {high}. Swap them.")
+    if state.after:
+        variable.after, rules = canonical(state.after.words), context.system.rules
+        if variable.after not in rules:
+            at = Span(state.after, 0, len(state.after.words))
+            raise at.error(unknown("rule", variable.after, rules))
+
+
+def _plain_bound(bound: TypedExpr | None) -> float | None:
+    inner = bound.operands[0] if isinstance(bound, tree.Whole) else bound
+    return inner.value if isinstance(inner, tree.Constant) else None
+
+
+def stored(variable: Variable, node: Node, scope: Scope) -> TypedExpr:
+    """The value of `node`, as the variable holds it."""
+    field, name = variable.field, variable.name
+    if isinstance(field, State) and field.options:
+        return place_among(field.options, name, node, scope)
+    if isinstance(field, State):
+        value = expression(node, scope)
+        if value.type.kind is Kind.WORD or (value.type.kind is Kind.RESULT and not scope.bound_of):
+            words = coerce(value, Kind.WORD, node.at, scope).type.members
+            listed = ", ".join(f'"{word}"' for word in sorted(words)[:20])
+            or_worth = " Or read its .worth." * (value.type.kind is Kind.RESULT)
+            raise node.at.error(
+                f"this is a {value.type.kind}, and {name} holds a number. To have it hold words, "
+                f"write {name} = {{ options = [{listed}] }} under [state].{or_worth}"
+            )
+        value = coerce(value, Kind.NUMBER, node.at, scope)
+        advice = f" To keep fractions, give {name} decimals = true under [state]."
+    else:
+        value = number(node, scope)
+        advice = (
+            f" To keep fractions, list the tallies under [tallies], with "
+            f"{name} = {{ decimals = true }}."
+        )
+    return value if field.decimals else whole(value, node.at, advice)
+
+
+# Formulas and metrics
+
+
+def _formula(field: Computed, node: NameExpr, scope: Scope) -> TypedExpr:
+    text, context = field.value, scope.context
+    if not isinstance(text, Text):
+        return tree.PythonCall(NUMBER, (), text)
+    if field.name in scope.reading or len(scope.reading) >= MAX_DEPTH:
+        raise node.at.error(f"the formula {field.name} is worked out from itself. Use a rule.")
+    inner = scope.without_locals()
+    inner.reading, inner.is_shipped = (*scope.reading, field.name), context.is_shipped(text)
+    inner.mode = Mode.METRIC if scope.mode is Mode.QUESTION else scope.mode
+    inner.in_view |= field.per_traveller
+    value, (label, count) = expression(parsed(context.book, text), inner), node.site
+    if inner.in_view and not scope.in_view:
+        return _for_anyone(value, node.at, scope, (f"{label} ", count))
+    return tree.AtSite(value.type, (value,), (label if scope.in_view else f"{label} None", count))
+
+
+def _at_end(field: Field, node: NameExpr, scope: Scope) -> TypedExpr:
+    book, name = scope.context.book, field.name
+    if scope.is_whole_trip and is_by_stage(book, field):
+        in_stage = replace(scope, is_whole_trip=False, cut_off=True)
+        key = f"{name} at the end" if isinstance(field, Derived) else name
+        value = stage_total(key, _at_end(field, node, in_stage), join_of(book, field))
+    elif isinstance(field, Derived):
+        value = _metric(field, node, scope)
+    else:
+        value = _field(field, node, scope)
+    if name in book.times and book.system.fates and not scope.cut_off:
+        time = coerce(value, Kind.NUMBER, node.at, scope)
+        return tree.Conditional(NUMBER, (_THE_FATE, constant(float("inf")), time))
+    return value
+
+
+def stage_total(name: str, value: TypedExpr, join: str) -> TypedExpr:
+    if value.type.kind is Kind.RESULT:
+        return tree.Pair(value.type, (stage_total(name, row_of(value), join), constant(0)))
+    return tree.StageTotal(value.type, (), name, value, join)
+
+
+def _metric(field: Derived, node: NameExpr, scope: Scope) -> TypedExpr:
+    context, name = scope.context, field.name
+    key, size_before = (name, scope.is_whole_trip), context.size
+    if key in context.metrics:
+        context.grow(node.at, context.metrics[key][1])
+        return context.metrics[key][0]
+    if len(scope.reading) >= MAX_DEPTH:
+        raise node.at.error(f"metrics rest on each other more than {MAX_DEPTH} deep.")
+    inner = Scope(context, Mode.METRIC, is_whole_trip=scope.is_whole_trip)
+    inner.reading, inner.cut_off = (*scope.reading, name), name in context.book.times
+    inner.is_shipped = context.is_shipped(field.formula)
+    value = number(parsed(context.book, field.formula, f"the metric {name}"), inner)
+    read = tree.MetricRead(NUMBER, (value,), name)
+    context.metrics[key] = read, context.size - size_before
+    return read

@@ -1,0 +1,295 @@
+"""What all of lowering shares: the stage being built, and the place at which code is emitted."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial, singledispatch
+from typing import TypeAlias
+
+from simcore.compiler import ir
+from simcore.compiler.cells import Cells
+from simcore.compiler.check import TypedGame
+from simcore.compiler.check.scope import MAX_SIZE, TOO_BIG
+from simcore.compiler.ir import Block, DType, Expr, Operator, Procedure, Symbol, Term, Var
+from simcore.compiler.tree import LocalStore, StageTotal, TypedBlock, TypedExpr, TypedStmt, Variable
+from simcore.compiler.watch import Begun, Watch
+from simcore.model.system import Field
+from simcore.syntax import ast
+from simcore.syntax.ast import Site
+from simcore.syntax.source import Span
+from simcore.vector.rng import site_of
+
+#: The one or two numbers that hold a value. See `tree.py`.
+Terms: TypeAlias = tuple[Term, ...]
+
+
+@dataclass
+class LoweredFunction:
+    procedure: Procedure
+    #: What its returns give back. If that is one constant, the callers fold it.
+    results: set[Terms] = field(default_factory=set)
+    is_done: bool = False
+    may_remove: bool = False
+
+
+@dataclass
+class PythonLinks:
+    """What every rule in Python is handed. See `ir.Python`."""
+
+    state: ir.Symbols
+    fields: dict[str, Field]
+    texts: dict[tuple[str, str, bool], Procedure] = field(default_factory=dict)
+    mentions: Counter[Hashable] = field(default_factory=Counter)
+
+
+class Builder:
+    """The code of one stage, as it grows."""
+
+    def __init__(
+        self,
+        game: TypedGame,
+        cells: Cells,
+        watch: Watch,
+        changing: Collection[Variable] = (),
+        arriving: Iterable[Variable] = (),
+    ) -> None:
+        self.game, self.book, self.cells, self.watch = game, game.book, cells, watch
+        self.first_rows = game.context.first_rows
+        #: The state that is not constant; and that from an earlier stage, with other bounds.
+        self.changing, self.arriving = changing, set(arriving)
+        #: Travellers can leave in this game, and how many statements so far may make one do so.
+        self.removes, self.removals = False, 0
+        #: The tables whose results a rule can tell apart by their words.
+        self.told_apart = frozenset(game.context.told_apart)
+        self.main = Procedure("", 0, 0)
+        self.procedures: list[Procedure] = []
+        self.functions: dict[Hashable, LoweredFunction] = {}
+        self.stack: list[LoweredFunction] = []
+        #: What sets up the variables that are used, and what works out the metrics.
+        self.start: Block = []
+        self.finish: Block = []
+        self.declared: set[Symbol] = set()
+        #: For each variable that has been used, its symbols and their first values.
+        self.symbols: dict[Variable, list[Var]] = {}
+        self.starts: dict[Variable, list[Term]] = {}
+        self.metrics: dict[str, Term] = {}
+        self.stage_totals: dict[Symbol, StageTotal] = {}
+        self.python: PythonLinks | None = None
+        #: Tells apart the effects of a table, which share a procedure.
+        self.row_at_hand = 0
+        #: How many parts have been lowered: in all, and in the function at hand.
+        self.size = self.own_size = 0
+        self.temporaries = 0
+
+    def emitter(self, out: Block, who: Term | None = None, site: int = 0) -> "Emitter":
+        """For code outside any rule, which is never told."""
+        return Emitter(self, self.main, out, who, site, frozenset(), {}, (), False)
+
+    def declare(self, symbols: Sequence[Symbol]) -> None:
+        """Variables of the compiler's own, which start at 0."""
+        if symbols[0] not in self.declared:
+            self.declared.add(symbols[0])
+            self.start += [ir.Assign(symbol, 0) for symbol in symbols]
+
+    def grow(self, at: Span, size: int = 1) -> None:
+        self.size += size
+        self.own_size += size
+        if self.size > MAX_SIZE:
+            raise at.error(TOO_BIG)
+
+    def cost(self, as_written: int, size_before: int) -> int:
+        """Formulas, travellers and decks can make code much longer than its text."""
+        return max(as_written, 1 + (self.own_size - size_before) // 4)
+
+
+@dataclass(slots=True)
+class Emitter:
+    """A place in the code: the block that statements are added to, and what holds there."""
+
+    builder: Builder
+    procedure: Procedure
+    out: Block
+    #: The traveller in view, from 0.
+    who: Term | None
+    #: Mixed into the site of each roll here, so that no two readings of a formula share dice.
+    site: int
+    #: The `after` rules that are being played, and so are not entered again.
+    within: frozenset[str]
+    bindings: dict[Hashable, Terms]
+    #: What a `return` here must first do, outermost first, as a `finally` would.
+    cleanups: tuple[Callable[["Emitter"], None], ...]
+    is_told: bool
+    #: Every way here has returned or stopped.
+    is_over: bool = False
+
+    def copy(self, out: Block, who: Term | None, site: int) -> "Emitter":
+        return Emitter(
+            self.builder, self.procedure, out, who, site, self.within, self.bindings,
+            self.cleanups, self.is_told,
+        )  # fmt: skip
+
+    def branch(self) -> "Emitter":
+        """For a block that may not be played."""
+        return self.copy([], self.who, self.site)
+
+    def view(self, who: Term | None, site: int) -> "Emitter":
+        return self.copy(self.out, who, site)
+
+    def site_for(self, site: Site, more: str = "") -> int:
+        return site_of(site[0] + more, site[1], self.site)
+
+    def temporary(self, dtype: DType = DType.INT) -> Var:
+        self.builder.temporaries += 1
+        return Var(ir.temporary(self.builder.temporaries, self.procedure), dtype)
+
+    def assign(self, target: Var, value: Term, update: ir.Update = ir.Update.SET) -> None:
+        self.out.append(ir.Assign(target.symbol, value, update))
+
+    def hold(self, term: Term, place: int | None = None) -> Term:
+        """The term's value now, or at an earlier place in the block, whatever changes after."""
+        if not isinstance(term, Expr) or (isinstance(term, Var) and term.symbol.kind in _STEADY):
+            return term
+        held = self.temporary(term.dtype)
+        self.out.insert(len(self.out) if place is None else place, ir.Assign(held.symbol, term))
+        return held
+
+    def tell(self, event: str, about: Hashable = None, **values: Term) -> None:
+        """A note for a told journey. `watch.py` lists the events."""
+        if not self.is_told:
+            return
+        if self.who is not None:
+            values.setdefault("who", self.who)
+        for place, (when, _) in enumerate(self.builder.book.system.telling.rewordings):
+            test = self.builder.game.observation(when, self.who is not None)
+            values[f"reword {place}"] = scalar(test, self)
+        self.out.append(ir.Note(event, about, values))
+
+
+_STEADY = (ir.Storage.TEMPORARY, ir.Storage.INTERNAL)
+
+
+# The two walks. Each kind of node registers its own function.
+
+
+@singledispatch
+def lower_expression(node: TypedExpr, emit: Emitter) -> Terms:
+    raise NotImplementedError(type(node))
+
+
+@singledispatch
+def lower_statement(node: TypedStmt, emit: Emitter) -> None:
+    raise NotImplementedError(type(node))
+
+
+def lower(node: TypedExpr, emit: Emitter) -> Terms:
+    """Its value. The statements that its dice and rules need are emitted first."""
+    emit.builder.size += 1
+    emit.builder.own_size += 1
+    return lower_expression(node, emit)
+
+
+def scalar(node: TypedExpr, emit: Emitter) -> Term:
+    return lower(node, emit)[0]
+
+
+def lower_block(block: TypedBlock, emit: Emitter) -> None:
+    for statement in block:
+        if emit.is_over:
+            return
+        if emit.is_told and statement.source:
+            emit.tell("statement", _begun(statement))
+            lower_statement(statement, emit)
+            emit.tell("done")
+        else:
+            lower_statement(statement, emit)
+
+
+def _begun(statement: TypedStmt) -> Begun:
+    node = head = statement.source
+    assert node and head
+    if isinstance(node, ast.IfStmt):
+        head = node.test
+    elif isinstance(node, ast.AssignStmt):
+        head = node.amount
+    reads = () if isinstance(node, ast.WhileStmt | ast.RepeatStmt | ast.ForStmt) else ast.walk(head)
+    names = frozenset(own.name for own in reads if isinstance(own, ast.NameExpr))
+    local = statement.name if isinstance(statement, LocalStore) else ""
+    return Begun(names, local, isinstance(node, ast.IfStmt))
+
+
+# The order of evaluation
+
+
+def _keep(earlier: Terms, mark: int, emit: Emitter) -> Terms:
+    """Values that were read before the statements from `mark` on, as they were then.
+
+    After dice alone, only what rests on earlier dice is held: then the solver can forget those.
+    """
+    is_only_dice = all(isinstance(statement, ir.Draw) for statement in emit.out[mark:])
+    if is_only_dice and not any(own.kind is ir.Storage.TEMPORARY for own in ir.reads(*earlier)):
+        return earlier
+    return tuple(emit.hold(term, mark) for term in earlier)
+
+
+def in_order(nodes: Sequence[TypedExpr], emit: Emitter) -> list[Terms]:
+    """Left to right: a rule that is played for one cannot change what was read before it."""
+    values: list[Terms] = []
+    for node in nodes:
+        mark = len(emit.out)
+        value = lower(node, emit)
+        if len(emit.out) > mark:
+            values = [_keep(earlier, mark, emit) for earlier in values]
+        values.append(value)
+    return values
+
+
+def fold(
+    operator: Operator, readings: Iterable[Callable[[], Term]], at: Span, emit: Emitter
+) -> Term:
+    """The numbers joined by an operator, each as soon as it is read."""
+    first, *others = readings
+    so_far = first()
+    for read in others:
+        mark = len(emit.out)
+        term = read()
+        if len(emit.out) > mark:
+            (so_far,) = _keep((so_far,), mark, emit)
+        so_far = ir.op(operator, so_far, term, at=at)
+    return so_far
+
+
+def either(
+    test: Term,
+    then: Callable[[Emitter], Terms],
+    otherwise: Callable[[Emitter], Terms],
+    emit: Emitter,
+) -> Terms:
+    """The one value or the other. Only the side that is needed is played."""
+    if not isinstance(test, Expr):
+        return (then if test else otherwise)(emit)
+    yes, no = emit.branch(), emit.branch()
+    pairs = list(zip(then(yes), otherwise(no), strict=False))
+    if not (yes.out or no.out):
+        return tuple(ir.op(Operator.SELECT, test, *pair) for pair in pairs)
+    terms: list[Term] = []
+    for first, second in pairs:
+        if first == second and not isinstance(first, Expr):
+            terms.append(first)
+            continue
+        terms.append(held := emit.temporary(max(ir.dtype_of(first), ir.dtype_of(second))))
+        yes.assign(held, first)
+        no.assign(held, second)
+    emit.out.append(ir.If(test, yes.out, no.out))
+    return tuple(terms)
+
+
+def scalar_if(test: Term, node: TypedExpr, otherwise: Term, emit: Emitter) -> Term:
+    return either(test, partial(lower, node), lambda _: (otherwise,), emit)[0]
+
+
+def only_if(test: Term, play: Callable[[Emitter], object], emit: Emitter) -> None:
+    if isinstance(test, Expr):
+        play(inner := emit.branch())
+        emit.out.append(ir.If(test, inner.out, []))
+    elif test:
+        play(emit)

@@ -1,0 +1,332 @@
+"""Lowering state and tallies: their starts, bounds and `after` rules; and who is in the party."""
+
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from typing import NamedTuple
+
+from simcore.compiler import ir, tree
+from simcore.compiler.ir import DType, Expr, Operator, Term, Update, Var, op
+from simcore.compiler.lower.builder import (
+    Builder,
+    Emitter,
+    Terms,
+    lower_expression,
+    lower_statement,
+    only_if,
+    scalar,
+)
+from simcore.compiler.lower.functions import play
+from simcore.compiler.tree import Variable
+from simcore.model.system import WIPED_OUT, Max, State
+from simcore.syntax.ast import Site
+from simcore.syntax.source import Span
+from simcore.vector.rng import site_of
+
+# Reading
+
+
+def symbols_of(variable: Variable, builder: Builder) -> list[Var]:
+    """Its one symbol, or each traveller's. They are given their starts on first use."""
+    if variable in builder.symbols:
+        return builder.symbols[variable]
+    owners = _owners(variable, builder)
+    storage = ir.Storage.HOUSE_TALLY if variable.is_house_tally else ir.Storage.FIELD
+    dtype = DType.REAL if variable.field.decimals else DType.INT
+    symbols = [Var(ir.Symbol(variable.name, storage, None, who), dtype) for who in owners]
+
+    def start_at(values: list[Term]) -> None:
+        builder.symbols[variable], builder.starts[variable] = symbols, values
+        builder.start += map(ir.Assign, [own.symbol for own in symbols], values)
+
+    sites = (site_of(f"start of {variable.name}", who or 0) for who in owners)
+    emitters = [builder.emitter(builder.start, *own) for own in zip(owners, sites, strict=True)]
+    start_at([scalar(variable.start, emit) for emit in emitters])
+    # Only now, since a bound can read other state, whose own bound reads this.
+    if variable.floor or variable.ceiling:
+        starts = zip(builder.starts[variable], emitters, strict=True)
+        start_at([_clamp(start, _bounds(variable, emit.who, emit)) for start, emit in starts])
+    return symbols
+
+
+def _owners(variable: Variable, builder: Builder) -> list[int | None]:
+    return list(builder.cells.party) if variable.each else [None]
+
+
+def _bounds(variable: Variable, who: Term | None, emit: Emitter) -> dict[Operator, Term]:
+    """What holds it down, and then what holds it up."""
+    bounds = ((Operator.MIN, variable.ceiling), (Operator.MAX, variable.floor))
+    view = emit.view(who if variable.each else None, 0)
+    return {operator: scalar(bound, view) for operator, bound in bounds if bound}
+
+
+def _clamp(term: Term, bounds: dict[Operator, Term]) -> Term:
+    for operator, bound in bounds.items():
+        term = op(operator, term, bound)
+    return term
+
+
+def _is_constant(variable: Variable, builder: Builder) -> bool:
+    return isinstance(variable.field, State) and variable not in builder.changing
+
+
+def read(variable: Variable, who: Term | None, emit: Emitter) -> Term:
+    builder, owner = emit.builder, who if variable.each and who is not None else 0
+    symbols = symbols_of(variable, builder)
+    starts = builder.starts[variable]
+    if _is_constant(variable, builder) and not any(isinstance(own, Expr) for own in starts):
+        return ir.pick(starts, owner)
+    term = ir.pick(symbols, owner)
+    if variable in builder.arriving:
+        builder.arriving.remove(variable)  # its bounds may read it in turn
+        term = _clamp(term, _bounds(variable, who, emit))
+        builder.arriving.add(variable)
+    return term
+
+
+@lower_expression.register
+def _read(node: tree.VariableRead, emit: Emitter) -> Terms:
+    return (read(node.variable, emit.who, emit),)
+
+
+# Changing
+
+
+class _Clamped(NamedTuple):
+    """State with an `after` rule, whose bound has moved."""
+
+    variable: Variable
+    who: int | None
+    was: Term
+    has_moved: Term
+
+
+@lower_statement.register
+def _store(node: tree.VariableStore, emit: Emitter) -> None:
+    variable, builder = node.variable, emit.builder
+    value = scalar(node.value, emit)
+    if _is_constant(variable, builder):
+        return  # it is known to leave the state as it was
+    if emit.who is not None or not variable.each:
+        _change(node, value, emit)
+        return
+    value, removals = emit.hold(value), builder.removals
+    for who in builder.cells.party:
+        turn = partial(take_turn, who, partial(_change, node, value), node.at)
+        only_if(
+            is_present(who, builder), turn, emit.view(None, site_of("traveller", who, emit.site))
+        )
+    if builder.removals > removals:
+        stop_if_wiped_out(emit)
+
+
+def _change(node: tree.VariableStore, value: Term, emit: Emitter) -> None:
+    variable, site, at = node.variable, node.site, node.at
+    if isinstance(variable.field, Max):
+        was = _raise_peak(variable, node.adds, value, emit)
+    else:
+        was = _write(variable, emit.who, node.adds, value, at, emit)
+    clamped = _clamp_all(variable.dependants, (variable,), at, emit)
+    _play_after(variable, was, site, at, emit)
+    _play_after_clamping(clamped, site, at, emit)
+
+
+def _write(
+    variable: Variable, who: Term | None, adds: bool, value: Term, at: Span, emit: Emitter
+) -> Term:
+    """Gives the old value."""
+    builder, owner = emit.builder, who if variable.each and who is not None else 0
+    builder.grow(at)
+    symbols, now = symbols_of(variable, builder), read(variable, who, emit)
+    bounds = _bounds(variable, who, emit)
+    steady = [bound for bound in bounds.values() if not isinstance(bound, Expr)]
+    is_within = len(steady) == len(bounds) and steady == sorted(steady, reverse=True)
+    if adds and is_within and not isinstance(value, Expr) and variable not in builder.arriving:
+        if value == 0:
+            return now
+        bounds.pop(Operator.MAX if value > 0 else Operator.MIN, None)  # it moves away from that one
+    was = emit.hold(now) if variable.after or emit.is_told else now
+    if bounds and adds:
+        adds, value = False, op(Operator.ADD, ir.pick(symbols, owner), value, at=at)
+    _assign(symbols, owner, _clamp(value, bounds), Update.ADD if adds else Update.SET, emit)
+    if variable.field.help:
+        whose = {"who": owner} if variable.each else {}
+        emit.tell("change", variable.name, was=was, now=now, **whose)
+    return was
+
+
+def _assign(symbols: list[Var], owner: Term, value: Term, update: Update, emit: Emitter) -> None:
+    if isinstance(owner, Expr):
+        emit.out.append(ir.AssignAt(tuple(own.symbol for own in symbols), owner, value, update))
+    else:
+        emit.out.append(_without_reading(symbols[int(owner)], value, update))
+
+
+def _without_reading(target: Var, value: Term, update: Update) -> ir.Assign:
+    """`x = x + 1` only adds, and `x = max(x, y)` only raises, so neither need know x."""
+    is_cast = isinstance(value, ir.Op) and value.operator is Operator.WHOLE
+    inner = value.operands[0] if is_cast and isinstance(value, ir.Op) else value
+    if update is Update.SET and isinstance(inner, ir.Op) and inner.operator in _UPDATES:
+        for own, other in (inner.operands, inner.operands[::-1]):
+            if own is target and target.symbol not in ir.reads(other):
+                other = op(Operator.WHOLE, other, at=inner.at) if is_cast else other
+                return ir.Assign(target.symbol, other, _UPDATES[inner.operator])
+    return ir.Assign(target.symbol, value, update)
+
+
+_UPDATES = {Operator.ADD: Update.ADD, Operator.MAX: Update.MAX}
+
+
+def _raise_peak(variable: Variable, adds: bool, value: Term, emit: Emitter) -> Term:
+    """`+=` goes on from the last value that it was given, which is dead code if nothing does."""
+    (peak,) = symbols_of(variable, emit.builder)
+    last = Var(ir.field(f"last {variable.name}"), peak.dtype)
+    emit.builder.declare([last.symbol])
+    raised = _without_reading(peak, value, Update.SET)
+    if adds:
+        emit.assign(last, value, Update.ADD)
+        emit.assign(peak, last, Update.MAX)
+    else:
+        emit.assign(last, value)
+        emit.assign(peak, raised.value if raised.update is Update.MAX else value, Update.MAX)
+    return peak
+
+
+def _clamp_all(
+    variables: Iterable[Variable], chain: tuple[Variable, ...], at: Span, emit: Emitter
+) -> list[_Clamped]:
+    """Bring state back within bounds that have moved, and then the state that it bounds in turn."""
+    clamped: list[_Clamped] = []
+    for variable in (own for own in variables if own not in chain):
+        for who in _owners(variable, emit.builder):
+            was = _write(variable, who, False, read(variable, who, emit), at, emit)
+            if variable.after:
+                has_moved = op(Operator.NE, was, read(variable, who, emit))
+                clamped.append(_Clamped(variable, who, was, emit.hold(has_moved)))
+        clamped += _clamp_all(variable.dependants, (*chain, variable), at, emit)
+    return clamped
+
+
+def _play_after(variable: Variable, was: Term, site: Site, at: Span, emit: Emitter) -> None:
+    if variable.after and variable.after not in emit.within:
+        game, field = emit.builder.game, variable.field
+        rule = game.after_rule(variable, emit.who is not None)
+        if isinstance(field, State) and field.options:
+            was = ir.lookup([game.context.word(word) for word in field.options.words], 0, was)
+        play(rule, [(was,)] * len(rule.parameters), emit.site_for(site, " played"), at, emit, False)
+
+
+def _play_after_clamping(clamped: list[_Clamped], site: Site, at: Span, emit: Emitter) -> None:
+    builder, removals = emit.builder, emit.builder.removals
+    for variable, who, was, has_moved in clamped:
+        if variable.after in emit.within:
+            continue
+        after = partial(_play_after, variable, was, site, at)
+        view = emit.view(emit.who, site_of(f"bound of {variable.name}", who or 0, emit.site))
+        if who is None:
+            only_if(has_moved, after, view)
+        else:
+            test = op(Operator.AND, has_moved, is_present(who, builder))
+            only_if(test, partial(take_turn, who, after, at, ending=variable.after), view)
+    if builder.removals > removals:
+        stop_if_wiped_out(emit)
+
+
+# Who is in the party
+
+#: A traveller who is removed is leaving until their turn ends.
+_PRESENT, _LEAVING, _GONE = range(3)
+
+
+def departures(builder: Builder) -> list[Var]:
+    """For each traveller, one of the three values above."""
+    symbols = [ir.field("has left", who) for who in builder.cells.party]
+    builder.declare(symbols)
+    return [Var(symbol, DType.INT) for symbol in symbols]
+
+
+def is_present(who: Term, builder: Builder) -> Term:
+    return op(Operator.LT, ir.pick(departures(builder), who), _GONE) if builder.removes else 1
+
+
+def is_anyone_left(builder: Builder) -> Term:
+    everyone = (is_present(who, builder) for who in builder.cells.party)
+    return reduce(partial(op, Operator.OR), everyone)
+
+
+@lower_statement.register
+def _remove(node: tree.TypedRemove, emit: Emitter) -> None:
+    assert emit.who is not None
+    emit.builder.removals += 1
+    symbols = departures(emit.builder)
+    own = ir.pick(symbols, emit.who)
+    if emit.is_told:
+        only_if(op(Operator.EQ, own, _PRESENT), lambda inner: inner.tell("removed"), emit)
+    _assign(symbols, emit.who, op(Operator.MAX, own, _LEAVING), Update.SET, emit)
+
+
+def take_turn(
+    who: Term, body: Callable[[Emitter], None], at: Span, emit: Emitter, ending: str = ""
+) -> None:
+    """Play `body` with a traveller in view. If it removes them, they are gone once it ends.
+
+    `ending` names an `after` rule that their going must not set off, or this would never end.
+    """
+    builder, view = emit.builder, emit.view(who, emit.site)
+    if not builder.removes:
+        body(view)
+        emit.is_over = view.is_over
+        return
+    symbols, removals = departures(builder), builder.removals
+    own = ir.pick(symbols, who)
+    # One who was leaving already has an outer turn to finish.
+    was_present = emit.hold(op(Operator.EQ, own, _PRESENT))
+
+    def end(last: Emitter) -> None:
+        last = last.view(who, last.site)
+        last.within |= {ending} - {""}
+        goes = op(Operator.AND, was_present, op(Operator.EQ, own, _LEAVING))
+        _assign(symbols, who, op(Operator.SELECT, goes, _GONE, own), Update.SET, last)
+        clamped = _clamp_all(builder.game.context.party_dependants, (), at, last)
+        _play_after_clamping(clamped, ("removal", 0), at, last)
+
+    view.cleanups += (end,)
+    body(view)
+    emit.is_over = view.is_over
+    if builder.removals > removals and not view.is_over:
+        end(emit)
+
+
+def stop_if_wiped_out(emit: Emitter) -> None:
+    if emit.builder.removes:
+        is_wiped_out = op(Operator.NOT, is_anyone_left(emit.builder))
+        only_if(is_wiped_out, partial(stop, WIPED_OUT), emit.view(None, emit.site))
+
+
+def stop(fate: str, emit: Emitter) -> None:
+    emit.tell("stop", fate)
+    number = [*emit.builder.book.system.fates].index(fate) + 1
+    emit.out += [ir.Assign(ir.FATE, number), ir.Exit(stops=True)]
+    emit.is_over = True
+
+
+def settle(carried: Iterable[Variable], emit: Emitter) -> None:
+    """At the end of a stage: no turn is left to finish, and what is handed on is within bounds."""
+    builder = emit.builder
+    for own in departures(builder) if builder.removes else ():
+        emit.assign(own, op(Operator.MUL, op(Operator.TRUTH, own), _GONE))
+    for variable in carried:
+        symbols = symbols_of(variable, builder)
+        for who, own in enumerate(symbols if variable in builder.arriving else ()):
+            emit.assign(own, read(variable, who, emit))
+
+
+def show_standing(emit: Emitter) -> None:
+    """A note of all state and tallies, each under its symbol's name, such as `hp[0]`."""
+    builder = emit.builder
+    values: dict[str, Term] = {}
+    for variable in builder.game.variables.values():
+        for who in _owners(variable, builder):
+            values[repr(ir.field(variable.name, who))] = read(variable, who, emit)
+    for who in builder.cells.party if builder.removes else ():
+        values[repr(ir.field("has left", who))] = op(Operator.NOT, is_present(who, builder))
+    emit.out.append(ir.Note("standing", None, values))
