@@ -1,163 +1,177 @@
-"""The ways to share dice totals among the rows of tables, and a search among them.
+"""The ways to share the totals of some dice among a table's rows, near some ideal chances.
 
-A table's cutting is, for each row after the first, the place among the totals at which it starts.
-A cutting of several tables is theirs, end to end.
+A cutting says how many totals each row gets. Rows in one class keep their proportions, as nearly as
+whole faces allow.
 """
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from simcore.arrays import Floats, Ints, Mask, floats
-from simcore.dice.distribution import Dice
+from simcore.dice.distribution import Dice, plain_die
+from simcore.errors import InputError
 from simcore.tables.table import Table
 
-_BEAM_NUMBERS = 300_000
-_MOST_MOVES = 40
-#: An edge moves over at least this share of rolls when its effect is measured.
-_NUDGE = 0.04
+#: The sides of the dice that a table on one die can move to.
+LADDER = (4, 6, 8, 10, 12, 20, 100, 1000)
+#: A die is too coarse if it misses a row's fair share of its class by more than this factor.
+_MOST_DISTORTION = 2
+#: Or if it moves a kept row's chance by more than this, or by more than this share of itself.
+_KEPT_ERROR, _KEPT_SHARE = 0.005, 0.05
 
 
-@dataclass(frozen=True)
-class TableCuttings:
+@dataclass(frozen=True, eq=False)
+class TunableTable:
     table: Table
-    dice: Dice
+    #: The dice to try, in order.
+    ladder: tuple[Dice, ...]
+    #: The rows that are re-cut. Those that only a modifier can reach stay where they are.
+    live: slice
+    #: Of those, the ones that keep their chances.
+    kept: Mask
 
     @cached_property
-    def below(self) -> Floats:
-        """The chance of a total before each place."""
-        return np.concatenate([[0], self.dice.chances.cumsum()])
+    def chances(self) -> Floats:
+        return self.table.chances()[self.live]
 
     @cached_property
-    def _original(self) -> Floats:
-        return np.concatenate([[0], self.table.chances().cumsum()])
+    def _shares(self) -> Floats:
+        """The chances, with ties broken so that a spare face goes to the mildest, latest row."""
+        rows = self.table.rows[self.live]
+        order = sorted(
+            range(len(rows)), key=lambda n: (bool(rows[n].effect), abs(rows[n].worth), -n)
+        )
+        return floats(self.chances.round(12) * (1 - 1e-9 * np.argsort(order)))
 
-    @cached_property
-    def nearest(self) -> Ints:
-        """The cutting most like the table as it is."""
-        places = np.abs(self.below[:, None] - self._original[1:-1]).argmin(axis=0)
-        slack = np.maximum.accumulate(places - np.arange(len(places)))
-        return np.asarray(slack.clip(1, self._most_slack) + np.arange(len(places)))
+    def tilted(self, exponents: Floats) -> Floats:
+        """For each row of exponents, the chances times their exponentials, scaled to add up."""
+        weights = np.maximum(self.chances, 1e-4) * ~self.kept
+        weights = weights * np.exp((exponents - exponents.max(axis=-1, keepdims=True)).clip(-50))
+        free = weights / weights.sum(axis=-1, keepdims=True) * (1 - self.chances[self.kept].sum())
+        return floats(np.where(self.kept, self.chances, free))
 
-    @property
-    def _most_slack(self) -> int:
-        return len(self.dice.totals) - len(self.table.rows) + 1
+    def nearest(self, dice: Dice, chances: Floats) -> Table:
+        """The table on these dice whose rows come nearest to the chances."""
+        return self.cut(dice, _sizes(dice, _nearest_edges(dice, chances[None]))[0])
 
-    def cut(self, cutting: Ints) -> Table:
-        totals, rows = self.dice.totals, self.table.rows
-        starts = [totals[place] if place < len(totals) else totals[-1] + 1 for place in cutting]
-        ends = [totals[max(place, 1) - 1] for place in cutting]
-        if self.dice == self.table.dice:  # ends that reach past the dice stay, for modifiers
-            low = None if rows[0].low is None else min(rows[0].low, totals[0])
-            high = None if rows[-1].high is None else max(rows[-1].high, totals[-1])
-        else:
-            low, high = totals[0], totals[-1]
-        ranges = zip(rows, [low, *starts], [*ends, high], strict=True)
-        new = tuple(replace(row, low=first, high=last) for row, first, last in ranges)
-        return replace(self.table, dice=self.dice, rows=new)
+    def cut(self, dice: Dice, cutting: Ints) -> Table:
+        rows, ends = list(self.table.rows), cutting.cumsum()
+        lows: list[int | None] = [dice.totals[start] for start in ends - cutting]
+        highs: list[int | None] = [dice.totals[end - 1] for end in ends]
+        if dice == self.table.dice:  # ends that reach past the dice stay, for modifiers
+            lows[0], highs[-1] = rows[self.live][0].low, rows[self.live][-1].high
+        ranges = zip(rows[self.live], lows, highs, strict=True)
+        rows[self.live] = [replace(row, low=low, high=high, parts=()) for row, low, high in ranges]
+        return replace(self.table, dice=dice, rows=tuple(rows))
 
-    def alive(self, cuttings: Ints) -> Mask:
-        """Whether each cutting leaves every row a total."""
-        sizes = np.diff(cuttings, prepend=0, append=len(self.dice.totals))
-        return np.asarray(sizes.min(axis=1) > 0)
+    def roundings(
+        self, dice: Dice, ideals: Floats, classes: Ints, rng: np.random.Generator
+    ) -> tuple[Ints, Floats, Mask]:
+        """A cutting near each of the ideal chances, its chances, and whether it is fit to print.
 
-    def distance(self, cuttings: Ints) -> Floats:
-        """How far each cutting's chances are from the table's. Many small changes beat one big."""
-        edges = np.pad(self.below[cuttings], [(0, 0), (1, 1)], constant_values=(0, 1))
-        new, old = np.diff(edges), np.diff(self._original)
-        return floats(((new - old) ** 2 / np.maximum(new + old, 1e-12)).sum(axis=1))
-
-    def neighbours(self, cuttings: Ints) -> Ints:
-        """For each cutting, those with one edge moved, pushing others so that rows stay alive."""
-        edges = cuttings.shape[1]
-        order, slack = np.arange(edges), cuttings - np.arange(edges)
-        found = [slack[:, None]]
-        for step in (4**power for power in range(7) if 4**power < self._most_slack):
-            up = np.minimum(slack + step, self._most_slack)[:, :, None]
-            down = np.maximum(slack - step, 1)[:, :, None]
-            after, before = order >= order[:, None], order <= order[:, None]
-            found.append(np.maximum(slack[:, None], up * after))
-            found.append(np.where(before, np.minimum(slack[:, None], down), slack[:, None]))
-        return np.concatenate(found, axis=1) + order
-
-    def nudges(self, cutting: Ints) -> tuple[Ints, Ints]:
-        """Where each edge goes, up and down, to have its effect measured."""
-        below, fences = self.below, np.concatenate([[0], cutting, [len(self.below) - 1]])
-        up = below.searchsorted(below[cutting] + _NUDGE)
-        down = below.searchsorted(below[cutting] - _NUDGE, side="right") - 1
-        return np.minimum(up, fences[2:]), np.maximum(down, fences[:-2])
-
-
-class Cuttings:
-    """Of one table or more, all at once."""
-
-    def __init__(self, tables: Sequence[TableCuttings]) -> None:
-        ends = np.cumsum([0, *(len(table.nearest) for table in tables)])
-        self._parts = list(zip(tables, map(slice, ends, ends[1:]), strict=True))
-        self.nearest: Ints = np.concatenate([table.nearest for table in tables])
-
-    def cut(self, cutting: Ints) -> tuple[Table, ...]:
-        return tuple(table.cut(cutting[part]) for table, part in self._parts)
-
-    def below(self, cuttings: Ints) -> Floats:
-        """The chance of a total before each edge."""
-        return np.concatenate([t.below[cuttings[..., part]] for t, part in self._parts], axis=-1)
-
-    def alive(self, cuttings: Ints) -> Mask:
-        return np.asarray(np.all([t.alive(cuttings[:, part]) for t, part in self._parts], axis=0))
-
-    def distance(self, cuttings: Ints) -> Floats:
-        return floats(sum(table.distance(cuttings[:, part]) for table, part in self._parts))
-
-    def nudged(self, cutting: Ints) -> tuple[Ints, Ints]:
-        """The cutting with each edge in turn moved up, and with each moved down."""
-        moves = np.concatenate([t.nudges(cutting[part]) for t, part in self._parts], axis=1)
-        up, down = (np.where(np.eye(len(cutting), dtype=bool), move, cutting) for move in moves)
-        return up, down
-
-    def _neighbours(self, cuttings: Ints) -> Ints:
-        found = []
-        for table, part in self._parts:
-            moved = table.neighbours(cuttings[:, part])
-            whole = cuttings[:, None].repeat(moved.shape[1], axis=1)
-            whole[:, :, part] = moved
-            found.append(whole.reshape(-1, cuttings.shape[1]))
-        return np.concatenate(found)
-
-    def _varied(self, ranked: Ints, width: int) -> Ints:
-        """The best few, without letting the many cuts of a fine die crowd out those of another."""
-        share = max(1, width // len(self._parts))
-        kept = [np.sort(_firsts(ranked[:, part]))[:share] for _, part in self._parts]
-        return ranked[np.unique(np.concatenate(kept))]
-
-    def search(self, start: Ints, miss: Callable[[Ints], Floats]) -> Ints:
-        """Cuttings that change little and miss by little, best first.
-
-        A miss is first cheap and then ever dearer, so the changes made are those that do most.
+        The rounding is randomised (Raghavan and Thompson, 1987), so each near cutting comes up.
         """
-        width = int(np.clip(_BEAM_NUMBERS // (8 * len(start) ** 2), 2, 60))
-        beam = seen = start[None]
-        for price in np.geomspace(0.003, 3_000, 13) / max(float(miss(beam)[0]), 1):
-            best = np.inf
-            for _ in range(_MOST_MOVES):
-                near = _distinct(self._neighbours(beam))
-                score = self.distance(near) + price * miss(near)
-                beam = self._varied(near[score.argsort(kind="stable")], width)
-                if score.min() >= best:
-                    break
-                best = score.min()
-            seen = np.concatenate([seen, beam])
-        seen = _distinct(seen)
-        return seen[np.lexsort((self.distance(seen), miss(seen)))]
+        classes = np.where(self.kept, -1 - np.arange(len(classes)), classes)
+        members = classes[:, None] == np.unique(classes)
+        is_flat = len(set(dice.ways)) == 1
+        if is_flat:
+            cuttings = self._apportioned(len(dice.totals), ideals, members, rng)
+        else:
+            steps = np.rint(rng.normal(0, 0.7, (len(ideals), len(classes) - 1))).astype(int)
+            cuttings = _sizes(dice, _nearest_edges(dice, ideals) + steps)
+        chances = np.diff(_cumulative(dice)[cuttings.cumsum(axis=1)], prepend=0)
+        shares = np.maximum(self.chances, 1e-4)
+        fair = (chances @ members / (shares @ members)) @ members.T * shares
+        error = np.abs(chances - self.chances)[:, self.kept]
+        if dice == self.ladder[-1]:  # there is no finer die to move to
+            is_fit = is_flat | (np.abs(chances - fair) <= dice.chances.max()).all(axis=1)
+            least = 0 if dice == self.table.dice else error.sum(axis=1).min()
+            return cuttings, chances, is_fit & (error.sum(axis=1) <= least + 1e-9)
+        allowed = np.minimum(_KEPT_ERROR, _KEPT_SHARE * self.chances[self.kept])
+        is_fair = np.maximum(chances / fair, fair / chances).max(axis=1) <= _MOST_DISTORTION + 1e-9
+        return cuttings, chances, is_fair & (error <= allowed).all(axis=1)
+
+    def _apportioned(
+        self, faces: int, ideals: Floats, members: Mask, rng: np.random.Generator
+    ) -> Ints:
+        """Each class gets about its ideal share of the faces, and each row at least one."""
+        is_kept = self.kept @ members
+        least = members.sum(axis=0)
+        wanted = np.where(is_kept, np.rint(self.chances @ members * faces).clip(1), least)
+        least = wanted.astype(int) if wanted.sum() <= faces else least
+        spare = faces - least.sum()
+        claims = (ideals @ members * faces - least).clip(1e-9)[:, ~is_kept]
+        edges = claims.cumsum(axis=1) / claims.sum(axis=1, keepdims=True) * spare
+        edges = np.maximum.accumulate(np.floor(edges + rng.random(edges.shape)).clip(0, spare), 1)
+        edges[:, -1] = spare
+        totals = np.tile(least, (len(ideals), 1))
+        totals[:, ~is_kept] += np.diff(edges, prepend=0).astype(int)
+        cuttings = np.ones(ideals.shape, int)
+        for rows, total in zip(members.T, totals.T, strict=True):
+            cuttings[:, rows] = _webster(self._shares[rows], faces)[total - rows.sum()]
+        return cuttings
 
 
-def _distinct(cuttings: Ints) -> Ints:
-    return cuttings[_firsts(cuttings)]
+def tunable(
+    table: Table, takes_modifiers: bool, die: Dice | None, kept: Collection[int]
+) -> TunableTable:
+    """`die` is the one that the user asks for, if any, and `kept` are the places of rows."""
+    if table.dice is None:
+        raise InputError(f"{table.name} has no ranges to cut, since a rule picks its row.")
+    rows = len(table.rows)
+    if rows < 2:
+        raise InputError(f"{table.name} has one row, and a table needs 2 rows to be tuned.")
+    live = slice(0, rows)
+    if die and die != table.dice:
+        if len(die.totals) < rows:
+            raise InputError(
+                f"{die} has {len(die.totals)} totals, too few for the {rows} rows of {table.name}."
+            )
+        ladder: tuple[Dice, ...] = (die,)
+    elif die or takes_modifiers or not re.fullmatch(r"1d\d+", table.dice.text):
+        reached = np.flatnonzero(table.chances())
+        ladder, live = (table.dice,), slice(reached[0], reached[-1] + 1)
+        if not 1 < len(table.rows[live]) < len(table.dice.totals):
+            why = "it is rolled with a modifier" if takes_modifiers else "it has several dice"
+            raise InputError(
+                f"no range of {table.name} can move on {table.dice}, as each row needs a total. "
+                + ("" if die else f"It keeps its dice, since {why}. ")
+                + "Merge some rows, or name bigger dice, as in --die d100."
+            )
+    else:
+        most = 100 if table.deck else LADDER[-1]
+        others = [plain_die(sides) for sides in LADDER if rows <= sides <= most]
+        ladder = (table.dice, *others)
+    is_kept = np.isin(np.arange(rows), list(kept))[live]
+    if (~is_kept).sum() < 2:
+        raise InputError(f"--keep must leave two rows of {table.name} free to change.")
+    return TunableTable(table, ladder, live, is_kept)
 
 
-def _firsts(cuttings: Ints) -> Ints:
-    """Where each first stands. A sum that wraps tells them apart far faster than sorting rows."""
-    factors = np.random.default_rng(0).integers(2**62, size=cuttings.shape[1])
-    return np.unique(cuttings @ factors, return_index=True)[1]
+def _webster(shares: Floats, faces: int) -> Ints:
+    """Webster's apportionment: row k has each share's faces, when all have one and k are spare."""
+    claims = shares / (np.arange(1, faces + 1)[:, None] + 0.5)
+    winners = np.argsort(-claims.ravel(), kind="stable")[:faces] % len(shares)
+    gained = np.eye(len(shares), dtype=int)[winners].cumsum(axis=0)
+    return np.asarray(1 + np.pad(gained, [(1, 0), (0, 0)]))
+
+
+def _cumulative(dice: Dice) -> Floats:
+    return np.concatenate([[0], dice.chances.cumsum()])
+
+
+def _nearest_edges(dice: Dice, chances: Floats) -> Ints:
+    """How many totals come before each row but the first."""
+    below = _cumulative(dice)
+    return np.searchsorted((below[1:] + below[:-1]) / 2, chances.cumsum(axis=1)[:, :-1])
+
+
+def _sizes(dice: Dice, edges: Ints) -> Ints:
+    """The cuttings with these edges, moved as far as it takes to give each row a total."""
+    order = np.arange(edges.shape[1])
+    slack = np.maximum.accumulate(edges - order, axis=1).clip(1, len(dice.totals) - len(order))
+    return np.asarray(np.diff(slack + order, prepend=0, append=len(dice.totals)))

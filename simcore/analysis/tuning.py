@@ -1,251 +1,407 @@
-"""Re-cutting the ranges of tables to hit targets.
+"""The least change to some tables and settings that hits some targets.
 
-Moving each edge in turn, on the same dice, shows how the targets respond. A search over that
-model proposes cuttings, which are then played, and the model learns from where it was wrong.
+1. Each row's chance is raised in turn, to measure its influence on the targets.
+2. Rows of like influence form a class, which keeps its proportions.
+3. The ideal chances are the old ones, exponentially tilted by influence until the targets hold.
+   That is the least change in relative entropy (the I-projection of Csiszár, 1975).
+4. The ideal is rounded to each die in turn. The likeliest roundings are played, until one hits.
+
+The search always plays the same dice, so that its answer does not depend on the user's seed.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
+from itertools import islice
 
 import numpy as np
 
-from simcore.analysis.goals import evidence_for
-from simcore.analysis.recutting import Cuttings, TableCuttings
-from simcore.analysis.response import Response
-from simcore.analysis.targets import TOLERANCE, Target, size_of
+from simcore.analysis.recutting import LADDER, TunableTable
+from simcore.analysis.targets import Judge, Target, Trial, trials_of
 from simcore.arrays import Floats, Ints, floats
-from simcore.dice.distribution import plain_die
+from simcore.dice.distribution import Dice
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
+from simcore.model.settings import Number
 from simcore.runtime.runner import Sampling
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Method
-from simcore.stats.summary import Estimate
 from simcore.tables.table import Table
 
 MAX_ROWS = 100
-_TRIES, _FINALISTS, _CLOSER_LOOK = 5, 5, 10
-#: Rounds of the search once it hits, and while it misses; and rounds in a row that gain nothing.
-_ROUNDS, _MOST_ROUNDS, _PATIENCE = 4, 10, 3
-_MOST_PLAYS, _CORRECTIONS = 130, 2
-#: A rare figure gets a closer look still, by up to this many times.
-_MOST_CLOSER = 4
-#: With more edges than this, each is moved only one way to have its effect measured.
-_FEW_EDGES = 16
-#: A finer die is taken only if it keeps this many times nearer the original.
-_FINER_DIE_COST = 2
-#: Stands for a figure that is infinite, or that no journey gives.
-_FAR_OFF = 1e9
+_SEARCH_SEED, _FEWEST_JOURNEYS = 20_011, 5_000
+#: The share of all rolls that a row is given to measure its influence. The second is for a game
+#: that the first makes endless.
+_PROBES = (0.15, 0.02)
+#: A row is needed if its influence stands out by this share of the range of all influences, or,
+#: if the targets cannot be hit so, by any amount that is not noise.
+_NEEDED = (0.2, 0.0)
+_REFINEMENTS, _ATTEMPTS, _SWEEPS, _ROUNDINGS = 5, 4, 12, 3_000
+_TILTS = 0.02 * np.sinh(np.linspace(-8.3, 8.3, 301))
+#: A die of fewer totals than this is coarse: its cuttings are far apart.
+_FINE = 100
+#: A die is passed over if it hits only by this many times the ideal's change.
+_MOST_CONTORTION = 2
 
-
-@dataclass(frozen=True)
-class Trial:
-    """How one version of the tables does."""
-
-    tables: tuple[Table, ...]
-    #: Each target's figure, and what it is set against.
-    figures: list[Estimate]
-    marks: list[Estimate]
-    #: The share that arrives, at each of the settings that figures are taken at.
-    arrivals: Floats
-
-    @property
-    def values(self) -> Floats:
-        values = [estimate.value for estimate in (*self.figures, *self.marks)]
-        return np.nan_to_num(floats(values), nan=_FAR_OFF, posinf=_FAR_OFF, neginf=-_FAR_OFF)
-
-    def hits(self, targets: Sequence[Target]) -> bool:
-        sides = zip(targets, self.figures, self.marks, strict=True)
-        return all(target.holds(figure.value, mark.value) for target, figure, mark in sides)
+#: The dice of each table, or None for one that is left alone.
+_Rung = tuple[Dice | None, ...]
 
 
 @dataclass(frozen=True)
 class Tuning:
-    #: The old and new tables, both on dice that the search never saw.
+    #: The old rules on the search's dice, and the new ones on dice that the search never saw.
     before: Trial
     after: Trial
-    confirmation: Sampling
     #: On the search's own dice, it hit the targets.
-    is_near: bool
-
-    @property
-    def moved(self) -> dict[str, float]:
-        """For each table, the probability that has moved from some rows to others."""
-        return {
-            old.name: float(np.abs(new.chances() - old.chances()).sum() / 2)
-            for old, new in zip(self.before.tables, self.after.tables, strict=True)
-        }
-
-
-def with_tables(rulebook: Rulebook, tables: Iterable[Table]) -> Rulebook:
-    return reduce(Rulebook.with_table, tables, rulebook)
+    is_hit: bool
+    #: The search turned down versions that leave more parties on the road.
+    has_stranded: bool
+    #: For each table that was searched, the place of the row whose change does most.
+    main_rows: Mapping[str, int]
 
 
 def tuned(
-    base: Scenario, names: Sequence[str], targets: Sequence[Target], sampling: Sampling
-) -> Tuning:
-    tables = tuple(base.rulebook.tables[name] for name in names)
-    if single := [table.name for table in tables if len(table.rows) < 2]:
-        raise InputError(f"{single[0]} has one row, and a table needs 2 rows to be tuned.")
-    if sum(len(table.rows) for table in tables) > MAX_ROWS:
-        raise InputError(f"the tables to be tuned can have at most {MAX_ROWS} rows in all.")
-    dice = [_dice_to_try(t, t.name in base.rulebook.modified_tables) for t in tables]
-    closer = replace(sampling, n=sampling.n * _CLOSER_LOOK)
-    (first,) = _played(base, targets, [tables], closer)
-    if (more := _too_noisy_by(first, targets)) > 1:
-        closer = replace(closer, n=closer.n * more)
-        (first,) = _played(base, targets, [tables], closer)
-    fresh = replace(closer, seed=sampling.seed + 1)
-    tuner = _Tuner(base, targets, first)
-    best = (tuner.miss_of(first), 0.0, tables)
-    for fineness in range(max(map(len, dice)) if best[0] else 0):
-        cuttings = Cuttings([some[min(fineness, len(some) - 1)] for some in dice])
-        rough: dict[tuple[int, ...], Trial] = {}
-        luck = np.zeros(2 * len(targets))
-        for _ in range(_CORRECTIONS + 1):
-            finalists = tuner.finalists(cuttings, sampling, rough, luck)
-            trials = _played(base, targets, list(map(cuttings.cut, finalists)), closer)
-            distances = cuttings.distance(finalists) * _FINER_DIE_COST**fineness
-            for trial, distance in zip(trials, distances, strict=True):
-                best = min(
-                    best, (tuner.miss_of(trial), distance, trial.tables), key=lambda b: b[:2]
-                )
-            # The search's few dice may run high or low. If that misled it, it is told by how much.
-            leader = rough[tuple(finalists[0])]
-            if not best[0] or tuner.miss_of(leader, luck) >= tuner.miss_of(trials[0]) / 2:
-                break
-            luck = leader.values - trials[0].values
-    miss, _, chosen = best
-    for place in range(len(tables) if len(tables) > 1 and chosen != tables else 0):
-        spared = (*chosen[:place], tables[place], *chosen[place + 1 :])  # if it is not needed
-        if tuner.miss_of(_played(base, targets, [spared], closer)[0]) <= miss:
-            chosen = spared
-    before, after = _played(base, targets, [tables, chosen], fresh)
-    return Tuning(before, after, fresh, is_near=not miss)
-
-
-def _too_noisy_by(trial: Trial, targets: Sequence[Target]) -> int:
-    """How many times as many journeys it takes to tell a hit from a miss, within reason."""
-    windows = [np.ptp(t.window(mark.value)) for t, mark in zip(targets, trial.marks, strict=True)]
-    with np.errstate(all="ignore"):
-        times = (4 * floats([figure.half_width for figure in trial.figures]) / windows) ** 2
-    return int(np.ceil(np.nan_to_num(times).max().clip(1, _MOST_CLOSER)))
-
-
-def _dice_to_try(table: Table, takes_modifiers: bool) -> list[TableCuttings]:
-    rows = len(table.rows)
-    if table.dice is None:
-        raise InputError(f"{table.name} has no ranges to cut, since a rule picks its row.")
-    if rows < len(table.dice.totals):
-        return [TableCuttings(table, table.dice)]
-    if takes_modifiers:
-        raise InputError(
-            f"every total of {table.name} has its own row, and a finer die would weaken the "
-            "modifiers that it takes. Merge some rows first."
-        )
-    finer = [20, 100] if rows <= 8 else [100] if rows <= 40 else [1000]
-    return [TableCuttings(table, plain_die(sides)) for sides in finer]
-
-
-def _played(
     base: Scenario,
+    tables: Sequence[TunableTable],
+    settings: Sequence[Number],
     targets: Sequence[Target],
-    versions: Sequence[tuple[Table, ...]],
     sampling: Sampling,
-) -> list[Trial]:
-    sides = [*(target.figure for target in targets), *(target.mark for target in targets)]
+) -> Tuning:
+    """Settings are tried first, since one number is less to change than a table."""
+    if sum(len(tunable.table.rows) for tunable in tables) > MAX_ROWS:
+        raise InputError(f"the tables to be tuned can have at most {MAX_ROWS} rows in all.")
+    n = max(sampling.n, _FEWEST_JOURNEYS)
+    judge = Judge(base, targets, replace(sampling, n=n, seed=_SEARCH_SEED))
+    before, is_hit = judge.decide(judge.first, is_coarse=True)
+    best, main_rows = before, {}
+    if settings and not is_hit:
+        best, is_hit = _with_best_settings(judge, best, settings)
+    has_new_dice = any(tunable.table.dice not in tunable.ladder for tunable in tables)
+    if tables and (has_new_dice or not is_hit):
+        search = _TableSearch(judge, best, tables)
+        best, is_hit = search.best()
+        main_rows = search.main_rows(best)
+    if not best.method.exact:
+        fresh = replace(sampling, n=max(2 * n, best.method.sampling.n), seed=sampling.seed + 1)
+        (best,) = trials_of(targets, [best.scenario], Method(fresh))
+    return Tuning(before, best, is_hit, judge.has_stranded, main_rows)
 
-    if not versions:
-        return []
-    scenarios = [base.under(with_tables(base.rulebook, tables)) for tables in versions]
-    evidence = evidence_for(sides, scenarios, Method(sampling))
-    figures = [evidence.estimate(side) for side in sides]
-    return [
-        Trial(tables, found[: len(targets)], found[len(targets) :], evidence.arrivals[:, place])
-        for place, tables in enumerate(versions)
-        for found in [[figure[place] for figure in figures]]
-    ]
 
+def _with_best_settings(
+    judge: Judge, start: Trial, settings: Sequence[Number]
+) -> tuple[Trial, bool]:
+    """A pattern search (Hooke and Jeeves, 1961), in whole numbers and then in ever finer steps."""
+    old = start.scenario.chosen
 
-class _Tuner:
-    def __init__(self, base: Scenario, targets: Sequence[Target], first: Trial) -> None:
-        """`first` is a close look at the tables as they are."""
-        self._base, self._targets, self._arrivals = base, targets, first.arrivals
-        #: The size of a miss that counts as 1.
-        self._scales = size_of(first.values[len(targets) :]) * TOLERANCE
-        sides = zip(first.figures, first.marks, strict=True)
-        noise = [np.hypot(figure.half_width, mark.half_width) for figure, mark in sides]
-        self._noise = np.nan_to_num(floats(noise), posinf=0)
+    def rank(trial: Trial, margin: Floats) -> tuple[float, float]:
+        moved = (abs(trial.scenario.chosen[s.name] - old[s.name]) for s in settings)
+        return float(judge.miss(trial.gaps, margin)), sum(moved)
 
-    def _miss(self, values: Floats) -> Floats:
-        """Of rows like `Trial.values`."""
-        misses = []
-        for place, target in enumerate(self._targets):
-            figure = values[..., place]
-            low, high = target.window(values[..., len(self._targets) + place])
-            # Aim inside the target by the noise of a close look, so that fresh dice agree.
-            margin = np.minimum(self._noise[place], (high - low) / 4)
-            short = np.maximum(low + margin - figure, figure - high + margin)
-            misses.append(np.maximum(short, 0) / self._scales[place])
-        return floats(sum(misses))
+    def neighbours(trial: Trial, steps: Floats) -> Iterator[tuple[tuple[float, ...], Scenario]]:
+        for setting in settings:
+            now = trial.scenario.chosen[setting.name]
+            for value in (now + np.append(steps, -steps)).clip(setting.low, setting.high):
+                with suppress(InputError):  # the game refuses it
+                    scenario = trial.scenario.changed(**{setting.name: round(float(value), 6)})
+                    yield tuple(scenario.chosen[s.name] for s in settings), scenario
 
-    def miss_of(self, trial: Trial, luck: Floats | float = 0) -> float:
-        """A table must not hit its target by leaving more parties on the road."""
-        is_on_edge = not np.any(luck) and not trial.hits(self._targets)  # of a < or >
-        stranded = max(0, (self._arrivals - trial.arrivals).max() - 0.01)
-        return float(self._miss(trial.values - luck) + 1_000 * stranded + 1e-9 * is_on_edge)
-
-    def finalists(
-        self,
-        cuttings: Cuttings,
-        sampling: Sampling,
-        trials: dict[tuple[int, ...], Trial],
-        luck: Floats,
-    ) -> Ints:
-        """`trials` are those played so far, on dice that add `luck` to their values."""
-
-        def play(some: Sequence[Ints] | Ints) -> Floats:
-            new = [c for c in dict.fromkeys(map(tuple, some)) if c not in trials]
-            versions = [cuttings.cut(np.array(cutting)) for cutting in new]
-            played = _played(self._base, self._targets, versions, sampling)
-            trials.update(zip(new, played, strict=True))
-            return floats([trials[tuple(cutting)].values - luck for cutting in some])
-
-        def ranking() -> Ints:
-            tried: Ints = np.array(list(trials))
-            alive = cuttings.alive(tried)
-            misses = floats([self.miss_of(trial, luck) for trial in trials.values()])[alive]
-            return tried[alive][np.lexsort((cuttings.distance(tried[alive]), misses))]
-
-        best = ranking()[0] if trials else cuttings.nearest
-        guesses, stuck = [best], 0
-        ways = 2 if len(best) <= _FEW_EDGES else 1
-        for turn in range(_MOST_ROUNDS):
-            if not turn or (turn % 2 and len(trials) + ways * len(best) < _MOST_PLAYS):
-                nudged = np.concatenate(cuttings.nudged(best)[:ways])
-                values = play([best, *nudged])
-                moved = (cuttings.below(nudged) - cuttings.below(best)).sum(axis=1)[:, None]
-                slopes = np.split((values[1:] - values[0]) / np.where(moved, moved, np.inf), ways)
-                centre = cuttings.below(best)
-            known = np.array([best, *guesses])
-            model = Response(
-                centre, slopes, np.tile(self._scales, 2), cuttings.below(known), play(known)
-            )
-            found = cuttings.search(best, partial(self._modelled_miss, cuttings, model))
-            proposed = [cutting for cutting in found[: 2 * _TRIES] if tuple(cutting) not in trials]
-            guesses += proposed[:_TRIES]
-            play(guesses)
-            leader = ranking()[0]
-            stuck = stuck + 1 if (leader == best).all() else 0
-            best, hits = leader, not self.miss_of(trials[tuple(leader)], luck)
-            if (
-                not proposed
-                or stuck >= (1 if hits else _PATIENCE)
-                or (hits and turn >= _ROUNDS - 1)
-            ):
+    tried = {tuple(old[s.name] for s in settings): start}
+    best = start
+    for unit in (1.0,) if all(s.whole for s in settings) else (1.0, 0.1, 0.01, 0.001):
+        for reach in range(3, 20):
+            new = {
+                k: s for k, s in neighbours(best, unit * 2.0 ** np.arange(reach)) if k not in tried
+            }
+            for trial in judge.play(list(new.values())):
+                tried[tuple(trial.scenario.chosen[s.name] for s in settings)] = trial
+            last, best = best, min(tried.values(), key=lambda trial: rank(trial, judge.margin))
+            if best is last:
                 break
-        return ranking()[:_FINALISTS]
+        # A value that seems just to miss may be on the very edge, and a smaller change.
+        doubt = -judge.first.noise
+        for trial in [*sorted(tried.values(), key=lambda trial: rank(trial, doubt))[:2], best]:
+            closer, is_hit = judge.decide(trial, is_coarse=unit >= 0.1)
+            if is_hit:
+                return closer, True
+    return best, False
 
-    def _modelled_miss(self, cuttings: Cuttings, model: Response, some: Ints) -> Floats:
-        return self._miss(model.at(cuttings.below(some)))
+
+class _Surrogate:
+    """A guess at the gaps for any chances: linear, then bent to pass through those played."""
+
+    def __init__(self, centre: Floats, start: Trial, influences: Floats) -> None:
+        self._centre, self._start, self._influences = centre, start, influences
+        self._known = {centre.tobytes(): (centre, start.gaps)}
+
+    def learn(self, chances: Floats, trial: Trial) -> None:
+        self._known[chances.tobytes()] = chances, trial.gaps
+
+    def at(self, chances: Floats) -> Floats:
+        known, gaps = map(floats, zip(*self._known.values(), strict=True))
+        errors = gaps - self._stretched(known, known, gaps)
+        # Inverse distance weighting (Shepard, 1968) spreads what error is left.
+        squares = (chances**2).sum(1)[:, None] + (known**2).sum(1) - 2 * chances @ known.T
+        weights = 1 / (squares.clip(0) + 1e-9) ** 2
+        spread = weights @ errors / weights.sum(axis=1, keepdims=True)
+        return floats(self._stretched(chances, known, gaps) + spread)
+
+    def _stretched(self, chances: Floats, known: Floats, gaps: Floats) -> Floats:
+        """Each linear guess, times the factor by which like guesses have proved wrong."""
+        guesses, past = ((some - self._centre) @ self._influences for some in (chances, known))
+        for place, (guessed, real) in enumerate(
+            zip(past.T, (gaps - self._start.gaps).T, strict=True)
+        ):
+            clear = np.flatnonzero(np.abs(guessed) > 2 * self._start.noise[place] + 1e-9)
+            if len(order := clear[guessed[clear].argsort()]):
+                factors = (real[order] / guessed[order]).clip(0.05, 20)
+                guesses[:, place] *= np.interp(guesses[:, place], guessed[order], factors)
+        return floats(self._start.gaps + guesses)
+
+
+class _TableSearch:
+    """The chances of all the tables' rows stand end to end in one array."""
+
+    def __init__(self, judge: Judge, start: Trial, tables: Sequence[TunableTable]) -> None:
+        self._judge, self._start, self._tables = judge, start, tables
+        ends = np.cumsum([0, *(len(tunable.chances) for tunable in tables)])
+        self._parts = list(zip(tables, map(slice, ends, ends[1:]), strict=True))
+        self._old = np.concatenate([tunable.chances for tunable in tables])
+        self._rng = np.random.default_rng(0)
+        self._played: dict[tuple[Table, ...], Trial] = {}
+        #: On each rung, the version that seems to miss by least.
+        self._nearest: dict[_Rung, tuple[float, tuple[Table, ...]]] = {}
+        n = judge.first.method.sampling.n
+        each = int(np.clip(3 * n / len(self._old), 2_000, n))
+        self._influences, self._doubts = self._measured(each)
+        if not self._classes(0)[1].any():  # perhaps the figure is too rare to have shown it
+            self._influences, self._doubts = self._measured(10 * each)
+        self._surrogate = _Surrogate(self._old, start, self._classes(0)[1])
+
+    def best(self) -> tuple[Trial, bool]:
+        """The version that hits, or else the nearest."""
+        tried: list[Ints] = []
+        for share in _NEEDED:
+            classes, influences = self._classes(share)
+            if any((classes == other).all() for other in tried):
+                continue
+            tried.append(classes)
+            directions = (influences / np.ptp(influences, axis=0).clip(1e-12)).T
+            self._refine(directions)
+            for rung in self._rungs(classes):
+                if hit := self._hit_on(rung, classes, directions):
+                    return self._without_needless(hit), True
+        return self._judge.decide(self._least_miss(), is_coarse=False)
+
+    def main_rows(self, trial: Trial) -> dict[str, int]:
+        moved = np.abs(self._chances(self._version_in(trial)) - self._old)
+        influence = (np.abs(self._classes(0)[1]) / self._judge.scales)[:, :-1].sum(axis=1)
+        effects = moved * (influence + 1e-9)
+        return {t.table.name: t.live.start + int(effects[part].argmax()) for t, part in self._parts}
+
+    def _measured(self, n: int) -> tuple[Floats, Floats]:
+        """Each row's influence on each gap, by least squares, and its interval's half-width."""
+        for share in _PROBES:
+            versions = []
+            for place, tunable in enumerate(self._tables):
+                ideals = (1 - share) * tunable.chances + share * np.eye(len(tunable.chances))
+                probes = [tunable.nearest(tunable.ladder[-1], ideal) for ideal in ideals]
+                old = [other.table for other in self._tables]
+                versions += [(*old[:place], probe, *old[place + 1 :]) for probe in probes]
+            trials = self._judge.play(list(map(self._scenario, versions)), n)
+            if len(trials) == len(versions):
+                break
+        trials = [self._start, *trials]
+        shifts = floats([self._chances(self._version_in(trial)) for trial in trials]) - self._old
+        solver = np.linalg.pinv(np.column_stack([shifts, np.ones(len(trials))]), rcond=1e-6)[:-1]
+        gaps = floats([trial.gaps - self._start.gaps for trial in trials])
+        noise = floats([trial.noise for trial in trials])
+        noise[:, -1] = 2 * np.sqrt(self._start.gaps[-1] * (1 - self._start.gaps[-1]) / n) + 5 / n
+        return solver @ gaps, np.sqrt(solver**2 @ noise**2)
+
+    def _classes(self, share: float) -> tuple[Ints, Floats]:
+        """A class for each row, by leader clustering, and its influence beyond the bulk's."""
+        is_aimed_at = np.isfinite(self._judge.low) | np.isfinite(self._judge.high)
+        widest = np.max([np.ptp(self._influences[part], axis=0) for _, part in self._parts], axis=0)
+        classes, pooled = np.zeros(len(self._old), int), np.zeros_like(self._influences)
+        for _, part in self._parts:
+            own, doubts = self._influences[part], self._doubts[part]
+            limit = np.maximum(1.5 * np.hypot(doubts[:, None], doubts), share * widest) + 1e-9
+            is_alike = (np.abs(own[:, None] - own) <= limit)[..., is_aimed_at].all(axis=2)
+            spread = (np.abs(own[:, None] - own) / limit)[..., is_aimed_at].sum(axis=(1, 2))
+            is_left = np.ones(len(own), bool)
+            bulk = None
+            while is_left.any():
+                leader = min(np.flatnonzero(is_left), key=spread.__getitem__)
+                members = is_left & is_alike[leader]
+                mean = np.average(own[members], axis=0, weights=self._old[part][members] + 1e-4)
+                bulk = mean if bulk is None else bulk
+                classes[part][members], pooled[part][members] = (
+                    part.start + members.argmax(),
+                    mean - bulk,
+                )
+                is_left &= ~members
+        return classes, pooled
+
+    def _tilted(self, exponents: Floats) -> Floats:
+        return np.hstack([tunable.tilted(exponents[:, part]) for tunable, part in self._parts])
+
+    def _tilts(self, directions: Floats) -> Floats:
+        """The least tilt for each target that brings it in, by dual coordinate ascent."""
+        judge, margin = self._judge, self._judge.margin
+        tilts = np.zeros(len(directions))
+        for _ in range(_SWEEPS):
+            before = tilts.copy()
+            for place in np.flatnonzero(np.isfinite(judge.low) | np.isfinite(judge.high)):
+                options = np.tile(tilts, (len(_TILTS), 1))
+                options[:, place] = _TILTS
+                gaps = self._surrogate.at(self._tilted(options @ directions))[:, place]
+                low, high = judge.low[place] + margin[place], judge.high[place] - margin[place]
+                short = np.maximum(low - gaps, gaps - high).clip(0) / judge.scales[place]
+                tilts[place] = _TILTS[np.argmin(short + 1e-3 * np.abs(_TILTS))]
+            if (tilts == before).all():
+                break
+        return tilts
+
+    def _refine(self, directions: Floats) -> None:
+        """Play the ideal chances on the finest dice, until the surrogate foresees their gaps."""
+        for _ in range(_REFINEMENTS):
+            (ideal,) = self._tilted(self._tilts(directions)[None] @ directions)
+            version = tuple(t.nearest(t.ladder[-1], ideal[part]) for t, part in self._parts)
+            foreseen = self._surrogate.at(self._chances(version)[None])[0]
+            trials = self._play([version])
+            enough = np.maximum(self._judge.scales, self._start.noise)
+            if not trials or (np.abs(trials[0].gaps - foreseen) <= enough)[:-1].all():
+                return
+
+    def _rungs(self, classes: Ints) -> list[_Rung]:
+        """The dice to try, in order: the tables' own, and then each size that they can take."""
+
+        def dice(tunable: TunableTable, part: slice, sides: int) -> Dice | None:
+            own = tunable.ladder[0]
+            if own == tunable.table.dice and len(set(classes[part][~tunable.kept])) < 2:
+                return None
+            fitting = [die for die in tunable.ladder[1:] if len(die.totals) <= sides]
+            return fitting[-1] if fitting else own
+
+        rungs = (tuple(dice(*each, sides) for each in self._parts) for sides in (0, *LADDER))
+        return [rung for rung in dict.fromkeys(rungs) if any(rung)]
+
+    def _hit_on(self, rung: _Rung, classes: Ints, directions: Floats) -> Trial | None:
+        """The least change on these dice that hits, if one is found."""
+        judge, start = self._judge, self._start
+        is_coarse = all(len(dice.totals) < _FINE for dice in rung if dice)
+        slack = start.noise + 0.1 * np.abs(start.gaps - start.gaps.clip(judge.low, judge.high))
+        judged: set[tuple[Table, ...]] = set()
+        hit, to_beat = None, np.inf
+        for _ in range(_ATTEMPTS):
+            cuttings, chances = self._roundings(rung, classes, directions)
+            if not len(chances):
+                break
+            gaps = self._surrogate.at(chances)
+            misses, changes = judge.miss(gaps, judge.margin), self._change(chances, gaps)
+            ranked = np.lexsort((changes, misses))
+            self._nearest[rung] = misses[ranked[0]], self._version(rung, cuttings[ranked[0]])
+            is_near = judge.miss(gaps[ranked], 0 if hit else -slack) == 0
+            likely = ranked[is_near & (changes[ranked] < to_beat)]
+            # On a coarse die, a cutting that seems just to miss may be a far smaller change.
+            gentle = likely[changes[likely].argsort(kind="stable")] if is_coarse else likely
+            versions: dict[tuple[Table, ...], float] = {}
+            for order in (likely, gentle):
+                new = ((self._version(rung, cuttings[row]), changes[row]) for row in order)
+                versions |= islice((pair for pair in new if pair[0] not in judged), 1 + is_coarse)
+            if not versions:
+                break
+            judged |= versions.keys()
+            for trial in self._play(sorted(versions, key=versions.__getitem__)):
+                closer, is_hit = judge.decide(trial, is_coarse)
+                self._learn(closer)
+                if is_hit:
+                    hit, to_beat = closer, 0.8 * versions[self._version_in(trial)]
+                    break
+        return hit
+
+    def _roundings(self, rung: _Rung, classes: Ints, directions: Floats) -> tuple[Ints, Floats]:
+        """Distinct cuttings near the ideal, or near a tilt that is somewhat less or more."""
+        stretch = self._rng.lognormal(0, self._rng.choice([0.05, 0.3, 1], (_ROUNDINGS, 1)))
+        each = self._rng.lognormal(
+            0, self._rng.choice([0, 0.1, 0.5], (_ROUNDINGS, 1)), (_ROUNDINGS, len(directions))
+        )
+        tilts = self._tilts(directions)
+        ideals = self._tilted((tilts * stretch * each) @ directions)
+        cuttings, chances = np.zeros(ideals.shape, int), np.tile(self._old, (_ROUNDINGS, 1))
+        is_fit = np.ones(_ROUNDINGS, bool)
+        for (tunable, part), dice in zip(self._parts, rung, strict=True):
+            if dice:
+                found = tunable.roundings(dice, ideals[:, part], classes[part], self._rng)
+                cuttings[:, part], chances[:, part] = found[:2]
+                is_fit &= found[2]
+        members = classes[:, None] == np.unique(classes)
+        is_finest = all(d in (None, t.ladder[-1]) for d, t in zip(rung, self._tables, strict=True))
+        if members.shape[1] > len(self._tables) + 1 and not is_finest:
+            old, ideal = self._old @ members, self._tilted(tilts[None] @ directions) @ members
+            most = _MOST_CONTORTION * _discrimination(ideal, old) + 0.02
+            is_fit &= _discrimination(chances @ members, old) <= most
+        # A sum that wraps tells cuttings apart far faster than sorting them.
+        keys = cuttings[is_fit] @ self._rng.integers(2**62, size=len(self._old))
+        firsts = np.flatnonzero(is_fit)[np.sort(np.unique(keys, return_index=True)[1])]
+        return cuttings[firsts], chances[firsts]
+
+    def _change(self, chances: Floats, gaps: Floats) -> Floats:
+        """How far each is from the old chances, and a little more for being off centre."""
+        change = _discrimination(chances, self._old)
+        off_centre = np.abs(gaps) / (self._judge.high - self._judge.low).clip(1e-12)
+        return floats(change.round(12) * (1 + 0.5 * off_centre.clip(0, 1).max(axis=1)))
+
+    def _without_needless(self, hit: Trial) -> Trial:
+        """With each table put back as it was, if the others hit the targets alone."""
+        for tunable in self._tables if len(self._tables) > 1 else ():
+            version = self._version_in(hit)
+            spared = tuple(tunable.table if t.name == tunable.table.name else t for t in version)
+            if spared != version and tunable.table.dice in tunable.ladder:
+                for trial in self._play([spared]):
+                    closer, is_hit = self._judge.decide(trial, is_coarse=False)
+                    hit = closer if is_hit else hit
+        return hit
+
+    def _least_miss(self) -> Trial:
+        """On the first dice that come nearly as close as any."""
+        least = min((miss for miss, _ in self._nearest.values()), default=0)
+        start = float(self._judge.miss(self._start.gaps, self._judge.margin))
+        enough = least + 0.05 * max(start - least, 0)
+        versions = [version for miss, version in self._nearest.values() if miss <= enough]
+        trials = self._play(versions[:1])
+        if all(tunable.table.dice in tunable.ladder for tunable in self._tables) or not trials:
+            trials.insert(0, self._start)
+        return min(trials, key=lambda trial: float(self._judge.miss(trial.gaps)))
+
+    def _play(self, versions: Sequence[tuple[Table, ...]]) -> list[Trial]:
+        new = [self._scenario(version) for version in versions if version not in self._played]
+        for trial in self._judge.play(new):
+            self._learn(trial)
+        return [self._played[version] for version in versions if version in self._played]
+
+    def _learn(self, trial: Trial) -> None:
+        version = self._version_in(trial)
+        self._played[version] = trial
+        self._surrogate.learn(self._chances(version), trial)
+
+    def _version(self, rung: _Rung, cutting: Ints) -> tuple[Table, ...]:
+        pairs = zip(self._parts, rung, strict=True)
+        return tuple(t.cut(dice, cutting[part]) if dice else t.table for (t, part), dice in pairs)
+
+    def _version_in(self, trial: Trial) -> tuple[Table, ...]:
+        return tuple(trial.scenario.rulebook.tables[t.table.name] for t in self._tables)
+
+    def _scenario(self, version: Sequence[Table]) -> Scenario:
+        base = self._start.scenario
+        return base.under(reduce(Rulebook.with_table, version, base.rulebook))
+
+    def _chances(self, version: Sequence[Table]) -> Floats:
+        pairs = zip(version, self._tables, strict=True)
+        return np.concatenate([table.chances()[tunable.live] for table, tunable in pairs])
+
+
+def _discrimination(chances: Floats, old: Floats) -> Floats:
+    """Triangular discrimination, by which many small changes count less than one big one."""
+    return floats(((chances - old) ** 2 / (chances + old)).sum(axis=1))

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from simcore.commands.declaration import Document, command
-from simcore.errors import InputError, located, pick, quoted
+from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.files import OutputFile, checksum, csv_bytes, rules_file
 from simcore.questions import options as o
 from simcore.version import __version__
 
 if TYPE_CHECKING:
+    from simcore.analysis.recutting import TunableTable
+    from simcore.model.settings import Number
     from simcore.questions.given import Given
     from simcore.results.odds import DiceOdds, Odds
     from simcore.results.tuned import Tuned
@@ -104,7 +106,9 @@ def export(given: "Given") -> str:
     return text
 
 
-RETUNE = o.Texts("retune", "TABLE", "A table to re-cut. Repeatable.")
+RETUNE = o.Texts("retune", "NAME", "A table to re-cut, or a setting to change. Repeatable.")
+DIE = o.Text("die", "DICE", "Put the tables on these dice, such as 2d6.")
+KEEP = o.Texts("keep", "ROW", "A row that keeps its chance. Repeatable.")
 TARGET = o.Texts("target", "GOAL", 'Such as "mean(mishaps) = 0.8". Repeatable.')
 TOLERANCE = o.Option[o.Count | None](
     "tolerance", "SHARE", "How near = must come. The default is 0.02."
@@ -114,12 +118,21 @@ TUNE_OUTPUT = (o.FORMAT, o.DETAILS, o.PLOT, o.TITLE)
 
 
 @command(
-    *o.SCENARIO, RETUNE, TARGET, TOLERANCE, RULES_OUT, o.FORCE, *o.SAMPLING, output=TUNE_OUTPUT
+    *o.SCENARIO,
+    RETUNE,
+    TARGET,
+    DIE,
+    KEEP,
+    TOLERANCE,
+    RULES_OUT,
+    o.FORCE,
+    *o.SAMPLING,
+    output=TUNE_OUTPUT,
 )
 def tune(given: "Given") -> "Tuned":
     """Which ranges hit my target?
 
-    Re-cut tables' ranges to hit the targets, and write the house-rule file `out` if given.
+    The least change to tables or settings that hits the targets, written to `out` if given.
     """
     from simcore.analysis.targets import TOLERANCE as USUAL_TOLERANCE
     from simcore.analysis.targets import parse_target
@@ -137,12 +150,59 @@ def tune(given: "Given") -> "Tuned":
         tolerance = Number("tolerance", 0, "", high=1, whole=False).parse(share)
     with located("target"):
         targets = [parse_target(rulebook, text, tolerance) for text in given[TARGET]]
-    names = list(dict.fromkeys(pick("table", name, rulebook.tables) for name in given[RETUNE]))
+    known = [*rulebook.tables, *rulebook.settings]
+    names = list(dict.fromkeys(pick("table or setting", name, known) for name in given[RETUNE]))
+    tables = _tunable_tables(given, [name for name in names if name in rulebook.tables])
+    settings = [_tunable_setting(given, name) for name in names if name not in rulebook.tables]
     file = rules_file(out, asked.inputs, given[o.FORCE]) if out else None
     asked = asked.also(retune=names, target=given[TARGET])
+    asked = asked.also(die=given[DIE]) if given[DIE] else asked
+    asked = asked.also(keep=given[KEEP]) if given[KEEP] else asked
     asked = asked.also(tolerance=tolerance) if tolerance != USUAL_TOLERANCE else asked
-    result = Tuned(asked, names, targets, given.method(30_000))
+    result = Tuned(asked, tables, settings, targets, given.method(30_000))
     if file:
         file.write(result.house_rules.encode())
         result.written_to = str(out)
     return result
+
+
+def _tunable_tables(given: "Given", names: list[str]) -> list["TunableTable"]:
+    from simcore.analysis.recutting import tunable
+    from simcore.tables.notation import read_dice, spans_of
+
+    rulebook = given.request.rulebook
+    if not names:
+        _refuse(given, "a setting", DIE, KEEP)
+    with located("die"):
+        die = read_dice(text) if (text := given[DIE]) else None
+    rows = [(name, n, row) for name in names for n, row in enumerate(rulebook.tables[name].rows)]
+    results = {canonical(row.result): row.result for _, _, row in rows}
+    kept = set()
+    for wanted in map(str, given[KEEP]):
+        # A row is named by its result, or else by its roll.
+        rolls = [] if canonical(wanted) in results else spans_of([wanted])
+        found = {(name, n) for name, n, row in rows if (row.low, row.high) in rolls}
+        if not found:
+            result = canonical(pick("row", wanted, results.values()))
+            found = {(name, n) for name, n, row in rows if canonical(row.result) == result}
+        kept |= found
+    return [
+        tunable(
+            rulebook.tables[name],
+            name in rulebook.modified_tables,
+            die,
+            [n for table, n in kept if table == name],
+        )
+        for name in names
+    ]
+
+
+def _tunable_setting(given: "Given", name: str) -> "Number":
+    from simcore.model.settings import Number
+
+    setting, value = given.request.rulebook.settings[name], given.request.scenario.chosen[name]
+    if not isinstance(setting, Number):
+        raise InputError(f"{name} is not a number, so it cannot be tuned. Use sweep or advise.")
+    if not isinstance(value, int | float):
+        raise InputError(f"to tune {name}, give it one number to start from, as in {name}=2.")
+    return setting

@@ -1,34 +1,65 @@
-"""Which ranges hit my target?"""
+"""What `tune` changed, whether that hits the targets, and what else it moves."""
 
+import math
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
 from simcore.analysis.goals import figures_of, taken_at
-from simcore.analysis.targets import TOLERANCE, Target
-from simcore.analysis.tuning import Trial, tuned, with_tables
+from simcore.analysis.recutting import TunableTable
+from simcore.analysis.robustness import Replay, other_readings
+from simcore.analysis.targets import TOLERANCE, Target, Trial, size_of, trials_of
+from simcore.analysis.tuning import tuned
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.prose import listed, spaced
+from simcore.compiler.measure import Measure, metric
+from simcore.errors import InputError
+from simcore.model.settings import Number, written
+from simcore.model.system import ARRIVED
+from simcore.prose import listed, shortened, spaced
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Listing, when
 from simcore.render.rounding import interval, percent, rounded
-from simcore.render.words import SURVIVORS, formula_words, noun, some_fail
+from simcore.render.verdicts import both_sides, label, subject
+from simcore.render.words import formula_words, noun, some_fail
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
+from simcore.stats.paired import Difference, paired
 from simcore.stats.summary import Estimate, Estimates
 from simcore.tables.table import Table
 
+#: Side effects and other readings are played on at most this many journeys.
+_SIDE_JOURNEYS, _READING_JOURNEYS = 10_000, 4_000
+#: A change is worth naming if it is this share of the figure, and at least this big.
+_LARGE, _SMALLEST = 0.1, 0.02
+_MOST_NAMED, _MOST_LISTED = 3, 8
+
 
 class Tuned(Study):
+    _public = ("reached", "house_rules", "tables", "settings")
+
     def __init__(
-        self, request: Request, names: Sequence[str], targets: Sequence[Target], method: Method
+        self,
+        request: Request,
+        tables: Sequence[TunableTable],
+        settings: Sequence[Number],
+        targets: Sequence[Target],
+        method: Method,
     ) -> None:
         super().__init__(request.by(method))
-        self._targets, self._names = targets, listed(names)
-        self.tuning = tuned(request.scenario, names, targets, method.sampling)
-        self._tables = list(zip(self.tuning.before.tables, self.tuning.after.tables, strict=True))
+        self._targets, self._sampling, self._tunables = targets, method.sampling, tables
+        self._names = listed([*(t.table.name for t in tables), *(s.name for s in settings)])
+        self.tuning = tuned(request.scenario, tables, settings, targets, method.sampling)
+        after = self.tuning.after.scenario
+        #: The tuned tables and settings, by name.
+        self.tables = {t.table.name: after.rulebook.tables[t.table.name] for t in tables}
+        self.settings = {setting.name: after.chosen[setting.name] for setting in settings}
+        self._pairs = [(t.table, self.tables[t.table.name]) for t in tables]
         self.written_to = ""
-        figures = figures_of(side for target in targets for side in (target.figure, target.mark))
-        self.played = [taken_at(asked, request.scenario) for asked in figures]
+        self._figures = figures_of(side for t in targets for side in (t.figure, t.mark))
+        self.played = [taken_at(asked, request.scenario) for asked in self._figures]
 
     @property
     def reached(self) -> bool:
@@ -37,9 +68,10 @@ class Tuned(Study):
 
     @property
     def house_rules(self) -> str:
-        """The text of a house-rule file with the tuned tables, and any rules that were in force."""
-        rulebook = with_tables(self.request.rulebook, self.tuning.after.tables)
-        tables = {t.name: t for t in [*changed_tables(rulebook), *self.tuning.after.tables]}
+        """The text of a house-rule file with what was tuned, and any rules that were in force."""
+        rulebook = self.tuning.after.scenario.rulebook
+        rulebook = replace(rulebook, defaults={**rulebook.defaults, **self.settings})
+        tables = {table.name: table for table in changed_tables(rulebook)} | self.tables
         comments = [f"Made by: {self.command}", self._outcome()]
         return house_rules_text(rulebook, tables.values(), comments)
 
@@ -47,11 +79,36 @@ class Tuned(Study):
         return {"tuned.toml": self.house_rules}
 
     def columns(self) -> Columns:
-        rows = [(old.name, *row) for old, new in self._tables for row in _rows(old, new)]
+        if not self._pairs:
+            return as_columns(["setting", "old_value", "value"], self._setting_rows)
+        rows: list[tuple[object, ...]] = [
+            (old.name, *row) for old, new in self._pairs for row in _rows(old, new)
+        ]
+        rows += [
+            ("", name, written(old), math.nan, written(new), math.nan)
+            for name, old, new in self._setting_rows
+        ]
         columns = as_columns(["table", "result", "old_roll", "old_chance", "roll", "chance"], rows)
-        if len(self._tables) == 1:
+        if len(self._pairs) == 1 and not self.settings:
             del columns["table"]
         return columns
+
+    @property
+    def _setting_rows(self) -> list[tuple[str, float, float]]:
+        old = self.request.scenario.chosen
+        return [(name, old[name], new) for name, new in self.settings.items()]
+
+    @property
+    def _changes(self) -> list[str]:
+        """Each as an instruction."""
+        changes = [
+            f"set {name} to {written(new)}" for name, old, new in self._setting_rows if old != new
+        ]
+        return changes + [
+            _recut_words(old, new, self.tuning.main_rows[old.name])
+            for old, new in self._pairs
+            if old != new
+        ]
 
     def _sides(self, trial: Trial) -> list[tuple[Target, Estimate, Estimate]]:
         return list(zip(self._targets, trial.figures, trial.marks, strict=True))
@@ -59,38 +116,82 @@ class Tuned(Study):
     def _outcome(self) -> str:
         tuning, sides = self.tuning, self._sides(self.tuning.after)
         got = listed([_found(*side) for side in sides])
-        if self.reached and tuning.after.tables == tuning.before.tables:
+        changes = ", and ".join(self._changes)
+        if self.reached and not changes:
             return f"The target is hit as it is, with {got}, so nothing is changed."
         if self.reached:
-            moved = [f"{percent(p)} of the chances in {t}" for t, p in tuning.moved.items() if p]
-            return (
-                f"The target is reached, with {got} on fresh dice, by moving {listed(moved)} "
-                "from some rows to others."
-            )
-        if all(target.could_hold(value, mark) for target, value, mark in sides):
-            return (
-                f"The target is all but reached: fresh dice give {got}, which is too close to call."
-            )
-        if tuning.is_near:
-            return f"The target is all but reached: fresh dice give {got}. A larger -n aims better."
-        return (
-            f"The target cannot be reached by re-cutting {self._names}. The nearest found gives "
-            f"{got}."
-        )
+            return f"The target is reached, with {got}: {changes}."
+        if tuning.is_hit or all(target.could_hold(value, mark) for target, value, mark in sides):
+            return f"The target is all but reached, with {got}: {changes or 'change nothing'}."
+        how = " without leaving more parties on the road" * tuning.has_stranded
+        if not changes:
+            return f"The target cannot be reached by changing {self._names}{how}: it stays {got}."
+        fixed = [t.ladder[0] for t in self._tunables if len(t.ladder) == 1]
+        how = f" on {listed(list(dict.fromkeys(map(str, fixed))))}{how}" if fixed else how
+        return f"The target cannot be reached{how}. The nearest is {got}: {changes}."
 
     def verdict(self) -> str:
-        if self.written_to:
-            return f"{self._outcome()} Use it with --rules {self.written_to}."
-        return f"{self._outcome()} To keep it, add --out tuned.toml."
+        effects = [
+            "{} from {} to {}".format(subject(measure), *both_sides(change, measure.is_share))
+            for measure, change in self._side_effects[:_MOST_NAMED]
+        ]
+        if effects:
+            return f"{self._outcome()} This also moves {listed(effects)}."
+        has_others = self._changes and len(self._other_metrics) > 1  # every game has `arrived`
+        return self._outcome() + " No other figure moves much." * bool(has_others)
 
-    @property
-    def _arrivals(self) -> list[float]:
-        """Before and after, if some never arrive."""
-        least = [float(trial.arrivals.min()) for trial in (self.tuning.before, self.tuning.after)]
-        return when(some_fail(min(least)), *least)
+    @cached_property
+    def _other_metrics(self) -> list[Measure]:
+        rulebook = self.request.rulebook
+        aimed_at = {m.name for figure, m in self._figures.items() if figure.kind == "mean"}
+        names = [name for name in rulebook.metrics if name not in aimed_at | set(self.settings)]
+        return [metric(rulebook, name) for name in names]
+
+    @cached_property
+    def _side_effects(self) -> list[tuple[Measure, Difference]]:
+        """The large changes in other metrics: those of the headline first, then the largest."""
+        if not self._changes:
+            return []
+        method = Method(replace(self._sampling, n=min(self._sampling.n, _SIDE_JOURNEYS)))
+        after, measures = self.tuning.after.scenario, self._other_metrics
+        (pairing,), _ = paired(self.request.scenario, [after], measures, method)
+        headline = self.request.rulebook.system.headline
+        ranked = []
+        for measure in measures:
+            found = pairing.differences[measure.name]
+            moved = abs(found.change.value)
+            share = moved / (max(abs(found.base), abs(found.value)) or 1)
+            is_main = measure.name in (ARRIVED, *headline)
+            is_large = share >= _LARGE / (2 if is_main else 1) or measure.name == ARRIVED
+            if found.is_clear and is_large and moved >= _SMALLEST:
+                ranked.append(((not is_main, -share * min(moved, 1)), measure, found))
+        return [(measure, found) for _, measure, found in sorted(ranked, key=lambda r: r[0])]
+
+    @cached_property
+    def _missed_readings(self) -> list[Replay[Trial]]:
+        """Those under which a target is clearly and widely missed."""
+        if not (self.reached and self._changes):
+            return []
+        method = Method(replace(self._sampling, n=min(self._sampling.n, _READING_JOURNEYS)))
+        others = other_readings([self.tuning.after.scenario])
+        missed = []
+        for other in others:
+            with suppress(InputError):  # a figure's own settings cannot be read this way
+                (trial,) = trials_of(self._targets, other.found, method)
+                if any(_is_far_off(*side) for side in self._sides(trial)):
+                    missed.append(Replay(other.reading, trial))
+        return missed
+
+    def turn(self) -> str:
+        said = [
+            f"{listed([_found(*side) for side in self._sides(other.found)])} "
+            f"if {label(other.reading)}"
+            for other in self._missed_readings[:_MOST_NAMED]
+        ]
+        return f"Read another way, the rules miss it: {'; '.join(said)}." if said else ""
 
     def body(self) -> list[Block]:
-        ranges: list[Block] = [
+        blocks: list[Block] = [
             Listing(
                 [old.name, f"was ({old.dice})", "chance", f"now ({new.dice})", "chance"],
                 [
@@ -98,8 +199,10 @@ class Tuned(Study):
                     for result, was, then, roll, now in _rows(old, new)
                 ],
             )
-            for old, new in self._tables
+            for old, new in self._pairs
         ]
+        values = [[name, written(old), written(new)] for name, old, new in self._setting_rows]
+        blocks += when(values, Listing(["setting", "was", "now"], values))
         figures = []
         trials = self._sides(self.tuning.before), self._sides(self.tuning.after)
         for before, (target, value, mark) in zip(*trials, strict=True):
@@ -108,23 +211,44 @@ class Tuned(Study):
             figures.append(
                 [target.text, _found(*before), _found(target, value, mark), "; ".join(doubts)]
             )
-        figures += when(self._arrivals, ["arrive", *map(percent, self._arrivals), ""])
-        return [*ranges, Listing(["target", "before", "after", "95% interval"], figures)]
+        least = [float(trial.arrivals.min()) for trial in (self.tuning.before, self.tuning.after)]
+        figures += when(some_fail(min(least)), ["arrive", *map(percent, least), ""])
+        figures += [
+            [spaced(measure.name), *both_sides(change, measure.is_share), ""]
+            for measure, change in self._side_effects[:_MOST_LISTED]
+            if measure.name != ARRIVED
+        ]
+        return [*blocks, Listing(["figure", "before", "after", "95% interval"], figures)]
 
     def small_print(self) -> str:
-        fresh = self.tuning.confirmation
+        fresh = self.tuning.after.method
+        journeys = f"{fresh.sampling.n:,} fresh {noun(self.request.rulebook)}s"
+        said = ["Confirmed exactly." if fresh.exact else f"Confirmed on {journeys}."]
+        if self.written_to:
+            said.append(f"Use it with --rules {self.written_to}.")
+        elif self._changes:
+            said.append("To keep it, add --out tuned.toml.")
+        is_fixed = any(len(tunable.ladder) == 1 for tunable in self._tunables)
+        said += when(is_fixed and not self.reached, "Finer dice may help, as in --die d100.")
+        return " ".join(said)
+
+    def details(self) -> list[str]:
         tolerance = self.request.options.get("tolerance", TOLERANCE)
-        return (
-            f"A target with = is hit within {percent(tolerance)} of its value. Confirmed on "
-            f"{fresh.n:,} {noun(self.request.rulebook)}s of seed {fresh.seed}, which the "
-            f"search never saw. {SURVIVORS * bool(self._arrivals)}"
-        )
+        return [
+            f"A target with = is hit within {percent(tolerance)} of its value.",
+            "The seed changes only the dice that confirm the result, and never the result.",
+            *when(
+                self.tuning.has_stranded,
+                'To let fewer arrive, say how few, as in --target "chance(arrived) >= 0.8".',
+            ),
+            *super().details(),
+        ]
 
     def charts(self) -> Charts:
-        return {"ranges": self._chart}
+        return {"ranges": self._chart} if self._pairs else {}
 
     def _chart(self) -> Chart:
-        is_one = len(self._tables) == 1
+        is_one = len(self._pairs) == 1
         panels = [
             BarPanel(
                 [f"{result} ({was} → {roll})" for result, was, _, roll, _ in _rows(old, new)],
@@ -132,10 +256,10 @@ class Tuned(Study):
                 x=Axis("chance, with no modifier", is_share=True),
                 title="" if is_one else spaced(old.name),
             )
-            for old, new in self._tables
+            for old, new in self._pairs
         ]
         size = (7.0, 1.2 + 0.4 * max(len(panel.names) for panel in panels))
-        title = f"Tuning the {formula_words(self._names)} table{'s' * (not is_one)}"
+        title = f"Tuning the {formula_words(listed(list(self.tables)))} table{'s' * (not is_one)}"
         return Chart(title, panels, size, caption=self._outcome(), is_faceted=True)
 
 
@@ -148,3 +272,18 @@ def _found(target: Target, value: Estimate, mark: Estimate) -> str:
     """Such as "0.81", or "0.81 against 0.80" where both sides are figures."""
     against = when(target.mark.measures, rounded(mark, target.mark.is_share))
     return " against ".join([rounded(value, target.figure.is_share), *against])
+
+
+def _recut_words(old: Table, new: Table, main_row: int) -> str:
+    """Such as "roll events on a d12, with Encounter on 1"."""
+    result = new.rows[main_row].result
+    rolls = listed([row.roll for row in new.rows if row.result == result])
+    if new.dice == old.dice:
+        return f"re-cut {old.name} with {shortened(result, 40)} on {rolls}"
+    dice = re.sub(r"^1(?=d\d+$)", "a ", str(new.dice))
+    return f"roll {old.name} on {dice}, with {shortened(result, 40)} on {rolls}"
+
+
+def _is_far_off(target: Target, value: Estimate, mark: Estimate) -> bool:
+    wide = _LARGE * float(size_of(mark.value))
+    return not target.could_hold(Estimate(value.value, value.low - wide, value.high + wide), mark)

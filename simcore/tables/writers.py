@@ -93,15 +93,14 @@ def table_markdown(table: Table, old: Table | None) -> str:
 
 def rows_of(table: Table, old: Table | None, with_dice: bool) -> list[dict[str, str | float]]:
     """What is true of the whole table is in every row, so that no edit to the rows loses it."""
-    facts = {"dice": str(table.dice or NO_DICE)} if with_dice else {}
+    facts: dict[str, str | float] = {"dice": str(table.dice or NO_DICE)} if with_dice else {}
     for name, value in _facts(table, old).items():
         facts |= (
             {"table effect": value} if isinstance(value, str) else {name: "yes" if value else "no"}
         )
     marked = {c: c + COLUMN_MARK for c in table.columns if role_of(c) or misspelt_role(c)}
-    return [
-        {marked.get(key, key): cell for key, cell in row.items()} | facts for row in _rows(table)
-    ]
+    rows = ({marked.get(key, key): cell for key, cell in row.items()} for row in _rows(table))
+    return [{**row, **facts} for row in rows]
 
 
 def _facts(table: Table, old: Table | None) -> dict[str, str | bool]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simcore.analysis.recutting import TableCuttings
+from simcore.analysis.recutting import tunable
 from simcore.compiler.measure import metric
 from simcore.dice.distribution import parse_dice
 from simcore.runtime import batch
@@ -40,8 +40,9 @@ def assert_as_alone(together, alone):
 )
 def test_tables_that_are_cut_otherwise(system, name, dice, cuttings):
     base = scenario(system)
-    cutter = TableCuttings(base.rulebook.tables[name], parse_dice(dice))
-    books = [base.rulebook.with_table(cutter.cut(np.array(own))) for own in cuttings]
+    cutter = tunable(base.rulebook.tables[name], False, die := parse_dice(dice), ())
+    sizes = np.diff(cuttings, prepend=0, append=len(die.totals))
+    books = [base.rulebook.with_table(cutter.cut(die, own)) for own in sizes]
     scenarios = [base.under(book) for book in books]
     assert_as_alone(scenarios, scenarios)
 

@@ -84,6 +84,12 @@ TWO = "1d4 a3 b1; 1d6 c2 d4"
         ("t.csv", "Gegend,W4,Fund\nMoor,1-3,a\n,4,b\nWald,1,c\n,2-4,d", "1d4 a3 b1; 1d4 c1 d3"),
         ("t.csv", "Zona,%,Qué\nRío,75,a\nRío,25,b\nMar,100,c", "1d100 a75 b25; 1d100 c100"),
         ("t.txt", "cielo\n\ta^3 // común\n\tb\n\nvia\n\tc^2\n\td^4", TWO),
+        ("t.csv", "See,Wald,Tier\n—,1-3,a\n1-6,4,b", "1d6 b6; 1d4 a3 b1"),
+        (
+            "t.csv",
+            "Find,Chance,Region\na,75,Fen\nb,25,fen\nc,100,Moor",
+            "1d100 a75 b25; 1d100 c100",
+        ),
         # Numbers that are not rolls
         ("t.csv", "1,a,20,gold\n2,b,50,silver", "1d2 a1 b1"),
         ("t.csv", "#,d6,Find\n1,1-2,c\n2,3-6,d", "1d6 c2 d4"),
@@ -250,6 +256,7 @@ def test_the_layout_is_understood(name, content, right):
         ("t.csv", "d2,Genre,d2,Vue\n1,x,1,a\n,,2,b\n2,y,1,c\n,,2,d", "two rolls"),
         ("t.csv", "1.º d2,2.º d2,Vista\n1,1,a\n,2,b\n2,1,c\n,2,d", "two rolls"),
         ("t.csv", "Region,Chance,Find\nFen,60,a\nFen,40,b\nMoor,70,c\nMoor,20,d", "Moor: .* 90"),
+        ("t.csv", "Tier,A,B,C\na,1,1,1\nb,n/a,2,2-3\nc,3-4,3-4,4", "'n/a' is not a roll"),
         ("t.txt", "sky\n  Fog^3\n    thick\n  Rain", "lists within it"),
         ("t.md", "1. Mud\n2. Rain\nSnow", "line 3: 'Snow' may be a row"),
         ("t.md", "1. Mud\n2. Rain3. Snow", "line 2: this line may hold two rows"),

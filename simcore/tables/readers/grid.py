@@ -1,11 +1,12 @@
 """Finding the tables in a grid of cells: stacked, side by side, in halves or sideways."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 
-from simcore.errors import quoted
+from simcore.errors import canonical, quoted
 from simcore.tables.notation import (
     Span,
     dice_in,
@@ -198,7 +199,7 @@ def _is_spoilt_row(line: Line, below: Line) -> bool:
     first = line.at(0)
     is_apart = below.is_apart and len(line.filled) == 1
     may_be_dice = dice_in(first) or re.match(r"\d+(?:[^\W\d]\d+$|[dD](?:[+-]\d+)?$| dice)", first)
-    return first[:1].isdigit() and not (is_apart or may_be_dice)
+    return (first[:1].isdigit() or first in NOTHING[1:]) and not (is_apart or may_be_dice)
 
 
 def _is_header(line: Line) -> bool:
@@ -342,7 +343,15 @@ def _roll_columns(block: Block) -> list[int]:
     rolls = [key]
     while role == "roll" and _is_other_roll(block, key, rolls[-1] + 1):
         rolls.append(rolls[-1] + 1)
+    # One with a mistake in it was passed over for the key. It must be refused, not lost.
+    while len(rolls) > 1 and rolls[0] > 1 and _is_spoilt_roll(block, rolls[0] - 1):
+        rolls.insert(0, rolls[0] - 1)
     return rolls
+
+
+def _is_spoilt_roll(block: Block, column: int) -> bool:
+    is_plain = bool(block.heading(column)) and not role_of(block.heading(column))
+    return is_plain and block.holds_rolls(column) and is_in_order(spans_of(block.cells(column)))
 
 
 def _is_other_roll(block: Block, key: int, column: int) -> bool:
@@ -353,8 +362,10 @@ def _is_other_roll(block: Block, key: int, column: int) -> bool:
         return any(cells) and block.holds_rolls(column + 1)
     if role_of(heading):
         return block.holds_rolls(column)
-    if key and not role_of(block.heading(key)):  # the results come first, then a column per place
-        return block.may_hold_key(column)
+    # A column for each place, with the results first or dashes for those that are not met there.
+    has_dashes = any(cell in NOTHING[1:] for cell in (*cells, *block.cells(key)))
+    if (key or has_dashes) and not role_of(block.heading(key)):
+        return block.may_hold_key(column) or (has_dashes and block.holds_rolls(column))
     spans, first = spans_of(cells), spans_of(block.cells(key))
     if not (block.holds_rolls(column) and spans and first and is_in_order(spans)):
         return False
@@ -362,24 +373,32 @@ def _is_other_roll(block: Block, key: int, column: int) -> bool:
 
 
 def _groups(block: Block) -> list[tuple[str, Block]]:
-    """A table for each value of a first column such as Region, if each has a whole roll."""
+    """A table for each value of a column such as Region, if each has a whole roll."""
     role, key = block.key
-    if not (key and block.header and block.width > 2) or role_of(block.heading(0)):
-        return [("", block)]
-    groups: dict[str, list[Line]] = {}
+    is_chance = role_of(block.heading(key)) == "chance" or "%" in "".join(block.cells(key)[:1])
+    for column in range(block.width) if block.header and block.width > 2 else ():
+        # Right of the rolls, a blank or a repeated word may only be a note on some rows.
+        is_label = column < key or (is_chance and all(block.cells(column)))
+        if column == key or role_of(block.heading(column)) or not is_label:
+            continue
+        parts = _grouped_by(block, column)
+        if role == "weight":
+            is_whole = is_chance and any(is_certainty(part.cells(key)) for _, part in parts)
+        else:
+            starts = [spans_of(part.cells(key))[:1] for _, part in parts]
+            is_whole = all(starts) and len({start[0].low for start in starts}) == 1
+        if is_whole and len(block.body) > len(parts) > 1:
+            rest = [n for n in range(block.width) if n != column]
+            return [(name, part.only(rest)) for name, part in parts]
+    return [("", block)]
+
+
+def _grouped_by(block: Block, column: int) -> list[tuple[str, Block]]:
+    """A blank cell is in the group above it."""
+    groups: dict[str, tuple[str, list[Line]]] = {}
     name = ""
     for line in block.body:
-        name = line.at(0) or name
-        groups.setdefault(name, []).append(line)
-    parts = [
-        (name, replace(block, body=lines).only(range(1, block.width)))
-        for name, lines in groups.items()
-    ]
-    if role == "weight":
-        is_chance = role_of(block.heading(key)) == "chance" or "%" in block.body[0].at(key)
-        is_split = is_chance and any(is_certainty(part.cells(key - 1)) for _, part in parts)
-    else:
-        starts = [spans_of(part.cells(key - 1))[:1] for _, part in parts]
-        is_split = all(starts) and len({start[0].low for start in starts}) == 1
-    is_split = is_split and len(block.body) > len(parts) > 1
-    return parts if is_split else [("", block)]
+        name = line.at(column) or name
+        spelling = canonical(unicodedata.normalize("NFKC", name)).rstrip(".")
+        groups.setdefault(spelling, (name, []))[1].append(line)
+    return [(name, replace(block, body=lines)) for name, lines in groups.values()]
