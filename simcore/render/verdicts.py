@@ -114,7 +114,7 @@ def side_effects(
     def in_step(one: Measure, other: Measure) -> bool:
         a, b = pairing.differences[one.name], pairing.differences[other.name]
         is_scaled = math.isclose(a.value * b.base, b.value * a.base, rel_tol=_IN_STEP)
-        is_shifted = math.isclose(a.change.value, b.change.value, rel_tol=0.01)
+        is_shifted = math.isclose(a.change.value, b.change.value, rel_tol=0.05)
         is_part = other.is_time and (one.is_time or one.name in other.reads)
         return is_part or is_shifted or (is_scaled and bool(a.value * b.base))
 

@@ -29,6 +29,7 @@ from simcore.render.words import (
     settings_words,
     sides_of,
     some_fail,
+    where_words,
     whiskers,
     widest,
     with_arrival,
@@ -109,16 +110,24 @@ class ByReading(Study):
         for _, reading, words in moved[: verdicts.MOST_NAMED]:
             said.setdefault(verdicts.condition(reading), []).append(words)
         lines = [f"If {reading}, that {verdicts.clauses(some)}." for reading, some in said.items()]
-        return sentences(*lines) or "No other reading of the rules moves these figures much."
+        only = where_words(self.as_set.answers)
+        lines = lines or ["No other reading of the rules moves these figures much."]
+        return sentences(*[*when(only, f"These figures are for {only}."), *lines][:3])
+
+    def turn(self) -> str:
+        return self.as_set.turn()
+
+    def asides(self) -> list[str]:
+        return self.as_set.asides()
 
     def body(self) -> list[Block]:
-        names = [verdicts.typed(reading) or verdicts.AS_SET for reading, _ in self._telling]
+        naming = verdicts.typed if self._sides else verdicts.label  # columns need short names
+        names = [naming(reading) or verdicts.AS_SET for reading, _ in self._telling]
         texts = {
             measure: [cells(figures.answers_for(measure), measure) for _, figures in self._telling]
             for measure in self._shown
         }
         if not self._sides:
-            names = [verdicts.label(reading) for reading, _ in self._telling]
             rows = [
                 [name, *(some[n][0] for some in texts.values())] for n, name in enumerate(names)
             ]
@@ -139,10 +148,10 @@ class ByReading(Study):
         return blocks
 
     def _caveats(self, name: Callable[[Reading], str], shown: list[tuple[Reading, Figures]]) -> str:
-        idle = [name(r) for r, figures in self._all if (r, figures) not in shown]
+        unmoved = [name(r) for r, figures in self._all if (r, figures) not in shown]
         sampled = [name(r) for r, f in self._all if self.is_exact and not f.is_exact]
         return sentences(
-            *when(idle, f"Left out, since they make no clear difference: {'; '.join(idle)}."),
+            *when(unmoved, f"Left out, since they make no clear difference: {'; '.join(unmoved)}."),
             *when(sampled, f"Too big to solve, and so sampled: {'; '.join(sampled)}."),
         )
 

@@ -90,9 +90,10 @@ class Sensitivity(Study):
             for sign, some in ((1, clear), (-1, lowering))
         ]
         said = [
-            f"{titled(self._in_words(it.change))} {VERBS[it.difference.change.sign]} {self._what} "
-            f"most, {from_to(self._measure, it.difference)}."
-            for it in sorted(filter(None, ends), key=lambda it: -it.size)
+            f"{titled(self._in_words(it.change))} {VERBS[it.difference.change.sign]} "
+            f"{'it' if place and self._measure.is_share else self._what} most, "
+            f"{from_to(self._measure, it.difference)}."
+            for place, it in enumerate(sorted(filter(None, ends), key=lambda it: -it.size))
         ]
         if deadly := [it for it in self._all if it.strands_all]:
             said.append(f"After {self._in_words(deadly[0].change)}, no party arrives.")
