@@ -15,7 +15,7 @@ from simcore.compiler.watch import Begun, Seen, Shown, Watch, Watcher
 from simcore.dice.pools import Pool
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.model.system import JOURNEY, Max, Sum
+from simcore.model.system import JOURNEY, Field, Max, State, Sum
 from simcore.prose import titled
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
@@ -93,14 +93,27 @@ def _worded(rulebook: Rulebook, run: Sequence[ToldLine]) -> str:
 def _changes(rulebook: Rulebook, line: ToldLine) -> str:
     changes: dict[str, list[str]] = {}
     for (name, who), (was, now) in line.changes.items():
-        is_sum = isinstance(rulebook.fields.get(name), Sum)
-        words = name.replace("_", " ") + (f" {now - was:+}" if is_sum else f" now {now}")
+        words = f"{name.replace('_', ' ')} {_change(rulebook.fields.get(name), was, now)}"
         if was != now:
             changes.setdefault(words, []).extend([str(who)] * (who not in (None, line.who)))
     return "; ".join(
         f"{words} for traveller{'s' * (len(who) > 1)} {', '.join(who)}" if who else words
         for words, who in changes.items()
     )
+
+
+def _change(own: Field | None, was: float, now: float) -> str:
+    if isinstance(own, State) and own.options:
+        return f"now {own.options.words[int(now)].replace('_', ' ')}"
+    return (
+        f"{'+' * (now > was)}{_figure(now - was)}"
+        if isinstance(own, Sum)
+        else f"now {_figure(now)}"
+    )
+
+
+def _figure(value: float) -> str:
+    return f"{value:.4f}".rstrip("0").rstrip(".")
 
 
 def _reworded(word: str, rewordings: dict[str, str]) -> str:
@@ -292,8 +305,16 @@ class Teller(Watcher):
     def _on_chose(self, choice: tuple[str, bool], answer: int) -> None:
         name, takes_values = choice
         label, self._doing.asked = self._book.settings[name].label or heading(name), name
-        if answer or takes_values:
+        if options := getattr(self._book.settings[name], "options", None):
+            self._caused(self._line(f"{label}: {options.words[answer].replace('_', ' ')}"))
+        elif answer or takes_values:
             self._caused(self._line(f"{label}? {'Yes' if answer else 'No'}", is_no=not answer))
+
+    def _on_picked(self, _: None) -> None:
+        self._caused(self._line("One is picked at random"))
+
+    def _on_removed(self, _: None) -> None:
+        self._line(f"Traveller {self._who} is lost to the party").who = None
 
     def _on_roll(
         self, roll: tuple[Pool, str], total: int, count: int, sides: int, extra: int
@@ -315,7 +336,7 @@ class Teller(Watcher):
         if last and last.is_bare:  # what it shows need not be told twice
             last.changes = {key: to for key, to in last.changes.items() if key[0] not in names}
         words = "".join(
-            part if isinstance(part, str) else dict(part.labels).get(int(value), f"{value:.10g}")
+            part if isinstance(part, str) else dict(part.labels).get(int(value), _figure(value))
             for part in parts
             for value in [0 if isinstance(part, str) else shown[part.key]]
         )

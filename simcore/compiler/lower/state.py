@@ -284,8 +284,10 @@ def take_turn(
     def end(last: Emitter) -> None:
         last = last.view(who, last.site)
         last.within |= {ending} - {""}
-        goes = op(Operator.AND, was_present, op(Operator.EQ, own, _LEAVING))
+        goes = last.hold(op(Operator.AND, was_present, op(Operator.EQ, own, _LEAVING)))
         _assign(symbols, who, op(Operator.SELECT, goes, _GONE, own), Update.SET, last)
+        if emit.who is None:  # or else they may have an outer turn to finish
+            _forget(who, goes, last)
         clamped = _clamp_all(builder.game.context.party_dependants, (), at, last)
         _play_after_clamping(clamped, ("removal", 0), at, last)
 
@@ -294,6 +296,17 @@ def take_turn(
     emit.is_over = view.is_over
     if builder.removals > removals and not view.is_over:
         end(emit)
+
+
+def _forget(who: Term, goes: Term, emit: Emitter) -> None:
+    """Nothing reads the state of one who is gone. Made 0, it no longer tells states apart."""
+    builder = emit.builder
+    if not (builder.watch.tells or builder.watch.standing):
+        for variable in builder.game.variables.values():
+            if variable.each and variable in builder.changing and not variable.has_moving_bound:
+                symbols = symbols_of(variable, builder)
+                kept = op(Operator.SELECT, goes, 0, ir.pick(symbols, who))
+                _assign(symbols, who, kept, Update.SET, emit)
 
 
 def stop_if_wiped_out(emit: Emitter) -> None:
