@@ -1,4 +1,8 @@
-"""The command line. It loads nothing heavy until a command needs it."""
+"""The command line: words go in, and a result's text, its files and an exit code come out.
+
+`commands` builds the parser from the commands' declarations, and `output` calls one and prints its
+result. Nothing heavy is loaded until a command needs it.
+"""
 
 import gc
 import os

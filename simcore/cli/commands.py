@@ -7,7 +7,7 @@ import click
 from simcore.cli.output import carry_out
 from simcore.commands import NAMES
 from simcore.commands.declaration import Command, declared
-from simcore.questions.options import Flag, Option, Repeated
+from simcore.questions.options import FlagOption, Option, Repeated
 from simcore.version import __version__
 
 
@@ -26,14 +26,14 @@ def _parameter(option: Option[Any]) -> click.Parameter:
         shown = option.value if needed or many else f"[{option.value}]"
         return click.Argument([option.name], needed, nargs=-1 if many else 1, metavar=shown)
     names = [option.name, option.flag]
-    if isinstance(option, Flag):
+    if isinstance(option, FlagOption):
         return click.Option(names, is_flag=True, help=option.help)
     # Even an option that takes one value is read as a list, so that a second is seen.
     return click.Option(names, multiple=True, metavar=option.value, help=option.help)
 
 
 def _add(command: Command[Any]) -> None:
-    def typed(**given: Any) -> None:
+    def callback(**given: Any) -> None:
         found = {k: list(v) if isinstance(v, tuple) else v for k, v in given.items()}
         carry_out(
             command, {name: value for name, value in found.items() if value not in (None, [])}
@@ -44,7 +44,7 @@ def _add(command: Command[Any]) -> None:
     words = "\n\n".join([command.question, *arguments])
     parameters = list(map(_parameter, options))
     cli.add_command(
-        click.Command(command.name, None, typed, parameters, words, short_help=command.question)
+        click.Command(command.name, None, callback, parameters, words, short_help=command.question)
     )
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 VS = o.Repeated[Any](
     "vs", "VARIANT", 'house.toml, events=mine.csv, "research=2", a game, or "Forest: peril=4".'
 )
-LABEL = o.Text("label", "NAME", "A name for the base.")
+LABEL = o.TextOption("label", "NAME", "A name for the base.")
 
 #: A swept base shares this many journeys among its cells, within these bounds for each.
 _IN_ALL, _FEWEST, _MOST = 300_000, 10_000, 100_000
@@ -68,9 +68,9 @@ def sensitivity(given: "Given") -> "Sensitivity":
 
 
 REQUIRE = o.Texts("require", "GOAL", 'Such as "chance(days <= 7) >= 0.8". Repeatable.')
-MAXIMIZE = o.Text("maximize", "GOAL", "Such as peril.")
-MINIMIZE = o.Text("minimize", "GOAL", 'Such as "mean(days)".')
-CHANCE = o.Text("chance", "CONDITION", 'With no goal: judge by a chance too, as "days <= 7".')
+MAXIMIZE = o.TextOption("maximize", "GOAL", "Such as peril.")
+MINIMIZE = o.TextOption("minimize", "GOAL", 'Such as "mean(days)".')
+CHANCE = o.TextOption("chance", "CONDITION", 'With no goal: judge by a chance too, as "days <= 7".')
 
 
 @command(*o.SCENARIO, REQUIRE, MAXIMIZE, MINIMIZE, CHANCE, o.EXACT, *o.SAMPLING, output=o.CHARTED)

@@ -48,13 +48,13 @@ class Command(Generic[R]):
         self,
         options: Mapping[str, object],
         settings: Mapping[str, object],
-        unsure: Collection[str] = (),
+        ambiguous: Collection[str] = (),
     ) -> R:
-        """The answer. The options named in `unsure` are settings if the system has such."""
+        """Its result. A keyword in `ambiguous` is a setting, if the game has one of that name."""
         from simcore.questions.given import Given
 
         given = Given(self.name, options, settings, [o.name for o in (*self.options, *self.output)])
-        return self.work(given.settings_first(unsure) if unsure else given)
+        return self.work(given.settings_first(ambiguous) if ambiguous else given)
 
     def as_function(self) -> Callable[..., R]:
         named = sorted((o for o in self.options if o != SETTINGS), key=lambda o: not o.is_argument)
@@ -63,15 +63,17 @@ class Command(Generic[R]):
 
         def function(*arguments: object, **keywords: object) -> R:
             # `seed_` is the option, for a system that has a setting called `seed`.
-            sure = {o.name: keywords.pop(f"{o.name}_") for o in named if f"{o.name}_" in keywords}
+            escaped = {
+                o.name: keywords.pop(f"{o.name}_") for o in named if f"{o.name}_" in keywords
+            }
             # A keyword that repeats an argument, as `system` can, is a setting.
             again = {o.name for o in named[: len(arguments)] if rest} & keywords.keys()
             settings = {name: keywords.pop(name) for name in again}
             options = signature.bind(*arguments, **keywords).arguments
             settings |= options.pop("settings", {})
-            settings |= {name: options.pop(name) for name in sure if name in options}
-            unsure = keywords.keys() - sure.keys() - {"system"} if rest else ()
-            return self.ask(options | sure, settings, unsure)
+            settings |= {name: options.pop(name) for name in escaped if name in options}
+            ambiguous = keywords.keys() - escaped.keys() - {"system"} if rest else ()
+            return self.ask(options | escaped, settings, ambiguous)
 
         helps = "\n".join(f"{option.name}: {option.help}" for option in self.options)
         function.__doc__ = f"{inspect.getdoc(self.work)}\n\n{helps}"

@@ -55,8 +55,8 @@ def sweep(given: "Given") -> "Grid | ByReading":
 
 
 JOURNEY = o.Option[o.Count | None]("journey", "K", "This journey. The first is 0.")
-WORST = o.Text("worst", "METRIC", "The one with the highest.")
-TYPICAL = o.Text("typical", "METRIC", "One with the median.")
+WORST = o.TextOption("worst", "METRIC", "The one with the highest.")
+TYPICAL = o.TextOption("typical", "METRIC", "One with the median.")
 
 
 @command(*o.SCENARIO, JOURNEY, WORST, TYPICAL, o.WHERE, *o.SAMPLING, output=o.PRINTED)

@@ -45,7 +45,7 @@ def report(given: "Given") -> "Report":
 
 FILE = o.Option[PathLike]("file", "FILE", "An experiment file.", is_argument=True, is_required=True)
 FOLDER = o.Option[PathLike | None]("out", "FOLDER", "In place of results/NAME.")
-RUN_PYTHON = o.Flag("run_python", "", "Let it run a system's Python file.", False)
+RUN_PYTHON = o.FlagOption("run_python", "", "Let it run a system's Python file.", False)
 
 
 @command(FILE, FOLDER, o.FORCE, RUN_PYTHON, o.WORKERS)

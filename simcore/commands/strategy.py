@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from simcore.questions.given import Given
     from simcore.results.strategy import Strategy
 
-MAXIMIZE = o.Text("maximize", "FIGURE", 'Such as "chance(days <= 7)".')
-MINIMIZE = o.Text("minimize", "FIGURE", 'Such as "mean(delay + scenes)".')
+MAXIMIZE = o.TextOption("maximize", "FIGURE", 'Such as "chance(days <= 7)".')
+MINIMIZE = o.TextOption("minimize", "FIGURE", 'Such as "mean(delay + scenes)".')
 N = replace(o.N, help="Journeys on which the advised play is confirmed.")
 OUT = replace(o.OUT, value="FILE.toml", help="Write the advised play as house rules.")
 OUTPUT = (o.FORMAT, o.DETAILS, o.PLOT, o.TITLE)

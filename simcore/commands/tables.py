@@ -25,8 +25,8 @@ SOURCE = replace(
     help="Where the table is, or dice such as 3d6.",
 )
 MODIFIER = o.Option[o.Count]("modifier", "M", "Added to the roll.", 0)
-COLUMN = o.Text("column", "NAME", "The column of results.")
-DICE = o.Text("dice", "DICE", "Such as 2d6.")
+COLUMN = o.TextOption("column", "NAME", "The column of results.")
+DICE = o.TextOption("dice", "DICE", "Such as 2d6.")
 
 
 @command(SOURCE, o.TABLE_NAME, MODIFIER, COLUMN, DICE, *o.HOUSE, output=o.CHARTED)
@@ -75,7 +75,7 @@ def _refuse(given: "Given", source: str, *options: o.Option[Any]) -> None:
             raise InputError(f"{what} has no meaning for {source}. Leave it out.")
 
 
-EXPORT_FORMAT = o.Text("format", "FORMAT", "toml, xlsx, csv or markdown.")
+EXPORT_FORMAT = o.TextOption("format", "FORMAT", "toml, xlsx, csv or markdown.")
 _FORMATS = {".toml": "toml", ".xlsx": "xlsx", ".csv": "csv", ".md": "markdown"}
 
 

@@ -17,7 +17,7 @@ SYSTEM = replace(
     o.SYSTEM, value="[SYSTEM]", help="The system to open.", default="journeys", is_required=False
 )
 PORT = o.Option[o.Count | None]("port", "PORT", "The default is 8501, if it is free.")
-NO_BROWSER = o.Flag("no_browser", "", "Do not open it.", False)
+NO_BROWSER = o.FlagOption("no_browser", "", "Do not open it.", False)
 
 
 @command(SYSTEM, PORT, NO_BROWSER, *o.HOUSE)
@@ -41,7 +41,7 @@ def app(given: "Given") -> None:
 
 OUT = o.Option[PathLike]("out", "DIR", "The folder to write. The default is site.", "site")
 ALSO = o.Texts("also", "SYSTEM", "Another system of yours to offer. Repeatable.")
-PREVIEW = o.Flag("preview", "", "Then show it on this computer, until Ctrl-C.", False)
+PREVIEW = o.FlagOption("preview", "", "Then show it on this computer, until Ctrl-C.", False)
 FIRST = replace(SYSTEM, help="The system that opens first.")
 
 

@@ -70,7 +70,7 @@ class Option(Generic[T]):
         return value
 
 
-class Text(Option[str | None]):
+class TextOption(Option[str | None]):
     def read(self, given: Any) -> str | None:
         if not isinstance(given, str | None):
             raise InputError(f"{self.name} must be text in quotes.")
@@ -89,7 +89,7 @@ class Texts(Repeated[list[str]]):
         return texts
 
 
-class Flag(Option[bool]):
+class FlagOption(Option[bool]):
     def read(self, given: Any) -> bool:
         if given not in (True, False, None):
             raise InputError(f"{self.name} must be true or false, without quotes.")
@@ -106,7 +106,7 @@ SETTINGS = Texts(
     "See `simcore describe SYSTEM`. 2..6 is a range and a,b a list.",
     is_argument=True,
 )
-TABLE_NAME = Text("name", "[TABLE]", "One table.", is_argument=True)
+TABLE_NAME = TextOption("name", "[TABLE]", "One table.", is_argument=True)
 N = Option[Count | None]("n", "N", "Journeys per scenario, such as 1e6.")
 SEED = Option[Count]("seed", "S", "Another set of dice. The default is 0.", 0)
 WORKERS = Option[Count | None](
@@ -115,24 +115,26 @@ WORKERS = Option[Count | None](
 PRECISION = Repeated[Any](
     "precision", "METRIC=HALFWIDTH", "Play until the 95% interval is this tight."
 )
-EXACT = Flag("exact", "", "Solve instead of sampling.", False)
-READINGS = Flag("readings", "", "Give each figure under every other reading too.", False)
+EXACT = FlagOption("exact", "", "Solve instead of sampling.", False)
+READINGS = FlagOption("readings", "", "Give each figure under every other reading too.", False)
 METRIC = Texts("metric", "M", "Show this metric, or all. Repeatable.")
-PREP = Flag("prep", "", "Say how much a GM should have ready for nine trips in ten.", False)
+PREP = FlagOption("prep", "", "Say how much a GM should have ready for nine trips in ten.", False)
 CHANCE = Texts("chance", "CONDITION", 'Such as "days <= 7". Repeatable.')
-WHERE = Text("where", "CONDITION", 'Count only the journeys that meet it, as in "days > 9".')
+WHERE = TextOption("where", "CONDITION", 'Count only the journeys that meet it, as in "days > 9".')
 SCENARIOS = Repeated[Any](
     "scenarios", "SETTINGS", 'One scenario, as in "skill=12 peril=4". Repeatable.'
 )
 RULES = Repeated[Any]("rules", "FILE", "House rules, as .toml or a workbook. They stack.")
 TABLE = Repeated[Any]("table", "NAME=FILE", "One table from a file. Repeatable.")
-FORMAT = Text("format", "FORMAT", "table, csv, json or markdown.")
+FORMAT = TextOption("format", "FORMAT", "table, csv, json or markdown.")
 OUT = Option[PathLike | None]("out", "FILE", "Write to this file.", is_local=True)
-DETAILS = Flag("details", "", "Add the method, the assumptions and the rest in full.", False)
-FORCE = Flag("force", "", "Replace a file even if it may hold your own work.", False, is_local=True)
-PLOT = Text("plot", "FILE", "Draw a chart: .png, .svg or .pdf.")
-CHART = Text("chart", "NAME", "Which chart --plot draws.")
-TITLE = Text("title", "TEXT", "Your own title.")
+DETAILS = FlagOption("details", "", "Add the method, the assumptions and the rest in full.", False)
+FORCE = FlagOption(
+    "force", "", "Replace a file even if it may hold your own work.", False, is_local=True
+)
+PLOT = TextOption("plot", "FILE", "Draw a chart: .png, .svg or .pdf.")
+CHART = TextOption("chart", "NAME", "Which chart --plot draws.")
+TITLE = TextOption("title", "TEXT", "Your own title.")
 
 HOUSE = (RULES, TABLE)
 SCENARIO = (SYSTEM, SETTINGS, *HOUSE)

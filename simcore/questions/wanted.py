@@ -32,7 +32,7 @@ def method_of(
     exact: bool = False,
     precision: Precision = None,
 ) -> Method:
-    """Any precision comes back under the names that the user typed: see `wanted`."""
+    """A precision is keyed by the metric as it was typed. `wanted` later checks that name."""
     items = precision.items() if isinstance(precision, Mapping) else None
     texts = [f"{k}={v}" for k, v in items] if items is not None else several(precision)
     if texts and (exact or n is not None):
@@ -71,11 +71,11 @@ class Wanted:
 
     metrics: list[Measure]
     chances: list[Measure]
-    #: Those that a precision was set for, and the method with their right names.
+    #: Those that a precision was set for.
     precise: list[Measure]
     method: Method
     rulebook: Rulebook
-    #: The output is known to need all that is `listed`, so it is quicker to play that at once.
+    #: The output will need all that is `listed`, so that is played in one go.
     needs_all: bool = False
 
     def _named(self, names: Iterable[str]) -> list[Measure]:

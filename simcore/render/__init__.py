@@ -1,1 +1,5 @@
-"""How results look as text and as pages. Nothing here does a game's arithmetic."""
+"""From figures to what people read.
+
+`rounding` and `words` turn numbers, settings and measures into text. A result arranges that text in
+`blocks`, which come out as Markdown, for a `terminal` or as `html`.
+"""

@@ -182,13 +182,18 @@ class Cascades(Study):
         return blocks
 
     def small_print(self) -> str:
+        return f"Every journey counts, up to its cut-off. {self.method_words}"
+
+    def details(self) -> list[str]:
         alike, grid = self.cascade.alike_in, self.runaways
         alike = f" that set out with the same {spaced(alike)}" if alike else ""
-        return (
+        return [
             f"'If independent' is the chance at the same {self.cascade.trial} over all "
-            f"journeys{alike}, whatever came before. A chain's cost is against the same dice with "
-            f"{self._tables} harmless. Every journey counts, up to its cut-off. {self.method_words}"
-        ) + (f" The map has {grid.method_words}" if grid else "")
+            f"journeys{alike}, whatever came before.",
+            f"A chain's cost is against the same dice with {self._tables} harmless.",
+            *([f"The map has {grid.method_words}"] if grid else []),
+            *super().details(),
+        ]
 
     def charts(self) -> Charts:
         found, cascade = self.findings, self.cascade

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache, reduce
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -32,8 +32,7 @@ Amount: TypeAlias = float | Floats
 _DEEPEST = 40
 
 
-@dataclass(frozen=True)
-class Reach:
+class Reach(NamedTuple):
     """An abstract value."""
 
     size: Amount = 0
@@ -46,29 +45,43 @@ class Reach:
     cycle: frozenset[str] = frozenset()
 
 
+def _most(left: Amount, right: Amount) -> Amount:
+    """NumPy is many times slower than Python on two plain numbers, which most of these are."""
+    if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
+        return floats(np.maximum(left, right))
+    return max(left, right)
+
+
+def _least(left: Amount, right: Amount) -> Amount:
+    return -_most(-left, -right)
+
+
 def _joined(parts: Sequence[Reach]) -> Reach:
     """The least upper bound."""
-    return Reach(
-        reduce(np.maximum, (part.size for part in parts), floats(0)),
-        reduce(np.maximum, (part.jump for part in parts), floats(0)),
-        any(part.is_signed for part in parts),
-        any(part.compounds for part in parts),
-        frozenset().union(*(part.cycle for part in parts)),
-    )
+    whole, *rest = parts or [Reach()]
+    for part in rest:
+        whole = Reach(
+            _most(whole.size, part.size),
+            _most(whole.jump, part.jump),
+            whole.is_signed or part.is_signed,
+            whole.compounds or part.compounds,
+            whole.cycle | part.cycle,
+        )
+    return whole
 
 
 def _one_of(parts: Sequence[Reach]) -> Reach:
     """Luck decides which of them it is."""
     whole = _joined(parts)
-    least = reduce(np.minimum, (part.size for part in parts if not part.cycle), floats(whole.size))
-    return replace(whole, jump=np.maximum(whole.jump, whole.size - least * (not whole.is_signed)))
+    least = reduce(_least, (part.size for part in parts if not part.cycle), whole.size)
+    return whole._replace(jump=_most(whole.jump, whole.size - least * (not whole.is_signed)))
 
 
 def _product(left: Reach, right: Reach) -> Reach:
     whole = _joined([left, right])
-    jump = np.maximum(left.size * right.jump, right.size * left.jump)
+    jump = _most(left.size * right.jump, right.size * left.jump)
     compounds = whole.compounds or bool(whole.cycle)
-    return replace(whole, size=left.size * right.size, jump=jump, compounds=compounds)
+    return whole._replace(size=left.size * right.size, jump=jump, compounds=compounds)
 
 
 def _constant(value: object) -> Reach:
@@ -100,7 +113,8 @@ class _Assignments:
     """All that can be given to each name. A rule's answer goes under its name and "()"."""
 
     def __init__(self, rulebook: Rulebook) -> None:
-        self.to: dict[str, list[_Assignment]] = defaultdict(list)
+        #: Each kind once, in order.
+        self.to: dict[str, dict[_Assignment, None]] = defaultdict(dict)
         self._book, self._seen = rulebook, set[tuple[str, _Context]]()
         self._waiting = [(JOURNEY, _Context()), (ON_ROLL, _CHANCY)]
         for name, field in rulebook.fields.items():
@@ -119,18 +133,21 @@ class _Assignments:
                 self._seen.add(call)
                 self._block(rulebook.statements(rule.text), name, context)
 
+    def _assign(self, name: str, sign: str, amount: ast.Node, context: _Context) -> None:
+        self.to[name][sign, amount, context] = None
+
     def _formula(self, name: str, text: object) -> None:
         if isinstance(text, int | float):
-            self.to[name].append(("=", ast.NumberExpr(text), _Context()))
+            self._assign(name, "=", ast.NumberExpr(text), _Context())
         elif isinstance(text, str | Text):
             tree = parse_formula(text, self._book.names).tree
-            self.to[name].append(("=", tree, _Context()))
+            self._assign(name, "=", tree, _Context())
             self._calls_in(tree)
 
     def _call(self, name: str, values: Sequence[ast.Node], context: _Context) -> None:
         if rule := self._book.system.rules.get(name):
             for taken, value in zip(rule.takes, values, strict=False):
-                self.to[taken].append(("let", value, context))
+                self._assign(taken, "let", value, context)
             self._waiting.append((name, context))
 
     def _calls_in(self, formula: ast.Node) -> None:
@@ -146,9 +163,9 @@ class _Assignments:
                     self._calls_in(part)
             match statement:
                 case ast.AssignStmt(target, sign, amount):
-                    self.to[target.name].append((sign, amount, context))
+                    self._assign(target.name, sign, amount, context)
                 case ast.ReturnStmt(value) if value:
-                    self.to[f"{rule}()"].append(("let", value, context))
+                    self._assign(f"{rule}()", "let", value, context)
                 case ast.CallStmt(name, values):
                     self._call(name.name, values, context)
                 case ast.IfStmt(test, then, otherwise):
@@ -166,8 +183,8 @@ class _Assignments:
                 case ast.RepeatStmt(times, body):
                     self._block(body, rule, replace(context, times=times))
                 case ast.ForStmt(which, test, _, body):
-                    times = ast.NameExpr(PARTY) if which == "each" else None
-                    self._block(body, rule, replace(chancy if test else context, times=times))
+                    party = ast.NameExpr(PARTY) if which == "each" else None
+                    self._block(body, rule, replace(chancy if test else context, times=party))
 
 
 _assignments = lru_cache(maxsize=64)(_Assignments)
@@ -204,10 +221,10 @@ class _Evaluator:
                 return self.of(value)
             case ast.DiceExpr(count, sides):
                 faces = _joined([self.of(sides), _constant(node.faces)])
-                total = _product(self.of(count), replace(faces, size=(faces.size + 1) / 2))
-                return replace(total, jump=np.maximum(total.jump, faces.size))
+                total = _product(self.of(count), faces._replace(size=(faces.size + 1) / 2))
+                return total._replace(jump=_most(total.jump, faces.size))
             case ast.CountExpr(throw):
-                return replace(self.of(throw.count), jump=1)
+                return self.of(throw.count)._replace(jump=1)
             case ast.MemberExpr(whose, part):
                 return self._of_member(whose, part)
             case ast.OpExpr(("if",), (test, *parts)):
@@ -216,8 +233,8 @@ class _Evaluator:
                 )
             case ast.OpExpr(signs, parts) if not ast.Formula("", node).is_condition:
                 first, *rest = map(self.of, parts)
-                for place, part in enumerate(rest):
-                    first = _operated(signs[min(place, len(signs) - 1)], first, part)
+                for place, other in enumerate(rest):
+                    first = _operated(signs[min(place, len(signs) - 1)], first, other)
                 return first
         return Reach(1, 1)
 
@@ -247,7 +264,11 @@ class _Evaluator:
 
     def _of_each(self, values: Iterable[object]) -> Reach:
         parts = list(map(_constant, values))
-        return Reach(floats([part.size for part in parts]), 0, any(p.is_signed for p in parts))
+        if len(set(parts)) == 1:
+            return parts[0]
+        return Reach(
+            np.array([part.size for part in parts], float), 0, any(p.is_signed for p in parts)
+        )
 
     def _of_name(self, name: str) -> Reach:
         if name not in self._known:
@@ -255,7 +276,7 @@ class _Evaluator:
             self._depth += 1
             reach = self._worked_out(name) if self._depth < _DEEPEST else Reach(1, 1)
             self._depth -= 1
-            self._known[name] = replace(reach, cycle=reach.cycle - {name})
+            self._known[name] = reach._replace(cycle=reach.cycle - {name})
         return self._known[name]
 
     def _worked_out(self, name: str) -> Reach:
@@ -279,7 +300,7 @@ class _Evaluator:
         if isinstance(field, State) and field.floor is not None and field.ceiling is not None:
             low, high = (self._of_bound(bound) for bound in (field.floor, field.ceiling))
             span = low.size + high.size
-            return Reach(np.minimum(whole.size, span), np.minimum(whole.jump, span), low.is_signed)
+            return Reach(_least(whole.size, span), _least(whole.jump, span), low.is_signed)
         return whole
 
     def _of_bound(self, bound: int | str | Text) -> Reach:
@@ -290,13 +311,13 @@ class _Evaluator:
     def _added(self, name: str, sign: str, amount: Reach, context: _Context) -> Reach:
         compounds = amount.compounds or (sign == "+=" and name in amount.cycle)
         if context.times:
-            amount = _product(replace(amount, cycle=frozenset()), self.of(context.times))
-        jump = np.maximum(amount.jump, amount.size * context.is_chancy)
+            amount = _product(amount._replace(cycle=frozenset()), self.of(context.times))
+        jump = _most(amount.jump, amount.size * context.is_chancy)
         for countdown in context.countdowns:  # a jump in what a loop counts down adds rounds
             steps = [self.of(by) for how, by, _ in self._assigned.get(countdown, ()) if how == "-="]
             if steps and countdown != name:
-                rounds = self._of_name(countdown).jump / np.maximum(_joined(steps).size, 1)
-                jump = np.maximum(jump, amount.size * rounds)
+                rounds = self._of_name(countdown).jump / _most(_joined(steps).size, 1)
+                jump = _most(jump, amount.size * rounds)
         return Reach(amount.size, jump, amount.is_signed or sign == "-=", compounds, amount.cycle)
 
 
@@ -305,16 +326,16 @@ def _operated(sign: str, left: Reach, right: Reach) -> Reach:
     if sign == "*":
         return _product(left, right)
     if sign in ("/", "//"):
-        by = np.where((right.jump == 0) & (right.size > 0), right.size, np.maximum(right.size, 1))
-        return replace(whole, size=left.size / by, jump=left.jump / by)
+        by = np.where((right.jump == 0) & (right.size > 0), right.size, _most(right.size, 1))
+        return whole._replace(size=left.size / by, jump=left.jump / by)
     if sign == "%":
-        return replace(right, jump=right.size)
+        return right._replace(jump=right.size)
     if sign == "min" and not whole.is_signed:  # a fixed part caps the other
-        cap = np.minimum(*(np.where(part.jump == 0, part.size, np.inf) for part in (left, right)))
-        return replace(whole, size=np.minimum(whole.size, cap), jump=np.minimum(whole.jump, cap))
+        cap = _least(*(np.where(part.jump == 0, part.size, np.inf) for part in (left, right)))
+        return whole._replace(size=_least(whole.size, cap), jump=_least(whole.jump, cap))
     doubles = sign == "+" and bool(left.cycle & right.cycle)
-    return replace(
-        whole, is_signed=whole.is_signed or sign == "-", compounds=whole.compounds or doubles
+    return whole._replace(
+        is_signed=whole.is_signed or sign == "-", compounds=whole.compounds or doubles
     )
 
 
@@ -339,7 +360,9 @@ class Exposure:
 
 def exposure(scenarios: Sequence[Scenario], measure: Measure) -> Exposure:
     count = len(scenarios)
-    found = Exposure(np.zeros(count), np.zeros(count, bool), np.zeros(count, bool))
+    found = Exposure(np.ones(count), np.zeros(count, bool), np.zeros(count, bool))
+    if measure.is_share:
+        return found
     groups: dict[Rulebook, list[int]] = defaultdict(list)
     for place, scenario in enumerate(scenarios):
         groups[scenario.rulebook].append(place)
@@ -348,14 +371,14 @@ def exposure(scenarios: Sequence[Scenario], measure: Measure) -> Exposure:
             reach = _Evaluator([scenarios[place] for place in places]).of(measure.formula.tree)
         system = rulebook.system
         written = max(_python_numbers([*system.procedure, *system.actions.values()]), default=0)
-        found.jump[places] = np.nan_to_num(np.maximum(reach.jump, written))
+        found.jump[places] = np.fmax(reach.jump, written)
         found.is_signed[places], found.compounds[places] = reach.is_signed, reach.compounds
     return found
 
 
 def largest_step(scenarios: Sequence[Scenario], measure: Measure) -> float:
     """The most that one result could move the measure, in any of the scenarios."""
-    return 1 if measure.is_share else max(1, float(exposure(scenarios, measure).jump.max()))
+    return max(1, float(exposure(scenarios, measure).jump.max()))
 
 
 class Tail(IntEnum):

@@ -15,7 +15,7 @@ from simcore.stats.rare_results import Exposure, Tail, tail_of
 
 #: An exact mean over arrivals is given only if they outweigh what was pruned by this much.
 TRUSTED = 1e4
-#: What was pruned is taken to lie within this many times the reach of what was kept.
+#: A pruned value is taken to be at most this many times as far from the mean as any that was kept.
 _PRUNED_REACH = 4
 
 
@@ -142,7 +142,9 @@ def _mean_interval(
         span, is_constant = most - least, variance == 0
         has_many_values = np.bincount(counted.scenario, minlength=len(n)) > 3
         for place in (has_many_values & (np.abs(third) > 1.5 * variance**1.5)).nonzero()[0]:
-            tails[place] = max(tails[place], tail_of(counted.of(place), exposure.compounds[place]))
+            tails[place] = max(
+                tails[place], tail_of(counted.of(int(place)), exposure.compounds[place])
+            )
         fall = np.where(exposure.is_signed, exposure.jump, np.minimum(exposure.jump, most))
         # A result far bigger than the span of all those seen cannot have been among them.
         down, up = (
@@ -170,7 +172,7 @@ def pruned(every: Histogram, scenarios: int) -> Floats:
 
 
 def blurred_mean(spread: Spread, scenarios: int, measure: Measure) -> Estimates:
-    """The mean, between the least and most that it could be with no rounding and no pruning."""
+    """The mean, with the bounds of its numerical error: that of rounding and of pruning."""
     counted = _counted(spread, measure)
     n, mean, variance, _ = moments(counted, scenarios)
     with np.errstate(all="ignore"):
@@ -310,7 +312,7 @@ def _step(values: Floats) -> float:
         return float(np.gcd.reduce(np.append(offsets, start).astype(np.int64))) or 1.0
     span = float(offsets[-1])
     step = float(np.diff(values).min())
-    while step > span * _FINEST:  # Euclid's way, on all of them at once
+    while step > span * _FINEST:  # Euclid's algorithm, on all of them at once
         step = span / round(span / step) if abs(math.remainder(span / step, 1)) < _SLACK else step
         off = np.abs(offsets - step * np.round(offsets / step))
         if off.max() <= step * _SLACK:

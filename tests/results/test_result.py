@@ -57,6 +57,7 @@ def test_whatever_tab_completes_works(result, tmp_path, monkeypatch):
         if inspect.ismethod(member := getattr(result, name)):
             given = ARGUMENTS.get(name, [])
             given = ["saved.csv"] if name == "save" and "html" not in names else given
+            given = ["skill=15"] if name == "rows" and "pairings" in names else given
             member(*given, **({"peril": 1} if name == "cell" else {}))
     pyplot.close("all")
 

@@ -109,7 +109,7 @@ def _lines(panel: LinePanel, ax: Axes, pen: style.Pen) -> None:
 
 
 def _fan(panel: FanPanel, ax: Axes, pen: style.Pen) -> None:
-    is_own = pen.after or pen.colour is not None
+    is_own = pen.after or pen.is_named or pen.colour is not None
     fill, mean = (pen.ink, pen.ink) if is_own else (style.SKY, style.ORANGE)
     whose = f"{style.literal(pen.label)}: " * bool(pen.after or pen.is_named)
     for (name, (low, high)), alpha in zip(

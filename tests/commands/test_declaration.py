@@ -13,7 +13,7 @@ from simcore import InputError
 from simcore.commands import NAMES
 from simcore.commands.declaration import declared
 from simcore.engine import Credit, Number, Sum, System
-from simcore.questions.options import Flag, Repeated
+from simcore.questions.options import FlagOption, Repeated
 from simcore.questions.request import for_shell
 from tests.helpers import csv_rows, house, shell
 
@@ -33,7 +33,7 @@ def test_no_option_that_is_given_twice_is_dropped(name, write):
     command = declared(name)
     arguments = ["journeys" for option in command.options if option.is_required]
     for option in (*command.options, *command.output):
-        if not (option.is_argument or isinstance(option, Flag | Repeated)):
+        if not (option.is_argument or isinstance(option, FlagOption | Repeated)):
             result = shell(name, *arguments, option.flag, "1", option.flag, "2")
             assert f"{option.flag} is given twice" in result.stderr
 
