@@ -15,7 +15,7 @@ PACKAGE = ROOT / "simcore"
 LAYERS = [
     {"arrays", "errors", "progress", "prose", "version"},
     {"files"},
-    {"outputs", "syntax"},
+    {"syntax"},
     {"dice"},
     {"tables"},
     {"vector"},

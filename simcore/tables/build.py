@@ -12,7 +12,7 @@ from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.tables.house import check_row_key
 from simcore.tables.notation import (
     DATE_ADVICE,
-    Span,
+    RollRange,
     check_points,
     parse_number,
     parse_range,
@@ -296,14 +296,14 @@ def infer_dice(low: int | None, high: int | None) -> Dice | None:
     return None
 
 
-def totals_in(span: Span, dice: Dice) -> range:
+def totals_in(span: RollRange, dice: Dice) -> range:
     """The places in `dice.totals` of those that the span holds."""
     start = 0 if span.low is None else bisect_left(dice.totals, span.low)
     stop = len(dice.totals) if span.high is None else bisect_right(dice.totals, span.high)
     return range(start, stop)
 
 
-def fits(spans: Sequence[Span], dice: Dice) -> bool:
+def fits(spans: Sequence[RollRange], dice: Dice) -> bool:
     """Whether every roll can come up, and between them they have room for every total."""
     sizes = [len(totals_in(span, dice)) for span in spans]
     return all(sizes) and sum(sizes) >= len(dice.totals)
@@ -393,7 +393,7 @@ def overhanging(rows: Sequence[Row], dice: Dice) -> list[Row]:
 
 
 def _can_come_up(row: Row, dice: Dice) -> bool:
-    return bool(totals_in(Span(row.low, row.high), dice))
+    return bool(totals_in(RollRange(row.low, row.high), dice))
 
 
 def _totals(low: int, high: int) -> str:

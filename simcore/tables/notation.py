@@ -119,7 +119,7 @@ _COUNTED = re.compile(
 )
 
 
-class Span(NamedTuple):
+class RollRange(NamedTuple):
     """Inclusive. An end is None when it is open."""
 
     low: int | None
@@ -127,7 +127,7 @@ class Span(NamedTuple):
 
 
 @lru_cache(maxsize=32_768)
-def parse_range(cell: str) -> Span:
+def parse_range(cell: str) -> RollRange:
     """Read `4`, `3-5`, `86-00`, `13+`, `5 or less`, `<3`, `1, 2` or `any`."""
     text = _tidy(cell)
     if not text:
@@ -156,7 +156,7 @@ def looks_like_roll(cell: str) -> bool:
     return bool(_DATE.fullmatch(text) or _span(text) or _listed(text))
 
 
-def spans_of(cells: Iterable[str]) -> list[Span]:
+def spans_of(cells: Iterable[str]) -> list[RollRange]:
     """Those of the cells that are good rolls."""
     spans = []
     for cell in filter(looks_like_roll, cells):
@@ -165,7 +165,7 @@ def spans_of(cells: Iterable[str]) -> list[Span]:
     return spans
 
 
-def is_in_order(spans: Sequence[Span]) -> bool:
+def is_in_order(spans: Sequence[RollRange]) -> bool:
     """Whether the rolls rise, or fall, with no overlap."""
     return any(
         all(a.high is not None and b.low is not None and a.high < b.low for a, b in pairwise(way))
@@ -197,25 +197,25 @@ def _number(digits: str) -> int:
     return 10 ** len(digits) if digits in ("00", "000") else int(digits)
 
 
-def _span(text: str) -> Span | None:
+def _span(text: str) -> RollRange | None:
     if text == "any":
-        return Span(None, None)
+        return RollRange(None, None)
     if found := _SINGLE.fullmatch(text):
-        return Span(_number(found[1]), _number(found[1]))
+        return RollRange(_number(found[1]), _number(found[1]))
     if found := _BETWEEN.fullmatch(text):
         low = int(found[1])
         # `3--5` is a typed dash, where `-5--3` ends on a negative number.
         typed_dash = low >= 0 and "--" in text
         high = _number(found[2].lstrip("-") if typed_dash else found[2])
-        return Span(low, 10 if high == 0 and 1 < low < 10 else high)  # a d10 shows 10 as 0
+        return RollRange(low, 10 if high == 0 and 1 < low < 10 else high)  # a d10 shows 10 as 0
     for pattern, end, step in _OPEN:
         if found := pattern.fullmatch(text):
             edge = _number(found[1]) + step
-            return Span(edge, None) if end == "low" else Span(None, edge)
+            return RollRange(edge, None) if end == "low" else RollRange(None, edge)
     return None
 
 
-def _listed(text: str) -> Span | None:
+def _listed(text: str) -> RollRange | None:
     """`1, 2 or 3`: parts that follow on from each other."""
     parts = [_span(part.strip()) for part in re.split(r",? or |,? and |[,&]", text)]
     spans = [part for part in parts if part]
@@ -223,7 +223,7 @@ def _listed(text: str) -> Span | None:
         return None
     if any(a.high is None or b.low != a.high + 1 for a, b in pairwise(spans)):
         return None
-    return Span(spans[0].low, spans[-1].high)
+    return RollRange(spans[0].low, spans[-1].high)
 
 
 def parse_number(cell: str | float, column: str) -> float:
@@ -301,7 +301,7 @@ def _fraction(cell: str, kind: str) -> Fraction:
     return Fraction(text)
 
 
-class Order(NamedTuple):
+class DiceOrder(NamedTuple):
     """What to roll."""
 
     dice: Dice
@@ -309,7 +309,7 @@ class Order(NamedTuple):
     modifier: str = ""
 
 
-def parse_order(text: str, implied: Dice | None = None) -> Order | None:
+def parse_order(text: str, implied: Dice | None = None) -> DiceOrder | None:
     """The order that the whole text gives, such as `Roll 4d6 and drop the lowest`, if it is one.
 
     `implied` are the dice of one that names none: `Roll with advantage`. An order for dice that
@@ -324,7 +324,7 @@ def parse_order(text: str, implied: Dice | None = None) -> Order | None:
     formula = _balanced(found["dice"] or str(implied))
     if found["phrase"]:
         formula = _with_phrase(formula, found)
-    return Order(parse_dice(formula), modifier)
+    return DiceOrder(parse_dice(formula), modifier)
 
 
 def _with_phrase(formula: str, phrase: re.Match[str]) -> str:
@@ -361,7 +361,7 @@ def has_dice_phrase(text: str) -> bool:
     return bool(re.search(rf"\b(?:{_PHRASE})\b", text[:_LONGEST_LINE].lower()))
 
 
-class Mention(NamedTuple):
+class DiceMention(NamedTuple):
     """A formula of dice within some text, and the text on each side of it."""
 
     formula: str
@@ -369,13 +369,13 @@ class Mention(NamedTuple):
     after: str
 
 
-def dice_in(text: str) -> list[Mention]:
+def dice_in(text: str) -> list[DiceMention]:
     """Each formula of dice in the text, whatever the words around it mean."""
     if not re.search(r"\d|%|df", text[:_LONGEST_LINE], re.I):
         return []
     text = _respelled(text)
     return [
-        Mention(formula, text[: found.start()] + before, after + text[found.end() :])
+        DiceMention(formula, text[: found.start()] + before, after + text[found.end() :])
         for found in _FORMULA.finditer(text)
         for before, formula, after in [found[0].partition(_balanced(found[0]))]
     ]

@@ -14,16 +14,16 @@ from simcore.tables.notation import dice_in, is_in_order, looks_like_roll, role_
 NOTHING = ("", "-", "--", "–", "—")
 
 
-class Broken(str):
+class BrokenCell(str):
     """Stands in for a cell that cannot be read, and says why."""
 
 
-class Merged(str):
+class MergedCell(str):
     """The text of a merged cell, again in a lower row that it covers."""
 
 
 @dataclass(frozen=True)
-class Line:
+class GridRow:
     #: Where it is in the file: "row 3".
     place: str
     cells: Sequence[str]
@@ -43,18 +43,18 @@ class Line:
     def at(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
-    def only(self, columns: Iterable[int]) -> "Line":
+    def only(self, columns: Iterable[int]) -> "GridRow":
         return replace(self, cells=[self.cells[n] for n in columns if n < len(self.cells)])
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Worksheet:
     name: str
-    lines: Sequence[Line]
+    lines: Sequence[GridRow]
     is_hidden: bool
 
 
-def tidied(lines: Iterable[Line]) -> list[Line]:
+def tidied(lines: Iterable[GridRow]) -> list[GridRow]:
     """Without stray spaces or empty lines."""
     kept = []
     is_apart = False
@@ -73,7 +73,7 @@ def spread(rows: list[list[str]], top: int, left: int, height: int, width: int) 
     text = rows[top][left]
     is_title = not any(rows[top][:left])
     for n, row in enumerate(rows[top : top + height]):
-        again = Merged(_tidy(text)) if n and type(text) is str else text
+        again = MergedCell(_tidy(text)) if n and type(text) is str else text
         right = min(left + (1 if is_title else width), len(row))
         row[left:right] = [again] * (right - left)
 
@@ -83,11 +83,11 @@ def _tidy(cell: str) -> str:
 
 
 @dataclass(frozen=True)
-class Block:
-    titles: Sequence[Line]
+class TableBlock:
+    titles: Sequence[GridRow]
     #: Empty if there is none.
     header: Sequence[str]
-    body: Sequence[Line]
+    body: Sequence[GridRow]
 
     @cached_property
     def width(self) -> int:
@@ -99,10 +99,10 @@ class Block:
     def cells(self, column: int) -> list[str]:
         return [line.at(column) for line in self.body]
 
-    def only(self, columns: Sequence[int]) -> "Block":
+    def only(self, columns: Sequence[int]) -> "TableBlock":
         header = [self.header[n] for n in columns if n < len(self.header)]
         body = [part for line in self.body if (part := line.only(columns)).filled]
-        return Block(self.titles, header if any(header) else [], body)
+        return TableBlock(self.titles, header if any(header) else [], body)
 
     def holds_rolls(self, column: int) -> bool:
         filled = [line.at(column) for line in self.body[:200] if line.at(column) not in NOTHING]
@@ -130,7 +130,7 @@ class Block:
         later = [n for n in range(key + 1, self.width) if role_of(self.heading(n)) == "roll"]
         # Under headings such as Day d4 and Night d6, a dash says that the row is not for that roll.
         is_labelled = any(m.before or m.after for m in dice_in(self.heading(key)))
-        groups: list[list[Line]] = []
+        groups: list[list[GridRow]] = []
         for line in self.body if later and role == "roll" else ():
             cell = line.at(key)
             is_blank = not cell or (cell in NOTHING and not is_labelled)

@@ -22,10 +22,10 @@ from simcore.tables.notation import (
 )
 from simcore.tables.readers.blocks import (
     NOTHING,
-    Block,
-    Broken,
-    Line,
-    Merged,
+    BrokenCell,
+    GridRow,
+    MergedCell,
+    TableBlock,
 )
 from simcore.tables.readers.dice import with_dice, with_dice_from_afar
 from simcore.tables.table import COLUMN_MARK, Draft, DraftRow
@@ -36,10 +36,10 @@ _FOOTNOTE = re.compile(r"[#*†]|//|(?:notes?|source)\b", re.I)
 _FACTS = ("dice", "table effect", "deck", "table")
 
 
-def block_draft(block: Block, blank: Draft, above: Sequence[str]) -> Draft:
+def block_draft(block: TableBlock, blank: Draft, above: Sequence[str]) -> Draft:
     """`blank` with the table, or with the reason why it cannot be read."""
     try:
-        return _Reading(block, blank).draft(above)
+        return _ColumnReader(block, blank).draft(above)
     except InputError as error:
         # Its rolls still tell whether it carries on from the table before.
         rows = tuple(DraftRow(roll, "") for roll in block.cells(block.key[1]))
@@ -65,8 +65,8 @@ def _is_number(cell: str) -> bool:
     return True
 
 
-class _Reading:
-    def __init__(self, block: Block, blank: Draft) -> None:
+class _ColumnReader:
+    def __init__(self, block: TableBlock, blank: Draft) -> None:
         self.block, self.blank, self.header = block, blank, block.header
         self.notes: list[str] = []
         self.unread: list[str] = []
@@ -127,7 +127,7 @@ class _Reading:
         )
         return self._with_facts(self._with_dice(draft, body, above), body)
 
-    def _with_dice(self, draft: Draft, body: Sequence[Line], above: Sequence[str]) -> Draft:
+    def _with_dice(self, draft: Draft, body: Sequence[GridRow], above: Sequence[str]) -> Draft:
         block, heading = self.block, self.block.heading(self.block.key[1])
         if self.is_weighted:
             if (
@@ -141,7 +141,7 @@ class _Reading:
             return draft
         if self._fact("dice", body):
             return draft
-        title = block.titles[-1] if block.titles else Line("", [])
+        title = block.titles[-1] if block.titles else GridRow("", [])
         if self.header and not role_of(heading):
             # "Ace" may be the first row's roll, and no heading.
             if len(heading) <= 3 or len(title.filled) > 1:
@@ -168,7 +168,7 @@ class _Reading:
         why = "no column holds rolls, such as 1 or 3 to 5, or weights."
         return f"{why} {quoted(dice)} is dice, not a roll." if dice else why
 
-    def _place(self, line: Line) -> str:
+    def _place(self, line: GridRow) -> str:
         return f"{self.blank.place}, {line.place}"
 
     def _roles(self) -> dict[str, int]:
@@ -177,7 +177,7 @@ class _Reading:
         wanted = {"result", "effect", "worth", *_FACTS, *(["high"] if key == "low" else [])}
         for n, heading in enumerate(self.header):
             role = role_of(heading)
-            if isinstance(heading, Broken):
+            if isinstance(heading, BrokenCell):
                 raise InputError(f"{self.blank.place}: {heading}")
             if n != column and role in ("effect", "worth", "weight") and role in roles:
                 raise InputError(f"{self.blank.place}: two columns are headed {role}. Keep one.")
@@ -199,7 +199,7 @@ class _Reading:
             return not values or not values.isdisjoint(_TRUTHS)
         return role != "table" or (len(values) == 1 and "result" in map(role_of, self.header))
 
-    def _rows_only(self) -> list[Line]:
+    def _rows_only(self) -> list[GridRow]:
         """Without repeated headers, a total, and notes on lines of their own."""
         body = [line for line in self.block.body if line.filled != list(filter(None, self.header))]
         last = next((line for line in reversed(body) if len(line.filled) > 1), None)
@@ -213,11 +213,11 @@ class _Reading:
             is_past_end = is_past_end or line is last
         return rows
 
-    def _lone(self, line: Line, is_past_end: bool) -> list[Line]:
+    def _lone(self, line: GridRow, is_past_end: bool) -> list[GridRow]:
         """A line of one cell is a row with no result, a row run together, or a note."""
         (text,), column = line.filled, self.block.key[1]
         place = self._place(line)
-        if isinstance(text, Broken) and not (is_past_end and line.is_apart):
+        if isinstance(text, BrokenCell) and not (is_past_end and line.is_apart):
             return [line]
         if line.at(column) and looks_like_roll(text) and not self.is_weighted:
             if len(line.cells) < len(self.header or "ab"):
@@ -241,7 +241,7 @@ class _Reading:
         self.notes.append(f"{place}: {quoted(text)} is taken as a note, not a row.")
         return []
 
-    def _result_columns(self, body: Sequence[Line]) -> list[int]:
+    def _result_columns(self, body: Sequence[GridRow]) -> list[int]:
         """Those that could supply the results, first the one that does."""
         roles, block = self.roles, self.block
         free = [n for n in range(block.width) if n not in roles.values()]
@@ -255,13 +255,13 @@ class _Reading:
             return [roles["result"], *others]
         return others or [next((n for n in free if n > block.key[1]), block.width)]
 
-    def _check_cells(self, line: Line, body: Sequence[Line], results: Sequence[int]) -> None:
+    def _check_cells(self, line: GridRow, body: Sequence[GridRow], results: Sequence[int]) -> None:
         place, known = self._place(line), {*self.roles.values(), *results}
         for n, cell in enumerate(line.cells):
             is_read = (
                 n in self.roles.values() or "result" not in self.roles or n >= len(self.header)
             )
-            if isinstance(cell, Broken) and is_read:
+            if isinstance(cell, BrokenCell) and is_read:
                 raise InputError(f"{place}: {cell}")
         if self.header and any(line.cells[len(self.header) :]):
             raise InputError(
@@ -269,7 +269,7 @@ class _Reading:
                 "semicolon, put it in double quotes."
             )
         stray = [c for n, c in enumerate(line.cells) if c and n not in known and n > min(known)]
-        if stray and not isinstance(stray[0], Broken):
+        if stray and not isinstance(stray[0], BrokenCell):
             self.notes.append(f"{place}: {quoted(stray[0])} has no heading, so it is left out.")
             if any(map(looks_like_roll, stray)):
                 self.unread.append(f"{place}: {quoted(stray[0])} has no heading")
@@ -292,7 +292,7 @@ class _Reading:
     def _short_rows(self) -> int:
         return sum(len(line.cells) < len(self.header) for line in self.block.body)
 
-    def _check_key(self, body: Sequence[Line], results: Sequence[int]) -> None:
+    def _check_key(self, body: Sequence[GridRow], results: Sequence[int]) -> None:
         """Look for signs that the numbers are not what they are taken for."""
         block, place = self.block, self.blank.place
         column = block.key[1]
@@ -324,21 +324,22 @@ class _Reading:
         if not self.header and block.titles and "weight" in block.titles[-1].text.lower():
             self.unread.append(f"{place}: {quoted(block.titles[-1].text)} may head weights")
 
-    def _without_merged_rolls(self, body: Sequence[Line]) -> list[Line]:
+    def _without_merged_rolls(self, body: Sequence[GridRow]) -> list[GridRow]:
         """Lines that share one merged roll are one row."""
-        rows: list[Line] = []
+        rows: list[GridRow] = []
         for line in body:
-            if not (rows and isinstance(line.at(self.block.key[1]), Merged)):
+            if not (rows and isinstance(line.at(self.block.key[1]), MergedCell)):
                 rows.append(line)
                 continue
             pairs = ((rows[-1].at(n), line.at(n)) for n in range(self.block.width))
             joined = [
-                a if isinstance(b, Merged) else "; ".join(filter(None, (a, b))) for a, b in pairs
+                a if isinstance(b, MergedCell) else "; ".join(filter(None, (a, b)))
+                for a, b in pairs
             ]
             rows[-1] = replace(rows[-1], cells=joined)
         return rows
 
-    def _row(self, line: Line, result: int, others: Mapping[str, int]) -> DraftRow:
+    def _row(self, line: GridRow, result: int, others: Mapping[str, int]) -> DraftRow:
         cells = {role: line.at(self.roles.get(role)) for role in ("effect", "worth", "weight")}
         parts = {role: "" if cell in NOTHING else cell for role, cell in cells.items()}
         if self.is_weighted and not line.at(result):
@@ -352,7 +353,7 @@ class _Reading:
         roll = " to ".join(filter(None, ends))
         return DraftRow(roll, line.at(result), place=self._place(line), values=values, **parts)
 
-    def _fact(self, role: str, body: Sequence[Line]) -> str | None:
+    def _fact(self, role: str, body: Sequence[GridRow]) -> str | None:
         if role not in self.roles:
             return None
         spelling = str if role == "table effect" else canonical
@@ -365,7 +366,7 @@ class _Reading:
             )
         return next(iter(values.values()), "")
 
-    def _with_facts(self, draft: Draft, body: Sequence[Line]) -> Draft:
+    def _with_facts(self, draft: Draft, body: Sequence[GridRow]) -> Draft:
         dice, effect, deck, name = (self._fact(role, body) for role in _FACTS)
         if deck and deck.lower() not in _TRUTHS:
             raise InputError(f"{draft.place}: deck is yes or no, not {quoted(deck)}.")

@@ -14,9 +14,9 @@ from simcore.dice.distribution import Dice, parse_dice, plain_die
 from simcore.errors import InputError, quoted
 from simcore.tables.build import fits, infer_dice
 from simcore.tables.notation import (
-    Mention,
-    Order,
-    Span,
+    DiceMention,
+    DiceOrder,
+    RollRange,
     dice_in,
     has_dice_phrase,
     parse_order,
@@ -91,7 +91,7 @@ def is_title(line: str) -> bool:
     return len(line.split()) <= 8 and not re.search(sentence_end, line)
 
 
-def _settled(draft: Draft, order: Order | None, source: str) -> Draft:
+def _settled(draft: Draft, order: DiceOrder | None, source: str) -> Draft:
     """`source` is the line that gives the dice, if the header or the title does not."""
     if order is None:
         return draft
@@ -104,12 +104,12 @@ def _settled(draft: Draft, order: Order | None, source: str) -> Draft:
     )
 
 
-def _in_header(header: str, spans: Sequence[Span], is_label: bool) -> Order | None:
+def _in_header(header: str, spans: Sequence[RollRange], is_label: bool) -> DiceOrder | None:
     """`is_label` says that its words tell this column of rolls from others."""
     # Games that use only six-sided dice write 3d6 as 3d.
     header = re.sub(r"^(\d[dD])(?=$|[+-])", r"\g<1>6", header)
     with suppress(InputError):
-        return Order(parse_dice(header))
+        return DiceOrder(parse_dice(header))
     if order := _order(re.sub(r"\|(?:nodice|(?:no)?(?:form|render))", "", header)):
         return order
     mentions = dice_in(header)
@@ -125,7 +125,7 @@ def _in_header(header: str, spans: Sequence[Span], is_label: bool) -> Order | No
     return order
 
 
-def _has_remark(text: str, order: Order) -> bool:
+def _has_remark(text: str, order: DiceOrder) -> bool:
     """`d20 Weather` is a die and a title, but `W20 mit Vorteil` and `d20 (lucky)` may not be."""
     mention = dice_in(text)[0]
     if len(_sides(mention)) > 1 or order.modifier or has_dice_phrase(text):
@@ -136,7 +136,7 @@ def _has_remark(text: str, order: Order) -> bool:
     return bool(is_lower_case or re.match(r" ?[(\[,]", mention.after)) and not is_bracketed
 
 
-def _in_titles(lines: Sequence[str], draft: Draft, spans: Sequence[Span]) -> Order | None:
+def _in_titles(lines: Sequence[str], draft: Draft, spans: Sequence[RollRange]) -> DiceOrder | None:
     """The nearest title whose dice fit the rows, or else one that is surely the table's own."""
     titles = [line for line in reversed(lines) if is_title(line) or line in draft.headings]
     found = [(line, order) for line in titles if (order := _order(line) or _titled(line, spans))]
@@ -156,7 +156,7 @@ def _in_titles(lines: Sequence[str], draft: Draft, spans: Sequence[Span]) -> Ord
     return None
 
 
-def _titled(text: str, spans: Sequence[Span]) -> Order | None:
+def _titled(text: str, spans: Sequence[RollRange]) -> DiceOrder | None:
     """The dice in a title or header, unless its other words might be about how to read them."""
     mentions = dice_in(text)
     for ending in (r"(?::|\s[-–—]\s)(.+)$", r"[(\[](.+)[)\]]$"):  # Luck: d20, or Luck (d20)
@@ -174,12 +174,12 @@ def _titled(text: str, spans: Sequence[Span]) -> Order | None:
         or (not added and _could_keep(mentions[0], spans))
     ):
         return None
-    return Order(dice, added[0].strip() if added else "")
+    return DiceOrder(dice, added[0].strip() if added else "")
 
 
 def _after_orders(
-    own: Order | None, lines: Sequence[str], spans: Sequence[Span]
-) -> tuple[Order | None, str]:
+    own: DiceOrder | None, lines: Sequence[str], spans: Sequence[RollRange]
+) -> tuple[DiceOrder | None, str]:
     """The dice once any order above the table is obeyed, and the line that gives it."""
     order, source = own, ""
     for line in lines:
@@ -199,8 +199,8 @@ def _after_orders(
 
 
 def _check_rivals(
-    line: str, dice: Dice | None, spans: Sequence[Span], has_header: bool
-) -> Order | None:
+    line: str, dice: Dice | None, spans: Sequence[RollRange], has_header: bool
+) -> DiceOrder | None:
     """Refuse other dice that could give the rows. If the line names the table's own, give them."""
     mentions = dice_in(line)
     whole = _order(line) or (_titled(line, spans) if is_title(line) else None)
@@ -214,13 +214,13 @@ def _check_rivals(
         if other and other == dice:
             if has_dice_phrase(line) and not has_header:
                 raise _not_understood(line)
-            own = Order(other)
+            own = DiceOrder(other)
         elif other and is_exact and dice is None and len(mentions) == 1 and not could_keep:
             # Open-ended rows imply no dice, so a sentence that says what to roll is all there is.
             if has_dice_phrase(line) or not re.search(r"\brolls? (an? )?$", mention.before):
                 raise _not_understood(line)
             added = _MODIFIER.match(mention.after)
-            own = Order(other, added[0].strip() if added else "")
+            own = DiceOrder(other, added[0].strip() if added else "")
         elif is_exact or could_keep or (not has_header and _could_add_to(mention, spans)):
             both = f"both {dice} and " if dice else ""
             raise _UnsettledError(
@@ -229,13 +229,13 @@ def _check_rivals(
                 f"in {quoted(line)}."
             )
     if len(mentions) > 1 and not has_header:  # as in "roll a d4 and add a d8"
-        total = _dice_of(Mention("+".join(m.formula for m in mentions), "", ""))
+        total = _dice_of(DiceMention("+".join(m.formula for m in mentions), "", ""))
         if total and dice and total.ways != dice.ways and _is_exact(total, spans):
             raise _UnsettledError(f"its rolls fit both {dice} and {total}, in {quoted(line)}.")
     return own
 
 
-def _order(text: str, implied: Dice | None = None) -> Order | None:
+def _order(text: str, implied: Dice | None = None) -> DiceOrder | None:
     try:
         return parse_order(text, implied)
     except InputError:
@@ -246,33 +246,33 @@ def _not_understood(text: str) -> _UnsettledError:
     return _UnsettledError(f"the dice in {quoted(text)} are not understood.")
 
 
-def _dice_of(mention: Mention) -> Dice | None:
+def _dice_of(mention: DiceMention) -> Dice | None:
     try:
         return parse_dice(mention.formula)
     except InputError:
         return None
 
 
-def _implied(spans: Sequence[Span]) -> Dice | None:
+def _implied(spans: Sequence[RollRange]) -> Dice | None:
     if not spans or any(None in span for span in spans):
         return None
     return infer_dice(min(s.low or 0 for s in spans), max(s.high or 0 for s in spans))
 
 
-def _is_exact(dice: Dice, spans: Sequence[Span]) -> bool:
+def _is_exact(dice: Dice, spans: Sequence[RollRange]) -> bool:
     """Whether the rolls cover the dice, and run no further."""
     ends = (end for span in spans for end in span if end is not None)
     return fits(spans, dice) and all(dice.totals[0] <= end <= dice.totals[-1] for end in ends)
 
 
-def _sides(mention: Mention) -> list[int]:
+def _sides(mention: DiceMention) -> list[int]:
     """Of each die in it, largest first."""
     groups = re.findall(r"(\d*)[dwkt](\d+)", mention.formula)
     dice = (int(sides) for count, sides in groups for _ in range(min(int(count or 1), 100)))
     return sorted(dice, reverse=True)
 
 
-def _could_keep(mention: Mention, spans: Sequence[Span]) -> bool:
+def _could_keep(mention: DiceMention, spans: Sequence[RollRange]) -> bool:
     """Whether the rolls are those of some of its dice. Dice that we cannot read may keep all."""
     sides = _sides(mention)
     counts = range(1, len(sides) + (_dice_of(mention) is None))
@@ -284,7 +284,7 @@ def _could_keep(mention: Mention, spans: Sequence[Span]) -> bool:
     )
 
 
-def _could_add_to(mention: Mention, spans: Sequence[Span]) -> bool:
+def _could_add_to(mention: DiceMention, spans: Sequence[RollRange]) -> bool:
     """Whether something is added to it by name, and the rolls have room for that."""
     dice = _dice_of(mention)
     if not (dice and _MODIFIER.match(mention.after)):

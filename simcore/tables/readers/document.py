@@ -10,23 +10,23 @@ from typing import TypeAlias
 
 from simcore.errors import InputError, quoted
 from simcore.tables.build import fits, infer_dice
-from simcore.tables.notation import Span, dice_in, read_dice, spans_of
-from simcore.tables.readers.blocks import Line
+from simcore.tables.notation import RollRange, dice_in, read_dice, spans_of
+from simcore.tables.readers.blocks import GridRow
 from simcore.tables.readers.dice import with_dice_from_afar, with_text_below
 from simcore.tables.readers.grid import grid_drafts
-from simcore.tables.readers.lists import Text, list_drafts, paragraphs, starts_with_roll
+from simcore.tables.readers.lists import TextLine, list_drafts, paragraphs, starts_with_roll
 from simcore.tables.table import Draft
 
 
 @dataclass(frozen=True)
-class Heading:
+class SectionHeading:
     level: int
     words: str
 
 
 @dataclass(frozen=True)
-class Grid:
-    lines: Sequence[Line]
+class CellGrid:
+    lines: Sequence[GridRow]
     caption: str = ""
 
 
@@ -44,7 +44,7 @@ class Skipped:
     why: str
 
 
-Piece: TypeAlias = Heading | Text | Grid | Anchor | Skipped
+Piece: TypeAlias = SectionHeading | TextLine | CellGrid | Anchor | Skipped
 
 
 def document_drafts(pieces: Iterable[Piece], source: str) -> list[Draft]:
@@ -53,9 +53,9 @@ def document_drafts(pieces: Iterable[Piece], source: str) -> list[Draft]:
     headings: dict[int, str] = {}
     #: The lines that speak of dice, under each of the headings in force.
     context: dict[int, list[str]] = {0: []}
-    for is_heading, run in groupby(pieces, lambda piece: isinstance(piece, Heading)):
+    for is_heading, run in groupby(pieces, lambda piece: isinstance(piece, SectionHeading)):
         part = list(run)
-        for heading in (piece for piece in part if isinstance(piece, Heading)):
+        for heading in (piece for piece in part if isinstance(piece, SectionHeading)):
             headings = {n: words for n, words in headings.items() if n < heading.level}
             context = {n: lines for n, lines in context.items() if n < heading.level}
             headings[heading.level], context[heading.level] = heading.words, [heading.words]
@@ -63,7 +63,7 @@ def document_drafts(pieces: Iterable[Piece], source: str) -> list[Draft]:
         if not is_heading:
             found = _section(part, blank)
             used = {row.place.rpartition(", ")[2] for draft in found for row in draft.rows}
-            texts = [p for p in part if isinstance(p, Text)]
+            texts = [p for p in part if isinstance(p, TextLine)]
             loose = [t for t in texts if t.place not in used or not starts_with_roll(t.words)]
             context[max(context)] += filter(dice_in, paragraphs(loose))
             around = [line for lines in context.values() for line in lines]
@@ -76,14 +76,14 @@ def _section(pieces: Sequence[Piece], blank: Draft) -> list[Draft]:
     drafts: list[Draft] = []
     above: list[str] = []
     has_grid = False
-    for is_text, run in groupby(pieces, lambda piece: isinstance(piece, Text)):
+    for is_text, run in groupby(pieces, lambda piece: isinstance(piece, TextLine)):
         if is_text:
-            found, above = list_drafts([p for p in run if isinstance(p, Text)], blank, above)
+            found, above = list_drafts([p for p in run if isinstance(p, TextLine)], blank, above)
             drafts += found
             continue
         for piece in run:
             match piece:
-                case Grid(lines, caption):
+                case CellGrid(lines, caption):
                     own = replace(blank, name=caption or blank.name)
                     found = grid_drafts(lines, own, [*above, *filter(None, [caption])])
                     has_grid = has_grid or any(not draft.is_aside for draft in found)
@@ -99,7 +99,7 @@ def _section(pieces: Sequence[Piece], blank: Draft) -> list[Draft]:
     return [replace(d, is_aside=True) if has_grid and d.is_plain_list else d for d in drafts]
 
 
-def _with_stray(draft: Draft, strays: Mapping[int, Text]) -> Draft:
+def _with_stray(draft: Draft, strays: Mapping[int, TextLine]) -> Draft:
     """A line of text that starts with the next roll may be a row that has come adrift."""
     for last in spans_of(row.roll for row in draft.rows[-1:]):
         if last.high is not None and (line := strays.get(last.high + 1)):
@@ -136,7 +136,7 @@ def joined(drafts: Sequence[Draft]) -> list[Draft]:
     return whole
 
 
-def _spans(draft: Draft) -> list[Span]:
+def _spans(draft: Draft) -> list[RollRange]:
     return [] if draft.weighted else spans_of(row.roll for row in draft.rows)
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 
 from simcore.errors import canonical, quoted
 from simcore.tables.notation import (
-    Span,
+    RollRange,
     dice_in,
     is_certainty,
     is_in_order,
@@ -17,16 +17,16 @@ from simcore.tables.notation import (
     spans_of,
     split_roll,
 )
-from simcore.tables.readers.blocks import NOTHING, Block, Line, tidied
+from simcore.tables.readers.blocks import NOTHING, GridRow, TableBlock, tidied
 from simcore.tables.readers.columns import block_draft
 from simcore.tables.readers.dice import is_title
-from simcore.tables.readers.lists import Text, list_drafts, starts_with_roll, unnumbered_draft
+from simcore.tables.readers.lists import TextLine, list_drafts, starts_with_roll, unnumbered_draft
 from simcore.tables.table import MAX_ROWS, Draft
 
 MAX_COLUMNS = 200
 
 
-def grid_drafts(lines: Sequence[Line], blank: Draft, above: Sequence[str] = ()) -> list[Draft]:
+def grid_drafts(lines: Sequence[GridRow], blank: Draft, above: Sequence[str] = ()) -> list[Draft]:
     """`blank` with each table that the lines hold. `above` is the text before them."""
     lines = tidied(lines)
     if len(lines) > MAX_ROWS + 100 or any(len(line.filled) > MAX_COLUMNS for line in lines):
@@ -60,7 +60,7 @@ def grid_drafts(lines: Sequence[Line], blank: Draft, above: Sequence[str] = ()) 
     ]
 
 
-def _beside(block: Block) -> list[Block]:
+def _beside(block: TableBlock) -> list[TableBlock]:
     """Each table that stands beside another may have more below it."""
     tables = [block] if block.second_roll else side_by_side(block)
     if len(tables) == 1:
@@ -72,15 +72,15 @@ def _beside(block: Block) -> list[Block]:
     ]
 
 
-def _titled(blank: Draft, name: str, block: Block) -> Draft:
+def _titled(blank: Draft, name: str, block: TableBlock) -> Draft:
     """One of several tables in a grid goes by its title, or else by its results' heading."""
     titles = [line.text for line in block.titles if is_title(line.text)]
     headings = [heading for heading in block.header if heading and not role_of(heading)]
     return replace(blank, name=name or next(iter([*titles[-1:], *headings]), blank.name))
 
 
-def _one_column(lines: Sequence[Line], blank: Draft, above: Sequence[str]) -> list[Draft]:
-    texts = [Text(line.place, line.filled[0], line.is_apart) for line in lines]
+def _one_column(lines: Sequence[GridRow], blank: Draft, above: Sequence[str]) -> list[Draft]:
+    texts = [TextLine(line.place, line.filled[0], line.is_apart) for line in lines]
     numbered = [text for text in texts if split_roll(text.words) or looks_like_roll(text.words)]
     is_amounts = lines[0].is_header and all(text.words.isdecimal() for text in texts[1:])
     if len(numbered) > 1 and 2 * len(numbered) >= len(texts) and not is_amounts:
@@ -100,7 +100,7 @@ def _one_column(lines: Sequence[Line], blank: Draft, above: Sequence[str]) -> li
     return [replace(blank, problem=f"{blank.place}, {lines[0].place}: {why}", is_aside=True)]
 
 
-def _lists_in_columns(lines: Sequence[Line]) -> list[Text]:
+def _lists_in_columns(lines: Sequence[GridRow]) -> list[TextLine]:
     """The cells, a column at a time, if each has its own roll, as `1. Deer` does."""
     if (
         not all(starts_with_roll(cell) for line in lines[1:] for cell in line.filled)
@@ -108,10 +108,10 @@ def _lists_in_columns(lines: Sequence[Line]) -> list[Text]:
     ):
         return []
     columns = range(max(len(line.cells) for line in lines))
-    return [Text(line.place, line.at(n), True) for n in columns for line in lines if line.at(n)]
+    return [TextLine(line.place, line.at(n), True) for n in columns for line in lines if line.at(n)]
 
 
-def _without_margin(lines: Sequence[Line]) -> list[Line]:
+def _without_margin(lines: Sequence[GridRow]) -> list[GridRow]:
     wide = [line for line in lines if len(line.filled) > 1]
     margin = min((line.cells.index(line.filled[0]) for line in wide), default=0)
     return [
@@ -120,7 +120,7 @@ def _without_margin(lines: Sequence[Line]) -> list[Line]:
     ]
 
 
-def _upright(lines: list[Line]) -> list[Line]:
+def _upright(lines: list[GridRow]) -> list[GridRow]:
     """A table that lies sideways, turned."""
     start = next(n for n, line in enumerate(lines) if len(line.filled) > 1)
     titles, rest = lines[:start], lines[start:]
@@ -137,11 +137,11 @@ def _upright(lines: list[Line]) -> list[Line]:
     ]
     for start, stop in pairwise([*starts, len(rest)]):
         columns = zip_longest(*(line.cells for line in rest[start:stop]), fillvalue="")
-        titles += [Line(f"column {n}", c) for n, c in enumerate(columns, start=1) if any(c)]
+        titles += [GridRow(f"column {n}", c) for n, c in enumerate(columns, start=1) if any(c)]
     return titles
 
 
-def _is_rolls_across(line: Line) -> bool:
+def _is_rolls_across(line: GridRow) -> bool:
     first, *across = line.filled
     rolls = sum(map(looks_like_roll, across))
     if role_of(first) == "roll" or looks_like_roll(first):
@@ -149,7 +149,7 @@ def _is_rolls_across(line: Line) -> bool:
     return rolls == len(across) > 1 and is_in_order(spans_of(across))
 
 
-def _stacked(lines: Sequence[Line]) -> Iterator[Block]:
+def _stacked(lines: Sequence[GridRow]) -> Iterator[TableBlock]:
     """Each table, from the top down."""
     while block := _first_block(lines):
         end = _end_of(block)
@@ -157,7 +157,7 @@ def _stacked(lines: Sequence[Line]) -> Iterator[Block]:
         lines = block.body[end:]
 
 
-def _first_block(lines: Sequence[Line]) -> Block | None:
+def _first_block(lines: Sequence[GridRow]) -> TableBlock | None:
     """The titles and header of the first table, with all the lines below."""
     first_roll = None
     for n, line in enumerate(lines):
@@ -179,45 +179,45 @@ def _first_block(lines: Sequence[Line]) -> Block | None:
                 looks_like_roll(c) for below in lines[n + 1 : n + 9] for c in below.filled
             )
             if after is line or is_sure or is_row or not (_is_header(after) and has_rolls):
-                return Block(lines[:n], line.cells, lines[n + 1 :])
+                return TableBlock(lines[:n], line.cells, lines[n + 1 :])
     if first_roll is None:
         start = next((n for n, line in enumerate(lines) if len(line.filled) > 1), None)
         if start is None:
             return None
-        block = Block(lines[:start], lines[start].cells, lines[start + 1 :])
+        block = TableBlock(lines[:start], lines[start].cells, lines[start + 1 :])
         return block if block.may_hold_key(block.key[1]) or block.key[0] == "weight" else None
     # A first row with a mistyped roll must be refused, not dropped as though it were a header.
     start = first_roll
     while start and _is_spoilt_row(lines[start - 1], lines[start]):
         start -= 1
     if start and any(lines[start - 1].cells[1:]) and not _is_dice_line(lines[start - 1]):
-        return Block(lines[: start - 1], lines[start - 1].cells, lines[start:])
-    return Block(lines[:start], [], lines[start:])
+        return TableBlock(lines[: start - 1], lines[start - 1].cells, lines[start:])
+    return TableBlock(lines[:start], [], lines[start:])
 
 
-def _is_spoilt_row(line: Line, below: Line) -> bool:
+def _is_spoilt_row(line: GridRow, below: GridRow) -> bool:
     first = line.at(0)
     is_apart = below.is_apart and len(line.filled) == 1
     may_be_dice = dice_in(first) or re.match(r"\d+(?:[^\W\d]\d+$|[dD](?:[+-]\d+)?$| dice)", first)
     return (first[:1].isdigit() or first in NOTHING[1:]) and not (is_apart or may_be_dice)
 
 
-def _is_header(line: Line) -> bool:
+def _is_header(line: GridRow) -> bool:
     roles = {role_of(cell) for cell in line.filled if len(cell) <= 100}
     is_keyed = not roles.isdisjoint({"roll", "number", "weight", "chance", "low", "dice"})
     return is_keyed and not _is_dice_line(line)
 
 
-def _is_dice_line(line: Line) -> bool:
+def _is_dice_line(line: GridRow) -> bool:
     """`Dice: | 2d6`, above the header."""
     first, *rest = line.filled
     return len(rest) == 1 and role_of(first) == "dice" and bool(dice_in(rest[0]))
 
 
-def _end_of(block: Block) -> int:
+def _end_of(block: TableBlock) -> int:
     """Where the next table starts: its rolls begin again, under a header or after a break."""
     role, column = replace(block, body=block.body[:6]).key
-    seen: list[Span] = []
+    seen: list[RollRange] = []
     last_row = -1
     for n, line in enumerate(block.body):
         between = block.body[last_row + 1 : n]
@@ -244,21 +244,21 @@ def _end_of(block: Block) -> int:
     return len(block.body)
 
 
-def _without_empty_columns(block: Block) -> Block:
+def _without_empty_columns(block: TableBlock) -> TableBlock:
     used = [n for n in range(block.width) if block.heading(n) or any(block.cells(n))]
     return block if len(used) == block.width else block.only(used)
 
 
-def _with_own_titles(table: Block, place: int, count: int) -> list[Line]:
+def _with_own_titles(table: TableBlock, place: int, count: int) -> list[GridRow]:
     """The lines of one of several tables that stand side by side."""
     titles = [
         replace(line, cells=[line.filled[place] if len(line.filled) == count else line.text])
         for line in table.titles
     ]
-    return [*titles, *([Line("header", table.header)] if table.header else []), *table.body]
+    return [*titles, *([GridRow("header", table.header)] if table.header else []), *table.body]
 
 
-def side_by_side(block: Block) -> list[Block]:
+def side_by_side(block: TableBlock) -> list[TableBlock]:
     """Rolls that carry on in a later column are more of this table. Others start a new one."""
     role, key = block.key
     starts, is_more = [key], [False]
@@ -276,7 +276,7 @@ def side_by_side(block: Block) -> list[Block]:
                 seen = [*seen, *spans] if carries_on else spans
     if len(starts) == 1:
         return [block]
-    tables: list[Block] = []
+    tables: list[TableBlock] = []
     edges = pairwise([*(start - key for start in starts), block.width])
     for (left, right), more in zip(edges, is_more, strict=True):
         part = block.only(range(left, right))
@@ -287,7 +287,7 @@ def side_by_side(block: Block) -> list[Block]:
     return tables
 
 
-def _in_order(lines: list[Line], key: int) -> list[Line]:
+def _in_order(lines: list[GridRow], key: int) -> list[GridRow]:
     """The halves may have been numbered across the page."""
     spans = spans_of(line.at(key) for line in lines)
     if len(spans) < len(lines) or is_in_order(spans):
@@ -296,7 +296,11 @@ def _in_order(lines: list[Line], key: int) -> list[Line]:
 
 
 def _carries_on(
-    block: Block, before: int, column: int, seen: Sequence[Span], spans: Sequence[Span]
+    block: TableBlock,
+    before: int,
+    column: int,
+    seen: Sequence[RollRange],
+    spans: Sequence[RollRange],
 ) -> bool | None:
     """None if the column's numbers are not rolls at all."""
     if not spans:
@@ -320,7 +324,7 @@ def _carries_on(
     return True if is_near and 2 * len(new) > len(spans) else None
 
 
-def each_roll_column(block: Block) -> list[tuple[str, Block]]:
+def each_roll_column(block: TableBlock) -> list[tuple[str, TableBlock]]:
     """Columns of rolls that share one list of results, such as by day and by night."""
     rolls = _roll_columns(block)
     rest = [n for n in range(block.width) if n not in rolls]
@@ -337,7 +341,7 @@ def each_roll_column(block: Block) -> list[tuple[str, Block]]:
     return parts
 
 
-def _roll_columns(block: Block) -> list[int]:
+def _roll_columns(block: TableBlock) -> list[int]:
     """The first column of rolls, and those next to it that share its results."""
     role, key = block.key
     rolls = [key]
@@ -349,12 +353,12 @@ def _roll_columns(block: Block) -> list[int]:
     return rolls
 
 
-def _is_spoilt_roll(block: Block, column: int) -> bool:
+def _is_spoilt_roll(block: TableBlock, column: int) -> bool:
     is_plain = bool(block.heading(column)) and not role_of(block.heading(column))
     return is_plain and block.holds_rolls(column) and is_in_order(spans_of(block.cells(column)))
 
 
-def _is_other_roll(block: Block, key: int, column: int) -> bool:
+def _is_other_roll(block: TableBlock, key: int, column: int) -> bool:
     heading, cells = block.heading(column), block.cells(column)
     if not heading or role_of(heading) not in ("roll", None):
         return False
@@ -372,7 +376,7 @@ def _is_other_roll(block: Block, key: int, column: int) -> bool:
     return (spans[0].low, spans[-1].high) == (first[0].low, first[-1].high) and spans != first
 
 
-def _groups(block: Block) -> list[tuple[str, Block]]:
+def _groups(block: TableBlock) -> list[tuple[str, TableBlock]]:
     """A table for each value of a column such as Region, if each has a whole roll."""
     role, key = block.key
     is_chance = role_of(block.heading(key)) == "chance" or "%" in "".join(block.cells(key)[:1])
@@ -393,9 +397,9 @@ def _groups(block: Block) -> list[tuple[str, Block]]:
     return [("", block)]
 
 
-def _grouped_by(block: Block, column: int) -> list[tuple[str, Block]]:
+def _grouped_by(block: TableBlock, column: int) -> list[tuple[str, TableBlock]]:
     """A blank cell is in the group above it."""
-    groups: dict[str, tuple[str, list[Line]]] = {}
+    groups: dict[str, tuple[str, list[GridRow]]] = {}
     name = ""
     for line in block.body:
         name = line.at(column) or name

@@ -10,10 +10,10 @@ from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.element import NavigableString
 
 from simcore.errors import InputError
-from simcore.tables.readers.blocks import Line, spread
-from simcore.tables.readers.document import Grid, Heading, Piece
+from simcore.tables.readers.blocks import GridRow, spread
+from simcore.tables.readers.document import CellGrid, Piece, SectionHeading
 from simcore.tables.readers.grid import MAX_COLUMNS
-from simcore.tables.readers.lists import Text
+from simcore.tables.readers.lists import TextLine
 
 _UNSEEN = {"head", "script", "style", "template", "nav", "del", "s", "strike"}
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
@@ -63,7 +63,7 @@ def _pieces(parent: Tag) -> Iterator[Piece]:
             words.append(_words(node))
         else:
             for line in filter(str.strip, "".join(words).split("\n")):
-                yield Text(_place(parent), " ".join(line.split()), is_apart)
+                yield TextLine(_place(parent), " ".join(line.split()), is_apart)
                 is_apart = False
             words = []
             if node and node.name != "br":
@@ -73,18 +73,18 @@ def _pieces(parent: Tag) -> Iterator[Piece]:
 
 def _block(tag: Tag) -> Iterator[Piece]:
     if tag.name in _HEADINGS:
-        yield Heading(int(tag.name[1]), _words(tag).strip())
+        yield SectionHeading(int(tag.name[1]), _words(tag).strip())
     elif tag.name == "table" and not _is_for_layout(tag):
-        yield Grid(_lines(tag), _words(tag.caption).strip() if tag.caption else "")
+        yield CellGrid(_lines(tag), _words(tag.caption).strip() if tag.caption else "")
     elif tag.name in ("ol", "ul"):
         number = _whole(tag, "start")
         for n, item in enumerate(filter(_is_seen, tag.find_all("li", recursive=False))):
             number = _whole(item, "value", number)
             inside = list(_pieces(item))
-            first = next((p.words for p in inside if isinstance(p, Text)), "")
+            first = next((p.words for p in inside if isinstance(p, TextLine)), "")
             words = f"{number}. {first}" if tag.name == "ol" else first
-            yield Text(_place(item), words, not n, is_item=True, is_bullet=tag.name == "ul")
-            yield from (piece for piece in inside if isinstance(piece, Grid))
+            yield TextLine(_place(item), words, not n, is_item=True, is_bullet=tag.name == "ul")
+            yield from (piece for piece in inside if isinstance(piece, CellGrid))
             number += 1
     else:
         yield from _pieces(tag)
@@ -98,7 +98,7 @@ def _is_for_layout(table: Tag) -> bool:
     )
 
 
-def _lines(table: Tag) -> list[Line]:
+def _lines(table: Tag) -> list[GridRow]:
     rows = [row for row in table("tr") if row.find_parent("table") is table]
     grid: list[list[str]] = [[] for _ in rows]
     taken: list[set[int]] = [set() for _ in rows]
@@ -124,7 +124,7 @@ def _lines(table: Tag) -> list[Line]:
             grid[top] = ["(struck out)"]
     for merge in merges:
         spread(grid, *merge)
-    lines = [Line(_place(row), cells) for row, cells in zip(rows, grid, strict=True)]
+    lines = [GridRow(_place(row), cells) for row, cells in zip(rows, grid, strict=True)]
     if rows and (rows[0].th or rows[0].find_parent("thead")):
         lines[0] = replace(lines[0], is_header=True)
     return lines

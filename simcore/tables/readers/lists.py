@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from simcore.dice.distribution import parse_dice, plain_die
 from simcore.errors import quoted
 from simcore.tables.build import USUAL_SIDES
-from simcore.tables.notation import Span, dice_in, looks_like_roll, spans_of, split_roll
+from simcore.tables.notation import RollRange, dice_in, looks_like_roll, spans_of, split_roll
 from simcore.tables.readers.columns import with_lost_start
 from simcore.tables.readers.dice import is_title, with_dice
 from simcore.tables.table import MAX_ROWS, Draft, DraftRow
@@ -16,7 +16,7 @@ _MARKED = re.compile(r"[(\[]?([^.:)\]]{1,20})[.:)\]]+(?:\s+|$|(?=[^\d\s]))(.*)",
 
 
 @dataclass(frozen=True)
-class Text:
+class TextLine:
     """A line of text."""
 
     place: str
@@ -30,36 +30,38 @@ class Text:
 
 
 @dataclass
-class Item:
-    line: Text
+class ListItem:
+    line: TextLine
     roll: str
     result: str
-    span: Span
+    span: RollRange
     #: Its roll ends in a point, a colon or a bracket.
     is_marked: bool
-    wrapped: list[Text] = field(default_factory=list)
+    wrapped: list[TextLine] = field(default_factory=list)
     #: A line next to it that may be a row.
-    stray: Text | None = None
+    stray: TextLine | None = None
 
     @property
     def words(self) -> str:
         return " ".join([self.result, *(line.words for line in self.wrapped)]).strip()
 
-    def follows(self, other: "Item") -> bool:
+    def follows(self, other: "ListItem") -> bool:
         low, top = self.span.low, other.span.high
         return low is not None and top is not None and low - top in (1, 5 if top % 10 == 6 else 1)
 
 
 def starts_with_roll(words: str) -> bool:
-    return _item(Text("", words)) is not None
+    return _item(TextLine("", words)) is not None
 
 
-def find_lists(lines: Sequence[Text]) -> tuple[list[tuple[list[Text], list[Item]]], list[Text]]:
+def find_lists(
+    lines: Sequence[TextLine],
+) -> tuple[list[tuple[list[TextLine], list[ListItem]]], list[TextLine]]:
     """Each list with the text before it, and then the text after the last."""
     found = [_item(line) for line in lines]
     coming = _next_items(found)
-    lists: list[tuple[list[Text], list[Item]]] = []
-    prose: list[Text] = []
+    lists: list[tuple[list[TextLine], list[ListItem]]] = []
+    prose: list[TextLine] = []
     is_nested = False
     for line, item, after in zip(lines, found, coming, strict=True):
         items = lists[-1][1] if lists else []
@@ -82,7 +84,7 @@ def find_lists(lines: Sequence[Text]) -> tuple[list[tuple[list[Text], list[Item]
     return [(before, _unfolded(items)) for before, items in lists], prose
 
 
-def _item(line: Text) -> Item | None:
+def _item(line: TextLine) -> ListItem | None:
     marked = _MARKED.fullmatch(line.words)
     is_marked = bool(marked and looks_like_roll(marked[1]))
     if marked and is_marked:
@@ -91,17 +93,19 @@ def _item(line: Text) -> Item | None:
         parts = (line.words, "") if looks_like_roll(line.words) else split_roll(line.words)
     if parts is None or not re.search(r"\d", parts[0]):
         return None
-    return Item(line, *parts, next(iter(spans_of(parts[:1])), Span(None, None)), is_marked)
+    return ListItem(line, *parts, next(iter(spans_of(parts[:1])), RollRange(None, None)), is_marked)
 
 
-def _next_items(found: Sequence[Item | None]) -> list[Item | None]:
-    coming: list[Item | None] = [None]
+def _next_items(found: Sequence[ListItem | None]) -> list[ListItem | None]:
+    coming: list[ListItem | None] = [None]
     for item in reversed(found):
         coming.append(item or coming[-1])
     return coming[-2::-1] if found else []
 
 
-def _is_nested(line: Text, item: Item | None, items: Sequence[Item], was_nested: bool) -> bool:
+def _is_nested(
+    line: TextLine, item: ListItem | None, items: Sequence[ListItem], was_nested: bool
+) -> bool:
     """A list within a row is part of that row."""
     first = items[0]
     is_deeper = line.indent > first.line.indent + 1 or (line.is_bullet and not first.line.is_bullet)
@@ -112,7 +116,9 @@ def _is_nested(line: Text, item: Item | None, items: Sequence[Item], was_nested:
     )
 
 
-def _is_row(item: Item, items: Sequence[Item], after: Item | None, is_wrapped: bool) -> bool:
+def _is_row(
+    item: ListItem, items: Sequence[ListItem], after: ListItem | None, is_wrapped: bool
+) -> bool:
     """Whether a line's number is its roll, or just its first word, as in `12 turnips`."""
     last = items[-1]
     if item.line.is_item or (item.is_marked and not is_wrapped):
@@ -125,7 +131,9 @@ def _is_row(item: Item, items: Sequence[Item], after: Item | None, is_wrapped: b
     return is_range or not (last.is_marked or item.result[:1].islower())
 
 
-def _restarts(item: Item, items: Sequence[Item], after: Item | None, is_after_prose: bool) -> bool:
+def _restarts(
+    item: ListItem, items: Sequence[ListItem], after: ListItem | None, is_after_prose: bool
+) -> bool:
     last = items[-1]
     if is_after_prose and item.is_marked != last.is_marked:
         return True
@@ -138,9 +146,9 @@ def _restarts(item: Item, items: Sequence[Item], after: Item | None, is_after_pr
     return item.span.low == items[0].span.low or (is_lower and is_titled)
 
 
-def _titles_off(item: Item) -> list[Text]:
+def _titles_off(item: ListItem) -> list[TextLine]:
     """In pasted text, the next table's title comes straight under the last row."""
-    titles: list[Text] = []
+    titles: list[TextLine] = []
     while item.wrapped and is_title(words := item.wrapped[-1].words):
         if words[:1].islower() and not dice_in(words):
             break
@@ -148,10 +156,10 @@ def _titles_off(item: Item) -> list[Text]:
     return titles
 
 
-def _unfolded(items: list[Item]) -> list[Item]:
+def _unfolded(items: list[ListItem]) -> list[ListItem]:
     """A list printed in columns is pasted with a row of each on every line: `1 Deer 4 Boar`."""
-    left: list[Item] = []
-    right: list[Item] = []
+    left: list[ListItem] = []
+    right: list[ListItem] = []
     for item in items:
         gaps = re.finditer(r"\s+(?=\d)", item.result[:500])
         parts = ((gap, _item(replace(item.line, words=item.result[gap.end() :]))) for gap in gaps)
@@ -167,7 +175,7 @@ def _unfolded(items: list[Item]) -> list[Item]:
 
 
 def list_drafts(
-    lines: Sequence[Text], blank: Draft, above: Sequence[str] = (), is_table: bool = False
+    lines: Sequence[TextLine], blank: Draft, above: Sequence[str] = (), is_table: bool = False
 ) -> tuple[list[Draft], list[str]]:
     """Each list among the lines, and the text after the last. `is_table` rules out steps."""
     lists, prose = find_lists(lines)
@@ -196,7 +204,7 @@ def list_drafts(
 
 
 def unnumbered_draft(
-    lines: Sequence[Text], blank: Draft, header: str, above: Sequence[str]
+    lines: Sequence[TextLine], blank: Draft, header: str, above: Sequence[str]
 ) -> Draft:
     """Rows with no rolls take one total each."""
 
@@ -216,7 +224,7 @@ def unnumbered_draft(
     return replace(draft, rows=numbered(totals).rows) if len(totals) == len(lines) else draft
 
 
-def paragraphs(lines: Sequence[Text]) -> list[str]:
+def paragraphs(lines: Sequence[TextLine]) -> list[str]:
     """With a sentence that was wrapped put together again."""
     joined: list[list[str]] = []
     for line in lines:
@@ -239,10 +247,10 @@ def _named(blank: Draft, lead: Sequence[str]) -> Draft:
     return replace(blank, name=titles[0]) if titles else blank
 
 
-def _bullets(prose: Sequence[Text], blank: Draft, above: Sequence[str]) -> list[Draft]:
+def _bullets(prose: Sequence[TextLine], blank: Draft, above: Sequence[str]) -> list[Draft]:
     """A list with no numbers is a table if dice are named that have a total for each item."""
     start = next((n for n, line in enumerate(prose) if line.is_item), len(prose))
-    items: list[list[Text]] = []
+    items: list[list[TextLine]] = []
     for line in prose[start:]:
         if line.is_item:
             items.append([line])
@@ -265,7 +273,7 @@ def _bullets(prose: Sequence[Text], blank: Draft, above: Sequence[str]) -> list[
     return [replace(draft, doubt=why, is_aside=True)]
 
 
-def _draft(items: Sequence[Item], blank: Draft, lead: Sequence[str], is_table: bool) -> Draft:
+def _draft(items: Sequence[ListItem], blank: Draft, lead: Sequence[str], is_table: bool) -> Draft:
     rows = [DraftRow(i.roll, i.words, place=f"{blank.place}, {i.line.place}") for i in items]
     draft = replace(blank, rows=tuple(rows), unread=_unread(items, blank))
     draft = with_dice(draft, "", lead)
@@ -283,7 +291,7 @@ def _draft(items: Sequence[Item], blank: Draft, lead: Sequence[str], is_table: b
     return replace(draft, is_plain_list=True, is_aside=not (is_die or (is_labels and not is_prose)))
 
 
-def _unread(items: Sequence[Item], blank: Draft) -> str:
+def _unread(items: Sequence[ListItem], blank: Draft) -> str:
     """A sign that the list has more rows than were found."""
     last = items[-1]
     is_capitalised = not items[0].result[:1].islower()

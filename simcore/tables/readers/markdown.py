@@ -11,9 +11,9 @@ from markdown_it.tree import SyntaxTreeNode
 
 from simcore.errors import InputError
 from simcore.tables.notation import looks_like_roll
-from simcore.tables.readers.blocks import Broken, Line
-from simcore.tables.readers.document import Anchor, Grid, Heading, Piece, Skipped
-from simcore.tables.readers.lists import Text, starts_with_roll
+from simcore.tables.readers.blocks import BrokenCell, GridRow
+from simcore.tables.readers.document import Anchor, CellGrid, Piece, SectionHeading, Skipped
+from simcore.tables.readers.lists import TextLine, starts_with_roll
 from simcore.tables.table import MAX_ROWS
 
 # Its table rule drops the cells of a row past the header's, so grids are split here. Indented
@@ -39,7 +39,7 @@ _TAG = re.compile(
 )
 #: Past this many brackets in a line, the parser slows sharply, and they are surely not links.
 _MOST_LINKS = 100
-_SHIFTED = Broken(r"there are more cells than headings. Write a | inside a cell as \|.")
+_SHIFTED = BrokenCell(r"there are more cells than headings. Write a | inside a cell as \|.")
 
 
 def markdown_pieces(text: str) -> Iterator[Piece]:
@@ -47,7 +47,7 @@ def markdown_pieces(text: str) -> Iterator[Piece]:
         raise InputError(f"it is too long. The limit is {5 * MAX_ROWS:,} lines.")
     if front := _FRONT_MATTER.match(text):
         yield from (
-            Text("line 2", line) for line in re.findall(r"^(?:dice|roll):.*", front[0], re.M)
+            TextLine("line 2", line) for line in re.findall(r"^(?:dice|roll):.*", front[0], re.M)
         )
         text = "\n" * front[0].count("\n") + text[front.end() :]
     text = _COMMENT.sub(lambda found: found["code"] or "\n" * found[0].count("\n"), text)
@@ -56,10 +56,10 @@ def markdown_pieces(text: str) -> Iterator[Piece]:
     text = re.sub(r"^([> ]*)(?=- *\|[-:| ]*$)", r"\1-", text, flags=re.M)
     tokens: list[Token] = []
     _PARSER.block.parse(text, _PARSER, {}, tokens)
-    yield from _Walk(text.split("\n")).blocks(SyntaxTreeNode(tokens).children)
+    yield from _MarkdownWalker(text.split("\n")).blocks(SyntaxTreeNode(tokens).children)
 
 
-class _Walk:
+class _MarkdownWalker:
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
         #: The lines before this have been read as HTML.
@@ -73,7 +73,7 @@ class _Walk:
             if node.type == "heading":
                 words = node.children[0].content
                 if node.markup.startswith("#") or not ("|" in words or "\n" in words):
-                    yield Heading(int(node.tag[1]), _plain(_ANCHOR.sub("", words)))
+                    yield SectionHeading(int(node.tag[1]), _plain(_ANCHOR.sub("", words)))
                 else:  # a rule of dashes under a header, or under the last row
                     yield from _paragraph(words, start)
             elif node.type == "blockquote":
@@ -94,7 +94,7 @@ class _Walk:
 
     def _paragraph(self, content: str, start: int) -> Iterator[Piece]:
         for piece in _paragraph(content, start):
-            if isinstance(piece, Text):
+            if isinstance(piece, TextLine):
                 line = self.lines[int(piece.place.split()[1]) - 1].expandtabs(4)
                 piece = replace(piece, indent=len(line) - len(line.lstrip(" >")))
             yield piece
@@ -109,14 +109,14 @@ class _Walk:
                 continue  # a table of contents
             if item.info:
                 words = f"{int(item.info) + place if all_alike else item.info}. {words}"
-            first, *rest = [*self._paragraph(words, _start(item))] or [Text("", "")]
-            if isinstance(first, Text):
+            first, *rest = [*self._paragraph(words, _start(item))] or [TextLine("", "")]
+            if isinstance(first, TextLine):
                 is_apart = not place and self._is_apart(item)
                 first = replace(first, is_item=True, is_bullet=not item.info, is_apart=is_apart)
             yield from [first, *rest]
-            is_row = isinstance(first, Text) and starts_with_roll(first.words)
+            is_row = isinstance(first, TextLine) and starts_with_roll(first.words)
             for piece in self.blocks(item.children[has_text:]):
-                if isinstance(piece, Grid) or not is_row:
+                if isinstance(piece, CellGrid) or not is_row:
                     yield piece
 
     def _is_apart(self, node: SyntaxTreeNode) -> bool:
@@ -151,7 +151,7 @@ def _paragraph(content: str, start: int) -> Iterator[Piece]:
     first = split[0] if is_grid else len(lines)
     for n, (number, line) in enumerate(lines[:first]):
         if (words := _plain(line)) and not _RULE.fullmatch(words):
-            yield Text(f"line {number}", words, is_apart=not n)
+            yield TextLine(f"line {number}", words, is_apart=not n)
     if is_grid:
         yield from _grids(lines[first:])
     if anchor:
@@ -176,11 +176,11 @@ def _grids(lines: Sequence[tuple[int, str]]) -> Iterator[Piece]:
     """An anchor ends a grid, even with no empty line after it."""
     for is_anchor, run in groupby(lines, lambda line: bool(_ANCHOR.fullmatch(line[1]))):
         part = list(run)
-        yield Anchor(part[0][1][1:]) if is_anchor else Grid(_rows(part))
+        yield Anchor(part[0][1][1:]) if is_anchor else CellGrid(_rows(part))
 
 
-def _rows(lines: Sequence[tuple[int, str]]) -> list[Line]:
-    rows: list[Line] = []
+def _rows(lines: Sequence[tuple[int, str]]) -> list[GridRow]:
+    rows: list[GridRow] = []
     width = 0
     for number, line in lines:
         raw = _cells(line)
@@ -194,7 +194,7 @@ def _rows(lines: Sequence[tuple[int, str]]) -> list[Line]:
             cells = [*cells[:width], _SHIFTED]
         if "~~" in line and not any(cells):
             cells = ["(struck out)"]
-        rows.append(Line(f"line {number}", cells))
+        rows.append(GridRow(f"line {number}", cells))
     return rows
 
 

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from simcore.errors import InputError, quoted
 from simcore.tables.escaping import SPREADSHEET_ERROR
 from simcore.tables.notation import looks_like_roll, role_of
-from simcore.tables.readers.blocks import Broken, Line
+from simcore.tables.readers.blocks import BrokenCell, GridRow
 from simcore.tables.readers.grid import grid_drafts
 from simcore.tables.readers.lists import starts_with_roll
 from simcore.tables.table import Draft, DraftRow
@@ -27,11 +27,11 @@ def delimited_drafts(text: str, source: str) -> list[Draft]:
     # Spaces that line up the columns may follow a closing quote.
     text = re.sub(rf'(?<=[^"{separator} \n]") +(?=[{separator}]|$)', "", text, flags=re.M)
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    lines: list[Line] = []
+    lines: list[GridRow] = []
     try:
         for cells in rows:
             checked = [_checked(cell, separator) for cell in cells]
-            lines.append(Line(f"row {len(lines) + 1}", checked))
+            lines.append(GridRow(f"row {len(lines) + 1}", checked))
     except csv.Error as error:
         cause = "a quote is never closed" if "end of data" in str(error) else "a quote is misplaced"
         cause = "a cell is too long" if "limit" in str(error) else cause
@@ -54,12 +54,14 @@ def is_delimited(text: str) -> bool:
 
 def _checked(cell: str, separator: str) -> str:
     if SPREADSHEET_ERROR.fullmatch(cell.strip()):
-        return Broken(f"a cell shows the error {cell.strip()}. Put it right in the spreadsheet.")
+        return BrokenCell(
+            f"a cell shows the error {cell.strip()}. Put it right in the spreadsheet."
+        )
     # Two stray quotes pair up, and make one cell of the rows between them.
     for line in cell.split("\n")[1:]:
         cells = [part.strip().rstrip("%") for part in line.split(separator)]
         if len(cells) > 1 and (looks_like_roll(cells[0]) or cells[-1].strip('"').isdigit()):
-            return Broken(f"a cell in quotes runs on into the next row. {_QUOTES}")
+            return BrokenCell(f"a cell in quotes runs on into the next row. {_QUOTES}")
     return cell
 
 

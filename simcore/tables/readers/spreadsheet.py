@@ -19,7 +19,7 @@ from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.tables.build import refusal
 from simcore.tables.escaping import from_spreadsheet
 from simcore.tables.house import HouseRules, house_rules_from_text, load_toml
-from simcore.tables.readers.blocks import Broken, Line, Sheet, spread, tidied
+from simcore.tables.readers.blocks import BrokenCell, GridRow, Worksheet, spread, tidied
 from simcore.tables.readers.document import gathered
 from simcore.tables.readers.grid import grid_drafts
 from simcore.tables.table import Draft
@@ -115,7 +115,7 @@ def _open_document(packed: ZipFile) -> Iterator[tuple[str, SheetLayout]]:
         yield _attributes(sheet)["name"], layout
 
 
-def read_sheets(data: bytes, source: str) -> list[Sheet]:
+def read_sheets(data: bytes, source: str) -> list[Worksheet]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as packed:
             if sum(part.file_size for part in packed.infolist()) > MAX_UNPACKED_BYTES:
@@ -129,7 +129,7 @@ def read_sheets(data: bytes, source: str) -> list[Sheet]:
             )
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
-            Sheet(
+            Worksheet(
                 s.name, _lines(book, s.name, layouts[s.name]), s.visible != SheetVisibleEnum.Visible
             )
             for s in book.sheets_metadata
@@ -143,7 +143,7 @@ def read_sheets(data: bytes, source: str) -> list[Sheet]:
         ) from None
 
 
-def workbook_drafts(sheets: Sequence[Sheet], source: str) -> list[Draft]:
+def workbook_drafts(sheets: Sequence[Worksheet], source: str) -> list[Draft]:
     drafts = []
     for sheet in filterfalse(is_rules_sheet, sheets):
         title = sheet.name if len(sheets) > 1 else PurePath(source).stem
@@ -152,7 +152,7 @@ def workbook_drafts(sheets: Sequence[Sheet], source: str) -> list[Draft]:
     return drafts
 
 
-def _lines(book: CalamineWorkbook, name: str, layout: SheetLayout) -> list[Line]:
+def _lines(book: CalamineWorkbook, name: str, layout: SheetLayout) -> list[GridRow]:
     if not layout.height:
         return []
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
@@ -165,19 +165,19 @@ def _lines(book: CalamineWorkbook, name: str, layout: SheetLayout) -> list[Line]
             if cell != "":
                 rows[top][left] = _text(cell, top, left)
     for top, left in layout.uncalculated:
-        rows[top][left] = Broken(
+        rows[top][left] = BrokenCell(
             f"cell {_name(top, left)} holds a formula with no stored value. Open the workbook "
             "in a spreadsheet program, recalculate it and save it."
         )
     for merge in layout.merges:
         spread(rows, *merge)
-    return [Line(f"row {number}", row) for number, row in enumerate(rows, start=1)]
+    return [GridRow(f"row {number}", row) for number, row in enumerate(rows, start=1)]
 
 
 def _text(cell: object, top: int, left: int) -> str:
     """A date comes out as 2027-03-05, which is later named as the cause of a bad roll."""
     if isinstance(cell, CellError):
-        return Broken(
+        return BrokenCell(
             f"cell {_name(top, left)} shows an error, {cell.value}. Put it right, or type it as "
             "text with an apostrophe first."
         )
@@ -189,11 +189,11 @@ def _name(top: int, left: int) -> str:
     return f"{before}{ascii_uppercase[left % 26]}{top + 1}"
 
 
-def is_rules_sheet(sheet: Sheet) -> bool:
+def is_rules_sheet(sheet: Worksheet) -> bool:
     return _header_at(sheet) is not None
 
 
-def workbook_rules(sheets: Sequence[Sheet], source: str, known: Collection[str]) -> HouseRules:
+def workbook_rules(sheets: Sequence[Worksheet], source: str, known: Collection[str]) -> HouseRules:
     """`known` are the names of the system's tables. No sheet is passed over in silence."""
     house, listed = rules_beside_tables(sheets, source)
     tables: dict[str, Draft] = {}
@@ -248,7 +248,7 @@ def workbook_rules(sheets: Sequence[Sheet], source: str, known: Collection[str])
     return replace(house, tables=tuple(drafts))
 
 
-def rules_beside_tables(sheets: Sequence[Sheet], source: str) -> tuple[HouseRules, list[str]]:
+def rules_beside_tables(sheets: Sequence[Worksheet], source: str) -> tuple[HouseRules, list[str]]:
     """All but the tables, and the names of the tables that were exported."""
     rows: dict[str, list[tuple[str, str]]] = {kind: [] for kind in _KINDS}
     for sheet in sheets:
@@ -257,7 +257,7 @@ def rules_beside_tables(sheets: Sequence[Sheet], source: str) -> tuple[HouseRule
             kind, name, value = (line.at(left + n) for n in range(len(HEADER)))
             with located(f"{source}, sheet {sheet.name}, {line.place}"):
                 kind = pick("kind", kind, _KINDS)
-                if broken := [cell for cell in line.cells if isinstance(cell, Broken)]:
+                if broken := [cell for cell in line.cells if isinstance(cell, BrokenCell)]:
                     raise InputError(str(broken[0]))
                 if kind != "note" and any(
                     cell.strip() for cell in line.cells[left + len(HEADER) :]
@@ -280,7 +280,7 @@ def rules_beside_tables(sheets: Sequence[Sheet], source: str) -> tuple[HouseRule
     return house, [canonical(name or value) for name, value in rows["table"]]
 
 
-def _header_at(sheet: Sheet) -> tuple[int, int] | None:
+def _header_at(sheet: Worksheet) -> tuple[int, int] | None:
     for top, line in enumerate(sheet.lines[:20]):
         for header in tidied([line]):
             if tuple(map(canonical, header.filled)) == HEADER:
