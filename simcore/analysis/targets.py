@@ -153,7 +153,8 @@ class Judge:
             return False
         sides = zip(self.targets, self.first.gaps, self.high, strict=False)
         return any(
-            target.figure.flatters_failure and (gap > high or bool(target.mark.measures))
+            (gap > high and target.figure.rewards_failure(maximize=False))
+            or (bool(target.mark.measures) and target.mark.rewards_failure(maximize=False))
             for target, gap, high in sides
         )
 

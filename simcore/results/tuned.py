@@ -132,7 +132,9 @@ class Tuned(Study):
 
     def verdict(self) -> str:
         effects = [
-            "{} from {} to {}".format(subject(measure), *both_sides(change, measure.is_share))
+            "{} from {} to {}".format(
+                subject(self.request.rulebook, measure), *both_sides(change, measure.is_share)
+            )
             for measure, change in self._side_effects[:_MOST_NAMED]
         ]
         if effects:

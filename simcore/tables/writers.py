@@ -114,8 +114,13 @@ def _facts(table: Table, old: Table | None) -> dict[str, str | bool]:
 
 def _rows(table: Table) -> list[dict[str, str | float]]:
     return [
-        {"roll": row.roll, "result": row.result, "effect": row.effect, "worth": row.worth}
-        | dict(zip(table.columns, row.values, strict=True))
+        {
+            "roll": row.roll,
+            "result": row.result,
+            "effect": row.effect,
+            "worth": row.worth,
+            **dict(zip(table.columns, row.values, strict=True)),
+        }
         for row in table.rows
     ]
 

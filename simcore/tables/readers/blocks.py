@@ -141,7 +141,7 @@ class TableBlock:
         for column in later:
             rolls = [spans_of(line.at(column) for line in group) for group in groups]
             used = [spans for spans in rolls if spans]
-            is_nested = all(len(spans) > 1 for spans in used) and len(groups) > 1
+            is_nested = any(len(spans) > 1 for spans in used) and len(groups) > 1
             is_begun = all(
                 g[0].at(column) not in NOTHING or not s for g, s in zip(groups, rolls, strict=True)
             )

@@ -39,9 +39,12 @@ def with_dice(draft: Draft, header: str, above: Sequence[str]) -> Draft:
     try:
         named = _in_header(header, spans, is_label=header == draft.name)
         order = named or _in_titles(lines, draft, spans)
+        titled = order
         order, source = _after_orders(order, lines, spans)
         dice = order.dice if order else _implied(spans)
         for line in lines:
+            if titled and order != titled and _titled(line, spans) == titled:
+                continue  # the title's dice, which an order has changed
             if (found := _check_rivals(line, dice, spans, bool(named))) and not order:
                 order, source = found, line
     except _UnsettledError as doubt:

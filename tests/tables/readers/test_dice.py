@@ -110,6 +110,7 @@ def test_unknown_words_over_the_rolls_may_change_the_dice(words):
         ("## K2 and the pass\n|Roll|Sky|", "2d6"),
         ("Roll 1d4 + 1d8 on this table.\n\n|Roll|Sky|", "1d4+1d8"),
         ("Roll 3d6 and drop the lowest.\n\n|2d6|Sky|", "3d6dl1"),
+        ("## Sky (d4+d8)\nRoll 3d6 and drop the lowest.\n\n|Roll|Sky|", "3d6dl1"),
         ("Angriff: W20, Schaden 2W8.\n\n|2W6|Himmel|", "2d6"),
         ("Lancez 2d6 chaque matin.\n\n|Jet|Ciel|", "2d6"),
         ("Roll 3d6. Drop the lowest die.\n\n|Roll|Sky|", "3d6dl1"),

@@ -257,6 +257,7 @@ def test_the_layout_is_understood(name, content, right):
         ("t.csv", "1.º d2,2.º d2,Vista\n1,1,a\n,2,b\n2,1,c\n,2,d", "two rolls"),
         ("t.csv", "Region,Chance,Find\nFen,60,a\nFen,40,b\nMoor,70,c\nMoor,20,d", "Moor: .* 90"),
         ("t.csv", "Tier,A,B,C\na,1,1,1\nb,n/a,2,2-3\nc,3-4,3-4,4", "'n/a' is not a roll"),
+        ("t.csv", "d6,d6,x\n1-3,1-2,a\n,3-6,b\n4-6,1-6,c", "two rolls"),
         ("t.txt", "sky\n  Fog^3\n    thick\n  Rain", "lists within it"),
         ("t.md", "1. Mud\n2. Rain\nSnow", "line 3: 'Snow' may be a row"),
         ("t.md", "1. Mud\n2. Rain3. Snow", "line 2: this line may hold two rows"),
