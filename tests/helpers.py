@@ -112,6 +112,8 @@ def _fields_after(system, lines, dice, **settings):
     made = scenario_of(book, book.parsed(settings))
     formulas = {}
     for name, field in made.rulebook.fields.items():
+        if isinstance(field, State) and field.options:
+            continue
         if isinstance(field, State) and field.per_traveller:
             for who in range(made.values["party"]):
                 formulas[f"{name}.{who}"] = f"total({name} * (traveller == {who + 1}))"

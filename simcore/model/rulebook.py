@@ -75,8 +75,13 @@ class Rulebook:
 
     @cached_property
     def options(self) -> dict[str, Options]:
-        """The options of each setting, choice and state that has any. State wins a shared name."""
-        return dict(self._declared_options)
+        """The options of each setting, choice and state that has any. Namesakes pool theirs."""
+        found: dict[str, Options] = {}
+        for name, own in self._declared_options:
+            other = found.get(name, own)
+            words = tuple(dict.fromkeys([*other.words, *own.words]))
+            found[name] = Options(words, {**other.values, **own.values})
+        return found
 
     @cached_property
     def _declared_options(self) -> list[tuple[str, Options]]:

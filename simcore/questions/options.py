@@ -97,7 +97,8 @@ class FlagOption(Option[bool]):
 
 
 SYSTEM = Option[Any](
-    "system", "SYSTEM", "journeys, hexcrawl, or the .toml or .py file of a game.",
+    "system", "SYSTEM",
+    "journeys, hexcrawl, srd5, wwn, cairn, mausritter, or the .toml or .py file of a game.",
     is_argument=True, is_required=True,
 )  # fmt: skip
 SETTINGS = Texts(

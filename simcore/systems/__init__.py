@@ -18,7 +18,7 @@ from simcore.model.system import JOURNEY, System
 from simcore.systems.migrations import migrate_journeys
 from simcore.tables.house import HouseRules, house_rules_from_text, read_house_rules, section
 
-BUILT_IN = ("journeys", "hexcrawl")
+BUILT_IN = ("journeys", "hexcrawl", "srd5", "wwn", "cairn", "mausritter")
 #: Small games to start from.
 EXAMPLES = ("lantern", "usage_die", "hex_flower", "cards", "ironsworn")
 

@@ -16,6 +16,7 @@ from simcore import InputError
 from simcore.compiler.measure import metric, quantity
 from simcore.dice.pools import Pool
 from simcore.runtime.runner import Sampling, play_block, sample
+from simcore.syntax.ast import DiceExpr
 from simcore.systems import shipped_text
 from tests.compiler.games import (
     check_odds,
@@ -156,7 +157,7 @@ def test_a_deck_that_is_handed_about_keeps_its_faces(text):
 @pytest.mark.parametrize(("kind", "sides"), [("plain", 1), ("plain", 4), ("fate", 3)])
 def test_kept_dice_are_what_every_throw_gives(keep, kind, sides):
     for count, kept in product(range(1, 6), range(7)):
-        thrown = dict(ways_of(count, sides, kind, keep, kept, None))
+        thrown = dict(ways_of(DiceExpr(None, None, kind, keep=keep), count, sides, kept, None))
         ways = Pool(kind, keep=keep).ways(count, sides, kept)
         assert {total: n / sum(ways.values()) for total, n in ways.items()} == pytest.approx(
             {total: n / sides**count for total, n in thrown.items()}
