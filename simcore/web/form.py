@@ -231,6 +231,9 @@ def _route_control(control: Control, route: RouteSetting, book: Rulebook) -> Con
     for word, (name, _) in route.words.items():
         groups.setdefault(name, []).append(word)
     unit = spaced(route.length)
+    # A stretch that names none of a setting's options has its default, so that needs no word.
+    unsaid = {word for word, (name, value) in route.words.items() if value == book.usual[name]}
+    terrain = [_options(words) for words in groups.values()]
     return replace(
         control,
         kind="route",
@@ -239,7 +242,9 @@ def _route_control(control: Control, route: RouteSetting, book: Rulebook) -> Con
         unit=unit,
         example=f"4 {spaced(next(iter(route.words), ''))}, 6 plain",
         names=route.length,
-        terrain=[_options(words) for words in groups.values()],
+        terrain=[
+            [("" if w in unsaid and some[1:] else w, text) for w, text in some] for some in terrain
+        ],
     )
 
 

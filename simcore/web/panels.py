@@ -2,52 +2,58 @@
 
 import json
 import re
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
-from itertools import product
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING
 
 import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from simcore.analysis.tradeoffs import declared_figures, reliable, rungs
 from simcore.charts.chart import Chart
 from simcore.charts.svg import svg_file, svg_inline
-from simcore.compiler.measure import Measure
 from simcore.errors import InputError, located, pick
 from simcore.model.settings import Condition, written
-from simcore.model.system import Ladder, Policies
+from simcore.model.system import Ladder
 from simcore.prose import spaced, titled
-from simcore.questions.wanted import measure_of, whole_number
-from simcore.render.blocks import sentences
+from simcore.questions.request import Request
+from simcore.questions.wanted import wanted, whole_number
+from simcore.render.blocks import sentences, when
 from simcore.render.html import html_fragment, templates_in
-from simcore.render.rounding import interval, number, percent, rough, rounded
-from simcore.render.verdicts import both_sides
-from simcore.render.words import SURVIVORS, measure_words, some_fail
+from simcore.render.rounding import interval, number, percent, rounded
 from simcore.results.story import Story, chosen_story
-from simcore.runtime.scenario import Scenario, scenario_of
+from simcore.runtime.scenario import Scenario, Sweep, scenario_of
 from simcore.runtime.unused_settings import unused_settings
-from simcore.stats.estimation import Answers
-from simcore.stats.paired import Difference, paired
 from simcore.tables.escaping import for_markdown, printable
 from simcore.tables.table import Table
 from simcore.vector.rng import MAX_JOURNEYS
 from simcore.web import rule_file
 from simcore.web.catalog import Game
 from simcore.web.work import (
-    JOURNEYS,
     EditedGame,
     PlannedTrip,
     in_labels,
     label_of,
     method,
-    played,
     rules_of,
-    when_words,
 )
+
+if TYPE_CHECKING:
+    from simcore.results.comparison import Differences
+
+#: A chart is drawn at each of these sizes, so that its words are as large on any screen.
+_SIZES = {"narrow": (310, 215), "middling": (520, 250), "wide": (860, 270)}
+_REPORT_CHART_WIDTH = 440
+#: For each kind of download, the ending of its name and its media type.
+_FILE_TYPES = {
+    "svg": ("svg", "image/svg+xml"),
+    "csv": ("csv", "text/csv"),
+    "markdown": ("md", "text/markdown"),
+    "command": ("txt", "text/plain"),
+    "report": ("html", "text/html"),
+}
 
 
 @cache
@@ -64,30 +70,28 @@ def rendered(macro: str, /, **values: object) -> str:
     return printable(str(getattr(macros(), macro)(**values))).strip()
 
 
-#: The chart is drawn for each, so that its words are one size on any screen.
-_SIZES = {"narrow": (310, 215), "middling": (520, 250), "wide": (860, 270)}
-
-
 def _drawn(chart: Chart, description: str) -> dict[str, Markup]:
     (panel, *_) = chart.panels
     return {name: Markup(svg_inline(panel, description, *size)) for name, size in _SIZES.items()}
 
 
 def plan(trip: PlannedTrip) -> dict[str, object]:
+    """`run`: the chance of making it, how long it takes, and what goes wrong."""
     result, chart = trip.result, trip.result.chart(trip.length)
     in_time = result.estimates(trip.in_time)[0]
     shown = rounded(in_time, True)
     about = f"{chart.title}. The chance of {trip.aim} is {shown}."
     has_bars = np.isfinite(result.answers.distribution(trip.length)[0]).any()
     # The chance itself is already in large type.
-    verdict = result.verdict().replace(
-        f"The {measure_words(trip.rulebook, trip.in_time)} is {shown}.", ""
+    verdict = re.sub(
+        rf"^The chance [^.]*(\.\d[^.]*)? is {re.escape(shown)}\.", "", result.verdict()
     )
-    small_print = [
-        in_labels(trip.rulebook, words) for words in (result.small_print(), *result.notes)
-    ]
+    notes = [trip.edited.unnamed(note) for note in result.notes]
     words = rendered(
-        "in_words", verdict=verdict, interval=interval(in_time, True), small_print=small_print
+        "in_words",
+        verdict=verdict,
+        interval=interval(in_time, True),
+        small_print=in_labels(trip.rulebook, sentences(result.small_print(), *notes)),
     )
     answer = rendered(
         "answer",
@@ -102,14 +106,14 @@ def plan(trip: PlannedTrip) -> dict[str, object]:
         assumed=trip.assumed.values(),
     )
     can_choose = any(isinstance(s, Condition) for s in trip.rulebook.settings.values())
-    is_followed = not trip.edited.card[0].keys() & trip.scenario.given
-    card = trip.edited.card[1] if is_followed else []
     html = {
         "answer": answer,
         "in-words": words,
         "badge": rendered("badge", chance=shown, aim=trip.aim),
         "trouble": rendered("trouble", trip=trip, counts=_counts(trip)),
-        "strategy-aim": rendered("strategy_aim", aim=trip.aim, card=card) if can_choose else "",
+        "strategy-aim": rendered("strategy_aim", aim=trip.aim, card=trip.card)
+        if can_choose
+        else "",
     }
     return {
         "html": html,
@@ -138,108 +142,77 @@ def _counts(trip: PlannedTrip) -> list[dict[str, object]]:
     return counts
 
 
-Steps: TypeAlias = Generator[float, None, str]
+def advice(trip: PlannedTrip) -> dict[str, str]:
+    """The slower half of the plan: `advise` judged by the deadline, and every other metric."""
+    from simcore.results.tradeoffs import LadderAdvice, advice_for
 
-_FIRST_LOOK = 1_000
-_SECOND_LOOK = 20_000
-#: A policy is in the running if its chance is at least this share of the best.
-_NEARLY = 0.9
-
-
-def advice(trip: PlannedTrip) -> Steps:
-    declared = trip.rulebook.system.advice
-    if isinstance(declared, Ladder):
-        return (yield from _ladder(trip, declared))
-    if isinstance(declared, Policies):
-        return (yield from _policies(trip, declared))
-    return ""
-
-
-def _option(trip: PlannedTrip, answers: Answers, figures: Mapping[str, str]) -> dict[str, object]:
-    in_time, arrival = answers.mean(trip.in_time.name)[0], float(answers.arrival[0])
+    result, book = trip.result, trip.rulebook
+    # With as many journeys as the plan, the rung that the trip is on repeats its chance exactly.
+    is_ladder = isinstance(book.system.advice, Ladder)
+    try:
+        menu = advice_for(trip.request("advise"), method() if is_ladder else method, trip.in_time)
+    except InputError as error:
+        options = rendered("no_options", why=in_labels(book, titled(str(error))))
+    else:
+        ladder = next(iter(menu.swept)) if isinstance(menu, LadderAdvice) else ""
+        thresholds = menu.thresholds if isinstance(menu, LadderAdvice) else ""
+        options = rendered(
+            "options",
+            aim=trip.aim,
+            ladder=label_of(book.settings[ladder]) if ladder else "",
+            rows=menu.rows(),
+            is_by_card=bool(trip.card),
+            small_print=in_labels(book, sentences(thresholds, menu.small_print())),
+        )
     return {
-        "share": in_time.value,
-        "chance": rounded(in_time, True),
-        "figures": {name: rough(answers.mean(name).value[0]) for name in figures},
-        "arrive": percent(arrival) if some_fail(arrival) else "",
+        "advice": options,
+        "prep": rendered("prep", words=result.prep()),
+        "counted": rendered("counted", listing=result.listing(result.metrics_seen())),
     }
 
 
-def _ladder(trip: PlannedTrip, ladder: Ladder) -> Steps:
-    name, rows = ladder.setting, []
-    own = trip.scenario.chosen[name]
-    measures = [trip.in_time, *declared_figures(trip.rulebook, ladder.figures)]
-    for done, (value, scenario) in enumerate(_rungs(trip, ladder, own).items(), start=1):
-        answers = played([scenario], measures, JOURNEYS)
-        row = {"value": value, "is_now": value == written(own), "feels": rungs(answers, ladder)[0]}
-        rows.append(row | _option(trip, answers, ladder.figures))
-        yield done / (len(ladder.values) + 2)
-    label = label_of(trip.rulebook.settings[name])
-    note = SURVIVORS * any(row["arrive"] for row in rows)
+def side_by_side(trips: Mapping[str, PlannedTrip], deadline: PlannedTrip) -> "Differences":
+    """`compare` over named trips. The first is the base, and `deadline` says what is in time."""
+    from simcore.results.comparison import comparison_of
+
+    (label, base), *others = trips.items()
+    condition = (deadline if deadline.length == base.length else base).condition
+    asked = wanted(base.rulebook, [], [condition], method())
+    variants = {name: trip.scenario for name, trip in others}
+    return comparison_of(base.request("compare"), variants, asked, label)
+
+
+def comparison(trips: Mapping[str, PlannedTrip], deadline: PlannedTrip) -> str:
+    if len(trips) < 2:
+        return rendered("too_few_trips", count=len(trips))
+    result = side_by_side(trips, deadline)
+    chart = result.chart("arrival")
     return rendered(
-        "ladder", aim=trip.aim, name=name, label=label, rows=rows, n=JOURNEYS, note=note
+        "comparison",
+        verdict=result.verdict(),
+        turn=result.turn(),
+        table=[result.side_by_side()],
+        title=chart.title,
+        charts=_drawn(chart, f"{chart.title}. {result.verdict()}"),
+        scenes={
+            name: sentences(trip.request("run").scene, *trip.assumed.values())
+            for name, trip in trips.items()
+        },
+        small_print=sentences(result.small_print(), result.credit),
     )
 
 
-def _rungs(trip: PlannedTrip, ladder: Ladder, own: object) -> dict[str, Scenario]:
-    """A trip in stages moves up and down the ladder as one."""
-    values = ladder.values_with(own)
-    if isinstance(own, tuple) and (lowest := ladder.steps_for(own)):
-        steps = sorted({0, *(value - min(own) for value in lowest)})
-        values = [tuple(stage + step for stage in own) for step in steps]
-    scenarios = {}
-    for value in map(written, values):
-        try:
-            scenarios[value] = trip.scenario.changed(**{ladder.setting: value})
-        except InputError:
-            continue  # such as a rung below the least that the other settings allow
-    return scenarios
-
-
-def _policies(trip: PlannedTrip, policies: Policies) -> Steps:
-    measures = [trip.in_time, *declared_figures(trip.rulebook, policies.costs)]
-    names = list(policies.candidates)
-    every = [tuple(map(written, values)) for values in product(*policies.candidates.values())]
-    # The simplest first, so that it wins a tie.
-    every.sort(key=lambda policy: sum({"false": 0, "true": 2}.get(value, 3) for value in policy))
-
-    def tried(some: Sequence[Sequence[str]], n: int) -> Answers:
-        settings = (dict(zip(names, policy, strict=True)) for policy in some)
-        return played([trip.scenario.changed(**each) for each in settings], measures, n)
-
-    now = tuple(written(trip.scenario.chosen[name]) for name in names)
-    reasons: dict[tuple[str, ...], list[str]] = {now: [], every[0]: []}
-    for reason, place in _winners(tried(every, _FIRST_LOOK), measures).items():
-        reasons.setdefault(every[place], []).append(reason)
-    yield 0.4
-    rows: list[dict[str, Any]] = []
-    for done, (policy, why) in enumerate(reasons.items(), start=1):
-        answers = tried([policy], JOURNEYS if policy == now else _SECOND_LOOK)
-        settings = dict(zip(names, policy, strict=True))
-        parts = [
-            (label_of(trip.rulebook.settings[name]), when_words(value))
-            for name, value in settings.items()
-            if value != "false"
-        ]
-        row = {"settings": settings, "parts": parts, "why": why, "is_now": policy == now}
-        rows.append(row | _option(trip, answers, policies.costs))
-        yield 0.4 + 0.5 * done / len(reasons)
-    rows.sort(key=lambda row: -row["share"])
-    about = {"tried": len(every), "first": _FIRST_LOOK, "n": _SECOND_LOOK, "policies": policies}
-    note = SURVIVORS * any(row["arrive"] for row in rows)
-    return rendered("policies", aim=trip.aim, rows=rows, note=note, **about)
-
-
-def _winners(answers: Answers, measures: Sequence[Measure]) -> dict[str, int]:
-    """The policy with the best chance, and of those near it the one with least of each cost."""
-    chances, *costs = (answers.mean(measure.name).value for measure in measures)
-    running = (chances >= _NEARLY * chances.max()) & reliable(answers.arrival)
-    winners = {"best chance": int(chances.argmax())} if chances.any() else {}
-    for measure, cost in zip(measures[1:], costs, strict=True):
-        if running.any():
-            least = "fewest" if measure.name.endswith("s") else "least"
-            winners[f"{least} {measure.name}"] = int(np.where(running, cost, np.inf).argmin())
-    return winners
+def comparison_file(
+    trips: Mapping[str, PlannedTrip], deadline: PlannedTrip, kind: str
+) -> dict[str, object]:
+    if len(trips) < 2:
+        raise InputError("add two trips first.")
+    result = side_by_side(trips, deadline)
+    kinds: dict[str, Callable[[], str]] = {
+        "svg": lambda: svg_file(result.chart("arrival")).decode(),
+        "csv": lambda: result.text("csv"),
+    }
+    return _file("routes", list(trips.values()), kind, kinds)
 
 
 @dataclass(frozen=True)
@@ -251,33 +224,23 @@ class Diff:
 
 
 def changes(trip: PlannedTrip) -> str:
+    """`compare` of the visitor's rules against the rules as written, and what they changed."""
+    from simcore.results.comparison import comparison_of
+
     if not trip.edited.is_changed:
         return rendered("unchanged")
     base, book = _as_written(trip), trip.rulebook
-    names = dict.fromkeys([*book.system.headline, *book.metrics])
-    shared = [name for name in names if name in base.rulebook.metrics]
-    measures = [trip.in_time] * (trip.length in shared) + [measure_of(book, n) for n in shared]
-    (pairing,), _ = paired(base, [trip.scenario], measures, method())
-    moved, unclear = [], []
-    for measure in measures:
-        difference = pairing.differences[measure.name]
-        name = f"Chance of {trip.aim}" if measure is trip.in_time else measure.name
-        if difference.is_clear:
-            moved.append(_row(name, measure, difference))
-        elif abs(difference.change.value) > 0:
-            unclear.append(spaced(name).lower())
-    new = [measure_of(book, name) for name in names if name not in shared]
-    trip.result.play(new)
-    both = pairing.arrival.both
+    conditions = [trip.condition] if trip.length in base.rulebook.metrics else []
+    request = Request("compare", trip.edited.game.name, Sweep(base.rulebook, {}, {}, [base]), {})
+    asked = wanted(base.rulebook, [], conditions, method())
+    result = comparison_of(request, {"your rules": trip.scenario}, asked)
+    rows = result.rows("your rules", every_metric=True)
     return rendered(
         "changes",
         edits=_edits(trip),
-        moved=moved,
-        new={m.name: rounded(trip.result.estimates(m)[0], m.is_share) for m in new},
-        unclear=unclear,
-        both=percent(both) if some_fail(both) else "",
-        n=JOURNEYS,
-        noun=trip.noun,
+        moved=[row for row in rows if row.sign or bool(row.base) != bool(row.value)],
+        unclear=[row.name for row in rows if row.is_unclear],
+        method=result.method_words,
         notes=[titled(trip.edited.unnamed(note)) for note in book.notes],
     )
 
@@ -288,18 +251,6 @@ def _as_written(trip: PlannedTrip) -> Scenario:
     given = {name: written(v) for name, v in trip.scenario.given.items() if name in book.settings}
     with located("the rules as written cannot play this trip, so there is nothing to compare"):
         return scenario_of(book, book.parsed(given))
-
-
-def _row(name: str, measure: Measure, difference: Difference) -> dict[str, str]:
-    change, is_share = difference.change, measure.is_share
-    before, after = both_sides(difference, is_share)
-    return {
-        "name": name,
-        "before": before,
-        "after": after,
-        "change": rounded(change, is_share, "+"),
-        "interval": interval(change, is_share, "+"),
-    }
 
 
 def _edits(trip: PlannedTrip) -> list[Diff]:
@@ -336,14 +287,11 @@ def _lines(table: Table | None) -> list[str]:
     if not table:
         return []
     head = [f"dice: {table.dice}", f"every row: {table.effect}" * bool(table.effect)]
-    rows = [
-        " · ".join(
-            filter(
-                None, [row.roll, row.result, row.effect, f"worth {row.worth:g}" * bool(row.worth)]
-            )
-        )
-        for row in table.rows
-    ]
+    rows = []
+    for row in table.rows:
+        numbers = [f"{name} {n:g}" for name, n in zip(table.columns, row.values, strict=True)]
+        worth = f"worth {row.worth:g}" * bool(row.worth)
+        rows.append(" · ".join(filter(None, [row.roll, row.result, *numbers, row.effect, worth])))
     return list(filter(None, [*head, "a deck" * table.deck, *rows]))
 
 
@@ -355,6 +303,7 @@ def _change(what: str, old: list[str], new: list[str], table: str = "") -> Diff:
 
 
 def strategy(trip: PlannedTrip) -> str:
+    """`strategy` for the best chance of making it, with a button that adopts its card."""
     from simcore.results.strategy import Strategy
 
     request = trip.request("strategy").also(maximize=f"chance({trip.condition})")
@@ -370,10 +319,8 @@ def strategy(trip: PlannedTrip) -> str:
     )
 
 
-_REPORT_CHART_WIDTH = 440
-
-
 def story(trip: PlannedTrip, which: str) -> str:
+    """`tell`, of the "typical" journey, the "worst", or one by its number."""
     request, which = trip.request("tell"), which or "typical"
     if which in ("typical", "worst"):
         is_typical, sampling = which == "typical", method().sampling
@@ -385,11 +332,11 @@ def story(trip: PlannedTrip, which: str) -> str:
     return rendered("story", story=told, which=which, after=after)
 
 
-def takeaway(trip: PlannedTrip) -> str:
+def command(trip: PlannedTrip) -> str:
     edited = trip.edited
     needs = edited.game.file_name * edited.needs_file
     result = trip.result
-    return rendered("takeaway", needs=needs, credit=result.request.credit, command=result.command)
+    return rendered("command", needs=needs, credit=result.request.credit, command=result.command)
 
 
 def _markdown(trip: PlannedTrip) -> str:
@@ -404,21 +351,29 @@ def rules_file(edited: EditedGame) -> dict[str, object]:
 
 
 def file(trip: PlannedTrip, kind: str) -> dict[str, object]:
-    kinds: dict[str, tuple[str, str, Callable[[], str]]] = {
-        "svg": ("svg", "image/svg+xml", lambda: svg_file(trip.result.chart(trip.length)).decode()),
-        "csv": ("csv", "text/csv", lambda: trip.result.text("csv")),
-        "markdown": ("md", "text/markdown", lambda: _markdown(trip)),
-        "command": ("txt", "text/plain", lambda: trip.result.command),
-        "report": ("html", "text/html", lambda: _report(trip)),
+    kinds: dict[str, Callable[[], str]] = {
+        "svg": lambda: svg_file(trip.result.chart(trip.length)).decode(),
+        "csv": lambda: trip.result.text("csv"),
+        "markdown": lambda: _markdown(trip),
+        "command": lambda: trip.result.command,
+        "report": lambda: _report(trip),
     }
-    ending, media, text = kinds[pick("kind of file", kind, kinds)]
-    system = trip.rulebook.system
-    # A CSV has no place for the credit but its name.
-    credit, rules = system.credit, "changed from rules" if trip.edited.is_changed else "rules"
-    by = f" - {rules} by {credit.author}" * bool(credit.author)
-    by += f" ({credit.licence})" * bool(credit.licence)
-    name = re.sub(r"[^\w ().-]", "", system.name + by)[:160].strip(". ")
-    return {"name": f"{name}.{ending}", "type": media, "text": text()}
+    return _file(trip.rulebook.system.name, [trip], kind, kinds)
+
+
+def _file(
+    subject: str, trips: Sequence[PlannedTrip], kind: str, kinds: Mapping[str, Callable[[], str]]
+) -> dict[str, object]:
+    """Its name credits the authors, since a CSV has no other place to."""
+    kind, credits = pick("kind of file", kind, kinds), []
+    for trip in trips:
+        credit = trip.rulebook.system.credit
+        rules = "changed from rules" if trip.edited.is_changed else "rules"
+        licence = f" ({credit.licence})" * bool(credit.licence)
+        credits += when(credit.author, f"{rules} by {credit.author}{licence}")
+    name = re.sub(r"[^\w ().-]", "", " - ".join([subject, *dict.fromkeys(credits)]))
+    ending, media = _FILE_TYPES[kind]
+    return {"name": f"{name[:200].strip('. ')}.{ending}", "type": media, "text": kinds[kind]()}
 
 
 def _report(trip: PlannedTrip) -> str:

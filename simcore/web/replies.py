@@ -2,7 +2,6 @@
 
 import base64
 import json
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import lru_cache
@@ -21,9 +20,7 @@ from simcore.web.work import EditedGame, PlannedTrip, Problem, ProblemsError, Wo
 
 PAGE = Path(__file__).with_name("page")
 Reply = dict[str, Any]
-
-#: The seconds that one question about the advice may take. A worker can be told nothing meanwhile.
-_TURN = 0.25
+_MOST_TRIPS = 4
 
 
 def reply(catalog: Catalog, asked: str, progress: Callable[[float], None]) -> Reply:
@@ -60,8 +57,6 @@ def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[
             return uploads.upload(catalog, edited, option("name"), data, option("table"))
         case "new":
             return uploads.new_game(catalog, option("name"), option("example"), question["taken"])
-        case "comparison":
-            return {"html": {ask: ""}}
         case "copy":
             return uploads.with_copy_of(edited, option("rule"))
         case "adopt":
@@ -73,7 +68,12 @@ def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[
         case "plan":
             return panels.plan(trip)
         case "advice":
-            return _advice(trip, int(question.get("step", 0)))
+            return {"html": panels.advice(trip)}
+        case "comparison":
+            return {"html": {ask: panels.comparison(_named_trips(catalog, question), trip)}}
+        case "file" if option("kind").startswith("trips-"):
+            trips, kind = _named_trips(catalog, question), option("kind").removeprefix("trips-")
+            return {"file": panels.comparison_file(trips, trip, kind)}
         case "switch":
             return switch_for(trip, option("name"))
         case "changes":
@@ -82,8 +82,8 @@ def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[
             return {"html": {ask: panels.story(trip, option("journey"))}}
         case "strategy":
             return {"html": {ask: panels.strategy(trip)}}
-        case "takeaway":
-            return {"html": {ask: panels.takeaway(trip)}}
+        case "command":
+            return {"html": {ask: panels.command(trip)}}
         case "file" | "report":
             return {"file": panels.file(trip, option("kind"))}
     raise InputError(unknown("question", ask, ()))
@@ -102,19 +102,19 @@ def _kept(*key: object) -> list[PlannedTrip]:
     return []
 
 
-def _advice(trip: PlannedTrip, done: int) -> Reply:
-    """The steps that are `done` are gone through again, from memory."""
-    steps, end, step = panels.advice(trip), time.monotonic() + _TURN, 0
-    try:
-        while True:
-            share, step = next(steps), step + 1
-            if step > done and time.monotonic() > end:
-                return {"more": {"step": step, "share": share}}
-    except StopIteration as finished:
-        counted = panels.rendered(
-            "counted", listing=trip.result.listing(trip.result.metrics_seen())
-        )
-        return {"html": {"advice": finished.value, "counted": counted}}
+def _named_trips(catalog: Catalog, question: Mapping[str, Any]) -> dict[str, PlannedTrip]:
+    """A mistake in one is told with its name, since its settings are not those on the screen."""
+    trips: dict[str, PlannedTrip] = {}
+    for number, sent in enumerate((question.get("trips") or [])[:_MOST_TRIPS], start=1):
+        name = " ".join(str(sent["name"]).split())[:40] or f"Trip {number}"
+        name = f"{name} ({number})" if name in trips else name
+        try:
+            trips[name] = PlannedTrip(EditedGame(catalog, work_from(sent["work"])))
+        except InputError as error:
+            advice = "Open that trip, mend it, and save the changes to it."
+            message = f"{name}: {Problem.saying(error).message} {advice}"
+            raise ProblemsError([Problem(message)]) from None
+    return trips
 
 
 def answerer() -> Callable[[str, Callable[[float], None]], str]:
@@ -134,10 +134,7 @@ def opening(catalog: Catalog, engine: str) -> dict[str, Any]:
         work = Work(game.name, game.edition).as_sent()
         for ask in ("form", "plan", "advice"):
             question = {"ask": ask, "work": work}
-            said: Reply = {"more": {"step": 0}}
-            while "more" in said:
-                said = reply(catalog, json.dumps(question | said["more"]), lambda _: None)
-            replies.append((question, said))
+            replies.append((question, reply(catalog, json.dumps(question), lambda _: None)))
     return {
         "engine": engine,
         "systems": [

@@ -23,7 +23,7 @@ from simcore.render.words import amount, is_timed, noun
 from simcore.results.trip import Trip
 from simcore.runtime.scenario import Scenario, Sweep, scenario_of
 from simcore.runtime.unused_settings import unused_settings
-from simcore.stats.estimation import Answers, Method, answer
+from simcore.stats.estimation import Method, answer
 from simcore.web import rule_file
 from simcore.web.catalog import Catalog, Game
 from simcore.web.rule_file import CELLS, EditorTable
@@ -290,17 +290,22 @@ class PlannedTrip:
             raise ProblemsError([Problem(problem, setting=DEADLINE)]) from None
         if given is not None:
             return float(given)
-        # It stays put as sliders move and rules change, or the chance would always be a half.
+        # The median of the usual trip. That of this trip would always give a chance of a half.
         game = self.edited.game
         is_in_catalog = self.edited.work.game is None and self.length in game.written.metrics
         book = game.written if is_in_catalog else self.rulebook
-        usual = played([scenario_of(book, {})], [measure_of(book, self.length)], JOURNEYS // 10)
-        median = usual.summary(self.length).p50[0]
-        return round(float(median), 2) if math.isfinite(median) else 0
+        median = _usual_median(book, self.length)
+        return round(median, 2) if math.isfinite(median) else 0
 
     @property
     def condition(self) -> str:
         return f"{self.length} {'>=' if self.wants_least else '<='} {self.deadline:.12g}"
+
+    @property
+    def card(self) -> list[str]:
+        """The lines of the adopted card, unless a setting overrides one of its choices."""
+        choices, lines = self.edited.card
+        return [] if choices.keys() & self.scenario.given else lines
 
     @cached_property
     def in_time(self) -> Measure:
@@ -332,19 +337,10 @@ class PlannedTrip:
         return Trip(self.request("run"), self.wanted())
 
 
-def played(scenarios: Sequence[Scenario], measures: Sequence[Measure], n: int) -> Answers:
-    """Remembered, since the advice asks for the same again as one setting moves."""
-    given = tuple(frozenset(scenario.given.items()) for scenario in scenarios)
-    names = tuple(measure.name for measure in measures)
-    remembered = _remembered((scenarios[0].rulebook, given, names, n))
-    if not remembered:
-        remembered.append(answer(scenarios, measures, method(n)))
-    return remembered[0]
-
-
-@lru_cache(maxsize=64)
-def _remembered(key: object) -> list[Answers]:
-    return []
+@lru_cache(maxsize=16)
+def _usual_median(book: Rulebook, metric: str) -> float:
+    usual = answer([scenario_of(book, {})], [measure_of(book, metric)], method(JOURNEYS // 10))
+    return float(usual.summary(metric).p50[0])
 
 
 def method(n: int = JOURNEYS) -> Method:

@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks import browser
+from simcore.web.catalog import catalog_of
 from tests.web.visitor import Visitor
 
 
@@ -24,6 +25,11 @@ def pytest_collection_modifyitems(items):
     ordered = sorted((items[n] for n in places), key=lambda item: item.callspec.params["address"])
     for place, item in zip(places, ordered, strict=True):
         items[place] = item
+
+
+@pytest.fixture(scope="session")
+def catalog():
+    return catalog_of(["journeys"], None, None)
 
 
 @pytest.fixture(scope="session")

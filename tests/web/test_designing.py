@@ -151,3 +151,6 @@ def test_a_column_is_added_and_read_by_a_rule(you, write):
     you.press("Rules")
     text = you.box("Rule text")
     expect(text).to_have_value(re.compile("speed = 30"))
+    farther = text.input_value().replace("default = 60", "default = 200")
+    text.fill(farther.replace("roll weather", "miles_left -= draw(weather).speed"))
+    you.has_chance(re.compile(r"^(27\.[5-9]|28\.[0-3])%"))  # no storm in 7 days: 27.9%

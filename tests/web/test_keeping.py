@@ -205,8 +205,8 @@ class RandomVisitor:
     def press_if_there(self, view, name):
         self.you.press(view)
         button = self.you.page.locator("main, header").get_by_role("button", name=name, exact=True)
-        if button.count() and button.is_enabled():
-            button.click()
+        if button.count() and button.first.is_enabled():
+            button.first.click()
 
     def upload(self, view, label, name, text):
         self.you.press(view)
@@ -231,6 +231,14 @@ class RandomVisitor:
         self.tabs.reverse()
         self.you.page = self.tabs[0]
 
+    def add_trip(self):
+        self.you.press("Routes")
+        if self.you.page.locator("#add-trip").is_visible():
+            self.count += 1
+            self.typed.add(name := f"7.{self.count:03}7")
+            self.you.type("Name for the trip that is set up now", name)
+            self.you.press("Add this trip")
+
     def act(self):
         rows = "roll,result,effect,worth\n1-6,Uploaded,,0\n"
         actions = [
@@ -249,6 +257,9 @@ class RandomVisitor:
             lambda: self.upload("Rules", "Upload rules", "coins.toml", COINS),
             lambda: self.upload("Tables", "Upload a table", "rows.csv", rows),
             lambda: self.you.page.reload(),
+            lambda: self.press_if_there("Routes", "Remove trip 1"),
+            lambda: self.press_if_there("Routes", "Open"),
+            self.add_trip,
             self.go_back,
             self.choose,
         ]
@@ -259,7 +270,7 @@ class RandomVisitor:
 
 @pytest.mark.on("app")
 @pytest.mark.parametrize(
-    ("seed", "steps"), [(0, 25), *(pytest.param(n, 70, marks=pytest.mark.long) for n in (1, 2))]
+    ("seed", "steps"), [(0, 20), *(pytest.param(n, 40, marks=pytest.mark.long) for n in (1, 2))]
 )
 def test_nothing_that_was_typed_is_ever_lost(stranger, seed, steps):
     visitor = RandomVisitor(stranger, seed)

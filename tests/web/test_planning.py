@@ -28,7 +28,7 @@ def test_options_are_judged_by_the_deadline_and_taken_with_a_click(you):
     expect(now).to_contain_text("Plain walking")
     expect(now.locator(".chance")).to_have_text("0%")
     best = you.page.get_by_role("button", name="best chance")
-    expect(best.locator(".part").first).to_have_text(re.compile("^(Rush|Soldier on) (always|if)"))
+    expect(best.locator(".what b")).to_have_text(re.compile("^(Rush|Soldier on)"))
     best.click()
     expect(now).to_contain_text("best chance")
     options = {"rush": "Rush", "soldier_on": "Soldier on", "scout": "Scout", "hunt": "Hunt"}
@@ -183,3 +183,34 @@ def test_the_advised_play_is_the_command_lines_and_one_click_adopts_it(you, writ
     you.sees("With changed rules", "#chips")
     you.page.locator("#dock").get_by_role("button", name="Undo").click()
     you.has_chance(printed_chance("lantern", "dim=false", condition="turns >= 9"))
+
+
+def test_trips_of_two_games_are_named_compared_and_kept(you):
+    you.forget("hexcrawl")
+    you.press("Routes")
+    you.type("Peril", "5")
+    you.type("Name for the trip that is set up now", "Forest")
+    you.press("Add this trip")
+    you.choose("Game", "hexcrawl")
+    you.type("Hexes", "13")
+    you.type("Name for the trip that is set up now", "Moor")
+    you.press("Add this trip")
+    row = you.page.locator("#comparison tr", has_text="within 7 days")
+    expect(row.locator("td")).to_have_count(3)
+    expected = [printed_chance("journeys", "peril=5"), printed_chance("hexcrawl", "hexes=13")]
+    for shown, printed in zip(row.locator("td").all_inner_texts()[1:], expected, strict=True):
+        assert float(shown[:-1]) == pytest.approx(float(printed[:-1]), abs=0.06)
+    assert you.download("Save chart").startswith(b"\x89PNG")
+    you.press("Open")
+    expect(you.box("Peril")).to_have_value("5")
+    you.type("Peril", "1")
+    you.page.locator("#named-trips li").first.get_by_text("Save changes here").click()
+    you.sees("peril 1", "#comparison")
+    you.press("Copy a link")
+    you.sees("Copied.")
+    link = you.page.evaluate("navigator.clipboard.readText()")
+    assert "Moor" in you.page.evaluate("JSON.stringify({ ...localStorage })")
+    you.begin()
+    you.page.goto(link)
+    expect(you.box("Name of trip 2")).to_have_value("Moor")
+    you.sees("hexes 13", "#comparison")

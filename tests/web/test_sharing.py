@@ -24,8 +24,11 @@ def test_downloads_are_of_what_was_just_typed_and_credit_the_author(you, write):
     you.type("Skill", "12")
     csv = you.download("Figures").decode()
     assert csv == shell("run", *words, "--chance", "days <= 7", "--format", "csv").stdout
-    expect(you.page.locator("#command")).to_contain_text("skill=12")
-    assert shell(*shlex.split(you.page.inner_text("#command"))[1:], "--format", "csv").stdout == csv
+    expect(you.page.locator("#command pre")).to_contain_text("skill=12")
+    assert (
+        shell(*shlex.split(you.page.inner_text("#command pre"))[1:], "--format", "csv").stdout
+        == csv
+    )
     chart = " ".join(ElementTree.fromstring(you.download("Chart SVG")).itertext())
     summary, report = (you.download(name).decode() for name in ("Summary", "Report"))
     assert all("Collaborative" in text for text in (chart, summary, report))
@@ -42,7 +45,7 @@ def test_every_game_gives_the_command_lines_bytes(you, system):
     you.begin(system=load_system(system).name)
     you.press("Share")
     csv = you.download("Figures").decode()
-    command = you.page.locator("#takeaway[aria-busy=false] #command").inner_text()
+    command = you.page.locator("#command[aria-busy=false] pre").inner_text()
     assert shlex.split(command)[:3] == ["simcore", "run", system]
     assert shell(*shlex.split(command)[1:], "--format", "csv").stdout == csv
 

@@ -54,7 +54,7 @@ export async function ask(question, signal, progress) {
   const lane = lanes[Number(isSlow)];
   let reply = replies.get(key);
   if (!reply) {
-    if (isSlow && !question.step) await new Promise((resolve) => setTimeout(resolve, LULL));
+    if (isSlow) await new Promise((resolve) => setTimeout(resolve, LULL));
     const turn = lane.queue.then(() => {
       signal.throwIfAborted();
       return lane.run(question, signal, progress);

@@ -31,12 +31,7 @@ export async function run(name, question, after) {
   const stopped = new Promise((_, reject) => (signal.onabort = () => reject(signal.reason)));
   const asked = async () => {
     await after;
-    let reply = await ask(question, signal, progress);
-    while (reply.more) {
-      progress(reply.more.share);
-      reply = await ask({ ...question, step: reply.more.step }, signal, () => {});
-    }
-    return reply;
+    return ask(question, signal, progress);
   };
   try {
     return await Promise.race([asked(), /** @type {Promise<never>} */ (stopped)]);

@@ -25,7 +25,7 @@ const PANELS = new Map([
   ["tell", "story"],
   ["tables", "changes"],
   ["rules", "changes"],
-  ["share", "takeaway"],
+  ["share", "command"],
 ]);
 const SEARCHING = "<p>Trying ways to play. This can take a minute.</p>";
 

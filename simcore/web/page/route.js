@@ -38,7 +38,7 @@ export function routeBuilder(control, write, reading, firstLength) {
     const lengthBox = make("input", { value: length, inputMode: "numeric", autocomplete: "off" });
     const lists = control.terrain.filter((group) => group.length > 1).map((group) => {
       const options = group.map(([word, label]) => new Option(label, word));
-      return named(make("select", {}, new Option("As usual", ""), ...options), group[1][1]);
+      return named(make("select", {}, ...options), group[1][1]);
     });
     const ticks = control.terrain.filter((group) => group.length === 1).map(([[word, label]]) => {
       const tick = make("input", { type: "checkbox", value: word, checked: words.includes(word) });

@@ -7,7 +7,7 @@
 import { button, canonical, fill, make, part, redraw, spaced } from "./dom.js";
 import { amend } from "./files.js";
 import { routeBuilder } from "./route.js";
-import { edit, go, offerUndo, state } from "./state.js";
+import { edit, go, offerUndo, replace, state } from "./state.js";
 
 const MOST_STAGES = 20;
 const SPELLINGS = new Map([["yes", "true"], ["on", "true"], ["no", "false"], ["off", "false"]]);
@@ -236,7 +236,7 @@ function drawn(control, read, write) {
 async function makeCount(name) {
   const { settings, message } = (await amend({ ask: "switch", name })) ?? {};
   if (!settings || !message) return;
-  edit((work) => Object.entries(settings).forEach(([other, value]) => put(work, other, value)));
+  replace((work) => Object.entries(settings).forEach(([other, value]) => put(work, other, value)));
   offerUndo(message);
   focusSetting(name, 0);
 }
@@ -325,7 +325,11 @@ function deadline(form) {
  */
 export function showSettings(form, typed) {
   reading = typed ?? reading;
-  controls = form.controls;
+  // A route goes straight after the length that it takes the place of.
+  const routes = form.controls.filter(({ kind }) => kind === "route");
+  controls = form.controls.flatMap((control) =>
+    routes.includes(control) ? [] : [control, ...routes.filter((r) => r.names === control.name)],
+  );
   hasOwnRules = form.is_changed;
   const { view, sliders } = state.place;
   const only = view === "embed" && sliders.split(",");

@@ -110,7 +110,6 @@
  * @property {Record<string, string>} [settings] to be set
  * @property {string} [message] says what was set
  * @property {number} [target] the deadline that was played to
- * @property {{step: number, share: number}} [more] there is more to do: ask again with this step
  * @property {{name: string, type: string, text: string}} [file]
  * @property {{name: string, sheet: EditorTable}[]} [found] the tables of an uploaded file
  * @property {boolean} [is_only_table] the file has no other table, sound or not
