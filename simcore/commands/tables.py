@@ -107,7 +107,7 @@ def export(given: "Given") -> str:
 
 
 RETUNE = o.Texts("retune", "NAME", "A table to re-cut, or a setting to change. Repeatable.")
-DIE = o.Text("die", "DICE", "Put the tables on these dice, such as 2d6.")
+DIE = o.TextOption("die", "DICE", "Put the tables on these dice, such as 2d6.")
 KEEP = o.Texts("keep", "ROW", "A row that keeps its chance. Repeatable.")
 TARGET = o.Texts("target", "GOAL", 'Such as "mean(mishaps) = 0.8". Repeatable.')
 TOLERANCE = o.Option[o.Count | None](
