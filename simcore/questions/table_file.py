@@ -29,9 +29,9 @@ def tables_in(place: str, column: str | None, dice: str | None, modifier: int) -
     drafts = read_drafts(place, column)
     file = TableFile(drafts[0].source)
     named = system_named(file.path)
-    systems = [
-        load_system(n) for n in BUILT_IN if named is not None and canonical(named) in (n, "")
-    ]
+    # House rules that name no game are taken to be for journeys or hexcrawl.
+    names = [] if named is None else [canonical(named)] if named else ["journeys", "hexcrawl"]
+    systems = [load_system(name) for name in names if name in BUILT_IN]
     for draft in drafts:
         try:
             table, notes = _built(draft, systems, dice, modifier)
