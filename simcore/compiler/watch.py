@@ -74,7 +74,7 @@ class Watcher:
     def sees(self, seen: Seen) -> None:
         """One event, for some journeys."""
 
-    def decides(self, seen: Seen) -> Array | Mask | None:
+    def decides(self, seen: Seen) -> Array | Mask | int | None:
         """It may answer a "decision" in the players' place."""
         self.sees(seen)
         return None

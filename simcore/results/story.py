@@ -1,17 +1,19 @@
 """What does one journey look like, roll by roll?"""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from simcore.analysis.narration import ToldRoll, told
 from simcore.analysis.replay import first_journey, journey_at, typical_journey
 from simcore.compiler.measure import Measure
+from simcore.model.rulebook import Rulebook
 from simcore.model.system import ARRIVED
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
-from simcore.render.blocks import Block, Lines, Words, sentences, when
+from simcore.render.blocks import Block, Lines, Words, sentences
 from simcore.render.rounding import number
 from simcore.render.words import is_journey, noun, where_words
 from simcore.results.result import Columns, Study, as_columns
@@ -21,6 +23,26 @@ from simcore.vector.rng import MAX_JOURNEYS
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def ending_words(rulebook: Rulebook, fate: str | None, totals: Mapping[str, float]) -> str:
+    system = rulebook.system
+    if fate:
+        return f"The party never arrived: they {system.fates[fate]}."
+    length = f"{titled(spaced(system.length))}: {number(totals[system.length])}."
+    return "The party arrived. " * is_journey(rulebook) + length
+
+
+def totals_words(rulebook: Rulebook, totals: Mapping[str, float]) -> str:
+    system = rulebook.system
+    said = [
+        f"{spaced(name)} {number(value)}"
+        for name, value in totals.items()
+        if name not in (ARRIVED, system.length)
+        and math.isfinite(value)
+        and (value or name in system.headline)
+    ]
+    return f"Totals: {', '.join(said)}." * bool(said)
 
 
 class Story(Study):
@@ -46,21 +68,9 @@ class Story(Study):
         return frame.astype({"traveller": "Int64"}).rename_axis("roll")
 
     def outcome(self) -> Words:
-        system = self.request.rulebook.system
-        length, fate = system.length, self._log.fate
-        if fate:
-            ending = f"The party never arrived: they {system.fates[fate]}."
-        else:
-            ending = "The party arrived. " * is_journey(self.request.rulebook)
-            ending += f"{titled(spaced(length))}: {number(self.totals[length])}."
-        totals = [
-            f"{spaced(name)} {number(value)}"
-            for name, value in self.totals.items()
-            if name not in (ARRIVED, length)
-            and math.isfinite(value)
-            and (value or name in system.headline)
-        ]
-        return Words(sentences(ending, *when(totals, f"Totals: {', '.join(totals)}.")))
+        book = self.request.rulebook
+        ending = ending_words(book, self._log.fate, self.totals)
+        return Words(sentences(ending, totals_words(book, self.totals)))
 
     def log(self) -> list[Block]:
         return [*(Lines(title, lines) for title, lines in self._log.stages), self.outcome()]

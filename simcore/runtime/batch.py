@@ -440,7 +440,9 @@ class BatchFrame(Frame):
         seen = replace(seen, site=decision.site, options=decision.options, who=whose)
         self.batch.decisions += 1
         answers = self.batch.watcher.decides(seen)
-        if answers is not None:
+        if isinstance(answers, int):
+            usual = answers
+        elif answers is not None:
             everyone = np.zeros(self.size, fitting(decision.options))
             everyone[self._counted] = answers
             usual = Column(everyone, 0, decision.options - 1)

@@ -122,7 +122,7 @@ Bridge = Callable[[ir.Python, "Interpreter"], Play]
 
 
 @dataclass(frozen=True)
-class _Dice:
+class RuleDice:
     dice: Pool | TableDice
     at: Span
 
@@ -327,7 +327,7 @@ class Interpreter:
         return put
 
     def _draw(self, statement: ir.Draw) -> Play:
-        name, dice = self.name(statement.target), _Dice(statement.dice, statement.at)
+        name, dice = self.name(statement.target), RuleDice(statement.dice, statement.at)
         numbers, before = [self.term(n) for n in statement.parameters], self._before(statement)
 
         table = statement.dice.table if isinstance(statement.dice, TableDice) else ""
