@@ -186,7 +186,7 @@ class Judge:
             with suppress(InputError):
                 (trial,) = trials_of(self.targets, [trial.scenario], Method(self._sampling, True))
                 self._can_solve = True
-        elif self._is_unsure(trial) and is_coarse:
+        elif self._is_unsure(trial) and is_coarse and trial.hits(self.targets):
             trial = next(
                 iter(self.play([trial.scenario], _CLOSER_STILL * self.close_look.n)), trial
             )

@@ -21,20 +21,27 @@ from simcore.prose import listed, shortened, spaced
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Listing, when
 from simcore.render.rounding import interval, percent, rounded
-from simcore.render.verdicts import both_sides, label, subject
+from simcore.render.verdicts import (
+    both_sides,
+    changes_words,
+    largest_first,
+    notable,
+    reading_lines,
+    side_effects,
+)
 from simcore.render.words import formula_words, noun, some_fail
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
-from simcore.stats.paired import Difference, paired
+from simcore.stats.paired import Pairing, paired
 from simcore.stats.summary import Estimate, Estimates
 from simcore.tables.table import Table
 
 #: Side effects and other readings are played on at most this many journeys.
 _SIDE_JOURNEYS, _READING_JOURNEYS = 10_000, 4_000
-#: A change is worth naming if it is this share of the figure, and at least this big.
-_LARGE, _SMALLEST = 0.1, 0.02
-_MOST_NAMED, _MOST_LISTED = 3, 8
+#: Another reading is named if it misses a target by this share of its value.
+_WIDE_MISS = 0.1
+_MOST_LISTED = 8
 
 
 class Tuned(Study):
@@ -113,9 +120,12 @@ class Tuned(Study):
     def _sides(self, trial: Trial) -> list[tuple[Target, Estimate, Estimate]]:
         return list(zip(self._targets, trial.figures, trial.marks, strict=True))
 
+    def _got(self, trial: Trial) -> str:
+        return listed([_found(*side) for side in self._sides(trial)])
+
     def _outcome(self) -> str:
         tuning, sides = self.tuning, self._sides(self.tuning.after)
-        got = listed([_found(*side) for side in sides])
+        got = self._got(tuning.after)
         changes = ", and ".join(self._changes)
         if self.reached and not changes:
             return f"The target is hit as it is, with {got}, so nothing is changed."
@@ -131,16 +141,14 @@ class Tuned(Study):
         return f"The target cannot be reached{how}. The nearest is {got}: {changes}."
 
     def verdict(self) -> str:
-        effects = [
-            "{} from {} to {}".format(
-                subject(self.request.rulebook, measure), *both_sides(change, measure.is_share)
-            )
-            for measure, change in self._side_effects[:_MOST_NAMED]
-        ]
-        if effects:
-            return f"{self._outcome()} This also moves {listed(effects)}."
-        has_others = self._changes and len(self._other_metrics) > 1  # every game has `arrived`
-        return self._outcome() + " No other figure moves much." * bool(has_others)
+        if self._pairing is None:
+            return self._outcome()
+        rulebook, pairing = self.request.rulebook, self._pairing
+        named = side_effects(self._other_metrics, pairing, headline=rulebook.system.headline)
+        if named := named or largest_first(notable(self._other_metrics, pairing), pairing)[:2]:
+            return f"{self._outcome()} It also {changes_words(rulebook, named, pairing)}."
+        has_others = len(self._other_metrics) > 1  # every game has `arrived`
+        return self._outcome() + " No other figure moves much." * has_others
 
     @cached_property
     def _other_metrics(self) -> list[Measure]:
@@ -150,24 +158,13 @@ class Tuned(Study):
         return [metric(rulebook, name) for name in names]
 
     @cached_property
-    def _side_effects(self) -> list[tuple[Measure, Difference]]:
-        """The large changes in other metrics: those of the headline first, then the largest."""
+    def _pairing(self) -> Pairing | None:
+        """The other metrics before and after, if anything is changed."""
         if not self._changes:
-            return []
+            return None
         method = Method(replace(self._sampling, n=min(self._sampling.n, _SIDE_JOURNEYS)))
-        after, measures = self.tuning.after.scenario, self._other_metrics
-        (pairing,), _ = paired(self.request.scenario, [after], measures, method)
-        headline = self.request.rulebook.system.headline
-        ranked = []
-        for measure in measures:
-            found = pairing.differences[measure.name]
-            moved = abs(found.change.value)
-            share = moved / (max(abs(found.base), abs(found.value)) or 1)
-            is_main = measure.name in (ARRIVED, *headline)
-            is_large = share >= _LARGE / (2 if is_main else 1) or measure.name == ARRIVED
-            if found.is_clear and is_large and moved >= _SMALLEST:
-                ranked.append(((not is_main, -share * min(moved, 1)), measure, found))
-        return [(measure, found) for _, measure, found in sorted(ranked, key=lambda r: r[0])]
+        after = self.tuning.after.scenario
+        return paired(self.request.scenario, [after], self._other_metrics, method)[0][0]
 
     @cached_property
     def _missed_readings(self) -> list[Replay[Trial]]:
@@ -185,12 +182,10 @@ class Tuned(Study):
         return missed
 
     def turn(self) -> str:
-        said = [
-            f"{listed([_found(*side) for side in self._sides(other.found)])} "
-            f"if {label(other.reading)}"
-            for other in self._missed_readings[:_MOST_NAMED]
-        ]
-        return f"Read another way, the rules miss it: {'; '.join(said)}." if said else ""
+        return reading_lines(
+            (other.reading, f"it misses the target, with {self._got(other.found)}")
+            for other in self._missed_readings
+        )
 
     def body(self) -> list[Block]:
         blocks: list[Block] = [
@@ -215,11 +210,13 @@ class Tuned(Study):
             )
         least = [float(trial.arrivals.min()) for trial in (self.tuning.before, self.tuning.after)]
         figures += when(some_fail(min(least)), ["arrive", *map(percent, least), ""])
-        figures += [
-            [spaced(measure.name), *both_sides(change, measure.is_share), ""]
-            for measure, change in self._side_effects[:_MOST_LISTED]
-            if measure.name != ARRIVED
-        ]
+        if pairing := self._pairing:
+            moved = largest_first(notable(self._other_metrics, pairing), pairing)[:_MOST_LISTED]
+            figures += [
+                [spaced(m.name), *both_sides(pairing.differences[m.name], m.is_share), ""]
+                for m in moved
+                if m.name != ARRIVED
+            ]
         return [*blocks, Listing(["figure", "before", "after", "95% interval"], figures)]
 
     def small_print(self) -> str:
@@ -287,5 +284,5 @@ def _recut_words(old: Table, new: Table, main_row: int) -> str:
 
 
 def _is_far_off(target: Target, value: Estimate, mark: Estimate) -> bool:
-    wide = _LARGE * float(size_of(mark.value))
+    wide = _WIDE_MISS * float(size_of(mark.value))
     return not target.could_hold(Estimate(value.value, value.low - wide, value.high + wide), mark)

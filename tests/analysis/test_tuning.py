@@ -203,7 +203,7 @@ def test_a_kept_row_keeps_its_chance(keep, write):
 
 def test_what_else_moves_is_named(write):
     result = simcore.tune(events(), retune="events", target="mean(encounters) = 18")
-    assert "also moves lost from 6.0" in result.verdict()
+    assert "also lowers lost from 6.0" in result.verdict()
 
 
 @pytest.mark.parametrize(
