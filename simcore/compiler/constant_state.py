@@ -26,32 +26,33 @@ def changing_state(
     analysis = _Analysis(game, cells, is_decided)
     for variable in assumed:
         analysis.change(variable, False, plays_after=False)
-    analysis.pending.append((tree.Evaluation(None, game.journey()), False))
+    analysis.pending[tree.Evaluation(None, game.journey())] = False
     while analysis.pending:
-        analysis.visit(*analysis.pending.pop())
+        analysis.visit(*analysis.pending.popitem())
     return analysis.changing
 
 
-#: A statement, and whether a traveller is in view there.
-_Visit = tuple[TypedStmt, bool]
+#: One known operand can give these a known value.
+_CAN_SETTLE = (Operator.AND, Operator.OR, Operator.MUL)
 
 
 class _Analysis:
     def __init__(self, game: TypedGame, cells: Cells, is_decided: bool) -> None:
         self.game, self.cells, self.is_decided = game, cells, is_decided
         self.changing: set[Variable] = set()
-        self.pending: list[_Visit] = []
-        self._current: _Visit = (TypedStmt(None), False)
+        #: The statements to visit, each with whether a traveller is in view there.
+        self.pending: dict[TypedStmt, bool] = {}
+        self._current = TypedStmt(None), False
         self._reached: set[int] = set()
         self._changes: set[tuple[Variable, bool, bool]] = set()
-        self._users: dict[Variable, list[_Visit]] = {}
+        self._users: dict[Variable, dict[TypedStmt, bool]] = {}
         self._starts: dict[Variable, Term] = {}
         self._policies: set[TypedExpr] = set()
 
     def reach(self, block: TypedBlock, in_view: bool) -> None:
         if id(block) not in self._reached:
             self._reached.add(id(block))
-            self.pending += [(statement, in_view) for statement in reversed(block)]
+            self.pending |= dict.fromkeys(reversed(block), in_view)
 
     def call(self, function: Function) -> None:
         self.reach(function.body, function.in_view)
@@ -61,7 +62,7 @@ class _Analysis:
             return
         self._changes.add((variable, in_view, plays_after))
         self.changing.add(variable)
-        self.pending += self._users.pop(variable, ())
+        self.pending |= self._users.pop(variable, {})
         if variable.after and plays_after:
             self.call(self.game.after_rule(variable, in_view))
         for dependant in variable.dependants:
@@ -70,11 +71,16 @@ class _Analysis:
     def visit(self, node: TypedStmt, in_view: bool) -> None:
         self._current = node, in_view
         match node:
+            case tree.VariableStore(variable=variable) if not self._is_constant(variable):
+                self.explore(node.value)
+                self.change(variable, in_view)
             case tree.VariableStore(variable=variable):
                 value = self.value(node.value)
                 old = self.read(variable)
                 if variable.after or isinstance(old, Expr) or value != (0 if node.adds else old):
                     self.change(variable, in_view)
+            case tree.TypedIf() if {id(node.then), id(node.otherwise)} <= self._reached:
+                self.explore(node.test)
             case tree.TypedIf():
                 test = self.value(node.test)
                 if isinstance(test, Expr) or test:
@@ -82,7 +88,7 @@ class _Analysis:
                 if isinstance(test, Expr) or not test:
                     self.reach(node.otherwise, in_view)
             case tree.LocalStore() | tree.Evaluation() | tree.TypedReturn() if node.value:
-                self.value(node.value)
+                self.explore(node.value)
             case tree.TypedWhile():
                 if self.value(node.test) != 0:
                     self.reach(node.body, in_view)
@@ -91,24 +97,32 @@ class _Analysis:
                     self.reach(node.body, in_view)
             case tree.TypedFor():
                 for part in filter(None, (node.test, node.key)):
-                    self.value(part)
+                    self.explore(part)
                 self.reach(node.body, True)
             case tree.TypedTake():
-                self.value(node.result)
+                self.explore(node.result)
                 for function in node.effects.values():
                     self.call(function)
             case tree.TableEffects():
                 for block in (node.common, *(row.body for row in node.rows)):
                     self.reach(block, in_view)
             case tree.TypedShuffle():
-                self.value(node.table)
+                self.explore(node.table)
             case tree.TypedRemove():
                 for variable in self.game.context.party_dependants:
                     self.change(variable, True)
 
-    def read(self, variable: Variable) -> Term:
+    def explore(self, node: TypedExpr) -> None:
+        """For one whose value does not matter, but for the rules that it plays."""
+        if node.may_play:
+            self.value(node)
+
+    def _is_constant(self, variable: Variable) -> bool:
         is_state = isinstance(variable.field, State)
-        if variable in self.changing or variable.has_moving_bound or not is_state:
+        return is_state and variable not in self.changing and not variable.has_moving_bound
+
+    def read(self, variable: Variable) -> Term:
+        if not self._is_constant(variable):
             return UNKNOWN
         if variable not in self._starts:
             start = self.value(variable.start)
@@ -118,7 +132,7 @@ class _Analysis:
             ):
                 start = ir.op(operator, start, self.value(bound)) if bound else start
             self._starts[variable] = start
-        self._users.setdefault(variable, []).append(self._current)
+        self._users.setdefault(variable, {}).update([self._current])
         return self._starts[variable]
 
     def value(self, node: TypedExpr) -> Term:
@@ -166,8 +180,10 @@ class _Analysis:
             if is_known and operator is (Operator.OR if so_far else Operator.AND):
                 return int(bool(so_far))
             value = self.value(operand)
-            if is_known or not isinstance(value, Expr):
+            if operator in _CAN_SETTLE or (is_known and not isinstance(value, Expr)):
                 so_far = ir.op(operator, so_far, value)
+            else:
+                so_far = UNKNOWN
         return UNKNOWN if isinstance(so_far, Expr) else so_far
 
     def _answer(self, node: tree.Decision, answer: object) -> Term:

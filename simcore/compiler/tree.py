@@ -13,6 +13,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import field as attribute
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from simcore.compiler.ir import Operator, Symbol
@@ -55,6 +56,12 @@ NUMBER, ANY = Type(Kind.NUMBER), Type(Kind.ANY)
 class TypedExpr:
     type: Type
     operands: tuple["TypedExpr", ...]
+
+    @cached_property
+    def may_play(self) -> bool:
+        """Whether working it out can play a rule."""
+        is_call = isinstance(self, FunctionCall | Decision)
+        return is_call or any(operand.may_play for operand in self.operands)
 
 
 @dataclass(eq=False, repr=False)
