@@ -1,37 +1,49 @@
-"""Taking measurements, and printing them beside their targets."""
+"""Taking measurements, and printing them. Times are CPU time, which other programs disturb less."""
 
+import os
+import resource
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
+
+ROOT = Path(__file__).parent.parent
 
 
 def seconds(work, tries=3):
     """The best of a few, since noise only ever adds."""
     times = []
     for _ in range(tries):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
-def command_seconds(*words, tries=3, folder=None):
-    command = [sys.executable, "-m", "simcore", *words]
-    is_refused = {"hexcrawl", "--exact"} <= {*words}
-
-    def run():
-        done = subprocess.run(command, capture_output=True, text=True, cwd=folder, check=False)
-        assert done.returncode == 2 * is_refused, done.stderr
-
-    return seconds(run, tries)
+def environment(tree=ROOT):
+    """For a process that imports simcore from this folder, and keeps to one core."""
+    return os.environ | {"PYTHONPATH": str(tree), "OPENBLAS_NUM_THREADS": "1"}
 
 
-def peak_megabytes(system, settings, n, workers):
-    words = [*(f"{k}={v}" for k, v in settings.items()), "-n", str(n), "--workers", str(workers)]
-    return command_megabytes("run", system, *words)
+def command_seconds(*words, tries=3, folder=None, tree=ROOT):
+    """A whole process, with any workers that it starts."""
+    command, times = [sys.executable, "-m", "simcore", *words], []
+    for _ in range(tries):
+        start = _children_seconds()
+        done = subprocess.run(
+            command, capture_output=True, cwd=folder or tree, env=environment(tree), check=False
+        )
+        assert not done.returncode, done.stderr
+        times.append(_children_seconds() - start)
+    return min(times)
+
+
+def _children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def command_megabytes(*words):
