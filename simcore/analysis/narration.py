@@ -256,8 +256,8 @@ class Teller(Watcher):
         self._stage, self._rounds = f"Stage {number}: ", 0
         self._parts.append((self._stage + self._opening.lower(), []))
 
-    def _on_step(self, word: str) -> None:
-        self._rounds += 1
+    def _on_step(self, word: str, gone_by: int = 0) -> None:
+        self._rounds = max(self._rounds, gone_by) + 1
         self._parts.append((heading(f"{self._stage}{word} {self._rounds}"), []))
 
     def _on_end(self, word: str) -> None:

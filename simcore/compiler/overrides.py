@@ -60,10 +60,8 @@ def parse_state(rulebook: Rulebook, given: GivenState, party: int) -> KnownState
     state: dict[str, float | str | tuple[float | str, ...]] = {}
     if TRAVELLERS in typed and TRAVELLERS not in fields:
         with located(TRAVELLERS):
-            left = _number(str(typed.pop(TRAVELLERS)), decimals=False)
-            if not 1 <= left <= party:
-                raise InputError(f"{party} set out, so from 1 to {party} can be left.")
-            state[TRAVELLERS] = party = int(left)
+            left = state[TRAVELLERS] = _parse_travellers(str(typed.pop(TRAVELLERS)), party)
+        party = left if isinstance(left, int) else party
     for name, value in typed.items():
         with located(name):
             state[name] = _parse_field(fields[name], value, party)
@@ -87,6 +85,16 @@ def _why_unknown(rulebook: Rulebook, name: str) -> str:
     if name in rulebook.fields or name in rulebook.metrics:
         return f"the rules work out {name}. Give state or tallies: {', '.join(known)}."
     return unknown("state or tally", name, known)
+
+
+def _parse_travellers(text: str, party: int) -> int | tuple[int, ...]:
+    """How many are left; or, for each who set out, whether they are."""
+    numbers = tuple(int(_number(part, False)) for part in re.split(r"[/,]", text.strip("()[],")))
+    if len(numbers) == 1 and 1 <= numbers[0] <= party:
+        return numbers[0]
+    if len(numbers) == party and {1} <= {*numbers} <= {0, 1}:
+        return numbers
+    raise InputError(f"{party} set out, so from 1 to {party} can be left.")
 
 
 def _parse_field(

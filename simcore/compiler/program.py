@@ -12,6 +12,7 @@ from simcore.compiler.ir import Program as Program
 from simcore.compiler.ir import Stage as Stage
 from simcore.compiler.ir import Symbol, Term, Var
 from simcore.compiler.lower import carried_state, lower_formulas, lower_stage
+from simcore.compiler.lower.overrides import overridden
 from simcore.compiler.passes import optimize
 from simcore.compiler.tree import TypedExpr
 from simcore.compiler.watch import Watch
@@ -32,7 +33,8 @@ def compiled(
     stages, settings_read = [], set()
     for number, settings in enumerate(by_stage):
         carried, cells = carried_state(game, count), Cells(settings, hoists=True)
-        changing = changing_state(game, Cells(settings), carried, watch.choices)  # 3. analyse
+        assumed = [*carried, *overridden(game, cells)]
+        changing = changing_state(game, Cells(settings), assumed, watch.choices)  # 3. analyse
         stage = lower_stage(game, cells, watch, wanted, changing, number, count)  # 4. lower
         optimize(stage, keep_tallies=watch.choices)  # 5. the passes
         stages.append(stage)

@@ -12,7 +12,7 @@ from simcore.compiler.cells import NotUniformError, shared
 from simcore.compiler.ir import CELL, internal
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.program import Asked
-from simcore.compiler.watch import Watcher
+from simcore.compiler.watch import Seen, Watch, Watcher
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import PARTY
 from simcore.runtime.batch import (
@@ -37,6 +37,9 @@ BLOCK = 2**20
 _USUAL_PARTY = 4
 #: A game with very many variables is played a part of a block at a time, so many numbers in all.
 _MOST_NUMBERS = 2**28
+
+#: Enough journeys to show all but the rarest results of the dice before a loop.
+_TRIED_FOR_DICE = 4_000
 
 T = TypeVar("T")
 W = TypeVar("W", bound=Watcher, covariant=True)
@@ -234,3 +237,29 @@ def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
 def _ready_memory() -> None:
     """Freeing one big array teaches glibc to reuse smaller ones, not fetch each from the kernel."""
     np.empty(31 * 2**20, np.uint8)
+
+
+class _FirstRound(Watcher):
+    """Finds the state and tallies that differ between journeys as the `each` loop begins."""
+
+    watch = Watch(standing=True)
+
+    def __init__(self) -> None:
+        self.values: dict[str, set[float]] = {}
+        self._is_unseen = np.ones(_TRIED_FOR_DICE, np.bool_)
+
+    def sees(self, seen: Seen) -> None:
+        if seen.event == "standing":
+            is_first = self._is_unseen[seen.slots]
+            self._is_unseen[seen.slots] = False
+            for key, values in seen.values.items():
+                self.values.setdefault(key, set()).update(values[is_first].tolist())
+
+
+def left_to_dice(scenario: Scenario) -> list[str]:
+    """Of a journey under way: the state and tallies that were not given, and that dice have set."""
+    if not scenario.from_:
+        return []
+    values = play_block([scenario], range(_TRIED_FOR_DICE), 0, [], _FirstRound).watcher.values
+    differing = {key.partition("[")[0] for key, own in values.items() if len(own) > 1}
+    return [name for name in scenario.rulebook.fields if name in differing]

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import Any
 
 from simcore.compiler.checking import check_policy
+from simcore.compiler.overrides import (
+    OVERRIDES,
+    GivenState,
+    KnownState,
+    Override,
+    parse_state,
+    settable,
+)
 from simcore.compiler.program import compiled_condition
-from simcore.errors import InputError, located, pick, quoted
+from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.model.rulebook import MUTED, Rulebook, Values, stages_of, values_of
 from simcore.model.settings import Setting, is_per_traveller, written
 from simcore.model.system import PARTY, RefusedSettingsError, Remark
@@ -34,6 +42,38 @@ class Scenario:
     #: The same, with one value for each stage of the trip.
     stages: Sequence[Values]
     muted: tuple[str, int] | None = None
+    #: For a journey that is under way, how things stand; and that with any later corrections.
+    from_: KnownState = field(default_factory=dict)
+    overrides: tuple[Override, ...] = ()
+
+    @property
+    def from_text(self) -> str:
+        """As it would be typed after `--from`."""
+        return " ".join(f"{name}={written(value)}" for name, value in self.from_.items())
+
+    def _parsed_state(self, given: GivenState) -> KnownState:
+        return parse_state(self.rulebook, given, self.stages[0].get(PARTY, 1))
+
+    def resumed(self, from_: GivenState | None) -> "Scenario":
+        """Under way, with things standing so at the start of a round."""
+        if not (from_ or self.from_):
+            return self
+        with located("from"):
+            state = self._parsed_state(from_ or {})
+        first = [Override(0, 0, tuple(state.items()))] if state else []
+        return replace(self, from_=state)._with_overrides(first)
+
+    def overridden(self, stage: int, test: int, given: GivenState) -> "Scenario":
+        """With more values put in place, just before this test of that stage's `each` loop."""
+        added = Override(stage, test, tuple(self._parsed_state(given).items()))
+        return self._with_overrides([*self.overrides, added])
+
+    def _with_overrides(self, overrides: Sequence[Override]) -> "Scenario":
+        stages = [
+            {**values, OVERRIDES: tuple(own for own in overrides if own.stage == number)}
+            for number, values in enumerate(self.stages)
+        ]
+        return replace(self, stages=stages, overrides=tuple(overrides))
 
     @property
     def chosen(self) -> dict[str, Any]:
@@ -57,15 +97,21 @@ class Scenario:
         return [*notes, *(assumed(self.values) if callable(assumed) else self.remarks(assumed))]
 
     def changed(self, **settings: object) -> "Scenario":
-        return scenario_of(self.rulebook, {**self.given, **self.rulebook.parsed(settings)})
+        given = {**self.given, **self.rulebook.parsed(settings)}
+        return self._as_far_along(scenario_of(self.rulebook, given))
 
     def without(self, table: str, row: int) -> "Scenario":
         """With one row's effect left out. It can share a batch with this one."""
         stages = [{**values, MUTED: (table, row)} for values in self.stages]
-        return Scenario(self.rulebook, self.given, self.values, stages, (table, row))
+        return replace(self, stages=stages, muted=(table, row))
 
     def under(self, rulebook: Rulebook) -> "Scenario":
-        return scenario_of(rulebook, self.given)
+        return self._as_far_along(scenario_of(rulebook, self.given))
+
+    def _as_far_along(self, other: "Scenario") -> "Scenario":
+        is_only_resumed = len(self.overrides) == bool(self.from_)
+        other = other.resumed(self.from_)
+        return other if is_only_resumed else other._with_overrides(self.overrides)
 
     def __str__(self) -> str:
         return spelled(self.given)
@@ -75,7 +121,7 @@ def spelled(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={written(value)}" for name, value in settings.items())
 
 
-def scenario_of(rulebook: Rulebook, given: Values) -> Scenario:
+def scenario_of(rulebook: Rulebook, given: Values, from_: GivenState | None = None) -> Scenario:
     """`given` holds parsed values."""
     for name, value in given.items():
         if isinstance(value, Formula):
@@ -84,7 +130,7 @@ def scenario_of(rulebook: Rulebook, given: Values) -> Scenario:
     scenario = Scenario(rulebook, given, values, stages_of(rulebook, values))
     for words in scenario.remarks(rulebook.system.refusals):
         raise RefusedSettingsError(words)
-    return scenario
+    return scenario.resumed(from_)
 
 
 _check_policy = lru_cache(maxsize=1_024)(check_policy)
@@ -141,12 +187,16 @@ class Sweep:
 
 
 def sweep_of(
-    rulebook: Rulebook, settings: Mapping[str, object], under: Mapping[str, Any] | None = None
+    rulebook: Rulebook,
+    settings: Mapping[str, object],
+    under: Mapping[str, Any] | None = None,
+    from_: GivenState | None = None,
 ) -> Sweep:
     """`under` holds parsed settings that stand wherever `settings` is silent."""
     axes: dict[str, list[Any]] = {}
     swept = {}
     for spelling, value in settings.items():
+        _refuse_state(rulebook, canonical(spelling), value)
         name = pick("setting", spelling, rulebook.settings)
         if name in axes:
             raise InputError(f"{name} is given twice. For several values, write {name}=a,b.")
@@ -158,17 +208,33 @@ def sweep_of(
         raise _too_many(cells)
     fixed = {name: values[0] for name, values in axes.items() if name not in swept}
     given = (dict(zip(axes, cell, strict=True)) for cell in product(*axes.values()))
-    return sweep_over(rulebook, fixed, swept, ({**(under or {}), **cell} for cell in given))
+    return sweep_over(rulebook, fixed, swept, ({**(under or {}), **cell} for cell in given), from_)
+
+
+def _refuse_state(rulebook: Rulebook, name: str, value: object) -> None:
+    if (
+        name not in rulebook.settings
+        and name in settable(rulebook)
+        and not rulebook.system.procedure
+    ):
+        raise InputError(
+            f"{name} changes on the way, so it is not a setting. For a journey that is under way, "
+            f'write --from "{name}={value}".'
+        )
 
 
 def sweep_over(
-    rulebook: Rulebook, fixed: Values, swept: Mapping[str, list[Any]], cells: Iterable[Values]
+    rulebook: Rulebook,
+    fixed: Values,
+    swept: Mapping[str, list[Any]],
+    cells: Iterable[Values],
+    from_: GivenState | None = None,
 ) -> Sweep:
     """A sweep of these cells, less those that the game refuses, unless it refuses them all."""
     scenarios, left_out = [], []
     for given in cells:
         try:
-            scenarios.append(scenario_of(rulebook, given))
+            scenarios.append(scenario_of(rulebook, given, from_))
         except RefusedSettingsError as error:
             left_out.append(({name: given[name] for name in swept}, str(error)))
     if not scenarios:

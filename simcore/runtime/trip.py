@@ -91,7 +91,9 @@ class CompiledTrip:
 def trip_for(scenarios: Sequence[Scenario], asked: Sequence[Asked], watch: Watch) -> CompiledTrip:
     """Compiling takes as long as playing thirty thousand journeys, so the last few are kept."""
     book = scenarios[0].rulebook
-    settings = tuple((scenario.muted, *scenario.given.items()) for scenario in scenarios)
+    settings = tuple(
+        (scenario.muted, scenario.overrides, *scenario.given.items()) for scenario in scenarios
+    )
     key = (book.shape, settings, tuple(asked), watch)
     trip = _known.pop(key, None) or CompiledTrip(
         compiled(book, [s.stages for s in scenarios], asked, watch)

@@ -12,6 +12,7 @@ from simcore.compiler.cells import Cells
 from simcore.compiler.check import TypedGame
 from simcore.compiler.ir import Symbol, Term
 from simcore.compiler.lower.builder import Builder, lower, scalar
+from simcore.compiler.lower.overrides import check_overrides_were_lowered
 from simcore.compiler.lower.python import lower_procedure
 from simcore.compiler.lower.state import departures, settle, show_standing, symbols_of
 from simcore.compiler.tree import StageTotal, TypedExpr, Variable
@@ -39,6 +40,7 @@ def lower_stage(
         lower_procedure(journey)
     else:
         lower(game.journey(), journey)
+    check_overrides_were_lowered(builder)
     settle(carried, finish)
     if watch.standing:
         show_standing(finish)

@@ -1,7 +1,8 @@
 """Lowering state and tallies: their starts, bounds and `after` rules; and who is in the party."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
+from itertools import zip_longest
 from typing import NamedTuple
 
 from simcore.compiler import ir, tree
@@ -44,7 +45,7 @@ def symbols_of(variable: Variable, builder: Builder) -> list[Var]:
     # Only now, since a bound can read other state, whose own bound reads this.
     if variable.floor or variable.ceiling:
         starts = zip(builder.starts[variable], emitters, strict=True)
-        start_at([_clamp(start, _bounds(variable, emit.who, emit)) for start, emit in starts])
+        start_at([_clamp(start, bounds_of(variable, emit.who, emit)) for start, emit in starts])
     return symbols
 
 
@@ -52,7 +53,7 @@ def _owners(variable: Variable, builder: Builder) -> list[int | None]:
     return list(builder.cells.party) if variable.each else [None]
 
 
-def _bounds(variable: Variable, who: Term | None, emit: Emitter) -> dict[Operator, Term]:
+def bounds_of(variable: Variable, who: Term | None, emit: Emitter) -> dict[Operator, Term]:
     """What holds it down, and then what holds it up."""
     bounds = ((Operator.MIN, variable.ceiling), (Operator.MAX, variable.floor))
     view = emit.view(who if variable.each else None, 0)
@@ -78,7 +79,7 @@ def read(variable: Variable, who: Term | None, emit: Emitter) -> Term:
     term = ir.pick(symbols, owner)
     if variable in builder.arriving:
         builder.arriving.remove(variable)  # its bounds may read it in turn
-        term = _clamp(term, _bounds(variable, who, emit))
+        term = _clamp(term, bounds_of(variable, who, emit))
         builder.arriving.add(variable)
     return term
 
@@ -125,7 +126,7 @@ def _change(node: tree.VariableStore, value: Term, emit: Emitter) -> None:
         was = _raise_peak(variable, node.adds, value, emit)
     else:
         was = _write(variable, emit.who, node.adds, value, at, emit)
-    clamped = _clamp_all(variable.dependants, (variable,), at, emit)
+    clamped = clamp_all(variable.dependants, (variable,), at, emit)
     _play_after(variable, was, site, at, emit)
     _play_after_clamping(clamped, site, at, emit)
 
@@ -137,7 +138,7 @@ def _write(
     builder, owner = emit.builder, who if variable.each and who is not None else 0
     builder.grow(at)
     symbols, now = symbols_of(variable, builder), read(variable, who, emit)
-    bounds = _bounds(variable, who, emit)
+    bounds = bounds_of(variable, who, emit)
     steady = [bound for bound in bounds.values() if not isinstance(bound, Expr)]
     is_within = len(steady) == len(bounds) and steady == sorted(steady, reverse=True)
     if adds and is_within and not isinstance(value, Expr) and variable not in builder.arriving:
@@ -179,8 +180,7 @@ _UPDATES = {Operator.ADD: Update.ADD, Operator.MAX: Update.MAX}
 def _raise_peak(variable: Variable, adds: bool, value: Term, emit: Emitter) -> Term:
     """`+=` goes on from the last value that it was given, which is dead code if nothing does."""
     (peak,) = symbols_of(variable, emit.builder)
-    last = Var(ir.field(f"last {variable.name}"), peak.dtype)
-    emit.builder.declare([last.symbol])
+    last = last_given(variable, emit.builder)
     raised = _without_reading(peak, value, Update.SET)
     if adds:
         emit.assign(last, value, Update.ADD)
@@ -191,7 +191,13 @@ def _raise_peak(variable: Variable, adds: bool, value: Term, emit: Emitter) -> T
     return peak
 
 
-def _clamp_all(
+def last_given(peak: Variable, builder: Builder) -> Var:
+    last = Var(ir.field(f"last {peak.name}"), symbols_of(peak, builder)[0].dtype)
+    builder.declare([last.symbol])
+    return last
+
+
+def clamp_all(
     variables: Iterable[Variable], chain: tuple[Variable, ...], at: Span, emit: Emitter
 ) -> list[_Clamped]:
     """Bring state back within bounds that have moved, and then the state that it bounds in turn."""
@@ -202,7 +208,7 @@ def _clamp_all(
             if variable.after:
                 has_moved = op(Operator.NE, was, read(variable, who, emit))
                 clamped.append(_Clamped(variable, who, was, emit.hold(has_moved)))
-        clamped += _clamp_all(variable.dependants, (*chain, variable), at, emit)
+        clamped += clamp_all(variable.dependants, (*chain, variable), at, emit)
     return clamped
 
 
@@ -242,6 +248,12 @@ def departures(builder: Builder) -> list[Var]:
     symbols = [ir.field("has left", who) for who in builder.cells.party]
     builder.declare(symbols)
     return [Var(symbol, DType.INT) for symbol in symbols]
+
+
+def set_presence(is_there: Sequence[int], emit: Emitter) -> None:
+    """Any traveller past the end of the list is gone."""
+    for own, is_in_party in zip_longest(departures(emit.builder), is_there):
+        emit.assign(own, _PRESENT if is_in_party else _GONE)
 
 
 def is_present(who: Term, builder: Builder) -> Term:
@@ -288,7 +300,7 @@ def take_turn(
         _assign(symbols, who, op(Operator.SELECT, goes, _GONE, own), Update.SET, last)
         if emit.who is None:  # or else they may have an outer turn to finish
             _forget(who, goes, last)
-        clamped = _clamp_all(builder.game.context.party_dependants, (), at, last)
+        clamped = clamp_all(builder.game.context.party_dependants, (), at, last)
         _play_after_clamping(clamped, ("removal", 0), at, last)
 
     view.cleanups += (end,)

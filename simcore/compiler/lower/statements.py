@@ -16,6 +16,7 @@ from simcore.compiler.lower.builder import (
     scalar_if,
 )
 from simcore.compiler.lower.functions import show
+from simcore.compiler.lower.overrides import lower_overrides
 from simcore.compiler.lower.state import (
     is_present,
     show_standing,
@@ -55,6 +56,7 @@ def _stop(node: tree.TypedStop, emit: Emitter) -> None:
 def _while(node: tree.TypedWhile, emit: Emitter) -> None:
     builder, size = emit.builder, emit.builder.own_size
     before, body = emit.branch(), emit.branch()
+    gone_by = lower_overrides(node.step, emit, before) if node.step else {}
     if node.step and builder.watch.standing:
         show_standing(before)
     test = scalar(node.test, before)
@@ -63,7 +65,7 @@ def _while(node: tree.TypedWhile, emit: Emitter) -> None:
         emit.out += before.out
         return
     if node.step:
-        body.tell("step", node.step)
+        body.tell("step", node.step, **gone_by)
     lower_block(node.body, body)
     show_round("round", node.step, body)
     cost = builder.cost(node.cost, size)

@@ -14,8 +14,9 @@ from math import inf, isfinite, prod
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from simcore.arrays import LIMIT, Floats
+from simcore.arrays import LIMIT
 from simcore.compiler import ir
 from simcore.compiler.ir import Block, Expr, Operator, Program, Stage, Symbol, Term, Update, Var
 from simcore.model.rulebook import Rulebook
@@ -79,8 +80,8 @@ def _may_be_negative(term: Term, signed: Set[Symbol]) -> bool:
 class ValueRange(NamedTuple):
     """Each end is one number, or an array with a number for each of many states."""
 
-    low: Floats | float = -inf
-    high: Floats | float = inf
+    low: NDArray[np.floating] | float = -inf
+    high: NDArray[np.floating] | float = inf
 
 
 def value_range(term: Term, range_of: Callable[[Symbol], ValueRange]) -> ValueRange:
