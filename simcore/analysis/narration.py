@@ -42,7 +42,9 @@ class ToldLine:
     #: It is only a rule's name, and so says nothing unless something changed.
     is_bare: bool = False
     is_row: bool = False
+    #: It is a choice: one that was declined, or one among options.
     is_no: bool = False
+    is_option: bool = False
 
 
 def heading(label: str) -> str:
@@ -306,7 +308,9 @@ class Teller(Watcher):
         name, takes_values = choice
         label, self._doing.asked = self._book.settings[name].label or heading(name), name
         if options := getattr(self._book.settings[name], "options", None):
-            self._caused(self._line(f"{label}: {options.words[answer].replace('_', ' ')}"))
+            self._caused(
+                self._line(f"{label}: {options.words[answer].replace('_', ' ')}", is_option=True)
+            )
         elif answer or takes_values:
             self._caused(self._line(f"{label}? {'Yes' if answer else 'No'}", is_no=not answer))
 
@@ -333,7 +337,7 @@ class Teller(Watcher):
     ) -> None:
         parts, names = said
         speaker, last = self._speakers[-1], self._last
-        if last and last.is_bare:  # what it shows need not be told twice
+        if last and (last.is_bare or last.is_option):  # what it shows need not be told twice
             last.changes = {key: to for key, to in last.changes.items() if key[0] not in names}
         words = "".join(
             part if isinstance(part, str) else dict(part.labels).get(int(value), _figure(value))
@@ -394,9 +398,19 @@ class Teller(Watcher):
         ):
             line = self._cause  # as in `failures += check()`: the tally counts that very roll
         if not (line and (line is self._cause or (line.is_bare and line.words == title))):
-            line = self._line(title, is_bare=True)
-            line.who = None
+            line = self._bare_line(title, key)
         line.changes[key] = (line.changes.get(key, (was, now))[0], now)
+
+    def _bare_line(self, title: str, key: tuple[str, int | None]) -> ToldLine:
+        """Travellers who do the same things in turn, with no roll between, share the lines."""
+        for line in reversed(self._lines[-_RECENT:] if self._who else []):
+            if line.is_bare and line.words == title:
+                return line
+            if not line.is_bare or key in line.changes:
+                break
+        line = self._line(title, is_bare=True)
+        line.who = None
+        return line
 
     def _goes_without_saying(self, name: str, was: int, now: int) -> bool:
         """A count of rounds or rolls; a choice's answer; or a bonus that has just been used."""

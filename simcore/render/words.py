@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from simcore.compiler.measure import Measure
 from simcore.errors import canonical
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import Condition, plain, written
-from simcore.model.system import ARRIVED
+from simcore.model.settings import plain, written
+from simcore.model.system import ARRIVED, LASTED
 from simcore.prose import singular, spaced
 from simcore.render.rounding import column, percent, rough
 from simcore.runtime.scenario import Scenario, Sweep, spelled
 from simcore.stats.estimation import Answers
 from simcore.stats.summary import Estimates
+from simcore.syntax.ast import Formula
 
 
 def is_journey(rulebook: Rulebook) -> bool:
@@ -50,6 +51,8 @@ def limit_in(measure: Measure) -> tuple[str, float, bool] | None:
 
 def measure_words(rulebook: Rulebook, measure: Measure) -> str:
     """Such as "mean days" or "chance of arriving within 7 days"."""
+    if measure.name == LASTED and LASTED not in rulebook.names:
+        return f"mean {spaced(rulebook.duration)} lasted"
     if not measure.is_share:
         rate = measure.name.replace(f"/ max(1, {rulebook.step}s)", f"per {rulebook.step}")
         return f"mean {formula_words(rate)}"
@@ -107,8 +110,9 @@ def setting_words(rulebook: Rulebook, name: str, value: object) -> str:
         return f"{label}: no"
     if value is False or value is None:
         return f"{'not' if label.endswith('ed') else 'no'} {label}"
-    if isinstance(rulebook.settings.get(name), Condition):
-        return f"{label} if {formula_words(str(value))}"
+    if isinstance(value, Formula):
+        has_options = name in rulebook.options
+        return f"{label}{':' if has_options else ' if'} {formula_words(str(value))}"
     return f"{label} {value_words(value)}"
 
 

@@ -5,7 +5,7 @@ from simcore.model.settings import written
 from simcore.model.system import ARRIVED, Computed, State
 from simcore.prose import listed
 from simcore.render.blocks import Block, Heading, Listing, sentences, when
-from simcore.render.words import is_journey
+from simcore.render.words import amount, is_journey
 from simcore.results.result import Columns, Study, as_columns
 from simcore.tables.table import NO_DICE
 
@@ -15,7 +15,11 @@ class Description(Study):
         rulebook, chosen = self.request.rulebook, self.request.scenario.chosen
         groups: dict[str, list[list[str]]] = {}
         for name, setting in rulebook.settings.items():
-            row = [name, written(chosen[name]), f"{setting.help} ({setting.allowed})"]
+            row = [
+                name,
+                written(chosen[name]),
+                f"{setting.help} ({setting.allowed})" if setting.help else setting.allowed,
+            ]
             groups.setdefault(f"Settings: {setting.group}", []).append(row)
         state = [
             [f.name, "yes" if isinstance(f, State) and not f.fixed else "no", _meaning(f)]
@@ -23,7 +27,7 @@ class Description(Study):
             if f.help and isinstance(f, State | Computed)
         ]
         tables = [
-            [name, str(t.dice or NO_DICE), f"{len(t.rows)} rows{columns}, {origin}"]
+            [name, str(t.dice or NO_DICE), f"{amount(len(t.rows), 'rows')}{columns}, {origin}"]
             for name, t in rulebook.tables.items()
             for origin in [f"from {t.source}" if t.source in rulebook.sources else "built in"]
             for columns in [f" with {listed(t.columns)}" * bool(t.columns)]
@@ -51,10 +55,7 @@ class Description(Study):
 
     def verdict(self) -> str:
         credit = self.request.rulebook.system.credit
-        return sentences(f"{credit}.", credit.url)
-
-    def small_print(self) -> str:
-        return self.request.rulebook.system.credit.notice
+        return sentences(f"{credit}.", credit.url, credit.notice)
 
     def body(self) -> list[Block]:
         return [

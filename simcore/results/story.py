@@ -78,7 +78,11 @@ class Story(Study):
     def body(self) -> list[Block]:
         which = f"{titled(noun(self.request.rulebook))} {self.journey} of seed "
         which += f"{self.request.options['seed']}{self._why}"
-        never = ", in which the party never arrived" if self._why and self._log.fate else ""
+        never = (
+            ", in which the party never arrived"
+            if self._log.fate and self._why and " in which " not in self._why
+            else ""
+        )
         return [Words(f"{which}{never}.", quiet=True), *self.log()]
 
 

@@ -24,7 +24,7 @@ from simcore.charts.chart import Chart, Charts
 from simcore.errors import InputError, pick
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import ARRIVED, Max, Sum
-from simcore.prose import listed, spaced, titled
+from simcore.prose import listed, singular, spaced, titled
 from simcore.questions.options import Count
 from simcore.questions.wanted import unique, whole_number
 from simcore.render.blocks import Bars, Block, Listing, Words, sentences, when
@@ -156,9 +156,15 @@ class Trip(Figures):
     def verdict(self) -> str:
         """What was asked about, or else how long it takes and what happens on the way."""
         lost = 1 - self.answers.arrival[0]
+        is_said = any(
+            m.name in self.request.rulebook.system.fates
+            and math.isclose(self.estimates(m).value[0], lost)
+            for m in self.wanted.chances
+        )
+        is_news = lost >= NEGLIGIBLE and not is_said
         usual = [self._likely(), self._on_average()]
         usual = usual if is_timed(self.request.rulebook) else usual[::-1]
-        usual.insert(0 if lost >= _MANY else 1, self._never() if lost >= NEGLIGIBLE else "")
+        usual.insert(0 if lost >= _MANY else 1, self._never() if is_news else "")
         first, *rest = [*filter(None, [self._asked(), *usual])][:3] or [""]
         if only := where_words(self.answers):
             first = f"In {only}, {first[:1].lower()}{first[1:]}" if first else ""
@@ -182,7 +188,8 @@ class Trip(Figures):
 
     def _never(self) -> str:
         arrival = self.answers.arrival[0]
-        who = "No party arrives" if arrival == 0 else f"{percent(1 - arrival)} never arrive"
+        none = "None of them arrives" if self._method.where else "No party arrives"
+        who = none if arrival == 0 else f"{percent(1 - arrival)} never arrive"
         return f"{who}: {self._why_not(self.answers.fates[0, 1:], 'they')}."
 
     def _likely(self) -> str:
@@ -202,8 +209,10 @@ class Trip(Figures):
             return (
                 f"For {unit}, the median is {number(half)}{f', and {tail}' * math.isfinite(most)}."
             )
+        if half == most:
+            return f"At least 19 parties in 20 arrive within {amount(most, self.length)}."
         tail = f", and 19 in 20 within {number(most)}" if math.isfinite(most) else ""
-        unit = unit.removesuffix("s") if half == 1 else unit
+        unit = singular(unit) if half == 1 else unit
         return f"At least half of all parties arrive within {number(half)} {unit}{tail}."
 
     def _on_average(self) -> str:
@@ -250,7 +259,10 @@ class Trip(Figures):
             summary = self.answers_for(measure).summary(measure.name)
             mean, is_share = summary.estimate[0], measure.is_share
             spread = f"{number(summary.p5[0])} to {number(summary.p95[0])}"
-            doubt = when(not self.is_exact, interval(mean, is_share))
+            is_steady = not is_share and summary.sd[0] == 0 and mean.half_width < 0.005
+            doubt = when(
+                not self.is_exact, "never varied" if is_steady else interval(mean, is_share)
+            )
             middle = ["", ""] if is_share else [number(summary.p50[0]), spread]
             name = spaced(measure.name)
             name = with_arrival(name, self.answers.arrival[0]) if measure.is_time else name

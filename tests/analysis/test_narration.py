@@ -123,3 +123,20 @@ dice = "1d6"
 rows = [{ roll = "1-5", result = "Fair" }, { roll = "6", result = "Storm" }]
 """)
     assert lines(game, [1]) == ["Weather: 1, Fair", "Eat [days +1]", "March [miles +24]"]
+
+
+def test_travellers_who_do_the_same_things_share_the_lines():
+    game = house("""
+tallies = ["meals", "drinks"]
+[settings]
+party = 3
+[rules]
+journey = '''
+for each traveller:
+    eat
+    drink
+'''
+eat = "meals += 1"
+drink = "drinks += 1"
+""")
+    assert lines(game, []) == ["Eat [meals +3]", "Drink [drinks +3]"]
