@@ -265,7 +265,8 @@ class Journey:
                             with self.turn():
                                 self.block(node.body, replace(view, who=who))
             case ast.RemoveStmt():
-                self.leaving[-1].add(view.who)
+                if not any(view.who in turn for turn in self.leaving):
+                    self.leaving[-1].add(view.who)
             case ast.CallStmt(ast.NameExpr(name), values):
                 self.play(name, [self.value(value, view) for value in values], view)
             case ast.ReturnStmt(value):

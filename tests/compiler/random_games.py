@@ -49,9 +49,7 @@ class Writer:
         self.has_on_roll = self.chance(0.3)
         self.loops = 0
         self.has = {
-            feature: self.chance(0.3 if feature == "stages" else 0.5)
-            and feature in ("after", "stages")
-            for feature in FEATURES
+            feature: self.chance(0.3 if feature == "stages" else 0.5) for feature in FEATURES
         }
         #: A small game has few enough paths to list them all.
         self.is_small = self.chance(0.6)
