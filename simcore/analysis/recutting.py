@@ -54,6 +54,17 @@ class TunableTable:
         free = weights / weights.sum(axis=-1, keepdims=True) * (1 - self.chances[self.kept].sum())
         return floats(np.where(self.kept, self.chances, free))
 
+    def probes(self, share: float) -> list[Table]:
+        """For each row, the table with this share of all rolls given to that row.
+
+        A row that rolls on its own table is halved instead, since more of it could be endless.
+        """
+        own_name = re.compile(rf"\b{re.escape(self.table.name)}\b", re.I)
+        rolls_again = [bool(own_name.search(row.effect)) for row in self.table.rows[self.live]]
+        shares = np.where(rolls_again, -self.chances / (2 - self.chances), share)[:, None]
+        ideals = (1 - shares) * self.chances + shares * np.eye(len(shares))
+        return [self.nearest(self.ladder[-1], ideal) for ideal in ideals]
+
     def nearest(self, dice: Dice, chances: Floats) -> Table:
         """The table on these dice whose rows come nearest to the chances."""
         return self.cut(dice, _sizes(dice, _nearest_edges(dice, chances[None]))[0])

@@ -204,8 +204,7 @@ class _TableSearch:
         for share in _PROBES:
             versions = []
             for place, tunable in enumerate(self._tables):
-                ideals = (1 - share) * tunable.chances + share * np.eye(len(tunable.chances))
-                probes = [tunable.nearest(tunable.ladder[-1], ideal) for ideal in ideals]
+                probes = tunable.probes(share)
                 old = [other.table for other in self._tables]
                 versions += [(*old[:place], probe, *old[place + 1 :]) for probe in probes]
             trials = self._judge.play(list(map(self._scenario, versions)), n)

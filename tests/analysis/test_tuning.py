@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import simcore
+from simcore.analysis.recutting import tunable
 from tests.helpers import scenario, shell
 
 
@@ -258,3 +259,10 @@ keep = ["Sign"]'''
     stored = simcore.experiment(write("s.toml", study))
     assert list(stored.summary().chance[:2]) == pytest.approx([2 / 24, 4 / 24])
     assert "--die d24 --keep Sign" in stored.manifest["command_line"]
+
+
+def test_a_row_that_rolls_again_is_never_probed_with_more_chance(write):
+    table = scenario(events(loss="roll events; roll events")).rulebook.tables["events"]
+    probes = tunable(table, False, None, ()).probes(0.15)
+    assert probes[0].chances()[0] > 1 / 6
+    assert max(probe.chances()[3] for probe in probes) < 1 / 6
