@@ -165,22 +165,33 @@ class _Frame:
         return _stroked(path, colour, opacity=0.6)
 
     def key(self, entries: Sequence[tuple[str, str, float]]) -> str:
-        """Each entry's name, colour and opacity."""
-        x, y, parts = self.x.start, self.y.end - 12, []
-        for name, colour, opacity in entries:
-            parts.append(_filled("circle", colour, cx=x + 5, cy=y - 4, r=5, opacity=opacity))
-            parts.append(_text(name, x + 14, y))
-            x += 24 + 12 * _LETTER * len(name)
-        return "".join(parts)
+        """Each entry's name, colour and opacity, in rows above the plot."""
+        places = _key_places([name for name, _, _ in entries], self.x.end)
+        return "".join(
+            _filled("circle", colour, cx=x + 5, cy=y - 4, r=5, opacity=opacity)
+            + _text(name, x + 14, y)
+            for (name, colour, opacity), (x, y) in zip(entries, places, strict=True)
+        )
+
+
+def _key_places(names: Sequence[str], right: float) -> list[tuple[float, float]]:
+    x, y, places = 0.0, _TOP - 10.0, []
+    for name in names:
+        width = 26 + 12 * _LETTER * len(name)
+        if x and x + width > right:
+            x, y = 0, y + _NOTE
+        places.append((x, y))
+        x += width
+    return places
 
 
 def _panel(panel: Panel, width: int, height: int) -> str:
     if not isinstance(panel, HistogramPanel | LinePanel | FanPanel):
         raise TypeError(f"the page has no use for a {type(panel).__name__}, so cannot draw one")
 
-    def frame(xs: Floats, ys: Floats, under: int = 0) -> _Frame:
+    def frame(xs: Floats, ys: Floats, under: int = 0, top: float = _TOP) -> _Frame:
         x = _Scale(panel.x, *_span(panel.x, xs), _LEFT, width - _RIGHT)
-        y = _Scale(panel.y, *_span(panel.y, np.r_[0, ys]), height - _BOTTOM - under, _TOP)
+        y = _Scale(panel.y, *_span(panel.y, np.r_[0, ys]), height - _BOTTOM - under, top)
         return _Frame(x, y)
 
     if isinstance(panel, HistogramPanel):
@@ -188,7 +199,10 @@ def _panel(panel: Panel, width: int, height: int) -> str:
         made = frame(edges, 1.02 * panel.heights.high, _NOTE * bool(panel.note))
         drawn = _histogram(panel, made)
     elif isinstance(panel, LinePanel):
-        made = frame(*np.hstack([[line.x, line.y.high] for line in panel.lines]))
+        xs, ys = np.hstack([[line.x, line.y.high] for line in panel.lines])
+        _, key_end = _key_places([line.name for line in panel.lines], width - _RIGHT)[-1]
+        has_both = len(panel.lines) > 1 and bool(panel.x.marks)
+        made = frame(xs, ys, top=key_end + 10 + _NOTE * has_both)
         drawn = _lines(panel, made)
     else:
         values = np.array([*panel.lines.values(), *(v for b in panel.bands.values() for v in b)])

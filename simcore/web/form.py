@@ -90,7 +90,7 @@ def form(edited: EditedGame) -> dict[str, object]:
     has_house_rules = book is not base and not edited.game.is_whole
     parts = {
         "controls": [asdict(_control(setting, book, edited)) for setting in book.settings.values()],
-        "deadline": asdict(_deadline(book)),
+        "deadline": asdict(_deadline(book, usual_deadline(edited))),
         "is_timed": is_timed(book),
         "is_changed": bool(problems) or edited.is_changed,
         "is_whole": edited.game.is_whole,
@@ -154,8 +154,8 @@ def _odds(sheet: EditorTable, table: Table) -> list[str]:
     return odds
 
 
-def _deadline(book: Rulebook) -> Control:
-    unit, usual = spaced(book.system.length), usual_deadline(book)
+def _deadline(book: Rulebook, usual: str) -> Control:
+    unit = spaced(book.system.length)
     label = "Deadline" if is_timed(book) else "Target"
     return Control(DEADLINE, label, "", "number", usual, usual, unit)
 

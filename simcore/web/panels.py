@@ -133,6 +133,7 @@ def _counts(trip: PlannedTrip) -> list[dict[str, object]]:
         counts.append(
             {
                 "name": name,
+                "is_never": not chances[values != 0].any(),
                 "is_good": name in system.more_is_better,
                 "mean": rounded(summary.estimate[0], is_share),
                 "any": percent(min(1, chances[values != 0].sum())),
@@ -155,14 +156,13 @@ def advice(trip: PlannedTrip) -> dict[str, str]:
         options = rendered("no_options", why=in_labels(book, titled(str(error))))
     else:
         ladder = next(iter(menu.swept)) if isinstance(menu, LadderAdvice) else ""
-        thresholds = menu.thresholds if isinstance(menu, LadderAdvice) else ""
         options = rendered(
             "options",
             aim=trip.aim,
             ladder=label_of(book.settings[ladder]) if ladder else "",
             rows=menu.rows(),
             is_by_card=bool(trip.card),
-            small_print=in_labels(book, sentences(thresholds, menu.small_print())),
+            small_print=in_labels(book, menu.small_print()),
         )
     return {
         "advice": options,

@@ -21,6 +21,8 @@ from simcore.web.work import EditedGame, PlannedTrip, Problem, ProblemsError, Wo
 PAGE = Path(__file__).with_name("page")
 Reply = dict[str, Any]
 _MOST_TRIPS = 4
+#: For the games whose short names are not words.
+_TITLES = {"srd5": "5th edition SRD", "wwn": "Worlds Without Number"}
 
 
 def reply(catalog: Catalog, asked: str, progress: Callable[[float], None]) -> Reply:
@@ -140,7 +142,7 @@ def opening(catalog: Catalog, engine: str) -> dict[str, Any]:
         "systems": [
             {
                 "name": game.name,
-                "title": titled(spaced(game.name)),
+                "title": _TITLES.get(game.named, titled(spaced(game.name))),
                 "group": "Examples" if game.named in EXAMPLES else "Games",
                 "edition": game.edition,
                 "settings": game.settings,

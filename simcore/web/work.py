@@ -222,6 +222,7 @@ def _uploaded(name: str, text: str) -> Game:
 
 #: As many as `simcore run` plays, so that the page's figures are the command line's.
 JOURNEYS = 100_000
+_WEEK = 7
 _TRUTH_WORDS = {"true": "yes", "false": "no"}
 _DEADLINE = Number("deadline", None, "", low=-1_000_000, high=1_000_000, whole=False)
 
@@ -230,9 +231,15 @@ _DEADLINE = Number("deadline", None, "", low=-1_000_000, high=1_000_000, whole=F
 DEADLINE = "by-when"
 
 
-def usual_deadline(rulebook: Rulebook) -> str:
-    """With none, the median is taken."""
-    return "7" if rulebook.system.length == "days" else ""
+def usual_deadline(edited: EditedGame) -> str:
+    """A week, unless a built-in game's usual trip takes far longer. Blank stands for the median."""
+    book, game = edited.nearest_rulebook, edited.game
+    if book.system.length != "days":
+        return ""
+    if game.is_whole or game.written.system.length != "days":
+        return str(_WEEK)
+    median = _usual_median(game.written, "days")
+    return str(math.ceil(median) if 2 * _WEEK < median < math.inf else _WEEK)
 
 
 def label_of(setting: Setting) -> str:
@@ -282,7 +289,7 @@ class PlannedTrip:
 
     @cached_property
     def deadline(self) -> float:
-        typed = self.edited.work.deadline.strip() or usual_deadline(self.rulebook)
+        typed = self.edited.work.deadline.strip() or usual_deadline(self.edited)
         try:
             given = _DEADLINE.parse(typed)
         except InputError:

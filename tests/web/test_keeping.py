@@ -236,7 +236,7 @@ class RandomVisitor:
         if self.you.page.locator("#add-trip").is_visible():
             self.count += 1
             self.typed.add(name := f"7.{self.count:03}7")
-            self.you.type("Name for the trip that is set up now", name)
+            self.you.type("Name this trip", name)
             self.you.press("Add this trip")
 
     def act(self):

@@ -39,15 +39,14 @@ function tripEditor(n) {
     offerUndo(`${name.value} is removed.`);
   }
   const close = Object.assign(button("×", remove, "close"), { ariaLabel: `Remove trip ${n + 1}` });
-  return make(
-    "li",
+  const actions = make(
+    "span",
     {},
-    name,
-    make("span", { className: "here" }, "as it is set up now"),
+    make("b", { className: "here" }, "This is the trip that is set up now"),
     button("Open", show, "plain"),
     button("Save changes here", update, "plain"),
-    close,
   );
+  return make("li", {}, name, actions, close);
 }
 
 export function showTrips() {
