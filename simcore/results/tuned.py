@@ -259,6 +259,10 @@ class Tuned(Study):
         ]
         size = (7.0, 1.2 + 0.4 * max(len(panel.names) for panel in panels))
         title = f"Tuning the {formula_words(listed(list(self.tables)))} table{'s' * (not is_one)}"
+        moved = [
+            f"from {old.dice} to {new.dice}" for old, new in self._pairs if old.dice != new.dice
+        ]
+        title += "".join(f", {words}" for words in moved if is_one)
         return Chart(title, panels, size, caption=self._outcome(), is_faceted=True)
 
 
