@@ -418,6 +418,8 @@ class Teller(Watcher):
         counts = name in (step, f"{step}s") or (
             name.endswith("_rolls") and name.removesuffix("_rolls") in self._book.tables
         )
+        if name == f"{step}s_left" and now == was - 1:
+            return True
         is_cleared = not (now or self._doing.statement.reads)
         is_spent = is_cleared and before.local and name in before.reads
         return bool((counts and now == was + 1) or name == self._doing.asked or is_spent)

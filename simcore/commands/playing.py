@@ -81,7 +81,7 @@ def tell(given: "Given") -> "Story":
     return Story(asked.also(journey=number, seed=method.sampling.seed))
 
 
-@command(*o.SCENARIO, output=o.PRINTED)
+@command(*o.GAME, output=o.PRINTED)
 def describe(given: "Given") -> "Description":
     """What can I set and measure? Which tables are in force?
 

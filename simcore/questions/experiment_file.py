@@ -69,7 +69,10 @@ def options_of(plan: Experiment, file: PathLike, known: Sequence[str]) -> dict[s
     given["table"] = {name: _found(file, place) for name, place in plan.table.items()}
     if plan.vs:
         given["vs"] = [found_from(Path(file).parent, variant) for variant in several(plan.vs)]
-    options = {pick(f"option of {plan.command}", key, known[1:]): v for key, v in given.items()}
+    names = {name.rstrip("_"): name for name in known[1:]}
+    options = {
+        names[pick(f"option of {plan.command}", k.rstrip("_"), names)]: v for k, v in given.items()
+    }
     return options | {
         known[0]: _found(file, plan.system) if Path(plan.system).suffix else plan.system
     }

@@ -8,13 +8,13 @@ from typing import Any
 
 from simcore.compiler.loading import built_in
 from simcore.compiler.measure import chance
-from simcore.errors import InputError, canonical, located
+from simcore.errors import InputError, located
 from simcore.model.rulebook import Rulebook
-from simcore.model.system import Max, State, Sum
 from simcore.questions.options import (
     CHANCE,
     EXACT,
     FORMAT,
+    FROM,
     METRIC,
     PRECISION,
     RULES,
@@ -58,26 +58,20 @@ class Given:
     @cached_property
     def request(self) -> Request:
         for name in self.settings.keys() - self.bare.rulebook.settings.keys():
+            if f"{name}_" in self.known:
+                raise InputError(
+                    f"{name} is not a setting. Try {flag_of(name)}, or {name}_= in Python."
+                )
             if name in self.known:
                 value = "" if name in ("exact", "force") else f" {self.settings[name]}"
                 raise InputError(f"{name} is not a setting. Try {flag_of(name)}{value}.")
             if name.removesuffix("s") in self.known:
                 raise InputError(f"there is no setting called {name}. The option is {name[:-1]}.")
-            if isinstance(self.bare.rulebook.fields.get(canonical(name)), State | Sum | Max):
-                self._refuse_state(name)
         asked = self.bare.with_settings(self.settings)
-        if (scenarios := self[SCENARIOS]) is None:
-            return asked
-        with located(SCENARIOS.name):
-            return asked.with_rows(_rows(scenarios))
-
-    def _refuse_state(self, name: str) -> None:
-        rulebook = self.bare.rulebook
-        if canonical(name) not in rulebook.settings and rulebook.fields[canonical(name)].help:
-            raise InputError(
-                f"{name} is not a setting: it changes as the journey goes on. To start from a "
-                f'journey that is under way, write --from "{name}={self.settings[name]}".'
-            )
+        if (scenarios := self[SCENARIOS]) is not None:
+            with located(SCENARIOS.name):
+                asked = asked.with_rows(_rows(scenarios))
+        return asked if (state := self[FROM]) is None else asked.resumed(state)
 
     def settings_first(self, keywords: Collection[str]) -> "Given":
         """In Python, a keyword that names both a setting and an option means the setting."""

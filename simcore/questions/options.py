@@ -20,8 +20,8 @@ def several(given: Any) -> list[Any]:
 
 
 def flag_of(name: str) -> str:
-    """An option as the command line spells it: `-n`, or `--no-browser`."""
-    return "-" * min(len(name), 2) + name.replace("_", "-")
+    """An option as the command line spells it: `-n`, `--no-browser`, or `--from` for `from_`."""
+    return "-" * min(len(name), 2) + name.rstrip("_").replace("_", "-")
 
 
 def check_once(names: Iterable[str]) -> None:
@@ -125,6 +125,7 @@ WHERE = TextOption("where", "CONDITION", 'Count only the journeys that meet it, 
 SCENARIOS = Repeated[Any](
     "scenarios", "SETTINGS", 'One scenario, as in "skill=12 peril=4". Repeatable.'
 )
+FROM = Option[Any]("from_", "STATE", 'A journey under way, as in "day=2 rations=4".')
 RULES = Repeated[Any]("rules", "FILE", "House rules, as .toml or a workbook. They stack.")
 TABLE = Repeated[Any]("table", "NAME=FILE", "One table from a file. Repeatable.")
 FORMAT = TextOption("format", "FORMAT", "table, csv, json or markdown.")
@@ -138,7 +139,8 @@ CHART = TextOption("chart", "NAME", "Which chart --plot draws.")
 TITLE = TextOption("title", "TEXT", "Your own title.")
 
 HOUSE = (RULES, TABLE)
-SCENARIO = (SYSTEM, SETTINGS, *HOUSE)
+GAME = (SYSTEM, SETTINGS, *HOUSE)
+SCENARIO = (*GAME, FROM)
 SAMPLING = (N, SEED, WORKERS)
 FIGURES = (METRIC, CHANCE, PRECISION)
 #: What the command line can do with a result. In Python, the result's methods do it.

@@ -15,7 +15,7 @@ from simcore.model.settings import written
 from simcore.prose import spaced, titled
 from simcore.questions.options import check_once, flag_of, several
 from simcore.render.blocks import sentences, when
-from simcore.render.words import settings_words
+from simcore.render.words import formula_words, settings_words
 from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, Sweep, spelled, sweep_of, sweep_over
 from simcore.runtime.unused_settings import unused_among
 from simcore.stats.estimation import Method
@@ -86,7 +86,8 @@ class Request:
     def subject(self) -> str:
         """The system, the settings that are held, and any house rules."""
         rules = when(self.rulebook.sources, f"house rules from {', '.join(self.rulebook.sources)}")
-        held = "; ".join(filter(None, [spelled(self.sweep.fixed), *rules]))
+        under_way = when(state := self.options.get("from_"), f"from {state}")
+        held = "; ".join(filter(None, [spelled(self.sweep.fixed), *under_way, *rules]))
         return self.rulebook.system.name + (f": {held}" if held else "")
 
     @property
@@ -99,6 +100,8 @@ class Request:
         idle = unused_among(names, sweep.scenarios)
         held = settings_words(rulebook, {name: values[name] for name in names if name not in idle})
         rules = when(rulebook.sources, f"House rules from {', '.join(rulebook.sources)}.")
+        state = self.options.get("from_")
+        rules += when(state, f"Under way, from {formula_words(str(state))}.")
         return sentences(
             titled(spaced(rulebook.system.name)) + f": {held}" * bool(held) + ".", *rules
         )
@@ -151,6 +154,12 @@ class Request:
         sweep = sweep_over(rulebook, sweep.fixed, swept, cells)
         typed = [" ".join(f"{n}={written(s.given[n])}" for n in swept) for s in sweep.scenarios]
         return replace(self, sweep=sweep).also(scenarios=typed)
+
+    def resumed(self, state: str | Mapping[str, object]) -> "Request":
+        """With every scenario under way, and standing as `--from` says."""
+        scenarios = [scenario.resumed(state) for scenario in self.sweep.scenarios]
+        asked = replace(self, sweep=replace(self.sweep, scenarios=scenarios))
+        return asked.also(from_=scenarios[0].from_text or None)
 
     def alone(self, scenario: Scenario) -> "Request":
         return replace(self, sweep=Sweep(self.rulebook, scenario.given, {}, [scenario]))

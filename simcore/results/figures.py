@@ -164,6 +164,7 @@ def _can_wait(request: Request, wanted: Wanted) -> bool:
         method.exact
         or method.precision
         or method.where
+        or sweep.scenarios[0].from_
         or not rulebook.system.is_tested
         or rulebook.sources
         or any(isinstance(value, Formula) for value in values)

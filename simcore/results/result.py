@@ -12,10 +12,12 @@ from simcore.charts.chart import FORMATS as CHART_FORMATS
 from simcore.charts.chart import Chart, Charts
 from simcore.errors import InputError, pick
 from simcore.files import OutputFile, PathLike, csv_bytes
+from simcore.prose import listed
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Details, Heading, Words, sentences, when
 from simcore.render.verdicts import unused_notes
 from simcore.render.words import condition_words, left_out_note, noun
+from simcore.runtime.runner import left_to_dice
 from simcore.runtime.scenario import Scenario
 from simcore.tables.writers import csv_text
 
@@ -219,9 +221,9 @@ class Result:
         OutputFile(path, self.inputs, force).write(picture(self.chart(chart, title), kind))
 
     def __dir__(self) -> list[str]:
-        listed = (vars(kind).get("_public", ()) for kind in type(self).__mro__)
+        public = (vars(kind).get("_public", ()) for kind in type(self).__mro__)
         drawing = when(self.charts(), "plot", "save_plot")
-        return [*drawing, *(name for names in listed for name in names)]
+        return [*drawing, *(name for names in public for name in names)]
 
     def _hinted(self, blocks: list[Block]) -> list[Block]:
         """Small print that ends the answer says how to get the rest."""
@@ -260,7 +262,11 @@ class Study(Result):
         sweep = self.request.sweep
         given = {name: [value] for name, value in sweep.fixed.items()} | dict(sweep.swept)
         settings = self.request.rulebook.settings
-        own = [left_out_note(sweep), *(settings[name].note for name in given)]
+        own = [
+            left_out_note(sweep),
+            _left_to_dice_note(sweep.scenarios),
+            *(settings[name].note for name in given),
+        ]
         return [*self.request.rulebook.notes, *filter(None, own), *unused_notes(given, self.played)]
 
     @property
@@ -301,6 +307,19 @@ class Study(Result):
         asked = self.request
         assumed = sentences(asked.scene, *asked.assumptions, self.reading_words)
         return sentences(assumed, self.method_words, self._where_words, self.credit)
+
+
+def _left_to_dice_note(scenarios: Sequence[Scenario]) -> str:
+    # Each needs compiling, so of a big sweep only a few are looked at, evenly spread.
+    some = [*scenarios[:: 1 + len(scenarios) // 8], scenarios[-1]]
+    names = list(dict.fromkeys(name for s in some if s.from_ for name in left_to_dice(s)))
+    if not names:
+        return ""
+    it = "it" if len(names) == 1 else "them"
+    return (
+        f"--from does not give {listed(names, 'or')}, so the dice of setting out decide {it}. "
+        f"If you know {it}, add {it}."
+    )
 
 
 def plain_column(column: Sequence[object]) -> Sequence[object]:

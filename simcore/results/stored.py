@@ -137,6 +137,7 @@ def _manifest(plan: "Experiment", result: Result) -> dict[str, Any]:
             "seed": asked.options.get("seed"),
             "exact": bool(asked.options.get("exact")),
             "settings": {name: plain(value) for name, value in held.items()} | swept,
+            "from": asked.options.get("from_"),
             "credit": str(rulebook.system.credit),
             "rules": house_rules_text(rulebook, rulebook.tables.values()).splitlines(),
         }
