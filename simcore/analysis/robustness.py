@@ -62,7 +62,9 @@ def other_readings(
         if not even_if_unused and all(unused_settings(s).issuperset(settings) for s in readers):
             continue
         with suppress(InputError):  # the trip cannot be read this way
-            reread = {s: scenario_of(s.rulebook, {**s.given, **settings}) for s in readers}
+            reread = {
+                s: scenario_of(s.rulebook, {**s.given, **settings}, s.from_text) for s in readers
+            }
             others.append(Replay(Reading(words, settings), [reread.get(s, s) for s in scenarios]))
     return others
 

@@ -135,7 +135,9 @@ class Request:
         return " ".join(map(for_shell, words))
 
     def with_settings(self, settings: Mapping[str, object]) -> "Request":
-        return replace(self, sweep=sweep_of(self.rulebook, settings))
+        return replace(
+            self, sweep=sweep_of(self.rulebook, settings, from_=self.options.get("from_"))
+        )
 
     def with_rows(self, rows: Sequence[Mapping[str, object]]) -> "Request":
         """With each row's settings added to each of its scenarios."""

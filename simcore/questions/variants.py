@@ -188,7 +188,7 @@ def _expanded(
                 {k: v for k, v in typed.items() if canonical(k) in rulebook.settings}
             )
         # The base's own settings stand under each change, so that they are checked together.
-        sweeps.append(sweep_of(rulebook, spec.settings, standing))
+        sweeps.append(sweep_of(rulebook, spec.settings, standing, base.from_text))
         _check_count(len(sweeps[0].scenarios), len(bases))
     if len({len(sweep.scenarios) for sweep in sweeps}) > 1:
         raise InputError("some of its values cannot go with some of the base's. List fewer.")

@@ -55,7 +55,7 @@ class Cascades(Study):
         settings = {**usual, **self.cascade.runaway}
         held = {name: value for name, value in given.items() if name not in settings}
         try:
-            sweep = sweep_of(self.request.rulebook, settings, held)
+            sweep = sweep_of(self.request.rulebook, settings, held, self.request.scenario.from_text)
         except InputError:  # the user's own settings rule out part of the map
             return None
         sweep = replace(sweep, fixed=held | dict(sweep.fixed))

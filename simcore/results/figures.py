@@ -156,10 +156,11 @@ def _can_wait(request: Request, wanted: Wanted) -> bool:
     """Whether playing can wait until it is known which figures are read, and so be done once.
 
     It cannot if playing may end in a refusal, which belongs to the call that asked: that is, if it
-    has to reach a precision, an exact answer or a condition, or plays any text of the user's.
+    has a precision, a condition or a state to meet, is exact, plays the user's rules, or divides.
     """
     method, rulebook, sweep = wanted.method, request.rulebook, request.sweep
     values = chain(sweep.fixed.values(), *sweep.swept.values())
+    formulas = [v for v in values if isinstance(v, Formula)] + [m.formula for m in wanted.shown]
     return not (
         method.exact
         or method.precision
@@ -167,6 +168,5 @@ def _can_wait(request: Request, wanted: Wanted) -> bool:
         or sweep.scenarios[0].from_
         or not rulebook.system.is_tested
         or rulebook.sources
-        or any(isinstance(value, Formula) for value in values)
-        or any(measure.name not in rulebook.metrics for measure in wanted.shown)
+        or any(sign in formula.text for formula in formulas for sign in "/%")
     )

@@ -15,7 +15,7 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
 from simcore.render.blocks import Block, Lines, Words, sentences
 from simcore.render.rounding import number
-from simcore.render.words import is_journey, noun, where_words
+from simcore.render.words import formula_words, is_journey, noun, where_words
 from simcore.results.result import Columns, Study, as_columns
 from simcore.runtime.runner import Sampling
 from simcore.stats.estimation import Method, answer
@@ -73,7 +73,14 @@ class Story(Study):
         return Words(sentences(ending, totals_words(book, self.totals)))
 
     def log(self) -> list[Block]:
-        return [*(Lines(title, lines) for title, lines in self._log.stages), self.outcome()]
+        parts: list[Block] = [Lines(title, lines) for title, lines in self._log.stages]
+        if state := self.request.scenario.from_text:
+            before = sum(
+                title.lower().endswith(("setting out", "at the start"))
+                for title, _ in self._log.stages[:1]
+            )
+            parts.insert(before, Words(f"Under way, from {formula_words(state)}."))
+        return [*parts, self.outcome()]
 
     def body(self) -> list[Block]:
         which = f"{titled(noun(self.request.rulebook))} {self.journey} of seed "

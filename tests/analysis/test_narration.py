@@ -31,6 +31,7 @@ def test_a_leg_is_its_three_rolls():
         "Mishaps: 4-6 and 4, Deadly encounter",
         "Take the other mishap? No",
         "Taken: Long delay [mishaps +1; delay +2]",
+        "Units of time: 1 planned and 3 of delay",
     ]
 
 

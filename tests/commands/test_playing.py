@@ -88,3 +88,14 @@ def test_state_that_is_typed_as_a_setting_points_to_from():
     refusal = shell("run", "hexcrawl", "hexes_left=8")
     assert refusal.exit_code == 2
     assert '--from "hexes_left=8"' in refusal.stderr
+
+
+@pytest.mark.long
+def test_other_readings_and_the_games_own_candidates_start_there_too():
+    asked = {"from_": "legs=2 legs_left=1 delay=50", "n": 200}
+    reread = simcore.run("journeys", readings=True, metric="delay", **asked).summary()
+    assert reread["mean"].min() > 45
+    assert (
+        simcore.advise("journeys", minimize="mean(delay)", **asked).summary()["mean(delay)"].min()
+        > 45
+    )

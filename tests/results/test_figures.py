@@ -176,3 +176,8 @@ def test_two_plots_get_two_colours_and_a_legend(trip, slow, chart):
     )
     assert len(set(drawn)) == 3
     assert ax.get_xlim()[1] >= right
+
+
+def test_a_fault_in_playing_is_raised_by_the_call_itself():
+    with pytest.raises(simcore.InputError, match="zero|by 0"):
+        simcore.run("journeys", metric="days / mishaps", n=100)

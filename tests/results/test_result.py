@@ -7,7 +7,6 @@ import pytest
 from matplotlib import pyplot
 
 import simcore
-from simcore.results.figures import Figures
 
 FEW = {"n": 300, "workers": 1}
 RESULTS = {
@@ -31,6 +30,7 @@ RESULTS = {
     "dice": lambda: simcore.odds("3d6"),
     "report": lambda: simcore.report("lantern", **FEW),
 }
+QUICK = ("run", "sweep", "tell", "describe", "odds", "dice")
 #: For the methods that need arguments. Any other must work with none.
 ARGUMENTS = {
     "mean": ["days"],
@@ -43,7 +43,13 @@ ARGUMENTS = {
 }
 
 
-@pytest.fixture(scope="module", params=RESULTS)
+@pytest.fixture(
+    scope="module",
+    params=[
+        *QUICK,
+        *(pytest.param(name, marks=pytest.mark.long) for name in RESULTS if name not in QUICK),
+    ],
+)
 def result(request):
     return RESULTS[request.param]()
 
@@ -63,7 +69,7 @@ def test_whatever_tab_completes_works(result, tmp_path, monkeypatch):
 
 
 def test_a_verdict_is_three_sentences_and_small_print_two_lines(result):
-    if isinstance(result, Figures):
+    if "verdict" in dir(result):
         assert len(re.findall(r"[.?!](?: [A-Z\d]|$)", result.verdict())) <= 3, result.verdict()
         assert len(result.small_print()) <= 200, result.small_print()
 
