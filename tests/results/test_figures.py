@@ -179,5 +179,5 @@ def test_two_plots_get_two_colours_and_a_legend(trip, slow, chart):
 
 
 def test_a_fault_in_playing_is_raised_by_the_call_itself():
-    with pytest.raises(simcore.InputError, match="zero|by 0"):
+    with pytest.raises(simcore.InputError, match=r"zero|by 0"):
         simcore.run("journeys", metric="days / mishaps", n=100)
