@@ -102,7 +102,7 @@ def test_getting_lost_in_three_watches(settings, dice, lost):
 
 def test_a_barrier_costs_a_fatigue_or_a_watch():
     assert trip([FAIR, BARRIER], miles=12, **ROAD)["fatigue_gained"] == 4
-    assert trip([FAIR, BARRIER, SIGN], miles=12, take_fatigue=False, **ROAD)["watches"] == 2
+    assert trip([FAIR, BARRIER, SIGN], miles=12, take_fatigue=False, **ROAD)["watches_lost"] == 1
 
 
 def test_fatigue_with_no_free_slot_drops_an_item():
