@@ -121,14 +121,23 @@ def test_the_deprived_clear_no_fatigue_and_add_one_from_the_second_day():
 
 
 def test_a_night_march_has_two_events_and_makes_the_next_day_harder():
-    night = "days == 1"
-    end = trip([FAIR, SIGN, SIGN, 1, 1, FAIR, SIGN, SIGN], miles=48, night_march=night, **ROAD)
+    night = {"night_march": "days == 1", "nights_for_a_watch": 1}
+    end = trip([FAIR, SIGN, SIGN, 1, 1, FAIR, SIGN, SIGN], miles=48, **night, **ROAD)
     assert [end[n] for n in ("days", "encounters", "fatigue_gained", "watches_lost")] == [
         2,
         2,
         4,
         1,
     ]
+
+
+def test_two_night_marches_cover_one_watch():
+    def watches_left(nights):
+        text = f"start_path\nrepeat {nights}: night_watch"
+        settings = {"night_march": True, "road": True, "terrain": "swamp"}
+        return changes("cairn", text, [SIGN] * 2 * nights, **settings)["watches_left"]
+
+    assert [watches_left(nights) for nights in (1, 2)] == [5, 4]
 
 
 @pytest.mark.parametrize(("party", "die"), [(1, 4), (2, 6), (4, 10), (9, 12)])
