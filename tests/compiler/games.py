@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from simcore.analysis.narration import told
 from simcore.compiler.loading import built_in
 from simcore.compiler.measure import metric, quantity
 from simcore.runtime.runner import play_block
@@ -68,6 +69,14 @@ def check_odds(text, expected, formula="x", **settings):
     """Both solved and sampled."""
     assert solved(text, formula, **settings) == pytest.approx(expected, abs=1e-9)
     assert is_likely(played(text, formula, 4_000, **settings), expected)
+
+
+def check(text, value, formula="x", **settings):
+    """A sure thing: sampled, solved, and as it is told."""
+    assert played(text, formula, 2, **settings) == [value] * 2
+    assert solved(text, formula, **settings) == {value: 1}
+    totals = told(scenario_for(loaded(text), **settings), 0, 0).totals
+    assert totals.get(formula, value) == value
 
 
 def every_metric(book):

@@ -4,14 +4,9 @@ import pytest
 
 from simcore import InputError
 from simcore.analysis.narration import told
-from tests.compiler.games import check_odds, game, loaded, played, scenario_for, solved
+from tests.compiler.games import check, check_odds, game, loaded, played, scenario_for
 
 PARTY = "[settings]\nparty = 4\n"
-
-
-def check(text, value, formula="x", **settings):
-    assert played(text, formula, 2, **settings) == [value] * 2
-    assert solved(text, formula, **settings) == {value: 1}
 
 
 @pytest.mark.parametrize("change", ["hp -= 1", "cap -= 1", "for each traveller: hp -= 1"])
@@ -94,7 +89,7 @@ cost_each = "costs / x"
 
 @pytest.mark.parametrize(
     ("text", "caps", "left"),
-    [("food -= 1", "10/3", 3), ("x = 1", "10/3", 3), ("x = 1", "10/3/10", 3)],
+    [("x = 1; food -= 1", "10/3", 3), ("x = 1", "10/3", 3), ("x = 1", "10/3/10", 3)],
 )
 def test_carried_state_keeps_to_each_stage_s_bounds(text, caps, left):
     check(game(text, STAGED), left, "left", cap=caps)
@@ -112,7 +107,7 @@ def test_the_party_is_neither_state_nor_staged():
         loaded(game("party -= 1", PARTY))
     with pytest.raises(InputError, match="Delete this state"):
         loaded(game("for each traveller: x += 1", PARTY + "[state]\nparty = 'party'"))
-    with pytest.raises(InputError, match="give one number"):
+    with pytest.raises(InputError, match="same party"):
         played(game("x = 1", "[settings]\nparty = { default = 2, staged = true }"), party="2/3")
 
 
