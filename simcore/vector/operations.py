@@ -16,6 +16,8 @@ from simcore.vector.columns import Column, Value, mask_of, truth_of, value_of, w
 _SAME = 1e-13
 #: A result this near a fraction with so round a denominator is that fraction.
 _GRID, _NEAR = 504_000_000.0, 4e-15
+#: A sum that is not on that grid can still be a fraction, with a denominator up to this.
+_MOST_PARTS = 100_000
 _TOO_BIG = f"too big a number. The limit is {LIMIT:,}."
 
 
@@ -141,7 +143,7 @@ def _decimal(sign: str, a: Value, b: Value) -> Value:
         else:
             rough = _UFUNCS[sign](x, y)
             size = np.abs(x) + np.abs(y) if sign in "+-" else rough
-        result = _snapped(rough, size)
+        result = _snapped(rough, size, is_sum=sign in ("+", "-"))
         if not (np.abs(result) <= LIMIT).all():
             lost = np.isnan(result)
             result = np.where(lost, np.where((sign == "*") & ((x == 0) | (y == 0)), 0, inf), result)
@@ -154,9 +156,35 @@ def _decimal(sign: str, a: Value, b: Value) -> Value:
     return value_of(result)
 
 
-def _snapped(rough: Any, size: Any) -> Any:
-    near = np.rint(rough * _GRID) / _GRID
-    return np.where(np.abs(near - rough) <= _NEAR * np.abs(size), near, rough) + 0.0
+def _snapped(rough: Any, size: Any, is_sum: bool = False) -> Any:
+    """The simple fraction that it is within rounding error of, if any, so errors never build up."""
+    near, error = np.rint(rough * _GRID) / _GRID, _NEAR * np.abs(size)
+    is_off = ~(np.abs(near - rough) <= error)
+    if not is_off.any():
+        return near + 0.0
+    found = np.where(is_off, rough, near) + 0.0
+    if is_sum:
+        found = np.array(found)
+        found[is_off] = _simplest(found[is_off], np.asarray(error)[is_off])
+    return found
+
+
+def _simplest(values: Array, errors: Array) -> Array:
+    """The first convergent of each one's continued fraction that is within its error, or itself."""
+    found, places = values.copy(), np.arange(len(values))
+    # Each row is a convergent's numerator and denominator.
+    before, last = np.array([[0.0], [1.0]]), np.array([[1.0], [0.0]])
+    rest = values
+    while len(places):
+        term = np.floor(rest)
+        before, last = np.broadcast_to(last, (2, len(places))), term * last + before
+        fraction, is_simple = last[0] / last[1], last[1] <= _MOST_PARTS
+        is_found = is_simple & (np.abs(fraction - values[places]) <= errors[places])
+        found[places[is_found]] = fraction[is_found]
+        going = is_simple & ~is_found
+        places, rest = places[going], 1 / (rest - term)[going]
+        before, last = before[:, going], last[:, going]
+    return found
 
 
 # Dividing
@@ -194,7 +222,10 @@ def whole(value: Value) -> Value:
     broken = np.abs(near - values) > _SAME * np.abs(near)
     result = value_of(near.astype(np.int64))
     if broken.any():
-        message = "is not a whole number, as counts are. Use // to divide and round down."
+        message = (
+            "is not a whole number, as counts are. Use // to divide and round down, or declare "
+            "the state or tally with decimals = true."
+        )
         raise UndefinedError(message, broken if broken.ndim else None, result)
     return result
 

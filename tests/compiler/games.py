@@ -1,6 +1,7 @@
 """Playing and solving games that the tests write."""
 
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ def file(text):
     return house_rules_from_text(text, "game.toml")
 
 
+@lru_cache(maxsize=4)
 def loaded(text):
     return built_in(load_system(file(text)))
 

@@ -85,7 +85,8 @@ def test_none_left_is_a_fate_and_a_stop_keeps_its_own():
 
 
 def test_the_random_traveller_is_any_who_passes_and_is_left():
-    text = "hp -= 1\nfor random traveller: x = traveller\nfor random traveller if wit == 5: y = traveller"
+    text = "hp -= 1\nfor random traveller: x = traveller\n"
+    text += "for random traveller if wit == 5: y = traveller"
     odds = {10 * x + y: 1 / 6 for x in (1, 2, 4) for y in (2, 4)}
     check_odds(in_world(text), odds, "10 * x + y")
 

@@ -138,7 +138,7 @@ def test_two_days_of_the_seasons():
 
 def test_cards_with_other_values_are_told_apart():
     deck = "[tables.road]\ndeck = true\ncolumns = ['miles']\n"
-    deck += "rows = [{ result = 'a', miles = 1 }, { result = 'a', miles = 2 }, { result = 'a', miles = 4 }]"
+    deck += "rows = [{ miles = 1 }, { miles = 2 }, { miles = 4 }]"
     check_odds(game("repeat 2: x += draw(road).miles", deck), dict.fromkeys([3, 5, 6], 1 / 3))
 
 
@@ -150,6 +150,12 @@ def test_fractions_that_are_equal_are_one_value():
     check_odds(text, odds)
     check_odds(text, odds, "top")
     assert len(set(played(text, n=2_000))) == len(odds)
+
+
+@pytest.mark.parametrize("parts", [7, 11, 27, 97])
+def test_rounding_never_builds_up(parts):
+    text = f"far = 3 + 1d4\nlet all = far\nwhile far > 0:\n    far -= 1 / {parts}\n    y += 1\n"
+    assert played(in_world(text + f"x = y == all * {parts} and far == 0"), n=12) == [1] * 12
 
 
 def test_a_told_journey_has_the_words():
@@ -180,7 +186,7 @@ def test_a_told_journey_has_the_words():
         ("take wild[last]", "unknown row of wild 'Fair'", None),
         ("roll season", "write season.sky", ("roll season", "roll season.sky")),
         ("x = river.mils", "Did you mean 'miles'", (".mils", ".miles")),
-        ("x = draw(wild).sped", "Did you mean 'speed'", (".sped", ".speed")),
+        ("far = draw(wild).sped", "Did you mean 'speed'", (".sped", ".speed")),
         (
             "far = draw(beasts).speed",
             'give the table beasts columns = ["speed"]',

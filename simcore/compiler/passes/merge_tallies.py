@@ -51,9 +51,10 @@ def merge_tallies(stage: Stage) -> None:
 
 
 def find_write_only(stage: Stage) -> dict[Symbol, Update]:
-    """The variables that no rule reads, and that are only added to or only raised from 0."""
+    """The whole numbers that no rule reads, and that are only added to or only raised from 0."""
     updates: dict[Symbol, set[Update]] = {}
     read = {ir.FATE, *stage.carried}
+    fractional: set[Symbol] = set()
     for statement in ir.walk(stage.start):
         read |= ir.reads(*statement.terms())
     for statement in stage.statements():
@@ -62,11 +63,17 @@ def find_write_only(stage: Stage) -> dict[Symbol, Update]:
             read |= statement.state
         for symbol in statement.writes():
             updates.setdefault(symbol, set()).add(ir.update_of(statement))
+        if (
+            isinstance(statement, ir.Assign | ir.AssignAt)
+            and ir.dtype_of(statement.value) is ir.DType.REAL
+        ):
+            fractional.update(statement.writes())
     starts = {s.target: s.value for s in stage.start if isinstance(s, ir.Assign)}
     return {
         symbol: min(own)
         for symbol, own in updates.items()
         if symbol not in read
+        and symbol not in fractional
         and symbol in starts  # what is carried over from an earlier stage has no start
         and (own == {Update.ADD} or (own == {Update.MAX} and starts[symbol] == 0))
     }
