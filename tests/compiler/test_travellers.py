@@ -26,6 +26,7 @@ rows = [{ roll = 1, effect = "remove traveller; y += 1" }]
 """
 RULES = """
 wound = "if hp <= 0: remove traveller"
+save = "return 1d20 + wit >= 11"
 cull = '''
 for each traveller:
     remove traveller
@@ -54,8 +55,8 @@ def in_world(text):
         ("for first traveller if hp > 9: x = 1\nfor random traveller if hp > 9: x = 2", 0),
         ("for random traveller if hp == 1: x = traveller", 3),
         (
-            "for first traveller:\n    remove traveller\n    x = travellers\nx = 10 * x + travellers",
-            43,
+            "for first traveller:\n    remove traveller\n    x = travellers\nx += 10 * travellers",
+            34,
         ),
         ("for each traveller if wit == 5: roll doom\nx = 100 * total(hp) + 10 * hp + party", 324),
         ("for first traveller by lowest wit: remove traveller\nx = lowest(hp) + 10 * wit", 52),
@@ -121,6 +122,7 @@ def test_a_mistake_has_advice_that_works(text):
         ("if 1d20 + wit < 11: hp += 1", True),
         ("let save = 1d20 + wit\nif save < 11: hp += 1", True),
         ("hp += 1d6 - wit", True),
+        ("if not save(): hp += 1", True),
         ("if 1d20 + highest(wit) < 11: hp += 1", False),
         ("for each traveller:\n    if 1d20 + wit < 11: hp += 1", False),
         ("if 1d20 + wit < 11: x += 1", False),

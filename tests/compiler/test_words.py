@@ -176,8 +176,8 @@ def test_a_told_journey_has_the_words():
         ("last += 1", 'as in last = "Heavy rain"', ("last += 1", 'last = "Heavy rain"')),
         ("last = 1d2", '"Fair" if TEST else', ("= 1d2", '= "Fair" if 1d2 == 1 else "Snow"')),
         ("far = 'Snow'", 'far = { options = ["Snow"] }', None),
-        ("x = last", "this is a word", ("x = last", "x = last == 'Snow'")),
-        ("if choose pace: x += 1", '== "fast"', ("pace: x", 'pace == "fast": x')),
+        ("x = last", 'as in last == "Fair"', ("x = last", 'x = last == "Fair"')),
+        ("if choose pace: x += 1", "(choose pace).miles", ("choose pace:", "(choose pace).miles:")),
         (
             "if mood == 'grim': x += 1",
             'total(mood == "calm")',
@@ -224,3 +224,22 @@ def test_a_bad_policy_is_refused_and_spoils_nothing():
         with pytest.raises(InputError, match=advice):
             scenario_for(book, pace=policy)
     assert told(scenario_for(book, pace="slow"), 0, 0).totals["x"] == 2
+
+
+def test_state_that_is_given_a_word_is_told_to_list_its_options():
+    text = game("mood = 'grim'; x = mood == 'grim'", "[state]\nmood = 0")
+    with pytest.raises(InputError, match=r'write mood = { options = \["grim"\] }'):
+        loaded(text)
+    check(text.replace("mood = 0", 'mood = { options = ["grim"] }'), 1)
+    with pytest.raises(InputError, match="list them all"):
+        loaded(in_world("x = 1").replace('now = "season"', 'now = "Snow"'))
+
+
+def test_state_can_keep_the_answer_to_a_choice_of_its_own_name():
+    more = "[choices.pace]\ndefault = 'fast'\noptions.slow.miles = 1\noptions.fast.miles = 3\n"
+    check(
+        game(
+            "pace = choose pace; x = pace.miles", more + "[state.pace]\noptions = ['slow', 'fast']"
+        ),
+        3,
+    )

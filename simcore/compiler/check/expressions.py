@@ -27,6 +27,7 @@ from simcore.compiler.ir import Operator
 from simcore.compiler.tree import ANY, NUMBER, Kind, Type, TypedExpr
 from simcore.dice.distribution import pool_of
 from simcore.errors import InputError, canonical, quoted, unknown
+from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Choice, Condition, Options, RouteSetting, Setting
 from simcore.model.system import PARTY
 from simcore.syntax import ast
@@ -283,7 +284,7 @@ def _member(node: ast.MemberExpr, scope: Scope) -> TypedExpr:
     lacking = [own.name for own in tables if part not in own.columns]
     if not lacking:
         return by_row(result, NUMBER, lambda of, row: row.values[of.columns.index(part)], scope)
-    if len(lacking) == len(tables) and any(_values_in(own, part) for own in book.options.values()):
+    if len(lacking) == len(tables) and _options_with(part, book):
         word = coerce(result, Kind.WORD, node.of.at, scope)
         if all(_declared_values(own, part, word.type, scope) for own in word.type.members):
             return _value_of_word(word, node, scope)
@@ -329,8 +330,7 @@ def _value_of_word(word: TypedExpr, node: ast.MemberExpr, scope: Scope) -> Typed
 def _declared_values(word: str, part: str, type: Type, scope: Scope) -> set[float | str]:
     """By the options that the word comes from; or else by any options, or rows, that it names."""
     book = scope.context.book
-    settings = (own.options for own in book.settings.values() if isinstance(own, Choice))
-    declared = [own for own in (*book.options.values(), *settings) if _values_in(own, part)]
+    declared = _options_with(part, book)
     covering = [own for own in declared if all(map(own.find, type.members))]
     for candidates in (type.origins, covering, declared):
         spellings = ((own, own.find(word)) for own in candidates if _values_in(own, part))
@@ -343,6 +343,14 @@ def _declared_values(word: str, part: str, type: Type, scope: Scope) -> set[floa
         for row in own.rows
         if canonical(row.result) == canonical(word)
     }
+
+
+def _options_with(part: str, book: Rulebook) -> list[Options]:
+    """Those of settings and choices too, whose names state may hide."""
+    settings = (
+        own.options for own in book.settings.values() if isinstance(own, Choice | Condition)
+    )
+    return [own for own in (*book.options.values(), *settings) if own and _values_in(own, part)]
 
 
 def _values_in(options: Options, part: str) -> bool:

@@ -63,6 +63,8 @@ def call(
     if is_used:
         if scope.inference:
             callee.users[scope.inference] = at
+            scope.inference.rolls |= callee.rolls
+            scope.inference.reads_highest = scope.inference.reads_highest or callee.reads_highest
         _check_result(callee, at)
     result = callee.function.result if is_used else ANY
     return tree.FunctionCall(result, tuple(values), callee.function, node.site, at)

@@ -29,6 +29,7 @@ from simcore.compiler.check.stages import is_by_stage, join_of, parsed
 from simcore.compiler.ir import Operator
 from simcore.compiler.tree import NUMBER, Kind, Type, TypedExpr, Variable
 from simcore.errors import canonical, quoted, unknown
+from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Choice, Condition, RouteSetting, Setting, is_per_traveller
 from simcore.model.system import (
     ARRIVED,
@@ -132,6 +133,14 @@ def _provided(node: NameExpr, scope: Scope) -> TypedExpr | None:
     return None
 
 
+def _quotable(book: Rulebook) -> dict[str, str]:
+    results = (row.result for table in book.tables.values() for row in table.rows)
+    options = (word for own in book.options.values() for word in own.words)
+    return {canonical(word): "A result" for word in results} | {
+        canonical(word): "An option" for word in options
+    }
+
+
 def _why_unknown(name: str, scope: Scope) -> str:
     book = scope.context.book
     if scope.mode is Mode.SETTINGS and name in book.fields:
@@ -146,10 +155,8 @@ def _why_unknown(name: str, scope: Scope) -> str:
         return f"{name} is a rule. For what it gives back, write {name}()."
     if name in book.system.fates:
         return f"{name} is a fate, which no rule can read. To end so, write stop {name}."
-    if name in (canonical(word) for own in book.options.values() for word in own.words):
-        return f'unknown name {quoted(name)}. An option goes in quotes: "{name}".'
-    if name in (canonical(row.result) for table in book.tables.values() for row in table.rows):
-        return f'unknown name {quoted(name)}. A result goes in quotes: "{name}".'
+    if kind := _quotable(book).get(name):
+        return f'unknown name {quoted(name)}. {kind} goes in quotes: "{name}".'
     if re.fullmatch(r"\w+d\d+", name) and name.rpartition("d")[0] in {*book.names, *scope.sure}:
         return "to count dice by a name, put it in brackets: ({})d{}.".format(*name.rsplit("d", 1))
     numbers = [n for n, s in book.settings.items() if not isinstance(s, Condition)]
@@ -238,6 +245,12 @@ def _check_state(state: State, variable: Variable, context: Context) -> None:
     if variable.each:
         texts = (Span(own, 0, 0) for own in vars(state).values() if isinstance(own, Text))
         check_party(next(texts, start.at), context)
+    is_bare_word = isinstance(start, NameExpr) and start.name not in book.names
+    if is_bare_word and not state.options and canonical(start.at.words) in _quotable(book):
+        raise start.at.error(
+            f"to have {name} hold words, list them all: "
+            f'{name} = {{ options = ["{start.at.words}", ...], start = "{start.at.words}" }}.'
+        )
     variable.start = stored(variable, start, Scope(context, Mode.SETTINGS, None, variable.each))
 
     def bound(text: int | str | Text | None) -> TypedExpr | None:

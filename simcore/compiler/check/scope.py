@@ -218,6 +218,13 @@ def coerce(value: TypedExpr, kind: Kind, at: Span, scope: Scope) -> TypedExpr:
         context.told_apart |= own.members
         return by_row(value, _as_word(own, context), lambda _, row: context.word(row.result), scope)
     hint = _HINTS.get((own.kind, kind), "")
+    if kind is Kind.NUMBER and (options := min(own.origins, key=repr, default=None)):
+        word, values = options.words[0], options.values.get(options.words[0], {})
+        hint = f'Test it, as in {at.words} == "{word}"'
+        for part in [part for part, number in values.items() if not isinstance(number, str)][:1]:
+            whole_word = at.words if at.words.isidentifier() else f"({at.words})"
+            hint += f", or read one of its values, as in {whole_word}.{part}"
+        hint += "."
     raise at.error(f"this is a {own.kind}, where a {kind} is needed. {hint}".strip())
 
 
