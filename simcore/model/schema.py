@@ -128,7 +128,7 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
         fates=fates,
         headline=headline,
         times=(*system.times, *top.names("times")),
-        prep=top.names("prep") or system.prep,
+        prep=top.names("prep") if "prep" in house.sections else system.prep,
         more_is_better=(*system.more_is_better, *top.names("more_is_better")),
         original=system.original or system,
     )
@@ -141,7 +141,7 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
 def _check_lists(system: System) -> None:
     metrics = [f.name for f in system.fields if not isinstance(f, Computed)]
     for key in ("more_is_better", "prep"):
-        for name in getattr(system, key):
+        for name in getattr(system, key) or ():
             pick(f"metric in {key}", name, metrics)
 
 

@@ -274,8 +274,8 @@ class System:
     fates: Mapping[str, str] = field(default_factory=dict)
     #: Metrics of which the players want more, such as the turns that a lantern lasts.
     more_is_better: Collection[str] = ()
-    #: The counts of what a GM must have ready, such as encounters.
-    prep: Sequence[str] = ()
+    #: The counts of what a GM must have ready, such as encounters. None if the game is silent.
+    prep: Sequence[str] | None = None
     #: Tallies and metrics that are infinite for a journey that never arrives.
     times: Collection[str] = ()
     #: Given the settings and the names of those the user gave: checks them, and returns more

@@ -302,7 +302,7 @@ def _to_prepare(rulebook: Rulebook) -> list[str]:
     system = rulebook.system
     tallies = [name for name in system.headline if isinstance(rulebook.fields.get(name), Sum)]
     counts = [name for name in tallies if name not in (*rulebook.times, f"{rulebook.step}s")]
-    return list(system.prep) or counts
+    return counts if system.prep is None else list(system.prep)
 
 
 def _prep_words(rulebook: Rulebook, limits: Mapping[str, float], share: float) -> str:

@@ -100,6 +100,12 @@ def test_getting_lost_in_three_watches(settings, dice, lost):
     assert end.get("times_lost", 0) == end.get("watches_lost", 0) == lost
 
 
+def test_a_journey_that_is_resumed_at_a_point_starts_the_path_that_is_left():
+    run = simcore.run("cairn", from_="days=3 miles_left=12", n=500, **ROAD)
+    assert run.journeys().days.min() == 4
+    assert run.chance("days == 4") > 0.6
+
+
 def test_a_barrier_costs_a_fatigue_or_a_watch():
     assert trip([FAIR, BARRIER], miles=12, **ROAD)["fatigue_gained"] == 4
     assert trip([FAIR, BARRIER, SIGN], miles=12, take_fatigue=False, **ROAD)["watches_lost"] == 1

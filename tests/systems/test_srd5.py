@@ -35,14 +35,14 @@ def test_the_land_limits_the_pace(settings, miles_a_day):
 )
 def test_each_extra_hour_is_a_harder_save_and_exhaustion_takes_two_off_it(dice, levels):
     end = trip(dice, party=1, miles=30, extra_hours=2, con_save=0)
-    assert (end["days"], end["exhaustion_gained"]) == (1, levels)
+    assert (end["days"], end["exhaustion_levels"]) == (1, levels)
 
 
 def test_the_odds_of_two_extra_hours():
     # At +2, DC 11 fails on 8 faces. DC 12 then fails on 9, or on 11 with a level of Exhaustion.
     run = simcore.run("srd5", party=1, miles=30, extra_hours=2, exact=True)
-    assert run.chance("exhaustion_gained == 0") == pytest.approx(12 / 20 * 11 / 20)
-    assert run.chance("exhaustion_gained == 2") == pytest.approx(8 / 20 * 11 / 20)
+    assert run.chance("exhaustion_levels == 0") == pytest.approx(12 / 20 * 11 / 20)
+    assert run.chance("exhaustion_levels == 2") == pytest.approx(8 / 20 * 11 / 20)
 
 
 def test_an_extra_hour_under_each_reading():
@@ -71,18 +71,18 @@ def test_hunger_tires_from_the_fifth_day_slows_from_the_eighth_and_kills_on_the_
 
 def test_one_meal_in_five_days_or_half_rations_cost_nothing():
     for meal, food_days in [("'full' if days_unfed == 4 else 'nothing'", 4), ("half", 10)]:
-        assert trip(miles=480, food_days=food_days, meal=meal)["exhaustion_gained"] == 0
+        assert trip(miles=480, food_days=food_days, meal=meal)["exhaustion_levels"] == 0
 
 
 def test_less_than_half_a_meal_is_a_save():
-    levels = [trip([die], party=1, miles=1, meal="quarter")["exhaustion_gained"] for die in (7, 8)]
+    levels = [trip([die], party=1, miles=1, meal="quarter")["exhaustion_levels"] for die in (7, 8)]
     assert levels == [1, 0]
 
 
 def test_what_ends_a_fast():
     settings = {"miles": 6 * 24, "party": 1, "meal": "'half' if days == 3 else 'nothing'"}
-    assert trip(**settings)["exhaustion_gained"] == 0
-    assert trip(fast_ends="full_meal", **settings)["exhaustion_gained"] == 1
+    assert trip(**settings)["exhaustion_levels"] == 0
+    assert trip(fast_ends="full_meal", **settings)["exhaustion_levels"] == 1
 
 
 def test_thirst_is_a_level_a_day_on_less_than_half():
