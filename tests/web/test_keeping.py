@@ -180,6 +180,33 @@ def test_links_and_storage_of_0_2_0_open_whole(stranger):
     assert "Wolves, long ago" in work_of(page)
 
 
+@pytest.mark.on("app")
+def test_a_stored_game_gives_way_to_one_of_ours_that_has_taken_its_name(stranger):
+    stored = json.dumps(FROM_0_2_0["storage"]).replace("coins", "cairn")
+    stranger.page.goto(stranger.address)
+    stranger.page.evaluate("(all) => Object.assign(localStorage, JSON.parse(all))", stored)
+    stranger.page.reload()
+    stranger.choose("Game", "my cairn")
+    expect(stranger.box("Tosses")).to_have_value("3")
+    stranger.choose("Game", "cairn")
+    expect(stranger.box("Miles")).to_be_visible()
+
+
+@pytest.mark.on("app")
+def test_with_no_room_for_a_copy_the_stored_work_is_not_written_over(stranger):
+    stranger.page.add_init_script("""const write = Storage.prototype.setItem;
+      Storage.prototype.setItem = function (key, value) {
+        if (key.endsWith("earlier")) throw new DOMException("Full.", "QuotaExceededError");
+        write.call(this, key, value);
+      };""")
+    stranger.page.goto(stranger.address)
+    stranger.edit("events", "Row 3 result", "Mine")
+    stranger.press("Back to the rules as written")
+    stranger.sees("not storing your work")
+    stranger.type("Row 3 result", "Other")
+    assert "Mine" in stranger.page.evaluate("JSON.stringify({ ...localStorage })")
+
+
 class RandomVisitor:
     """Does whatever the page allows, in two tabs. All that it types is a number of its own."""
 

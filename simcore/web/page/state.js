@@ -44,6 +44,8 @@ const left = new Map();
 let lastControl = "";
 /** The warnings that this tab has given, each of which is given once. */
 const warned = new Set();
+/** There was no room for a copy, so the next change must not write over the stored work. */
+let lacksCopy = false;
 let lastEdit = 0;
 let addresses = Promise.resolve();
 let pause = 0;
@@ -58,12 +60,30 @@ export async function begin(opening, listener) {
   onChange = listener;
   addEventListener("popstate", () => arrive());
   addEventListener("focusout", () => (lastControl = ""));
+  storage.storedGames().filter((name) => editionOf(name) !== undefined).forEach(moveOwnGame);
   await arrive(storage.stateBeforeReload());
 }
 
 /** @param {string} system */
 function editionOf(system) {
   return systems.find(({ name }) => name === system)?.edition;
+}
+
+/**
+ * A visitor's own game gives way to one of ours that has since taken its name.
+ * @param {Work} work
+ */
+function apartFromOurs(work) {
+  const isTaken = work.game !== undefined && editionOf(work.system) !== undefined;
+  return isTaken ? { ...work, system: `my ${work.system}` } : work;
+}
+
+/** @param {string} system */
+function moveOwnGame(system) {
+  const work = storage.storedWork(system);
+  if (work?.game === undefined) return;
+  storage.storeIfNew(apartFromOurs(work));
+  storage.removeGame(system);
 }
 
 /** @returns {string[]} the visitor's own games, stored or only opened in this tab */
@@ -142,10 +162,12 @@ function offerStored(shown) {
 }
 
 /**
- * @param {Work} work
+ * The work as it stands under the games that are here now.
+ * @param {Work} old
  * @param {boolean} isLinked
  */
-function current(work, isLinked) {
+function current(old, isLinked) {
+  const work = apartFromOurs(old);
   const edition = editionOf(work.system) ?? "";
   if (work.edition && edition && work.edition !== edition && (isLinked || hasEdits(work))) {
     notify(
@@ -227,7 +249,7 @@ function keepCopy(work, next) {
   // The work on another game stays where it is stored.
   const staying = next.system === work.system ? [] : [{ ...work, trips: undefined }];
   const isLoss = state.place.view !== "embed" && hasMore(work, next, ...staying);
-  if (isLoss && !storage.setAside(work)) warnOnce(NOT_STORED);
+  if (isLoss && !storage.setAside(work)) lacksCopy = true;
 }
 
 /**
@@ -311,7 +333,8 @@ function commit(next, isStep) {
 
 /** @param {Work} seen the work before this edit */
 function keep(seen) {
-  const outcome = storage.store(state.work, seen);
+  const outcome = storage.store(state.work, lacksCopy ? state.work : seen);
+  lacksCopy = false;
   if (outcome === "displaced") notify(DISPLACED);
   if (outcome === "refused") warnOnce(NOT_STORED);
   const isSafari = navigator.vendor.startsWith("Apple");
