@@ -208,6 +208,12 @@ class FormulaParser(TokenCursor):
             sign = self.last.text
             if sign == "not" and not self.takes("in"):
                 raise self.last.at.error("put and or or before this not, or compare with !=.")
+            if sign in ("in", "not") and self.sees("(", "[") and self.peek().kind == "quoted":
+                name, word = parts[-1].at.words, self.peek().at.words
+                test, join = ("==", "or") if sign == "in" else ("!=", "and")
+                raise self.next.at.error(
+                    f"test each word in turn: {name} {test} {word} {join} {name} {test} ..."
+                )
             self._deeper()
             signs.append({"=": "==", "not": "not in"}.get(sign, sign))
             parts.append(self.sum())
@@ -726,6 +732,8 @@ class _RuleParser(FormulaParser):
         else:  # `highest(x) - x` starts with the function
             is_order = after.text != "(" or after.at.start > order.at.end
         direction = order.text if is_order and self.takes(*_ORDERS) else ""
+        if direction and self.sees(":"):
+            raise order.at.error(f"say what is {direction}, as in by {direction} hunger.")
         key = self.formula()
         match key:
             case CallExpr(name, (part,)) if name in _ORDERS and name not in self.names:

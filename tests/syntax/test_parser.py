@@ -188,6 +188,12 @@ def test_a_file_s_own_name_beats_a_new_word():
         ("for each traveller where hp: x", "write if", "for each traveller if hp: x"),
         ("for random traveller by hp: x", "Leave out the by", "for random traveller: x"),
         ("for a random traveller: x", "for random traveller:", "for random traveller: x"),
+        (
+            "for first traveller by lowest: x",
+            "by lowest hunger",
+            "for first traveller by lowest hp: x",
+        ),
+        ("if hp in ('a', 'b'): x", "hp == 'a' or hp ==", "if hp == 'a' or hp == 'b': x"),
         ("kill traveller", "Write remove traveller", "remove traveller"),
         ("hp = 2d6r<2", "r<=1 if it does not", "hp = 2d6r<=1"),
         ("hp = 1 + 5d6cs>=5", r"count\(5d6 >= 5\)", "hp = 1 + count(5d6 >= 5)"),
