@@ -44,6 +44,8 @@ class Symbol:
 
     __slots__ = ("depth", "is_local", "key", "kind", "name", "procedure", "traveller")
     _interned: ClassVar[dict[Hashable, "Symbol"]] = {}
+    #: All the symbols so far that belong to a procedure.
+    locals: ClassVar[set["Symbol"]] = set()
     key: tuple[str, int, int, int, int]
     name: str
     kind: Storage
@@ -70,6 +72,8 @@ class Symbol:
         self = super().__new__(cls)
         self.key, self.name, self.kind, self.depth = key, name, kind, depth
         self.procedure, self.is_local, self.traveller = procedure, procedure is not None, traveller
+        if self.is_local:
+            cls.locals.add(self)
         return cls._interned.setdefault(key, self)
 
     def at_depth(self, depth: int) -> "Symbol":

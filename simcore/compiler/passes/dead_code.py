@@ -74,7 +74,10 @@ class _Liveness:
         kept: Block = []
         for statement in reversed(block):
             statement.live = live
-            before = self._statement(statement, live)
+            if type(statement) is ir.Assign:  # most are, and this is the compiler's hottest loop
+                before = self._assign(statement, live)
+            else:
+                before = self._statement(statement, live)
             if before is not None:
                 kept.append(statement)
                 live = before
@@ -88,11 +91,28 @@ class _Liveness:
             procedure.reads |= symbols
         return symbols
 
+    def _assign(self, statement: ir.Assign, live: Symbols) -> Symbols | None:
+        target, value, procedure = statement.target, statement.value, self._stack[-1]
+        if target not in live:
+            return None
+        if statement.update is Update.ADD:
+            if target not in procedure.adds:
+                procedure.adds |= {target}
+        elif target not in procedure.sets:
+            procedure.sets |= {target}
+        if statement.update is Update.SET:
+            live -= {target}
+        if not isinstance(value, ir.Expr):
+            return live
+        if not value.reads <= procedure.reads:
+            procedure.reads |= value.reads
+        return live if value.reads <= live else live | value.reads
+
     def _statement(self, statement: Statement, live: Symbols) -> Symbols | None:
         """What is live before it, or None if it is dead."""
         procedure = self._stack[-1]
         match statement:
-            case ir.Assign() | ir.AssignAt() | ir.Draw() | ir.Decide():
+            case ir.AssignAt() | ir.Draw() | ir.Decide():
                 targets, update = statement.writes(), ir.update_of(statement)
                 if live.isdisjoint(targets):
                     return None
@@ -100,7 +120,7 @@ class _Liveness:
                     procedure.adds = procedure.adds.union(targets)
                 else:
                     procedure.sets = procedure.sets.union(targets)
-                if update is Update.SET and not isinstance(statement, ir.AssignAt):
+                if not isinstance(statement, ir.AssignAt):
                     live = live.difference(targets)
                 return live | self._read(statement)
             case ir.If() | ir.Switch():
@@ -187,4 +207,4 @@ def _summary(procedure: Procedure) -> object:
 
 
 def _globals(symbols: Symbols) -> Symbols:
-    return frozenset([symbol for symbol in symbols if not symbol.is_local])
+    return symbols - ir.Symbol.locals
