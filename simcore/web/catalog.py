@@ -34,12 +34,12 @@ CATALOG_FILE = "catalog.json"
 @dataclass(frozen=True)
 class Game:
     name: str
-    #: How a command line names it. With none, it is known only by its text.
+    #: What a command line calls it. Blank for a game that exists only as text.
     named: str = ""
     #: The text that a visitor starts from: house rules, or with `is_whole` the game itself.
     text: str = ""
     is_whole: bool = False
-    #: A digest of its rules, which tells a link that was made under others.
+    #: A digest of its rules. A link with another digest was made under other rules.
     edition: str = ""
     #: The names of its settings, which tell them from whatever else an address has picked up.
     settings: tuple[str, ...] = ()
@@ -48,7 +48,7 @@ class Game:
 
     @property
     def file_name(self) -> str:
-        """For a visitor's own version."""
+        """The name under which a visitor's edits are downloaded."""
         name = re.sub(r"\W+", "-", self.name).removeprefix("my-")[:40]
         return f"my-{name if self.is_whole else 'rules'}.toml"
 
@@ -67,7 +67,7 @@ class Game:
 
     @property
     def heading(self) -> str:
-        """What its house rules begin with."""
+        """The first lines of a new file of house rules for it."""
         credit = self.written.system.credit
         comments = [f"House rules for {credit}.", *filter(None, [credit.notice])]
         return writers.house_rules_text(self.name, [], comments=comments)
@@ -77,7 +77,7 @@ Catalog = Mapping[str, Game]
 
 
 def catalog_of(systems: Sequence[SystemName], rules: Rules, tables: Tables) -> Catalog:
-    """These systems, the first with the house rules, and then those that we ship."""
+    """These systems and then the shipped ones. The house rules go over the first."""
     catalog: dict[str, Game] = {}
     for place, given in enumerate([*systems, *BUILT_IN, *EXAMPLES]):
         game = _game(given)

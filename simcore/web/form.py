@@ -43,7 +43,7 @@ from simcore.web.work import (
 )
 
 _SHOWN_FIRST = 4
-_LONGEST_SLIDER = 100
+_FEWEST_STEPS, _LONGEST_SLIDER = 10, 100
 #: A longer condition would be cut off in a drop-down list.
 _LONGEST_OPTION = 16
 
@@ -73,7 +73,7 @@ class Control:
 
 
 def form(edited: EditedGame) -> dict[str, object]:
-    """While the rules have a mistake, the controls are those of the rules as written."""
+    """All the controls and editors. While the rules have a mistake, those as written give them."""
     base = book = edited.game.written
     problems = []
     try:
@@ -122,7 +122,7 @@ def _sheets_of(book: Rulebook) -> dict[str, EditorTable]:
 
 
 def _as_typed(edited: EditedGame) -> dict[str, EditorTable] | None:
-    """The tables of rules that cannot be played. None, if not even their text can be read."""
+    """The tables of rules that have a mistake, or None if even their TOML cannot be read."""
     game, work = edited.game, edited.work
     try:
         house = house_rules_from_text(game.text if work.text is None else work.text, "")
@@ -132,7 +132,7 @@ def _as_typed(edited: EditedGame) -> dict[str, EditorTable] | None:
     drafts = [draft for draft in house.tables if draft.name not in work.tables]
     if any(draft.problem for draft in drafts):
         return None
-    # Weights have no cell, so such a table is shown again when the mistake is mended.
+    # The editor has no cell for weights, so a table with them is hidden until the rules play.
     for draft in [draft for draft in drafts if draft.weighted]:
         drafts.remove(draft)
         sheets.pop(draft.name, None)
@@ -140,7 +140,7 @@ def _as_typed(edited: EditedGame) -> dict[str, EditorTable] | None:
 
 
 def _odds(sheet: EditorTable, table: Table) -> list[str]:
-    """In the order in which the rows were typed, which need not be the table's."""
+    """Each row's chance, in the editor's order. The table itself sorts its rows by roll."""
     if table.dice is None:
         return []
     words = [f"{percent(chance, 1)} · {one_in(chance)}" for chance in table.chances().tolist()]
@@ -189,8 +189,12 @@ def _control(setting: Setting, book: Rulebook, edited: EditedGame) -> Control:
         return _route_control(control, setting, book)
     if isinstance(setting, Number) and not isinstance(setting, PerTraveller):
         low, high = setting.usual or (setting.low, setting.high)
-        is_short = setting.whole and usual is not None and 0 < high - low <= _LONGEST_SLIDER
-        kind = "slider" if is_short and control.main else "number"
+        # A slider moves in whole steps, which is too coarse for a short range of decimals.
+        has_steps = high > low and (setting.whole or high - low >= _FEWEST_STEPS)
+        is_short = setting.usual is not None or high - low <= _LONGEST_SLIDER
+        kind = (
+            "slider" if control.main and usual is not None and has_steps and is_short else "number"
+        )
         return replace(control, kind=kind, low=low, high=high)
     return control
 
@@ -226,7 +230,7 @@ def _policy_control(control: Control, choice: Condition, book: Rulebook, is_card
 
 
 def _route_control(control: Control, route: RouteSetting, book: Rulebook) -> Control:
-    """Its terrain is in groups of words, of which a stretch can have one each."""
+    """A builder of stretches. Each stretch can have one word from each group of terrain."""
     groups: dict[str, list[str]] = {}
     for word, (name, _) in route.words.items():
         groups.setdefault(name, []).append(word)

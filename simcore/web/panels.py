@@ -16,7 +16,6 @@ from simcore.charts.chart import Chart
 from simcore.charts.svg import svg_file, svg_inline
 from simcore.errors import InputError, located, pick
 from simcore.model.settings import Condition, written
-from simcore.model.system import Ladder
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import wanted, whole_number
@@ -148,10 +147,9 @@ def advice(trip: PlannedTrip) -> dict[str, str]:
     from simcore.results.tradeoffs import LadderAdvice, advice_for
 
     result, book = trip.result, trip.rulebook
-    # With as many journeys as the plan, the rung that the trip is on repeats its chance exactly.
-    is_ladder = isinstance(book.system.advice, Ladder)
     try:
-        menu = advice_for(trip.request("advise"), method() if is_ladder else method, trip.in_time)
+        # With as many journeys as the plan, the row that the trip is on repeats its chance.
+        menu = advice_for(trip.request("advise"), method(), trip.in_time)
     except InputError as error:
         options = rendered("no_options", why=in_labels(book, titled(str(error))))
     else:
@@ -217,6 +215,8 @@ def comparison_file(
 
 @dataclass(frozen=True)
 class Diff:
+    """The lines of one table, rule or setting that the visitor has taken out and put in."""
+
     what: str
     gone: list[str]
     new: list[str]
@@ -237,7 +237,7 @@ def changes(trip: PlannedTrip) -> str:
     rows = result.rows("your rules", every_metric=True)
     return rendered(
         "changes",
-        edits=_edits(trip),
+        edits=_diffs(trip),
         moved=[row for row in rows if row.sign or bool(row.base) != bool(row.value)],
         unclear=[row.name for row in rows if row.is_unclear],
         method=result.method_words,
@@ -246,24 +246,24 @@ def changes(trip: PlannedTrip) -> str:
 
 
 def _as_written(trip: PlannedTrip) -> Scenario:
-    """The same trip, but for the settings that the rules as written do not have."""
+    """The same trip under the rules as written, without any settings that those lack."""
     book = trip.edited.game.written
     given = {name: written(v) for name, v in trip.scenario.given.items() if name in book.settings}
     with located("the rules as written cannot play this trip, so there is nothing to compare"):
         return scenario_of(book, book.parsed(given))
 
 
-def _edits(trip: PlannedTrip) -> list[Diff]:
+def _diffs(trip: PlannedTrip) -> list[Diff]:
     game, tables, edits = trip.edited.game, trip.rulebook.tables, []
     for name in {**tables, **game.written.tables}:
         old, new = (_lines(some.get(name)) for some in (game.written.tables, tables))
-        edits.append(_change(spaced(name), old, new, name * (name in tables)))
+        edits.append(_diff(spaced(name), old, new, name * (name in tables)))
     before, after = _entries_as_written(game), rule_file.entries(trip.edited.text)
     for section, name in {**after, **before} if game.is_whole else after:
         was = before.get((section, name), before.get((section, name.partition("(")[0]), ""))
         old, new = (_text(entry).splitlines() for entry in (was, after.get((section, name), "")))
         if section != "tables":
-            edits.append(_change(f"{section}: {name}".rstrip(": "), old, new))
+            edits.append(_diff(f"{section}: {name}".rstrip(": "), old, new))
     return [edit for edit in edits if edit.gone or edit.new]
 
 
@@ -295,7 +295,7 @@ def _lines(table: Table | None) -> list[str]:
     return list(filter(None, [*head, "a deck" * table.deck, *rows]))
 
 
-def _change(what: str, old: list[str], new: list[str], table: str = "") -> Diff:
+def _diff(what: str, old: list[str], new: list[str], table: str = "") -> Diff:
     differing = [op for op in SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
     gone = [line for _, start, end, _, _ in differing for line in old[start:end]]
     added = [line for _, _, _, start, end in differing for line in new[start:end]]
@@ -345,7 +345,7 @@ def _markdown(trip: PlannedTrip) -> str:
 
 
 def rules_file(edited: EditedGame) -> dict[str, object]:
-    """As typed, so that work with a mistake in it can be saved too."""
+    """The rules as they were typed, so that work with a mistake in it can be saved too."""
     text = edited.credited_text if edited.text.strip() else edited.game.heading
     return {"name": edited.game.file_name, "type": "application/toml", "text": text}
 
@@ -364,7 +364,7 @@ def file(trip: PlannedTrip, kind: str) -> dict[str, object]:
 def _file(
     subject: str, trips: Sequence[PlannedTrip], kind: str, kinds: Mapping[str, Callable[[], str]]
 ) -> dict[str, object]:
-    """Its name credits the authors, since a CSV has no other place to."""
+    """A download. Its name credits the authors, since a CSV has no other place for that."""
     kind, credits = pick("kind of file", kind, kinds), []
     for trip in trips:
         credit = trip.rulebook.system.credit

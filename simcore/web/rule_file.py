@@ -87,7 +87,7 @@ def with_sheets(
 
 
 def _head(sheet: EditorTable, old: Table | None) -> dict[str, object]:
-    """All that the table says besides its rows. It must undo what the table beneath it says."""
+    """The table's keys besides its rows. A blank effect is written if it must cancel `old`'s."""
     head: dict[str, object] = {"dice": sheet.dice} if sheet.dice.strip() else {}
     if sheet.effect or (old and old.effect):
         head["effect"] = sheet.effect
@@ -153,12 +153,12 @@ def _update_table(
                 del array[place]
             elif place is None:
                 array.insert(old_end, tomlkit.value(_row_text(row)))
-            elif _gist(array[place]) != _gist(row):
+            elif _normal_form(array[place]) != _normal_form(row):
                 array[place] = tomlkit.value(_row_text(row))
 
 
-def _gist(row: Mapping[str, object]) -> dict[str, str]:
-    """What a row says, without the ways in which the editor spells the same thing."""
+def _normal_form(row: Mapping[str, object]) -> dict[str, str]:
+    """A row's cells in one spelling, to tell whether the visitor changed it."""
     cells = {canonical(key): str(value) for key, value in row.items()}
     cells["roll"] = cells.get("roll", "").replace(" to ", "-")
     return {k: text for k, text in cells.items() if text and (k, text) != ("worth", "0")}
@@ -209,7 +209,7 @@ def with_tallies(text: str, names: Sequence[str]) -> str:
 
 
 def _set_tallies(document: "TOMLDocument", names: Sequence[str], declared: object = None) -> None:
-    """They are a list of names, or a section that says more of each."""
+    """Tallies are either a list of names, or a section that describes each. The form is kept."""
     key = _key(document, "tallies")
     old = document.get(key)
     more = {k: v for some in (old, declared) if isinstance(some, dict) for k, v in some.items()}
@@ -274,7 +274,7 @@ def _document(text: str) -> "TOMLDocument":
 
 
 def _key(section: Mapping[str, object], name: str) -> str:
-    """The name as this section spells it, whatever values it takes."""
+    """The key as this section spells it, ignoring case and any (values) after it."""
     bare = canonical(name.partition("(")[0])
     return next((key for key in section if canonical(key.partition("(")[0]) == bare), name)
 

@@ -30,7 +30,7 @@ from simcore.web.replies import PAGE, opening, reply
 MAX_QUESTION_BYTES = 3 * MAX_FILE_BYTES
 USUAL_PORTS = range(8501, 8601)
 _HOST = "127.0.0.1"
-#: The seconds that unwanted work has to reach its next report of progress, and end there.
+#: Work whose page has hung up gets this many seconds to stop by itself, and is then interrupted.
 _GRACE = 1.0
 
 

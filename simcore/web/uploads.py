@@ -93,7 +93,7 @@ def new_game(catalog: Catalog, name: str, example: str, taken: Sequence[str]) ->
 
 
 def laid_on(edited: EditedGame, text: str, source: str) -> dict[str, object]:
-    """House rules over the edits that are there. Their new defaults then hold."""
+    """Lay house rules over the present edits. Settings that they give defaults for are reset."""
     house = house_rules_from_text(text, source)
     # A typo elsewhere stays as it is, and is no reason to refuse this file.
     book = edited.nearest_rulebook
@@ -116,7 +116,7 @@ def with_card(edited: EditedGame, card: str) -> dict[str, object]:
 
 
 def with_copy_of(edited: EditedGame, heading: str) -> dict[str, object]:
-    """One of the rules as written, put where the visitor can change it."""
+    """Copy one of the rules as written into the visitor's text, where they can change it."""
     rules = rules_of(edited.game.written)
     text = edited.text.strip() or edited.game.heading
     text = rule_file.with_rule(text, heading, rules[pick("rule", heading, rules)])
@@ -182,7 +182,7 @@ def _completed(draft: Draft, old: Table | None) -> tuple[Draft, list[str]]:
 
 
 def _choices(drafts: Sequence[Draft]) -> Iterator[tuple[str, Draft]]:
-    """Each table, and of one with a column of results for each season or place, each column."""
+    """The tables to offer. One with several columns of results is offered once for each."""
     for draft in [draft for draft in drafts if not draft.is_aside] or drafts:
         if len(draft.result_columns) > 1:
             yield from ((f"{draft.name}: {c}", draft.from_column(c)) for c in draft.result_columns)

@@ -36,10 +36,12 @@ _LONG_LIST = re.compile(r" Choose from: ([^.]{100,})\.")
 
 @dataclass(frozen=True)
 class Problem:
+    """A mistake in the visitor's work, and its place on the page."""
+
     message: str
     #: The text at fault, with carets under it.
     marked: str = ""
-    #: What would be right, where that is too long a list for the message.
+    #: The names that would be right, if they are too many for the message.
     names: str = ""
     setting: str = ""
     #: These count from 1, and 0 means that it is in none.
@@ -66,7 +68,7 @@ class ProblemsError(InputError):
 
 
 def without_flags(message: str) -> str:
-    """Less any advice that only a command line can follow."""
+    """The message without its sentences about a command's options."""
     first, *rest = re.split(r"(?<=[.?]) ", message.replace("with --dice, ", ""))
     return " ".join([first, *(said for said in rest if not re.search(r" --[a-z]", said))])
 
@@ -109,7 +111,10 @@ def _sheet_from(sent: Mapping[str, Any]) -> EditorTable:
 
 
 class EditedGame:
-    """A game with a visitor's edits. They are played by way of the text that is downloaded."""
+    """A game with a visitor's edits.
+
+    The edits are written into one text, which is both played and downloaded, so the two agree.
+    """
 
     def __init__(self, catalog: Catalog, work: Work) -> None:
         self.work = work
@@ -130,7 +135,7 @@ class EditedGame:
         if work.tallies is not None:
             names = filter(None, map(str.strip, re.split("[,;]", work.tallies)))
             text = rule_file.with_tallies(text, list(names))
-        # A whole game has no rules beneath it for a table to fall back on.
+        # Taking a table out of a whole game would leave none, so its own is put back.
         own = game.written.tables if game.is_whole else {}
         sheets = {
             name: sheet or (rule_file.sheet_of(own[name]) if name in own else None)
@@ -178,13 +183,13 @@ class EditedGame:
         return self.is_changed or not self.game.named
 
     def unnamed(self, words: object) -> str:
-        """Without the name of a file that the visitor has yet to save."""
+        """A message without the rules' file name, which means nothing until they are downloaded."""
         return str(words).removeprefix(self.game.file_name).lstrip(":, ")
 
     def placed(self, error: InputError) -> Problem:
         """A mistake, with the line, table and row that the page marks."""
         message = self.unnamed(error)
-        # A line of the rules as written is not one of the visitor's.
+        # Only a line of the visitor's own text can be marked.
         line = (error.line or 0) * (self.game.file_name in str(error))
         if not (found := _IN_TABLE.match(str(error))):
             return Problem.saying(message, line=line)
@@ -227,7 +232,7 @@ _TRUTH_WORDS = {"true": "yes", "false": "no"}
 _DEADLINE = Number("deadline", None, "", low=-1_000_000, high=1_000_000, whole=False)
 
 
-#: No setting can have this name.
+#: The name of the deadline's control. Its hyphen keeps it apart from any setting's.
 DEADLINE = "by-when"
 
 
@@ -378,7 +383,7 @@ def _parsed(rulebook: Rulebook, typed: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _normalised(setting: Setting, text: str) -> str:
-    """From the ways in which people type a list or a route, to the one that the setting reads."""
+    """A list or a route as the setting reads it, however it was typed."""
     if is_per_traveller(setting):
         return re.sub(r"\s*[,;/]\s*|\s+", "/", text.strip(" ,;/"))
     if isinstance(setting, RouteSetting) and text.strip().lower() != "none":
@@ -420,7 +425,7 @@ def _fitted(rulebook: Rulebook, given: dict[str, Any]) -> tuple[dict[str, Any], 
 
 
 def _first_refused(stages: Sequence[Callable[[], object]]) -> int:
-    """Which of several stages is at fault when it is tried alone, from 1. Or else 0."""
+    """The first of several stages that is refused on its own, counting from 1. 0 if none is."""
     for stage, attempt in enumerate(stages if len(stages) > 1 else [], start=1):
         try:
             attempt()
@@ -442,7 +447,7 @@ def _stage_of(rulebook: Rulebook, given: Mapping[str, Any], stage: int) -> Scena
 
 
 def _scenario(rulebook: Rulebook, given: Mapping[str, Any]) -> Scenario:
-    """A setting that another has replaced, as a route does the hexes, is left out."""
+    """A refused setting is left out if it has no effect, as the hexes have none with a route."""
     try:
         return scenario_of(rulebook, given)
     except InputError as error:
