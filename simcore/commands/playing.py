@@ -24,13 +24,16 @@ def run(given: "Given") -> "Trip | ByReading":
 
     Play one scenario many times, or solve it exactly.
     """
-    from simcore.results.readings import ByReading
     from simcore.results.trip import Trip
 
     if given[o.PREP] and given[o.READINGS]:
         raise InputError("give --prep or --readings, not both.")
     asked = given.request.alone(given.request.scenario).also(prep=given[o.PREP])
-    return (ByReading if given[o.READINGS] else Trip)(asked, given.wanted(100_000))
+    if not given[o.READINGS]:
+        return Trip(asked, given.wanted(100_000))
+    from simcore.results.readings import ByReading
+
+    return ByReading(asked, given.wanted(100_000))
 
 
 @command(
@@ -49,9 +52,12 @@ def sweep(given: "Given") -> "Grid | ByReading":
     Play every combination of the settings that are given as lists or ranges.
     """
     from simcore.results.grid import Grid
+
+    if not given[o.READINGS]:
+        return Grid(given.request, given.wanted(10_000))
     from simcore.results.readings import ByReading
 
-    return (ByReading if given[o.READINGS] else Grid)(given.request, given.wanted(10_000))
+    return ByReading(given.request, given.wanted(10_000))
 
 
 JOURNEY = o.Option[o.Count | None]("journey", "K", "This journey. The first is 0.")

@@ -19,6 +19,7 @@ from simcore.render.words import formula_words, settings_words
 from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, Sweep, spelled, sweep_of, sweep_over
 from simcore.runtime.unused_settings import unused_among
 from simcore.stats.estimation import Method
+from simcore.syntax.ast import Formula
 from simcore.systems import SystemName, is_file, load_system
 from simcore.tables.house import HouseRules
 from simcore.tables.readers import only_draft, parse_rules, read_drafts
@@ -96,6 +97,7 @@ class Request:
         rulebook, sweep = self.rulebook, self.sweep
         values = rulebook.usual | dict(sweep.fixed)
         main = [name for name, it in rulebook.settings.items() if it.main and values[name]]
+        main = [name for name in main if not isinstance(values[name], Formula)]  # a usual policy
         names = [n for n in (*main, *rulebook.defaults, *sweep.fixed) if n not in sweep.swept]
         idle = unused_among(names, sweep.scenarios)
         held = settings_words(rulebook, {name: values[name] for name in names if name not in idle})

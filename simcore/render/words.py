@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from simcore.compiler.measure import Measure
 from simcore.errors import canonical
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import plain, written
+from simcore.model.settings import Route, RouteSetting, plain, written
 from simcore.model.system import ARRIVED, LASTED
 from simcore.prose import singular, spaced
 from simcore.render.rounding import column, percent, rough
@@ -110,6 +110,12 @@ def setting_words(rulebook: Rulebook, name: str, value: object) -> str:
         return f"{label}: no"
     if value is False or value is None:
         return f"{'not' if label.endswith('ed') else 'no'} {label}"
+    if isinstance(value, Route) and isinstance(setting := rulebook.settings[name], RouteSetting):
+        parts = [
+            f"{length} {' '.join(map(spaced, words)) or 'plain'}"
+            for length, words in value.stretches
+        ]
+        return f"{amount(value.length, setting.length)} ({', '.join(parts)})"
     if isinstance(value, Formula):
         has_options = name in rulebook.options
         return f"{label}{':' if has_options else ' if'} {formula_words(str(value))}"

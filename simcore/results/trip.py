@@ -311,5 +311,7 @@ def _prep_words(rulebook: Rulebook, limits: Mapping[str, float], share: float) -
     ranked = sorted(limits.items(), key=lambda item: -item[1])
     some = [amount(limit, name) for name, limit in ranked if limit]
     none = listed([spaced(name) for name, limit in ranked if not limit], "or")
-    needs = [*when(some, f"no more than {listed(some)}"), *when(none, f"no {none}")]
+    if not some:
+        return f"{who} need nothing prepared."
+    needs = [f"no more than {listed(some)}", *when(none, f"no {none}")]
     return f"{who} need {', and '.join(needs)}."

@@ -102,3 +102,8 @@ def test_sensitivity_counts_slight_changes_only_if_there_are_some():
 def test_sensitivity_says_when_nobody_arrives_to_be_measured():
     stuck = simcore.sensitivity("journeys", peril=20, leg_count="live", max_legs=1, n=20)
     assert stuck.verdict().startswith("No party arrives")
+
+
+def test_a_route_is_told_in_words():
+    footer = simcore.run("hexcrawl", route="4:road/12", n=10).request.scene
+    assert "16 hexes (4 road, 12 plain)" in footer
