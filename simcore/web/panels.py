@@ -347,6 +347,8 @@ def _markdown(trip: PlannedTrip) -> str:
 def rules_file(edited: EditedGame) -> dict[str, object]:
     """The rules as they were typed, so that work with a mistake in it can be saved too."""
     text = edited.credited_text if edited.text.strip() else edited.game.heading
+    if not edited.game.is_whole and str(edited.game.written.system.credit) not in text:
+        text = "".join(re.findall(r"^#.*\n", edited.game.heading, re.MULTILINE)) + text
     return {"name": edited.game.file_name, "type": "application/toml", "text": text}
 
 

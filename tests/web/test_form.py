@@ -18,7 +18,7 @@ def test_a_mistake_and_the_odds_are_placed_by_the_rows_on_the_screen(catalog):
     assert "row 3" in problem["message"]
 
 
-@pytest.mark.parametrize("system", ["journeys", "hexcrawl", "lantern", "ironsworn", "cards"])
+@pytest.mark.parametrize("system", ["journeys", "hexcrawl", "lantern", "ironsworn", "mausritter"])
 def test_tables_sent_back_as_they_came_play_as_they_did(catalog, system):
     work = {"system": system}
     form = asked(catalog, "form", work)["form"]
@@ -56,3 +56,11 @@ def test_one_broken_table_hides_no_other_and_broken_text_locks_them_all(catalog)
 )
 def test_a_chip_says_what_is_played_in_words(catalog, typed, chip):
     assert asked(catalog, "plan", {"settings": typed})["typed"]["chips"][next(iter(typed))] == chip
+
+
+def test_a_choice_with_options_lists_them_and_its_example_plays(catalog):
+    controls = asked(catalog, "form", {"system": "srd5"})["form"]["controls"]
+    (pace,) = (control for control in controls if control["name"] == "pace")
+    assert {"slow", "normal", "fast"} <= dict(pace["options"]).keys()
+    said = asked(catalog, "plan", {"system": "srd5", "settings": {"pace": pace["example"]}})
+    assert not said.get("problems")

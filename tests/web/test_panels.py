@@ -98,3 +98,11 @@ def test_every_view_answers_for_every_game(catalog, name):
         assert not said.get("problems"), ask
         shown = re.sub(r"<pre.*?</pre>|<[^>]*>", " ", " ".join(said.get("html", {}).values()))
         assert not re.search(r"\bnan\b| --[a-z]|\w=\w", shown), ask
+
+
+def test_every_download_carries_the_licence(catalog):
+    work = {"system": "cairn", "text": "[settings]\nmiles = 12"}
+    for kind in ("svg", "markdown", "report", "rules"):
+        assert "CC BY-SA 4.0" in asked(catalog, "file", work, kind=kind)["file"]["text"], kind
+    assert "CC BY-SA 4.0" in asked(catalog, "file", work, kind="csv")["file"]["name"]
+    assert "CC BY-SA 4.0" in asked(catalog, "form", work)["form"]["credit"]
