@@ -23,9 +23,12 @@ from simcore.analysis.goals import (
     taken_at,
 )
 from simcore.analysis.robustness import Replay, quick_look, replayed
+from simcore.arrays import Mask
 from simcore.compiler.measure import metric
+from simcore.compiler.watch import Seen, Watch, Watcher
 from simcore.errors import InputError
-from simcore.runtime.runner import Sampling
+from simcore.model.rulebook import Rulebook
+from simcore.runtime.runner import Sampling, play_block
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.unused_settings import unused_settings
 from simcore.stats.estimation import Method, answer
@@ -35,6 +38,8 @@ from simcore.stats.summary import Estimate, Estimates
 from simcore.syntax.ast import FigureExpr
 
 _FEW, _TRIAL_JOURNEYS = 4, 20_000
+#: The journeys watched to see which choices come next.
+_WATCHED_N = 200
 
 
 @dataclass(frozen=True)
@@ -327,3 +332,50 @@ def robustness_of_choice(usual: Ranking, other: Ranking) -> Robustness:
         if rival.cost.value < winner.cost.value and not was_close
         else Robustness.HOLDS
     )
+
+
+class ChoicesAhead(Watcher):
+    """For a journey under way: which choices are past, and the answers to those that come next."""
+
+    watch = Watch(choices=True, standing=True)
+
+    def __init__(self, rulebook: Rulebook) -> None:
+        self._rulebook, self._rounds = rulebook, 0
+        self._before: set[str] = set()
+        self._after: set[str] = set()
+        self._first: dict[str, set[int]] = {}
+        self._has_met: dict[str, Mask] = {}
+
+    def sees(self, seen: Seen) -> None:
+        self._rounds += seen.event == "standing"
+        if seen.event != "decision":
+            return
+        choice = str(seen.about)
+        (self._after if self._rounds else self._before).add(choice)
+        if self._rounds == 1:
+            has_met = self._has_met.setdefault(choice, np.zeros(_WATCHED_N, bool))
+            self._first.setdefault(choice, set()).update(
+                seen.values[""][~has_met[seen.slots]].tolist()
+            )
+            has_met[seen.slots] = True
+
+    @property
+    def past(self) -> set[str]:
+        """Those that are made on setting out, and never again."""
+        return self._before - self._after
+
+    @property
+    def now(self) -> dict[str, bool | str]:
+        """The first answer to each choice of the coming round, where no dice can alter it."""
+        options = self._rulebook.options
+        return {
+            choice: options[choice].words[int(first)] if choice in options else bool(first)
+            for choice, (first, *others) in self._first.items()
+            if not others and self._has_met[choice].all()
+        }
+
+
+def choices_ahead(scenario: Scenario) -> ChoicesAhead:
+    book = scenario.rulebook
+    every = [metric(book, name) for name in book.metrics]
+    return play_block([scenario], range(_WATCHED_N), 0, every, lambda: ChoicesAhead(book)).watcher

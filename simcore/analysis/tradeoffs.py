@@ -13,9 +13,12 @@ from simcore.model.rulebook import Rulebook
 from simcore.model.system import Ladder
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Answers, Method, answer
+from simcore.stats.paired import NOTABLE
 from simcore.stats.summary import Estimates
 
 _SECOND_LOOK = 4
+#: Under another reading, each policy gets no more journeys than if there were this many.
+_FEWEST_SHARING = 25
 #: Below this share of the surest policy's arrivals, luck is no excuse for falling short.
 _NEARLY_RELIABLE = 2 * RELIABLE - 1
 #: Policies are nearly alike within this share of what the whole front spans.
@@ -91,11 +94,13 @@ class TradeOff:
         """The scenario on the front that has the least of this cost."""
         return int(np.where(self.on_front, self.costs[cost].value, np.inf).argmin())
 
-    def is_beaten(self, place: int, cost: str) -> bool:
-        """Whether another clearly has less of this cost, or clearly too few arrive under it."""
+    def is_beaten(self, place: int, cost: Measure) -> bool:
+        """Whether another has notably less of this cost, or clearly too few arrive under it."""
         strands = self.arrival[place] < _NEARLY_RELIABLE * self.arrival.max()
-        costs = self.costs[cost]
-        return bool(strands or costs.high[self.least(cost)] < costs.low[place])
+        own, least = (self.costs[cost.name][p] for p in (place, self.least(cost.name)))
+        return bool(
+            strands or (least.high < own.low and NOTABLE.is_met(cost, own.value, least.value))
+        )
 
     def distinct_front(self, complexity: Sequence[int]) -> Mask:
         """The front, less each that is nowhere much better than another. Simple ones stay."""
@@ -147,7 +152,7 @@ def retraded(
     scenarios: Sequence[Scenario], costs: Sequence[Measure], method: Method
 ) -> list[Replay[TradeOff]]:
     """The trade-off under each other reading, well enough to tell what has the least of a cost."""
-    quick = quick_look(len(scenarios), method)
+    quick = quick_look(max(len(scenarios), _FEWEST_SHARING), method)
     journeys = 2 * quick.sampling.n * len(scenarios)
     return replayed(
         scenarios,

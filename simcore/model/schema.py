@@ -18,6 +18,7 @@ from simcore.model.settings import (
     PerTraveller,
     RouteSetting,
     Setting,
+    written,
 )
 from simcore.model.system import (
     ARRIVED,
@@ -540,7 +541,12 @@ def _formulas(entry: Entry, key: str) -> dict[str, str]:
 
 
 def _lists(entry: Entry, key: str, kinds: tuple[type, ...]) -> dict[str, list[Any]]:
-    listed: dict[str, Any] = entry.get(key, dict, {})
+    return _checked_lists(entry.get(key, dict, {}), key, kinds)
+
+
+def _checked_lists(
+    listed: dict[str, Any], key: str, kinds: tuple[type, ...]
+) -> dict[str, list[Any]]:
     for name, values in listed.items():
         if not (isinstance(values, list) and values and all(type(v) in kinds for v in values)):
             raise InputError(f"{key}.{name} must be a list of values, in square brackets.")
@@ -592,12 +598,18 @@ def _cascade(entry: Entry) -> Cascade:
 
 
 def _advice(entry: Entry) -> Ladder | Policies:
-    candidates = _named(_lists(entry, "candidates", (str, int, float, bool)))
+    given: dict[str, object] = entry.get("candidates", dict, {})
+    named = {canonical(k): some for k, some in given.items() if isinstance(some, dict)}
+    names = {(k, written(v)): name for k, some in named.items() for name, v in some.items()}
+    lists = {k: [*some.values()] if isinstance(some, dict) else some for k, some in given.items()}
+    candidates = _named(_checked_lists(lists, "candidates", (str, int, float, bool)))
     if not candidates:
         raise InputError("it needs candidates, as in candidates.pace = [1, 2, 3].")
     if "rungs" not in entry.given:
         plain = entry.get("plain", str, Policies.plain)
-        return Policies(candidates=candidates, costs=_formulas(entry, "costs"), plain=plain)
+        return Policies(
+            candidates=candidates, costs=_formulas(entry, "costs"), plain=plain, names=names
+        )
     (setting, values), *others = candidates.items()
     figures, rungs = _formulas(entry, "costs"), _lists(entry, "rungs", (int, float))
     if others or not rungs or any(len(most) != len(figures) for most in rungs.values()):

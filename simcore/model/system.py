@@ -199,6 +199,8 @@ class Policies:
     costs: Mapping[str, str]
     #: The name of the policy that takes none of the options.
     plain: str = "no options"
+    #: For a setting and one of its candidates, as typed: what to call that.
+    names: Mapping[tuple[str, str], str] = field(default_factory=dict)
 
 
 # The game as a whole

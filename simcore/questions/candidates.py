@@ -7,6 +7,7 @@ from math import prod
 
 import numpy as np
 
+from simcore.analysis.advice import choices_ahead
 from simcore.analysis.goals import Goal, parse_goal
 from simcore.analysis.sensitivity import fixed_values
 from simcore.errors import InputError
@@ -14,6 +15,7 @@ from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Condition, Number, written
 from simcore.model.system import Ladder, Policies
 from simcore.questions.request import Request
+from simcore.runtime.scenario import sweep_of
 
 #: The first look shares this many journeys among the candidates, within these bounds for each.
 _FIRST_LOOK, _FEWEST, _MOST = 200_000, 2_000, 20_000
@@ -33,17 +35,17 @@ def objective_of(rulebook: Rulebook, text: str) -> Goal:
 def advice_of(asked: Request) -> Ladder | Policies | None:
     """The game's own set-up for advice. A journey under way has no use for a ladder."""
     advice = asked.rulebook.system.advice
-    is_under_way = bool(asked.options.get("from_"))
-    return None if is_under_way and isinstance(advice, Ladder) and choices_of(asked) else advice
+    return None if asked.sweep.scenarios[0].from_ and isinstance(advice, Ladder) else advice
 
 
 def choices_of(asked: Request) -> dict[str, list[str]]:
-    """The answers to try for each of the players' choices, with its usual answer first."""
-    usual = asked.rulebook.usual
+    """The answers to try for each choice that is still to be made, with its usual answer first."""
+    usual, trip = asked.rulebook.usual, asked.sweep.scenarios[0]
+    past = choices_ahead(trip).past if trip.from_ else ()
     return {
         name: list(dict.fromkeys([written(usual[name]), *fixed_values(setting)]))
         for name, setting in asked.rulebook.settings.items()
-        if isinstance(setting, Condition)
+        if isinstance(setting, Condition) and name not in past
     }
 
 
@@ -60,6 +62,10 @@ def with_candidates(asked: Request, has_goal: bool, holds_typed: bool = True) ->
             return asked
         return swept_over(asked, advice.setting, _rungs_round(fixed.get(advice.setting), advice))
     every: Mapping[str, Sequence[object]] = advice.candidates if advice else choices_of(asked)
+    if not every and asked.scenario.from_ and not has_goal:
+        raise InputError(
+            "the players have no choices left to make. Use run for the odds from here."
+        )
     if not every:
         return asked if has_goal else _round_main_setting(asked)
     free = {name: some for name, some in every.items() if not (holds_typed and name in fixed)}
@@ -77,7 +83,8 @@ def with_candidates(asked: Request, has_goal: bool, holds_typed: bool = True) ->
 
 def _with(asked: Request, candidates: Mapping[str, Sequence[object]]) -> Request:
     held = {k: written(value) for k, value in asked.sweep.fixed.items() if k not in candidates}
-    return asked.with_settings(held | dict(candidates))
+    under_way = asked.sweep.scenarios[0].from_
+    return replace(asked, sweep=sweep_of(asked.rulebook, held | dict(candidates), from_=under_way))
 
 
 def _joined(asked: Request, more: Request) -> Request:

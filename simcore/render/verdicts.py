@@ -15,12 +15,12 @@ from simcore.model.settings import written
 from simcore.model.system import Reading
 from simcore.prose import listed, spaced
 from simcore.render.blocks import when
-from simcore.render.rounding import number, percent, rounded
+from simcore.render.rounding import UNKNOWN, column, interval, number, percent, rounded
 from simcore.render.words import formula_words, measure_words, some_fail
 from simcore.runtime.scenario import Scenario, spelled
 from simcore.runtime.unused_settings import unused_among, unused_settings
 from simcore.stats.paired import LARGE, NOTABLE, Difference, Pairing, Robustness, Threshold
-from simcore.stats.summary import Estimate
+from simcore.stats.summary import Estimate, Estimates
 
 VERBS = {1: "raises", -1: "lowers"}
 #: The most changes that one sentence names, and the most readings that follow a verdict.
@@ -40,7 +40,8 @@ def subject(rulebook: Rulebook, measure: Measure) -> str:
 
 def superlative(name: str, is_most: bool = False) -> str:
     """Such as "fewest days" or "least danger"."""
-    return f"{'most' if is_most else 'fewest' if name.endswith('s') else 'least'} {spaced(name)}"
+    is_plural = re.search(r"[^su]s\b", spaced(name))
+    return f"{'most' if is_most else 'fewest' if is_plural else 'least'} {spaced(name)}"
 
 
 def figure_words(measure: Measure, *values: float) -> list[str]:
@@ -62,7 +63,13 @@ def figure_words(measure: Measure, *values: float) -> list[str]:
 
 
 def from_to(measure: Measure, difference: Difference) -> str:
-    return "from {} to {}".format(*figure_words(measure, difference.base, difference.value))
+    sides = difference.base, difference.value
+    is_far = not measure.is_share and max(map(abs, sides)) >= 0.1
+    texts = zip(sides, figure_words(measure, *sides), strict=True)
+    before, after = (
+        "almost 0" if is_far and 0 < abs(side) < 0.01 else text for side, text in texts
+    )
+    return f"from {before} to {after}"
 
 
 def clauses(verbs_and_objects: Iterable[tuple[str, str]]) -> str:
@@ -154,6 +161,26 @@ def reading_lines(outcomes: Iterable[tuple[Reading, str]]) -> str:
 
 def size(measure: Measure, change: Estimate) -> str:
     return rounded(change, measure.is_share, "+").lstrip("+-")
+
+
+def change_cells(measure: Measure, difference: Difference) -> tuple[str, str]:
+    """A change and its interval, for a table. Both are blank if it is not known."""
+    change, is_share = difference.change, measure.is_share
+    if math.isnan(change.value):
+        return "", ""
+    if difference.is_constant and change.half_width:
+        return rounded(Estimate(*[change.value] * 3), is_share, "+"), "in every one played"
+    return rounded(change, is_share, "+"), interval(change, is_share, "+")
+
+
+def short_column(measure: Measure, figures: Estimates) -> list[str]:
+    """Figures that are read side by side, to three digits or so. An unknown one is blank."""
+    known = np.abs(figures.value[np.isfinite(figures.value)])
+    half = np.fmax(figures.half_width, 0 if measure.is_share else known.max(initial=0) / 1_000)
+    texts = column(
+        Estimates(figures.value, figures.value - half, figures.value + half), measure.is_share
+    )
+    return [text * (text != UNKNOWN) for text in texts]
 
 
 def both_sides(difference: Difference, is_share: bool) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from simcore.analysis.advice import (
@@ -11,6 +11,7 @@ from simcore.analysis.advice import (
     Criteria,
     Plan,
     Ranking,
+    choices_ahead,
     distinct_plans,
     ranked,
     reranked,
@@ -30,6 +31,7 @@ from simcore.questions.wanted import unique
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, sentences, when
 from simcore.render.rounding import number, percent, rounded
+from simcore.render.verdicts import AS_SET, relative_change
 from simcore.render.words import (
     SURVIVORS,
     formula_words,
@@ -44,7 +46,7 @@ from simcore.results.figures import after_swept, swept_columns
 from simcore.results.result import Columns, Study
 from simcore.runtime.runner import Sampling
 from simcore.runtime.scenario import Scenario, spelled
-from simcore.stats.estimation import Method
+from simcore.stats.estimation import Method, answer
 from simcore.stats.paired import Robustness, paired
 from simcore.stats.summary import Estimate, Estimates
 from simcore.syntax.ast import FigureExpr
@@ -63,8 +65,8 @@ class Candidates(Study):
         self.swept = list(request.sweep.swept)
         self._current = current.chosen if current else request.rulebook.usual
         self._refused: dict[str, InputError] = {}
-        self._goals = goals
-        self._plans = self._played(request.sweep.scenarios, current is not None)
+        self._goals, self._hopeless, self._are_ours = goals, 0, current is not None
+        self._plans = self._played(request.sweep.scenarios)
         self.scenarios = [plan.scenario for plan in self._plans]
         elsewhere = [
             taken_at(f, s) for f in figures_of(goals) if f.settings for s in self.scenarios
@@ -75,7 +77,7 @@ class Candidates(Study):
         """Play the candidates, and keep what is found."""
         raise NotImplementedError
 
-    def _played(self, scenarios: Sequence[Scenario], are_ours: bool) -> list[Plan]:
+    def _played(self, scenarios: Sequence[Scenario]) -> list[Plan]:
         """A candidate that cannot be played is left out if it was our idea, and else named."""
 
         def play(some: Sequence[Scenario]) -> list[Plan]:
@@ -84,8 +86,8 @@ class Candidates(Study):
             return plans
 
         names = [spelled({name: s.given[name] for name in self.swept}) for s in scenarios]
-        if are_ours:
-            plans, refused = playable(scenarios, play)
+        if self._are_ours:
+            plans, refused = playable(scenarios, lambda some: play(self._hopeful(some)))
             self._refused = {names[place]: error for place, error in refused.items()}
             return plans
         try:
@@ -95,9 +97,31 @@ class Candidates(Study):
                 error.args = (f"{names[culprit([[s] for s in scenarios], play)]}: {error}",)
             raise
 
+    def _hopeful(self, scenarios: Sequence[Scenario]) -> Sequence[Scenario]:
+        """Without those that hardly ever arrive, which are also by far the slowest to play."""
+        rulebook = self.request.rulebook
+        choices = [name for name in self.swept if isinstance(rulebook.settings[name], Condition)]
+        if not (choices and rulebook.system.fates):
+            return scenarios
+        arrival = answer(scenarios, [], Method(Sampling(_TRIAL_N, workers=1))).arrival
+        now = self._current.items()
+        kept = [
+            scenario
+            for scenario, share in zip(scenarios, arrival, strict=True)
+            if share >= _HOPELESS
+            or arrival.max() < 0.5
+            or all((k, scenario.given[k]) in now for k in self.swept)
+        ]
+        self._hopeless = len(scenarios) - len(kept)
+        return kept
+
     @cached_property
     def notes(self) -> Sequence[str]:
-        return [*super().notes, *verdicts.refusal_notes(self._refused)]
+        unasked = (
+            verdicts.unused_notes(self.request.sweep.swept, self.played) if self._are_ours else []
+        )
+        notes = [note for note in super().notes if note not in unasked]
+        return [*notes, *verdicts.refusal_notes(self._refused)]
 
     @property
     def replays(self) -> Sequence[Replay[object]]:
@@ -125,42 +149,66 @@ class Candidates(Study):
         return sentences(self.method_words, *when(holds, verdicts.HOLDS))
 
     def details(self) -> list[str]:
-        swept, plans = len(self.request.sweep.scenarios) - len(self._refused), len(self.scenarios)
+        swept, plans = len(self.request.sweep.scenarios), len(self.scenarios)
+        swept -= len(self._refused) + self._hopeless
+        hopeless = f"Ways to play that are left out, as hardly any party arrives: {self._hopeless}."
         folded = f"The {swept:,} combinations make {plans:,} plans: some settings need others."
         how = verdicts.how_to_play(self.readings)
-        return [*when(plans < swept, folded), *how, *super().details()]
+        return [
+            *when(plans < swept, folded),
+            *when(self._hopeless, hopeless),
+            *how,
+            *super().details(),
+        ]
 
     @property
     def _from_here(self) -> str:
-        return "From here, " * bool(self.request.options.get("from_"))
+        return "From here, " * bool(self.scenarios[0].from_)
+
+    def _now_words(self, place: int) -> str:
+        """For a journey under way: what a candidate answers to the choices of the coming round."""
+        if not self._from_here:
+            return ""
+        answers = choices_ahead(self.scenarios[place]).now
+        said = _orders({name: given for name, given in answers.items() if name in self.swept})
+        return f"What to do now: {said}." * bool(said)
 
     def _settings(self, place: int) -> dict[str, object]:
         plan = self._plans[place]
         return {name: plan.scenario.given[name] for name in self.swept if name not in plan.unused}
 
     def name(self, place: int) -> str:
-        """As it is typed."""
+        """As it is typed, unless it is a mix of choices that the user never typed."""
+        if self._are_ours and len(self.swept) > 1:
+            return self._quoted(place)
         return spelled(self._settings(place)) or "this trip"
 
     def label(self, place: int) -> str:
-        """In words. Of the system's options, only those that are taken are named."""
+        """In words. Where there are many settings, only those that stand out are named."""
         rulebook, held = self.request.rulebook, self.request.sweep.fixed
         advice, settings = rulebook.system.advice, self._settings(place)
         if not isinstance(advice, Policies):
-            words = (play_words(rulebook, name, value) for name, value in settings.items())
-            return ", ".join(words) or "this trip"
-        taken = {k: v for k, v in settings.items() if v is not False or k not in advice.candidates}
-        holds_some = any(
-            held.get(name, rulebook.usual[name])
-            for name in advice.candidates
-            if name not in self.swept
-        )
-        return settings_words(rulebook, taken) or (
-            "no other options" if holds_some else advice.plain
-        )
+            words = {name: _play_words(rulebook, name, value) for name, value in settings.items()}
+            if len(whole := ", ".join(words.values())) <= _LONGEST_LABEL or not self._are_ours:
+                return whole or "this trip"
+            changed = (words[k] for k, value in settings.items() if value != self._current[k])
+            return ", ".join(changed) or AS_SET
+
+        def is_plain(name: str, value: object) -> bool:
+            is_first = written(value) == written(advice.candidates[name][0])
+            return value is False or (is_first and advice.plain != Policies.plain)
+
+        taken = [
+            advice.names.get((name, written(value))) or setting_words(rulebook, name, value)
+            for name, value in settings.items()
+            if name not in advice.candidates or not is_plain(name, value)
+        ]
+        others = (name for name in advice.candidates if name not in self.swept)
+        holds_some = any(not is_plain(n, held.get(n, rulebook.usual[n])) for n in others)
+        return ", ".join(taken) or ("no other options" if holds_some else advice.plain)
 
     def _quoted(self, place: int) -> str:
-        return f"“{self.label(place)}”"
+        return "the present play" if self.label(place) == AS_SET else f"“{self.label(place)}”"
 
     def cells(self, place: int) -> list[str]:
         settings = self._settings(place)
@@ -186,26 +234,44 @@ class Candidates(Study):
         headline = [m for m in rest if m.name in (ARRIVED, *rulebook.system.headline)]
         moved = verdicts.notable(headline, pairing)
         first = [m for m in moved if m.name in (ARRIVED, rulebook.system.length)]
-        main = unique([*first, *verdicts.largest_first(moved, pairing)])[:2]
+        found = pairing.differences
+        big = [
+            m
+            for m in moved
+            if relative_change(found[m.name].base, found[m.name].value) > WORTH_SAYING
+        ]
+        main = unique([*first, *verdicts.largest_first(big, pairing)])[:2]
         more = verdicts.side_effects(rest, pairing, [*said, *main])
         return verdicts.changes_words(rulebook, [*main, *more][: verdicts.MOST_NAMED], pairing)
 
 
-def play_words(rulebook: Rulebook, name: str, value: object) -> str:
-    """Such as "always rush", "pace fast" or "cover 2"."""
-    setting = rulebook.settings[name]
-    if isinstance(setting, Condition) and isinstance(value, bool):
+def _orders(answers: Mapping[str, bool | str]) -> str:
+    """Such as "rush and set pace to fast, and do not scout or hunt"."""
+    yes = [
+        spaced(choice) if answer is True else f"set {spaced(choice)} to {spaced(answer)}"
+        for choice, answer in answers.items()
+        if answer is not False
+    ]
+    no = listed([spaced(choice) for choice, answer in answers.items() if answer is False], "or")
+    return ", and ".join(filter(None, [listed(yes), no and f"do not {no}"]))
+
+
+def _play_words(rulebook: Rulebook, name: str, value: object) -> str:
+    """Such as "always rush", "pace: fast" or "cover 2"."""
+    if isinstance(rulebook.settings[name], Condition) and isinstance(value, bool):
         return f"{'always' if value else 'never'} {spaced(name)}"
-    if isinstance(setting, Condition) and setting.options:
-        return f"{spaced(name)} {formula_words(written(value))}".replace("'", "")
     return setting_words(rulebook, name, value)
 
 
-_SHOWN, _CHARTED, _MOST_NAMED = 10, 12, 3
+_SHOWN, _CHARTED, _MOST_NAMED, _LONGEST_LABEL = 10, 12, 3, 32
 #: On a chart, figures within this share of each other are a near-tie.
 _NEAR_TIE = 0.05
 #: The journeys played to find what the winner pays.
 _PRICING_N = 20_000
+#: The least `relative_change` of a headline figure that is named as part of that price.
+WORTH_SAYING = 0.15
+#: A way to play is left out if less than this share of so many journeys arrive.
+_TRIAL_N, _HOPELESS = 100, 0.1
 
 
 class Advice(Candidates):
@@ -281,9 +347,11 @@ class Advice(Candidates):
         return verdicts.figure_words(self._asked[asked], value, *bounds[:1])[0]
 
     def verdict(self) -> str:
-        return sentences(
-            titled(self._from_here + self._answer()), self._close_call(), self._cost_words
-        )
+        answer, winner = titled(self._from_here + self._answer()), self.ranking.winner
+        if not winner:
+            return sentences(answer, self._close_call())
+        said = self._now_words(winner.place), answer, self._close_call(), self._cost_words
+        return sentences(*list(filter(None, said))[:3])
 
     def _answer(self) -> str:
         ranking, criteria, first = self.ranking, self._criteria, self.ranking.candidates[0]
@@ -380,7 +448,10 @@ class Advice(Candidates):
         winner, other = ranking.winner.place, ranking.candidates[1].place
         against = self.name(other)
         if usual is not None and usual != winner and ranking.by_place[usual].arrival.value:
-            other, against = usual, f"the usual plan ({self.label(usual)})"
+            other, against = (
+                usual,
+                "the usual plan" + f" ({self.label(usual)})" * (self.label(usual) != AS_SET),
+            )
         does = self._price(other, winner, list(self._asked.values()))
         return f"Against {against}, it {does}." * bool(does)
 

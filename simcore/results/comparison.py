@@ -23,7 +23,7 @@ from simcore.questions.variants import Variant, measure_in
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Heading, Listing, Words, sentences, when
-from simcore.render.rounding import UNKNOWN, column, interval, number, percent, rounded
+from simcore.render.rounding import UNKNOWN, number, percent, rounded
 from simcore.render.verdicts import (
     MOST_NAMED,
     both_sides,
@@ -54,6 +54,7 @@ from simcore.stats.paired import (
     Pairing,
     Robustness,
     all_paired,
+    are_apart,
     paired,
     robustness_by_measure,
 )
@@ -523,7 +524,7 @@ class Differences(Comparison):
         a, b = (self._figures(measure)[name] for name in (one, other))
         if same(a.value, b.value):
             return False
-        if a.high < b.low or b.high < a.low:
+        if are_apart(a, b):
             return True
         # On the same dice, a far smaller gap can be told from luck.
         sides = self._sides[one], self._sides[other]
@@ -568,9 +569,7 @@ class Differences(Comparison):
         if measure.is_share:
             is_hoped_for = "of arriving" in self._subject(measure)
             return "best" if is_hoped_for else "highest"
-        if self._more_is_better(measure):
-            return "most"
-        return "fewest" if measure.name.endswith("s") else "lowest"
+        return verdicts.superlative(measure.name, self._more_is_better(measure)).split()[0]
 
     def rows(self, variant: str, every_metric: bool = False) -> list[DifferenceRow]:
         """The figures asked about and the large side effects, or else every metric."""
@@ -581,29 +580,18 @@ class Differences(Comparison):
         return [self._row(measure, pairing.differences[measure.name]) for measure in measures]
 
     def _row(self, measure: Measure, difference: Difference) -> DifferenceRow:
-        change, is_share = difference.change, measure.is_share
-        is_known = not math.isnan(change.value)
-        base, value = (text * (text != UNKNOWN) for text in both_sides(difference, is_share))
-        return DifferenceRow(
-            measure.name,
-            self._heading(measure),
-            base,
-            value,
-            change=rounded(change, is_share, "+") * is_known,
-            interval=interval(change, is_share, "+") * is_known,
-            sign=change.sign,
-            is_unclear=is_known and bool(change.value) and not change.sign,
-        )
+        base, value = (t * (t != UNKNOWN) for t in both_sides(difference, measure.is_share))
+        change, sign = verdicts.change_cells(measure, difference), difference.change.sign
+        is_unclear = abs(difference.change.value) > 0 and not sign
+        heading = self._heading(measure)
+        return DifferenceRow(measure.name, heading, base, value, *change, sign, is_unclear)
 
     def side_by_side(self) -> Listing:
         """Each side's own figures, as `run` would give them."""
         measures = self._compared
         means = [self._means(side, measures) for side in self._sides.values()]
         cells = [
-            [
-                text * (text != UNKNOWN)
-                for text in column(Estimates.stacked(own[m.name] for own in means), m.is_share)
-            ]
+            verdicts.short_column(m, Estimates.stacked(own[m.name] for own in means))
             for m in measures
         ]
         headings = list(map(self._heading, measures))
@@ -775,7 +763,7 @@ class SideBySide(Differences):
         if len(now) < 2:
             return ""
         old, new = (self._ranked(measure, figures)[0] for figures in (usual, now))
-        if not (now[new].high < now[old].low or now[old].high < now[new].low):
+        if not are_apart(now[new], now[old]):
             return ""
         what = self._subject(measure).removeprefix("the ")
         best, beaten = figure_words(measure, now[new].value, now[old].value)
@@ -789,7 +777,7 @@ class SideBySide(Differences):
         moved = [
             f"{figure_words(measure, new.value, old.value)[0]} for {_the(name)}"
             for name, new in reread.items()
-            if (old := usual.get(name)) and (new.high < old.low or old.high < new.low)
+            if (old := usual.get(name)) and are_apart(old, new)
             if LARGE.is_met(measure, old.value, new.value)
         ]
         verb = "come" if measure.name.endswith("s") and not measure.is_share else "comes"
@@ -810,7 +798,7 @@ class SideBySide(Differences):
             means = Estimates.stacked(figures.values())
             x = Axis(measure_words(self._rulebook, measure), measure.is_share)
             panels.append(
-                BarPanel(list(figures), {"": means}, column(means, measure.is_share), x=x)
+                BarPanel(list(figures), {"": means}, verdicts.short_column(measure, means), x=x)
             )
         caption = sentences(*self.turn().splitlines(), self._survivors)
         return Chart("Side by side", panels, (5.0, 1.0 + 0.36 * len(self._sides)), caption=caption)

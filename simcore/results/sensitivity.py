@@ -11,8 +11,8 @@ from simcore.compiler.measure import Measure
 from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Listing, sentences, when
-from simcore.render.rounding import interval, percent, rounded
-from simcore.render.verdicts import VERBS, from_to, refusal_notes, subject
+from simcore.render.rounding import percent
+from simcore.render.verdicts import VERBS, change_cells, from_to, refusal_notes, subject
 from simcore.render.words import formula_words, setting_words
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
@@ -56,12 +56,10 @@ class Sensitivity(Study):
         return "A change in time is over the journeys that arrive with and without it." * is_needed
 
     def body(self) -> list[Block]:
-        is_share = self._measure.is_share
         rows = [
             [
                 str(it.change),
-                rounded(it.difference.change, is_share, "+"),
-                interval(it.difference.change, is_share, "+"),
+                *change_cells(self._measure, it.difference),
                 *when(self._any_fail, percent(it.arrival.variant)),
             ]
             for it in self._telling[:_SHOWN]

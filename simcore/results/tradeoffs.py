@@ -30,22 +30,26 @@ from simcore.prose import listed, spaced, titled
 from simcore.questions.candidates import advice_of, first_look, swept_over, with_candidates
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of, unique
+from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, sentences, when
 from simcore.render.rounding import column, number, percent
 from simcore.render.verdicts import MOST_NAMED, figure_words, relative_change, subject, superlative
 from simcore.render.words import SURVIVORS, formula_words, measure_words, noun, some_fail
-from simcore.results.advice import Candidates, play_words
+from simcore.results.advice import WORTH_SAYING, Candidates
 from simcore.results.figures import after_swept
 from simcore.results.result import Columns
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Answers, Method, answer
-from simcore.stats.paired import NOTABLE
+from simcore.stats.paired import NOTABLE, are_apart, paired
 
 #: The journey's length goes by this name, since a cost may be headed with its own.
 _LENGTH = "_length"
+_BEST = "best in every way"
 #: A policy is worth a row for its low cost if its chance is at least this share of the best.
 _NEARLY = 0.9
 _MOST_ROWS, _MOST_FIGURES = 12, 5
+#: How many of the best plays are tried again under each reading.
+_MOST_RIVALS = 4
 #: The journeys for each policy that is shown with its chance.
 _SHOWN_N = 20_000
 #: How far a ladder goes on past its last rung, and the journeys played to find where to stop.
@@ -106,7 +110,7 @@ class Menu(Candidates):
         tags, answers, chance = self._tags(), self.answers, self._chance
         at = [self._places.index(place) for place in tags]
         texts = {
-            name: column(answers.mean(name).at(at), answers.measures[name].is_share)
+            name: verdicts.short_column(answers.measures[name], answers.mean(name).at(at))
             for name in (*self._headings, *(measure.name for measure in self._chances))
         }
         return [
@@ -199,10 +203,7 @@ class LadderAdvice(Menu):
             for label, most in self._ladder.rungs.items()
             if all(map(math.isfinite, most))
         ]
-        return (
-            f"Labels go by mean {listed(list(self._ladder.figures))}: {'; '.join(rungs)}. Beyond "
-            f"that, or if over 1% never arrive, it is {list(self._ladder.rungs)[-1]}."
-        )
+        return f"By {listed(list(self._ladder.figures))}, a trip is {'; '.join(rungs)}."
 
     def _stretches(self, labels: dict[int, str]) -> str:
         """Such as "easy at peril 1, and fair at 2 to 4"."""
@@ -250,6 +251,10 @@ class LadderAdvice(Menu):
 
     def small_print(self) -> str:
         return sentences(self.thresholds, self.method_words)
+
+    def details(self) -> list[str]:
+        last = list(self._ladder.rungs)[-1]
+        return [f"A trip is also {last} if over 1% never arrive.", *super().details()]
 
     def charts(self) -> Charts:
         return {"ladder": self._chart}
@@ -331,7 +336,10 @@ class ParetoFront(Menu):
         return answer(shown, [*self._costs, *self._chances], self._method.with_n(n))
 
     def _winners(self, answers: Answers, places: Sequence[int]) -> dict[str, int]:
-        """The best chance, and of those near it the least of each cost. Simple ones win a tie."""
+        """The best chance, and of those near it the least of each cost.
+
+        A near-tie goes to the present policy, or else to the simplest.
+        """
         order = sorted(
             range(len(places)),
             key=lambda n: (places[n] != self.current_place, len(self.label(places[n]))),
@@ -343,7 +351,9 @@ class ParetoFront(Menu):
         for cost in self._costs:
             means = np.where(running & (answers.arrival > 0), self._eligible(answers, cost), np.nan)
             if known := [n for n in order if not math.isnan(means[n])]:
-                winners[superlative(cost.name)] = places[min(known, key=means.__getitem__)]
+                least = min(means[known])
+                near = (n for n in known if not NOTABLE.is_met(cost, means[n], least))
+                winners[superlative(cost.name)] = places[next(near)]
         return winners
 
     @cached_property
@@ -356,6 +366,9 @@ class ParetoFront(Menu):
 
     def _tags(self) -> dict[int, list[str]]:
         tags = {p: [tag for tag, won in self._best.items() if won == p] for p in self._places}
+        tags = {
+            p: [_BEST] if len(some) == len(self._best) > 2 else some for p, some in tags.items()
+        }
         if not (chance := self._chance):
             return tags
         kept = [p for p in tags if tags[p] or p in self._plain or p == self.current_place]
@@ -389,32 +402,44 @@ class ParetoFront(Menu):
             is_chance = self._chance and tag == "best chance"
             words = f"best {measure_words(self._rulebook, self._chances[0])}" if is_chance else tag
             aims.setdefault(place, []).append(f"the {words}")
-        said = [
-            f"for {listed(some)}, choose {self._quoted(place)}{self._against(place, n == 0)}."
-            for n, (place, some) in enumerate(aims.items())
-        ]
-        surest = self.answers.arrival.max()
-        warning = when(surest < RELIABLE, f"At best only {percent(surest)} arrive.")
-        first, *rest = said[: 3 - len(warning)]
-        return sentences(titled(self._from_here + first), *map(titled, rest), *warning)
-
-    def _against(self, place: int, is_first: bool) -> str:
-        """The leading figure, beside that of the present policy."""
-        if not is_first:
-            return ""
+        (best, won), *others = aims.items()
         lead, now = (*self._chances, *self._costs)[0], self.current_place
+        aim = f"for {listed(won)}" if others or len(won) < 3 else "on every count"
+        verb = "keep to" if best == now else "choose"
+        first = f"{aim}, {verb} {self._quoted(best)}{self._against(best, lead, len(won) == 1)}."
+        is_priced = (
+            now is not None and now != best and self.answers.arrival[self._places.index(now)]
+        )
+        does = self._price(now or 0, best, [lead]) if is_priced else ""
+        rest = "; ".join(f"for {listed(some)}, choose {self._quoted(p)}" for p, some in others)
+        surest = self.answers.arrival.max()
+        said = [
+            self._now_words(best),
+            self._from_here + first,
+            f"That also {does}." * bool(does),
+            f"At best only {percent(surest)} arrive." * bool(surest < RELIABLE),
+            rest and f"{rest}.",
+        ]
+        return sentences(*map(titled, list(filter(None, said))[:3]))
+
+    def _against(self, place: int, lead: Measure, is_alone: bool) -> str:
+        """The leading figure, beside that of the present policy."""
+        now, value = self.current_place, self._value(lead.name, place)
+        unit = "" if is_alone or lead.is_share else f" {spaced(lead.name)}"
         if now is None or now == place or math.isnan(self._value(lead.name, now)):
-            return f": {figure_words(lead, self._value(lead.name, place))[0]}"
-        new, old = figure_words(lead, *(self._value(lead.name, p) for p in (place, now)))
-        return f": {new}, against {old} for {self._quoted(now)}"
+            return f": {figure_words(lead, value)[0]}{unit}"
+        new, old = figure_words(lead, value, self._value(lead.name, now))
+        return f": {new}{unit}, against {old} for {self._quoted(now)}"
 
     def _outcomes(self) -> list[tuple[Reading, str]]:
         def changes(other: TradeOff) -> str:
             if not other.on_front.any():
                 return "no party arrives"
-            winners = {cost: self._best.get(superlative(cost)) for cost in other.costs}
+            winners = {cost: self._best.get(superlative(cost.name)) for cost in self._costs}
             beaten = [
-                c for c, place in winners.items() if place is not None and other.is_beaten(place, c)
+                c.name
+                for c, place in winners.items()
+                if place is not None and other.is_beaten(place, c)
             ]
             said = [
                 f"{self._quoted(other.least(cost))} for the {superlative(cost)}" for cost in beaten
@@ -438,7 +463,7 @@ class ParetoFront(Menu):
         meanings = [
             f"{titled(name)} is {formula_words(formula)}."
             for name, formula in self._policies.costs.items()
-            if name != formula
+            if sorted(name.split()) != sorted(formula.split("_"))
         ]
         return sentences(*meanings, self.method_words)
 
@@ -476,6 +501,7 @@ class Survey(Menu):
     def _weigh(self, scenarios: Sequence[Scenario]) -> None:
         self.answers = answer(scenarios, self._figures, self._method)
         self._places = list(range(len(scenarios)))
+        self._gaps: dict[tuple[int, int, str], bool] = {}
 
     @property
     def _headings(self) -> list[str]:
@@ -487,20 +513,27 @@ class Survey(Menu):
             return 1
         return -1 if measure.is_time else 0
 
-    def _end(self, answers: Answers, measure: Measure, sign: int) -> int | None:
+    def _end(self, measure: Measure, sign: int) -> int | None:
         """The candidate with the most or the least. The present play wins a near-tie."""
-        means = sign * self._eligible(answers, measure)
+        means = sign * self._eligible(self.answers, measure)
         if np.isnan(means).all():
             return None
-        best, now, found = int(np.nanargmax(means)), self.current_place, answers.mean(measure.name)
-        tied = [p for p in self._places if same(means[p], means[best])]
+        best, now = int(np.nanargmax(means)), self.current_place
         if now is not None and not math.isnan(means[now]):
-            is_apart = found[best].low > found[now].high or found[best].high < found[now].low
-            if now in tied or not is_apart:
+            old, new = (self.answers.mean(measure.name)[place] for place in (now, best))
+            is_worth_it = measure.is_share or NOTABLE.is_met(measure, old.value, new.value)
+            if not (is_worth_it and (are_apart(old, new) or self._differ(now, best, measure))):
                 return now
-        return min(
-            tied, key=lambda place: len(self._settings(place).items() - self._current.items())
-        )
+        tied = [place for place in self._places if same(means[place], means[best])]
+        return min(tied, key=lambda p: len(self._settings(p).items() - self._current.items()))
+
+    def _differ(self, one: int, other: int, measure: Measure) -> bool:
+        """On the same dice, a far smaller gap can be told from luck."""
+        if (key := (one, other, measure.name)) not in self._gaps and one != other:
+            sides = self.scenarios[one], [self.scenarios[other]]
+            (pairing,), _ = paired(*sides, [measure], self._method)
+            self._gaps[key] = pairing.differences[measure.name].is_clear
+        return self._gaps.get(key, False)
 
     def _superlative(self, measure: Measure) -> str:
         if measure.is_share:
@@ -519,7 +552,7 @@ class Survey(Menu):
         kept = {self.current_place, self._surest}
         for measure in self._figures:
             sign = self._direction(measure)
-            ends = [self._end(self.answers, measure, end) for end in ([sign] if sign else [-1, 1])]
+            ends = [self._end(measure, end) for end in ([sign] if sign else [-1, 1])]
             kept.update(ends if measure is self._figures[0] else ends[:1])
             if sign and ends[0] is not None:
                 is_chance = measure is self._chance
@@ -537,24 +570,15 @@ class Survey(Menu):
     def _has_choices(self) -> bool:
         return any(isinstance(self._rulebook.settings[name], Condition) for name in self.swept)
 
-    def label(self, place: int) -> str:
-        """Of many choices, only those that it changes are named."""
-        changed = self._settings(place).items() - self._current.items()
-        if len(self.swept) < 3:
-            return super().label(place)
-        words = [
-            play_words(self._rulebook, k, v)
-            for k, v in self._settings(place).items()
-            if (k, v) in changed
-        ]
-        return ", ".join(words) or "as set"
-
     def verdict(self) -> str:
         if len(self.scenarios) == 1:
             return f"{titled(self._from_here + 'no choice makes any difference to this trip')}."
         said = self._choice_words() if self._has_choices else self._setting_words()
         first, *rest = filter(None, said)
-        return sentences(titled(self._from_here + first), *rest[:2])
+        lead = self._figures[0]
+        best = self._end(lead, sign) if (sign := self._direction(lead)) else None
+        now = self._now_words(best) if best is not None else ""
+        return sentences(*[*when(now, now), titled(self._from_here + first), *rest][:3])
 
     def _setting_words(self) -> list[str]:
         does = self._price(0, len(self.scenarios) - 1, [])
@@ -569,7 +593,7 @@ class Survey(Menu):
     def _choice_words(self) -> list[str]:
         lead, now = self._figures[0], self.current_place
         sign, what = self._direction(lead), subject(self._rulebook, lead)
-        best, other = (self._end(self.answers, lead, end) for end in (sign or 1, -(sign or 1)))
+        best, other = (self._end(lead, end) for end in (sign or 1, -(sign or 1)))
         if best is None or other is None:
             return ["no party arrives, however they play."]
         base = now if sign and now is not None and now != best else other
@@ -584,67 +608,61 @@ class Survey(Menu):
             ]
         does = self._price(base, best, [lead])
         if not sign:
-            low, high = f"{old} with {self._named(base)}", f"{new} with {self._named(best)}"
+            low, high = f"{old} with {self._quoted(base)}", f"{new} with {self._quoted(best)}"
             first = f"{what} can be as low as {low}, and as high as {high}."
             return [first, f"The second also {does}." * bool(does), self._surest_words(None)]
-        verb = "keep to" if best == now else "choose"
-        against = f"{new}, against {old} for {self._named(base)}"
-        first = f"for the {self._superlative(lead)}, {verb} {self._named(best)}: {against}."
-        cost = f"That also {does}." * bool(does)
-        return [first, self._other_words(best) if best == now else cost, self._surest_words(best)]
-
-    def _named(self, place: int) -> str:
-        return "the present play" if self.label(place) == "as set" else self._quoted(place)
+        aim = f"for the {self._superlative(lead)}"
+        if best == now:
+            first = f"{aim}, keep to {self._quoted(best)}: {new}."
+            more = self._other_words(best) or f"With {self._quoted(base)} it is {old}."
+        else:
+            first = f"{aim}, choose {self._quoted(best)}: {new}, against {old} for {self._quoted(base)}."
+            more = f"That also {does}." * bool(does)
+        return [first, more, self._surest_words(best)]
 
     def _other_words(self, base: int) -> str:
         """What the play that most lowers some other figure does, against this one."""
-        ends = {m: self._end(self.answers, m, self._direction(m) or -1) for m in self._figures[1:]}
+        ends = {m: self._end(m, self._direction(m) or -1) for m in self._figures[1:]}
         gaps = {
             place: relative_change(self._value(m.name, base), self._value(m.name, place))
             for m, place in ends.items()
             if place is not None and place != base
         }
         place = max(gaps, key=gaps.__getitem__, default=base)
-        does = self._price(base, place, []) if gaps else ""
-        return f"Changing to {self._named(place)} {does}." * bool(does)
+        does = self._price(base, place, []) if gaps.get(place, 0) > WORTH_SAYING else ""
+        return f"Changing to {self._quoted(place)} {does}." * bool(does)
 
     def _surest_words(self, best: int | None) -> str:
         if self._surest is None or self._surest == best:
             return ""
         share = percent(self.answers.arrival[self._surest])
-        return f"The most parties arrive with {self._named(self._surest)}: {share}."
+        return f"The most parties arrive with {self._quoted(self._surest)}: {share}."
 
     @cached_property
     def replays(self) -> list[Replay[int | None]]:
         """Under each reading: the best play, if it clearly beats the one that is advised."""
-        lead, quick = self._figures[0], quick_look(len(self.scenarios), self._method)
+        lead = self._figures[0]
         sign = self._direction(lead)
-        if (
-            not (sign and self._has_choices)
-            or (usual := self._end(self.answers, lead, sign)) is None
-        ):
+        if not (sign and self._has_choices) or (usual := self._end(lead, sign)) is None:
             return []
+        ranked = np.argsort(np.nan_to_num(-sign * self._eligible(self.answers, lead), nan=np.inf))
+        places = list(dict.fromkeys([usual, *ranked[:_MOST_RIVALS].tolist()]))
+        quick = quick_look(len(self.scenarios), self._method)
 
         def rival(others: Sequence[Scenario]) -> int | None:
             found = answer(others, [lead], quick)
-            best, means = self._end(found, lead, sign), found.mean(lead.name)
-            if best is None or best == usual:
-                return None
-            is_apart = means[best].low > means[usual].high or means[best].high < means[usual].low
-            strands = found.arrival[usual] + NOTABLE.chance * 4 < found.arrival[best]
-            return (
-                best
-                if strands
-                or (is_apart and NOTABLE.is_met(lead, means[usual].value, means[best].value))
-                else None
-            )
+            best = int(np.nan_to_num(sign * self._eligible(found, lead), nan=-np.inf).argmax())
+            old, new = found.mean(lead.name)[0], found.mean(lead.name)[best]
+            is_beaten = are_apart(old, new) and NOTABLE.is_met(lead, old.value, new.value)
+            strands = found.arrival[0] < _NEARLY * found.arrival[best]
+            return places[best] if is_beaten or strands else None
 
-        journeys = quick.sampling.n * len(self.scenarios)
-        return replayed(self.scenarios, rival, journeys, quick.sampling.workers)
+        rivals = [self.scenarios[place] for place in places]
+        return replayed(rivals, rival, quick.sampling.n * len(rivals), quick.sampling.workers)
 
     def _outcomes(self) -> list[tuple[Reading, str]]:
         return [
-            (r.reading, f"choose {self._named(r.found)}")
+            (r.reading, f"choose {self._quoted(r.found)}")
             for r in self.replays
             if r.found is not None
         ]
@@ -662,7 +680,7 @@ class Survey(Menu):
 
     def body(self) -> list[Block]:
         names = [
-            row.label + " (as set)" * (row.is_current and row.label != "as set")
+            row.label + " (as set)" * (row.is_current and row.label != verdicts.AS_SET)
             for row in self.rows()
         ]
         return [self._listing("play" if self._has_choices else "", names)]
@@ -709,7 +727,9 @@ def advice_for(
     """
     current = None if request.sweep.swept else request.scenario
     asked, advice = with_candidates(request, False, holds_typed), advice_of(request)
-    usual_n = _SHOWN_N if chance and isinstance(advice, Policies) else first_look(asked)
+    usual_n = first_look(asked)
+    if isinstance(advice, Policies):  # those near the front get four times as many
+        usual_n = _SHOWN_N if chance else min(usual_n, _SHOWN_N // 4)
     method = method if isinstance(method, Method) else method(usual_n)
     if isinstance(advice, Ladder):
         asked = _lengthened(asked, advice, method, chance) if current else asked

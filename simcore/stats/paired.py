@@ -74,6 +74,8 @@ class Difference:
     base: float
     value: float
     change: Estimate
+    #: Every journey that was played changed by the same amount.
+    is_constant: bool = False
 
     @property
     def is_clear(self) -> bool:
@@ -166,7 +168,14 @@ def _is_same(base: Scenario, variant: Scenario) -> bool:
     def rules(side: Scenario) -> tuple[object, ...]:
         book = side.rulebook
         tables = [(t.name, t.dice, t.deck, t.effect, t.rows) for t in book.tables.values()]
-        return tables, book.procedure_text, book.options, len(side.stages), side.muted
+        return (
+            tables,
+            book.procedure_text,
+            book.options,
+            len(side.stages),
+            side.muted,
+            side.overrides,
+        )
 
     differing = [k for k in base.rulebook.settings if base.values[k] != variant.values.get(k)]
     return rules(base) == rules(variant) and unused_among(differing, [base]) == differing
@@ -252,7 +261,7 @@ def _pairing(sums: _Sums, measures: Sequence[Measure], n: int, is_same: bool) ->
         change = mean_of(changes, step=span / math.sqrt(1 + unusual))[0]
         if is_same and count and not changes.value.any():
             change = Estimate(0.0, 0.0, 0.0)
-        differences[measure.name] = Difference(base, value, change)
+        differences[measure.name] = Difference(base, value, change, len(changes.value) == 1)
     return Pairing(differences, Arrival(*(sums.arrivals / n).tolist()))
 
 
@@ -297,6 +306,11 @@ def robustness_by_measure(usual: Pairing, other: Pairing) -> dict[str, Robustnes
         name: robustness_of(usual.differences[name].change, difference.change)
         for name, difference in other.differences.items()
     }
+
+
+def are_apart(one: Estimate, other: Estimate) -> bool:
+    """Whether two figures clearly differ, where they were not played as a pair."""
+    return (one.high < other.low or other.high < one.low) and not same(one.value, other.value)
 
 
 def robustness_of(usual: Estimate, other: Estimate) -> Robustness:

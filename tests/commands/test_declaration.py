@@ -120,13 +120,11 @@ def test_cmd_exe_reads_a_printed_word_as_it_was(word):
     [
         lambda **k: simcore.run("hexcrawl", **k),
         lambda **k: simcore.sweep("journeys", peril=[1, 5], **k),
-        lambda **k: simcore.compare("journeys", vs="skill=9", **k),
     ],
 )
 def test_only_the_metrics_shown_are_played_and_the_rest_come_from_the_same_dice(ask):
     result = ask(precision="days=0.2")
-    played = getattr(result, "answers", None)
-    assert len(played.measures if played else result.pairings["skill=9"].differences) < 10
+    assert len(result.answers.measures) < 10
     assert result.text("csv") == ask(precision="days=0.2", metric="all").text("csv")
 
 

@@ -204,3 +204,41 @@ def test_the_trip_as_set_is_a_row_and_none_above_it_lacks_the_best_chance():
 def test_the_ladder_goes_on_while_the_deadline_is_sure():
     ladder = simcore.advise("journeys", planned_days=3, skill=18, chance="days <= 20", n=500)
     assert ladder.summary().peril.max() > 8
+
+
+LOST = "day=2 hexes_left=8 lost=true rations=4 fatigue=2/0/3/1"
+
+
+def test_under_way_it_says_what_to_do_now():
+    trip = {"scout": False, "hunt": False, "soldier_on": "no,yes", "n": 500}
+    advice = simcore.advise("hexcrawl", from_=LOST, maximize="chance(days <= 7)", **trip)
+    assert advice.verdict().startswith("What to do now: soldier on. From here, choose")
+    assert advice.summary()["chance(days <= 7)"].min() == pytest.approx(0.552, abs=0.07)
+
+
+@pytest.mark.parametrize(("die", "now"), [(6, "do not dim"), (4, "dim")])
+def test_what_to_do_now_follows_from_how_things_stand(die, now):
+    advice = simcore.advise("lantern", dim=["die <= 4"], from_=f"die={die}", maximize="turns", n=99)
+    assert advice.verdict().startswith(f"What to do now: {now}.")
+
+
+def test_under_way_it_weighs_only_the_choices_that_are_left(write):
+    rules = RECKLESS.replace("each day", "if choose early: to_go -= 1\neach day")
+    write("early.toml", "choices.early = false" + rules)
+    assert "early" in simcore.advise("early.toml", n=99).swept
+    assert simcore.advise("early.toml", from_="to_go=4 days=2", n=99).swept == ["hurry", "leap"]
+
+
+def test_a_game_can_name_its_candidates():
+    advice = simcore.advise("wwn", food_days=0, chance="days <= 9", n=200)
+    assert "forage half of every day" in map(advice.label, range(len(advice.scenarios)))
+
+
+def test_a_sliver_of_time_is_not_worth_a_forced_march():
+    assert "keep to “eight hours a day”" in simcore.advise("srd5", n=500).verdict()
+
+
+def test_a_choice_with_options_is_tried_at_each(write):
+    write("bare.toml", re.sub(r"(?s)\[advice\].*?\n\n", "", shipped_text("wwn")))
+    rows = simcore.advise("bare.toml", n=200).rows()
+    assert [row.settings["forage"] for row in rows] == ["no", "half_day"]

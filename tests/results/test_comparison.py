@@ -262,3 +262,13 @@ def test_an_experiment_finds_a_named_draft_beside_it(write):
     write("study/plan.toml", plan + 'vs = ["New: long.toml", "cards"]')
     stored = simcore.experiment("study/plan.toml")
     assert set(stored.summary().variant) == {"New", "cards"}
+
+
+def test_a_journey_under_way_is_under_way_in_every_variant_and_draft(write):
+    write("walk.toml", WALK)
+    write("sure.toml", WALK.replace("1d6 >= 3", "true"))
+    result = simcore.compare(
+        "walk.toml", from_="days=10 to_go=2", vs=["miles=50", "sure.toml"], exact=True
+    )
+    assert list(result.summary().base) == pytest.approx([13, 13])
+    assert list(result.summary().value) == pytest.approx([13, 12])

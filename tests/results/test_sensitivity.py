@@ -41,3 +41,10 @@ def test_a_change_that_cannot_be_played_is_left_out_with_a_note(write):
     result = simcore.sensitivity("die.toml", n=500)
     assert set(result.summary().name) == {"sides"}
     assert result.notes[0].startswith("odd=true is left out: ")
+
+
+def test_under_way_the_length_of_the_whole_trip_no_longer_matters():
+    result = simcore.sensitivity("cards", from_="days=3 leagues_left=2", n=500)
+    rows = result.summary().set_index(["name", "step"])
+    assert rows.difference["leagues", "+1"] == 0
+    assert 4 < rows.base.iloc[0] < 6
