@@ -64,6 +64,7 @@ class Candidates(Study):
         super().__init__(request)
         self.swept = list(request.sweep.swept)
         self._current = current.chosen if current else request.rulebook.usual
+        self._as_typed = request.alone(current) if current else request
         self._refused: dict[str, InputError] = {}
         self._goals, self._hopeless, self._are_ours = goals, 0, current is not None
         self._plans = self._played(request.sweep.scenarios)
@@ -122,6 +123,10 @@ class Candidates(Study):
         )
         notes = [note for note in super().notes if note not in unasked]
         return [*notes, *verdicts.refusal_notes(self._refused)]
+
+    @property
+    def command(self) -> str:
+        return self._as_typed.command
 
     @property
     def replays(self) -> Sequence[Replay[object]]:
@@ -260,6 +265,8 @@ def _play_words(rulebook: Rulebook, name: str, value: object) -> str:
     """Such as "always rush", "pace: fast" or "cover 2"."""
     if isinstance(rulebook.settings[name], Condition) and isinstance(value, bool):
         return f"{'always' if value else 'never'} {spaced(name)}"
+    if isinstance(rulebook.settings[name], Condition) and isinstance(value, str):
+        return f"{spaced(name)}: {spaced(value)}"
     return setting_words(rulebook, name, value)
 
 

@@ -616,7 +616,8 @@ class Survey(Menu):
             first = f"{aim}, keep to {self._quoted(best)}: {new}."
             more = self._other_words(best) or f"With {self._quoted(base)} it is {old}."
         else:
-            first = f"{aim}, choose {self._quoted(best)}: {new}, against {old} for {self._quoted(base)}."
+            against = f"{new}, against {old} for {self._quoted(base)}"
+            first = f"{aim}, choose {self._quoted(best)}: {against}."
             more = f"That also {does}." * bool(does)
         return [first, more, self._surest_words(best)]
 

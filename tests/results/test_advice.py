@@ -239,6 +239,11 @@ def test_a_sliver_of_time_is_not_worth_a_forced_march():
 
 
 def test_a_choice_with_options_is_tried_at_each(write):
-    write("bare.toml", re.sub(r"(?s)\[advice\].*?\n\n", "", shipped_text("wwn")))
+    write("bare.toml", re.sub(r"\[advice\]\n(.+\n)+", "", shipped_text("wwn")))
     rows = simcore.advise("bare.toml", n=200).rows()
     assert [row.settings["forage"] for row in rows] == ["no", "half_day"]
+
+
+def test_the_command_that_repeats_it_is_the_one_that_was_typed():
+    advice = simcore.advise("lantern", oil=6, n=50)
+    assert advice.command == "simcore advise lantern oil=6 -n 50 --seed 0"
