@@ -8,8 +8,8 @@ from simcore.arrays import Floats
 from simcore.compiler.program import compiled_goal, goal_symbol
 from simcore.errors import unknown
 from simcore.model.rulebook import Rulebook
+from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Environment
-from simcore.runtime.interpreter import evaluator
 from simcore.syntax.ast import CallExpr, FigureExpr, MemberExpr, NameExpr, Node, walk
 from simcore.vector.columns import array_of, value_of
 

@@ -44,8 +44,6 @@ class Symbol:
 
     __slots__ = ("depth", "is_local", "key", "kind", "name", "procedure", "traveller")
     _interned: ClassVar[dict[Hashable, "Symbol"]] = {}
-    #: All the symbols so far that belong to a procedure.
-    locals: ClassVar[set["Symbol"]] = set()
     key: tuple[str, int, int, int, int]
     name: str
     kind: Storage
@@ -72,8 +70,8 @@ class Symbol:
         self = super().__new__(cls)
         self.key, self.name, self.kind, self.depth = key, name, kind, depth
         self.procedure, self.is_local, self.traveller = procedure, procedure is not None, traveller
-        if self.is_local:
-            cls.locals.add(self)
+        if not self.is_local:
+            GLOBALS.add(self)
         return cls._interned.setdefault(key, self)
 
     def at_depth(self, depth: int) -> "Symbol":
@@ -89,6 +87,8 @@ class Symbol:
         return prefix + self.name + ("" if self.traveller is None else f"[{self.traveller}]")
 
 
+#: Every symbol that is not a local, so that `symbols & GLOBALS` leaves the locals out.
+GLOBALS: set[Symbol] = set()
 _PREFIXES = {Storage.HOUSE_TALLY: "house.", Storage.TEMPORARY: "t", Storage.INTERNAL: "_"}
 
 Symbols: TypeAlias = frozenset[Symbol]
@@ -229,6 +229,8 @@ class Fail(Expr):
 
 COMPARISONS = frozenset(map(Operator, ("<", "<=", ">", ">=", "==", "!=")))
 _LOGICAL = (Operator.AND, Operator.OR, Operator.NOT, Operator.TRUTH)
+_CASTS = (Operator.TRUTH, Operator.WHOLE)
+_INT, _REAL = DType.INT, DType.REAL
 _RESULT_TYPES = {
     **dict.fromkeys((*COMPARISONS, *_LOGICAL), DType.BOOL),
     Operator.WHOLE: DType.INT,
@@ -238,13 +240,13 @@ _RESULT_TYPES = {
 
 def _result_type(operator: Operator, operands: tuple[Term, ...]) -> DType:
     # The last two operands are the values of a SELECT, and all those of any other operator.
-    return max(DType.INT, *map(dtype_of, operands[-2:]))
+    return _REAL if _REAL in map(dtype_of, operands[-2:]) else _INT
 
 
 def dtype_of(term: Term) -> DType:
     if isinstance(term, Expr):
         return term.dtype
-    return DType.REAL if isinstance(term, float) else DType.INT
+    return _REAL if isinstance(term, float) else _INT
 
 
 def reads(*terms: Term) -> Symbols:
@@ -264,10 +266,8 @@ def size_of(term: Term) -> int:
 
 def op(operator: Operator, *operands: Term, at: Span = NOWHERE) -> Term:
     """An operation, simplified as far as its constant operands allow."""
-    if operator is Operator.SELECT:
-        return _select(operands, at)
-    if len(operands) == 1:
-        return _unary(operator, operands[0], at)
+    if len(operands) != 2:
+        return _select(operands, at) if operands[1:] else _unary(operator, operands[0], at)
     left, right = operands
     if isinstance(left, Expr) and isinstance(right, Expr):
         return Op(operator, operands, at)
@@ -277,25 +277,28 @@ def op(operator: Operator, *operands: Term, at: Span = NOWHERE) -> Term:
         return _unary(Operator.TRUTH, other, at) if is_neutral else int(bool(constant))
     if not isinstance(other, Expr):
         return _folded(BINARY[operator], operands, at)
-    match operator, constant:
-        case (Operator.ADD, 0) | (Operator.MUL, 1):
-            return other
-        case Operator.SUB, 0 if other is left:
-            return other
-        case Operator.MUL, 0:
+    if operator not in _IDENTITIES:
+        return Op(operator, operands, at)
+    if constant == _IDENTITIES[operator] and (other is left or operator in _COMMUTATIVE):
+        return other
+    match operator, left, right:
+        case (Operator.MUL, 0, _) | (Operator.MUL, _, 0):
             return 0
-    match operator, left, right:  # x * 168 / 24 is x * 7, which needs no decimals
+        # x * 168 / 24 is x * 7, which needs no decimals.
         case Operator.DIV, Op(Operator.MUL, (factor, int(times))) as product, int(divisor):
             if divisor and not times % divisor:
                 return op(Operator.MUL, factor, times // divisor, at=product.at)
     return Op(operator, operands, at)
 
 
+_IDENTITIES = {Operator.ADD: 0, Operator.SUB: 0, Operator.MUL: 1, Operator.DIV: 1}
+_COMMUTATIVE = (Operator.ADD, Operator.MUL)
+
+
 def _unary(operator: Operator, operand: Term, at: Span) -> Term:
     if not isinstance(operand, Expr):
         return _folded(UNARY[operator], (operand,), at)
-    is_cast = operator is Operator.TRUTH or operator is Operator.WHOLE
-    if is_cast and operand.dtype <= _RESULT_TYPES[operator]:
+    if operator in _CASTS and operand.dtype <= _RESULT_TYPES[operator]:
         return operand
     return Op(operator, (operand,), at)
 

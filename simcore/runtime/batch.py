@@ -38,13 +38,13 @@ from simcore.vector.columns import (
     Column,
     Value,
     array_of,
-    array_or_number,
     gather,
     mask_of,
     nonzero,
     scatter,
     truth_of,
     value_of,
+    with_bounds,
 )
 from simcore.vector.operations import add, multiply, select
 from simcore.vector.rng import (
@@ -83,9 +83,9 @@ class DiceSource(Protocol):
 
 class SamplingDice:
     def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
-        luck = random_bits(rows.keys, site)
+        bits = random_bits(rows.keys, site)
         if Column not in map(type, numbers):
-            return roll.odds(rows.rulebook, tuple(numbers)).rolled(luck)  # type: ignore[arg-type]
+            return roll.odds(rows.rulebook, tuple(numbers)).rolled(bits)  # type: ignore[arg-type]
         count, sides = numbers[0], numbers[-2:][0]
         is_one_die = roll.is_one_die and count == 1 and isinstance(sides, Column)
         if not (is_one_die and 1 <= _span(sides)[0] <= _span(sides)[-1] < 128):
@@ -96,13 +96,13 @@ class SamplingDice:
             and isinstance(numbers[1], Column)
             and 1 <= spans[1][0] <= spans[1][-1] <= MAX_SPAN
         ):
-            return one_die(luck, numbers[1])
+            return one_die(bits, numbers[1])
         if prod(map(len, spans)) <= _FEW_SIZES and (ready := _ready(roll, rows.rulebook, spans)):
             guide, low, high = ready
-            return Column(guide.rolled(luck, _numbered(numbers, spans)), low, high)
+            return Column(guide.rolled(bits, _numbered(numbers, spans)), low, high)
         rolls, which = odds_by_row(rows.rulebook, roll, numbers, rows.size, rows.real)
         low, high = min(odds.low for odds in rolls), max(odds.high for odds in rolls)
-        return Column(guide_table(rolls).rolled(luck, which.astype(np.uint32)), low, high)
+        return Column(guide_table(rolls).rolled(bits, which.astype(np.uint32)), low, high)
 
 
 def _of_real_rows(number: Value, real: Mask | None) -> Value:
@@ -271,9 +271,11 @@ class BatchFrame(Frame):
         self.added.pop(symbol, None)
 
     def add(self, symbol: Symbol, amount: Value) -> None:
+        if not amount:
+            return
         own = self._own.get(symbol)
         if own and own is self.added.get(symbol) and own.makes_room(amount):
-            np.add(own.values, array_or_number(amount), out=own.values, casting="unsafe")
+            own.values += with_bounds(amount)[0]
             return
         before = self.added.get(symbol)
         super().add(symbol, amount)
@@ -284,8 +286,8 @@ class BatchFrame(Frame):
     def add_at(self, symbol: Symbol, places: Index, amount: Value) -> None:
         own = self._own.get(symbol)
         if own and own is self.added.get(symbol) and own.makes_room(amount, to_all=False):
-            kind = own.values.dtype
-            np.add.at(own.values, places, np.asarray(array_or_number(amount), kind))
+            added = np.asarray(with_bounds(amount)[0], own.values.dtype)
+            np.add.at(own.values, places, added)
             return
         self.add(symbol, spread := scatter(0, self.size, [(places, amount)]))
         if isinstance(spread, Column) and self.added.get(symbol) is spread:

@@ -44,7 +44,7 @@ class Environment:
         real = mask_of(truth) if self.real is None else mask_of(truth) & self.real
         return _Narrowed(self, real) if real.any() else None
 
-    def minds(self, fault: UndefinedError) -> bool:
+    def is_affected_by(self, fault: UndefinedError) -> bool:
         """Whether a row that counts has it."""
         return fault.where is None or self.real is None or bool(np.any(fault.where & self.real))
 
@@ -52,7 +52,7 @@ class Environment:
         try:
             return add(a, b)
         except UndefinedError as fault:
-            if self.minds(fault):
+            if self.is_affected_by(fault):
                 raise too_big(symbol) from None
             return fault.result
 
@@ -118,8 +118,6 @@ class Routine:
     is_long: bool
     #: 0 for a rule that never plays itself.
     depth: int
-    #: How many columns it can set.
-    width: int
 
 
 @dataclass(frozen=True, eq=False)

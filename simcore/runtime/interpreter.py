@@ -1,17 +1,20 @@
-"""The one walker of a procedure. The frame that it is given decides what dice and branches do."""
+"""The interpreter, which turns the IR into closures (Feeley and Lapalme, 1987).
 
-from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+There is only this one. The frame that a closure is given decides what dice and branches do, so
+sampling, telling and both solvers play the same code.
+"""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import groupby
-
-import numpy as np
+from typing import Any
 
 from simcore.compiler import ir
 from simcore.compiler.ir import (
     CELL,
+    GLOBALS,
     Block,
-    Operator,
     Procedure,
     Statement,
     Symbol,
@@ -20,13 +23,13 @@ from simcore.compiler.ir import (
     Term,
     Update,
 )
-from simcore.dice.pools import MAX_SPAN, Pool
+from simcore.dice.pools import Pool
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
+from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import (
     Branch,
     Decision,
-    Environment,
     Evaluate,
     Frame,
     LoopPlan,
@@ -35,249 +38,201 @@ from simcore.runtime.frame import (
     RowSums,
 )
 from simcore.syntax.source import Span
-from simcore.vector.columns import Column, LookupTable, Value, array_or_number, truth_of, value_of
-from simcore.vector.operations import (
-    BINARY,
-    UNARY,
-    UndefinedError,
-    add,
-    collapse,
-    select,
-    total,
-    truth,
-)
+from simcore.vector.columns import Column
+from simcore.vector.operations import collapse, equals, select, truth
 from simcore.vector.rng import Categorical, dice_odds, nested_site, pool_odds
 
-#: In operations on a byte for each row.
-_DRAW, _LOOKUP, _BRANCH, _COPYING_OUT, _COPYING_BACK = 24, 8, 12, 14, 24
-#: A guess at the share of rows that take a branch, and at a loop's rounds.
-_TAKEN, _ROUNDS = 0.2, 4
-#: It can pay to count the rows of a table so short, if they add to so many tallies.
-_MOST_COUNTED, _WORTH_COUNTING = 20, 3
-
-
-@dataclass
-class Size:
-    cost: float
-    #: The state and tallies that it can read, and change.
-    reads: set[Symbol]
-    changes: set[Symbol]
-    rolls: bool = False
-    is_long: bool = False
-
-    @property
-    def copying(self) -> float:
-        return _COPYING_OUT * (len(self.reads) + self.rolls) + _COPYING_BACK * len(self.changes)
-
-    def take_in(self, other: "Size", cost: float) -> None:
-        self.cost += cost
-        self.reads |= other.reads
-        self.changes |= other.changes
-        self.rolls |= other.rolls
-        self.is_long |= other.is_long
-
-
-class Sizes:
-    def __init__(self, write_only: Container[Symbol]) -> None:
-        self.write_only = write_only
-        self._known: dict[int, Size] = {}
-
-    def of(self, block: Block) -> Size:
-        if id(block) not in self._known:
-            self._known[id(block)] = Size(1_000, set(), set(), rolls=True)  # if it plays itself
-            self._known[id(block)] = self._measured(block)
-        return self._known[id(block)]
-
-    def _measured(self, block: Block) -> Size:
-        size = Size(0, set(), set())
-        counted = {s for run in _row_additions(block, self.write_only) if run[1:] for s in run}
-        for statement in block:
-            terms = statement.terms()
-            size.cost += 1 + sum(term.size for term in terms if isinstance(term, ir.Expr))
-            size.cost += _LOOKUP * sum(map(_lookups_in, terms))
-            size.reads.update(name for name in ir.reads(*terms) if not name.is_local)
-            targets = () if statement in counted else statement.writes()
-            size.changes.update(name for name in targets if not name.is_local)
-            if isinstance(statement, ir.Draw | ir.Python | ir.Decide):
-                size.cost, size.rolls = size.cost + _DRAW, True
-            elif isinstance(statement, ir.Call):
-                size.take_in(inner := self.of(statement.procedure.body), inner.cost)
-            is_loop = isinstance(statement, ir.Loop)
-            for inner in map(self.of, statement.blocks()):
-                apart = _BRANCH + _TAKEN * (inner.cost + inner.copying)
-                size.take_in(inner, _ROUNDS * inner.cost if is_loop else min(inner.cost, apart))
-                size.is_long |= is_loop and inner.rolls
-        return size
-
-
-def _lookups_in(term: ir.Term) -> int:
-    """Those that no few comparisons can stand for."""
-    if isinstance(term, ir.Op):
-        return sum(map(_lookups_in, term.operands))
-    return isinstance(term, ir.Lookup) and len(set(term.numbers)) > 3
-
-
-#: Makes a rule in Python playable. It is handed the walker, for the effects of tables.
+#: Makes a rule in Python playable. It is handed the interpreter, for the effects of tables.
 Bridge = Callable[[ir.Python, "Interpreter"], Play]
+
+_PLAIN_DICE = Pool()
+_MOST_ODDS_KEPT = 256
 
 
 @dataclass(frozen=True)
 class RuleDice:
+    """The dice of one `Draw` statement."""
+
     dice: Pool | TableDice
     at: Span
+    #: By the roll's parameters; or by the table's `id`, with the table, which keeps that `id` its.
+    _known: dict[object, tuple[Categorical, object]] = field(default_factory=dict, compare=False)
 
     @property
     def is_one_die(self) -> bool:
-        return self.dice == Pool()
+        return self.dice == _PLAIN_DICE
 
     def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Categorical:
-        if isinstance(self.dice, TableDice):
-            name, first = self.dice.table, self.dice.first
+        dice, table = self.dice, None
+        if isinstance(dice, TableDice):
+            name = dice.table
             table = rulebook.versions[name][numbers[0]] if numbers else rulebook.tables[name]
-            assert table.dice
-            return dice_odds(table.dice, None if first is None else table.cuts, first or 0)
-        try:
-            return pool_odds(self.dice, numbers)
-        except InputError as error:
-            raise self.at.error(str(error)) from None
-
-
-def _row_additions(block: Block, write_only: Container[Symbol]) -> Iterator[Block]:
-    """The statements one by one, except that a run of table lookups into tallies stays together."""
-
-    def row_of(statement: Statement) -> object:
-        match statement:
-            case ir.Assign(tally, ir.Lookup() as by_row, Update.ADD) if tally in write_only:
-                is_small = by_row.dtype is ir.DType.INT and max(map(abs, by_row.numbers)) < 10**6
-                if is_small and len(by_row.numbers) <= _MOST_COUNTED:
-                    return by_row.index, by_row.first, len(by_row.numbers)
-        return statement
-
-    for _, group in groupby(block, row_of):
-        run = list(group)
-        yield from [run] if len(run) >= _WORTH_COUNTING else ([statement] for statement in run)
-
-
-_row_sums = lru_cache(maxsize=256)(RowSums)
+        key = numbers if table is None else id(table)
+        if known := self._known.get(key):
+            return known[0]
+        if isinstance(dice, TableDice):
+            assert table and table.dice
+            odds = dice_odds(
+                table.dice, None if dice.first is None else table.cuts, dice.first or 0
+            )
+        else:
+            try:
+                odds = pool_odds(dice, numbers)
+            except InputError as error:
+                raise self.at.error(str(error)) from None
+        if len(self._known) >= _MOST_ODDS_KEPT:
+            self._known.clear()
+        self._known[key] = odds, table
+        return odds
 
 
 class Interpreter:
-    """Turns statements into functions, each when it is first played.
+    """Each block becomes closures when it is first played, so rare ones cost nothing until then.
 
-    A rule that plays itself has other locals at each depth, so each depth has its own walker.
+    A procedure that calls itself has other locals at each depth, so each depth has an interpreter.
     """
 
-    def __init__(self, bridge: Bridge, sizes: Sizes, depth: int = 0) -> None:
-        self._bridge, self._sizes, self._depth = bridge, sizes, depth
+    def __init__(self, bridge: Bridge, costs: "CostModel", depth: int = 0) -> None:
+        self._bridge, self._costs, self._depth = bridge, costs, depth
         self._routines: dict[Procedure, Routine] = {}
-        self.top = self
+        self._top = self
 
-    def name(self, symbol: Symbol) -> Symbol:
-        return symbol.at_depth(self._depth)
+    def symbol(self, symbol: Symbol) -> Symbol:
+        return symbol.at_depth(self._depth) if self._depth else symbol
 
-    def names(self, names: Symbols) -> Symbols:
-        return frozenset(map(self.name, names)) if self._depth else names
+    def symbols(self, symbols: Symbols) -> Symbols:
+        if not self._depth:
+            return symbols
+        return (symbols & GLOBALS).union(map(self.symbol, symbols - GLOBALS))
 
-    def term(self, term: ir.Term) -> Evaluate:
-        return evaluator(term, self.name)
+    def term(self, term: Term) -> Evaluate:
+        return evaluator(term, self._depth)
 
     def block(self, block: Block) -> Play:
         plays: list[Play] = []
 
         def play(frame: Frame, site: int) -> None:
             if not plays:
-                plays[:] = map(self._run, _row_additions(block, self._sizes.write_only))
+                plays[:] = [self._run(run) for run in self._costs.runs(block)]
             for statement in plays:
                 statement(frame, site)
 
         return play
 
-    def within(self, procedure: Procedure) -> "Interpreter":
-        """The walker for a rule that is played from here."""
-        return self._deeper if procedure.is_recursive else self.top
+    def for_callee(self, procedure: Procedure) -> "Interpreter":
+        return self._deeper if procedure.is_recursive else self._top
 
     @cached_property
     def _deeper(self) -> "Interpreter":
-        deeper = Interpreter(self._bridge, self._sizes, self._depth + 1)
-        deeper.top = self.top
+        deeper = Interpreter(self._bridge, self._costs, self._depth + 1)
+        deeper._top = self._top
         return deeper
 
     def routine(self, procedure: Procedure) -> Routine:
         if procedure not in self._routines:
-            size = self._sizes.of(procedure.body)
-            kept = procedure.reads | procedure.sets
+            cost = self._costs.of(procedure.body)
+            changed = procedure.live_out & (procedure.sets | procedure.adds)
+            outputs = (own for own in changed if own.procedure in (None, procedure.number))
             self._routines[procedure] = Routine(
                 procedure.name,
                 self.block(procedure.body),
                 procedure.steps,
-                self.names(procedure.live_in & kept),
-                self.names(
-                    frozenset(
-                        name
-                        for name in procedure.live_out & (procedure.sets | procedure.adds)
-                        if name.procedure in (None, procedure.number)
-                    )
-                ),
-                size.rolls,
-                size.is_long,
+                self.symbols(procedure.live_in & (procedure.reads | procedure.sets)),
+                self.symbols(frozenset(outputs)),
+                cost.rolls,
+                cost.is_long,
                 self._depth,
-                len(procedure.sets),
             )
         return self._routines[procedure]
 
     def _run(self, run: Block) -> Play:
-        each = [self._statement(statement) for statement in run]
-        if len(each) == 1:
-            return each[0]
+        """One statement; or lookups into tallies, in place of which the frame may count rows."""
+        if len(run) == 1:
+            return _BUILDERS[type(run[0])](self, run[0])
         lookups = [(s.writes()[0], t) for s in run if isinstance(t := s.terms()[0], ir.Lookup)]
         amounts = tuple((tally, tuple(lookup.numbers)) for tally, lookup in lookups)
-        key, row = _row_sums(lookups[0][1].first, amounts), self.term(lookups[0][1].index)
+        sums, row = _row_sums(lookups[0][1].first, amounts), self.term(lookups[0][1].index)
+        each = [self._run([statement]) for statement in run]
 
         def add(frame: Frame, site: int) -> None:
-            if not frame.counts_rows(key, row(frame)):
+            if not frame.counts_rows(sums, row(frame)):
                 for statement in each:
                     statement(frame, site)
 
         return add
 
-    def _statement(self, statement: Statement) -> Play:
-        match statement:
-            case ir.Assign():
-                return self._set(statement)
-            case ir.If():
-                return self._if(statement)
-            case ir.Call():
-                return self._call(statement)
-            case ir.Draw():
-                return self._draw(statement)
-            case ir.AssignAt():
-                return self._put(statement)
-            case ir.Loop():
-                return self._loop(statement)
-            case ir.Decide():
-                return self._decide(statement)
-            case ir.Note(event, about):
-                values = {name: self.term(term) for name, term in statement.values.items()}
-                return lambda frame, site: frame.note(
-                    event, about, {name: value(frame) for name, value in values.items()}
-                )
-        assert isinstance(statement, ir.Python)
-        play, inputs = self._bridge(statement, self), self.names(statement.live_before)
+    def _live_before(self, statement: Statement) -> Symbols:
+        live = statement.live.difference(statement.writes())
+        return self.symbols(live | ir.reads(*statement.terms()))
 
-        def python(frame: Frame, site: int) -> None:
-            frame.gather(inputs)
-            frame.python(play, inputs, nested_site(site, statement.site))
+    def _branch(self, block: Block) -> Branch:
+        cost = self._costs.of(block)
+        return Branch(self.block(block), cost.work, cost.copying)
 
-        return python
+    # One builder for each kind of statement
+
+    def _assign(self, statement: ir.Assign) -> Play:
+        target, term = self.symbol(statement.target), statement.value
+        if not isinstance(term, ir.Expr) and statement.update is not Update.MAX:
+            if statement.update is Update.ADD:
+                return lambda frame, site: frame.add(target, term)
+            return lambda frame, site: frame.write(target, term)
+        value = self.term(term)
+        if statement.update is Update.ADD:
+            return lambda frame, site: frame.add(target, value(frame))
+        if statement.update is Update.MAX:
+            return lambda frame, site: frame.raise_to(target, value(frame))
+        if target.kind is ir.Storage.INTERNAL and ir.dtype_of(term) is ir.DType.BOOL:
+            # If all journeys agree on a branch's test, all that reads it is cheap.
+            return lambda frame, site: frame.write(target, collapse(value(frame)))
+        return lambda frame, site: frame.write(target, value(frame))
+
+    def _assign_at(self, statement: ir.AssignAt) -> Play:
+        targets = [self.symbol(target) for target in statement.targets]
+        index, value = self.term(statement.index), self.term(statement.value)
+        adds = statement.update is Update.ADD
+
+        def assign_at(frame: Frame, site: int) -> None:
+            which, new = index(frame), value(frame)
+            update = frame.add if adds else frame.write
+            if not isinstance(which, Column):
+                update(targets[int(which)], new)
+                return
+            for place in range(max(0, int(which.low)), min(int(which.high) + 1, len(targets))):
+                is_this, target = equals(which, place), targets[place]
+                if isinstance(is_this, Column):
+                    update(target, select(is_this, new, 0 if adds else frame.read(target)))
+                elif is_this:
+                    update(target, new)
+
+        return assign_at
+
+    def _draw(self, statement: ir.Draw) -> Play:
+        target, dice = self.symbol(statement.target), RuleDice(statement.dice, statement.at)
+        parameters = [self.term(term) for term in statement.parameters]
+        constants: list[Any] = [own for own in statement.parameters if not isinstance(own, ir.Expr)]
+        is_constant = len(constants) == len(parameters)
+        table = statement.dice.table if isinstance(statement.dice, TableDice) else ""
+        live, own_site = self._live_before(statement), statement.site
+
+        def draw(frame: Frame, site: int) -> None:
+            frame.gather(live)
+            if table in frame.rulebook.versions:  # each scenario has its own draft of the table
+                numbers = [frame.read(CELL)]
+            else:
+                numbers = constants if is_constant else [own(frame) for own in parameters]
+            frame.draw(target, dice, numbers, nested_site(site, own_site))
+
+        return draw
 
     def _decide(self, statement: ir.Decide) -> Play:
-        target, usual = self.name(statement.target), self.term(statement.usual)
+        target, usual = self.symbol(statement.target), self.term(statement.usual)
         facts = {fact: self.term(term) for fact, term in statement.facts.items()}
         who = None if statement.who is None else self.term(statement.who)
-        before = self._before(statement)
+        live = self._live_before(statement)
 
         def decide(frame: Frame, site: int) -> None:
-            frame.gather(before)
+            frame.gather(live)
             decision = Decision(
                 statement.choice,
                 statement.options,
@@ -290,272 +245,175 @@ class Interpreter:
 
         return decide
 
-    def _before(self, statement: Statement) -> Symbols:
-        live = statement.live.difference(statement.writes())
-        return self.names(live | ir.reads(*statement.terms()))
-
-    def _set(self, statement: ir.Assign) -> Play:
-        name, value = self.name(statement.target), self.term(statement.value)
-        if statement.update is Update.ADD:
-            return lambda frame, site: frame.add(name, value(frame))
-        if statement.update is Update.MAX:
-            return lambda frame, site: frame.raise_to(name, value(frame))
-        if name.kind is ir.Storage.INTERNAL and ir.dtype_of(statement.value) is ir.DType.BOOL:
-            # If all journeys agree on a branch's test, all that reads it is cheap.
-            return lambda frame, site: frame.write(name, collapse(value(frame)))
-        return lambda frame, site: frame.write(name, value(frame))
-
-    def _put(self, statement: ir.AssignAt) -> Play:
-        names, adds = (
-            [self.name(target) for target in statement.targets],
-            statement.update is Update.ADD,
-        )
-        number, value = self.term(statement.index), self.term(statement.value)
-
-        def put(frame: Frame, site: int) -> None:
-            which, new = number(frame), value(frame)
-            if not isinstance(which, Column):
-                (frame.add if adds else frame.write)(names[int(which)], new)
-                return
-            for place in range(max(0, int(which.low)), min(int(which.high) + 1, len(names))):
-                is_this, name = truth_of(which.values == place), names[place]
-                if adds:
-                    frame.add(name, select(is_this, new, 0))
-                else:
-                    frame.write(name, select(is_this, new, frame.read(name)))
-
-        return put
-
-    def _draw(self, statement: ir.Draw) -> Play:
-        name, dice = self.name(statement.target), RuleDice(statement.dice, statement.at)
-        numbers, before = [self.term(n) for n in statement.parameters], self._before(statement)
-
-        table = statement.dice.table if isinstance(statement.dice, TableDice) else ""
-
-        def draw(frame: Frame, site: int) -> None:
-            frame.gather(before)
-            is_recut = table in frame.rulebook.versions
-            sizes = [frame.read(CELL)] if is_recut else [number(frame) for number in numbers]
-            frame.draw(name, dice, sizes, nested_site(site, statement.site))
-
-        return draw
-
-    def _way(self, block: Block) -> Branch:
-        size = self._sizes.of(block)
-        return Branch(self.block(block), size.cost, size.copying)
-
     def _if(self, statement: ir.If) -> Play:
-        test, live = self.term(statement.test), self.names(statement.live)
-        then, otherwise = (self._way(b) if b else None for b in statement.blocks())
+        test, live = self.term(statement.test), self.symbols(statement.live)
+        then, otherwise = (self._branch(own) if own else None for own in statement.blocks())
 
         def branch(frame: Frame, site: int) -> None:
-            held = truth(test(frame))
-            if isinstance(held, Column):
-                frame.branch(held, then, otherwise, live, site)
-            elif way := then if held else otherwise:
-                way.play(frame, site)
+            holds = test(frame)
+            if isinstance(holds, Column) and isinstance(holds := truth(holds), Column):
+                frame.branch(holds, then, otherwise, live, site)
+            elif side := then if holds else otherwise:
+                side.play(frame, site)
 
         return branch
 
     def _loop(self, loop: ir.Loop) -> Play:
         test = self.term(loop.test)
-        rounds = LoopPlan(
-            self.block(loop.before),
+        plan = LoopPlan(
+            self.block(loop.before) if loop.before else _nothing,
             lambda rows: truth(test(rows)),
-            self._way(loop.body),
+            self._branch(loop.body),
             loop.steps,
             loop.at,
-            loop.countdown and self.name(loop.countdown),
-            self.names(loop.live_within),
-            self.names(loop.live),
+            loop.countdown and self.symbol(loop.countdown),
+            self.symbols(loop.live_within),
+            self.symbols(loop.live),
         )
-        return lambda frame, site: frame.loop(rounds, site)
+        return lambda frame, site: frame.loop(plan, site)
 
     def _call(self, call: ir.Call) -> Play:
-        inner = self.within(call.procedure)
-        routine = inner.routine(call.procedure)
-        given = [(inner.name(name), self.term(term)) for name, term in call.arguments]
-        taken = [(self.name(ours), inner.name(theirs)) for ours, theirs in call.results]
-        live = self.names(call.live.difference(call.writes()))
+        callee = self.for_callee(call.procedure)
+        routine = callee.routine(call.procedure)
+        arguments = [(callee.symbol(own), self.term(term)) for own, term in call.arguments]
+        results = [(self.symbol(target), callee.symbol(source)) for target, source in call.results]
+        live = self.symbols(call.live.difference(call.writes()))
 
         def play(frame: Frame, site: int) -> None:
-            for name, value in given:
-                frame.write(name, value(frame))
+            for parameter, value in arguments:
+                frame.write(parameter, value(frame))
             frame.call(routine, live, nested_site(site, call.site), call.at)
-            for ours, theirs in taken:
-                frame.write(ours, frame.read(theirs))
+            for target, source in results:
+                frame.write(target, frame.read(source))
 
         return play
 
+    def _note(self, note: ir.Note) -> Play:
+        values = {name: self.term(term) for name, term in note.values.items()}
+        return lambda frame, site: frame.note(
+            note.event, note.about, {name: value(frame) for name, value in values.items()}
+        )
 
-Naming = Callable[[Symbol], Symbol]
+    def _python(self, statement: ir.Python) -> Play:
+        play, live = self._bridge(statement, self), self.symbols(statement.live_before)
+
+        def python(frame: Frame, site: int) -> None:
+            frame.gather(live)
+            frame.python(play, live, nested_site(site, statement.site))
+
+        return python
 
 
-def evaluator(term: Term, naming: Naming = lambda symbol: symbol) -> Evaluate:
-    """`naming` gives the column that stands for each name."""
-    if not isinstance(term, ir.Expr):
-        return lambda rows: term
-    if isinstance(term, ir.Var):
-        name = naming(term.symbol)
-        return lambda rows: rows.read(name)
+def _nothing(frame: Frame, site: int) -> None:
+    """An empty block."""
+
+
+_BUILDERS: dict[type, Callable[[Interpreter, Any], Play]] = {
+    ir.Assign: Interpreter._assign,
+    ir.AssignAt: Interpreter._assign_at,
+    ir.Draw: Interpreter._draw,
+    ir.Decide: Interpreter._decide,
+    ir.If: Interpreter._if,
+    ir.Loop: Interpreter._loop,
+    ir.Call: Interpreter._call,
+    ir.Note: Interpreter._note,
+    ir.Python: Interpreter._python,
+}
+_row_sums = lru_cache(maxsize=256)(RowSums)
+
+
+# The cost model, by which a batch decides whether to mask a branch or to compact its rows
+
+#: In operations on a byte for each row.
+_DRAW, _LOOKUP, _BRANCH, _COPYING_OUT, _COPYING_BACK = 24, 8, 12, 14, 24
+#: A guess at the share of rows that take a branch, and at a loop's rounds.
+_TAKEN, _ROUNDS = 0.2, 4
+#: It can pay to count the rows of a table so short, if they add to so many tallies.
+_MOST_COUNTED, _WORTH_COUNTING = 20, 3
+
+
+@dataclass
+class BlockCost:
+    work: float
+    #: The variables that it can read, and change.
+    reads: set[Symbol]
+    changes: set[Symbol]
+    rolls: bool = False
+    #: It has a loop with dice in it.
+    is_long: bool = False
+
+    @property
+    def copying(self) -> float:
+        return _COPYING_OUT * (len(self.reads) + self.rolls) + _COPYING_BACK * len(self.changes)
+
+    def include(self, other: "BlockCost", work: float) -> None:
+        self.work += work
+        self.reads |= other.reads
+        self.changes |= other.changes
+        self.rolls |= other.rolls
+        self.is_long |= other.is_long
+
+
+class CostModel:
+    def __init__(self, write_only: Container[Symbol]) -> None:
+        self._write_only = write_only
+        #: By the `id` of each block.
+        self._costs: dict[int, BlockCost] = {}
+        self._runs: dict[int, list[Block]] = {}
+
+    def runs(self, block: Block) -> list[Block]:
+        """The statements one by one, but that a table's lookups into tallies stay together."""
+        if id(block) not in self._runs:
+            runs: list[Block] = []
+            for _, group in groupby(block, self._row_added):
+                run = list(group)
+                runs += [run] if len(run) >= _WORTH_COUNTING else [[own] for own in run]
+            self._runs[id(block)] = runs
+        return self._runs[id(block)]
+
+    def _row_added(self, statement: Statement) -> object:
+        if isinstance(statement, ir.Assign) and isinstance(by_row := statement.value, ir.Lookup):
+            is_tally = statement.update is Update.ADD and statement.target in self._write_only
+            is_small = by_row.dtype is ir.DType.INT and max(map(abs, by_row.numbers)) < 10**6
+            if is_tally and is_small and len(by_row.numbers) <= _MOST_COUNTED:
+                return by_row.index, by_row.first, len(by_row.numbers)
+        return statement
+
+    def of(self, block: Block) -> BlockCost:
+        if id(block) not in self._costs:
+            self._costs[id(block)] = BlockCost(1_000, set(), set(), rolls=True)  # if it recurses
+            self._costs[id(block)] = self._measure(block)
+        return self._costs[id(block)]
+
+    def _measure(self, block: Block) -> BlockCost:
+        cost = BlockCost(len(block), set(), set())
+        for run in self.runs(block):
+            if len(run) == 1:
+                cost.changes.update(run[0].writes())
+        for statement in block:
+            for term in statement.terms():
+                if isinstance(term, ir.Expr):
+                    cost.work += term.size + _LOOKUP * _lookups_in(term)
+                    cost.reads |= term.reads
+            if isinstance(statement, _ROLLING):
+                cost.work, cost.rolls = cost.work + _DRAW, True
+            elif isinstance(statement, ir.Call):
+                cost.include(inner := self.of(statement.procedure.body), inner.work)
+            is_loop = isinstance(statement, ir.Loop)
+            for inner in map(self.of, statement.blocks()):
+                apart = _BRANCH + _TAKEN * (inner.work + inner.copying)
+                cost.include(inner, _ROUNDS * inner.work if is_loop else min(inner.work, apart))
+                cost.is_long |= is_loop and inner.rolls
+        cost.reads &= GLOBALS
+        cost.changes &= GLOBALS
+        return cost
+
+
+_ROLLING = (ir.Draw, ir.Python, ir.Decide)
+
+
+def _lookups_in(term: Term) -> int:
+    """Those that no few comparisons can stand for."""
     if isinstance(term, ir.Op):
-        if term.operator is Operator.ADD and len(addends := _addends(term)) > 2:
-            each = [evaluator(part, naming) for part in addends]
-            return _summed(term, each)
-        parts = [evaluator(part, naming) for part in term.operands]
-        if term.operator is Operator.SELECT:
-            return _either(*parts)
-        if term.operator in (Operator.AND, Operator.OR):
-            return _joined(term.operator is Operator.AND, *parts)
-        return _operation(term, parts, naming)
-    if isinstance(term, ir.Pick):
-        return _picked(evaluator(term.index, naming), [evaluator(p, naming) for p in term.options])
-    if isinstance(term, ir.Lookup):
-        listed, index = LookupTable(term.numbers, term.first), evaluator(term.index, naming)
-        return lambda rows: listed.at(index(rows))
-    if isinstance(term, ir.RowAt):
-        return _row_at(term.table, term.first, evaluator(term.total, naming))
-    assert isinstance(term, ir.Fail)
-
-    def fail(rows: Environment) -> Value:
-        if rows.size:
-            raise term.at.error(term.message)
-        return 0
-
-    return fail
-
-
-def _addends(term: Term) -> list[Term]:
-    if isinstance(term, ir.Op) and term.operator is Operator.ADD:
-        return [*_addends(term.operands[0]), term.operands[1]]
-    return [term]
-
-
-def _summed(term: ir.Op, parts: list[Evaluate]) -> Evaluate:
-    def summed(rows: Environment) -> Value:
-        values = [part(rows) for part in parts]
-        try:
-            return total(values)
-        except UndefinedError:
-            so_far: Value = 0
-            for value in values:
-                try:
-                    so_far = BINARY[Operator.ADD](so_far, value)
-                except UndefinedError as fault:
-                    so_far = _mended(term, rows, fault)
-            return so_far
-
-    return summed
-
-
-def _mended(term: ir.Op, rows: Environment, fault: UndefinedError) -> Value:
-    if rows.minds(fault):
-        raise term.at.error(f"this {fault.message}") from None
-    return fault.result
-
-
-def _operation(term: ir.Op, parts: list[Evaluate], naming: Naming) -> Evaluate:
-    first, last = parts[0], parts[-1]
-    if term.operator in UNARY:
-        unary = UNARY[term.operator]
-
-        def of_one(rows: Environment) -> Value:
-            try:
-                return unary(first(rows))
-            except UndefinedError as fault:
-                return _mended(term, rows, fault)
-
-        return of_one
-    binary, (left, right) = BINARY[term.operator], term.operands
-    if isinstance(left, ir.Var) and not isinstance(right, ir.Expr):
-        name = naming(left.symbol)
-
-        def with_number(rows: Environment) -> Value:
-            try:
-                return binary(rows.read(name), right)
-            except UndefinedError as fault:
-                return _mended(term, rows, fault)
-
-        return with_number
-
-    def of_two(rows: Environment) -> Value:
-        try:
-            return binary(first(rows), last(rows))
-        except UndefinedError as fault:
-            return _mended(term, rows, fault)
-
-    return of_two
-
-
-def _where(rows: Environment, test: Column, wanted: bool, part: Evaluate) -> Value:
-    """Both sides are worked out for every row. A refusal stands only if a row needs its side."""
-    try:
-        return part(rows)
-    except InputError:
-        needing = rows.only(test if wanted else truth_of(test.values == 0))
-        return part(needing) if needing else 0
-
-
-def _either(test: Evaluate, then: Evaluate, otherwise: Evaluate) -> Evaluate:
-    def either(rows: Environment) -> Value:
-        held = truth(test(rows))
-        if not isinstance(held, Column):
-            return then(rows) if held else otherwise(rows)
-        return select(held, _where(rows, held, True, then), _where(rows, held, False, otherwise))
-
-    return either
-
-
-def _joined(is_and: bool, first: Evaluate, second: Evaluate) -> Evaluate:
-    join = np.bitwise_and if is_and else np.bitwise_or
-
-    def joined(rows: Environment) -> Value:
-        a = truth(first(rows))
-        if not isinstance(a, Column):
-            return truth(second(rows)) if a == is_and else a
-        b = truth(_where(rows, a, is_and, second))
-        if not isinstance(b, Column):
-            return a if b == is_and else b
-        return Column(join(a.values, b.values), 0, 1)
-
-    return joined
-
-
-def _picked(number: Evaluate, parts: list[Evaluate]) -> Evaluate:
-    def picked(rows: Environment) -> Value:
-        which = number(rows)
-        if not isinstance(which, Column):
-            return parts[min(max(int(which), 0), len(parts) - 1)](rows)
-        found = parts[0](rows)
-        for place in range(max(1, int(which.low)), min(int(which.high) + 1, len(parts))):
-            is_this = truth_of(which.values == place)
-            found = select(is_this, _where(rows, is_this, True, parts[place]), found)
-        return found
-
-    return picked
-
-
-def _row_at(name: str, first: int, rolled: Evaluate) -> Evaluate:
-    def row_at(rows: Environment) -> Value:
-        book, total = rows.rulebook, rolled(rows)
-        if name not in book.versions:
-            return _row_finder(book.tables[name].cuts, first)(total)
-        # Each cut is met or not by each journey's own version of it.
-        row: Value = first
-        for cuts in zip(*(table.cuts for table in book.versions[name]), strict=True):
-            row = add(row, BINARY[Operator.GE](total, _listed(cuts).at(rows.read(ir.CELL))))
-        return row
-
-    return row_at
-
-
-_listed = lru_cache(maxsize=256)(LookupTable)
-
-
-@lru_cache(maxsize=1_024)
-def _row_finder(cuts: tuple[int, ...], first: int) -> Callable[[Value], Value]:
-    if not cuts or cuts[-1] - cuts[0] <= MAX_SPAN:
-        totals = range(cuts[0] - 1, cuts[-1] + 1) if cuts else range(1)
-        return LookupTable((np.searchsorted(cuts, totals, "right") + first).tolist(), totals[0]).at
-    edges = np.array(cuts)
-    return lambda rolled: value_of(edges.searchsorted(array_or_number(rolled), "right") + first)
+        return sum(map(_lookups_in, term.operands))
+    return isinstance(term, ir.Lookup) and len(set(term.numbers)) > 3

@@ -1,6 +1,8 @@
 """Playing many journeys a block at a time."""
 
+import gc
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Generic, TypeVar, overload
@@ -130,7 +132,8 @@ def play_block(
             dice or SamplingDice(), watcher(), None if counts_each else scout, counts_each
         )
         try:
-            answers = play(keys, cells, batch, at_once)
+            with _no_cycle_collection():
+                answers = play(keys, cells, batch, at_once)
             break
         except CountEachError:
             counts_each = True
@@ -231,6 +234,18 @@ def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
     size = most_at_once(scenarios, sampling) // min(workers, 2)
     share = -(-sampling.n * len(scenarios) // workers)
     return max(1, int(min(size, max(share, WORTH_A_WORKER))))
+
+
+@contextmanager
+def _no_cycle_collection() -> Iterator[None]:
+    """Compiling makes many small objects and keeps them, so looking for garbage is time lost."""
+    if was_on := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @cache

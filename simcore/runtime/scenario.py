@@ -22,8 +22,8 @@ from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.model.rulebook import MUTED, Rulebook, Values, stages_of, values_of
 from simcore.model.settings import Setting, is_per_traveller, written
 from simcore.model.system import PARTY, RefusedSettingsError, Remark
+from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Environment
-from simcore.runtime.interpreter import evaluator
 from simcore.syntax.ast import Formula
 from simcore.syntax.parser import parse_formula
 

@@ -7,8 +7,9 @@ from functools import cached_property
 from simcore.compiler.ir import CELL, FATE, STEPS, Program, Stage, Symbol, Symbols
 from simcore.compiler.program import Asked, compiled
 from simcore.compiler.watch import Watch
+from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Branch, Environment, Evaluate, Frame, Play
-from simcore.runtime.interpreter import Interpreter, Sizes, evaluator
+from simcore.runtime.interpreter import CostModel, Interpreter
 from simcore.runtime.python.bridge import bridge
 from simcore.runtime.scenario import Scenario
 from simcore.vector.columns import Column, Value
@@ -33,8 +34,10 @@ class CompiledTrip:
         self.stages = [
             CompiledStage(
                 stage,
-                (walker := Interpreter(bridge, Sizes(stage.write_only))).block(stage.start),
-                walker.block(stage.body),
+                (interpreter := Interpreter(bridge, CostModel(stage.write_only))).block(
+                    stage.start
+                ),
+                interpreter.block(stage.body),
                 {symbol: evaluator(term) for symbol, term in stage.terms.items()},
             )
             for stage in program.stages

@@ -5,8 +5,8 @@ knows its bounds, and so needs no wider a type than its numbers do.
 """
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from math import inf
 from typing import Any, TypeAlias
 
@@ -15,7 +15,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from simcore.arrays import LIMIT, Array, Index, Mask, ends, fitting
 
+#: The largest number for each size of type, in bytes.
 _MOST = {1: 2**7 - 1, 2: 2**15 - 1, 4: 2**31 - 1, 8: LIMIT}
+INT8, _BOOL, _FLOAT = np.dtype(np.int8), np.dtype(np.bool_), np.dtype(np.float64)
+#: Small numbers as arrays of no dimensions. NumPy takes twice as long over a Python number.
+SMALL: dict[float, Array] = {number: np.array(number, INT8) for number in range(-127, 128)}
+#: With fewer rows than this, what counts is the number of NumPy calls, and not their work.
+FEW_ROWS = 2_000
 
 
 class Column:
@@ -36,7 +42,7 @@ class Column:
         _, low, high = with_bounds(amount)
         most = _MOST[self.values.itemsize]
         if not to_all:
-            low, high = min(low, 0), max(high, 0)
+            low, high = (low if low < 0 else 0), (high if high > 0 else 0)
         if self.high == inf or not -most < low <= high < most:
             return False
         if self.high + high > most or self.low + low < -most:
@@ -74,7 +80,7 @@ def array_or_number(value: Value) -> Array | float:
 
 def nonzero(mask: Mask, count: int) -> Index:
     """`nonzero`, which is up to three times slower where 1 to 10 in a hundred are true."""
-    if not 0.012 * len(mask) < count <= 0.1 * len(mask) or len(mask) < 20_000:
+    if len(mask) < 20_000 or not 0.012 * len(mask) < count <= 0.1 * len(mask):
         return mask.nonzero()[0]
     eights = np.packbits(mask, bitorder="little")
     filled = (eights != 0).nonzero()[0]
@@ -85,12 +91,19 @@ def nonzero(mask: Mask, count: int) -> Index:
     return places
 
 
+def dtype_for(low: float, high: float) -> np.dtype[Any]:
+    """The narrowest type that holds every number within these bounds."""
+    if -128 < low <= high < 128:
+        return INT8
+    return _FLOAT if high == inf else fitting(max(-low, high))
+
+
 def mask_of(truth: Column) -> Mask:
-    return truth.values.view(np.bool_)
+    return truth.values.view(_BOOL)
 
 
 def truth_of(mask: Any) -> Column:
-    return Column(mask.view(np.int8), 0, 1)
+    return Column(mask.view(INT8), 0, 1)
 
 
 def gather(value: Value, index: Index) -> Value:
@@ -99,20 +112,20 @@ def gather(value: Value, index: Index) -> Value:
     return value
 
 
-def scatter(base: Value, size: int, parts: Iterable[tuple[Index | slice, Value]]) -> Value:
+def scatter(base: Value, size: int, parts: Sequence[tuple[Index | slice, Value]]) -> Value:
     """`base`, with other values at some places."""
-    parts = list(parts)
-    _, low, high = with_bounds(base)
+    old, low, high = with_bounds(base)
     for _, part in parts:
         _, least, most = with_bounds(part)
-        low, high = min(low, least), max(high, most)
+        low, high = (least if least < low else low), (most if most > high else high)
     if low == high:
         return base
-    kind = np.float64 if high == inf else fitting(max(-low, high))
     if isinstance(base, Column):
-        values = base.values.astype(kind)
+        values = old.astype(dtype_for(low, high))
     else:
-        values = np.full(size, base, kind) if base else np.zeros(size, kind)
+        values = np.zeros(size, dtype_for(low, high))
+        if base:
+            values.fill(base)
     for index, part in parts:
         values[index] = part.values if isinstance(part, Column) else part
     return Column(values, low, high)
@@ -123,10 +136,10 @@ def _kind(number: float) -> DTypeLike:
 
 
 def with_bounds(value: Value) -> tuple[Any, float, float]:
-    """Its array or plain number, and its bounds."""
+    """Its form as an operand for NumPy, and its bounds."""
     if isinstance(value, Column):
         return value.values, value.low, value.high
-    return (value, -inf, inf) if type(value) is float else (value, value, value)
+    return (value, -inf, inf) if type(value) is float else (SMALL.get(value, value), value, value)
 
 
 #: With no more changes of value than this, comparisons beat a lookup.
@@ -138,12 +151,16 @@ class LookupTable:
 
     def __init__(self, numbers: Sequence[float], first: int = 0) -> None:
         self.numbers, self.first = numbers, first
+        self._whole, self._first = value_of(numbers), np.array(first, np.intp)
         self._stretches: dict[tuple[int, int], _Stretch] = {}
 
     def at(self, index: Value) -> Value:
         last = self.first + len(self.numbers) - 1
         if not isinstance(index, Column):
             return self.numbers[min(max(int(index), self.first), last) - self.first]
+        if len(index.values) < FEW_ROWS and isinstance(whole := self._whole, Column):
+            places = np.subtract(index.values, self._first, dtype=np.intp, casting="unsafe")
+            return Column(whole.values.take(places, mode="clip"), whole.low, whole.high)
         low, high = (int(min(max(end, self.first), last)) for end in (index.low, index.high))
         stretch = self._stretches.get((low, high))
         if stretch is None:
@@ -152,7 +169,15 @@ class LookupTable:
         return stretch.at(index)
 
 
+@lru_cache(maxsize=2_048)
+def lookup_table(numbers: tuple[float, ...], first: int = 0, _type: object = None) -> LookupTable:
+    """Tables are shared between programs. `_type` keeps 1.0 apart from 1, which equals it."""
+    return LookupTable(numbers, first)
+
+
 class _Stretch:
+    """The part of a table that an index with certain bounds can reach."""
+
     def __init__(self, numbers: Sequence[float], first: int) -> None:
         self.first, self.last = first, first + len(numbers) - 1
         self.values = value_of(np.array(numbers)) if len(set(numbers)) > 1 else numbers[0]
@@ -208,7 +233,7 @@ def step_function(
     """`start`, plus each rise whose edge has been reached."""
     found: Array | None = None
     for edge, rise in steps:
-        past = reaches(places, edge).view(np.int8)
+        past = reaches(places, edge).view(INT8)
         if start.itemsize > 1:
             past = np.multiply(past, rise, dtype=start.dtype)
         elif rise == -1 and found is not None:

@@ -10,7 +10,17 @@ import numpy as np
 
 from simcore.arrays import LIMIT, Array, Mask, fitting
 from simcore.syntax.ast import COMPARISONS, OPERATORS
-from simcore.vector.columns import Column, Value, mask_of, truth_of, value_of, with_bounds
+from simcore.vector.columns import (
+    INT8,
+    SMALL,
+    Column,
+    Value,
+    dtype_for,
+    mask_of,
+    truth_of,
+    value_of,
+    with_bounds,
+)
 
 #: Decimals that agree to this share of their size are equal.
 _SAME = 1e-13
@@ -18,6 +28,8 @@ _SAME = 1e-13
 _GRID, _NEAR = 504_000_000.0, 4e-15
 #: A sum that is not on that grid can still be a fraction, with a denominator up to this.
 _MOST_PARTS = 100_000
+_ZERO = SMALL[0]
+_FEW = 500
 _TOO_BIG = f"too big a number. The limit is {LIMIT:,}."
 
 
@@ -56,7 +68,7 @@ def add(a: Value, b: Value) -> Value:
     elif not b:
         return a
     elif type(b) is int and a.low + b > -128 and a.high + b < 128 and -128 < b < 128:
-        return Column(a.values + b, a.low + b, a.high + b)
+        return Column(a.values + SMALL[b], a.low + b, a.high + b)
     return _widely("+", a, b)
 
 
@@ -250,7 +262,7 @@ def _comparing(sign: str) -> Callable[[Value, Value], Value]:
                 return 1 if sure else 0
         elif high < least or most < low:
             return 1 if sign == "!=" else 0
-        return Column(compare(x, y).view(np.int8), 0, 1)
+        return Column(compare(x, y).view(INT8), 0, 1)
 
     return compared
 
@@ -261,11 +273,11 @@ def truth(value: Value) -> Value:
         return 1 if value else 0
     if value.low >= 0 and value.high <= 1 and value.values.itemsize == 1:
         return value
-    return 1 if value.low > 0 or value.high < 0 else truth_of(value.values != 0)
+    return 1 if value.low > 0 or value.high < 0 else truth_of(value.values != _ZERO)
 
 
 def collapse(value: Value) -> Value:
-    """Its truth, as a plain number if that is the same for everyone."""
+    """Its truth, as a plain number if that is the same in every row."""
     held = truth(value)
     if not isinstance(held, Column):
         return held
@@ -276,7 +288,7 @@ def collapse(value: Value) -> Value:
 def negation(value: Value) -> Value:
     if not isinstance(value, Column):
         return 0 if value else 1
-    return 0 if value.low > 0 or value.high < 0 else truth_of(value.values == 0)
+    return 0 if value.low > 0 or value.high < 0 else truth_of(value.values == _ZERO)
 
 
 def _extreme(sign: str) -> Callable[[Value, Value], Value]:
@@ -293,7 +305,8 @@ def _extreme(sign: str) -> Callable[[Value, Value], Value]:
             return value_of(ufunc(a.values, y, dtype=np.float64))
         if a.low >= most or a.high <= least:
             return a if (a.low >= most) == is_max else b
-        if not isinstance(b, Column):  # against one number, NumPy's is fifteen times slower
+        if not isinstance(b, Column) and len(a.values) > _FEW:
+            # Against one number, NumPy's is fifteen times slower for each row.
             y = _filled(b, a.values.dtype, len(a.values).bit_length())[: len(a.values)]
         return Column(ufunc(a.values, y), pick(a.low, least), pick(a.high, most))
 
@@ -308,22 +321,29 @@ def _filled(number: int, kind: np.dtype[Any], bits: int) -> Array:
     return np.full(2**bits, number, kind)
 
 
-def total(values: Sequence[Value]) -> Value:
-    """Their sum, made in one array where it is sure to fit."""
-    columns = [value for value in values if isinstance(value, Column)]
-    plain = sum(value for value in values if not isinstance(value, Column))
-    reach = abs(plain) + sum(max(column.high, -column.low) for column in columns)
-    if 128 <= reach < inf and all(column.values.itemsize == 1 for column in columns):
-        for column in columns:
-            column.tighten()
-        reach = abs(plain) + sum(max(column.high, -column.low) for column in columns)
-    if len(columns) < 2 or reach >= 128 or type(plain) is float:
+def total(values: Sequence[Value], may_measure: bool = True) -> Value:
+    """Their sum, made in one array where a byte is sure to hold every partial sum."""
+    arrays: list[Array] = []
+    constant = low = high = reach = 0.0
+    for value in values:
+        if isinstance(value, Column):
+            arrays.append(value.values)
+            low, high = low + value.low, high + value.high
+            reach += value.high if value.high > -value.low else -value.low
+        else:
+            constant += value if type(value) is int else inf
+    if len(arrays) < 2 or reach + abs(constant) >= 128:
+        if may_measure and arrays[1:] and all(own.itemsize == 1 for own in arrays):
+            for column in (value for value in values if isinstance(value, Column)):
+                column.tighten()
+            return total(values, may_measure=False)
         return reduce(add, values)
-    found = columns[0].values + columns[1].values
-    for more in [*(column.values for column in columns[2:]), *[plain] * bool(plain)]:
-        np.add(found, more, out=found, casting="unsafe")
-    low, high = sum(column.low for column in columns), sum(column.high for column in columns)
-    return Column(found, low + plain, high + plain)
+    found = arrays[0] + arrays[1]
+    for more in arrays[2:]:
+        found += more
+    if constant:
+        found += SMALL[int(constant)]
+    return Column(found, int(low + constant), int(high + constant))
 
 
 def select(test: Column, a: Value, b: Value) -> Value:
@@ -332,20 +352,27 @@ def select(test: Column, a: Value, b: Value) -> Value:
         return a
     (x, low, high), (y, least, most) = with_bounds(a), with_bounds(b)
     if high == inf or most == inf:
-        return Column(np.where(mask_of(test), x, y).astype(np.float64), -inf, inf)
-    low, high = min(low, least), max(high, most)
+        return Column(np.where(mask_of(test), x, y).astype(np.float64, copy=False), -inf, inf)
+    if least == most == 0 and low == high == 1:
+        return test
+    is_b_zero = least == most == 0
+    low, high = (least if least < low else low), (most if most > high else high)
     if low == high:
         return low
     # Arithmetic beats np.where forty times over. Any wrap on the way is undone by the end.
-    kind = fitting(max(-low, high))
-    if not isinstance(b, Column) and not b:
-        if not isinstance(a, Column) and a == 1:
-            return test
-        return Column(np.multiply(x, test.values, dtype=kind, casting="unsafe"), low, high)
-    gap = np.subtract(x, y, dtype=kind, casting="unsafe")
-    values = gap * test.values
-    np.add(values, y, out=values, casting="unsafe")
+    dtype = dtype_for(low, high)
+    if is_b_zero:
+        return Column(np.multiply(x, test.values, dtype=dtype, casting="unsafe"), low, high)
+    values = np.subtract(x, y, dtype=dtype, casting="unsafe") * test.values
+    values += y
     return Column(values, low, high)
+
+
+def equals(column: Column, number: int) -> Value:
+    """Its truth, as a plain number if that is the same in every row."""
+    mask = column.values == SMALL.get(number, number)
+    count = np.count_nonzero(mask)
+    return truth_of(mask) if 0 < count < len(mask) else int(count > 0)
 
 
 def absolute(value: Value) -> Value:

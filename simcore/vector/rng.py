@@ -1,6 +1,8 @@
-"""Luck is a hash of the seed, the journey's number and a place in the rules.
+"""Random numbers, and the dice that they roll.
 
-So no result depends on what else is in the batch, and two scenarios share their luck.
+The generator is counter-based (Salmon and others, 2011): a journey's random bits are a hash of the
+seed, its number and a site, which is a place in the rules. So no result depends on what else is in
+the batch, and two scenarios get common random numbers. Bits become outcomes by inverse transform.
 """
 
 import zlib
@@ -18,16 +20,18 @@ from simcore.vector.columns import FEW_STEPS, Column, Value, step_function, tran
 
 RandomBits = NDArray[np.uint32]
 
-#: Dice with fewer ways than this go by the luck's top 24 bits, so that 32 can hold their product.
+#: Dice with fewer ways than this go by the top 24 bits, so that 32 can hold their product.
 #: No chance is off by more than 6 in 100 million.
 _FEW_WAYS = 256
-#: A guide has an entry for each value of the luck's top bits.
+#: A guide has an entry for each value of the top bits.
 _GUIDE_BITS = 12
-_EIGHT, _TWENTY_FOUR = np.uint32(8), np.uint32(24)
+#: For so few rolls, a binary search is quickest.
+_FEW_TO_SEARCH = 150
+_EIGHT, _TWENTY_FOUR = np.array(8, np.uint32), np.array(24, np.uint32)
 
 
 class Categorical:
-    """Outcomes in the order of the roll, so that shared luck survives an edited table."""
+    """Outcomes in the order of the roll, so that common random numbers survive an edited table."""
 
     def __init__(self, outcomes: Sequence[int], ways: Sequence[int]) -> None:
         pairs = groupby(zip(outcomes, ways, strict=True), key=lambda pair: pair[0])
@@ -44,53 +48,59 @@ class Categorical:
 
     @cached_property
     def edges(self) -> RandomBits:
-        """The luck at which each outcome after the first begins."""
+        """The bits at which each outcome after the first begins."""
         ways, below = self.all_ways, accumulate(self.ways[:-1])
         if ways < _FEW_WAYS:
             return np.array([-(-count * 2**24 // ways) << 8 for count in below], np.uint32)
         return np.array([min(-(-count * 2**32 // ways), 2**32 - 1) for count in below], np.uint32)
 
-    def rolled(self, luck: RandomBits) -> Value:
-        """This uses up `luck`."""
+    def rolled(self, bits: RandomBits) -> Value:
+        """This uses up `bits`."""
         if self.low == self.high:
             return self.low
-        return Column(self._quickest(luck), self.low, self.high)
+        if len(bits) <= _FEW_TO_SEARCH:
+            found = self.outcomes.take(self.edges.searchsorted(bits, "right"))
+            return Column(found, self.low, self.high)
+        return Column(self._quickest(bits), self.low, self.high)
 
     @cached_property
     def _quickest(self) -> Callable[[RandomBits], Array]:
         """One of several ways, which all give the same."""
-        outcomes, ways = self.outcomes, np.uint32(min(self.all_ways, _FEW_WAYS))
-        rises, start = np.diff(outcomes), outcomes[0]
+        outcomes, ways = self.outcomes, np.array(min(self.all_ways, _FEW_WAYS), np.uint32)
+        rises, start = np.diff(outcomes), np.array(outcomes[0])
         is_few = self.all_ways < _FEW_WAYS
         if len(rises) <= (FEW_STEPS // 2 if is_few else FEW_STEPS + 2):
             steps = list(zip(self.edges, rises, strict=True))
-            return lambda luck: step_function(luck, start, steps)
+            return lambda bits: step_function(bits, start, steps)
         if not is_few:
-            return lambda luck: guide_table((self,)).rolled(luck, None)
+            return lambda bits: guide_table((self,)).rolled(bits, None)
         if self.all_ways == len(outcomes) and (rises == 1).all():
 
-            def counted(luck: RandomBits) -> Array:
-                faces = _way(luck, ways).astype(start.dtype)
+            def counted(bits: RandomBits) -> Array:
+                faces = _way(bits, ways).astype(start.dtype)
                 return np.add(faces, start, out=faces) if start else faces
 
             return counted
         by_way = outcomes.repeat(self.ways)
         if by_way.itemsize > 1:
-            return lambda luck: by_way.take(_way(luck, ways).view(np.int32))
+            return lambda bits: by_way.take(_way(bits, ways).view(np.int32))
         table = np.resize(by_way, 256).tobytes()
-        return lambda luck: translate_bytes(_way(luck, ways).astype(np.uint8), table)
+        return lambda bits: translate_bytes(_way(bits, ways).astype(np.uint8), table)
 
 
-def _way(luck: RandomBits, ways: np.uint32 | RandomBits) -> RandomBits:
+def _way(bits: RandomBits, ways: RandomBits) -> RandomBits:
     """Which of a few equal ways the dice fall, from 0."""
-    luck >>= _EIGHT
-    luck *= ways
-    luck >>= _TWENTY_FOUR
-    return luck
+    bits >>= _EIGHT
+    bits *= ways
+    bits >>= _TWENTY_FOUR
+    return bits
 
 
 class GuideTable:
-    """Several rolls at once. The top bits of the luck settle nearly all; a search, the rest."""
+    """Several rolls at once.
+
+    A guide table (Chen and Asau, 1974) settles nearly all, and a search the rest.
+    """
 
     def __init__(self, rolls: Sequence[Categorical]) -> None:
         self._starts = np.concatenate(
@@ -99,22 +109,24 @@ class GuideTable:
         outcomes = np.concatenate([odds.outcomes for odds in rolls], dtype=np.int64)
         self._outcomes = outcomes.astype(fitting(reach(outcomes) + 1))
         self._unsure = self._outcomes.max() + 1
-        self._bits = _GUIDE_BITS if len(rolls) <= 256 else 4
-        firsts = np.arange(len(rolls) << self._bits, dtype=np.int64) << (32 - self._bits)
-        low, high = self._place(firsts), self._place(firsts + (2 ** (32 - self._bits) - 1))
+        self._index_bits = _GUIDE_BITS if len(rolls) <= 256 else 4
+        firsts = np.arange(len(rolls) << self._index_bits, dtype=np.int64) << (
+            32 - self._index_bits
+        )
+        low, high = self._place(firsts), self._place(firsts + (2 ** (32 - self._index_bits) - 1))
         self._guide = np.where(low == high, self._outcomes.take(low), self._unsure)
 
     def _place(self, keys: NDArray[np.int64]) -> NDArray[np.intp]:
         return self._starts.searchsorted(keys, side="right") - 1
 
-    def rolled(self, luck: RandomBits, which: NDArray[np.uint32] | None) -> Array:
+    def rolled(self, bits: RandomBits, which: NDArray[np.uint32] | None) -> Array:
         """`which` numbers each journey's roll, and is used up."""
-        places = luck >> np.uint32(32 - self._bits)
+        places = bits >> np.uint32(32 - self._index_bits)
         if which is not None:
-            places += np.left_shift(which, np.uint32(self._bits), out=which)
+            places += np.left_shift(which, np.uint32(self._index_bits), out=which)
         found = self._guide.take(places.view(np.int32))
         unsure = (found == self._unsure).nonzero()[0]
-        keys = (places.take(unsure).astype(np.int64) >> self._bits << 32) + luck.take(unsure)
+        keys = (places.take(unsure).astype(np.int64) >> self._index_bits << 32) + bits.take(unsure)
         found[unsure] = self._outcomes.take(self._place(keys))
         return found
 
@@ -122,13 +134,13 @@ class GuideTable:
 guide_table = lru_cache(maxsize=64)(GuideTable)
 
 
-def one_die(luck: RandomBits, sides: Column) -> Value:
+def one_die(bits: RandomBits, sides: Column) -> Value:
     """What `Odds` gives for a plain die, where its size differs from journey to journey."""
     if sides.high < _FEW_WAYS:
-        faces = _way(luck, sides.values.astype(np.uint32))
+        faces = _way(bits, sides.values.astype(np.uint32))
     else:
         wide = sides.values.astype(np.int64)
-        faces = np.where(wide < _FEW_WAYS, (luck >> _EIGHT) * wide >> 24, luck * wide >> 32)
+        faces = np.where(wide < _FEW_WAYS, (bits >> _EIGHT) * wide >> 24, bits * wide >> 32)
     found = faces.astype(fitting(sides.high))
     found += 1
     return Column(found, 1, sides.high)
@@ -154,7 +166,7 @@ def dice_odds(dice: Dice, cuts: tuple[int, ...] | None = None, first: int = 0) -
 MAX_JOURNEYS = 4_000_000_000
 
 _BITS = 2**64 - 1
-_SPREAD, _SHIFT = np.uint32(0x735A2D97), np.uint32(16)
+_SPREAD, _SHIFT = np.array(0x735A2D97, np.uint32), np.array(16, np.uint32)
 
 
 @lru_cache(maxsize=65_536)
@@ -173,7 +185,7 @@ def round_site(number: int) -> int:
 
 
 def keys_of(seed: int, journeys: range | RandomBits) -> RandomBits:
-    """A number for each journey, from which all its luck is made."""
+    """A number for each journey, from which all its random bits are made."""
     if isinstance(journeys, range):
         journeys = np.arange(journeys.start, journeys.stop, dtype=np.uint32)
     return random_bits(random_bits(journeys, site_of("seed", 0, seed)), site_of("keys", 0, seed))
@@ -181,15 +193,22 @@ def keys_of(seed: int, journeys: range | RandomBits) -> RandomBits:
 
 def random_bits(keys: RandomBits, site: int) -> RandomBits:
     """A shuffle of the 32-bit numbers, different for each site."""
-    site = _stirred(site)
-    mixed = keys ^ np.uint32(site & 0xFFFFFFFF)
-    mixed *= np.uint32(site >> 32 | 1)
+    flips, factor = _constants_at(site)
+    mixed = keys ^ flips
+    mixed *= factor
     mixed ^= mixed >> _SHIFT
     mixed *= _SPREAD
     return mixed
 
 
+@lru_cache(maxsize=8_192)
+def _constants_at(site: int) -> tuple[RandomBits, RandomBits]:
+    site = _stirred(site)
+    return np.array(site & 0xFFFFFFFF, np.uint32), np.array(site >> 32 | 1, np.uint32)
+
+
 def _stirred(bits: int) -> int:
+    """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
     for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits = (bits ^ (bits >> 30)) * factor & _BITS
     return bits ^ (bits >> 31)

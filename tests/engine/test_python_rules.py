@@ -183,7 +183,7 @@ def test_maxima_and_fates(exact):
     trip = simcore.run(game(play, play), metric="best", exact=exact, n=None if exact else 20_000)
     assert trip.chance("arrived == 1") == pytest.approx(25 / 36, rel=0.02)
     assert trip.chance("score == 1") == pytest.approx(11 / 36, rel=0.03)
-    assert mean_of(trip, "best") == pytest.approx(161 / 36, rel=0.01)
+    assert mean_of(trip, "best") == pytest.approx(3.5 / 6 + 161 / 36 * 5 / 6, rel=0.01)
 
 
 def test_a_journeys_luck_is_its_own_whatever_else_is_in_the_batch():

@@ -21,12 +21,12 @@ def optimize(stage: Stage, keep_tallies: bool = False) -> None:
     analyse_calls(stage)
     eliminate_exits(stage)
     eliminate_dead_code(stage)
+    has_fewer_reads = not keep_tallies and count_loops(stage)
     if not keep_tallies:
-        count_loops(stage)
         merge_tallies(stage)
     merge_tails(stage)
     flatten(stage)
-    eliminate_dead_code(stage)
+    eliminate_dead_code(stage, is_warm=not has_fewer_reads)
 
 
 def flatten(stage: Stage) -> None:

@@ -15,7 +15,9 @@ from simcore.compiler import ir
 from simcore.compiler.ir import Block, Expr, Operator, Procedure, Stage, Symbol, Term, Update, Var
 
 
-def count_loops(stage: Stage) -> None:
+def count_loops(stage: Stage) -> bool:
+    """Gives whether any test was replaced."""
+    is_changed = False
     statements = list(stage.statements())
     reads = Counter(symbol for s in statements for symbol in ir.reads(*s.terms()))
     writes = Counter(symbol for s in statements for symbol in s.writes())
@@ -35,6 +37,8 @@ def count_loops(stage: Stage) -> None:
                     ):
                         countdown = ir.internal(f"left_of_{counter.name}", procedure)
                         _count_down(block, loop, countdown, rounds)
+                        is_changed = True
+    return is_changed
 
 
 def _entered_once(

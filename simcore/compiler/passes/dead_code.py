@@ -8,18 +8,34 @@ It is a backward analysis of strongly live variables (Giegerich, Möncke and Wil
 procedures. The live sets are left on the statements, where the runtime uses them to forget columns.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 from simcore.compiler import ir
-from simcore.compiler.ir import NOTHING, Block, Procedure, Stage, Statement, Symbols, Update
+from simcore.compiler.ir import (
+    GLOBALS,
+    NOTHING,
+    Block,
+    Procedure,
+    Stage,
+    Statement,
+    Symbols,
+    Update,
+)
+
+_SET, _ADD = Update.SET, Update.ADD
 
 
-def eliminate_dead_code(stage: Stage) -> None:
+def eliminate_dead_code(stage: Stage, is_warm: bool = False) -> None:
+    """With `is_warm`, whatever the last analysis found live still is, which halves the work."""
     for procedure in stage.procedures:
-        procedure.live_in = procedure.live_out = NOTHING
+        procedure.live_in = NOTHING
+        procedure.live_out = procedure.live_out if is_warm else NOTHING
         procedure.reads = procedure.sets = procedure.adds = NOTHING
         procedure.has_side_effects = procedure.is_recursive  # an endless one is always refused
     wanted = ir.reads(*stage.terms.values()) | stage.carried | {ir.FATE, ir.STEPS}
     whole = Procedure("", 0, 0, [*stage.start, *stage.body], live_out=wanted)
-    liveness = _Liveness()
+    liveness = _Liveness(is_warm)
     liveness.solve(whole)
     for procedure in (whole, *stage.procedures):
         liveness.sweep(procedure.body)
@@ -34,7 +50,8 @@ class _Liveness:
     The sets only grow, so it comes to a fixed point.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, is_warm: bool) -> None:
+        self._is_warm = is_warm
         #: The statements to keep, by the `id` of their block.
         self._kept: dict[int, Block] = {}
         self._callers: dict[Procedure, dict[Procedure, None]] = {}
@@ -71,13 +88,11 @@ class _Liveness:
             self._worklist |= self._callers.get(procedure, {})
 
     def _block(self, block: Block, live: Symbols) -> tuple[Block, Symbols]:
+        """The statements to keep, and what is live before them."""
         kept: Block = []
         for statement in reversed(block):
             statement.live = live
-            if type(statement) is ir.Assign:  # most are, and this is the compiler's hottest loop
-                before = self._assign(statement, live)
-            else:
-                before = self._statement(statement, live)
+            before = _TRANSFERS[type(statement)](self, statement, live)
             if before is not None:
                 kept.append(statement)
                 live = before
@@ -91,16 +106,18 @@ class _Liveness:
             procedure.reads |= symbols
         return symbols
 
+    # The transfer functions. Each gives what is live before a statement, or None if it is dead.
+
     def _assign(self, statement: ir.Assign, live: Symbols) -> Symbols | None:
         target, value, procedure = statement.target, statement.value, self._stack[-1]
         if target not in live:
             return None
-        if statement.update is Update.ADD:
+        if statement.update is _ADD:
             if target not in procedure.adds:
                 procedure.adds |= {target}
         elif target not in procedure.sets:
             procedure.sets |= {target}
-        if statement.update is Update.SET:
+        if statement.update is _SET:
             live -= {target}
         if not isinstance(value, ir.Expr):
             return live
@@ -108,42 +125,42 @@ class _Liveness:
             procedure.reads |= value.reads
         return live if value.reads <= live else live | value.reads
 
-    def _statement(self, statement: Statement, live: Symbols) -> Symbols | None:
-        """What is live before it, or None if it is dead."""
-        procedure = self._stack[-1]
-        match statement:
-            case ir.AssignAt() | ir.Draw() | ir.Decide():
-                targets, update = statement.writes(), ir.update_of(statement)
-                if live.isdisjoint(targets):
-                    return None
-                if update is Update.ADD:
-                    procedure.adds = procedure.adds.union(targets)
-                else:
-                    procedure.sets = procedure.sets.union(targets)
-                if not isinstance(statement, ir.AssignAt):
-                    live = live.difference(targets)
-                return live | self._read(statement)
-            case ir.If() | ir.Switch():
-                sides = [self._block(block, live) for block in statement.blocks()]
-                if not any(kept for kept, _ in sides):
-                    return None
-                before = self._read(statement).union(*(symbols for _, symbols in sides))
-                if isinstance(statement, ir.If):
-                    statement.live_before = before
-                return before
-            case ir.Loop():
-                return self._loop(statement, live)
-            case ir.Call():
-                return self._call(statement, live)
-            case ir.Python():
-                return self._python(statement, live)
-        procedure.has_side_effects = True
+    def _write(self, statement: Statement, live: Symbols) -> Symbols | None:
+        targets, procedure = statement.writes(), self._stack[-1]
+        if live.isdisjoint(targets):
+            return None
+        update, read = ir.update_of(statement), self._read(statement)
+        if update is _ADD:
+            if not procedure.adds.issuperset(targets):
+                procedure.adds = procedure.adds.union(targets)
+        elif not procedure.sets.issuperset(targets):
+            procedure.sets = procedure.sets.union(targets)
+        if not isinstance(statement, ir.AssignAt):
+            live = live.difference(targets)
+        return live if read <= live else live | read
+
+    def _branch(self, statement: ir.If | ir.Switch, live: Symbols) -> Symbols | None:
+        is_needed, before = False, NOTHING
+        for block in statement.blocks():
+            kept, needs = self._block(block, live)
+            is_needed |= bool(kept)
+            if not needs <= before:
+                before = before | needs if before else needs
+        if not is_needed:
+            return None
+        before |= self._read(statement)
+        if isinstance(statement, ir.If):
+            statement.live_before = before
+        return before
+
+    def _note(self, statement: ir.Note, live: Symbols) -> Symbols:
+        self._stack[-1].has_side_effects = True
         return live | self._read(statement)
 
     def _loop(self, loop: ir.Loop, live: Symbols) -> Symbols | None:
         tested = live | ir.reads(loop.test)
         # Going on from the last visit, or loops within loops would double the work at each depth.
-        within = self._live_in_body.get(loop, NOTHING)
+        within = self._live_in_body.get(loop, loop.live_within if self._is_warm else NOTHING)
         while True:
             _, loop.live_before = self._block(loop.before, tested | within)
             kept, wider = self._block(loop.body, loop.live_before)
@@ -161,7 +178,7 @@ class _Liveness:
     def _call(self, call: ir.Call, live: Symbols) -> Symbols | None:
         callee, caller = call.procedure, self._stack[-1]
         results = {target: source for target, source in call.results if target in live}
-        shared = _globals(live)
+        shared = live & GLOBALS
         needed = self._live_before(callee, shared.union(results.values()))
         is_wanted = results or callee.has_side_effects
         if not is_wanted and shared.isdisjoint(callee.sets) and shared.isdisjoint(callee.adds):
@@ -169,7 +186,7 @@ class _Liveness:
         passed = ir.reads(*(term for own, term in call.arguments if own in callee.live_in))
         caller.reads |= passed
         caller.sets = caller.sets.union(results)
-        return (live - shared).difference(results) | _globals(needed) | passed
+        return (live - shared).difference(results) | (needed & GLOBALS) | passed
 
     def _python(self, statement: ir.Python, live: Symbols) -> Symbols:
         procedure = self._stack[-1]
@@ -178,7 +195,7 @@ class _Liveness:
         procedure.sets = procedure.sets.union(statement.writes())
         live = (live - {statement.target}) | statement.state | self._read(statement)
         for callee in [*statement.callees()] * 2:  # twice, since any can follow any other
-            live |= _globals(self._live_before(callee, _globals(live) | {ir.answer_of(callee)}))
+            live |= self._live_before(callee, live & GLOBALS | {ir.answer_of(callee)}) & GLOBALS
         statement.live_before = live
         return live
 
@@ -193,18 +210,25 @@ class _Liveness:
             else:
                 self._analyse(callee)
         self._callers.setdefault(callee, {})[caller] = None
-        caller.reads |= _globals(callee.reads)
-        caller.sets |= _globals(callee.sets)
-        caller.adds |= _globals(callee.adds)
+        caller.reads |= callee.reads & GLOBALS
+        caller.sets |= callee.sets & GLOBALS
+        caller.adds |= callee.adds & GLOBALS
         caller.has_side_effects |= callee.has_side_effects
         return callee.live_in & (live | callee.reads)
+
+
+_TRANSFERS: dict[type, Callable[[_Liveness, Any, Symbols], Symbols | None]] = {
+    ir.Assign: _Liveness._assign,
+    **dict.fromkeys((ir.AssignAt, ir.Draw, ir.Decide), _Liveness._write),
+    **dict.fromkeys((ir.If, ir.Switch), _Liveness._branch),
+    ir.Loop: _Liveness._loop,
+    ir.Call: _Liveness._call,
+    ir.Python: _Liveness._python,
+    ir.Note: _Liveness._note,
+}
 
 
 def _summary(procedure: Procedure) -> object:
     """All that a caller's analysis rests on."""
     effects = procedure.reads, procedure.sets, procedure.adds, procedure.has_side_effects
     return procedure.live_in, effects
-
-
-def _globals(symbols: Symbols) -> Symbols:
-    return symbols - ir.Symbol.locals

@@ -36,14 +36,14 @@ _MANY_PLAYINGS, _SELDOM = 300, 17
 _USE_ROLL = "Get all its chance from trip.roll, and keep all that it remembers in fields."
 
 
-def bridge(statement: ir.Python, walker: Interpreter) -> Play:
-    return _Bridge(statement, walker).play
+def bridge(statement: ir.Python, interpreter: Interpreter) -> Play:
+    return _Bridge(statement, interpreter).play
 
 
 class _Bridge:
-    def __init__(self, statement: ir.Python, walker: Interpreter) -> None:
-        self._statement, self._walker = statement, walker
-        self._who = None if statement.who is None else walker.term(statement.who)
+    def __init__(self, statement: ir.Python, interpreter: Interpreter) -> None:
+        self._statement, self._interpreter = statement, interpreter
+        self._who = None if statement.who is None else interpreter.term(statement.who)
         self._other_luck = other_luck(statement.function)
         self._playings, self._fault = 0, ""
 
@@ -57,7 +57,7 @@ class _Bridge:
 
     def _play_for(self, who: int | None, frame: BatchFrame, site: int) -> None:
         def play(rows: BatchFrame) -> Value:
-            return answer_of(Invocation(self._statement, self._walker, rows, site), who)
+            return answer_of(Invocation(self._statement, self._interpreter, rows, site), who)
 
         draft = CompactedFrame(frame, np.arange(frame.size))
         try:
@@ -71,7 +71,7 @@ class _Bridge:
             raise
         draft.close(None)
         if self._statement.target:
-            frame.write(self._walker.name(self._statement.target), answer)
+            frame.write(self._interpreter.symbol(self._statement.target), answer)
 
     def _is_due(self, frame: BatchFrame) -> bool:
         if is_within_a_rule(frame):

@@ -42,9 +42,14 @@ _STRIDE = np.uint32(0x9E3779B9)
 
 class Invocation:
     def __init__(
-        self, statement: ir.Python, walker: Interpreter, frame: BatchFrame, site: int
+        self, statement: ir.Python, interpreter: Interpreter, frame: BatchFrame, site: int
     ) -> None:
-        self.statement, self.frame, self.site, self._walker = statement, frame, site, walker
+        self.statement, self.frame, self.site, self._interpreter = (
+            statement,
+            frame,
+            site,
+            interpreter,
+        )
         self.tells = frame.batch.watcher.watch.tells
         #: For each label, how often each journey has come to it.
         self._visits: dict[int, RandomBits] = {}
@@ -74,14 +79,14 @@ class Invocation:
             raise InputError(unknown(_KINDS[verb], str(name), known))
         if index is not None and not len(index):
             return 0
-        walker = self._walker.within(text)
-        routine = walker.routine(text)
+        interpreter = self._interpreter.for_callee(text)
+        routine = interpreter.routine(text)
         label = f"{verb.split()[0]} {name}" if routine.rolls else None
         with self.some(index, label, who) as part:
             for local, given in ((ir.argument_of(text), value), (ir.traveller_of(text), who or 0)):
-                part.write(walker.name(local), given)
+                part.write(interpreter.symbol(local), given)
             routine.play(part, self.site)
-            return part.columns.get(walker.name(ir.answer_of(text)), 0)
+            return part.columns.get(interpreter.symbol(ir.answer_of(text)), 0)
 
 
 def or_all(index: Index | None) -> Index | slice:

@@ -21,8 +21,8 @@ from simcore.compiler.passes.merge_tallies import Accumulator, over_accumulators
 from simcore.compiler.passes.range_analysis import largest_answers
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError, quoted
+from simcore.runtime.expressions import evaluator
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
-from simcore.runtime.interpreter import evaluator
 from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario

@@ -130,8 +130,8 @@ class WeightedFrame(Frame):
         #: Whether dice have split any row since rows were last merged.
         self.is_split = False
 
-    def minds(self, fault: UndefinedError) -> bool:
-        return self.size > 0 and super().minds(fault)
+    def is_affected_by(self, fault: UndefinedError) -> bool:
+        return self.size > 0 and super().is_affected_by(fault)
 
     def rows(self, index: Index) -> Self:
         """A copy with these rows, any of them any number of times."""
@@ -221,5 +221,5 @@ def concatenate(
             continue
         start = next((v for v in values if not isinstance(v, Column)), values[0])
         start = start.values[:1].sum().item() if isinstance(start, Column) else start
-        columns[symbol] = scatter(start, edges[-1], zip(places, values, strict=True))
+        columns[symbol] = scatter(start, edges[-1], [*zip(places, values, strict=True)])
     return columns

@@ -12,8 +12,8 @@ from simcore.compiler import ir
 from simcore.compiler.ir import Expr, Stage, Statement, Symbol, Term, Update, Var
 from simcore.compiler.watch import ROW
 from simcore.model.rulebook import Rulebook
+from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Environment, Rollable
-from simcore.runtime.interpreter import evaluator
 from simcore.solvers.exact.weighted import summed
 from simcore.syntax.ast import COMPARISONS
 from simcore.vector.columns import LookupTable, Value, array_of, value_of

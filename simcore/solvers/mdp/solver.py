@@ -14,8 +14,8 @@ from simcore.compiler.measure import Measure
 from simcore.compiler.watch import ROW, Watch
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
+from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Environment
-from simcore.runtime.interpreter import evaluator
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
 from simcore.solvers.exact.weighted import Budget, TooBigError, ranges
