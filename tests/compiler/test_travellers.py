@@ -20,6 +20,7 @@ slain = "were slain"
 [metrics]
 left = "travellers"
 health = "total(hp)"
+wisest = "wit"
 [tables.doom]
 dice = "1d1"
 rows = [{ roll = 1, effect = "remove traveller; y += 1" }]
@@ -101,7 +102,7 @@ def test_those_who_left_stay_gone_in_later_stages():
     text = in_world("x += travellers; hp -= leg")
     check(text, 4 + 3 + 2, leg="1/1/1")
     check(text, 24, "10 * left + health", leg="1/1/1")
-    check(text, 1, "wiped_out and x == 7 and travellers == 0", leg="1/9/1")
+    check(text, 1, "wiped_out and x == 7 and travellers + wisest == 0", leg="1/9/1")
 
 
 def test_a_game_s_own_names_keep_their_meaning():

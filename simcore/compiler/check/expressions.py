@@ -41,8 +41,9 @@ FUNCTIONS = {
     "draw": (1, 2), "redraw": (1, 1), "along": (2, 2), "count": (1, 1),
 }  # fmt: skip
 _NO_SUCH = {
-    **dict.fromkeys(("floor", "int"), "to divide and round down, write //, as in x // 2."),
-    **dict.fromkeys(("ceil", "round"), "to halve and round up, write (x + 1) // 2."),
+    **dict.fromkeys(("floor", "int"), "to round down, write //, as in x // 1, or x // 2 to halve."),
+    "ceil": "to round up, write -(-x // 1). To halve and round up, write (x + 1) // 2.",
+    "round": "to round to the nearest, write (x + 0.5) // 1.",
     **dict.fromkeys(("chance", "random"), "luck comes from dice. For 25%, write 1d100 <= 25."),
     "sum": "to add up over the travellers, write total(x).",
 }
@@ -267,7 +268,18 @@ def _rows_named(of: Table, words: Type, at: Span, scope: Scope) -> dict[int, int
 
 @check_expression.register
 def _member(node: ast.MemberExpr, scope: Scope) -> TypedExpr:
-    value, part, book = expression(node.of, scope), node.part, scope.context.book
+    of, part, book = node.of, node.part, scope.context.book
+    is_free = isinstance(of, NameExpr) and of.name not in {*scope.sure, *scope.maybe, *book.fields}
+    if (
+        is_free
+        and isinstance(book.settings.get(name := of.at.words), Condition)
+        and scope.is_playing
+    ):
+        raise node.at.error(
+            f"{name} is a choice. Ask the players with let answer = choose {name}, and then read "
+            f"answer.{part}."
+        )
+    value = expression(of, scope)
     kind = value.type.kind
     if kind is Kind.WORD:
         return _value_of_word(value, node, scope)
@@ -385,7 +397,10 @@ def _call(node: ast.CallExpr, scope: Scope) -> TypedExpr:
         raise at.error(_NO_SUCH.get(name) or unknown("rule or function", name, known))
     least, most = FUNCTIONS[name]
     if name == "count":
-        raise at.error("count takes dice and a test, as in count(5d6 >= 5).")
+        raise at.error(
+            "count takes dice and a test, as in count(5d6 >= 5). "
+            "To count travellers, write total(hp > 0)."
+        )
     if not least <= len(values) <= most:
         raise at.error(wrong_count(name, most, len(values)))
     if scope.is_whole_trip and is_played(node):

@@ -40,6 +40,7 @@ _INSTEAD = {
     "break": "Test for it in the loop's while, or leave the whole rule with return.",
     "continue": "Put the rest of the round under an if.",
     "pass": "Leave out a branch that does nothing.",
+    **dict.fromkeys(("remove", "kill", "die"), "For one who leaves, write remove traveller."),
     "print": 'Write say "some words".',
     **dict.fromkeys(("end", "endif"), "A block ends where its indent does. Leave this out."),
 }

@@ -198,7 +198,8 @@ def _for_anyone(
         )
     if scope.inference and not scope.inference.reads_highest and not scope.reading:
         scope.inference.reads_highest = at
-    return aggregate(Operator.MAX, coerce(value, Kind.NUMBER, at, scope), site, at, scope)
+    highest = aggregate(Operator.MAX, coerce(value, Kind.NUMBER, at, scope), site, at, scope)
+    return stage_total(f"highest {at.words}", highest, "last") if scope.is_whole_trip else highest
 
 
 # Settings, state and tallies

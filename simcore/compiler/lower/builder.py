@@ -185,7 +185,7 @@ def lower(node: TypedExpr, emit: Emitter) -> Terms:
     """Its value. The statements that its dice and rules need are emitted first."""
     emit.builder.size += 1
     emit.builder.own_size += 1
-    return lower_expression(node, emit)
+    return lower_expression.registry[type(node)](node, emit)  # a dispatch, without its cost
 
 
 def scalar(node: TypedExpr, emit: Emitter) -> Term:
