@@ -88,6 +88,7 @@ def system_of(house: HouseRules) -> System:
         fields=_with_headline(system.fields, headline),
         headline=headline,
         times=system.times if has_times else [name for name in _TIMES if name in tallies],
+        are_times_guessed=not has_times,
         tables=house,
         original=None,
     )

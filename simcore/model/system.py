@@ -280,6 +280,8 @@ class System:
     prep: Sequence[str] | None = None
     #: Tallies and metrics that are infinite for a journey that never arrives.
     times: Collection[str] = ()
+    #: Its file lists no times, so they were told by their names. A candle has hours too.
+    are_times_guessed: bool = False
     #: Given the settings and the names of those the user gave: checks them, and returns more
     #: values for rules in Python to read.
     prepare: Callable[[Mapping[str, Any], Collection[str]], Mapping[str, Any]] | None = None

@@ -176,7 +176,7 @@ def change_cells(measure: Measure, difference: Difference) -> tuple[str, str]:
 def short_column(measure: Measure, figures: Estimates) -> list[str]:
     """Figures that are read side by side, to three digits or so. An unknown one is blank."""
     known = np.abs(figures.value[np.isfinite(figures.value)])
-    half = np.fmax(figures.half_width, 0 if measure.is_share else known.max(initial=0) / 1_000)
+    half = np.fmax(figures.half_width, 0 if measure.is_share else known.max(initial=0) / 500)
     texts = column(
         Estimates(figures.value, figures.value - half, figures.value + half), measure.is_share
     )

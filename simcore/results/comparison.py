@@ -536,7 +536,11 @@ class Differences(Comparison):
         """Which side has the best chance, or the least of a figure."""
         figures, what = self._figures(measure), self._subject(measure).removeprefix("the ")
         if len(figures) < 2:
-            return f"Only {_the(next(iter(figures)))} has a figure for {what}." if figures else ""
+            return (
+                f"Only {_the(next(iter(figures)))} has a figure for {what}."
+                if figures
+                else "No party arrives."
+            )
         ranked = self._ranked(measure, figures)
         texts = dict(
             zip(ranked, figure_words(measure, *(figures[n].value for n in ranked)), strict=True)

@@ -44,7 +44,7 @@ from simcore.stats.paired import NOTABLE, are_apart, paired
 
 #: The journey's length goes by this name, since a cost may be headed with its own.
 _LENGTH = "_length"
-_BEST = "best in every way"
+_BEST, _NEAR_BEST = "best in every way", "{} at about that chance"
 #: A policy is worth a row for its low cost if its chance is at least this share of the best.
 _NEARLY = 0.9
 _MOST_ROWS, _MOST_FIGURES = 12, 5
@@ -367,11 +367,19 @@ class ParetoFront(Menu):
     def _tags(self) -> dict[int, list[str]]:
         tags = {p: [tag for tag, won in self._best.items() if won == p] for p in self._places}
         tags = {
-            p: [_BEST] if len(some) == len(self._best) > 2 else some for p, some in tags.items()
+            p: [_BEST] if len(some) == len(self._best) > 2 and not self._chance else some
+            for p, some in tags.items()
         }
         if not (chance := self._chance):
             return tags
         kept = [p for p in tags if tags[p] or p in self._plain or p == self.current_place]
+        for cost in self._costs:  # it is the least only of those with a good chance
+            tag, values = superlative(cost.name), [self._value(cost.name, p) for p in kept]
+            for place, value in zip(kept, values, strict=True):
+                if any(v < value and NOTABLE.is_met(cost, value, v) for v in values):
+                    others = [own for own in tags[place] if own != tag]
+                    is_alone = tags[place] == [tag]
+                    tags[place] = [_NEAR_BEST.format(tag)] if is_alone else others
         return {p: tags[p] for p in sorted(kept, key=lambda p: -self._value(chance.name, p))}
 
     @cached_property
@@ -385,7 +393,8 @@ class ParetoFront(Menu):
             return super().method_words
         n, seed = self.answers.method.sampling.n, self.request.options["seed"]
         played = f"{n:,} {noun(self._rulebook)}s each, seed {seed}"
-        return f"The best of {len(self.scenarios)} policies; {played}."
+        count = len(self.scenarios)
+        return f"The best of {count} policies; " * (count > 1) + f"{played}."
 
     def columns(self) -> Columns:
         trade, order, formulas = self.trade, self._order, self._policies.costs
@@ -401,7 +410,8 @@ class ParetoFront(Menu):
         for tag, place in self._best.items():
             is_chance = self._chance and tag == "best chance"
             words = f"best {measure_words(self._rulebook, self._chances[0])}" if is_chance else tag
-            aims.setdefault(place, []).append(f"the {words}")
+            if is_chance or not self._chance or place != self._best.get("best chance"):
+                aims.setdefault(place, []).append(f"the {words}")
         (best, won), *others = aims.items()
         lead, now = (*self._chances, *self._costs)[0], self.current_place
         aim = f"for {listed(won)}" if others or len(won) < 3 else "on every count"
@@ -412,6 +422,7 @@ class ParetoFront(Menu):
         )
         does = self._price(now or 0, best, [lead]) if is_priced else ""
         rest = "; ".join(f"for {listed(some)}, choose {self._quoted(p)}" for p, some in others)
+        rest = "at about that chance, " * bool(rest and self._chance) + rest
         surest = self.answers.arrival.max()
         said = [
             self._now_words(best),
@@ -509,9 +520,11 @@ class Survey(Menu):
 
     def _direction(self, measure: Measure) -> int:
         """1 if more is better, -1 if less is, and 0 if the game does not say."""
-        if measure is self._chance or measure.name in self._rulebook.system.more_is_better:
+        system = self._rulebook.system
+        if measure is self._chance or measure.name in system.more_is_better:
             return 1
-        return -1 if measure.is_time else 0
+        is_journey = bool(system.fates) or not system.are_times_guessed
+        return -1 if measure.is_time and is_journey else 0
 
     def _end(self, measure: Measure, sign: int) -> int | None:
         """The candidate with the most or the least. The present play wins a near-tie."""
@@ -571,6 +584,8 @@ class Survey(Menu):
         return any(isinstance(self._rulebook.settings[name], Condition) for name in self.swept)
 
     def verdict(self) -> str:
+        if not self.swept:
+            return "You have set every choice. Leave one out to get advice on it."
         if len(self.scenarios) == 1:
             return f"{titled(self._from_here + 'no choice makes any difference to this trip')}."
         said = self._choice_words() if self._has_choices else self._setting_words()

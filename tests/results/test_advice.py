@@ -180,9 +180,12 @@ def test_with_no_set_up_it_weighs_every_answer_to_every_choice(write):
 
 def test_it_never_advises_how_to_burn_out_sooner(write):
     assert "For the most turns, choose “always dim”" in simcore.advise("lantern", n=2_000).verdict()
-    write("candle.toml", re.sub(r"more_is_better.*", "", shipped_text("lantern")))
+    write(
+        "candle.toml",
+        re.sub(r"more_is_better.*", "", shipped_text("lantern").replace("turns", "hours")),
+    )
     unsure = simcore.advise("candle.toml", n=2_000)
-    assert unsure.verdict().startswith("Turns can be as low as")
+    assert unsure.verdict().startswith("Hours can be as low as")
     assert not any(row.tags for row in unsure.rows())
 
 
