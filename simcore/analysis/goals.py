@@ -5,26 +5,30 @@ Its blur is the numerical error of rounding and pruning, and two sides within th
 """
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise, product
 
 import numpy as np
 
-from simcore.analysis.goal_arithmetic import check_goal, evaluate
 from simcore.arrays import Floats, Mask, floats, rounding_of
 from simcore.compiler.measure import Measure, chance, quantity
-from simcore.errors import InputError, located, quoted
+from simcore.compiler.program import compiled_goal, goal_symbol
+from simcore.errors import InputError, located, quoted, unknown
 from simcore.model.rulebook import Rulebook
+from simcore.runtime.expressions import evaluator
+from simcore.runtime.frame import Environment
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Method, answer
 from simcore.stats.summary import Estimates
 from simcore.syntax.ast import (
     COMPARISONS,
     OPERATORS,
+    CallExpr,
     FigureExpr,
     Formula,
+    MemberExpr,
     NameExpr,
     Node,
     NumberExpr,
@@ -32,6 +36,7 @@ from simcore.syntax.ast import (
     walk,
 )
 from simcore.syntax.parser import parse_formula
+from simcore.vector.columns import array_of, value_of
 
 MAX_FIGURES = 8
 
@@ -164,7 +169,7 @@ def taken_at(figure: FigureExpr, scenario: Scenario) -> Scenario:
 
 def parse_goal(rulebook: Rulebook, text: str) -> Goal:
     formula = parse_formula(text, rulebook.names, goal=True)
-    check_goal(rulebook, formula.tree)
+    _check_names(rulebook, formula.tree)
     if len(formula.figures) > MAX_FIGURES:
         raise InputError(f"a goal can use at most {MAX_FIGURES} figures.")
     measures = {}
@@ -182,6 +187,25 @@ def parse_requirement(rulebook: Rulebook, text: str) -> Goal:
     if not goal.formula.is_condition:
         raise InputError(f'{quoted(text)} compares nothing. Write it like "mean(days) <= 7".')
     return goal
+
+
+def _check_names(rulebook: Rulebook, goal: Node) -> None:
+    numbers = rulebook.numeric_settings
+    for node in walk(goal):
+        match node:
+            case NameExpr(name) if name not in numbers:
+                raise node.at.error(
+                    f"{name} differs from journey to journey. Say which figure you mean: "
+                    f"mean({name}), p95({name}) or chance({name} <= 7)."
+                    if name in rulebook.metrics
+                    else unknown("name", name, numbers)
+                )
+            case CallExpr(name) if name != "abs":
+                known = ["min", "max", "abs", "mean", "chance", "p95"]
+                raise node.at.error(unknown("function", name, known))
+            case MemberExpr():
+                raise node.at.error("a goal can use only figures, and settings that are numbers.")
+    compiled_goal(rulebook, goal)
 
 
 def _check_chances(formula: Formula) -> None:
@@ -204,7 +228,7 @@ def settings_read(goals: Sequence[Goal]) -> set[str]:
 
 @dataclass(frozen=True)
 class Feasibility:
-    """Of a requirement, in each scenario."""
+    """Whether a requirement is met, in each scenario."""
 
     holds: Mask
     #: Whether it holds anywhere within the figures' intervals, and whether everywhere.
@@ -300,7 +324,11 @@ class Evidence:
     def _at_corners(
         self, goal: Goal, node: Node, figures: Mapping[FigureExpr, Estimates]
     ) -> Floats:
-        """A row for the node's value, then one for each way to put the figures at their ends."""
+        """Interval arithmetic by the vertex method.
+
+        The first row is the node's value. Each other row puts every figure at one end or the
+        other of its interval.
+        """
         used = [figures[figure] for figure in goal.measures]
         rows = [[f.value for f in used], *product(*((f.low, f.high) for f in used))]
         columns = dict(zip(goal.measures, map(floats, zip(*rows, strict=True)), strict=True))
@@ -311,7 +339,22 @@ class Evidence:
             return floats([np.max(floats(s.values[leaf.name])) for s in self.scenarios])
 
         shape = (len(rows), len(self.scenarios))
-        return evaluate(self.scenarios[0].rulebook, node, lookup, shape)
+        return _evaluate(self.scenarios[0].rulebook, node, lookup, shape)
+
+
+def _evaluate(
+    rulebook: Rulebook,
+    node: Node,
+    lookup: Callable[[FigureExpr | NameExpr], Floats],
+    shape: tuple[int, ...],
+) -> Floats:
+    """A goal's arithmetic, by the rules' own compiler. What rests on an unknown figure is NaN."""
+    term, size = compiled_goal(rulebook, node), int(np.prod(shape))
+    leaves = (own for own in walk(node) if isinstance(own, FigureExpr | NameExpr))
+    known = {goal_symbol(leaf): np.broadcast_to(lookup(leaf), shape).ravel() for leaf in leaves}
+    rows = Environment(rulebook, size, {name: value_of(values) for name, values in known.items()})
+    rows.real = real = np.asarray(~np.isnan([np.zeros(size), *known.values()]).any(axis=0))
+    return np.where(real, array_of(evaluator(term)(rows), size), np.nan).reshape(shape)
 
 
 def _spanning(rows: Floats) -> Estimates:

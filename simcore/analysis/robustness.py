@@ -1,4 +1,7 @@
-"""Robustness checks: an analysis is replayed under each other reading of the rules."""
+"""Robustness checks: an analysis is replayed under each other reading of the rules.
+
+A reading or a variant can make rules that cannot be played, so finding those is here too.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,10 +19,10 @@ from simcore.runtime.scenario import Scenario, scenario_of
 from simcore.runtime.unused_settings import unused_settings
 from simcore.stats.estimation import Method
 from simcore.stats.paired import (
+    EffectThreshold,
     Matchup,
     Pairing,
     Robustness,
-    Threshold,
     all_paired,
     robustness_by_measure,
 )
@@ -29,7 +32,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 USUAL = "the usual reading"
 #: The least change that shows in a chart, and the most scenarios that are checked for one.
-VISIBLE, _MOST_CHECKED = Threshold(0.03, 0.05, 0.1), 25
+VISIBLE, _MOST_CHECKED = EffectThreshold(0.03, 0.05, 0.1), 25
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,7 @@ _SHARE_REPLAYED, _FEWEST_REPLAYED = 1 / 5, 5_000
 
 
 def quick_look(candidates: int, method: Method) -> Method:
-    """How each candidate is first played under another reading."""
+    """The method for a first look at so many candidates, under another reading."""
     n = int(np.clip(round(_FIRST_LOOK / candidates, -2), _FEWEST, _MOST))
     return Method(replace(method.sampling, n=n))
 

@@ -19,7 +19,7 @@ from simcore.render.rounding import UNKNOWN, column, interval, number, percent, 
 from simcore.render.words import formula_words, measure_words, some_fail
 from simcore.runtime.scenario import Scenario, spelled
 from simcore.runtime.unused_settings import unused_among, unused_settings
-from simcore.stats.paired import LARGE, NOTABLE, Difference, Pairing, Robustness, Threshold
+from simcore.stats.paired import LARGE, NOTABLE, Difference, EffectThreshold, Pairing, Robustness
 from simcore.stats.summary import Estimate, Estimates
 
 VERBS = {1: "raises", -1: "lowers"}
@@ -90,7 +90,7 @@ def changes_words(rulebook: Rulebook, measures: Sequence[Measure], pairing: Pair
 
 
 def notable(
-    measures: Sequence[Measure], pairing: Pairing, threshold: Threshold = NOTABLE
+    measures: Sequence[Measure], pairing: Pairing, threshold: EffectThreshold = NOTABLE
 ) -> list[Measure]:
     """Those whose change is clear, and no trivia."""
     found = ((measure, pairing.differences[measure.name]) for measure in measures)
@@ -279,7 +279,7 @@ def unused_notes(given: Mapping[str, Sequence[object]], scenarios: Sequence[Scen
 
 
 def waking(name: str, scenario: Scenario) -> dict[str, object]:
-    """One other setting that would make an idle one matter, if there is such."""
+    """One other setting that would make an unused one matter, if there is such."""
     for other, setting in scenario.rulebook.settings.items():
         value = scenario.values[other]
         tries = [setting.default, *getattr(setting, "choices", ())]

@@ -414,7 +414,7 @@ class Advice(Candidates):
         lines = super().turn()
         return "\n".join(filter(None, [lines, lines and self._safe_choice()]))
 
-    def _under(self, other: Ranking, turn: Robustness) -> str:
+    def _under(self, other: Ranking, outcome: Robustness) -> str:
         """What becomes of the verdict under another reading."""
         usual, rival = self.ranking.winner, other.winner
         was, now = self.ranking.by_place, other.by_place
@@ -429,7 +429,7 @@ class Advice(Candidates):
             more = len(moved) - len(said)
             return listed([*said, *when(more, f"{more} more change")])
         name, stands = self.name(usual.place), other.meets(now[usual.place])
-        if turn is Robustness.UNSETTLED:
+        if outcome is Robustness.UNSETTLED:
             claim = f"beats {self.name(rival.place)}" if rival and stands else self._counts
             return f"whether {name} {claim} is too close to call"
         if not rival:

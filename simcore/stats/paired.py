@@ -28,13 +28,13 @@ from simcore.stats.summary import Estimate, Estimates, mean_of
 _BLOCK = 2**18
 #: A difference vanishes if less than this share of it is left.
 _LEFT = 1 / 4
-#: So many differences are looked at that some would seem to change by chance.
+#: Intervals get a Bonferroni correction for this many differences under other readings.
 _LOOKS = 20
 
 _Pair = tuple[Scenario, Scenario]
 
 
-class Threshold(NamedTuple):
+class EffectThreshold(NamedTuple):
     """The least change: in a chance, in any other figure, and as a share of that figure."""
 
     chance: float
@@ -47,7 +47,7 @@ class Threshold(NamedTuple):
 
 
 #: A change under the first is trivia. One over the second is named even if nobody asked about it.
-NOTABLE, LARGE = Threshold(0.005, 0.01, 0.02), Threshold(0.1, 0.1, 0.25)
+NOTABLE, LARGE = EffectThreshold(0.005, 0.01, 0.02), EffectThreshold(0.1, 0.1, 0.25)
 
 
 class Matchup(NamedTuple):
@@ -130,10 +130,10 @@ def all_paired(
     method: Method,
     to_cut_off: bool = False,
 ) -> tuple[list[list[Pairing]], Method]:
-    """A measure that does not count every journey counts those that arrive under both sides.
+    """For each base, its pairing with each of its variants; and the method, with the `n` used.
 
-    With `to_cut_off`, every measure counts every journey. Each matchup has as many variants. The
-    method comes back with its `n`.
+    A time is compared over the journeys that arrive under both sides, unless `to_cut_off` says to
+    count every journey. All matchups have the same number of variants.
     """
     if method.exact:
         return [_solved(*matchup, measures, method) for matchup in matchups], method
