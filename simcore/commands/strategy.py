@@ -41,7 +41,7 @@ def strategy(given: "Given") -> "Strategy":
     with located(way):
         measure = _one_figure(asked.rulebook, str(text))
     file = rules_file(out, asked.inputs, given[o.FORCE]) if out else None
-    result = Strategy(asked.also(**goals), measure, way == MAXIMIZE.name, given.method(400_000))
+    result = Strategy(asked.also(**goals), measure, way == MAXIMIZE.name, given.method(100_000))
     if file:
         file.write(result.house_rules.encode())
         result.written_to = str(out)

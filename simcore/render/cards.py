@@ -1,167 +1,550 @@
-"""A card of advice, in the game's words."""
+"""A card of advice, in the words of the table.
+
+A limit that moves with the days is shown as a grid. Whatever depends only on the results that a
+choice is handed is worked out for every such result, and shown as a list of them with their dice.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, product
 
-from simcore.analysis.strategy.cards import Card, CardLine, Membership, Threshold, is_truth
-from simcore.analysis.strategy.facts import Features, is_own
-from simcore.model.system import Computed, Max, Remark, State
-from simcore.prose import listed, spaced, titled
-from simcore.render.blocks import when
+import numpy as np
+
+from simcore.analysis.strategy.cards import (
+    CardLine,
+    Clock,
+    DecisionList,
+    Instruction,
+    MembershipTest,
+    ResultRanking,
+    ScheduleTest,
+    Test,
+    ThresholdTest,
+    answers_of,
+    is_truth,
+)
+from simcore.analysis.strategy.facts import (
+    Features,
+    Observations,
+    TableRows,
+    options_of,
+    values_handed,
+)
+from simcore.compiler.ir import DType
+from simcore.compiler.watch import ROW
+from simcore.errors import InputError, canonical
+from simcore.model.system import Max, Remark, State, Sum
+from simcore.prose import listed, singular, spaced, titled
+from simcore.render.blocks import Listing, when
 from simcore.render.words import formula_words
 from simcore.runtime.scenario import Scenario
-from simcore.syntax.ast import Formula, NameExpr, Node, NumberExpr, OpExpr, StringExpr, walk
-from simcore.syntax.parser import parse_formula
+from simcore.solvers.mdp.state_graph import Policy
+from simcore.syntax.ast import Formula, Node, OpExpr
 from simcore.syntax.source import Text
 
-_PLAIN = (OpExpr, NumberExpr, StringExpr)
-#: Values that read badly with no noun: "the one kept".
-_PARTICIPLES = ("kept", "chosen", "drawn", "held", "offered")
+#: Names for a handed value that need a noun, with how to give them one.
+_HELD = ("kept", "chosen", "drawn", "held")
+#: A policy in force is worked out for at most this many combinations of results, of which at most
+#: this many differ in what it reads.
+_MOST_COMBINATIONS, _MOST_CASES = 3_000, 200
+#: A policy in force that is longer than this is not put into words.
+_LONGEST_POLICY = 120
+_GRID_COLUMNS = 10
+_SIGNS = {
+    "<=": "is at most", ">=": "is at least", "==": "is", "!=": "is not",
+    "<": "is below", ">": "is above", "*": "times",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class CardEntry:
+    """A sentence of a card, and the list that follows it."""
+
+    text: str
+    items: Sequence[str] = ()
+    #: Its place among the card's instructions. It has none if it only spells out the usual play.
+    place: int | None = None
+
+    @property
+    def numbered(self) -> str:
+        return self.text if self.place is None else f"{self.place + 1}. {self.text}"
+
+    @property
+    def inline(self) -> str:
+        return " ".join(filter(None, [self.text, "; ".join(self.items)]))
 
 
 class CardWords:
-    def __init__(self, scenario: Scenario, features: Features) -> None:
+    """`sources` has each choice that comes up, and each way that its results were drawn."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        features: Features,
+        instructions: Sequence[Instruction],
+        sources: Mapping[str, Sequence[Mapping[str, str]]],
+    ) -> None:
         self._scenario, self._book, self._features = scenario, scenario.rulebook, features
-
-    def lines(self, card: Card) -> list[str]:
-        """Of the lines about one choice, each holds only where none above it does."""
-        return [titled(self._saying(own, card[own[0].choice])) for own in card.sayings]
-
-    def otherwise(self, card: Card) -> str:
-        """What to do where the card is silent."""
-        silent = [c for c in self._features.choices if not card[c] or card[c][-1].tests]
-        usual = {self._action(choice): self._in_force(choice) for choice in silent}
-        never = [action for action, policy in usual.items() if policy is False]
-        said = [
-            action + f" if {policy}" * (policy is not True)
-            for action, policy in usual.items()
-            if policy is not False
-        ]
-        said += when(never, f"don't {listed(never, 'or')}")
-        return f"Where no line applies: {'; '.join(said)}" * bool(silent)
-
-    def _in_force(self, choice: str) -> bool | str:
-        policy = self._scenario.values[choice]
-        return self._settled(policy.tree, choice) if isinstance(policy, Formula) else bool(policy)
-
-    def _settled(self, node: Node, choice: str, within: str = "") -> bool | str:
-        """A policy in words, less the parts that the settings have settled."""
-        if isinstance(node, OpExpr) and (sign := node.signs[0]) in ("and", "or"):
-            parts = [self._settled(part, choice, sign) for part in node.parts]
-            words = [part for part in parts if isinstance(part, str)]
-            if (decisive := sign == "or") in parts or not words:
-                return decisive == (decisive in parts)
-            text = f" {sign} ".join(words)
-            return f"({text})" if within == "and" and len(words) > 1 else text
-        book, text, stages = self._book, node.at.words, self._scenario.stages
-        fixed = {
-            name: stages[0][name]
-            for name in Formula(text, node).names
-            if name in book.settings and name not in book.fields and not is_own(book, choice, name)
-            if all(stage[name] == stages[0][name] for stage in stages)
+        self._instructions, self._rows = instructions, TableRows(scenario.rulebook)
+        self._sources = {own.choice: () for own in instructions} | dict(sources)
+        #: For each choice, the tables that each of its results can come from.
+        self._results = {
+            choice: {name: [*dict.fromkeys(way[name] for way in ways)] for w in ways for name in w}
+            for choice, ways in self._sources.items()
         }
-        if all(
-            part.name in fixed if isinstance(part, NameExpr) else isinstance(part, _PLAIN)
-            for part in walk(node)
-        ):
-            return bool(self._scenario.remarks([Remark(Text(text), "it holds")]))
 
-        def word(found: re.Match[str]) -> str:
-            own = fixed.get(found[0])
-            return _plain(own) if isinstance(own, int | float) else self._name(found[0])
+    def entries(self, has_grid: bool) -> list[CardEntry]:
+        """The whole card, a choice at a time. With no grid, its numbers go in the sentences."""
+        entries: list[CardEntry] = []
+        usual: dict[str, int | str] = {}
+        changed = {own.choice for own in self._instructions}
+        met = (choice for choice in self._features.choices if choice in self._results)
+        for choice in sorted(met, key=lambda choice: choice not in changed):
+            own = [(at, i.clauses) for at, i in enumerate(self._instructions) if i.choice == choice]
+            entries += self._entries_of(choice, own, has_grid, usual)
+        return [*entries, *when(usual, CardEntry(f"Where no line applies: {self.orders(usual)}"))]
 
-        return re.sub(r"[^\W\d][\w.]*", word, text)
+    def _entries_of(
+        self,
+        choice: str,
+        own: Sequence[tuple[int, DecisionList]],
+        has_grid: bool,
+        usual: dict[str, int | str],
+    ) -> Iterator[CardEntry]:
+        """If they leave anything to the policy in force, that is added to `usual`."""
+        fixed = self._features.fixed_answers.get(choice)
+        is_open, earlier = True, set[int]()
+        for place, clauses in own:
+            lead = "otherwise, " * bool(earlier - {clauses[0].lines[0].answer})
+            is_tail = place == own[-1][0] and all(c.reads_only_results for c in clauses)
+            if is_tail and (table := self._table(choice, clauses)):
+                yield CardEntry(
+                    titled("otherwise, " * bool(earlier) + table.text), table.items, place
+                )
+                return
+            is_alone = len(own) == len(clauses) == len(clauses[0].lines) == 1
+            if (
+                is_alone
+                and fixed not in (None, clauses[0].lines[0].answer)
+                and not clauses[0].is_final
+            ):
+                clauses = (*clauses, CardLine(fixed or 0))
+            lead = "otherwise, " if earlier and clauses[0].is_final else lead
+            text = self._sentence(choice, clauses, has_grid, is_first=not earlier)
+            yield CardEntry(titled(lead + text), place=place)
+            earlier |= {line.answer for clause in clauses for line in clause.lines}
+            is_open = not clauses[-1].is_final
+        if is_open and fixed is None and (table := self._table(choice, ())):
+            yield CardEntry(f"{'Otherwise' if own else 'As usual'}, {table.text}", table.items)
+        elif is_open:
+            usual[choice] = self._policy_in_force(choice) if fixed is None else fixed
+
+    def orders(self, answers: Mapping[str, int | str]) -> str:
+        """Such as "rush, and don't scout or hunt". An answer may be the words of a policy."""
+        do, refrain = [], []
+        for choice, answer in answers.items():
+            if isinstance(answer, str):
+                do.append(f"{self._action(choice)}{answer}")
+            elif answer or options_of(self._book, choice):
+                do.append(self._order(choice, answer))
+            else:
+                refrain.append(self._action(choice))
+        dont = when(refrain, f"don't {listed(refrain, 'or')}")
+        is_plain = all(isinstance(answer, int) for answer in answers.values())
+        return ", and ".join([*when(do, listed(do)), *dont]) if is_plain else "; ".join(do + dont)
+
+    # Sentences
 
     def _action(self, choice: str) -> str:
         label = self._book.settings[choice].label or f"choose {spaced(choice)}"
         return label[:1].lower() + label[1:]
 
-    def _saying(self, saying: Sequence[CardLine], fellows: Sequence[CardLine]) -> str:
-        line = saying[0]
-        action, is_first = self._action(line.choice), line == fellows[0]
-        tests = [
-            self._among(t) if isinstance(t, Membership) else self._bound(t) for t in line.tests
+    def _order(self, choice: str, answer: int) -> str:
+        if options := options_of(self._book, choice):
+            return f"{self._action(choice)}: {spaced(options[answer])}"
+        return "don't " * (not answer) + self._action(choice)
+
+    def _sentence(self, choice: str, clauses: DecisionList, has_grid: bool, is_first: bool) -> str:
+        action, options = self._action(choice), options_of(self._book, choice)
+        first, last = clauses[0], clauses[-1]
+        if isinstance(first, CardLine) and first.is_final and is_first:
+            if options:
+                return f"{action}: always {spaced(options[first.answer])}"
+            return f"{'always' if first.answer else 'never'} {action}"
+        if isinstance(first, CardLine) and len(clauses) == 2 and last.is_final:
+            tests = self._tests(choice, first.tests, has_grid)
+            if options:
+                other = spaced(options[last.lines[0].answer])
+                return f"{self._order(choice, first.answer)} when {tests}; otherwise {other}"
+            return f"{action} {'only when' if first.answer else 'unless'} {tests}"
+        said = (
+            self._ranking(choice, own)
+            if isinstance(own, ResultRanking)
+            else self._order(choice, own.answer)
+            + f" when {self._tests(choice, own.tests, has_grid)}" * bool(own.tests)
+            for own in clauses
+        )
+        return "; otherwise, ".join(said)
+
+    def _ranking(self, choice: str, ranking: ResultRanking) -> str:
+        named = [(self._label(choice, ranking.first, x), is_top) for x, is_top in ranking.extremes]
+        top, bottom = ([x for x, is_top in named if is_top is end] for end in (True, False))
+        order = ", then ".join([*top, "any other", *reversed(bottom)])
+        first, second = (self._value(choice, own) for own in (ranking.first, ranking.second))
+        return (
+            f"{self._action(choice)} when {second} comes before {first} in this order, and don't "
+            f"when it comes after: {order}"
+        )
+
+    def _tests(self, choice: str, tests: Sequence[Test], has_grid: bool) -> str:
+        said = [
+            self._membership(choice, test)
+            if isinstance(test, MembershipTest)
+            else self._threshold(choice, test)
+            if isinstance(test, ThresholdTest)
+            else self._schedule(choice, test, has_grid)
+            for test in tests
         ]
-        joint = ", and " if tests[2:] or any("”" in test for test in tests) else " and "
-        if saying[1:]:
-            return f"{action} {'only when' if line.answer else 'unless'} {joint.join(tests)}"
-        if is_first and not tests:
-            return f"{'always' if line.answer else 'never'} {action}"
-        said = "don't " * (not line.answer) + action + f" when {joint.join(tests)}" * bool(tests)
-        is_alone = tests and all(o.answer == line.answer for o in fellows[: fellows.index(line)])
-        return said if is_alone else f"otherwise, {said}"
+        is_long = len(said) > 2 or any("," in own or ") or " in own for own in said)
+        return (", and " if is_long else " and ").join(said)
 
-    def _among(self, test: Membership) -> str:
-        labels = [f"“{label}”" for label in test.labels]
-        return f"{_value(test.result)} is {'not ' * (not test.is_in)}{listed(labels, 'or')}"
+    def _membership(self, choice: str, test: MembershipTest) -> str:
+        labels = listed([self._label(choice, test.result, own) for own in test.labels], "or")
+        return f"{self._value(choice, test.result)} is {'not ' * (not test.is_in)}{labels}"
 
-    def _name(self, fact: str) -> str:
-        if fact.endswith(".worth"):
-            return f"{_value(fact.removesuffix('.worth'))}'s worth"
-        own = self._features.words.get(fact)
-        return f"{formula_words(own)} so far" if own else spaced(fact)
-
-    def _is_flag(self, fact: str) -> bool:
-        field = self._book.fields.get(fact)
-        if isinstance(field, Computed) and isinstance(field.value, Text):
-            return parse_formula(field.value, self._book.names).is_condition
-        return bool(field and field.help.startswith(("1 if", "1 while", "1 once", "1 in")))
-
-    def _bound(self, test: Threshold) -> str:
+    def _threshold(self, choice: str, test: ThresholdTest) -> str:
         fact, limit, no = test.fact, test.limit, "not " * (not test.is_above)
         if is_truth(fact):
             name, sign, other = fact.split(" ", 2)
             other = f"from the {spaced(other)} table" if sign == "in" else spaced(other.strip('"'))
-            return f"{_value(name)} is {no}{other}"
-        if test.other:
-            return self._slanted(test)
-        if limit == 0 and self._is_flag(fact):
-            is_choice = fact in self._features.choices
-            return (
-                f"you {'do not ' * bool(no)}{self._action(fact)}"
-                if is_choice
-                else no + spaced(fact)
+            return f"{self._value(choice, name)} is {no}{other}"
+        if 0 <= limit < 1 and self._is_flag(fact):
+            if fact in self._features.choices:
+                return f"you {'do not ' * bool(no)}{self._action(fact)}"
+            if self._is_party_wide(choice, fact):
+                return f"{'anyone' if test.is_above else 'nobody'} is {spaced(fact)}"
+            return no + spaced(fact)
+        is_whole = self._is_whole(fact)
+        least = np.floor(limit) + 1
+        if fact == self._book.step and is_whole:
+            when_ = (
+                f"{_plain(least)} or later" if test.is_above else f"{_plain(least - 1)} or earlier"
             )
-        more = "more than" if test.is_above else "at most"
+            return f"it is {fact} {when_}"
+        name = self._name(choice, fact, test.is_above)
+        if not test.is_above:
+            return f"{name} is {_plain(limit)}" + " or less" * (
+                limit != 0 or not self._is_count(fact)
+            )
+        return (
+            f"{name} is {_plain(least)} or more" if is_whole else f"{name} is above {_plain(limit)}"
+        )
+
+    def _schedule(self, choice: str, test: ScheduleTest, has_grid: bool) -> str:
+        lead = f"{self._name(choice, test.fact, test.is_above)} is {self._comparison(test)}"
+        if has_grid:
+            return f"{lead} the number in the grid"
+        clock = self._name(choice, test.clock.fact, True)
+        where = f"on {clock}" if test.clock.fact == self._book.step else f"when {clock} is"
+        cells = zip(self._cells(test), _headings(test.clock), strict=True)
+        return f"{lead} {', '.join(f'{cell} {where} {tick}' for cell, tick in cells)}"
+
+    def _comparison(self, test: ScheduleTest) -> str:
+        if not test.is_above:
+            return "at most"
+        return "at least" if self._is_whole(test.fact) else "above"
+
+    def _cells(self, test: ScheduleTest) -> list[str]:
+        limits = (test.limits + (test.is_above and self._is_whole(test.fact))).tolist()
+        if not self._is_count(test.fact):
+            return list(map(_plain, limits))
+        if self._comparison(test) == "at least":
+            return [_plain(max(0, limit)) for limit in limits]
+        return [_plain(x) if x >= 0 else "always" if test.is_above else "never" for x in limits]
+
+    def grids(self) -> list[Listing]:
+        """For each clock, a row for each limit that moves with it."""
+        rows: dict[Clock, list[tuple[str, list[str]]]] = {}
+        for place, own in enumerate(self._instructions, start=1):
+            tests = (test for clause in own.clauses for line in clause.lines for test in line.tests)
+            for test in (test for test in tests if isinstance(test, ScheduleTest)):
+                name = self._name(own.choice, test.fact, test.is_above)
+                title = f"line {place}: {name} {self._comparison(test)}"
+                rows.setdefault(test.clock, []).append((title, self._cells(test)))
+        grids = []
+        for clock, some in rows.items():
+            headings = _headings(clock)
+            for part in np.array_split(range(len(headings)), -(-len(headings) // _GRID_COLUMNS)):
+                header = [self._name("", clock.fact, True), *(headings[at] for at in part)]
+                grids.append(Listing(header, [[t, *(own[at] for at in part)] for t, own in some]))
+        return grids
+
+    # Names
+
+    def _name(self, choice: str, fact: str, is_above: bool) -> str:
+        if own := self._features.words.get(fact):
+            return f"{formula_words(own)} so far"
+        if choice and fact in values_handed(self._book, choice):
+            return self._value(choice, fact)
+        if self._is_party_wide(choice, fact):
+            return f"{'anyone' if is_above else 'everyone'}'s {spaced(fact)}"
+        is_tally = isinstance(self._book.fields.get(fact), Sum | Max)
+        return spaced(fact) + " so far" * is_tally
+
+    def _value(self, choice: str, name: str) -> str:
+        """One of the values that a choice is handed, or some state that holds a word."""
+        if name not in values_handed(self._book, choice):
+            return spaced(name)
+        tables = self._results[choice].get(name, [])
+        noun = singular(spaced(tables[0])) if len(tables) == 1 and tables[0][-1] == "s" else ""
+        shares_table = list(self._results[choice].values()).count(tables) > 1
+        if name in _HELD:
+            return f"the {noun or 'result'} in hand"
+        if noun and shares_table:
+            return f"the {spaced(name).removesuffix(noun).strip()} {noun}"
+        return f"the {noun or spaced(name)}"
+
+    def _is_party_wide(self, choice: str, fact: str) -> bool:
+        is_each = getattr(self._book.fields.get(fact), "per_traveller", False)
+        return is_each and choice not in self._features.personal
+
+    def _is_whole(self, fact: str) -> bool:
+        return self._features.dtypes.get(fact, DType.REAL) is not DType.REAL
+
+    def _is_flag(self, fact: str) -> bool:
         field = self._book.fields.get(fact)
-        is_count = isinstance(field, Max) or (isinstance(field, State) and str(field.floor) == "0")
-        if limit == 0 and is_count and not test.is_above:
-            things = spaced(fact.removesuffix("_left"))
-            return (
-                f"no {things} are left" if fact.endswith("s_left") else f"{self._name(fact)} is 0"
+        is_described = field and field.help.startswith(
+            ("1 if", "1 while", "1 once", "1 in", "whether")
+        )
+        return bool(is_described) or self._features.dtypes.get(fact) is DType.BOOL
+
+    def _is_count(self, fact: str) -> bool:
+        """Whether it is never below 0."""
+        field = self._book.fields.get(fact)
+        return isinstance(field, Max) or (isinstance(field, State) and str(field.floor) == "0")
+
+    # Results, with their dice
+
+    def _label(self, choice: str, result: str, label: str) -> str:
+        tables = self._results[choice].get(result, ())
+        is_met = self._rows.labelled((label,), True) & np.isin(self._rows.tables, tables)
+        places = [
+            (f"{spaced(table)} " * (len(tables) > 1) + self._dice(list(rows))).strip()
+            for table, rows in groupby(is_met.nonzero()[0].tolist(), self._rows.tables.item)
+        ]
+        return f"{label} ({', '.join(places)})" if any(places) else label
+
+    def _dice(self, rows: Sequence[int]) -> str:
+        """The rolls of some rows of one table, such as "2–3, 8"."""
+        runs = [
+            [row for _, row in run] for _, run in groupby(enumerate(rows), lambda p: p[1] - p[0])
+        ]
+        rolls = []
+        for first, last in ((self._rows.rows[run[0]], self._rows.rows[run[-1]]) for run in runs):
+            is_range = first.low is not None and last.high is not None and first.low != last.high
+            own = dict.fromkeys([first.roll, last.roll])
+            rolls.append(f"{first.low}–{last.high}" if is_range else " to ".join(own))
+        return ", ".join(rolls)
+
+    def _results_words(self, rows: Sequence[int], joint: str = "or") -> str:
+        """Some rows of one table. Those with the same words are named once."""
+        by_label: dict[str, list[int]] = {}
+        for row in rows:
+            by_label.setdefault(self._rows.rows[row].result, []).append(row)
+        return listed([f"{label} ({self._dice(own)})" for label, own in by_label.items()], joint)
+
+    def _subset_words(self, rows: Sequence[int], names_table: bool) -> str:
+        """Some rows of one table: themselves, or all but the others if those are far fewer."""
+        table = self._rows.tables.item(rows[0])
+        others = [row for row in self._rows.of_table(table) if row not in rows]
+        if 2 * len(others) >= len(rows):
+            return self._results_words(rows) + f" on the {spaced(table)} table" * names_table
+        but = f" but {self._results_words(others)}" * bool(others)
+        return "anything" + f" on the {spaced(table)} table" * names_table + but
+
+    def _table(self, choice: str, clauses: DecisionList) -> CardEntry | None:
+        """What some clauses, and then the policy in force, answer for every result handed over."""
+        options, results = options_of(self._book, choice), self._results[choice]
+        if not 0 < len(results) <= 2 - bool(options) or (clauses and clauses[0].is_final):
+            return None
+        tables: list[tuple[list[list[int]], Policy]] = []
+        for way in self._sources[choice]:
+            rows = [self._rows.of_table(table) for table in way.values()]
+            if (answers := self._answers(choice, clauses, [*product(*rows)])) is None:
+                return None
+            tables.append((rows, answers.reshape(list(map(len, rows)))))
+        if len(given := {a for _, own in tables for a in own.ravel().tolist()}) == 1:
+            return CardEntry(self._sentence(choice, (CardLine(min(given)),), False, is_first=True))
+        action, names = self._action(choice), [self._value(choice, own) for own in results]
+        is_mixed = len(tables) > 1
+        if len(results) == 2:
+            if not is_mixed and (ranked := self._ranked_list(action, names, *tables[0])):
+                return ranked
+            cases = [case for own in tables for case in self._pairs(names, *own, is_mixed)]
+            return CardEntry(f"{action} only in these cases:", cases)
+        items = [
+            (f"{spaced(options[answer])} on " if options else "")
+            + self._subset_words(some, is_mixed)
+            for answer in (sorted(given) if options else [1])
+            for (every,), answers in tables
+            if (some := np.compress(answers == answer, every).tolist())
+        ]
+        if options:
+            return CardEntry(f"{action}, by {names[0]}:", items)
+        if items[1:]:
+            return CardEntry(f"{action} only on these results:", items)
+        return CardEntry(f"{action} only when {names[0]} is {items[0]}")
+
+    def _answers(
+        self, choice: str, clauses: DecisionList, cases: Sequence[Sequence[int]]
+    ) -> Policy | None:
+        if len(cases) > _MOST_COMBINATIONS:
+            return None
+        is_closed = clauses and clauses[-1].is_final
+        usual = np.zeros(len(cases), np.int16) if is_closed else self._usual_answers(choice, cases)
+        names = [name + ROW for name in self._results[choice]]
+        known = Observations(
+            self._rows, dict(zip(names, np.array(cases).T, strict=True)), len(cases)
+        )
+        return None if usual is None else answers_of(clauses, known, usual)
+
+    def _ranked_list(
+        self, action: str, names: Sequence[str], rows: Sequence[list[int]], yes: Policy
+    ) -> CardEntry | None:
+        """For two results of one table, if the answers follow from one order of its rows."""
+        if rows[0] != rows[1]:
+            return None
+        labels = self._rows.label_of.take(rows[0])
+        differ, rank = labels[:, None] != labels, yes.sum(axis=0) - yes.sum(axis=1)
+        for words, is_yes in (("higher", np.less), ("no lower", np.less_equal)):
+            if (is_yes(rank[:, None], rank) == yes)[differ].all():
+                tiers = [np.compress(rank == own, rows[0]).tolist() for own in np.unique(rank)]
+                second = "it" if action.endswith(names[1]) else names[1]
+                text = f"{action} only when {second} is {words} on this list than {names[0]}:"
+                return CardEntry(text, [self._results_words(own, "and") for own in tiers[::-1]])
+        return None
+
+    def _pairs(
+        self, names: Sequence[str], rows: Sequence[list[int]], yes: Policy, names_table: bool
+    ) -> list[str]:
+        """The pairs of results that get a yes, grouped by whichever of the two makes it shorter."""
+        layouts = []
+        for key, other, table in ((1, 0, yes.T), (0, 1, yes)):
+            groups: dict[tuple[int, ...], list[int]] = {}
+            for row, answers in zip(rows[key], table, strict=True):
+                if partners := tuple(np.compress(answers, rows[other]).tolist()):
+                    groups.setdefault(partners, []).append(row)
+            layouts.append(
+                [
+                    f"{names[key]} is {self._subset_words(groups[partners], names_table)}, and "
+                    f"{names[other]} is {self._subset_words(partners, names_table)}"
+                    for partners in sorted(groups, key=len, reverse=True)
+                ]
             )
-        if fact.endswith("s_left") and limit >= 1:
-            things = spaced(fact.removesuffix("_left"))
-            things = f"{things} are" if limit != 1 else f"{_singular(things)} is"
-            return f"{more} {_plain(limit)} {things} left"
-        if test.is_above:
-            return f"{self._name(fact)} is above {_plain(limit)}"
-        return f"{self._name(fact)} is {_plain(limit)} or less"
+        return min(layouts, key=lambda items: sum(map(len, items)))
 
-    def _slanted(self, test: Threshold) -> str:
-        """Such as "hexes left is above 2 × (6 − day)", where the goal sets day against 6."""
-        limits, fact, other, slope = self._features.limits, test.fact, test.other, test.slope
-        if slope == 1 and fact in limits and other not in limits:
-            fact, other = other, fact
-        times, rest, side = f"{abs(slope)} × " * (abs(slope) != 1), test.limit, self._name(other)
-        if slope > 0 and other not in limits:
-            left, right = f"{self._name(fact)} + {times}{side}", _plain(rest)
-        else:
-            if slope > 0:
-                side, rest = f"({_plain(limits[other])} − {side})", rest - slope * limits[other]
-            more = f" {'+' if rest > 0 else '−'} {_plain(abs(rest))}" * bool(rest)
-            left, right = self._name(fact), f"{times}{side}{more}"
-        return f"{left} is {'above' if test.is_above else 'at most'} {right}"
+    # The policy in force
+
+    def _usual_answers(self, choice: str, cases: Sequence[Sequence[int]]) -> Policy | None:
+        """Its answer for each combination of results, if it reads nothing else but settings."""
+        if (fixed := self._features.fixed_answers.get(choice)) is not None:
+            return np.full(len(cases), fixed)
+        if not isinstance(policy := self._scenario.values[choice], Formula):
+            return None
+        texts = [self._with_results(str(policy), self._results[choice], rows) for rows in cases]
+        if len(distinct := dict.fromkeys(texts)) > _MOST_CASES:
+            return None
+        options, answers = options_of(self._book, choice), {}
+        for text in distinct:
+            tests = [f"({text}) == '{own}'" for own in options] or [f"not ({text})", text]
+            answers[text] = next(
+                (a for a, own in enumerate(tests) if self._holds(choice, own)), None
+            )
+            if answers[text] is None:
+                return None
+        return np.array([answers[text] for text in texts])
+
+    def _with_results(self, text: str, results: Mapping[str, object], rows: Sequence[int]) -> str:
+        """A policy's text, with a number in place of each thing that it asks of these results."""
+        for name, at in zip(results, rows, strict=True):
+            row, table = self._rows.rows[at], self._book.tables[self._rows.tables[at]]
+            numbers = {"worth": row.worth, "has_worth": int(table.has_worths)}
+            numbers |= zip(table.columns, row.values, strict=True)
+            asking = rf"""(?<![\w.]){name}(?:\.(\w+)| *([=!])= *(['"])(.*?)\3| in (\w+))"""
+            for found in reversed(list(re.finditer(asking, text))):
+                part, sign, _, words, source = found.groups()
+                value: object = int(canonical(source or "") == table.name)
+                if part:
+                    value = numbers.get(part, found[0])
+                elif sign:
+                    value = int((canonical(words) == canonical(row.result)) == (sign == "="))
+                text = f"{text[: found.start()]}({value}){text[found.end() :]}"
+        return text
+
+    def _fixed_settings(self, choice: str) -> dict[str, object]:
+        book, stages = self._book, self._scenario.stages
+        return {
+            name: stages[0][name]
+            for name in book.settings
+            if name not in book.fields and name not in values_handed(book, choice)
+            if all(stage[name] == stages[0][name] for stage in stages)
+        }
+
+    def _holds(self, choice: str, condition: str) -> bool | None:
+        """None unless the settings alone decide it."""
+        names = set(re.findall(r"[^\W\d]\w*", re.sub(r"""(['"]).*?\1""", "", condition)))
+        varying = {*self._book.fields, *self._book.settings, *values_handed(self._book, choice)}
+        if names & (varying - self._fixed_settings(choice).keys()):
+            return None
+        try:
+            return bool(self._scenario.remarks([Remark(Text(condition), "it holds")]))
+        except InputError:  # it rolls dice, or plays a rule
+            return None
+
+    def _policy_in_force(self, choice: str) -> int | str:
+        """A fixed answer, or else the words that follow the action."""
+        policy = self._scenario.values[choice]
+        if not isinstance(policy, Formula) or len(str(policy)) > _LONGEST_POLICY:
+            return " as your rules already say"
+        if options_of(self._book, choice):
+            return f": {self._formula_words(choice, str(policy))}"
+        settled = self._settled(choice, policy.tree)
+        return int(settled) if isinstance(settled, bool) else f" if {settled}"
+
+    def _settled(self, choice: str, node: Node, within: str = "") -> bool | str:
+        """A condition in words, less the parts that the settings decide."""
+        if isinstance(node, OpExpr) and (sign := node.signs[0]) in ("and", "or"):
+            parts = [self._settled(choice, part, sign) for part in node.parts]
+            words = [part for part in parts if isinstance(part, str)]
+            if (decisive := sign == "or") in parts or not words:
+                return decisive == (decisive in parts)
+            text = f" {sign} ".join(words)
+            return f"({text})" if within == "and" and len(words) > 1 else text
+        holds = self._holds(choice, node.at.words)
+        return self._formula_words(choice, node.at.words) if holds is None else holds
+
+    def _formula_words(self, choice: str, text: str) -> str:
+        fixed = self._fixed_settings(choice)
+
+        def words(found: re.Match[str]) -> str:
+            name, _, part = (token := found[0]).partition(".")
+            if token[0] in "'\"":
+                return spaced(token[1:-1])
+            if type(number := fixed.get(token)) in (int, float):
+                assert isinstance(number, int | float)
+                return _plain(number)
+            own = _SIGNS.get(token) or self._value(choice, name)
+            return ", otherwise" if token == " else" else own + f"'s {spaced(part)}" * bool(part)
+
+        return re.sub(r"""'[^']*'|"[^"]*"| else\b|[<>=!]=|[<>*]|[^\W\d][\w.]*""", words, text)
 
 
-def _value(name: str) -> str:
-    """One of the values that a choice is handed."""
-    return f"the {'one ' * name.endswith(_PARTICIPLES)}{spaced(name)}"
-
-
-def _singular(things: str) -> str:
-    return things[:-2] if things.endswith(("xes", "ches", "shes", "sses")) else things[:-1]
+def _headings(clock: Clock) -> list[str]:
+    ticks = [str(tick) for tick in range(clock.first, clock.last + 1)]
+    ticks[0] += " or less" * (not clock.rises and clock.first > 1)
+    return [*ticks[:-1], f"{ticks[-1]}+"]
 
 
 def _plain(value: float) -> str:
-    return f"{value:,.9g}".replace("-", "−")
+    return f"{value + 0.0:,.9g}".replace("-", "−")

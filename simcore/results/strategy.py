@@ -4,57 +4,83 @@ from dataclasses import replace
 from functools import cached_property
 
 from simcore.analysis.robustness import Replay
-from simcore.analysis.strategy.advice import AdvisedPlay, Outcome
+from simcore.analysis.strategy.advice import AdvisedPlay, PlayFigures
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, KeyPanel, Panel
 from simcore.compiler.measure import Measure
 from simcore.model.settings import Condition, written
 from simcore.model.system import ARRIVED
-from simcore.prose import listed, spaced, titled
+from simcore.prose import listed, titled
 from simcore.questions.request import Request
 from simcore.render import verdicts
 from simcore.render.blocks import Block, Listing, Words, sentences, when
-from simcore.render.cards import CardWords
+from simcore.render.cards import CardEntry, CardWords
 from simcore.render.rounding import column, interval, percent, rough, rounded
-from simcore.render.verdicts import among_arrivals, both_sides, effects, turn_words
 from simcore.render.words import SURVIVORS, measure_words, noun, some_fail, with_arrival
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
-from simcore.stats.paired import Pairing, Robustness
+from simcore.stats.paired import Difference, Pairing, Robustness
 from simcore.stats.summary import Estimate, Estimates
 
-#: A chance that is off by less than this looks the same; a card that keeps less needs explaining.
-_NOTICED, _MOST = 0.001, 0.85
-_BEYOND_A_CARD = (
-    "The best play may need more lines, or use what no card can read: the cards that a deck has "
-    "dealt, or a rule's own locals."
-)
+#: Chances that differ by less than this look the same.
+_NOTICED = 0.001
+#: Shares of the possible gain: one that is nearly all, and one below which a card falls short.
+_NEARLY_ALL, _MOST = 0.97, 0.85
+#: A count that doubles is named only if it gains this much besides.
+_RARE = 0.01
+_PLAY_NAMES = {"as_set": "as set", "advised": "with the card", "best": "best possible"}
 
 
 class Strategy(Study):
+    _public = (
+        "lines", "otherwise", "card_text", "worths", "policies", "house_rules", "plays", "kept",
+        "now", "plot", "save_plot",
+    )  # fmt: skip
+
     def __init__(self, request: Request, measure: Measure, maximize: bool, method: Method) -> None:
         super().__init__(request.by(method))
-        self.finding = found = AdvisedPlay(request.scenario, measure, maximize, method)
+        self._found = found = AdvisedPlay(request.scenario, measure, maximize, method)
         self._measure, self._aim = measure, measure_words(request.rulebook, measure)
-        words = CardWords(request.scenario, found.features)
-        #: The card in words, and what to do where it is silent.
-        self.lines = words.lines(found.card)
-        self.otherwise = words.otherwise(found.card) if self.lines else ""
-        #: The card as a condition for each choice that it changes.
+        #: The card as a formula for each choice that it changes.
         self.policies = found.card.policies(request.scenario)
         self.written_to = ""
 
+    # The card
+
     @cached_property
-    def plays(self) -> dict[str, Outcome]:
-        """`as_set`, `advised`, and `best` where it is solved."""
-        found = self.finding
-        plays = {"as_set": found.as_set, "advised": found.advised, "best": found.best}
-        return {name: outcome for name, outcome in plays.items() if outcome}
+    def _words(self) -> CardWords:
+        found = self._found
+        return CardWords(found.scenario, found.features, found.instructions, found.sources)
+
+    @cached_property
+    def _entries(self) -> list[CardEntry]:
+        return self._words.entries(has_grid=False) if self.policies else []
 
     @property
-    def kept(self) -> float | None:
-        """The share of the possible gain that the advised play keeps, where that is known."""
-        return self.finding.kept
+    def lines(self) -> list[str]:
+        """The card's numbered lines, each complete in itself."""
+        return [own.inline for own in self._entries if own.place is not None]
+
+    @property
+    def otherwise(self) -> str:
+        """What to do where those lines are silent."""
+        return ". ".join(own.inline for own in self._entries if own.place is None)
+
+    @property
+    def card_text(self) -> list[str]:
+        """The whole card, as lines to print."""
+        return [x for own in self._entries for x in (own.numbered, *(f"   {i}" for i in own.items))]
+
+    @property
+    def now(self) -> str:
+        """What to answer to the choices that come first, or "" if that waits on the dice."""
+        answers = self._found.first_answers
+        return self._words.orders(answers) if answers else ""
+
+    @property
+    def worths(self) -> list[Estimate]:
+        """What each line adds to the figure, beside all the others."""
+        return [goal for goal, _ in self._found.worths] if self.policies else []
 
     @property
     def house_rules(self) -> str:
@@ -62,27 +88,39 @@ class Strategy(Study):
         book, given = self.request.rulebook, self.request.scenario.given
         typed = {n: v for n, v in given.items() if isinstance(book.settings[n], Condition)}
         choices = {name: written(policy) for name, policy in (typed | self.policies).items()}
-        card = [*self._numbered, *when(self.otherwise, self.otherwise)]
-        comments = [f"Made by: {self.command}", *(card or [self._outcome()])]
+        comments = [f"Made by: {self.command}", *(self.card_text or [self._without_card()])]
         return house_rules_text(book, changed_tables(book), comments, choices=choices)
 
     def files(self) -> dict[str, str]:
         return {"play.toml": self.house_rules}
 
+    # Its figures
+
+    @cached_property
+    def plays(self) -> dict[str, PlayFigures]:
+        """`as_set`, `advised`, and `best` where it is solved."""
+        found = self._found
+        plays = {"as_set": found.as_set, "advised": found.advised, "best": found.best}
+        return {name: own for name, own in plays.items() if own}
+
+    @property
+    def kept(self) -> float | None:
+        """The share of the possible gain that the advised play keeps, where that is known."""
+        return self._found.kept
+
     def columns(self) -> Columns:
         rows = [(n, o.figure.value, o.figure.low, o.figure.high) for n, o in self.plays.items()]
         return as_columns(["play", "value", "low", "high"], rows)
 
-    @property
-    def _numbered(self) -> list[str]:
-        return [f"{number}. {line}" for number, line in enumerate(self.lines, start=1)]
-
     @cached_property
     def _figures(self) -> dict[str, str]:
         """Rounded alike, by the least sure of them."""
-        figures = [outcome.figure for outcome in self.plays.values()]
+        figures = [own.figure for own in self.plays.values()]
         half = max((own.half_width for own in figures if own.half_width > 0), default=0)
-        half = max(half, 0.0005 if self._measure.is_share else abs(figures[0].value) / 2_000)
+        size = max((abs(own.value) for own in figures if abs(own.value) < float("inf")), default=0)
+        gap = abs(figures[0].value - figures[1].value)
+        finest = min(size / 300, gap / 4) if gap > size / 10_000 else size / 300
+        half = max(half, 0.00051 if self._measure.is_share else finest)
         alike = Estimates.stacked(
             Estimate(f.value, f.value - half, f.value + half) for f in figures
         )
@@ -90,118 +128,156 @@ class Strategy(Study):
 
     def _said(self, play: str) -> str:
         own, arrival = self._figures[play], self.plays[play].arrival
-        if self._measure.prices_failure:
+        if not self._measure.is_time:
             return own
         return with_arrival(own, arrival) if arrival else "no figure (none arrive)"
 
-    def _outcome(self) -> str:
-        found, as_set = self.finding, self._said("as_set")
+    # The verdict
+
+    def verdict(self) -> str:
+        now = self.now if self.request.scenario.from_ else ""
+        lead = f"What to do now: {now}." * bool(now)
+        if not self.policies:
+            return sentences(lead, self._without_card())
+        return sentences(
+            lead, self._gain_words(), self._side_effects(), *when(not now, self._best_words())
+        )
+
+    def _without_card(self) -> str:
+        found, as_set = self._found, self._said("as_set")
         if not found.features.choices:
             return f"No choice of the players can change the {self._aim}, which is {as_set}."
-        if found.solution and found.solution.is_as_set:
+        if found.is_best_as_set:
             return f"No play beats the policy in force: the {self._aim} stays at {as_set}."
-        best = f"the best play's {self._said('best')}" if found.solution else ""
-        if not self.lines:
+        best = f", against {self._said('best')} for the best play" if found.best else ""
+        return sentences(
+            f"No card was found that beats the policy in force: the {self._aim} stays at "
+            f"{as_set}{best}.",
+            titled(found.why_unsolved),
+        )
+
+    def _gain_words(self) -> str:
+        found, before, after = self._found, self._found.as_set, self._found.advised
+        card = "From here, this card" if self.request.scenario.from_ else "This card"
+        change = f"from {self._said('as_set')} to {self._said('advised')}"
+        if found.judged_by[0] is found.arrived:
+            change = f"from {self._figures['as_set']} to {self._figures['advised']}"
+            arrivals = f"from {percent(before.arrival)} to {percent(after.arrival)}"
             return (
-                f"No card was found that beats the policy in force. The {self._aim} stays at "
-                f"{as_set}{f', against {best}' * bool(best)}."
+                f"{card} puts arriving first: it raises the chance of arriving {arrivals}, and "
+                f"takes the {self._aim} {change}."
             )
-        is_for_arriving = found.judged_by[0] is found.arrived
-        return sentences(
-            "Arriving comes first." * is_for_arriving,
-            f"This card takes the {self._aim} from {as_set} to {self._said('advised')}.",
-            self._guarded_words(),
-            "On so few journeys, the gain is too close to call." * (not found.is_confirmed),
-            self._kept_words() if best else titled(found.why_unsolved),
-        )
+        if not found.is_confirmed:
+            return f"{card} takes the {self._aim} {change}, which is too close to call."
+        if any(abs(own.score - own.figure.value) >= _NOTICED for own in (before, after)):
+            scores = verdicts.figure_words(self._measure, before.score, after.score)
+            return (
+                f"{card} takes the {self._aim} {change}, or from {scores[0]} to {scores[1]} with "
+                "never arriving as the bad outcome."
+            )
+        return f"{card} {verdicts.VERBS[found.sign]} the {self._aim} {change}."
 
-    def _guarded_words(self) -> str:
-        """The figure that plays are judged by, where it is not the one that `run` gives."""
-        found = self.finding
-        own, judged = (found.pairing.differences[m.name] for m in (self._measure, found.scored))
-        if not max(abs(own.base - judged.base), abs(own.value - judged.value)) >= _NOTICED:
-            return ""
-        before, after = both_sides(judged, is_share=True)
-        return f"With never arriving as the bad outcome, it goes from {before} to {after}."
+    def _side_effects(self) -> str:
+        """The largest changes that the goal does not mind, and any fall in arrivals."""
+        found, book = self._found, self.request.rulebook
+        pairing, before, after = found.pairing, found.as_set.arrival, found.advised.arrival
+        others = [own for own in found.metrics if own.name not in (ARRIVED, self._measure.name)]
+        others = [own for own in others if own.name not in self._measure.reads]
+        # A card will gladly make a rare disaster several times as common.
+        rises = {own: pairing.differences[own.name] for own in others}
+        doubled = [
+            m for m, own in rises.items() if own.is_clear and own.value > 2 * own.base + _RARE > 0
+        ]
+        named = verdicts.largest_first(doubled, pairing)[:1]
+        named = [*named, *verdicts.side_effects(others, pairing, named, book.system.headline)][:2]
+        if before - after >= 5 * _NOTICED and self._measure.name != ARRIVED:
+            fall = Difference(before, after, Estimate(*[after - before] * 3))
+            pairing = replace(pairing, differences=pairing.differences | {ARRIVED: fall})
+            named = [found.arrived, *named]
+        return f"It also {verdicts.changes_words(book, named, pairing)}." * bool(named)
 
-    def _kept_words(self) -> str:
-        solution, kept, best = self.finding.solution, self.kept, self._said("best")
+    def _best_words(self) -> str:
+        found, kept = self._found, self.kept
+        if not found.best:
+            return titled(found.why_unsolved)
         if kept is None:
-            return f"The best play gives {best}."
-        share = "nearly all" if kept >= 0.985 else percent(kept, 0)
-        gain = "gain in arrivals" if solution and solution.arrives_more else "gain"
-        return sentences(
-            f"That is {share} of the possible {gain}, against the best play's {best}.",
-            *when(kept < _MOST, _BEYOND_A_CARD),
-        )
+            return f"The best play gives {self._said('best')}."
+        if self._figures["best"] == self._figures["advised"] and kept >= _NEARLY_ALL:
+            return "No play does noticeably better."
+        share = "nearly all" if kept >= _NEARLY_ALL else percent(kept, 0)
+        gain = "gain in arrivals" if found.arrives_more else "gain"
+        best = self._said("best")
+        return f"The best possible play gives {best}, so the card gets {share} of the {gain}."
 
-    def _price(self) -> str:
-        found = self.finding
-        does = effects(found.others, found.pairing)
-        if len(found.others) == 1 and not does:
-            return ""
-        does = does or "changes no other headline metric clearly"
-        return f"It {does}{among_arrivals(found.pairing) * bool(found.pairing.arrival.both)}."
+    def turn(self) -> str:
+        found = self._found
+        changed = [(own.reading, self._under(own.found)) for own in found.replays]
+        changed += [
+            (own.reading, "a card does better than the policy in force")
+            for own in found.cards_elsewhere
+            if own.found
+        ]
+        return verdicts.reading_lines(changed)
 
     def _under(self, other: Pairing) -> str:
         """What becomes of the card's gain under another reading, if it does not hold."""
-        found, (measure, _) = self.finding, self.finding.judged_by
+        found, book, (measure, _) = self._found, self.request.rulebook, self._found.judged_by
         if found.strands(other):
-            return f"the card {effects([found.arrived], other)}"
-        if not found.is_confirmed or (turn := found.turn_under(other)) is Robustness.HOLDS:
+            return f"the card {verdicts.changes_words(book, [found.arrived], other)}"
+        outcome = found.robustness_under(other)
+        if not (found.is_confirmed and outcome.is_clear):
             return ""
-        changes = (pairing.differences[measure.name].change for pairing in (found.pairing, other))
-        return f"the card {turn_words(self._named(measure), turn, *changes)}"
+        if outcome is Robustness.VANISHES:
+            return "the card gains little or nothing"
+        usual, own = (pairing.differences[measure.name] for pairing in (found.pairing, other))
+        named = self._measure if measure is found.scored else measure
+        return " ".join(["the card", *verdicts.under_reading(book, named, outcome, usual, own)])
 
-    def _named(self, measure: Measure) -> Measure:
-        is_goal = measure is self.finding.scored
-        return replace(measure, name=self._measure.name) if is_goal else measure
-
-    def turn(self) -> str:
-        found, outcome = self.finding, self._outcome()
-        turned = [r for r in found.replays if self._under(r.found)]
-        said = [(r.reading, self._under(r.found)) for r in turned]
-        said += [(r.reading, "a card does better than the policy") for r in found.rivals if r.found]
-        if not said:
-            return ""
-        is_sure = not turned or any(
-            found.strands(r.found) or found.turn_under(r.found).is_clear for r in turned
-        )
-        return sentences(
-            f"It {verdicts.DEPENDS}." if is_sure else "It may depend on how the rules are read.",
-            *verdicts.grouped(said),
-            f"As they are set, {outcome[0].lower()}{outcome[1:]}",
-        )
-
-    def verdict(self) -> str:
-        turn, found = self.turn(), self.finding
-        holds = found.replays and found.is_confirmed and not turn
-        return sentences(
-            turn or self._outcome(),
-            self._price() if self.lines else "",
-            *when(holds, "It gains under every other reading of the rules too."),
-        )
-
-    @property
-    def worths(self) -> list[Estimate]:
-        """What each line adds to the figure, beside all the others."""
-        return self._adds(self.finding.scored.name)
-
-    def _adds(self, name: str) -> list[Estimate]:
-        return [-pairing.differences[name].change for pairing in self.finding.without_each]
+    # The body
 
     @property
     def _any_fail(self) -> bool:
-        return any(some_fail(outcome.arrival) for outcome in self.plays.values())
+        return any(some_fail(own.arrival) for own in self.plays.values())
 
-    def _card(self) -> list[Block]:
-        columns = {"worth": [rounded(own, self._measure.is_share, "+") for own in self.worths]}
-        arrivals = self._adds(ARRIVED)
-        if not self._measure.prices_failure and any(change.sign for change in arrivals):
-            columns["arrivals"] = [rounded(change, True, "+") for change in arrivals]
-        rows = list(zip(self._numbered, *columns.values(), strict=True))
-        rows += when(self.otherwise, (self.otherwise, *[""] * len(columns)))
-        return [Listing(["the advised play", *columns], rows)]
+    def body(self) -> list[Block]:
+        fails, is_share = self._any_fail, self._measure.is_share
+        is_sampled = not all(own.is_solved for own in self.plays.values())
+        rows = [
+            [
+                _PLAY_NAMES[name],
+                self._figures[name],
+                *when(is_sampled, "solved" if own.is_solved else interval(own.figure, is_share)),
+                *when(fails, percent(own.arrival)),
+            ]
+            for name, own in self.plays.items()
+            if self.policies or name != "advised"
+        ]
+        header = ["play", self._aim, *when(is_sampled, "95% interval"), *when(fails, "arrive")]
+        if not self.policies:
+            return [Listing(header, rows)]
+        return [self._card(), *self._words.grids(), Listing(header, rows), Words(self._keeping())]
+
+    def _card(self) -> Listing:
+        def added(change: Estimate, is_share: bool) -> str:
+            half = 0.00051 if is_share else abs(change.value) / 50
+            wide = (
+                change
+                if change.half_width > half
+                else Estimate(change.value, change.value - half, change.value + half)
+            )
+            return rounded(wide, is_share, "+")
+
+        columns = {"adds": [added(own, self._measure.is_share) for own in self.worths]}
+        arrivals = [own for _, own in self._found.worths]
+        is_moved = any(own.sign and abs(own.value) >= _NOTICED for own in arrivals)
+        if is_moved and not self._measure.prices_failure:
+            columns["to arrivals"] = [added(own, True) for own in arrivals]
+        rows: list[list[str]] = []
+        for entry in self._words.entries(has_grid=True):
+            adds = ["" if entry.place is None else own[entry.place] for own in columns.values()]
+            rows.append([entry.numbered, *adds])
+            rows += ([f"• {item}", *[""] * len(columns)] for item in entry.items)
+        return Listing(["the card", *columns], rows)
 
     def _keeping(self) -> str:
         if not self.written_to:
@@ -210,50 +286,23 @@ class Strategy(Study):
         but = f", but without {listed(typed)}, which would overrule it" * bool(typed)
         return f"Play it with --rules {self.written_to} and the same settings{but}."
 
-    def body(self) -> list[Block]:
-        fails, is_share = self._any_fail, self._measure.is_share
-        rows = [
-            [
-                spaced(name),
-                self._figures[name],
-                "solved" if name == "best" else interval(outcome.figure, is_share),
-                *when(fails, percent(outcome.arrival)),
-            ]
-            for name, outcome in self.plays.items()
-        ]
-        plays = Listing(["play", self._aim, "95% interval", *when(fails, "arrive")], rows)
-        return [*self._card(), plays, Words(self._keeping())] if self.lines else [plays]
-
-    def _best_words(self) -> str:
-        found = self.finding
-        if not found.solution:
-            if found.why_unsolved:
-                return "" if self.lines else titled(found.why_unsolved)
-            return "There are too many states to solve the best play."
-        bound = float(found.solution.play.bound)
-        advised, best = (self.plays[play].figure.value for play in ("advised", "best"))
-        is_lucky = self.lines and found.objective.sign * (advised - best) > 0 and not self._any_fail
-        return sentences(
-            "The best play is for players who know everything so far, and nothing to come.",
-            *when(is_lucky, "Only the luck of these dice puts the card ahead of it."),
-            f"Pruning leaves it within {rough(bound)} of the optimum." * (bound >= 5e-6),
-        )
-
-    def _arrival_words(self) -> str:
-        if not self._any_fail:
-            return ""
-        if not self._measure.prices_failure:
-            return f"{SURVIVORS} No play may gain by leaving more on the road."
-        is_guarded = self.finding.scored is not self._measure
-        return "Plays and lines are judged with never arriving as the bad outcome." * is_guarded
+    # The small print
 
     @property
     def method_words(self) -> str:
-        found, sampling = self.finding, self.finding.method.sampling
-        dice = f"{sampling.n:,} {noun(self.request.rulebook)}s of seed {sampling.seed}"
-        if not self.lines:
-            return "Solved exactly." if found.solution else f"{dice}."
-        return f"The card is confirmed on {dice}, which played no part in finding it."
+        sampling, plays = self._found.method.sampling, self.plays.values()
+        if not all(own.is_solved for own in plays):
+            dice = f"{sampling.n:,} {noun(self.request.rulebook)}s, seed {sampling.seed}"
+            return (
+                f"{dice}, which played no part in finding the card."
+                if self.policies
+                else f"{dice}."
+            )
+        # The figures are rounded to what pruning leaves sure, so a wide bound must be owned up to.
+        bound = max(own.figure.half_width for own in plays)
+        size = 1 if self._measure.is_share else max(abs(own.figure.value) for own in plays)
+        within = f"{rough(100 * bound)} points" if self._measure.is_share else rough(bound)
+        return f"Solved to within {within}." if bound > 2e-5 * size else "Solved exactly."
 
     @property
     def reading_words(self) -> str:
@@ -261,36 +310,57 @@ class Strategy(Study):
 
     @property
     def _replays(self) -> list[Replay[Pairing] | Replay[bool]]:
-        return [*self.finding.replays, *self.finding.rivals]
+        return [*self._found.replays, *self._found.cards_elsewhere]
 
     def small_print(self) -> str:
-        return sentences(
-            "A line's worth is what it adds to all the others, so worths need not add up."
-            * (len(self.lines) > 1),
-            self._best_words(),
-            self._arrival_words(),
-            self.method_words,
-            self.reading_words,
-            *self.request.assumptions,
+        found = self._found
+        is_too_big = found.features.choices and not (found.solution or found.why_unsolved)
+        too_big = "There are too many states to solve, so a better play may exist."
+        return sentences(self.method_words, *when(is_too_big, too_big))
+
+    def details(self) -> list[str]:
+        found, kept = self._found, self.kept
+        beyond = (
+            "The best play may need more lines, or use what no card can read: the cards that a "
+            "deck has dealt, or a rule's own locals."
         )
+        said = [
+            *when(
+                self.policies, "What a line adds is what the figure loses without that line alone."
+            ),
+            *when(self.policies, "The changes in other metrics are sampled."),
+            *when(
+                found.best, "The best play is for players who know all so far, and nothing to come."
+            ),
+            *when(kept is not None and kept < _MOST, beyond),
+            self._arrival_words(),
+        ]
+        return [*filter(None, said), *super().details()]
+
+    def _arrival_words(self) -> str:
+        if not self._any_fail:
+            return ""
+        if not self._measure.prices_failure:
+            guard = "No play may gain by leaving more on the road."
+            return sentences(SURVIVORS * self._measure.is_time, guard)
+        is_guarded = self._found.scored is not self._measure
+        return "Plays and lines are judged with never arriving as the bad outcome." * is_guarded
+
+    # The chart
 
     def charts(self) -> Charts:
         return {"plays": self._chart}
 
     def _chart(self) -> Chart:
-        is_share = self._measure.is_share
-        figures = Estimates.stacked(outcome.figure for outcome in self.plays.values())
-        names, texts = list(map(spaced, self.plays)), list(map(self._said, self.plays))
-        panels: list[Panel] = [BarPanel(names, {"": figures}, texts, x=Axis(self._aim, is_share))]
-        card = [*self._numbered, *when(self.otherwise, self.otherwise)]
-        if self.lines:
-            lines = [f"line {number + 1}" for number in range(len(self.lines))]
-            texts = [rounded(worth, is_share, "+") for worth in self.worths]
-            x = Axis("what each line adds to all the others", is_share)
-            panels.append(BarPanel(lines, {"": Estimates.stacked(self.worths)}, texts, x=x))
-            panels.append(KeyPanel("The advised play", card))
-        verdict = verdicts.for_a_chart(self.verdict(), self._replays, {})
-        caption = sentences(verdict, self._arrival_words())
-        rows = sum(1 + len(line) // 42 for line in card)
-        size = (4.0 if self.lines else 6.4, min(4.2, max(2.2, 0.6 + 0.15 * rows)))
-        return Chart("What good play is worth", panels, size, 3, caption, is_faceted=True)
+        plays = {
+            name: own for name, own in self.plays.items() if self.policies or name != "advised"
+        }
+        figures = Estimates.stacked(own.figure for own in plays.values())
+        names, texts = [_PLAY_NAMES[name] for name in plays], list(map(self._said, plays))
+        axis = Axis(self._aim, self._measure.is_share)
+        panels: list[Panel] = [BarPanel(names, {"": figures}, texts, x=axis)]
+        panels += when(self.policies, KeyPanel("The card", self.card_text))
+        caption = sentences(self.verdict(), *self.turn().splitlines(), self._arrival_words())
+        rows = sum(1 + len(line) // 80 for line in self.card_text)
+        size = (6.4, min(4.2, max(1.9, 0.6 + 0.17 * rows)))
+        return Chart("What good play is worth", panels, size, 1, caption, is_faceted=True)

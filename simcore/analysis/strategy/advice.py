@@ -1,4 +1,8 @@
-"""The advised play: fitted to the solution or found by search, and then measured."""
+"""The advised play: a card that is fitted to the solution or found by search, and then measured.
+
+Where the game is solved, the policy in force, the card and the best play are all solved. Otherwise
+the first two are sampled, on dice that the search never saw.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,118 +12,60 @@ from functools import cached_property
 import numpy as np
 
 from simcore.analysis.robustness import Replay, recompared, replayed
-from simcore.analysis.strategy.cards import Card
-from simcore.analysis.strategy.facts import Features, Observations, TableRows, features_of, is_own
-from simcore.analysis.strategy.fitting import fitted
-from simcore.analysis.strategy.rollouts import Advantages, Objective, Rollouts
+from simcore.analysis.strategy.cards import Card, Clock, Instruction
+from simcore.analysis.strategy.facts import Observations, features_of, subject_of, values_handed
+from simcore.analysis.strategy.fitting import fitted_card
+from simcore.analysis.strategy.rollouts import Advantages, Rollouts
 from simcore.analysis.strategy.search import Search
 from simcore.arrays import Array
 from simcore.compiler.measure import Measure, metric, quantity
 from simcore.model.system import ARRIVED
-from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
 from simcore.solvers.exact.weighted import TooBigError
 from simcore.solvers.mdp.solver import BestPlay, DecisionPoints, best_play
 from simcore.solvers.mdp.state_graph import NoBestError
-from simcore.solvers.mdp.value_iteration import Performance
 from simcore.stats.estimation import Method, answer
 from simcore.stats.paired import Pairing, Robustness, paired, robustness_of
 from simcore.stats.summary import Estimate
 
-#: A card strays from the best play, so where the policy in force leads counts for this much too.
-_STRAYING = 0.15
-#: The share of the gain that each unit of a card's complexity must earn, at each try.
-_PRICES = (0.008, 0.002)
-#: A fact is not used if it is unknown at points that hold more than this share of the stakes.
-_FORGOTTEN = 0.3
-#: Exact figures that differ by less than this share are the same.
-_SAME = 1e-7
-#: So are two that differ by this share of the solver's bound, which is a generous one.
-_BLUR = 0.25
-
-
-@dataclass(frozen=True)
-class Solution:
-    play: BestPlay
-    objective: Objective
-    as_set: Performance
-
-    @property
-    def arrives_more(self) -> bool:
-        """Whether it puts arriving before the goal's own figure."""
-        more = self.play.best.arrives - self.as_set.arrives
-        return not self.objective.measure.prices_failure and more > _SAME + self.play.pruned
-
-    @property
-    def gain(self) -> float:
-        """All that any play can gain on the one in force."""
-        best, as_set = self.play.best.score, self.as_set.score
-        gain = self.objective.sign * (best - as_set)
-        if math.isnan(gain):  # under one of them, none arrive
-            return 0.0
-        return gain if gain > max(_BLUR * self.play.bound, _SAME * abs(best)) else 0.0
-
-    @property
-    def is_as_set(self) -> bool:
-        return self.gain <= 0 and not self.arrives_more
-
-    def cards(self, scenario: Scenario, features: Features) -> Iterator[Card]:
-        """Cards that follow it ever more closely."""
-        rows, facts = (
-            TableRows(scenario.rulebook),
-            list(dict.fromkeys(f for _, f in features.facts)),
-        )
-        advantages = {}
-        for choice in (choice for choice in features.choices if choice in self.play.choices):
-            points = self.play.points(choice, facts)
-            readable = [
-                fact
-                for fact in points.known
-                if (choice, fact) in features.facts or is_own(scenario.rulebook, choice, fact)
-            ]
-            advantages[choice] = _advantages(points, readable, rows)
-        astray = sum(
-            float(np.maximum(0, np.where(own.usual, -own.gain, own.gain)).sum())
-            for own in advantages.values()
-        )
-        for price in _PRICES if astray else ():
-            yield fitted(scenario, advantages, list(features.limits), price * astray)
-
-
-def _advantages(points: DecisionPoints, facts: list[str], rows: TableRows) -> Advantages:
-    points = points.at((np.isfinite(points.advantage) & (points.advantage != 0)).nonzero()[0])
-    gain = points.advantage * ((1 - _STRAYING) * points.met + _STRAYING * points.met_as_set)
-    stakes = np.abs(gain)
-    # The solver forgets a fact where it cannot matter. Most often it has not been set there yet.
-    columns: dict[str, Array] = {
-        fact: np.nan_to_num(points.known[fact])
-        for fact in facts
-        if stakes[np.isnan(points.known[fact])].sum() <= _FORGOTTEN * stakes.sum()
-    }
-    return Advantages(
-        Observations(rows, columns, len(gain)), points.usual, gain, np.zeros(len(gain))
-    )
-
-
 #: No seed that a user can give is this far from another, so the search never sees their dice.
 _SEARCH_SEED = 2 * 10**15
-#: For a mean, a card may lose no more than this share of arrivals, which is tested on so many.
-MOST_LOST, _ARRIVAL_N = 0.001, 100_000
-_STRICTER = 3
+#: For a mean, a card may lose no more than this share of arrivals, tested on this many journeys.
+_MOST_LOST, _ARRIVAL_N = 0.001, 50_000
+#: How many times the search is run, each with a larger forfeit, to find a card that loses no more.
+_TRIES = 3
 #: A worker starts with all the memory that solving took, so on fewer journeys none is started.
 _WORTH_WORKERS = 2_000_000
-#: The solver's figure for the policy in force stands if it leaves out no more journeys than this.
-_MOST_PRUNED = 2e-5
-#: A card from the solution that keeps this share of the gain needs no search.
-_ENOUGH = 0.95
+#: Side effects and the worth of each line are sampled on this share of `n`, and at least this many.
+_SIDE_SHARE, _FEWEST = 0.2, 5_000
+#: What each unit of a fitted card's complexity must earn at each try, as a share of the whole gain.
+_PRICES = (0.01, 0.004)
+#: What a card pays, as a share of the whole gain, for departing from the policy in force at every
+#: decision of one choice where that makes no difference to the goal.
+_NEEDLESS_PRICE = 0.2
+#: A fitted card that keeps this share of the gain is not made longer, and one that keeps this
+#: share needs no search.
+_PLENTY, _ENOUGH = 0.995, 0.92
+#: A card strays from the best play, so the states of the policy in force get this much weight too.
+_STRAYING = 0.15
+#: A fact is not used if the solver has forgotten it at more than this share of what is at stake.
+_FORGOTTEN = 0.3
+#: As shares of a figure: a difference that is only rounding, and a gain too small to need a card.
+_SAME, _TRIVIAL = 1e-7, 1e-3
+#: The solver's figure for the policy in force stands if pruning can move it by less than this.
+_NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """A play's figure, as `run` gives it, and the share of its journeys that arrive."""
+class PlayFigures:
+    """How one play does."""
 
+    #: The goal's figure, as `run` gives it. If it is solved, its interval is what pruning can hide.
     figure: Estimate
     arrival: float
+    #: The figure again, but with never arriving as the bad outcome of a chance.
+    score: float
+    is_solved: bool
 
 
 class AdvisedPlay:
@@ -129,71 +75,24 @@ class AdvisedPlay:
         if method.sampling.n < _WORTH_WORKERS and not method.sampling.workers:
             method = replace(method, sampling=replace(method.sampling, workers=1))
         self.scenario, self.measure, self.method = scenario, measure, method
-        self.arrived = metric(scenario.rulebook, ARRIVED)
+        self.sign, self.arrived = 1 if maximize else -1, metric(scenario.rulebook, ARRIVED)
+        self.features = features_of(scenario, measure, maximize)
         self._seed = method.sampling.seed + _SEARCH_SEED
-        values = play_block([scenario], range(2_000), self._seed, [measure])[measure]
-        self.objective = Objective(measure, maximize).sized_by(values)
-        self.features = features_of(scenario, measure)
-        self.solution: Solution | None = None
+        self._rollouts = Rollouts(scenario, self.features, measure, maximize, self._seed)
+        self.solution: BestPlay | None = None
         #: Why there is no solution, if it is not for the number of states.
         self.why_unsolved = ""
         try:
-            self.solution = self._solved(best_play(scenario, measure, maximize))
+            self.solution = best_play(scenario, measure, maximize)
         except TooBigError as error:
             self.why_unsolved = str(error) if isinstance(error, NoBestError) else ""
-            self.as_set = self._sampled(scenario)
-        is_settled = not self.features.choices or (self.solution and self.solution.is_as_set)
+        self._solved: dict[Card, PlayFigures] = {}
+        self._can_solve = bool(self.solution)
+        is_settled = not self.features.choices or self.is_best_as_set
         self.card = Card() if is_settled else self._safe_card()
         self.played = self.card.played_in(scenario)
 
-    def _solved(self, play: BestPlay) -> Solution:
-        """The solver follows the best play, and may have cut off much of where another leads."""
-        if play.as_set.pruned <= _MOST_PRUNED:
-            as_set = play.as_set
-            self.as_set = Outcome(Estimate(*[as_set.value] * 3), as_set.arrives)
-            return Solution(play, self.objective, as_set)
-        measures = [self.measure, self.scored]
-        try:
-            answers = answer([self.scenario], measures, replace(self.method, exact=True))
-        except TooBigError:
-            answers = answer([self.scenario], measures, self.method)
-        figure, score = (answers.mean(measure.name)[0] for measure in measures)
-        self.as_set = Outcome(figure, float(answers.arrival[0]))
-        as_set = Performance(figure.value, self.as_set.arrival, score.value, 0)
-        return Solution(play, self.objective, as_set)
-
-    def _safe_card(self) -> Card:
-        objective = self.objective
-        for _ in range(_STRICTER):
-            card = self._found(objective)
-            if not self._loses_arrivals(card):
-                return card
-            objective = objective.stricter()
-        return Card()
-
-    def _found(self, objective: Objective) -> Card:
-        search = Search(Rollouts(self.scenario, self.features, objective, self._seed))
-        draft = Card()
-        if solution := self.solution:
-            for draft in solution.cards(self.scenario, self.features):
-                is_like = not solution.arrives_more and objective is self.objective
-                if is_like and search.could_gain(draft) >= _ENOUGH * solution.gain:
-                    return search.closed(draft)
-        return search.closed(search.trimmed(search.improved(search.opening(draft))))
-
-    def _loses_arrivals(self, card: Card) -> bool:
-        if self.measure.prices_failure or not (card.lines and self.scenario.rulebook.system.fates):
-            return False
-        method = Method(replace(self.method.sampling, n=_ARRIVAL_N, seed=self._seed + 1))
-        (pairing,), _ = paired(
-            self.scenario, [card.played_in(self.scenario)], [self.arrived], method
-        )
-        return self.strands(pairing)
-
-    def strands(self, pairing: Pairing) -> bool:
-        """Whether a mean is bought by leaving more on the road."""
-        change = pairing.differences[ARRIVED].change
-        return not self.measure.prices_failure and change.high < 0 and change.value < -MOST_LOST
+    # The three plays
 
     @cached_property
     def scored(self) -> Measure:
@@ -201,102 +100,316 @@ class AdvisedPlay:
         measure, book = self.measure, self.scenario.rulebook
         if not (measure.is_share and book.system.fates) or measure.names_arrival:
             return measure
-        guard = "and arrived" if self.objective.maximize else "or not arrived"
+        guard = "and arrived" if self.sign > 0 else "or not arrived"
         return quantity(book, f"({measure.name}) {guard}")
 
-    @cached_property
-    def others(self) -> list[Measure]:
-        """Arriving, and the headline metrics that the goal is not."""
-        book = self.scenario.rulebook
-        names = dict.fromkeys([ARRIVED, *book.system.headline])
-        return [metric(book, name) for name in names if name != self.measure.name]
+    def _measured(self, cards: Sequence[Card], is_exact: bool) -> list[PlayFigures]:
+        scenarios = [card.played_in(self.scenario) for card in cards]
+        found = answer(scenarios, [self.measure, self.scored], replace(self.method, exact=is_exact))
+        figures, scores = found.mean(self.measure.name), found.mean(self.scored.name)
+        return [
+            PlayFigures(figures[place], float(found.arrival[place]), scores[place].value, is_exact)
+            for place in range(len(cards))
+        ]
+
+    def _exactly(self, card: Card) -> PlayFigures | None:
+        """None if the game is not solved, or if this card or an earlier one has too many states."""
+        if self._can_solve and card not in self._solved:
+            try:
+                self._solved[card] = self._measured([card], is_exact=True)[0]
+            except TooBigError:
+                self._can_solve = False
+        return self._solved.get(card)
 
     @cached_property
-    def pairing(self) -> Pairing:
-        """The card against the policy in force."""
-        measures = list(dict.fromkeys([self.measure, self.scored, *self.others]))
-        return paired(self.scenario, [self.played], measures, self.method)[0][0]
+    def _sampled(self) -> list[PlayFigures]:
+        return self._measured(list(dict.fromkeys([Card(), self.card])), is_exact=False)
 
     @cached_property
-    def judged_by(self) -> tuple[Measure, int]:
-        """What the card is for, and which way is better: the goal, or else arriving."""
-        goal, arrival = (
-            self.pairing.differences[m.name].change for m in (self.scored, self.arrived)
-        )
-        is_for_arriving = goal.sign != self.objective.sign and arrival.sign > 0
-        if is_for_arriving and not self.measure.prices_failure:
-            return self.arrived, 1
-        return self.scored, self.objective.sign
-
-    @property
-    def is_confirmed(self) -> bool:
-        measure, sign = self.judged_by
-        return self.pairing.differences[measure.name].change.sign == sign
-
-    def _sampled(self, scenario: Scenario) -> Outcome:
-        answers = answer([scenario], [self.measure], self.method)
-        return Outcome(answers.mean(self.measure.name)[0], float(answers.arrival[0]))
+    def as_set(self) -> PlayFigures:
+        if not self.solution:
+            return self._sampled[0]
+        own, bound = self.solution.as_set, self.solution.bound_as_set
+        if max(own.pruned, bound / max(1, abs(own.value))) <= _NEGLIGIBLE:
+            return PlayFigures(_within(own.value, bound), own.arrives, own.score, True)
+        return self._exactly(Card()) or self._measured([Card()], is_exact=False)[0]
 
     @cached_property
-    def advised(self) -> Outcome:
-        return self._sampled(self.played) if self.card.lines else self.as_set
+    def advised(self) -> PlayFigures:
+        if not self.card:
+            return self.as_set
+        if solved := self._exactly(self.card):
+            return solved
+        own, best = self._sampled[-1], self.solution and self.solution.best
+        is_lucky = best and self.sign * (own.score - best.score) > 0
+        if best and is_lucky and own.score == own.figure.value and own.arrival >= best.arrives:
+            # No card beats the best play, so the truth lies on this side of it.
+            low, high = min(own.figure.low, best.value), max(own.figure.high, best.value)
+            return replace(own, figure=Estimate(best.value, low, high), score=best.score)
+        return own
 
-    @property
-    def best(self) -> Outcome | None:
+    @cached_property
+    def best(self) -> PlayFigures | None:
         if not self.solution:
             return None
-        play, sign = self.solution.play, self.objective.sign
-        ends = sorted([play.best.value, play.best.value + sign * play.bound])
-        return Outcome(Estimate(play.best.value, *ends), play.best.arrives)
+        own, bound = self.solution.best, self.solution.bound
+        best = PlayFigures(_within(own.value, bound), own.arrives, own.score, True)
+        ahead = self.sign * (self.advised.score - own.score)
+        if self.advised.is_solved and 0 < ahead <= bound + _SAME * abs(own.score):
+            # The card's own figure is then the better bound on the optimum.
+            figure = replace(best.figure, value=self.advised.figure.value)
+            return replace(best, figure=figure, score=self.advised.score)
+        return best
+
+    @property
+    def arrives_more(self) -> bool:
+        """Whether the best play puts arriving before the goal's own figure."""
+        if not self.solution or self.measure.prices_failure:
+            return False
+        best = self.solution.best
+        return (
+            best.arrives - self.as_set.arrival > _SAME + best.pruned + self.solution.as_set.pruned
+        )
+
+    def _gain(self, score: float, arrival: float) -> float:
+        """What a play gains on the policy in force: in arrivals, where those come first."""
+        if self.arrives_more:
+            return arrival - self.as_set.arrival
+        gain = self.sign * (score - self.as_set.score)
+        return 0.0 if math.isnan(gain) else gain  # a time is NaN if nobody arrives
+
+    @property
+    def possible_gain(self) -> float:
+        return (
+            self._gain(self.solution.best.score, self.solution.best.arrives) if self.solution else 0
+        )
+
+    @property
+    def is_best_as_set(self) -> bool:
+        """Whether it is known that no play beats the policy in force."""
+        if not self.solution or self.arrives_more:
+            return False
+        blur = max(self.solution.bound / 4, _SAME * abs(self.solution.best.score))
+        return not self.possible_gain > (blur if math.isfinite(blur) else 0)
 
     @property
     def kept(self) -> float | None:
         """The card's share of all that could be gained, where that is known."""
-        if not (self.solution and self.card.lines and self.is_confirmed):
+        if not (self.card and self.is_confirmed and self.possible_gain > 0):
             return None
-        if self.solution.arrives_more:
-            gained = self.pairing.differences[ARRIVED].change.value
-            possible = self.solution.play.best.arrives - self.as_set.arrival
-        elif self.measure.prices_failure or self.pairing.arrival.both == 1:
-            gained = self.objective.sign * self.pairing.differences[self.scored.name].change.value
-            possible = self.solution.gain
-        else:
-            gained = self.objective.sign * (self.advised.figure.value - self.as_set.figure.value)
-            possible = self.solution.gain
-        return min(1.0, max(0.0, gained / possible)) if possible else None
+        gain = self._gain(self.advised.score, self.advised.arrival)
+        return min(1.0, max(0.0, gain / self.possible_gain))
+
+    # Finding the card
+
+    def _safe_card(self) -> Card:
+        """A card that does not buy a better mean by leaving more on the road."""
+        for is_stricter in map(bool, range(_TRIES)):
+            card = self._found(is_stricter)
+            if not self._loses_arrivals(card):
+                return Card() if self._is_trivial(card) else card
+            self._rollouts.objective = self._rollouts.objective.stricter()
+        return Card()
+
+    def _found(self, must_search: bool) -> Card:
+        search, draft, share = Search(self._rollouts), Card(), 0.0
+        for card in self._fitted_cards(search.clock):
+            card = search.closed(card)
+            if (own := self._share_kept(card, search)) > share:
+                draft, share = card, own
+            if share >= _PLENTY:
+                break
+        if share >= _ENOUGH and not must_search:
+            return draft
+        found = search.closed(search.pruned(search.improved(search.evolved(draft))))
+        is_no_better = draft and not must_search and self._share_kept(found, search) <= share
+        return draft if is_no_better else found
+
+    def _share_kept(self, card: Card, search: Search) -> float:
+        if not (solved := self._exactly(card)):
+            return 0 if self.arrives_more else search.gain_of(card) / self.possible_gain
+        share = self._gain(solved.score, solved.arrival) / self.possible_gain
+        if self.arrives_more and self.solution:
+            # Of two cards that arrive as often, the one whose mean is nearer the best is better.
+            best = self.solution.best.score
+            share -= max(0, self.sign * (best - solved.score)) / max(abs(best), 1e-9)
+        return share
+
+    def _fitted_cards(self, clock: Clock | None) -> Iterator[Card]:
+        """Cards that follow the solution ever more closely."""
+        if not self.solution:
+            return
+        facts, choices = self.features.facts, self.solution.choices
+        points = {c: self.solution.points(c, facts) for c in self.features.choices if c in choices}
+        regret = sum(
+            float(-own.advantages[own.usual, np.arange(len(own.usual))] @ _weights(own))
+            for own in points.values()
+        )
+        if regret > 0:
+            advantages = {c: self._advantages(c, own, regret) for c, own in points.items()}
+            for price in _PRICES:
+                yield fitted_card(self.scenario, advantages, clock, price * regret)
+
+    def _advantages(self, choice: str, points: DecisionPoints, regret: float) -> Advantages:
+        """`regret` is what the policy in force loses, over all its decisions."""
+        points = points.at(np.flatnonzero(np.isfinite(points.advantages).all(axis=0)))
+        weights, advantages = _weights(points), points.advantages
+        gains = advantages - advantages[points.usual, np.arange(len(weights))]
+        is_departure = points.usual != np.arange(len(gains))[:, None]
+        is_needless = is_departure & (np.abs(gains) <= _SAME * regret)
+        at_stake = np.abs(gains).max(axis=0) * weights
+        gains -= is_needless * _NEEDLESS_PRICE * regret / max(weights.sum(), 1)
+        handed = values_handed(self.scenario.rulebook, choice)
+        # The solver forgets a fact where it cannot matter, which is mostly before it is set.
+        columns: dict[str, Array] = {
+            fact: np.nan_to_num(values)
+            for fact, values in points.known.items()
+            if (choice, fact) in self.features.facts or subject_of(fact) in handed
+            if at_stake[np.isnan(values)].sum() <= _FORGOTTEN * at_stake.sum()
+        }
+        known = Observations(self._rollouts.rows, columns, len(weights))
+        return Advantages(known, points.usual, gains * weights, np.zeros(len(weights)))
+
+    def _is_trivial(self, card: Card) -> bool:
+        if not (card and (solved := self._exactly(card))):
+            return False
+        size = abs(self.as_set.score)
+        size = min(size, 1 - size) if self.measure.is_share else size
+        least = 0 if self.arrives_more else _TRIVIAL * size
+        return self._gain(solved.score, solved.arrival) <= least
+
+    def _loses_arrivals(self, card: Card) -> bool:
+        if self.measure.prices_failure or not (card and self.scenario.rulebook.system.fates):
+            return False
+        if solved := self._exactly(card):
+            return solved.arrival < self.as_set.arrival - _MOST_LOST
+        method = Method(replace(self.method.sampling, n=_ARRIVAL_N, seed=self._seed + 1))
+        played = card.played_in(self.scenario)
+        return self.strands(paired(self.scenario, [played], [self.arrived], method)[0][0])
+
+    def strands(self, pairing: Pairing) -> bool:
+        """Whether a mean is bought by leaving more on the road."""
+        change = pairing.differences[ARRIVED].change
+        return not self.measure.prices_failure and change.high < 0 and change.value < -_MOST_LOST
+
+    # What the card does
 
     @cached_property
-    def without_each(self) -> list[Pairing]:
-        """The card with each line left out in turn, against the whole of it."""
-        shorter = [self.card.without(saying) for saying in self.card.sayings]
+    def instructions(self) -> list[Instruction]:
+        """The card's numbered lines, in the order of the game's choices."""
+        order = list(self.features.choices)
+        return sorted(self.card.instructions, key=lambda own: order.index(own.choice))
+
+    @cached_property
+    def _side_method(self) -> Method:
+        n = self.method.sampling.n
+        return self.method.with_n(min(n, max(_FEWEST, int(n * _SIDE_SHARE))))
+
+    @cached_property
+    def metrics(self) -> list[Measure]:
+        book = self.scenario.rulebook
+        return [metric(book, name) for name in book.metrics]
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        """The card against the policy in force, in the goal and in every metric."""
+        goals = list(dict.fromkeys([self.measure, self.scored, self.arrived]))
+        measures = list({own.name: own for own in (*self.metrics, *goals)}.values())
+        (found,), _ = paired(self.scenario, [self.played], measures, self._side_method)
+        if found.differences[self.scored.name].change.sign != self.sign:
+            (closer,), _ = paired(self.scenario, [self.played], goals, self.method)
+            return replace(closer, differences=found.differences | closer.differences)
+        return found
+
+    @cached_property
+    def judged_by(self) -> tuple[Measure, int]:
+        """What the card is for, and which way is better: the goal, or else arriving."""
+        is_better = self.sign * (self.advised.score - self.as_set.score) > 0
+        if self.measure.prices_failure or is_better:
+            return self.scored, self.sign
+        is_safer = self.advised.arrival > self.as_set.arrival
+        return (self.arrived, 1) if is_safer else (self.scored, self.sign)
+
+    @property
+    def is_confirmed(self) -> bool:
+        measure, sign = self.judged_by
+        is_solved = self.as_set.is_solved and self.advised.is_solved
+        return is_solved or self.pairing.differences[measure.name].change.sign == sign
+
+    @cached_property
+    def worths(self) -> list[tuple[Estimate, Estimate]]:
+        """What each line adds to the goal, and to arrivals, over the card without that line."""
+        shorter = [self.card.without(own.choice, own.clauses) for own in self.instructions]
+        whole, solved = self.advised, [self._exactly(card) for card in shorter]
+        if whole.is_solved and all(solved):
+            return [
+                (_within(whole.score - own.score, 0), _within(whole.arrival - own.arrival, 0))
+                for own in filter(None, solved)
+            ]
         scenarios = [card.played_in(self.scenario) for card in shorter]
         measures = list(dict.fromkeys([self.scored, self.arrived]))
-        method = self.method.with_n(-(-self.method.sampling.n // 2))
-        return paired(self.played, scenarios, measures, method)[0] if shorter else []
+        return [
+            (-own.differences[self.scored.name].change, -own.differences[ARRIVED].change)
+            for own in paired(self.played, scenarios, measures, self._side_method)[0]
+        ]
+
+    @cached_property
+    def sources(self) -> dict[str, list[dict[str, str]]]:
+        """For each choice that comes up, the tables that its results were seen to come from."""
+        is_handed = any(values_handed(self.scenario.rulebook, c) for c in self.features.choices)
+        record = self._rollouts.record([self.card, Card()], 2 * _FEWEST if is_handed else 200)
+        return {choice: own.known.sources() for choice, own in record.decisions.items()}
+
+    @cached_property
+    def first_answers(self) -> dict[str, int]:
+        """The card's answers to the choices that come first, as far as no dice can alter them."""
+        record = self._rollouts.record([self.card], 1_000)
+        answers: dict[str, int] = {}
+        for turn in range(len(record.decisions)):
+            asked = {c: own.turn == turn for c, own in record.decisions.items()}
+            asked = {c: is_now for c, is_now in asked.items() if is_now.any()}
+            if len(asked) != 1:
+                break
+            ((choice, is_now),) = asked.items()
+            if choice in answers or values_handed(self.scenario.rulebook, choice):
+                break
+            own = np.unique(record.answers[choice][is_now])
+            if len(own) > 1 or choice in self.features.personal:
+                break
+            answers[choice] = int(own[0])
+        return answers
+
+    # Other readings of the rules
 
     @cached_property
     def replays(self) -> list[Replay[Pairing]]:
         """The card against the policy in force, under each other reading."""
-        if not self.card.lines:
+        if not self.card:
             return []
         measures = list(dict.fromkeys([self.judged_by[0], self.arrived]))
-        method = self.method.with_n(-(-self.method.sampling.n // 2))
+        method = self.method.with_n(max(self.method.sampling.n // 2, self._side_method.sampling.n))
         replays = recompared([self.scenario], [self.played], [self.pairing], measures, method)
         return [Replay(replay.reading, replay.found[0]) for replay in replays]
 
     @cached_property
-    def rivals(self) -> list[Replay[bool]]:
+    def cards_elsewhere(self) -> list[Replay[bool]]:
         """Where there is no card: whether there would be one under each other reading."""
 
         def has_card(other: Sequence[Scenario]) -> bool:
             method = self.method.with_n(2_000)
-            return bool(
-                AdvisedPlay(other[0], self.measure, self.objective.maximize, method).card.lines
-            )
+            return bool(AdvisedPlay(other[0], self.measure, self.sign > 0, method).card)
 
         # One at a time, since each may fill much memory in solving.
-        return [] if self.card.lines else replayed([self.scenario], has_card, 0, 1)
+        return [] if self.card else replayed([self.scenario], has_card, 0, 1)
 
-    def turn_under(self, other: Pairing) -> Robustness:
+    def robustness_under(self, other: Pairing) -> Robustness:
         name = self.judged_by[0].name
-        return robustness_of(*(p.differences[name].change for p in (self.pairing, other)))
+        return robustness_of(*(own.differences[name].change for own in (self.pairing, other)))
+
+
+def _weights(points: DecisionPoints) -> Array:
+    return (1 - _STRAYING) * points.visits + _STRAYING * points.visits_as_set
+
+
+def _within(value: float, bound: float) -> Estimate:
+    return Estimate(value, value - bound, value + bound)

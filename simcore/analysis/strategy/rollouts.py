@@ -1,6 +1,8 @@
-"""Rollouts: playing cards on common random numbers, to score them and their decisions.
+"""Rollouts: playing cards on common random numbers, to score them and their single decisions.
 
-Only the journeys in which a card would answer differently are played again.
+The game is compiled once, with its choices left open, and a watcher answers them by the cards. So
+many cards share one batch. Only the journeys in which a card would answer differently are played
+again, and a journey is abandoned as soon as its goal is lost.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,9 +12,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from simcore.analysis.strategy.cards import Card, answers_of
+from simcore.analysis.strategy.cards import Card, DecisionList, answers_of
 from simcore.analysis.strategy.facts import Features, Observations, TableRows
-from simcore.arrays import Array, Floats, Ints, Mask, floats
+from simcore.arrays import Array, Floats, Index, Ints, Mask, floats
 from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.watch import Seen, Watcher
 from simcore.errors import InputError
@@ -20,17 +22,25 @@ from simcore.runtime.batch import JourneyRows, SamplingDice
 from simcore.runtime.frame import MAX_STEPS, Rollable
 from simcore.runtime.runner import play_block
 from simcore.runtime.scenario import Scenario
+from simcore.solvers.mdp.state_graph import Policy
 from simcore.vector.columns import Value
 
-#: A journey that never arrives is first charged this many times the usual size of a mean.
+#: For a mean, a journey that never arrives is first charged this many times the usual figure.
 _FORFEIT = 10
+#: A play is taken to go on for ever once it has made this many more decisions than usual, or a loop
+#: has had this many more rounds.
+_ENDLESS_DECISIONS, _ENDLESS_ROUNDS = 500, 5_000
+#: Cost is counted in decisions. This many rolls cost one, and setting out costs this many.
+_ROLLS_PER_DECISION, _SETTING_OUT = 5, 12
 
 
 @dataclass(frozen=True)
 class Objective:
+    """What a journey scores. A play never wins by failing to arrive."""
+
     measure: Measure
     maximize: bool
-    #: The score of a journey that never arrives, or that a play would keep going for ever.
+    #: What is added to the score of a journey that never arrives. For a chance, it is the score.
     forfeit: float = 0
 
     @property
@@ -40,11 +50,12 @@ class Objective:
     def scores(self, values: Array, arrived: Mask) -> Floats:
         """Higher is better. A goal that names `arrived` says for itself what failing is worth."""
         scores = self.sign * floats(values)
-        counts = np.isfinite(scores) & (arrived | self.measure.names_arrival)
-        return np.where(counts, scores, self.forfeit)
+        is_finite = np.isfinite(scores)
+        failed = self.forfeit + (0 if self.measure.is_share else np.where(is_finite, scores, 0))
+        return np.where(is_finite & (arrived | self.measure.names_arrival), scores, failed)
 
-    def sized_by(self, values: Array) -> "Objective":
-        """With a forfeit to suit these journeys. For a chance, it is a miss."""
+    def scaled_to(self, values: Array) -> "Objective":
+        """With a forfeit that is large beside these journeys' figures."""
         if self.measure.is_share:
             return replace(self, forfeit=min(0, self.sign))
         scores = self.sign * floats(values)
@@ -56,17 +67,141 @@ class Objective:
         return replace(self, forfeit=self.forfeit * _FORFEIT)
 
 
-#: A play is taken to go on for ever once it makes this many more decisions than it did as set.
-_ENDLESS = 500
-#: The same for the rounds of one loop, which need hold no decision.
-_ENDLESS_ROUNDS = 5_000
-#: So many rolls cost as much as one decision; and a journey costs as much as so many decisions.
-_ROLLS, _OVERHEAD = 5, 12
+@dataclass(frozen=True)
+class Decisions:
+    """The times that one choice was asked, with a row for each."""
+
+    known: Observations
+    #: What the policy in force would answer.
+    usual: Policy
+    #: The journey's place in the batch, and how many decisions it had made before.
+    slot: Index
+    turn: Ints
 
 
-class _EndlessError(Exception):
-    def __init__(self, slots: Ints) -> None:
-        self.slots = slots
+@dataclass(frozen=True)
+class Advantages:
+    """For some decisions of one choice, what each answer adds to the mean score of all journeys."""
+
+    known: Observations
+    usual: Policy
+    #: A row for each answer, and a column for each decision. Only differences in a column matter.
+    gains: Floats
+    #: For each decision, the variance of its gains. It is 0 where they are solved.
+    variance: Floats
+
+
+@dataclass(frozen=True)
+class Record:
+    """Some journeys that were played under one card, with every decision in them."""
+
+    card: Card
+    journeys: Ints
+    scores: Floats
+    decisions: Mapping[str, Decisions]
+
+    @cached_property
+    def answers(self) -> dict[str, Policy]:
+        return {c: answers_of(self.card[c], d.known, d.usual) for c, d in self.decisions.items()}
+
+    @cached_property
+    def _effects(self) -> dict[tuple[str, DecisionList], tuple[Index, float]]:
+        return {}
+
+    def effect_of(self, card: Card) -> tuple[Index, float]:
+        """The places of the journeys in which another card would answer differently, and how much
+        more often it would depart from the policy in force, as a share of a choice's decisions."""
+        is_changed, departures = np.zeros(len(self.journeys), np.bool_), 0.0
+        for choice in filter(self.decisions.__contains__, card.differences(self.card)):
+            if (key := (choice, card[choice])) not in self._effects:
+                own, ours = self.decisions[choice], self.answers[choice]
+                theirs = answers_of(card[choice], own.known, own.usual)
+                more = np.count_nonzero(theirs != own.usual) - np.count_nonzero(ours != own.usual)
+                self._effects[key] = own.slot[theirs != ours], more / len(ours)
+            slots, share = self._effects[key]
+            is_changed[slots], departures = True, departures + share
+        return is_changed.nonzero()[0], departures
+
+
+@dataclass(frozen=True)
+class _Deviations:
+    """For each slot, the turn at which it leaves its card, and what is added to that answer."""
+
+    turn: Ints
+    shift: Ints
+
+
+class _Players(Watcher):
+    """The slots between each two `edges` are played by one card."""
+
+    def __init__(
+        self,
+        rollouts: "Rollouts",
+        cards: Sequence[Card],
+        edges: Ints,
+        deviations: _Deviations | None,
+        keeps_log: bool,
+    ) -> None:
+        self.watch, self._rollouts, self._deviations = rollouts.features.watch, rollouts, deviations
+        self.turns, self.rounds = np.zeros(edges[-1], np.int32), 0
+        self.log: dict[str, list[tuple[dict[str, Array], Index, Ints]]] | None
+        self.log = {} if keeps_log else None
+        #: For each choice, the decision list of each run of slots, and the edges of the runs.
+        self._runs: dict[str, tuple[list[DecisionList], Ints]] = {}
+        for choice in rollouts.features.choices:
+            pairs = enumerate(pairwise(cards), start=1)
+            firsts = [0, *(at for at, (a, b) in pairs if a[choice] != b[choice])]
+            self._runs[choice] = [cards[at][choice] for at in firsts], edges[[*firsts, -1]]
+
+    def decides(self, seen: Seen) -> Policy | None:
+        choice, turn = str(seen.about), self.turns.take(seen.slots)
+        self.turns[seen.slots] = turn + 1
+        if choice not in self._runs:
+            return None
+        rollouts, usual = self._rollouts, seen.values[""].astype(np.int16)
+        known = Observations(rollouts.rows, seen.values, len(usual))
+        is_over = turn >= rollouts.patience
+        for fact, limit in rollouts.features.deadlines.get(choice, ()):
+            is_over |= known[fact] > limit
+        if is_over.any():
+            self._abandon(seen.slots[is_over])
+        if self.log is not None:
+            going = slice(None) if self.abandoned is None else ~self.abandoned.take(seen.slots)
+            facts = {name: values[going] for name, values in seen.values.items()}
+            self.log.setdefault(choice, []).append((facts, seen.slots[going], turn[going]))
+        (lists, edges), answers = self._runs[choice], usual.copy()
+        ends = pairwise(seen.slots.searchsorted(edges).tolist())
+        for clauses, (start, end) in zip(lists, ends, strict=True):
+            if clauses and start < end:
+                answers[start:end] = answers_of(clauses, known.window(start, end), usual[start:end])
+        if self._deviations:
+            places = (self._deviations.turn.take(seen.slots) == turn).nonzero()[0]
+            shift = self._deviations.shift.take(seen.slots.take(places))
+            answers[places] = (answers[places] + shift) % rollouts.features.choices[choice]
+        return np.where(is_over, usual, answers) if self.abandoned is not None else answers
+
+    def lingers(self, slots: Index, rounds: int) -> None:
+        self.rounds = rounds
+        if rounds > self._rollouts.most_rounds:
+            self._abandon(slots)
+
+    def _abandon(self, slots: Index) -> None:
+        if self.abandoned is None:
+            self.abandoned = np.zeros(len(self.turns), np.bool_)
+        self.abandoned[slots] = True
+
+    def decisions(self) -> dict[str, Decisions]:
+        found = {}
+        for choice, entries in (self.log or {}).items():
+            facts, slots, turns = zip(*entries, strict=True)
+            columns = {
+                name: np.concatenate([own.get(name, own[""] * 0) for own in facts])
+                for name in dict.fromkeys(name for own in facts for name in own)
+            }
+            if len(usual := columns.pop("").astype(np.int16)):
+                known = Observations(self._rollouts.rows, columns, len(usual))
+                found[choice] = Decisions(known, usual, *map(np.concatenate, (slots, turns)))
+        return found
 
 
 class _CountedDice(SamplingDice):
@@ -77,184 +212,75 @@ class _CountedDice(SamplingDice):
         return super().draw(rows, roll, numbers, site)
 
 
-@dataclass(frozen=True)
-class Decisions:
-    """Those of one choice, with a row for each."""
-
-    known: Observations
-    #: What the policy in force would answer.
-    usual: Mask
-    #: The journey's place in the batch, and how many decisions it had made before.
-    slot: Ints
-    turn: Ints
-
-
-@dataclass(frozen=True)
-class Advantages:
-    """For some decisions of one choice, how much a yes adds to the mean score, over a no."""
-
-    known: Observations
-    usual: Mask
-    gain: Floats
-    #: The variance that luck gives it.
-    noise: Floats
-
-
-@dataclass(frozen=True)
-class Record:
-    """Some journeys under one card."""
-
-    card: Card
-    journeys: Ints
-    scores: Floats
-    decisions: Mapping[str, Decisions]
-
-    @cached_property
-    def answers(self) -> dict[str, Mask]:
-        return {c: answers_of(self.card[c], d.known, d.usual) for c, d in self.decisions.items()}
-
-    def changed_by(self, card: Card) -> Ints:
-        """The places of the journeys in which another card would answer otherwise."""
-        is_changed = np.zeros(len(self.journeys), np.bool_)
-        for choice in card.differences(self.card):
-            if own := self.decisions.get(choice):
-                other = answers_of(card[choice], own.known, own.usual)
-                is_changed[own.slot[other != self.answers[choice]]] = True
-        return is_changed.nonzero()[0]
-
-
-class _Players(Watcher):
-    """They play each run of slots by its own card, but for one deviation in each slot.
-
-    Once a slot has made too many `turns`, it is left to the policy in force.
-    """
-
-    def __init__(
-        self, rollouts: "Rollouts", cards: Sequence[Card], edges: Ints, turns: Ints
-    ) -> None:
-        self.watch, self._rollouts = rollouts.features.watch, rollouts
-        self._cards, self._edges, self.turns = cards, edges, turns
-        self.deviations: Ints | None = None
-        self.records, self.rounds = False, 0
-        self.seen: dict[str, list[tuple[Seen, Ints]]] = {}
-        self._runs = {choice: self._runs_of(choice) for choice in rollouts.features.choices}
-
-    def _runs_of(self, choice: str) -> Ints:
-        """Where the cards begin to answer this choice differently, and where they end."""
-        pairs = enumerate(pairwise(self._cards), start=1)
-        return np.array([0, *(at for at, (a, b) in pairs if a[choice] != b[choice]), -1])
-
-    def decides(self, seen: Seen) -> Mask | None:
-        choice, usual, turn = str(seen.about), seen.values[""] != 0, self.turns[seen.slots]
-        self.turns[seen.slots] = turn + 1
-        if choice not in self._runs:
-            return None
-        if self.records:
-            self.seen.setdefault(choice, []).append((seen, turn))
-        runs, answers = self._runs[choice], usual.copy()
-        known = Observations(self._rollouts.rows, seen.values, len(usual))
-        ends = np.searchsorted(seen.slots, self._edges[runs]).tolist()
-        for first, (start, end) in zip(runs.tolist(), pairwise(ends), strict=False):
-            if start < end and (lines := self._cards[first][choice]):
-                part = slice(start, end)
-                answers[part] = answers_of(lines, known.at(part), usual[part])
-        if self.deviations is not None:
-            answers ^= self.deviations[seen.slots] == turn
-        np.copyto(answers, usual, where=turn >= self._rollouts.patience)
-        return np.asarray(answers)
-
-    def lingers(self, slots: Ints, rounds: int) -> None:
-        self.rounds = rounds
-        if (
-            rounds > self._rollouts.most_rounds
-            and (self.turns[slots] <= self._rollouts.patience).any()
-        ):
-            raise _EndlessError(slots)
-
-    def decisions(self, choice: str) -> Decisions:
-        seen, turns = zip(*self.seen.pop(choice), strict=True)
-        columns = {
-            name: np.concatenate(
-                [s.values.get(name, np.zeros(len(s.slots), np.int8)) for s in seen]
-            )
-            for name in dict.fromkeys(name for s in seen for name in s.values)
-        }
-        usual = columns.pop("") != 0
-        slots = np.concatenate([s.slots for s in seen])
-        return Decisions(
-            Observations(self._rollouts.rows, columns, len(usual)),
-            usual,
-            slots,
-            np.concatenate(turns),
-        )
-
-
 class Rollouts:
-    """Where cards are tried. Each record is of journeys that no earlier one has played."""
+    """Plays cards for one scenario and goal."""
 
     def __init__(
-        self, scenario: Scenario, features: Features, objective: Objective, seed: int
+        self, scenario: Scenario, features: Features, measure: Measure, maximize: bool, seed: int
     ) -> None:
-        self.scenario, self.features, self.objective, self._seed = (
-            scenario,
-            features,
-            objective,
-            seed,
-        )
+        self.scenario, self.features, self._seed = scenario, features, seed
         self.rows, self.random = TableRows(scenario.rulebook), np.random.default_rng(seed)
-        self._dealt, self.patience, self.most_rounds = 0, MAX_STEPS, MAX_STEPS
-        as_set = self._played([Card()], [np.arange(200)])[1]
-        self.patience = 4 * int(as_set.turns.max()) + _ENDLESS
-        self.most_rounds = 20 * as_set.rounds + _ENDLESS_ROUNDS
+        #: The decisions, and the rounds of one loop, after which a journey is taken as endless.
+        self.patience = self.most_rounds = MAX_STEPS
+        #: In the last batch: the cost of a journey, and the decisions in a long one that arrived.
+        self.cost, self.longest = 1.0, 0
+        self.objective, self._dealt = Objective(measure, maximize), 0
+        values, arrived, players = self._play([Card()], [self.fresh(500)], keeps_log=True)
+        self.objective = self.objective.scaled_to(values)
+        #: A few journeys under the policy in force.
+        self.pilot = Record(
+            Card(), np.arange(500), self._scores(values, arrived, players), players.decisions()
+        )
+        self.longest_as_set = self.longest
+        self.patience = 4 * int(players.turns.max()) + _ENDLESS_DECISIONS
+        self.most_rounds = 20 * players.rounds + _ENDLESS_ROUNDS
 
-    def _played(
+    def fresh(self, n: int) -> Ints:
+        """The numbers of journeys that have not been played yet."""
+        self._dealt += n
+        return np.arange(self._dealt - n, self._dealt)
+
+    def _play(
         self,
         cards: Sequence[Card],
         journeys: Sequence[Ints],
-        deviations: Ints | None = None,
-        records: bool = False,
-        dice: SamplingDice | None = None,
-    ) -> tuple[Floats, _Players]:
+        deviations: _Deviations | None = None,
+        keeps_log: bool = False,
+    ) -> tuple[Array, Mask, _Players]:
         edges, measure = np.cumsum([0, *map(len, journeys)]), self.objective.measure
-        numbers, turns = np.concatenate(journeys).astype(np.uint32), np.zeros(edges[-1], np.intp)
+        played = play_block(
+            [self.scenario],
+            np.concatenate(journeys).astype(np.uint32),
+            self._seed,
+            [measure],
+            lambda: _Players(self, cards, edges, deviations, keeps_log),
+            dice := _CountedDice(),
+        )
+        rolls = dice.rolled / edges[-1] / _ROLLS_PER_DECISION
+        self.cost = max(float(played.watcher.turns.mean()) + _SETTING_OUT, rolls)
+        return played[measure], played[FATES] == 0, played.watcher
 
-        def players() -> _Players:
-            made = _Players(self, cards, edges, turns.copy())
-            made.deviations, made.records = deviations, records
-            return made
+    def _scores(self, values: Array, arrived: Mask, players: _Players) -> Floats:
+        scores = self.objective.scores(values, arrived)
+        if players.abandoned is not None:
+            scores[players.abandoned], arrived = (
+                self.objective.forfeit,
+                arrived & ~players.abandoned,
+            )
+        self.longest = int(np.quantile(players.turns[arrived], 0.995)) if arrived.any() else 0
+        return scores
 
-        while True:
-            try:
-                played = play_block([self.scenario], numbers, self._seed, [measure], players, dice)
-            except _EndlessError as endless:
-                turns[endless.slots] = self.patience + 1
-                continue
-            scores = self.objective.scores(played[measure], played[FATES] == 0)
-            is_endless = played.watcher.turns > self.patience
-            return np.where(is_endless, self.objective.forfeit, scores), played.watcher
-
-    def cost(self, card: Card) -> float:
-        """Of one journey, in decisions."""
-        _, players = self._played([card], [np.arange(100)], dice=(dice := _CountedDice()))
-        return max(float(players.turns.mean()) + _OVERHEAD, dice.rolled / 100 / _ROLLS)
-
-    def seen(self, card: Card) -> Mapping[str, Decisions]:
-        """The decisions that a card leads to, in a few journeys."""
-        try:
-            return self.record(card, 200).decisions
-        except InputError:
-            return {}
-
-    def record(self, card: Card, n: int) -> Record:
-        journeys = np.arange(self._dealt, self._dealt + n)
-        self._dealt += n
-        scores, players = self._played([card], [journeys], records=True)
-        return Record(card, journeys, scores, {c: players.decisions(c) for c in [*players.seen]})
+    def record(self, cards: Sequence[Card], each: int) -> Record:
+        """The same fresh journeys under each card in turn. The record is named for the first."""
+        journeys = [self.fresh(each)] * len(cards)
+        values, arrived, players = self._play(cards, journeys, keeps_log=True)
+        scores = self._scores(values, arrived, players)
+        return Record(cards[0], np.concatenate(journeys), scores, players.decisions())
 
     def scores(self, cards: Sequence[Card], journeys: Sequence[Ints]) -> list[Floats]:
-        """Each card's, on its own journeys. One that leads the rules into a fault forfeits all."""
+        """Each card's scores on its own journeys. One that leads the rules to an error loses."""
         try:
-            scores, _ = self._played(cards, journeys)
+            scores = self._scores(*self._play(cards, journeys))
         except InputError:
             if len(cards) == 1:
                 return [np.full(len(journeys[0]), -np.inf)]
@@ -262,25 +288,33 @@ class Rollouts:
             return [own for half in halves for own in self.scores(cards[half], journeys[half])]
         return np.split(scores, np.cumsum([len(own) for own in journeys])[:-1])
 
-    def advantages(self, record: Record, most: int) -> dict[str, Advantages]:
-        """Some decisions are each played again with the other answer, and all else the same."""
-        share = most // max(1, len(record.decisions))
+    def advantages(self, record: Record, size: int) -> dict[str, Advantages]:
+        """Play about `size` decisions again, each with another answer and all else the same.
+
+        This is the rollout estimate of Tesauro and Galperin, "On-line policy improvement using
+        Monte-Carlo search" (1996).
+        """
+        if not record.decisions:
+            return {}
+        each, options = size // len(record.decisions), self.features.choices
         picked = {
-            choice: self.random.choice(own.known.size, min(share, own.known.size), replace=False)
+            choice: self.random.choice(own.known.size, min(each, own.known.size), replace=False)
             for choice, own in record.decisions.items()
         }
-        if not picked:
-            return {}
+        shifts = {c: self.random.integers(1, options[c], len(some)) for c, some in picked.items()}
         slots = np.concatenate([record.decisions[c].slot[some] for c, some in picked.items()])
-        deviations = np.concatenate([record.decisions[c].turn[some] for c, some in picked.items()])
+        turns = np.concatenate([record.decisions[c].turn[some] for c, some in picked.items()])
+        deviations = _Deviations(turns, np.concatenate(list(shifts.values())))
         try:
-            scores, _ = self._played([record.card], [record.journeys[slots]], deviations)
+            scores = self._scores(*self._play([record.card], [record.journeys[slots]], deviations))
         except InputError:
             return {}
         changes, found = scores - record.scores[slots], {}
         for choice, some in picked.items():
             own, change, changes = record.decisions[choice], *np.split(changes, [len(some)])
-            weight = own.known.size / len(some) / len(record.journeys)
-            gain = np.where(record.answers[choice][some], -change, change) * weight
-            found[choice] = Advantages(own.known.at(some), own.usual[some], gain, gain**2)
+            # Each replay stands for the decisions, and the other answers, that were not picked.
+            change *= own.known.size / len(some) / len(record.journeys) * (options[choice] - 1)
+            tried = (record.answers[choice][some] + shifts[choice]) % options[choice]
+            gains = change * (tried == np.arange(options[choice])[:, None])
+            found[choice] = Advantages(own.known.at(some), own.usual[some], gains, change**2)
         return found

@@ -1,218 +1,385 @@
-"""Policy search: improving a card a step at a time, each step on fresh dice."""
+"""Searching for a good card where the game is too large to solve.
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+1. An evolutionary search tries short cards that change several choices at once. It finds plays in
+   which no single change would pay, such as rushing so that there is time to hunt.
+2. Approximate policy iteration improves the winner. Rollouts estimate the advantage of other
+   answers, lines are fitted to them, and a change is kept if it wins on the journeys it alters.
+3. Lines that do not clearly earn their place are pruned.
+
+Each comparison is on common random numbers, and each step is on dice that no earlier one has seen.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations, product
+from math import prod
+from typing import TypeVar
 
 import numpy as np
 
 from simcore import progress
-from simcore.analysis.strategy.cards import Card, CardLine, Threshold, constant_card, neighbours
-from simcore.analysis.strategy.fitting import Fitter, afresh
+from simcore.analysis.strategy.cards import (
+    Card,
+    CardLine,
+    Clock,
+    DecisionList,
+    ScheduleTest,
+    ThresholdTest,
+    is_truth,
+    neighbours,
+    nudged,
+)
+from simcore.analysis.strategy.fitting import Fitter, slopes_near, trend
 from simcore.analysis.strategy.rollouts import Record, Rollouts
 from simcore.arrays import Floats, floats
+from simcore.errors import InputError
+
+T = TypeVar("T")
+
+#: What a card pays, as shares of the stakes: for each unit of complexity, and for departing from
+#: the policy in force at every decision of one choice.
+_PRICE, _DEPARTURE_PRICE = 0.002, 0.002
+#: A test that is fitted to sampled advantages must earn this share of their standard error.
+_NOISE_PRICE = 0.1
+#: A batch costs about as much as this many decisions, but has at least this many journeys.
+_BATCH, _FEWEST = 900_000, 500
+_MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 7, 70, 8
+#: For each choice, a step tries this many fitted changes, and this many lists fitted from nothing.
+_PROPOSED, _REFITTED = 8, 3
+#: Policy iteration ends after this many steps, or after this many in a row that gain little.
+_STEPS, _IDLE_STEPS, _LITTLE = 8, 2, 0.006
+#: A clock has at most this many ticks.
+_MOST_TICKS = 40
+_WHAT = "Searching for a good play"
 
 
 class Contender:
-    """A card in a race against a record, and what it has gained so far."""
+    """A card that is compared with the card of a record, and what it has gained so far."""
 
-    def __init__(self, card: Card, record: Record, price: float, start: int) -> None:
-        changed = record.changed_by(card)
+    def __init__(self, card: Card, record: Record, stakes: float, start: int) -> None:
+        changed, departures = record.effect_of(card)
         self.card, self.share = card, len(changed) / len(record.journeys)
-        #: The journeys that are still to be tried.
+        #: The places of the journeys that it has yet to play.
         self.waiting = np.roll(changed, -int(np.searchsorted(changed, start)))
-        self.charge = price * (card.complexity - record.card.complexity)
-        self._sums = np.zeros(3)
+        longer = card.complexity - record.card.complexity
+        self.charge = stakes * (_PRICE * longer + _DEPARTURE_PRICE * departures)
+        self._count, self._sum, self._squares = 0, 0.0, 0.0
 
     def add(self, changes: Floats) -> None:
-        self._sums += floats([len(changes), changes.sum(), np.square(changes).sum()])
+        self._count += len(changes)
+        self._sum += float(changes.sum())
+        self._squares += float(np.square(changes).sum())
 
     @property
     def gain(self) -> float:
-        return float(self.share * self._sums[1] / max(1, self._sums[0]))
+        return self.share * self._sum / max(1, self._count)
 
     @property
     def stderr(self) -> float:
-        """The standard error of the gain."""
-        n, total, squares = self._sums.tolist()
-        if not n or not np.isfinite(total):
+        if not self._count or not np.isfinite(self._sum):
             return 0
-        return self.share * float(np.sqrt(max(0, squares - self.share * total**2 / n))) / n
+        spread = max(0, self._squares - self.share * self._sum**2 / self._count)
+        return self.share * float(np.sqrt(spread)) / self._count
 
     def merit(self, stderrs: float = 0) -> float:
-        """Its gain, less the price of what it adds to read, so many standard errors from that."""
+        """Its gain less its charge, moved by this many standard errors."""
         return self.gain - self.charge + stderrs * self.stderr
 
 
 def successive_halving(
-    rollouts: Rollouts,
-    record: Record,
-    cards: Sequence[Card],
-    price: float,
-    size: int,
-    rounds: int = 3,
+    rollouts: Rollouts, record: Record, cards: Sequence[Card], stakes: float, size: int, rounds: int
 ) -> list[Contender]:
-    """The cards that last, best first. Each round shares `size` journeys among those left."""
+    """The cards that last, best first. Each round shares `size` journeys among those that are left.
+
+    Karnin, Koren and Somekh, "Almost optimal exploration in multi-armed bandits" (2013). Here a
+    round keeps a quarter of the cards.
+    """
     start = int(rollouts.random.integers(len(record.journeys)))
-    entries = [Contender(card, record, price, start) for card in cards]
-    entries = [entry for entry in entries if entry.share or entry.charge < 0]
-    for left in reversed(range(rounds)):
-        if going := [entry for entry in entries if len(entry.waiting)]:
-            going.sort(key=lambda entry: entry.card.differences(record.card))
-            tried = [entry.waiting[: max(30, size // len(going))] for entry in going]
-            scores = rollouts.scores([e.card for e in going], [record.journeys[t] for t in tried])
-            for entry, places, own in zip(going, tried, scores, strict=True):
-                entry.add(own - record.scores[places])
-                entry.waiting = entry.waiting[len(places) :]
-        if left:
-            entries.sort(key=lambda entry: -entry.merit(1))
-            entries = [e for e in entries[: max(6, len(entries) // 3)] if e.merit(2) > 0]
-    return sorted(entries, key=lambda entry: -entry.merit(-1))
+    field = [Contender(card, record, stakes, start) for card in cards]
+    field = [own for own in field if own.share or own.charge < 0]
+    for rounds_left in reversed(range(rounds)):
+        if going := [own for own in field if len(own.waiting)]:
+            going.sort(key=lambda own: own.card.differences(record.card))
+            tried = [own.waiting[: max(30, size // len(going))] for own in going]
+            scores = rollouts.scores([o.card for o in going], [record.journeys[t] for t in tried])
+            for own, places, scored in zip(going, tried, scores, strict=True):
+                own.add(scored - record.scores[places])
+                own.waiting = own.waiting[len(places) :]
+        if rounds_left:
+            field.sort(key=lambda own: -own.merit(1))
+            field = [own for own in field[: max(6, len(field) // 4)] if own.merit(2) > 0]
+    return sorted(field, key=lambda own: -own.merit(-1))
 
 
-#: Each unit of a card's complexity must earn this share of all that the card gains.
-_PRICE = 0.002
-#: A test fitted to sampled decisions must earn this share of their standard error.
-_NOISE = 0.1
-#: A batch costs about as much as this many decisions, but has at least so many journeys.
-_BATCH, _FEWEST = 1_600_000, 500
-_MOST_OPENINGS, _CUTS, _PROPOSED, _REWRITTEN = 243, 7, 14, 5
-#: The search ends after this many steps, or so many in a row that gain next to nothing.
-_STEPS, _IDLE_STEPS, _LITTLE = 14, 3, 0.004
-_WHAT = "Searching for a good play"
+def progress_facts(record: Record) -> dict[str, int]:
+    """The facts that mostly rise (1), or mostly fall (-1), from one decision to the next."""
+    found: dict[str, int] = {}
+    for own in record.decisions.values():
+        order = np.lexsort((own.turn, own.slot))
+        is_same_journey = np.diff(own.slot[order]) == 0
+        for fact in (f for f in own.known.numbers if f not in found and not is_truth(f)):
+            steps = np.diff(floats(own.known[fact])[order])[is_same_journey]
+            rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+            if max(rises, falls) > len(steps) / 2 + 5 * min(rises, falls):
+                found[fact] = 1 if rises > falls else -1
+    return found
+
+
+def clock_in(record: Record, progress_made: Mapping[str, int], step: str) -> Clock | None:
+    """The count of the game's steps, such as `day`, or else the shortest count of progress."""
+    clocks = []
+    for fact, direction in progress_made.items():
+        known = (own.known for own in record.decisions.values())
+        values = floats(np.concatenate([own[fact] for own in known if fact in own.numbers]))
+        last = np.quantile(values, 0.99, method="nearest") if direction > 0 else values.max()
+        if not (values % 1).any() and 0 < last - values.min() <= _MOST_TICKS:
+            clocks.append(Clock(fact, int(values.min()), int(last), direction > 0))
+    return min(clocks, key=lambda c: (not c.fact.startswith(step), c.last - c.first), default=None)
 
 
 class Search:
     def __init__(self, rollouts: Rollouts) -> None:
         self._rollouts, self._scenario = rollouts, rollouts.scenario
-        self._as_set = rollouts.record(Card(), self._size(Card()))
-        #: What the card has gained so far.
-        self._gain = 0.0
+        self._choices, self._random = rollouts.features.choices, rollouts.random
+        self._as_set = float(rollouts.pilot.scores.mean())
+        #: The scale of prices: what the card has gained, or the spread of its scores if less.
+        self._stakes = 0.0
+        #: Journeys from which random tests take their limits.
+        self._sample = rollouts.pilot
+        self._progress: dict[str, int] = {}
+        self.clock: Clock | None = None
+        self._read_clock(rollouts.pilot)
 
-    def _size(self, card: Card) -> int:
-        return max(_FEWEST, int(_BATCH / self._rollouts.cost(card)))
+    def _read_clock(self, record: Record) -> None:
+        if found := progress_facts(record):
+            self._progress = found
+            clock = clock_in(record, found, self._scenario.rulebook.step)
+            paced = frozenset([*found, *self._rollouts.features.limits])
+            self.clock = clock and replace(clock, paced=paced - {clock.fact})
 
-    def could_gain(self, card: Card) -> float:
-        """What it gains on the policy in force, with the benefit of the stderr."""
-        entries = successive_halving(
-            self._rollouts, self._as_set, [card], 0, self._size(card), rounds=1
-        )
-        return entries[0].merit(1) if entries else 0
+    def _size(self) -> int:
+        return max(_FEWEST, int(_BATCH / self._rollouts.cost))
 
-    def opening(self, draft: Card) -> Card:
-        """The best of a draft and many plain cards.
-
-        A goal may be out of reach of any one changed decision, where no small step could find it.
-        """
-        progress.report(_WHAT, 0, _STEPS)
-        record, constants = self._as_set, list(self._constants())
-        cards = self._fitting([draft, *constants, *self._thresholds(constants)])
-        entries = successive_halving(
-            self._rollouts, record, cards, 0, len(record.journeys), rounds=4
-        )
-        for entry in entries:
-            if entry.merit(-2) > 0:
-                self._gain = entry.gain
-                return entry.card
-        return Card()
-
-    def _constants(self) -> Iterator[Card]:
-        choices, ways = self._rollouts.features.choices, (None, True, False)
-        if len(ways) ** len(choices) <= _MOST_OPENINGS:
-            picks = np.array([*product(range(3), repeat=len(choices))])
-        else:
-            alone = [np.eye(len(choices), dtype=int) * way for way in (1, 2)]
-            some = self._rollouts.random.integers(3, size=(_MOST_OPENINGS, len(choices)))
-            picks = np.vstack([*alone, some])
-        for pick in picks.tolist():
-            answers = {c: ways[way] is True for c, way in zip(choices, pick, strict=True) if way}
-            yield constant_card(
-                {c: yes for c, yes in answers.items() if self._scenario.values[c] is not yes}
-            )
-
-    def _thresholds(self, constants: Sequence[Card]) -> Iterator[Card]:
-        """One answer on one side of a cut, among the values that always or never leads to."""
-        cards = []
-        for card in (c for c in dict.fromkeys(constants) if len(c.lines) == 1):
-            (line,) = card.lines
-            if not (seen := self._rollouts.seen(card).get(line.choice)):
-                continue
-            for fact in seen.known.numbers:
-                values = np.unique(floats(seen.known[fact]))[:-1]
-                places = np.geomspace(1, len(values), _CUTS).round().astype(int) - 1
-                for limit, is_above in product(np.unique(values[places]).tolist(), (True, False)):
-                    test = Threshold(fact, is_above, round(limit, 6))
-                    cards.append(Card((CardLine(line.choice, line.answer, (test,)),)))
-        yield from (
-            cards[at] for at in self._rollouts.random.permutation(len(cards))[:_MOST_OPENINGS]
-        )
+    def _record(self, card: Card, size: int) -> Record:
+        record = self._rollouts.record([card], size)
+        gain = max(0, float(record.scores.mean()) - self._as_set)
+        self._stakes = min(gain, float(record.scores.std()) or gain)
+        return record
 
     def _fitting(self, cards: Sequence[Card]) -> list[Card]:
         return [card for card in dict.fromkeys(cards) if card.fits(self._scenario)]
 
+    def _pick(self, some: Sequence[T]) -> T:
+        return some[int(self._random.integers(len(some)))]
+
+    # Evolutionary search
+
+    def evolved(self, draft: Card) -> Card:
+        """The best card of a (μ + λ) evolution strategy, started from fixed answers and a draft."""
+        rollouts, patience = self._rollouts, self._rollouts.longest_as_set
+        progress.report(_WHAT, 0, _GENERATIONS + _STEPS)
+        fixed = self._fitting([Card(), draft, *self._fixed_cards()])
+        elite = self._fittest(fixed, [], _ELITE, self._size())
+        for generation in range(_GENERATIONS):
+            progress.report(_WHAT, generation + 1, _GENERATIONS + _STEPS)
+            if generation % 3 == 0:
+                # The values that a limit may need are often met only under some fixed answer.
+                single = [card for card in fixed if len(card.lists) == 1 and not generation]
+                self._resample([*elite[:4], *single[:_OFFSPRING]])
+                # A few journeys that drag on would take most of a batch's time.
+                patience = max(patience, rollouts.longest)
+                rollouts.patience = 2 * patience + 20
+            offspring = [self._mutated(elite) for _ in range(_OFFSPRING)]
+            offspring = [card for card in self._fitting(offspring) if card not in elite]
+            elite = self._fittest(offspring, elite, _ELITE, self._size() * 2 // 3)
+        return self._fittest([], list(dict.fromkeys([*elite, Card()])), 1, self._size())[0]
+
+    def _fixed_cards(self) -> Iterator[Card]:
+        """Cards that give each choice one answer throughout, or leave it as set."""
+        counts = [options + 1 for options in self._choices.values()]
+        if prod(counts) <= _MOST_FIXED_CARDS:
+            picks = [*product(*map(range, counts))]
+        else:
+            alone = np.eye(len(counts), dtype=int)
+            picks = [alone[at] * way for at, count in enumerate(counts) for way in range(count)]
+            picks += [*self._random.integers(counts, size=(_MOST_FIXED_CARDS, len(counts)))]
+        for pick in picks:
+            card = Card()
+            for choice, way in zip(self._choices, map(int, pick), strict=True):
+                card = card.with_list(choice, self._list(choice, way - 1) if way else ())
+            yield card
+
+    def _list(
+        self, choice: str, answer: int, test: ThresholdTest | ScheduleTest | None = None
+    ) -> DecisionList:
+        """One answer throughout; or that answer when a test holds, and otherwise another."""
+        usual = self._rollouts.features.fixed_answers.get(choice)
+        if not test:
+            return () if answer == usual else (CardLine(answer),)
+        other = self._pick([own for own in range(self._choices[choice]) if own != answer])
+        if answer == usual:
+            answer, other, test = other, answer, replace(test, is_above=not test.is_above)
+        is_silent = other == usual or (usual is None and self._random.random() < 0.5)
+        return (CardLine(answer, (test,)), CardLine(other))[: 2 - is_silent]
+
+    def _fittest(self, cards: list[Card], elite: list[Card], most: int, size: int) -> list[Card]:
+        """Two rounds of successive halving. The elite go straight to the second."""
+        if len(cards) > _ELITE:
+            cards = self._ranked(cards, size)[:_ELITE]
+        return self._ranked([*elite, *cards], size)[:most]
+
+    def _ranked(self, cards: list[Card], size: int) -> list[Card]:
+        journeys = self._rollouts.fresh(max(30, size // len(cards)))
+        scores = floats(self._rollouts.scores(cards, [journeys] * len(cards)))
+        means, best = scores.mean(axis=1), scores[scores.mean(axis=1).argmax()]
+        stakes = max(1e-9, min(best.mean() - self._as_set, best.std() or np.inf))
+        merits = means - _PRICE * stakes * floats([card.complexity for card in cards])
+        return [cards[place] for place in np.argsort(-merits, kind="stable")]
+
+    def _resample(self, cards: list[Card]) -> None:
+        try:
+            self._sample = self._rollouts.record(cards, max(20, self._size() // 10 // len(cards)))
+        except InputError:  # one of them leads to an error in the rules
+            return
+        if len(cards) <= _ELITE or not self._progress:
+            self._read_clock(self._sample)
+
+    def _mutated(self, elite: Sequence[Card]) -> Card:
+        """A card of the elite, with one or two of its lists changed."""
+        card, draw = elite[int(len(elite) * self._random.random() ** 2)], self._random.random()
+        choices = list(self._random.permutation(list(self._choices)).tolist())
+        choices = choices[: 1 + (self._random.random() < 0.6)]
+        test = self._random_test(choices[0])
+        for choice in choices:
+            answer = int(self._random.integers(self._choices[choice]))
+            if draw < 0.15:
+                clauses = self._pick(elite)[choice]
+            elif draw < 0.4 and card[choice]:
+                clauses = self._pick([*neighbours(card[choice])])
+            elif not (test and self._can_read(choice, test)) or self._random.random() < 0.2:
+                clauses = self._list(choice, answer)
+            elif draw < 0.55:
+                clauses = (CardLine(answer, (test,)), *card[choice])
+            else:
+                clauses = self._list(choice, answer, test)
+            card = card.with_list(choice, clauses)
+            if test and self._random.random() < 0.5:
+                test = self._pick([test, *nudged(test)])
+        return card
+
+    def _can_read(self, choice: str, test: ThresholdTest | ScheduleTest) -> bool:
+        own = self._sample.decisions.get(choice)
+        clock = [test.clock.fact] if isinstance(test, ScheduleTest) else []
+        return own is not None and {test.fact, *clock} <= set(own.known.numbers)
+
+    def _random_test(self, choice: str) -> ThresholdTest | ScheduleTest | None:
+        """A test whose limit is met at one of the sample's decisions. Most are about progress."""
+        own = self._sample.decisions.get(choice)
+        if not (own and (numbers := own.known.numbers)):
+            return None
+        known, chance, clock = own.known, self._random.random, self.clock
+        row, is_above = int(self._random.integers(known.size)), chance() < 0.5
+        moving = [fact for fact in self._progress if fact in numbers]
+        if clock and clock.fact in moving and moving[1:] and chance() < 0.35:
+            fact = self._pick([fact for fact in moving if fact != clock.fact])
+            if slopes := slopes_near(trend(known, fact, clock)):
+                slope, one = self._pick(slopes), known.window(row, row + 1)
+                limit = round(float(one[fact][0] - slope * clock.ticks(one)[0]), 2)
+                return ScheduleTest(fact, is_above, limit, clock, slope)
+        limits = {f: at for f, at in self._rollouts.features.limits.items() if f in numbers}
+        favoured = [*moving, *limits]
+        fact = self._pick(favoured if favoured and chance() < 0.4 else numbers)
+        if fact in limits and chance() < 0.3:
+            return ThresholdTest(fact, is_above, limits[fact] - self._pick([0, 1]))
+        values = known.values_of(fact)[:-1]
+        limit = self._pick(values) if chance() < 0.3 else min(known[fact][row].item(), values[-1])
+        return ThresholdTest(fact, is_above, round(limit, 6))
+
+    # Policy iteration
+
     def improved(self, card: Card) -> Card:
-        idle, is_fine = 0, False
+        idle, is_fine, rollouts = 0, False, self._rollouts
         for step in range(_STEPS):
-            progress.report(_WHAT, step + 1, _STEPS + 1)
-            size = self._size(card) * (1 + is_fine)
-            record = self._rollouts.record(card, size)
-            found = self._step(record, _PRICE * self._gain, size, bool(idle))
-            idle = 0 if found and found.gain > _LITTLE * self._gain else idle + 1
+            progress.report(_WHAT, _GENERATIONS + step + 1, _GENERATIONS + _STEPS + 1)
+            size = self._size() * (2 + is_fine) // 2
+            record = self._record(card, size)
+            rollouts.patience = max(rollouts.patience, 2 * rollouts.longest + 20)
+            found = self._step(record, size, is_stuck=bool(idle))
+            idle = 0 if found and found.gain > _LITTLE * self._stakes else idle + 1
             is_fine |= bool(idle)  # smaller gains need more journeys to show
-            if found:
-                card, self._gain = found.card, self._gain + found.gain
+            card = found.card if found else card
             if idle == _IDLE_STEPS:
                 break
         return card
 
-    def _step(self, record: Record, price: float, size: int, is_stuck: bool) -> Contender | None:
-        rollouts, card = self._rollouts, record.card
-        cards = list(neighbours(card))
+    def _step(self, record: Record, size: int, is_stuck: bool) -> Contender | None:
+        card, rollouts = record.card, self._rollouts
+        cards = [card.with_list(c, near) for c, own in card.lists for near in neighbours(own)]
+        cards += self._paired_changes(card)
         for choice, advantages in rollouts.advantages(record, size).items():
-            fitter = Fitter(choice, advantages, card, list(rollouts.features.limits))
-            fitter.price = max(price, _NOISE * float(np.sqrt(advantages.noise.sum())))
-            rewritten = afresh(self._scenario, fitter)[:_REWRITTEN] if is_stuck else []
-            cards += [card.with_lines(choice, other.lines) for other in rewritten]
-            now, own = fitter.worth(card), self._fitting(list(fitter.proposals(card)))
-            merits = {
-                c: fitter.worth(c) - now - price * (c.complexity - card.complexity) for c in own
-            }
-            cards += sorted((c for c in own if merits[c] > 0), key=lambda c: -merits[c])[:_PROPOSED]
-        entries = successive_halving(rollouts, record, self._fitting(cards), price, size // 2)
-        sure = [entry for entry in entries if entry.merit(-2 if entry.charge >= 0 else 0) > 0]
+            noise = _NOISE_PRICE * float(np.sqrt(advantages.variance.sum()))
+            fitter = Fitter(advantages, card[choice], self.clock, max(_PRICE * self._stakes, noise))
+            merits = {own: fitter.merit(own) for own in fitter.proposals(card[choice])}
+            now = fitter.merit(card[choice])
+            better = sorted((own for own in merits if merits[own] > now), key=lambda o: -merits[o])
+            refitted = fitter.local_optima(self._scenario, choice)[:_REFITTED] if is_stuck else []
+            cards += [card.with_list(choice, own) for own in (*better[:_PROPOSED], *refitted)]
+        field = successive_halving(
+            rollouts, record, self._fitting(cards), self._stakes, size * 2 // 3, 3
+        )
+        sure = [own for own in field if own.merit(-1.5 if own.charge >= 0 else 0) > 0]
         # Changes to different choices often add up, so they are tried together too.
-        joint = [entry.card for entry in sure[:1]]
-        for entry in sure[1:]:
-            (choice,) = entry.card.differences(card)
-            if joint[-1][choice] == card[choice]:
-                joint.append(joint[-1].with_lines(choice, entry.card[choice]))
+        joint = [own.card for own in sure[:1]]
+        for own in sure[1:]:
+            changed = own.card.differences(card)
+            if all(joint[-1][choice] == card[choice] for choice in changed):
+                joint.append(joint[-1])
+                for choice in changed:
+                    joint[-1] = joint[-1].with_list(choice, own.card[choice])
         if len(joint := self._fitting(joint)) > 1:
-            sure = successive_halving(rollouts, record, joint, price, size, rounds=1)
+            sure = successive_halving(rollouts, record, joint, self._stakes, size, 1)
         return sure[0] if sure else None
 
-    def trimmed(self, card: Card) -> Card:
-        """Without the lines that are not clearly worth their place."""
-        record = None
-        while card.lines:
-            if not record or record.card != card:
-                record = self._rollouts.record(card, size := self._size(card))
-            price = _PRICE * self._gain
-            shorter = [
-                card.without(some) for some in dict.fromkeys([*card.sayings, *zip(card.lines)])
-            ]
-            entries = successive_halving(
-                self._rollouts, record, shorter, price or 1e-12, 2 * size, rounds=1
-            )
-            idle = [e for e in entries if e.merit() > 0 or e.gain + 2 * e.stderr >= 0]
-            if not idle:
-                break
-            card = max(idle, key=Contender.merit).card
-        return card
+    def _paired_changes(self, card: Card) -> list[Card]:
+        """Some cards that change two choices at once, each by one of its own neighbours."""
+        pairs = [
+            card.with_list(first, ours).with_list(second, theirs)
+            for first, second in combinations(card.by_choice, 2)
+            for ours, theirs in product(neighbours(card[first]), neighbours(card[second]))
+        ]
+        return [pairs[place] for place in self._random.permutation(len(pairs))[:10]]
+
+    # Finishing
+
+    def gain_of(self, card: Card) -> float:
+        """What a card gains on the policy in force, with the benefit of one standard error."""
+        record = self._rollouts.record([Card()], size := 2 * self._size())
+        field = successive_halving(self._rollouts, record, [card], 0, size, 1)
+        return field[0].merit(1) if field else 0
 
     def closed(self, card: Card) -> Card:
-        """With "when" made "only when", wherever the policy in force is left nothing to add."""
-        record = self._rollouts.record(card, self._size(card))
-        for choice, (line, *more) in card.by_choice.items():
-            other = card.with_lines(choice, [line, CardLine(choice, not line.answer)])
-            if not more and other.fits(self._scenario) and not len(record.changed_by(other)):
+        """With "when" made "only when", wherever that leaves the policy in force nothing to add."""
+        record = None
+        for choice, (line, *more) in card.lists:
+            is_fixed = choice in self._rollouts.features.fixed_answers
+            if more or is_fixed or line.reads_only_results or self._choices[choice] > 2:
+                continue
+            record = record or self._rollouts.record([card], self._size())
+            other = card.with_list(choice, [line, CardLine(1 - line.lines[0].answer)])
+            if other.fits(self._scenario) and not len(record.effect_of(other)[0]):
                 card = other
+        return card
+
+    def pruned(self, card: Card) -> Card:
+        """Without the lines that are not clearly worth their place."""
+        while card:
+            record = self._record(card, size := self._size())
+            parts = [(own.choice, own.clauses) for own in card.instructions]
+            parts += [(choice, (own,)) for choice, clauses in card.lists for own in clauses]
+            shorter = list(dict.fromkeys(card.without(*part) for part in parts))
+            stakes = self._stakes or 1e-9
+            field = successive_halving(self._rollouts, record, shorter, stakes, size, 2)
+            if not (idle := [own for own in field if own.merit(0.5) > 0]):
+                break
+            card = max(idle, key=Contender.merit).card
         return card

@@ -4,13 +4,13 @@
     gold += 50 * 1d4     one roll can move `gold` by 200
 
 `never_falling` and `value_range` are sound: they are interval arithmetic (Moore, "Interval
-Analysis", 1966). `largest_effect` is only a guide to size, since a loop need have no bound.
+Analysis", 1966). `largest_answers` is only a guide to size, since a loop need have no bound.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Set
 from graphlib import TopologicalSorter
-from math import inf, isfinite, prod
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from simcore.arrays import LIMIT
 from simcore.compiler import ir
-from simcore.compiler.ir import Block, Expr, Operator, Program, Stage, Symbol, Term, Update, Var
+from simcore.compiler.ir import Expr, Operator, Program, Stage, Symbol, Term, Update, Var
 from simcore.model.rulebook import Rulebook
 
 #: Decimals this near may count as equal.
@@ -147,102 +147,6 @@ def _applied(operator: Operator, *operands: ValueRange) -> ValueRange:
 def _is_positive_constant(own: ValueRange) -> bool:
     is_number = isinstance(own.high, int | float) and 0 < own.high < inf
     return is_number and bool(np.all(own.low == own.high))
-
-
-# The largest effect of one result
-
-
-def largest_effect(program: Program, rulebook: Rulebook) -> float:
-    """Roughly how far one rare result could move the program's first answer.
-
-    Sampling and pruning both miss results that are rare enough, so this reads the rules instead.
-    It errs on the large side.
-    """
-    return max(1, _Magnitudes(program, rulebook).of(program.answers[0]))
-
-
-class _Magnitudes:
-    """How large each term can be, from every value that is put in the variables that it reads."""
-
-    def __init__(self, program: Program, rulebook: Rulebook) -> None:
-        self._rulebook = rulebook
-        #: For each variable: each term put in it, with what the loop that repeats that term tests.
-        self._sources: dict[Symbol, list[tuple[Term, ir.Symbols]]] = defaultdict(list)
-        self._known: dict[Symbol, float] = {}
-        self._read: set[tuple[int, ir.Symbols]] = set()
-        for stage in program.stages:
-            for block in (stage.start, stage.body, *(rule.body for rule in stage.procedures)):
-                self._note(block, ir.NOTHING)
-            for name, term in stage.terms.items():
-                self._sources[name].append((term, ir.NOTHING))
-
-    def _note(self, block: Block, loops: ir.Symbols) -> None:
-        if (id(block), loops) in self._read:
-            return
-        self._read.add((id(block), loops))
-        for statement in block:
-            match statement:
-                case ir.Assign(value=value, update=how) | ir.AssignAt(value=value, update=how):
-                    for target in statement.writes():
-                        self._sources[target].append(
-                            (value, loops if how is Update.ADD else ir.NOTHING)
-                        )
-                case ir.Draw(target):
-                    self._sources[target].append((self._highest(statement), ir.NOTHING))
-                case ir.Call(procedure, given, taken):
-                    for name, term in [*given, *((ours, ir.Var(its)) for ours, its in taken)]:
-                        self._sources[name].append((term, ir.NOTHING))
-                    self._note(procedure.body, loops)
-                case ir.Python(function):  # only the numbers written in it can be read
-                    written = getattr(getattr(function, "__code__", None), "co_consts", ())
-                    numbers = [abs(number) for number in written if type(number) in (int, float)]
-                    for target in statement.writes():
-                        self._sources[target].append((max(numbers, default=1), ir.NOTHING))
-            # Only the innermost loop counts, since a rare result seldom comes twice in outer ones.
-            within = ir.reads(statement.test) if isinstance(statement, ir.Loop) else loops
-            for inner in statement.blocks():
-                self._note(inner, within)
-
-    def _highest(self, draw: ir.Draw) -> Term:
-        if isinstance(draw.dice, ir.TableDice):
-            dice = self._rulebook.tables[draw.dice.table].dice
-            return max(map(abs, dice.totals)) if dice else 1
-        count, sides = draw.parameters[:2]
-        return count if draw.dice.counts else ir.op(Operator.MUL, count, sides)
-
-    def _of_variable(self, name: Symbol) -> float:
-        if name not in self._known:
-            self._known[name] = 1  # in case it is worked out from itself
-            sizes = (
-                self.of(term) * max([1, *map(self._of_variable, sorted(loops - {name}))])
-                for term, loops in self._sources[name]
-            )
-            self._known[name] = max(sizes, default=1)
-        return self._known[name]
-
-    def of(self, term: Term) -> float:
-        match term:
-            case int() | float():
-                return abs(float(term)) if isfinite(term) else 0
-            case ir.Var(symbol=name):
-                return self._of_variable(name)
-            case ir.Lookup(numbers=parts) | ir.Pick(options=parts):
-                return max(map(self.of, parts))
-            case ir.Op(operator, parts) if term.dtype is not ir.DType.BOOL:
-                return self._of_operation(operator, parts)
-        return 1
-
-    def _of_operation(self, operator: Operator, parts: Sequence[Term]) -> float:
-        sizes = list(map(self.of, parts))
-        fixed = [part for part in parts if not isinstance(part, ir.Expr)]
-        if operator is Operator.MUL:
-            return prod(sizes)
-        if operator in (Operator.DIV, Operator.FLOOR_DIV):
-            return sizes[0] / ((sizes[1] or 1) if parts[1] in fixed else 1)
-        # A cap or a floor says nothing of how large a value is likely to be.
-        if fixed and operator is (Operator.MIN if fixed[0] > 0 else Operator.MAX):
-            return max(size for size, part in zip(sizes, parts, strict=True) if part not in fixed)
-        return max(sizes)
 
 
 # How large an answer can get

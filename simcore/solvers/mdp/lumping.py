@@ -1,4 +1,8 @@
-"""Results that no rule can tell apart, which are drawn as one to keep the states few."""
+"""Lumping: results that no rule can tell apart are drawn as one, which keeps the states few.
+
+Two rows of a table are alike if every term that reads a drawn result gives the same for both. The
+lumped chain then has the same odds (Kemeny and Snell, "Finite Markov Chains", 1960, section 6.3).
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,29 +24,30 @@ from simcore.vector.columns import LookupTable, Value, array_of, value_of
 from simcore.vector.rng import Categorical, dice_odds
 
 #: The weight of a row that only a modifier can reach.
-_BARELY = 1e-3
+_UNREACHED = 1e-3
 
 
 @dataclass(frozen=True)
-class _Folded:
+class _LumpedRoll:
     roll: Rollable
-    fold: Callable[[Categorical], Categorical]
+    lump: Callable[[Categorical], Categorical]
     is_one_die = False
 
     def odds(self, rulebook: Rulebook, numbers: tuple[int, ...]) -> Categorical:
-        return self.fold(self.roll.odds(rulebook, numbers))
+        return self.lump(self.roll.odds(rulebook, numbers))
 
 
 class Lumping:
     """Rows are numbered on from one table to the next, as in compiled rules."""
 
     def __init__(self, rulebook: Rulebook, stages: Sequence[Stage]) -> None:
-        #: The table that each name is drawn from; the names that each is copied to; and the terms
-        #: that read each, of which None tells every row apart.
+        #: Each variable that a result is drawn into, with the table.
         self._drawn: list[tuple[Symbol, str]] = []
+        #: For each variable, those that it is copied to.
         self._copies: dict[Symbol, set[Symbol]] = {}
+        #: For each variable, the terms that read it. None stands for one that tells all rows apart.
         self._uses: dict[Symbol, list[Expr | None]] = {}
-        #: The names that are set in some other way than by builder a result.
+        #: The variables that are set in some other way than by builder a result.
         self._others: set[Symbol] = set()
         for stage in stages:
             for statement in stage.statements(with_start=True):
@@ -55,34 +60,35 @@ class Lumping:
         ways = np.ones(sum(counts))
         for table, end in zip(rulebook.tables.values(), accumulate(counts), strict=True):
             rows = np.arange(end - len(table.rows), end)
-            self.first[rows] = rows[self._likeness(rulebook, table.name, rows)]
+            self.first[rows] = rows[self._partition(rulebook, table.name, rows)]
             if table.dice:
                 odds = dice_odds(table.dice, table.cuts)
-                ways[rows] = _BARELY
+                ways[rows] = _UNREACHED
                 ways[rows.take(odds.outcomes)] = odds.chances
-        #: Each row's share of the rolls, with no modifier, that land on one like it.
+        #: Each row's share of its lump, on a roll with no modifier.
         self.share = ways / summed(self.first, ways).take(self.first)
-        self._listed, self._folded = LookupTable(self.first.tolist(), 0), cache(self._fold)
-        self._results = {name for name, _ in self._drawn} - self._others
+        self._firsts, self._lumped_odds = LookupTable(self.first.tolist(), 0), cache(self._lump)
+        self._results = {symbol for symbol, _ in self._drawn} - self._others
 
-    def as_first(self, name: Symbol, value: Value) -> Value:
-        """If the name only ever holds a result just drawn, the first that is like it."""
-        return self._listed.at(value) if name.at_depth(0) in self._results else value
+    def representative(self, symbol: Symbol, value: Value) -> Value:
+        """The first row that is like it, if the variable only ever holds a result just drawn."""
+        return self._firsts.at(value) if symbol.at_depth(0) in self._results else value
 
-    def folded(self, name: Symbol, roll: Rollable) -> Rollable:
-        return _Folded(roll, self._folded) if name.at_depth(0) in self._results else roll
+    def lumped(self, symbol: Symbol, roll: Rollable) -> Rollable:
+        return _LumpedRoll(roll, self._lumped_odds) if symbol.at_depth(0) in self._results else roll
 
-    def _fold(self, odds: Categorical) -> Categorical:
+    def _lump(self, odds: Categorical) -> Categorical:
         pairs = sorted(zip(self.first.take(odds.outcomes).tolist(), odds.ways, strict=True))
         return Categorical([row for row, _ in pairs], [ways for _, ways in pairs])
 
-    def _likeness(self, rulebook: Rulebook, table: str, rows: Index) -> Index:
-        waiting = [name for name, own in self._drawn if own == table]
+    def _partition(self, rulebook: Rulebook, table: str, rows: Index) -> Index:
+        """For each row of a table, the place of the first that is like it."""
+        waiting = [symbol for symbol, own in self._drawn if own == table]
         holders = set(waiting)
         while waiting:
             waiting += (more := self._copies.get(waiting.pop(), set()) - holders)
             holders |= more
-        uses = [use for name in holders for use in self._uses.get(name, ())]
+        uses = [use for symbol in holders for use in self._uses.get(symbol, ())]
         if not holders or None in uses:
             return np.arange(len(rows))
         numbers = Environment(rulebook, len(rows), dict.fromkeys(holders, value_of(rows)))
@@ -104,17 +110,18 @@ class Lumping:
             case ir.Assign(target, value, Update.SET):
                 self._copied(value, target)
             case ir.Call():
-                for name, term in statement.arguments:
-                    self._others.add(name)
-                    self._copied(term, name)
+                for symbol, term in statement.arguments:
+                    self._others.add(symbol)
+                    self._copied(term, symbol)
                 for ours, theirs in statement.results:
                     self._copied(Var(theirs), ours)
             case ir.Decide():
                 self._read(statement.usual)
                 for fact, term in statement.facts.items():
-                    self._copied(term, ir.internal("fact")) if fact.endswith(ROW) else self._read(
-                        term
-                    )
+                    if not fact.endswith(ROW):
+                        self._read(term)
+                    else:  # a card may tell the rows apart, but the rules do not
+                        self._copied(term, ir.internal("fact"))
             case _:
                 for term in statement.terms():
                     self._read(term)
@@ -132,13 +139,13 @@ class Lumping:
 
     def _read(self, term: Term) -> None:
         match term:
-            case ir.Lookup(index=Var(symbol=name)):
-                self._uses.setdefault(name, []).append(term)
-            case ir.Op(operands=(Var(symbol=name), int())) if term.operator in COMPARISONS:
-                self._uses.setdefault(name, []).append(term)
+            case ir.Lookup(index=Var(symbol=symbol)):
+                self._uses.setdefault(symbol, []).append(term)
+            case ir.Op(operands=(Var(symbol=symbol), int())) if term.operator in COMPARISONS:
+                self._uses.setdefault(symbol, []).append(term)
             case ir.Op():
                 for part in term.operands:
                     self._read(part)
             case Expr():
-                for name in term.reads:
-                    self._uses.setdefault(name, []).append(None)
+                for symbol in term.reads:
+                    self._uses.setdefault(symbol, []).append(None)

@@ -1,4 +1,7 @@
-"""Solving for the best play: on the whole state graph if it is small, or else on a pruned one."""
+"""Solving for the best play: on the whole state graph if it is small, or else on a pruned one.
+
+Pruning starts coarse, and is made finer until the bound on the answer is tight or work runs out.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -7,162 +10,81 @@ from math import isfinite, log, log10
 
 import numpy as np
 
-from simcore.arrays import Floats, Index, Mask
+from simcore.arrays import Floats, Index
 from simcore.compiler import ir
-from simcore.compiler.ir import Program, Symbol, Term
-from simcore.compiler.measure import Measure
+from simcore.compiler.ir import Symbol, Term
+from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.watch import ROW, Watch
 from simcore.errors import InputError
-from simcore.model.rulebook import Rulebook
 from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Environment
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
 from simcore.solvers.exact.weighted import Budget, TooBigError, ranges
 from simcore.solvers.mdp.lumping import Lumping
-from simcore.solvers.mdp.state_graph import DecisionNodes, NoBestError, RewardModel, build_graph
+from simcore.solvers.mdp.state_graph import (
+    DecisionNodes,
+    NoBestError,
+    Policy,
+    RewardModel,
+    build_graph,
+)
 from simcore.solvers.mdp.value_iteration import EvaluatedPolicy, Optimum, Performance
 from simcore.vector.columns import Value, array_of, gather
 
-STAGE = "_stage"
-
-
-@dataclass(frozen=True)
-class DecisionPoints:
-    #: Each is NaN where it can no longer bear on the goal.
-    known: dict[str, Floats]
-    #: The answers as set, and under the best play; and how often in a journey each play is here.
-    usual: Mask
-    best: Mask
-    met_as_set: Floats
-    met: Floats
-    #: How much better yes is than no, with the best play after it.
-    advantage: Floats
-
-    def at(self, index: Index) -> "DecisionPoints":
-        known = {name: values.take(index) for name, values in self.known.items()}
-        return DecisionPoints(
-            known, *(getattr(self, own.name).take(index) for own in fields(self)[1:])
-        )
-
-    def spelt_out(self, lumping: Lumping) -> "DecisionPoints":
-        """With a point for each of the results that were drawn as one."""
-        points, order = self, lumping.first.argsort(kind="stable")
-        sizes = np.bincount(lumping.first, minlength=len(order))
-        for name in (name for name in self.known if name.endswith(ROW)):
-            drawn = np.nan_to_num(points.known[name]).astype(np.intp)
-            is_many = (sizes.take(drawn) > 1) & ~np.isnan(points.known[name])
-            count = np.where(is_many, sizes.take(drawn), 1)
-            rows = order.take(ranges((sizes.cumsum() - sizes).take(drawn), count), mode="clip")
-            points = points.at(index := np.arange(len(drawn)).repeat(count))
-            is_many = is_many.take(index)
-            points.known[name][is_many] = rows[is_many]
-            for met in (points.met, points.met_as_set):
-                met[is_many] *= lumping.share.take(rows[is_many])
-        return points
-
-
-class _FactReader:
-    """Reads what the players know from the states of a fork. `asking` has some further facts."""
-
-    def __init__(
-        self, rulebook: Rulebook, goal: RewardModel, asking: Program, facts: Sequence[str]
-    ) -> None:
-        self._book, self._goal = rulebook, goal
-        self._terms: dict[tuple[int, str, int | None], Mapping[str, Term]] = {
-            (number, own.choice, own.target.procedure): {
-                text: own.facts[text] for text in facts if text in own.facts
-            }
-            for number, stage in enumerate(asking.stages, 1)
-            for own in stage.statements()
-            if isinstance(own, ir.Decide)
-        }
-
-    def known(self, fork: DecisionNodes, index: Index) -> dict[str, Floats]:
-        columns = {name: gather(value, index) for name, value in fork.columns.items()}
-        for axis in self._goal.counting[fork.stage - 1].axes.axes:
-            for count in axis:
-                if count.symbol not in self._goal.counting[fork.stage - 1].rewards:
-                    columns[ir.field(_written(count.weights))] = columns.pop(count.symbol, 0)
-        known: dict[str, Value] = {STAGE: fork.stage}
-        known |= {
-            repr(n): value
-            for n, value in columns.items()
-            if not (n.is_local or n.kind is ir.Storage.INTERNAL)
-        }
-        rows = Environment(self._book, len(index), columns)
-        for text, term in self._terms.get(
-            (fork.stage, fork.choice, fork.name.procedure), {}
-        ).items():
-            if ir.reads(term) <= columns.keys():
-                try:
-                    known[text] = evaluator(term)(rows)
-                except InputError:  # it need not make sense wherever the choice is met
-                    continue
-        known |= {name: gather(value, index) for name, value in fork.facts.items()}
-        return {n: array_of(value, len(index)).astype(np.float64) for n, value in known.items()}
-
-
-def joined(parts: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
-    names = dict.fromkeys(name for part in parts for name in part)
-    return {
-        name: np.concatenate([part.get(name, part[STAGE] * np.nan) for part in parts])
-        for name in names
-    }
-
-
-def _written(terms: Sequence[tuple[Symbol, int]]) -> str:
-    parts = (f"{times} * " * (times != 1) + name.name for name, times in terms)
-    return " + ".join(parts).replace("+ -1 * ", "- ")
-
-
-#: Roughly nanoseconds: for everything; for a try with nothing cut; and for a graph so cheap that
-#: it may as well be all but exact.
-_WORK, _WORK_UNCUT, _CHEAP = 3e9, 0.3e9, 0.5e9
-#: In any graph, at about 130 bytes each once solved; and in one with nothing cut.
-_MOST_STATES, _FEW_STATES = 4_500_000, 300_000
-#: Bounds, as shares of the figure: the widest worth giving, one that is enough, and an exact one.
+#: Limits on work, roughly in nanoseconds: in all, and for the first try, which prunes nothing.
+_WORK, _WORK_UNPRUNED = 3e9, 0.3e9
+#: While the work so far is below this, pruning is made finer until the answer is all but exact.
+_CHEAP = 0.5e9
+#: Limits on states, which take about 130 bytes each: in any graph, and in one that is not pruned.
+_MOST_STATES, _MOST_STATES_UNPRUNED = 4_500_000, 300_000
+#: Relative errors: the largest that is worth giving, one that is small enough, and an exact one.
 _WIDEST, _ENOUGH, _EXACT = 1e-2, 1e-4, 1e-11
-#: The reach at which the first graph is cut, and how many tens it can fall in all.
-_FIRST, _LAST = 7, 300
-#: Guesses at what cutting ten times finer does to the work, and to the logarithm of the bound.
-_GROWTH, _GAIN = 2.2, 0.85
+#: States are pruned at a reach of 10 ** -depth. These are the first depth, and the last.
+_FIRST_DEPTH, _LAST_DEPTH = 7, 300
+#: Guesses at what one more unit of depth does: it multiplies the work by the first, and takes the
+#: second off the error's logarithm.
+_WORK_GROWTH, _ERROR_DECAY = 2.2, 0.85
 
 
 def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay":
     """Raises `TooBigError` if it cannot be found closely enough within a few seconds."""
-    program = _program(scenario, measure)
-    goal, lumping = (
-        RewardModel(program, measure, maximize),
-        Lumping(scenario.rulebook, program.stages),
+    program, rulebook = (
+        trip_for([scenario], [measure.asked], Watch(choices=True)).program,
+        scenario.rulebook,
     )
-    budget = Budget(_WORK_UNCUT)
+    model, lumping = (
+        RewardModel(program, rulebook, measure, maximize),
+        Lumping(rulebook, program.stages),
+    )
+    budget = Budget(_WORK_UNPRUNED)
 
-    def solved(least: float, most: int) -> Optimum:
-        graph = build_graph(scenario.rulebook, goal, lumping, least, most, budget)
+    def solved(least_reach: float, most_states: int) -> Optimum:
+        graph = build_graph(rulebook, model, lumping, least_reach, most_states, budget)
         budget.whole = _WORK
-        return Optimum(graph, goal, budget)
+        return Optimum(graph, model, budget)
 
     try:
-        found = solved(0, _FEW_STATES)
+        found = solved(0, _MOST_STATES_UNPRUNED)
     except NoBestError:
         raise
     except TooBigError:
         budget.whole = _WORK
-        found = _refined(lambda least: solved(least, _MOST_STATES), budget)
-    if _looseness(found) > _WIDEST:
+        found = _deepened(lambda least_reach: solved(least_reach, _MOST_STATES), budget)
+    if _relative_error(found) > _WIDEST:
         raise TooBigError
-    return BestPlay(scenario, goal, lumping, found, budget)
+    return BestPlay(scenario, model, lumping, found, budget)
 
 
-def _refined(solved: Callable[[float], Optimum], budget: Budget) -> Optimum:
-    before, tens, growth = budget.spent, float(_FIRST), _GROWTH
-    found = solved(10**-tens)
+def _deepened(solved: Callable[[float], Optimum], budget: Budget) -> Optimum:
+    """Iterative deepening: solve again and again, with less pruned each time."""
+    before, depth, growth = budget.spent, float(_FIRST_DEPTH), _WORK_GROWTH
+    found = solved(10**-depth)
     cost = budget.spent - before
-    while (step := min(_finer(found, cost, growth, budget), _LAST - tens)) >= 0.5:
-        before, tens = budget.spent, tens + step
+    while (step := min(_next_step(found, cost, growth, budget), _LAST_DEPTH - depth)) >= 0.5:
+        before, depth = budget.spent, depth + step
         try:
-            found = solved(10**-tens)
+            found = solved(10**-depth)
         except NoBestError:
             raise
         except TooBigError:
@@ -172,89 +94,173 @@ def _refined(solved: Callable[[float], Optimum], budget: Budget) -> Optimum:
     return found
 
 
-def _looseness(found: Optimum) -> float:
-    score = found.best.standing.score
-    return max(
-        found.bound / (max(1, abs(score)) if isfinite(score) else 1), found.best.standing.pruned
-    )
+def _relative_error(found: Optimum) -> float:
+    best = found.best.performance
+    return max(found.bound / (max(1, abs(best.score)) if isfinite(best.score) else 1), best.pruned)
 
 
-def _finer(found: Optimum, cost: float, growth: float, budget: Budget) -> float:
-    """By how many tens to cut finer next time."""
-    looseness = _looseness(found)
+def _next_step(found: Optimum, cost: float, growth: float, budget: Budget) -> float:
+    """How much deeper to go: as far as the error calls for, if the work that is left allows."""
+    error = _relative_error(found)
 
     def step(wanted: float, work: float) -> float:
-        if looseness <= 2 * wanted or work <= cost:
+        if error <= 2 * wanted or work <= cost:
             return 0
-        # Until the bound starts to fall there is no telling how far it is to go.
-        needed = log10(looseness / wanted) / _GAIN + 0.5 if looseness < 0.5 else 40
+        # Until the error starts to fall, there is no telling how much deeper it has to go.
+        needed = log10(error / wanted) / _ERROR_DECAY + 0.5 if error < 0.5 else 40
         return min(needed, log(work / cost, growth))
 
     left = 0.85 * min(budget.whole - budget.spent, cost * _MOST_STATES / found.graph.size)
     return max(step(_ENOUGH, left), step(_EXACT, _CHEAP - budget.spent))
 
 
-def _program(
-    scenario: Scenario, measure: Measure, facts: tuple[tuple[str, str], ...] = ()
-) -> Program:
-    return trip_for([scenario], [measure.asked], Watch(choices=True, facts=facts)).program
+@dataclass(frozen=True)
+class DecisionPoints:
+    """Some states in which one choice is asked. Each array has a column for each of them."""
+
+    #: What the players know. A fact is NaN where it can no longer bear on the goal.
+    known: dict[str, Floats]
+    #: The answer of the policy in force, and how often in a journey that policy comes here.
+    usual: Policy
+    visits_as_set: Floats
+    #: The same for the best play.
+    best: Policy
+    visits: Floats
+    #: A row for each answer: what it loses against the best one, as a negative number.
+    advantages: Floats
+
+    def at(self, index: Index) -> "DecisionPoints":
+        known = {name: values.take(index) for name, values in self.known.items()}
+        arrays = (getattr(self, own.name).take(index, axis=-1) for own in fields(self)[1:])
+        return DecisionPoints(known, *arrays)
+
+    def unlumped(self, lumping: Lumping) -> "DecisionPoints":
+        """With a point for each of the results that were lumped together."""
+        points, order = self, lumping.first.argsort(kind="stable")
+        sizes = np.bincount(lumping.first, minlength=len(order))
+        for name in (name for name in self.known if name.endswith(ROW)):
+            drawn = np.nan_to_num(points.known[name]).astype(np.intp)
+            is_lump = (sizes.take(drawn) > 1) & ~np.isnan(points.known[name])
+            count = np.where(is_lump, sizes.take(drawn), 1)
+            rows = order.take(ranges((sizes.cumsum() - sizes).take(drawn), count), mode="clip")
+            points = points.at(index := np.arange(len(drawn)).repeat(count))
+            is_lump = is_lump.take(index)
+            points.known[name][is_lump] = rows[is_lump]
+            for visits in (points.visits, points.visits_as_set):
+                visits[is_lump] *= lumping.share.take(rows[is_lump])
+        return points
 
 
 class BestPlay:
-    """`facts` are formulas, to be known at each point besides the state and the choice's values."""
+    """How the best play does, and what it and the policy in force do at each choice."""
 
     def __init__(
         self,
         scenario: Scenario,
-        goal: RewardModel,
+        model: RewardModel,
         lumping: Lumping,
         optimum: Optimum,
         budget: Budget,
     ) -> None:
-        self._scenario, self._goal, self._lumping = scenario, goal, lumping
-        self._optimum, self._budget, self._forks = optimum, budget, optimum.graph.forks
-        self.best, self.pruned = optimum.best.standing, optimum.best.standing.pruned
+        self._scenario, self._model, self._lumping = scenario, model, lumping
+        self._optimum, self._budget, self._decisions = optimum, budget, optimum.graph.decisions
+        self.best = optimum.best.performance
         #: How far the true optimum can lie from `best.score`.
-        self.bound = optimum.bound
-        #: Those that are met, and that can bear on the goal.
-        self.choices = list(dict.fromkeys(fork.choice for fork in self._forks))
+        self.bound = float(optimum.bound)
+        #: The choices that are met, and that can bear on the goal.
+        self.choices = list(dict.fromkeys(nodes.choice for nodes in self._decisions))
 
     @cached_property
     def _as_set(self) -> EvaluatedPolicy:
         self._budget.spent = 0
-        return self._optimum.played(self._optimum.graph.usual)
+        return self._optimum.evaluated(self._optimum.graph.usual)
 
     @property
     def as_set(self) -> Performance:
-        return self._as_set.standing
+        return self._as_set.performance
 
-    def _knowing(self, facts: Sequence[str]) -> _FactReader:
-        pairs = tuple((choice, text) for choice in self.choices for text in facts)
-        asking = _program(self._scenario, self._goal.measure, pairs)
-        return _FactReader(self._scenario.rulebook, self._goal, asking, facts)
+    @property
+    def bound_as_set(self) -> float:
+        """How far pruning can have moved `as_set`. The solver prunes to suit the best play."""
+        return self.as_set.pruned * self._optimum.span
 
-    def points(self, choice: str, facts: Sequence[str] = (), most: int = 20_000) -> DecisionPoints:
-        """Those that the two plays meet most. Results drawn as one count as one."""
-        optimum, knowing = self._optimum, self._knowing(facts)
-        forks = [fork for fork in self._forks if fork.choice == choice]
-        none = np.empty(0, np.intp)
-        states = np.concatenate([none, *(fork.origin for fork in forks)])
-        places = np.concatenate([none, *(np.r_[fork.places] for fork in forks)])
-        met, met_as_set = optimum.best.met.take(states), self._as_set.met.take(states)
-        weight = met + met_as_set
+    def points(
+        self, choice: str, facts: tuple[tuple[str, str], ...] = (), most: int = 20_000
+    ) -> DecisionPoints:
+        """The `most` points that the two plays visit most often. `facts` is as in a `Watch`."""
+        optimum = self._optimum
+        groups = [nodes for nodes in self._decisions if nodes.choice == choice]
+        states = np.concatenate([nodes.origin for nodes in groups])
+        places = np.concatenate([np.r_[nodes.places] for nodes in groups])
+        visits, visits_as_set = optimum.best.visits.take(states), self._as_set.visits.take(states)
+        weight = visits + visits_as_set
         kept = np.argpartition(-weight, most)[:most] if len(weight) > most else weight.nonzero()[0]
         kept = np.sort(kept[weight.take(kept) > 0])
-        edges = np.cumsum([0, *(len(fork.origin) for fork in forks)])
-        parts = np.split(kept, kept.searchsorted(edges[1:-1]))
+        starts = np.cumsum([0, *(len(nodes.origin) for nodes in groups[:-1])])
+        parts, terms = np.split(kept, kept.searchsorted(starts[1:])), self._terms(choice, facts)
         known = [
-            knowing.known(f, p - e) for f, p, e in zip(forks, parts, edges, strict=False) if len(p)
+            (len(part), self._known(nodes, part - start, terms))
+            for nodes, part, start in zip(groups, parts, starts, strict=True)
+            if len(part)
         ]
+        columns = {
+            name: np.concatenate([own.get(name, np.full(size, np.nan)) for size, own in known])
+            for name in dict.fromkeys(name for _, own in known for name in own)
+        }
         places = places.take(kept)
         return DecisionPoints(
-            joined(known),
+            columns,
             optimum.graph.usual.take(places),
-            optimum.best.play.take(places),
-            met_as_set.take(kept),
-            met.take(kept),
-            optimum.advantage.take(places),
-        ).spelt_out(self._lumping)
+            visits_as_set.take(kept),
+            optimum.best.policy.take(places),
+            visits.take(kept),
+            optimum.advantages[: groups[0].options].take(places, axis=1),
+        ).unlumped(self._lumping)
+
+    def _terms(
+        self, choice: str, facts: tuple[tuple[str, str], ...]
+    ) -> dict[tuple[int, int | None], dict[str, Term]]:
+        """The facts compiled, for each stage and each procedure that asks the choice."""
+        asked, watch = [self._model.measure.asked, FATES.asked], Watch(choices=True, facts=facts)
+        return {
+            (number, own.target.procedure): {
+                text: term for text, term in own.facts.items() if (choice, text) in facts
+            }
+            for number, stage in enumerate(
+                trip_for([self._scenario], asked, watch).program.stages, 1
+            )
+            for own in stage.statements()
+            if isinstance(own, ir.Decide) and own.choice == choice
+        }
+
+    def _known(
+        self,
+        nodes: DecisionNodes,
+        index: Index,
+        terms: Mapping[tuple[int, int | None], Mapping[str, Term]],
+    ) -> dict[str, Floats]:
+        """The choice's own values, and each fact that can be worked out from the live variables."""
+        columns = {symbol: gather(value, index) for symbol, value in nodes.columns.items()}
+        known: dict[str, Value] = {}
+        stage = self._model.stages[nodes.stage - 1]
+        for count in (count for axis in stage.axes.axes for count in axis):
+            if count.symbol not in stage.rewards:
+                value = known[_as_formula(count.weights)] = columns.pop(count.symbol, 0)
+                columns[ir.field(_as_formula(count.weights))] = value
+        states = Environment(self._scenario.rulebook, len(index), columns)
+        for text, term in terms.get((nodes.stage, nodes.target.procedure), {}).items():
+            if ir.reads(term) <= columns.keys():
+                try:
+                    known[text] = evaluator(term)(states)
+                except InputError:  # a fact need not make sense wherever the choice is asked
+                    continue
+        known |= {name: gather(value, index) for name, value in nodes.facts.items()}
+        return {
+            name: array_of(value, len(index)).astype(np.float64) for name, value in known.items()
+        }
+
+
+def _as_formula(weights: Sequence[tuple[Symbol, int]]) -> str:
+    """A weighted sum of tallies, as a goal would write it."""
+    terms = (f"{times} * " * (times != 1) + tally.name for tally, times in weights)
+    return " + ".join(terms).replace("+ -1 * ", "- ")

@@ -14,11 +14,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore import progress
-from simcore.arrays import Floats, Index, Mask
+from simcore.arrays import Floats, Index, Mask, fitting
 from simcore.compiler import ir
-from simcore.compiler.ir import FATE, Expr, Program, Stage, Symbol, Symbols, Term, Var, internal
+from simcore.compiler.ir import (
+    FATE,
+    Expr,
+    Operator,
+    Program,
+    Stage,
+    Symbol,
+    Symbols,
+    Term,
+    Var,
+    internal,
+)
 from simcore.compiler.measure import Measure
-from simcore.compiler.passes.range_analysis import ValueRange, never_falling, value_range
+from simcore.compiler.passes.range_analysis import (
+    ValueRange,
+    largest_answers,
+    never_falling,
+    value_range,
+)
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.frame import (
     MAX_DEPTH,
@@ -44,22 +60,39 @@ from simcore.solvers.exact.weighted import (
 )
 from simcore.solvers.mdp.lumping import Lumping
 from simcore.syntax.source import Span
-from simcore.vector.columns import Value, array_of, truth_of
+from simcore.vector.columns import Column, Value, array_of
 from simcore.vector.operations import multiply
 
 States = NDArray[np.int32]
+#: An answer for each of a graph's decisions.
+Policy = NDArray[np.int16]
+
+_ANSWER, _REWARD = internal("answer"), internal("reward")
+#: Each decision multiplies a path's reach by this, so that even a loop with no dice is pruned.
+_DISCOUNT = 0.8
+#: A known state is followed again, and further, if its reach is now this many times greater.
+_REVISIT = 30
+#: A graph is given up early if one more round of a loop, branching as the last did, would have this
+#: many paths. That is many times what there is time for, and merging seldom saves so much.
+_HOPELESS_PATHS = 3e8
+#: How the exact solver prunes a recursive rule for us.
+_PRUNING = Pruning(depth_power=0.2)
 
 
 class NoBestError(TooBigError):
     """The best play cannot be given, for some other reason than the number of states."""
 
 
+# The graph
+
+
 @dataclass(frozen=True)
 class ChanceNodes:
+    """Edges that the dice take, each with its chance and with what it adds to the goal."""
+
     origin: States
     target: States
     chance: Floats
-    #: What each adds to the goal.
     reward: Value
 
 
@@ -68,156 +101,177 @@ class DecisionNodes:
     """One `choose`, in each of some states."""
 
     origin: States
-    #: The states that its answers lead to, and its place among all of the graph's decisions.
-    yes: slice
-    no: slice
+    options: int
+    #: The states that the answers lead to are numbered from here, one answer after another.
+    first_state: int
+    #: Their places among all of the graph's decisions.
     places: slice
     choice: str
     stage: int
-    #: The local that takes the answer.
-    name: Symbol
-    #: The choice's own values, and all else that can still matter.
+    #: The variable that takes the answer.
+    target: Symbol
+    #: The values that the choice is handed, and every live variable.
     facts: Mapping[str, Value]
     columns: Mapping[Symbol, Value]
+
+    def by_answer(self, numbers: Floats) -> Floats:
+        """Of a number for every state, a view of those that the answers lead to: a row for each."""
+        end = self.first_state + self.options * len(self.origin)
+        return numbers[self.first_state : end].reshape(self.options, -1)
 
 
 @dataclass(frozen=True)
 class BackEdges:
-    """States that a loop has been in before. `places` is among all of the graph's returns."""
+    """States in which a loop has been before. `places` is among the graph's `loop_heads`."""
 
     origin: States
     places: slice
 
 
-@dataclass
+@dataclass(frozen=True)
 class StateGraph:
-    """Play sets out from state 0. One that leads nowhere, and is no end or cut, never ends."""
+    """Play starts in state 0. States are numbered as they are met, so only a back edge leads down.
 
-    size: int = 1
-    steps: list[ChanceNodes | DecisionNodes | BackEdges] = field(default_factory=list)
-    #: Each decision's answer under the policy as set.
-    usual: Mask = field(default_factory=lambda: np.empty(0, np.bool_))
-    #: The earlier state that each return comes back to.
-    earlier: Index = field(default_factory=lambda: np.empty(0, np.intp))
-    #: Where journeys end, with what the goal then comes to, rewards apart.
-    ends: Index = field(default_factory=lambda: np.empty(0, np.intp))
-    values: Floats = field(default_factory=lambda: np.empty(0))
-    arrived: Mask = field(default_factory=lambda: np.empty(0, np.bool_))
-    #: States too unlikely to follow, each with a score that its end could not beat.
-    cuts: Index = field(default_factory=lambda: np.empty(0, np.intp))
-    upper_bounds: Floats = field(default_factory=lambda: np.empty(0))
+    A state with no edge out, which is neither an end nor pruned, stands for play that never ends.
+    """
 
-    @property
-    def forks(self) -> list[DecisionNodes]:
+    size: int
+    steps: list[ChanceNodes | DecisionNodes | BackEdges]
+    #: The policy in force.
+    usual: Policy
+    #: The state to which each back edge leads.
+    loop_heads: Index
+    #: The states in which journeys end, with the goal's value there, less any rewards on the way.
+    ends: Index
+    values: Floats
+    arrived: Mask
+    #: The states that were too unlikely to follow, each with a score that its end could not beat.
+    pruned: Index
+    upper_bounds: Floats
+
+    @cached_property
+    def decisions(self) -> list[DecisionNodes]:
         return [step for step in self.steps if isinstance(step, DecisionNodes)]
 
-    @property
+    @cached_property
     def rewarding(self) -> list[ChanceNodes]:
         return [step for step in self.steps if isinstance(step, ChanceNodes) and step.reward]
 
     @property
     def has_cycles(self) -> bool:
-        return len(self.earlier) > 0
+        return len(self.loop_heads) > 0
 
 
-ANSWER = ir.internal("answer")
+# The goal, as rewards
 
 
 @dataclass(frozen=True)
 class StageRewards:
-    """How one stage keeps the tallies that no rule reads, and which of its rules ask choices."""
+    """How one stage keeps the tallies that no rule reads."""
 
     axes: TallyAxes
-    #: The counts that are rewards, with what one more adds to the goal.
+    #: Those that are rewards and so no part of the state, each with its weight in the goal.
     rewards: dict[Symbol, float]
+    #: The rules that ask a choice, or play a rule that does.
     deciding: frozenset[str]
 
 
 class RewardModel:
-    """A score is the goal's value, turned so that more is better."""
+    """A goal, split into rewards on the way and a value at the end.
 
-    def __init__(self, program: Program, measure: Measure, maximize: bool) -> None:
+    A tally that a mean only adds up becomes a reward, which keeps the states far fewer. A score is
+    the goal's value, with its sign turned so that more is better.
+    """
+
+    def __init__(
+        self, program: Program, rulebook: Rulebook, measure: Measure, maximize: bool
+    ) -> None:
         self.measure, self.sign = measure, 1 if maximize else -1
-        totals = self._summed(
-            {ANSWER: program.answers[0]}, {ANSWER: 1} if not measure.is_share else {}
-        )
-        totals = {name: times for name, times in totals.items() if program.joins.get(name) == "+"}
-        self.counting: list[StageRewards] = []
+        self._program, self._rulebook = program, rulebook
+        weights: dict[Symbol, float] = {} if measure.is_share else {_ANSWER: 1}
+        totals = self._linear_weights({_ANSWER: program.answers[0]}, weights)
+        totals = {total: own for total, own in totals.items() if program.joins.get(total) == "+"}
+        self.stages: list[StageRewards] = []
         stages = []
         for stage in program.stages:
             axes = TallyAxes(stage, [list(stage.terms.values())])
             terms = dict(zip(stage.terms, axes.questions[0][1], strict=True))
-            sums, counts = self._summed(terms, totals), axes.symbols - axes.maxima
-            rewards = {name: sums[name] for name in counts & sums.keys()}
-            self.counting.append(StageRewards(axes, rewards, _deciding(stage)))
+            linear, counts = self._linear_weights(terms, totals), axes.symbols - axes.maxima
+            rewards = {count: linear[count] for count in counts & linear.keys()}
+            self.stages.append(StageRewards(axes, rewards, _deciding(stage)))
             stages.append(replace(stage, terms=terms))
         #: Its answer leaves the rewards out.
         self.trip = CompiledTrip(replace(program, stages=stages))
 
-    def _summed(
-        self, terms: dict[Symbol, Term], weights: dict[Symbol, float]
+    def _linear_weights(
+        self, terms: Mapping[Symbol, Term], weights: Mapping[Symbol, float]
     ) -> dict[Symbol, float]:
-        """The names that are only added up, by the terms that have a weight, and how many times."""
-        times: dict[Symbol, float] = {}
-        others: set[Symbol] = set()
+        """The coefficient of each variable in the weighted sum of some terms.
+
+        A variable is left out if it is read in any other way, or by a term that has no weight.
+        """
+        coefficients: dict[Symbol, float] = {}
+        nonlinear: set[Symbol] = set()
 
         def add(term: Term, weight: float) -> None:
             match term:
-                case Var():
-                    times[term.symbol] = times.get(term.symbol, 0) + weight
-                case ir.Op(operator=ir.Operator.ADD | ir.Operator.SUB, operands=(left, right)):
+                case Var(symbol):
+                    coefficients[symbol] = coefficients.get(symbol, 0) + weight
+                case ir.Op(Operator.ADD | Operator.SUB, (left, right)):
                     add(left, weight)
-                    add(right, weight if term.operator == "+" else -weight)
-                case ir.Op(
-                    operator=ir.Operator.MUL,
-                    operands=(int(n) | float(n), part) | (part, int(n) | float(n)),
+                    add(right, weight if term.operator is Operator.ADD else -weight)
+                case ir.Op(Operator.MUL, (int(n) | float(n), other) | (other, int(n) | float(n))):
+                    add(other, weight * n)
+                case ir.Op(Operator.DIV, (left, int(n) | float(n))) if n:
+                    add(left, weight / n)
+                case ir.Op(Operator.SELECT, (Var(symbol), _, if_arrived)) if (
+                    symbol is FATE and self.measure.is_time
                 ):
-                    add(part, weight * n)
-                case ir.Op(operator=ir.Operator.DIV, operands=(part, int(n) | float(n))) if n:
-                    add(part, weight / n)
-                case ir.Op(operator=ir.Operator.SELECT, operands=(Var(symbol=test), _, part)) if (
-                    test == FATE and not self.measure.names_arrival
-                ):
-                    add(part, weight)
+                    add(if_arrived, weight)
                 case Expr():
-                    others.update(term.reads)
+                    nonlinear.update(term.reads)
 
-        for name, term in terms.items():
-            add(term, weights[name]) if name in weights else others.update(ir.reads(term))
-        return {name: count for name, count in times.items() if name not in others}
+        for total, term in terms.items():
+            add(term, weights[total]) if total in weights else nonlinear.update(ir.reads(term))
+        return {symbol: own for symbol, own in coefficients.items() if symbol not in nonlinear}
 
     @cached_property
-    def _floors(self) -> frozenset[Symbol]:
-        """The names that never fall."""
-        (stage,), (counting,) = self.trip.program.stages, self.counting
-        names = never_falling(stage)
+    def largest_effect(self) -> float:
+        """Roughly how far one rare result could move the goal. It is infinite if gains compound."""
+        return largest_answers(self._program, self._rulebook)[0]
+
+    @cached_property
+    def _never_falling(self) -> frozenset[Symbol]:
+        (stage,), (own,) = self.trip.program.stages, self.stages
+        rising = never_falling(stage)
         falling = {
             count
-            for tally, counts in counting.axes.into.items()
+            for tally, counts in own.axes.into.items()
             for count, times in counts
-            if times < 0 or tally not in names
+            if times < 0 or tally not in rising
         }
-        return (names | counting.axes.symbols) - falling - {FATE}
+        return (rising | own.axes.symbols) - falling - {FATE}
 
-    def upper_bound(self, rows: Environment) -> Floats | float:
-        """A score that no end from these states can beat, rewards apart."""
-        if len(self.counting) > 1:
-            return float("inf")
-        (term,) = self.trip.program.stages[0].terms.values()
+    def upper_bound(self, states: Environment) -> Floats | float:
+        """For each state, a score that no end from there can beat, rewards apart."""
+        terms = [term for stage in self.trip.program.stages for term in stage.terms.values()]
+        if len(terms) != 1:
+            return np.inf
 
         def range_of(symbol: Symbol) -> ValueRange:
-            if symbol in self._floors:
-                return ValueRange(array_of(rows.read(symbol), rows.size).astype(np.float64))
-            must_arrive = symbol == FATE and not self.measure.names_arrival
-            return ValueRange(0.0, 0.0) if must_arrive else ValueRange()
+            if symbol in self._never_falling:
+                return ValueRange(array_of(states.read(symbol), states.size).astype(np.float64))
+            must_arrive = self.measure.is_share or self.measure.is_time
+            if symbol is FATE and must_arrive and not self.measure.names_arrival:
+                return ValueRange(0.0, 0.0)
+            return ValueRange()
 
-        low, high = value_range(term, range_of)
+        low, high = value_range(terms[0], range_of)
         best = np.asarray(high if self.sign > 0 else -low, np.float64)
         return np.where(np.isnan(best), np.inf, best)
 
 
 def _deciding(stage: Stage) -> frozenset[str]:
-    """The rules that ask a choice, or play one that does."""
     found: set[str] = set()
     while (
         more := {
@@ -232,102 +286,110 @@ def _deciding(stage: Stage) -> frozenset[str]:
     return frozenset(found)
 
 
-_REWARD = internal("reward")
-#: Each decision takes this much off a path's reach, so that even one with no dice in it fades.
-_FADING = 0.8
-#: A state is followed again, to less likely ones, once its reach is this many times greater.
-_SLACK = 30
-_ROUNDING = 1e-14
-#: See `Pruning.depth_power`.
-_DEEP = 0.2
+# Building it
 
 
 def build_graph(
-    rulebook: Rulebook, goal: RewardModel, lumping: Lumping, least: float, most: int, budget: Budget
+    rulebook: Rulebook,
+    model: RewardModel,
+    lumping: Lumping,
+    least_reach: float,
+    most_states: int,
+    budget: Budget,
 ) -> StateGraph:
-    """The graph, cut wherever a state's reach is below `least`, and of `most` states at most."""
-    builder = _GraphBuilder(goal, lumping, least, most)
+    """Any state whose reach is below `least_reach` is pruned."""
+    builder = _GraphBuilder(model, lumping, least_reach, most_states)
     rows = _GraphFrame(rulebook, budget, builder)
-    (answer,) = goal.trip.play(rows)
-    rows.columns = {ANSWER: answer, FATE: rows.read(FATE)}
-    rows.settle(is_end=True)
-    graph = builder.graph
-    graph.ends = rows.origin.astype(np.intp)
-    graph.values = array_of(rows.read(ANSWER), rows.size).astype(np.float64)
-    graph.arrived = array_of(rows.read(FATE), rows.size) == 0
-    graph.usual = np.concatenate([graph.usual, *builder.usual])
-    graph.earlier = np.concatenate([graph.earlier, *builder.earlier])
-    graph.cuts = np.concatenate([graph.cuts, *builder.cuts])
-    graph.upper_bounds = np.concatenate([graph.upper_bounds, *builder.upper_bounds])
-    return graph
+    (answer,) = model.trip.play(rows)
+    rows.columns = {_ANSWER: answer, FATE: rows.read(FATE)}
+    rows.merge_paths(is_end=True)
+    return StateGraph(
+        builder.size,
+        builder.steps,
+        np.concatenate([np.empty(0, np.int16), *builder.usual]),
+        np.concatenate([np.empty(0, np.intp), *builder.loop_heads]),
+        rows.origin.astype(np.intp),
+        array_of(rows.read(_ANSWER), rows.size).astype(np.float64),
+        array_of(rows.read(FATE), rows.size) == 0,
+        np.concatenate([np.empty(0, np.intp), *builder.pruned]),
+        np.concatenate([np.empty(0), *builder.upper_bounds]),
+    )
 
 
+@dataclass
 class _GraphBuilder:
-    """What all the frames of one search share."""
+    """The parts of a graph so far. All the frames that build it share them."""
 
-    def __init__(self, goal: RewardModel, lumping: Lumping, least: float, most: int) -> None:
-        self.goal, self.lumping, self.least, self.most = goal, lumping, least, most
-        self.graph = StateGraph()
-        #: A state's reach is the greater of its chance for players who toss a coin, and that of
-        #: the likeliest single path to it. It only says what to cut: the bound does not rest on it.
-        self.tossing, self.likeliest = np.ones(1), np.ones(1)
-        self.usual: list[Mask] = []
-        self.earlier: list[States] = []
-        self.cuts: list[States] = []
-        self.upper_bounds: list[Floats] = []
-        self.decisions = self.returns = 0
-        #: For each stage, the odds of its rules that have been worked out.
-        self.solving: dict[int, SolveContext] = {}
+    model: RewardModel
+    lumping: Lumping
+    least_reach: float
+    most_states: int
+    size: int = 1
+    steps: list[ChanceNodes | DecisionNodes | BackEdges] = field(default_factory=list)
+    usual: list[Policy] = field(default_factory=list)
+    loop_heads: list[States] = field(default_factory=list)
+    pruned: list[States] = field(default_factory=list)
+    upper_bounds: list[Floats] = field(default_factory=list)
+    decisions: int = 0
+    back_edges: int = 0
+    #: How many paths have been merged into states.
+    paths: int = 0
+    #: Each state's chance for players who answer at random, and the chance of the likeliest single
+    #: path to it. Its reach is the greater. Reach only picks what to prune: no bound rests on it.
+    at_random: Floats = field(default_factory=lambda: np.ones(1))
+    likeliest: Floats = field(default_factory=lambda: np.ones(1))
+    #: For each stage, what the exact solver has worked out for its recursive rules.
+    solved: dict[int, SolveContext] = field(default_factory=dict)
 
-    def states(self, tossing: Floats, likeliest: Floats) -> States:
-        first, end = self.graph.size, self.graph.size + len(tossing)
-        if end > self.most:
+    def new_states(self, at_random: Floats, likeliest: Floats) -> States:
+        first, end = self.size, self.size + len(at_random)
+        if end > self.most_states:
             raise TooBigError
-        if end > len(self.tossing):
+        if end > len(self.at_random):
             room = np.empty(end)
-            self.tossing = np.append(self.tossing[:first], room)
+            self.at_random = np.append(self.at_random[:first], room)
             self.likeliest = np.append(self.likeliest[:first], room)
-        self.tossing[first:end], self.likeliest[first:end] = tossing, likeliest
-        self.graph.size = end
+        self.at_random[first:end], self.likeliest[first:end] = at_random, likeliest
+        self.size = end
         return np.arange(first, end, dtype=np.int32)
 
-    def cut(self, upper_bound: Floats | float) -> States:
-        """Those with the same upper_bound share a state."""
-        upper_bounds, which = np.unique(upper_bound, return_inverse=True)
-        self.cuts.append(self.states(np.zeros(len(upper_bounds)), np.zeros(len(upper_bounds))))
-        self.upper_bounds.append(upper_bounds)
-        return self.cuts[-1].take(which)
+    def pruned_states(self, upper_bound: Floats | float) -> States:
+        """Paths that are pruned with the same bound share a state."""
+        bounds, which = np.unique(upper_bound, return_inverse=True)
+        self.pruned.append(self.new_states(np.zeros(len(bounds)), np.zeros(len(bounds))))
+        self.upper_bounds.append(bounds)
+        return self.pruned[-1].take(which)
 
     def reach(self, states: States) -> Floats:
-        return np.maximum(self.tossing.take(states), self.likeliest.take(states))
+        return np.maximum(self.at_random.take(states), self.likeliest.take(states))
 
 
 class _Visited:
-    """The states in which rounds of one loop have started."""
+    """The states in which rounds of one loop have started, sorted by hash."""
 
     def __init__(self) -> None:
-        self._codes: Hashes = np.empty(0, np.uint64)
+        self._hashes: Hashes = np.empty(0, np.uint64)
         self._states: States = np.empty(0, np.int32)
 
     def __len__(self) -> int:
-        return len(self._codes)
+        return len(self._hashes)
 
-    def find(self, codes: Hashes) -> States:
-        """The latest with each code, or -1."""
+    def find(self, hashes: Hashes) -> States:
+        """The latest state with each hash, or -1."""
         if not len(self):
-            return np.full(len(codes), -1, np.int32)
-        near = self._codes.searchsorted(codes, "right") - 1
-        return np.where(self._codes.take(near) == codes, self._states.take(near), np.int32(-1))
+            return np.full(len(hashes), -1, np.int32)
+        near = self._hashes.searchsorted(hashes, "right") - 1
+        return np.where(self._hashes.take(near) == hashes, self._states.take(near), np.int32(-1))
 
-    def learn(self, codes: Hashes, states: States) -> None:
-        order = codes.argsort()
-        places = self._codes.searchsorted(codes.take(order), "right")
-        self._codes = np.insert(self._codes, places, codes.take(order))
+    def add(self, hashes: Hashes, states: States) -> None:
+        order = hashes.argsort()
+        places = self._hashes.searchsorted(hashes.take(order), "right")
+        self._hashes = np.insert(self._hashes, places, hashes.take(order))
         self._states = np.insert(self._states, places, states.take(order))
 
 
 class _GraphFrame(WeightedFrame):
-    """A row is a path from a state of the graph, with its chance from there."""
+    """A row is a path that starts from a state of the graph, with its chance from there."""
 
     def __init__(self, rulebook: Rulebook, budget: Budget, builder: _GraphBuilder) -> None:
         super().__init__(rulebook, budget, {}, 1)
@@ -338,34 +400,34 @@ class _GraphFrame(WeightedFrame):
     # Stages, and tallies that no rule reads
 
     def _enter(self, stage: int) -> None:
-        goal = self.builder.goal
-        self.stage, self.held = stage, frozenset([_REWARD, FATE, *goal.trip.program.joins])
-        self.forget(goal.trip.kept)
-        self.counting: StageRewards = goal.counting[stage - 1]
-        self.held |= self.counting.axes.symbols
+        model = self.builder.model
+        self.stage, self.held = stage, frozenset([_REWARD, FATE, *model.trip.program.joins])
+        self.forget(model.trip.kept)
+        self.tallies: StageRewards = model.stages[stage - 1]
+        self.held |= self.tallies.axes.symbols
 
     def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
         if event == "stage" and isinstance(about, int):
             self._enter(about)
 
-    def write(self, name: Symbol, value: Value) -> None:
-        if name in self.counting.axes.into:  # only ever on setting out
-            self.add(name, value)
+    def write(self, symbol: Symbol, value: Value) -> None:
+        if symbol in self.tallies.axes.into:  # a tally is only ever set on setting out
+            self.add(symbol, value)
         else:
-            super().write(name, self.builder.lumping.as_first(name, value))
+            super().write(symbol, self.builder.lumping.representative(symbol, value))
 
-    def add(self, name: Symbol, amount: Value) -> None:
-        axes, rewards = self.counting.axes, self.counting.rewards
-        for count, times in axes.into.get(name, [(name, 1)]):
+    def add(self, symbol: Symbol, amount: Value) -> None:
+        axes, rewards = self.tallies.axes, self.tallies.rewards
+        for count, times in axes.into.get(symbol, [(symbol, 1)]):
             if count in rewards:
                 super().add(_REWARD, multiply(amount, times * rewards[count]))
             elif count in axes.maxima:
                 super().raise_to(count, amount)
             else:
-                self.columns[count] = self.summed(name, self.read(count), multiply(amount, times))
+                self.columns[count] = self.summed(symbol, self.read(count), multiply(amount, times))
 
-    def raise_to(self, name: Symbol, value: Value) -> None:
-        (self.add if name in self.counting.axes.into else super().raise_to)(name, value)
+    def raise_to(self, symbol: Symbol, value: Value) -> None:
+        (self.add if symbol in self.tallies.axes.into else super().raise_to)(symbol, value)
 
     # Splitting and merging
 
@@ -379,151 +441,147 @@ class _GraphFrame(WeightedFrame):
         super().unite(parts)
         self.origin = origin
 
-    def draw(self, name: Symbol, roll: Rollable, numbers: list[Value], site: int) -> None:
+    def draw(self, symbol: Symbol, roll: Rollable, numbers: list[Value], site: int) -> None:
         if self.size:
-            rows, outcomes, chances = self.outcomes(
-                self.builder.lumping.folded(name, roll), numbers
-            )
+            lumped = self.builder.lumping.lumped(symbol, roll)
+            rows, outcomes, chances = self.outcomes(lumped, numbers)
             self.become(self.rows(rows))
             self.chance *= chances
             self.is_split = True
-            self.write(name, outcomes)
+            self.write(symbol, outcomes)
 
     def gather(self, live: Symbols) -> None:
         self.forget(live)
         if self.is_split:
-            self.settle()
+            self.merge_paths()
 
-    def settle(self, is_end: bool = False) -> None:
-        """The paths that agree in everything lead to one new state."""
+    def merge_paths(self, is_end: bool = False) -> None:
+        """Paths that agree in every variable lead to one new state, where a new path starts."""
         if not self.size:
             return
         builder = self.builder
         self.budget.spend(100_000 + self.size * (50 + 2 * len(self.columns)))
+        builder.paths += self.size
         examples, target = distinct(hash_rows(self.columns.items(), self.size))
         likeliest = np.zeros(len(examples))
         np.maximum.at(likeliest, target, builder.likeliest.take(self.origin) * self.chance)
-        tossing = summed(target, builder.tossing.take(self.origin) * self.chance)
-        is_kept = np.maximum(tossing, likeliest) >= (0 if is_end else builder.least)
+        at_random = summed(target, builder.at_random.take(self.origin) * self.chance)
+        is_kept = np.maximum(at_random, likeliest) >= (0 if is_end else builder.least_reach)
         states = np.empty(len(examples), np.int32)
-        states[is_kept] = builder.states(tossing[is_kept], likeliest[is_kept])
+        states[is_kept] = builder.new_states(at_random[is_kept], likeliest[is_kept])
         if not is_kept.all():
-            states[~is_kept] = builder.cut(builder.goal.upper_bound(self.rows(examples[~is_kept])))
+            bound = builder.model.upper_bound(self.rows(examples[~is_kept]))
+            states[~is_kept] = builder.pruned_states(bound)
         reward = self.added.pop(_REWARD, 0)
-        builder.graph.steps.append(
-            ChanceNodes(self.origin, states.take(target), self.chance, reward)
-        )
+        builder.steps.append(ChanceNodes(self.origin, states.take(target), self.chance, reward))
         examples, states = examples[is_kept], states[is_kept]
         self.become(self.rows(examples))
         self.origin, self.chance, self.is_split = states, np.ones(self.size), False
 
-    def decide(self, name: Symbol, decision: Decision) -> None:
-        """Each row stands alone for its state, having just been gathered."""
-        builder, size = self.builder, self.size
+    def decide(self, symbol: Symbol, decision: Decision) -> None:
+        """The rows have just been gathered, so each is a state of its own."""
+        builder, size, options = self.builder, self.size, decision.options
         if not size:
             return
-        first, done = builder.graph.size, builder.decisions
-        yes, no = slice(first, first + size), slice(first + size, first + 2 * size)
-        places, columns = slice(done, done + size), dict(self.columns)
-        builder.graph.steps.append(
-            DecisionNodes(
-                self.origin,
-                yes,
-                no,
-                places,
-                decision.choice,
-                self.stage,
-                name,
-                decision.facts,
-                columns,
-            )
+        nodes = DecisionNodes(
+            self.origin,
+            options,
+            builder.size,
+            slice(builder.decisions, builder.decisions + size),
+            decision.choice,
+            self.stage,
+            symbol,
+            decision.facts,
+            dict(self.columns),
         )
-        builder.usual.append(array_of(decision.usual, size) != 0)
+        builder.steps.append(nodes)
+        builder.usual.append(array_of(decision.usual, size).astype(np.int16))
         builder.decisions += size
-        self.become(self.rows(np.tile(np.arange(size), 2)))
-        self.origin = builder.states(
-            builder.tossing.take(self.origin) / 2, builder.likeliest.take(self.origin) * _FADING
+        self.become(self.rows(np.tile(np.arange(size), options)))
+        self.origin = builder.new_states(
+            builder.at_random.take(self.origin) / options,
+            builder.likeliest.take(self.origin) * _DISCOUNT,
         )
         self.is_split = True
-        self.write(name, truth_of(np.arange(2 * size) < size))
+        answers = np.arange(options, dtype=fitting(options)).repeat(size)
+        self.write(symbol, Column(answers, 0, options - 1))
 
     # Loops and rules
 
     def loop(self, rounds: LoopPlan, site: int) -> None:
-        rows, left, seen = self, [], _Visited()
+        rows, finished, visited = self, [], _Visited()
+        builder, paths_per_row = self.builder, 0.0
         while True:
             rounds.before(rows, site)
             going = array_of(rounds.test(rows), rows.size) != 0
             if not going.all():
-                left.append(rows.rows((~going).nonzero()[0]))
-                left[-1].forget(rounds.live)
+                finished.append(rows.rows((~going).nonzero()[0]))
+                finished[-1].forget(rounds.live)
                 rows = rows.rows(going.nonzero()[0])
             rows.forget(rounds.live_within)
             if not rounds.countdown:
-                rows._leave_out(seen)
+                rows._close_cycles(visited)
             if not rows.size:
                 break
+            if rows.size * paths_per_row > _HOPELESS_PATHS:
+                raise TooBigError
             self.budget.spend(2_000 * rounds.steps)
             progress.report("Finding the best play", self.budget.spent / self.budget.whole, 1)
+            starting, paths = rows.size, builder.paths
             rounds.body.play(rows, site)
-        self.unite([*left, rows])
+            paths_per_row = (builder.paths - paths) / starting
+        self.unite([*finished, rows])
 
-    def _leave_out(self, seen: _Visited) -> None:
-        """Those in a state that has been followed already go back to it."""
-        self.settle()
-        builder, codes = self.builder, hash_rows(self.columns.items(), self.size)
-        self.budget.spend(100_000 + 150 * self.size + 4 * len(seen))
-        earlier = seen.find(codes)
+    def _close_cycles(self, visited: _Visited) -> None:
+        """A row whose state has been followed already becomes a back edge to it."""
+        self.merge_paths()
+        builder, hashes = self.builder, hash_rows(self.columns.items(), self.size)
+        self.budget.spend(100_000 + 150 * self.size + 4 * len(visited))
+        earlier = visited.find(hashes)
         is_old = earlier >= 0
-        if builder.least:
-            is_old &= builder.reach(self.origin) <= _SLACK * builder.reach(earlier.clip(0))
-        seen.learn(codes[~is_old], self.origin[~is_old])
+        if builder.least_reach:
+            is_old &= builder.reach(self.origin) <= _REVISIT * builder.reach(earlier.clip(0))
+        visited.add(hashes[~is_old], self.origin[~is_old])
         if count := int(np.count_nonzero(is_old)):
-            places = slice(builder.returns, builder.returns + count)
-            builder.graph.steps.append(BackEdges(self.origin[is_old], places))
-            builder.earlier.append(earlier[is_old])
-            builder.returns += count
+            places = slice(builder.back_edges, builder.back_edges + count)
+            builder.steps.append(BackEdges(self.origin[is_old], places))
+            builder.loop_heads.append(earlier[is_old])
+            builder.back_edges += count
             self.become(self.rows((~is_old).nonzero()[0]))
 
     def call(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
         if routine.depth > MAX_DEPTH:
             self.become(self.rows(np.empty(0, np.intp)))
-        elif self.size and routine.depth and routine.name not in self.counting.deciding:
-            self._by_odds(routine, live, site, at)
+        elif self.size and routine.depth and routine.name not in self.tallies.deciding:
+            self._call_solved(routine, live, site, at)
         elif self.size:
             self.budget.spend(4_000 * routine.steps)
             self.play_holding(routine.play, live, site)
 
-    def _by_odds(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
-        """A rule that plays itself, with no choice in it, has too many ways to draw each."""
-        builder, inputs = self.builder, routine.inputs.difference(self.counting.axes.into)
+    def _call_solved(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
+        """A recursive rule has too many paths to list. If it asks no choice, its odds will do."""
+        builder, axes = self.builder, self.tallies.axes
+        inputs = routine.inputs.difference(axes.into)
         self.gather(live | inputs)
         if not self.size:
             return
-        solving = builder.solving.setdefault(
+        context = builder.solved.setdefault(
             self.stage,
-            SolveContext(
-                self.counting.axes,
-                self.budget,
-                dict,
-                dict,
-                replayed,
-                pruning=Pruning(depth_power=_DEEP),
-            ),
+            SolveContext(axes, self.budget, dict, dict, replayed, pruning=_PRUNING),
         )
-        given = {name: self.read(name) for name in inputs}
-        paths = PathFrame(self.rulebook, solving, given, np.ones(self.size))
+        given = {symbol: self.read(symbol) for symbol in inputs}
+        paths = PathFrame(self.rulebook, context, given, np.ones(self.size))
         paths.call(routine, routine.outputs, site, at)
         lost = 1 - summed(paths.origin, paths.chance, self.size)
-        if lost.max() > _ROUNDING:
-            cut = builder.cut(np.full(self.size, np.inf))
-            builder.graph.steps.append(ChanceNodes(self.origin, cut, lost.clip(0), 0))
+        if lost.max() > 0:
+            pruned = builder.pruned_states(np.full(self.size, np.inf))
+            builder.steps.append(ChanceNodes(self.origin, pruned, lost.clip(0), 0))
         self.become(self.rows(paths.origin))
         self.chance, self.is_split = paths.chance, True
-        for name, value in paths.columns.items():
-            self.write(name, value)
-        for name, value in paths.added.items():
-            self.add(name, value)
+        for symbol, value in paths.columns.items():
+            self.write(symbol, value)
+        for symbol, value in paths.added.items():
+            self.add(symbol, value)
 
     def python(self, play: Play, inputs: Symbols, site: int) -> None:
         raise NoBestError("the best play can be found only for a game in rule text.")

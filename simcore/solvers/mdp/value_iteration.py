@@ -1,338 +1,401 @@
-"""The best play on a graph, which never wins by failing to arrive.
+"""The best policy on a state graph, which never wins by failing to arrive.
 
-For a chance, a journey that never arrives is the bad outcome. For a mean, arriving comes first.
-A goal that names `arrived` says for itself what a stopped journey is worth. Play that never ends
-always fails.
+States are numbered in the order that play meets them. So on a graph with no cycles, one backward
+pass of value iteration is enough. With cycles it is modified policy iteration. See Puterman,
+"Markov Decision Processes" (1994), sections 4.5 and 6.5.
 
-What was cut is taken at its worst to find the play, and at its best to bound any other. A mean has
-no worst or best of its own: one that was cut is taken to do no worse than any state that was
-followed, and to beat them by no more than their whole span.
+For a chance, a journey that never arrives is the bad outcome. For a mean, the policy first arrives
+as often as it can, and only then minds the mean. A goal that names `arrived` says for itself what a
+stopped journey is worth. Play that never ends always fails.
+
+Pruned states are given a low value to find the policy, and a high one to bound every other policy.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf, nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simcore.arrays import Floats, Index, Mask
 from simcore.solvers.exact.weighted import Budget, summed
 from simcore.solvers.mdp.state_graph import (
     BackEdges,
     ChanceNodes,
-    DecisionNodes,
     NoBestError,
+    Policy,
     RewardModel,
     StateGraph,
 )
 from simcore.vector.columns import array_of
 
-#: What may be left over, as a share of the answer's size.
-_CLOSE = 1e-14
-#: The same, once it is only rounding that is left.
-_ROUNDING = 1e-11
-_MOST_DIRECTIONS, _MOST_NUMBERS = 300, 10_000_000
-
-
-def fixed_point(start: Floats, once_round: Callable[[Floats], Floats]) -> Floats:
-    """The x that equals `start + once_round(x)`, by restarted GMRES.
-
-    It stays 0 wherever going round from `start` never reaches, so a cycle with no way out is safe.
-    """
-    found, left = np.zeros(len(start)), start
-    while (size := np.linalg.norm(left)) > 10 * _CLOSE * np.linalg.norm(found):
-        found = found + _step(left, once_round, float(np.linalg.norm(found)))
-        left = start + once_round(found) - found
-        if np.linalg.norm(left) > size / 2:
-            if size < _ROUNDING * np.linalg.norm(found):
-                break
-            for _ in range(_MOST_DIRECTIONS):  # it has stalled, but plain rounds always get nearer
-                found, left = found + left, once_round(left)
-    return found
-
-
-def _step(left: Floats, once_round: Callable[[Floats], Floats], so_far: float) -> Floats:
-    most = min(len(left), _MOST_DIRECTIONS, max(10, _MOST_NUMBERS // len(left)))
-    size = float(np.linalg.norm(left))
-    basis, moved = np.empty((most, len(left))), np.zeros((most + 1, most))
-    # `unmet` is at right angles to every column of `moved`, so its length gives what is left over.
-    direction, unmet = left / size, np.ones(most + 1)
-    for last in range(most):
-        basis[last] = direction
-        direction = direction - once_round(direction)
-        for _ in range(2):  # once leaves too much rounding
-            along = basis[: last + 1] @ direction
-            direction -= along @ basis[: last + 1]
-            moved[: last + 1, last] += along
-        moved[last + 1, last] = length = np.linalg.norm(direction)
-        if length < _CLOSE:
-            break
-        unmet[last + 1] = -(unmet[: last + 1] @ moved[: last + 1, last]) / length
-        if size / np.linalg.norm(unmet[: last + 2]) < _CLOSE * max(size, so_far):
-            break
-        direction /= length
-    wanted = np.append(size, np.zeros(last + 1))
-    shares = np.linalg.lstsq(moved[: last + 2, : last + 1], wanted)[0]
-    return np.asarray(shares @ basis[: last + 1], np.float64)
-
-
-#: Answers that differ by less than this share of the stakes are as good as each other.
-TIE = 1e-10
-#: How often to look for better answers before working out in full what they are worth.
-_LOOKS = 20
+#: Values that differ by less than this share of their size are a tie.
+_TIE = 1e-10
+#: The most passes of value iteration between two full evaluations of a policy.
+_PASSES = 20
+#: Chances of arriving that differ by less than this count as equal.
+_AS_SAFE = 1e-8
+#: A chance that is surely more than rounding.
+_SOME = 1e-6
+#: An answer that has no bearing on the goal is changed only if this many more then arrive.
+_PLAINLY_SAFER = 1e-3
+#: As shares of the solution's norm: the residual that GMRES aims for, the one that it settles for
+#: once it stalls, and the error that is allowed for in any one value.
+_RESIDUAL, _STALLED_RESIDUAL, _CYCLE_ERROR = 1e-14, 1e-11, 1e-12
+#: Limits on the Krylov basis: its vectors, and the numbers in all of them.
+_MOST_VECTORS, _MOST_NUMBERS = 300, 10_000_000
 
 
 @dataclass(frozen=True)
-class Improving:
-    #: An answer is changed only for more than this, and only where `is_free`.
-    margin: float
-    is_free: Mask | None = None
+class Performance:
+    """How one policy does, over the journeys that meet no pruned state."""
+
+    #: The goal's figure as `run` gives it, and the share of journeys that arrive.
+    value: float
+    arrives: float
+    #: The figure again, but with never arriving as the bad outcome of a chance.
+    score: float
+    #: The chance of meeting a pruned state while the goal is still open.
+    pruned: float
+
+
+@dataclass(frozen=True)
+class EvaluatedPolicy:
+    policy: Policy
+    #: How often in a journey each state is met.
+    visits: Floats
+    performance: Performance
+
+
+@dataclass(frozen=True)
+class _Bounded:
+    policy: Policy
+    #: For each answer and each decision, the loss against the best answer, as a negative number.
+    advantages: Floats
+    #: Bounds on the best score that any policy can have.
+    low: float
+    high: float
+    #: The gap between the best and the worst score that a pruned journey could have.
+    span: float = 1
+
+
+class Optimum:
+    """The best policy, and how far pruning leaves it from the true optimum."""
+
+    def __init__(self, graph: StateGraph, model: RewardModel, budget: Budget) -> None:
+        self.graph, self._model, self._passes = graph, model, ValueIteration(graph, budget)
+        measure, is_finite = model.measure, np.isfinite(graph.values)
+        #: The ends that are no failure, and the ends that the goal's mean is over.
+        self._succeeds = (graph.arrived | measure.names_arrival) & is_finite
+        self._counts = self._succeeds if measure.is_share or measure.is_time else is_finite
+        self._scores = model.sign * np.where(self._counts, graph.values, 0)
+        self._bad = min(0, model.sign) if measure.is_share else -inf
+        found = self._for_chance() if measure.is_share else self._for_mean()
+        self.advantages, self.span = found.advantages, found.span
+        self.best = self.evaluated(found.policy)
+        score = model.sign * self.best.performance.score
+        #: How far the true optimum can lie from the best policy's score.
+        self.bound = (
+            max(found.high - score, score - found.low, 0) if found.high > found.low else 0.0
+        )
+        if np.isnan(self.bound):  # no journey was seen to arrive
+            self.bound = inf
+
+    def evaluated(self, policy: Policy) -> EvaluatedPolicy:
+        graph, passes, measure = self.graph, self._passes, self._model.measure
+        visits = passes.visits(policy)
+        ends, cuts = visits[graph.ends], visits[graph.pruned]
+        pruned = float(cuts[graph.upper_bounds > self._bad].sum())
+        followed, counted = max(1 - pruned, _TIE), float(ends[self._counts].sum())
+        total = float(ends[self._counts] @ graph.values[self._counts])
+        if measure.is_share:
+            good = (total if self._model.sign > 0 else counted - total) / followed
+            score = good if self._model.sign > 0 else 1 - good
+            lost = float(cuts.sum()) - pruned
+            value = (float(ends @ graph.values) - self._bad * lost) / followed
+        else:
+            if graph.rewarding:
+                counting = passes.values(policy, passes.at_states((graph.ends, self._counts)))
+                total += float(visits @ passes.rewards(counting))
+            value = score = total / counted if counted > _TIE else nan
+            if measure.names_arrival and ends[~self._counts].sum() > _TIE:
+                value = score = inf
+        arrives = min(1.0, float(ends[graph.arrived].sum() / max(1 - cuts.sum(), _TIE)))
+        return EvaluatedPolicy(policy, visits, Performance(value, arrives, score, pruned))
+
+    def _for_chance(self) -> _Bounded:
+        graph, passes, bad = self.graph, self._passes, self._bad
+        good = (graph.ends, self._counts * (self._scores - bad))
+        policy = graph.usual
+        if graph.has_cycles or not graph.arrived.all() or (graph.upper_bounds <= bad).any():
+            # Where the goal is lost whatever they do, the players should still get home.
+            home = passes.at_states((graph.ends, graph.arrived))
+            policy = passes.improved(policy, home, _PLAINLY_SAFER)[0]
+        policy, low = passes.improved(policy, passes.at_states(good), _TIE)
+        high = low
+        if len(graph.pruned):
+            at_best = (graph.pruned, (graph.upper_bounds - bad).clip(0, 1))
+            high = passes.improved(policy, passes.at_states(good, at_best), _TIE)[1]
+        return _Bounded(policy, passes.advantages(low, policy), low[0] + bad, high[0] + bad)
+
+    def _for_mean(self) -> _Bounded:
+        """A mean has no worst or best value of its own, so pruned states borrow them.
+
+        They are taken to lie within the values of the states that were followed, widened on both
+        sides by any larger effect that the rules hold, and on the good side by their whole span.
+        """
+        graph, passes = self.graph, self._passes
+        policy, allowed, arriving, unsure = self._safest()
+        counted = arriving
+        if (self._counts != self._succeeds).any():
+            ending = passes.at_states((graph.ends, self._counts), (graph.pruned, 1))
+            policy, counted = passes.improved(policy, ending, _TIE, allowed)
+        gains = self._model.sign * passes.rewards(counted)
+        gains[graph.ends] = self._scores
+        rewards = [self._model.sign * array_of(nodes.reward, 1) for nodes in graph.rewarding]
+        least_reward = min((float(own.min(initial=0)) for own in rewards), default=0)
+        most_reward = max((float(own.max(initial=0)) for own in rewards), default=0)
+
+        def refuse_endless(policy: Policy) -> None:
+            if most_reward and (passes.ending(policy)[counted > _SOME] < _TIE).any():
+                raise NoBestError(
+                    "there is no best play: the longer the players go on, the better the figure."
+                )
+
+        def extremes(values: Floats) -> tuple[float, float]:
+            means = values[counted > _SOME] / counted[counted > _SOME]
+            return means.min(initial=0) + least_reward, means.max(initial=0) + most_reward
+
+        worst, top = extremes(passes.values(policy, gains))
+        margin = _TIE * min(top - worst or 1, 1)
+        effect = self._model.largest_effect if len(graph.pruned) else 0
+        # Gains that compound have no largest step, but they show in the states that were followed.
+        unseen = top - worst if effect == inf else effect * (effect > top - worst)
+        gains[graph.pruned] = worst = worst - unseen
+        policy, low = passes.improved(policy, gains, margin, allowed, refuse_endless)
+        high, span = low, extremes(low)[1] - worst or 1
+        if len(graph.pruned):
+            at_best = graph.upper_bounds + (span if most_reward or unseen else 0)
+            gains[graph.pruned] = at_best.clip(worst, worst + 2 * span)
+            high = passes.improved(policy, gains, margin, allowed, refuse_endless)[1]
+        advantages = passes.advantages(low, policy)
+        if allowed is not None:
+            unsafe = span * passes.advantages(arriving, policy) - np.abs(advantages)
+            advantages = np.where(allowed, advantages, unsafe)
+        if counted[0] <= _TIE:
+            return _Bounded(policy, advantages, 0, 0, span)
+        slack = span * (unsure * self._model.measure.is_time + _CYCLE_ERROR * graph.has_cycles)
+        ends = (low[0] - slack) / counted[0], (high[0] + slack) / counted[0]
+        return _Bounded(policy, advantages, *ends, 2 * span)
+
+    def _safest(self) -> tuple[Policy, Mask | None, Floats, float]:
+        """A policy that arrives most often, and the answers that are as safe (None if all are).
+
+        Then each state's chance of arriving, and how much of the first state's is down to pruning.
+        """
+        graph, passes = self.graph, self._passes
+        arrivals = (graph.ends, self._succeeds)
+        hopeful = passes.at_states(arrivals, (graph.pruned, 1))
+        policy, high = passes.improved(graph.usual, hopeful, _TIE)
+        if high.min() > 1 - _AS_SAFE:
+            return policy, None, high, 0
+        low = high
+        if len(graph.pruned):
+            policy, low = passes.improved(graph.usual, passes.at_states(arrivals), _TIE)
+            policy, high = passes.improved(policy, hopeful, _TIE)
+        allowed = passes.action_values(high) >= passes.action_values(low).max(axis=0) - _AS_SAFE
+        return policy, allowed, high, float(high[0] - low[0])
 
 
 class ValueIteration:
+    """Passes over a graph: backward for the states' values, and forward for their visits.
+
+    Wherever it appears, `gains` is what each state itself adds to the value.
+    """
+
     def __init__(self, graph: StateGraph, budget: Budget) -> None:
         self.graph, self._budget = graph, budget
         self._work = sum(3_500 + 6 * len(step.origin) for step in graph.steps)
 
-    def placed(self, *parts: tuple[Index, Floats | Mask | float]) -> Floats:
-        """Numbers for some states, and 0 for the rest."""
+    def at_states(self, *parts: tuple[Index, Floats | Mask | float]) -> Floats:
+        """A number for every state: these for some, and 0 for the rest."""
         numbers = np.zeros(self.graph.size)
         for states, own in parts:
             numbers[states] = own
         return numbers
 
     def rewards(self, counted: Floats) -> Floats:
-        """What each state's moves add to the goal, given each one's chance of coming to count."""
-        gains = self.placed()
-        for moves in self.graph.rewarding:
-            reward = array_of(moves.reward, len(moves.origin))
-            np.add.at(gains, moves.origin, reward * moves.chance * counted.take(moves.target))
+        """Each state's expected reward, given each state's chance of an end that counts."""
+        gains = self.at_states()
+        for nodes in self.graph.rewarding:
+            reward = array_of(nodes.reward, len(nodes.origin))
+            np.add.at(gains, nodes.origin, reward * nodes.chance * counted.take(nodes.target))
         return gains
 
-    def worth(self, play: Mask, gains: Floats) -> Floats:
-        earlier = self.graph.earlier
-        worth = self._back(play, gains.copy(), np.zeros(len(earlier)))
+    def values(self, policy: Policy, gains: Floats) -> Floats:
+        """Policy evaluation."""
+        heads = self.graph.loop_heads
+        values = self._backward(policy, gains.copy(), np.zeros(len(heads)))
         if not self.graph.has_cycles:
-            return worth
-        returns = fixed_point(worth[earlier], lambda x: self._back(play, self.placed(), x)[earlier])
-        return self._back(play, gains.copy(), returns)
+            return values
+        again = fixed_point(
+            values[heads], lambda x: self._backward(policy, self.at_states(), x)[heads]
+        )
+        return self._backward(policy, gains.copy(), again)
 
     def improved(
-        self, play: Mask, gains: Floats, how: Improving, check: Callable[[Mask], None] | None = None
-    ) -> tuple[Mask, Floats]:
-        """The best play and its worths. Ties keep their answers, so it never idles in a cycle."""
-        play, earlier = play.copy(), self.graph.earlier
-        if not self.graph.has_cycles:
-            return play, self._back(play, gains.copy(), np.zeros(0), how)
-        so_far: Floats | float = -np.inf
-        while True:
-            worth, was = self.worth(play, gains), play.copy()
-            # A better play is worth no less anywhere, so any fall is rounding, not to be chased.
-            how = replace(how, margin=max(how.margin, 4 * float((so_far - worth).max())))
-            so_far = worth
-            for _ in range(_LOOKS):
-                before = play.copy()
-                worth = self._back(play, gains.copy(), worth[earlier], how)
-                if (play == before).all():
-                    break
-            if (play == was).all():
-                return play, worth
-            if check:
-                check(play)
+        self,
+        policy: Policy,
+        gains: Floats,
+        margin: float,
+        allowed: Mask | None = None,
+        check: Callable[[Policy], None] | None = None,
+    ) -> tuple[Policy, Floats]:
+        """The best policy among the `allowed` answers, and its values.
 
-    def _back(
-        self, play: Mask, worth: Floats, returns: Floats, how: Improving | None = None
+        An answer is changed only for a gain above `margin`. So a tie keeps the answer that it had,
+        and the policy never comes to idle in a cycle.
+        """
+        policy, heads = policy.copy(), self.graph.loop_heads
+        if not self.graph.has_cycles:
+            return policy, self._backward(policy, gains.copy(), np.zeros(0), margin, allowed)
+        last_values: Floats | float = -np.inf
+        while True:
+            values, evaluated = self.values(policy, gains), policy.copy()
+            # A better policy has no lower value anywhere, so any fall shows the size of rounding.
+            margin, last_values = max(margin, 4 * float((last_values - values).max())), values
+            for _ in range(_PASSES):
+                before = policy.copy()
+                values = self._backward(policy, gains.copy(), values[heads], margin, allowed)
+                if (policy == before).all():
+                    break
+            if (policy == evaluated).all():
+                return policy, values
+            if check:
+                check(policy)
+
+    def _backward(
+        self,
+        policy: Policy,
+        values: Floats,
+        at_loop_heads: Floats,
+        margin: float | None = None,
+        allowed: Mask | None = None,
     ) -> Floats:
+        """One Bellman backup of every state, in place. With a `margin`, it improves the policy."""
         self._budget.spend(self._work)
         for step in reversed(self.graph.steps):
             if isinstance(step, ChanceNodes):
-                np.add.at(worth, step.origin, worth.take(step.target) * step.chance)
+                np.add.at(values, step.origin, values.take(step.target) * step.chance)
             elif isinstance(step, BackEdges):
-                worth[step.origin] = returns[step.places]
+                values[step.origin] = at_loop_heads[step.places]
             else:
-                yes, no, answers = worth[step.yes], worth[step.no], play[step.places]
-                if how:
-                    changes = np.where(answers, no - yes, yes - no) > how.margin
-                    answers ^= (
-                        changes if how.is_free is None else changes & how.is_free[step.places]
-                    )
-                worth[step.origin] = np.where(answers, yes, no)
-        return worth
+                answers, by_answer = policy[step.places], step.by_answer(values)
+                chosen = _chosen(by_answer, answers)
+                for answer, own in enumerate(by_answer if margin is not None else ()):
+                    is_better = own - chosen > (margin or 0) + _TIE * np.abs(chosen)
+                    if allowed is not None:
+                        is_better &= allowed[answer, step.places]
+                    answers[is_better], chosen[is_better] = answer, own[is_better]
+                values[step.origin] = chosen
+        return values
 
-    def ending(self, play: Mask) -> Floats:
+    def ending(self, policy: Policy) -> Floats:
         """Each state's chance of not going on for ever."""
-        return self.worth(play, self.placed((self.graph.ends, 1), (self.graph.cuts, 1)))
+        return self.values(policy, self.at_states((self.graph.ends, 1), (self.graph.pruned, 1)))
 
-    def met(self, play: Mask) -> Floats:
+    def visits(self, policy: Policy) -> Floats:
         """How often each state is met. Play that can no longer end is not followed round."""
-        graph, start = self.graph, self.placed((np.zeros(1, np.intp), 1))
-        met, returning = self._on(play, start.copy())
+        graph, start = self.graph, self.at_states((np.zeros(1, np.intp), 1))
+        visits, going_back = self._forward(policy, start.copy())
         if not graph.has_cycles:
-            return met
-        can_end = self.ending(play)[graph.earlier] > TIE
+            return visits
+        can_end = self.ending(policy)[graph.loop_heads] > _TIE
 
-        def again(returning: Floats) -> Floats:
-            return summed(graph.earlier, returning, graph.size)
+        def revisits(going_back: Floats) -> Floats:
+            return summed(graph.loop_heads, going_back, graph.size)
 
-        returns = fixed_point(returning * can_end, lambda x: self._on(play, again(x))[1] * can_end)
-        return self._on(play, start + again(returns))[0].clip(0)
-
-    def _on(self, play: Mask, met: Floats) -> tuple[Floats, Floats]:
-        self._budget.spend(self._work)
-        returning = np.zeros(len(self.graph.earlier))
-        for step in self.graph.steps:
-            here = met.take(step.origin)
-            if isinstance(step, ChanceNodes):
-                np.add.at(met, step.target, here * step.chance)
-            elif isinstance(step, BackEdges):
-                returning[step.places] = here
-            else:
-                met[step.yes], met[step.no] = here * play[step.places], here * ~play[step.places]
-        return met, returning
-
-    def sides(self, numbers: Floats) -> tuple[Floats, Floats]:
-        """For each decision, the numbers of the states that yes and no lead to."""
-        forks: list[DecisionNodes] = self.graph.forks
-        return (
-            np.concatenate([numbers[:0], *(numbers[fork.yes] for fork in forks)]),
-            np.concatenate([numbers[:0], *(numbers[fork.no] for fork in forks)]),
+        going_back = fixed_point(
+            going_back * can_end, lambda x: self._forward(policy, revisits(x))[1] * can_end
         )
+        return self._forward(policy, start + revisits(going_back))[0].clip(0)
+
+    def _forward(self, policy: Policy, visits: Floats) -> tuple[Floats, Floats]:
+        """Carry visits on through the graph, in place. Also gives the flow along each back edge."""
+        self._budget.spend(self._work)
+        going_back = np.zeros(len(self.graph.loop_heads))
+        for step in self.graph.steps:
+            here = visits.take(step.origin)
+            if isinstance(step, ChanceNodes):
+                np.add.at(visits, step.target, here * step.chance)
+            elif isinstance(step, BackEdges):
+                going_back[step.places] = here
+            else:
+                for answer, own in enumerate(step.by_answer(visits)):
+                    own[:] = here * (policy[step.places] == answer)
+        return visits, going_back
+
+    def action_values(self, values: Floats) -> Floats:
+        """A row for each answer, and a column for each decision. Spare rows repeat the first."""
+        decisions = self.graph.decisions
+        table = np.empty((max((d.options for d in decisions), default=1), len(self.graph.usual)))
+        for nodes in decisions:
+            own = nodes.by_answer(values)
+            table[: nodes.options, nodes.places], table[nodes.options :, nodes.places] = own, own[0]
+        return table
+
+    def advantages(self, values: Floats, policy: Policy) -> Floats:
+        """Action values, less the value of the policy's own answer."""
+        table = self.action_values(values)
+        return table - _chosen(table, policy)
 
 
-#: Chances of arriving that differ by less than this count as equal.
-_AS_SAFE = 1e-8
-#: A chance of arriving that is surely more than rounding.
-_SOME = 1e-6
-#: Only for this much more is an answer changed that has no bearing on the goal.
-_PLAINLY_SAFER = 1e-3
+def _chosen(by_answer: Floats, answers: NDArray[np.integer]) -> Floats:
+    chosen: Floats = by_answer[0].copy()
+    for answer in range(1, len(by_answer)):
+        np.copyto(chosen, by_answer[answer], where=answers == answer)
+    return chosen
 
 
-@dataclass(frozen=True)
-class Performance:
-    """How one play does."""
+def fixed_point(start: Floats, linear_map: Callable[[Floats], Floats]) -> Floats:
+    """The x that equals `start + linear_map(x)`, by restarted GMRES (Saad and Schultz, 1986).
 
-    #: The goal's figure as a run gives it, and the share of journeys that arrive.
-    value: float
-    arrives: float
-    #: The same, but that a chance counts every failure as the bad outcome.
-    score: float
-    #: The chance of meeting a state that was cut while the goal was still open.
-    pruned: float
-
-
-@dataclass(frozen=True)
-class EvaluatedPolicy:
-    play: Mask
-    met: Floats
-    standing: Performance
+    It is 0 wherever repeating the map on `start` never reaches, so a cycle with no way out is safe.
+    """
+    found, residual = np.zeros(len(start)), start
+    while (size := np.linalg.norm(residual)) > 10 * _RESIDUAL * np.linalg.norm(found):
+        found = found + _gmres(residual, linear_map, float(np.linalg.norm(found)))
+        residual = start + linear_map(found) - found
+        if np.linalg.norm(residual) > size / 2:
+            if size < _STALLED_RESIDUAL * np.linalg.norm(found):
+                break
+            for _ in range(_MOST_VECTORS):  # it has stalled, but plain iteration always gets nearer
+                found, residual = found + residual, linear_map(residual)
+    return found
 
 
-class Optimum:
-    def __init__(self, graph: StateGraph, goal: RewardModel, budget: Budget) -> None:
-        self.graph, self._goal, self._sweeps = graph, goal, ValueIteration(graph, budget)
-        self._counts = (graph.arrived | goal.measure.names_arrival) & np.isfinite(graph.values)
-        self._scores = goal.sign * np.where(self._counts, graph.values, 0)
-        self._bad = min(0, goal.sign) if goal.measure.is_share else -inf
-        find = self._for_chance if goal.measure.is_share else self._for_mean
-        #: For each decision, how much better yes is than no.
-        play, self.advantage, low, high = find()
-        self.best = self.played(play)
-        score = goal.sign * self.best.standing.score
-        #: How far the true optimum can lie from the best play's score.
-        self.bound = max(high - score, score - low, 0) if len(graph.cuts) else 0.0
-        if np.isnan(self.bound):  # none was seen to arrive
-            self.bound = inf if high > low else 0.0
-
-    def played(self, play: Mask) -> EvaluatedPolicy:
-        """Its standing is of the journeys that were not cut."""
-        graph, sweeps, measure = self.graph, self._sweeps, self._goal.measure
-        met = sweeps.met(play)
-        ends, cuts = met[graph.ends], met[graph.cuts]
-        pruned = float(cuts[graph.upper_bounds > self._bad].sum())
-        whole, counted = max(1 - pruned, TIE), float(ends[self._counts].sum())
-        total = float(ends[self._counts] @ graph.values[self._counts])
-        if measure.is_share:
-            good = (total if self._goal.sign > 0 else counted - total) / whole
-            score = good if self._goal.sign > 0 else 1 - good
-            lost = float(cuts.sum()) - pruned
-            value = (float(ends @ graph.values) - self._bad * lost) / whole
-        else:
-            if graph.rewarding:
-                counting = sweeps.worth(play, sweeps.placed((graph.ends, self._counts)))
-                total += float(met @ sweeps.rewards(counting))
-            value = score = total / counted if counted > TIE else nan
-            if measure.names_arrival and ends[~self._counts].sum() > TIE:
-                value = score = inf
-        arrives = min(1.0, float(ends[graph.arrived].sum() / max(1 - cuts.sum(), TIE)))
-        return EvaluatedPolicy(play, met, Performance(value, arrives, score, pruned))
-
-    def _for_chance(self) -> tuple[Mask, Floats, float, float]:
-        graph, sweeps, how, bad = self.graph, self._sweeps, Improving(TIE), self._bad
-        good = (graph.ends, self._counts * (self._scores - bad))
-        play = graph.usual
-        if graph.has_cycles or not graph.arrived.all() or (graph.upper_bounds <= bad).any():
-            # Where the goal is lost whatever they do, the players should still get home.
-            home = sweeps.placed((graph.ends, graph.arrived))
-            play = sweeps.improved(play, home, Improving(_PLAINLY_SAFER))[0]
-        play, low = sweeps.improved(play, sweeps.placed(good), how)
-        high = low
-        if len(graph.cuts):
-            hoped = (graph.cuts, (graph.upper_bounds - bad).clip(0, 1))
-            high = sweeps.improved(play, sweeps.placed(good, hoped), how)[1]
-        return play, np.subtract(*sweeps.sides(low)), low[0] + bad, high[0] + bad
-
-    def _for_mean(self) -> tuple[Mask, Floats, float, float]:
-        graph, sweeps = self.graph, self._sweeps
-        play, is_free, arriving, uncertainty = self._safest()
-        gains = self._goal.sign * sweeps.rewards(arriving)
-        gains[graph.ends] = self._scores
-        rewards = [self._goal.sign * array_of(moves.reward, 1) for moves in graph.rewarding]
-        dearest = min((float(own.min(initial=0)) for own in rewards), default=0)
-        richest = max((float(own.max(initial=0)) for own in rewards), default=0)
-
-        def check(play: Mask) -> None:
-            if richest and (sweeps.ending(play)[arriving > _SOME] < TIE).any():
-                raise NoBestError(
-                    "there is no best play: the longer the players go on, the better the figure."
-                )
-
-        def stakes(worth: Floats) -> tuple[float, float]:
-            means = worth[arriving > _SOME] / arriving[arriving > _SOME]
-            return float(means.min(initial=0)) + dearest, float(means.max(initial=0)) + richest
-
-        worst, top = stakes(sweeps.worth(play, gains))
-        how = Improving(TIE * (top - worst or 1), is_free)
-        gains[graph.cuts] = worst
-        play, low = sweeps.improved(play, gains, how, check)
-        high, span = low, stakes(low)[1] - worst
-        if len(graph.cuts):
-            upper_bounds = graph.upper_bounds + (span if richest else 0)
-            gains[graph.cuts] = upper_bounds.clip(worst, worst + 2 * span)
-            high = sweeps.improved(play, gains, how, check)[1]
-        advantage = np.subtract(*sweeps.sides(low))
-        if is_free is not None:
-            safer = np.subtract(*sweeps.sides(arriving))
-            priced = np.sign(safer) * np.abs(advantage) + (span or 1) * safer
-            advantage = np.where(is_free, advantage, priced)
-        if arriving[0] <= TIE:
-            return play, advantage, 0, 0
-        slack = uncertainty * (span or 1)
-        return play, advantage, (low[0] - slack) / arriving[0], (high[0] + slack) / arriving[0]
-
-    def _safest(self) -> tuple[Mask, Mask | None, Floats, float]:
-        """A play that arrives most often, and the decisions that make no difference to that.
-
-        Also each state's chance of arriving, and by how much that from the start is in uncertainty.
-        """
-        graph, sweeps, how = self.graph, self._sweeps, Improving(TIE)
-        ends = (graph.ends, self._counts)
-        play, may = sweeps.improved(graph.usual, sweeps.placed(ends, (graph.cuts, 1)), how)
-        if may.min() > 1 - _AS_SAFE:
-            return play, None, may, 0
-        surely = may
-        if len(graph.cuts):
-            play, surely = sweeps.improved(graph.usual, sweeps.placed(ends), how)
-            play, may = sweeps.improved(play, sweeps.placed(ends, (graph.cuts, 1)), how)
-        (yes_may, no_may), (yes_surely, no_surely) = sweeps.sides(may), sweeps.sides(surely)
-        is_free = (yes_may >= no_surely - _AS_SAFE) & (no_may >= yes_surely - _AS_SAFE)
-        return play, is_free, may, float(may[0] - surely[0])
+def _gmres(residual: Floats, linear_map: Callable[[Floats], Floats], scale: float) -> Floats:
+    """One cycle of GMRES: the correction in the Krylov space that leaves the least residual."""
+    most = min(len(residual), _MOST_VECTORS, max(10, _MOST_NUMBERS // len(residual)))
+    size = float(np.linalg.norm(residual))
+    basis, hessenberg = np.empty((most, len(residual))), np.zeros((most + 1, most))
+    # `normal` is orthogonal to the columns of `hessenberg`, so its length gives the residual's.
+    vector, normal = residual / size, np.ones(most + 1)
+    for last in range(most):
+        basis[last] = vector
+        vector = vector - linear_map(vector)
+        for _ in range(2):  # Gram-Schmidt, twice, since once leaves too much rounding
+            along = basis[: last + 1] @ vector
+            vector -= along @ basis[: last + 1]
+            hessenberg[: last + 1, last] += along
+        hessenberg[last + 1, last] = length = np.linalg.norm(vector)
+        if length < _RESIDUAL:
+            break
+        normal[last + 1] = -(normal[: last + 1] @ hessenberg[: last + 1, last]) / length
+        if size / np.linalg.norm(normal[: last + 2]) < _RESIDUAL * max(size, scale):
+            break
+        vector /= length
+    wanted = np.append(size, np.zeros(last + 1))
+    weights = np.linalg.lstsq(hessenberg[: last + 2, : last + 1], wanted)[0]
+    return np.asarray(weights @ basis[: last + 1], np.float64)

@@ -84,6 +84,60 @@ while miles_left > 0:
 '''
 """
 
+#: A choice among three paces, with a word and a fraction in the state, and travellers who die.
+PASS = """
+name = "pass"
+headline = ["days", "deaths"]
+tallies = ["days", "deaths"]
+settings = { miles = 30, party = 3 }
+[choices.pace]
+label = "Set the pace"
+default = "'slow' if yesterday == 'Snow' else 'fast'"
+options.slow = { miles = 5, strain = 0 }
+options.steady = { miles = 7.5, strain = 1 }
+options.fast = { miles = 15, strain = 3 }
+[state]
+to_go = { start = "miles", min = 0, decimals = true }
+yesterday = { options = ["Fair", "Snow"], start = "Fair" }
+fatigue = { start = 0, each = true }
+[rules]
+journey = '''
+each day while to_go > 0:
+    days += 1
+    let gait = choose pace
+    let today = draw(snowy if yesterday == "Snow" else clear)
+    to_go -= gait.miles * today.speed
+    yesterday = today
+    for random traveller: fatigue += gait.strain * 1d2
+    for each traveller if fatigue >= 6:
+        deaths += 1
+        remove traveller
+'''
+[tables.clear]
+dice = "1d6"
+columns = ["speed"]
+rows = [{ roll = "1-5", result = "Fair", speed = 1 }, { roll = "6", result = "Snow", speed = 0.5 }]
+[tables.snowy]
+dice = "1d6"
+columns = ["speed"]
+rows = [{ roll = "1", result = "Fair", speed = 1 }, { roll = "2-6", result = "Snow", speed = 0.5 }]
+"""
+
+#: Digging is worth 10, all of it from one journey in a million million.
+DEEP_TREASURE = """
+name = "deep"
+tallies = ["gold"]
+choices.dig = false
+state.depth = 0
+rules.journey = '''
+if choose dig:
+    while depth < 12 and 1d10 == 1: depth += 1
+    repeat 40: gold += 1d2 - 1d2
+    if depth == 12: gold += 1000000 * 1000000 * 10
+else: gold = 5
+'''
+"""
+
 
 def game(text):
     return house_rules_from_text(text, "game.toml")

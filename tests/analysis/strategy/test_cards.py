@@ -1,102 +1,93 @@
-"""A card means the same to the search, to the engine and to a reader."""
+"""A card gives the same answers in the search as its saved formulas do in the engine."""
 
 import random
 
 import numpy as np
 import pytest
 
-from simcore.analysis.strategy.cards import Card, CardLine, Membership, Threshold
+from simcore.analysis.strategy.cards import (
+    Card,
+    CardLine,
+    Clock,
+    MembershipTest,
+    ResultRanking,
+    ScheduleTest,
+    ThresholdTest,
+    is_truth,
+)
 from simcore.analysis.strategy.facts import features_of
-from simcore.analysis.strategy.rollouts import Objective, Rollouts
+from simcore.analysis.strategy.rollouts import Rollouts
 from simcore.compiler.measure import FATES, quantity
 from simcore.render.cards import CardWords
 from simcore.runtime.runner import play_block
-from tests.analysis.strategy.games import CLIFF, game
+from tests.analysis.strategy.games import CLIFF, PASS, game
 from tests.helpers import scenario
 
 
+def some_labels(dice, known, result):
+    seen = [known.rows.labels[place] for place in np.unique(known.labels_of(result))]
+    return tuple(dice.sample(seen, dice.randint(1, min(3, len(seen)))))
+
+
 def any_test(dice, known):
-    if known.results and dice.random() < 0.4:
+    if known.results and (dice.random() < 0.4 or not known.numbers):
         result = dice.choice(known.results)
-        seen = np.unique(known.labels(result)).tolist()
-        places = tuple(dice.sample(seen, dice.randint(1, min(3, len(seen)))))
-        labels = tuple(known.rows.labels[place] for place in places)
-        return Membership(result, dice.random() < 0.5, labels, places)
+        return MembershipTest(result, dice.random() < 0.5, some_labels(dice, known, result))
     fact, other = dice.choices(known.numbers, k=2)
-    if " in " in fact or " == " in fact:
-        return Threshold(fact, dice.random() < 0.5, 0)
-    other, slope = dice.choice([("", 0), (other, dice.choice([-3, -1, 1, 2]))])
-    limit = float(dice.choice(known.plus(fact, slope, other)))
-    return Threshold(fact, dice.random() < 0.5, limit, other, slope)
+    if is_truth(fact):
+        return ThresholdTest(fact, dice.random() < 0.5, 0)
+    limit = float(dice.choice(known[fact]))
+    if dice.random() < 0.5 or not other.isidentifier() or (known[other] % 1).any():
+        return ThresholdTest(fact, dice.random() < 0.5, limit)
+    slope = dice.choice([-2.5, -1, 0.25, 2])
+    return ScheduleTest(fact, dice.random() < 0.5, limit, Clock(other, 1, 4), slope)
+
+
+def any_list(dice, known, options):
+    most = 3 if known.results or known.numbers else 0
+    tests = [[any_test(dice, known) for _ in range(dice.randint(0, most))] for _ in range(3)]
+    clauses = [CardLine(dice.randrange(options), tuple(own)) for own in tests]
+    if known.rivals and dice.random() < 0.5:
+        labels = some_labels(dice, known, known.rivals[0])
+        extremes = tuple((label, dice.random() < 0.5) for label in labels)
+        clauses[1:] = [ResultRanking(*known.rivals, extremes)]
+    return clauses
 
 
 @pytest.mark.parametrize(
     ("system", "settings", "goal"),
     [
         ("journeys", {"skill": 11, "research": 3, "research_skill": 18}, "delay + scenes <= 3"),
-        ("journeys", {"skill": 11, "peril": "2/3", "detour": True}, "days"),
+        ("journeys", {"skill": 11, "peril": "2/3", "move_faster": "true/false"}, "days"),
         ("hexcrawl", {"hexes": 8, "hunt": "rations < party"}, "days + peak_burden"),
+        ("hexcrawl", {"hexes": 8}, "days <= 4 and peak_burden <= 2"),
         (game(CLIFF), {}, "days + wounds"),
+        (game(PASS), {}, "days + 5 * deaths"),
     ],
 )
-def test_random_cards_play_as_their_conditions_do(system, settings, goal):
+def test_random_cards_play_as_their_formulas_do(system, settings, goal):
     trip, dice, journeys = scenario(system, **settings), random.Random(1), np.arange(300)
     measure = quantity(trip.rulebook, goal)
-    objective, features = Objective(measure, True, -1_000), features_of(trip, measure)
-    table = Rollouts(trip, features, objective, 5)
-    decisions = table.record(Card(), 2_000).decisions
+    features = features_of(trip, measure, maximize=True)
+    rollouts = Rollouts(trip, features, measure, True, 5)
+    decisions = rollouts.record([Card()], 2_000).decisions
+    sources = {choice: own.known.sources() for choice, own in decisions.items()}
     cards = []
     for _ in range(12):
         card = Card()
-        for choice in dice.sample(sorted(decisions), 2):
-            known = decisions[choice].known
-            tests = [[any_test(dice, known) for _ in range(dice.randint(0, 3))] for _ in range(3)]
-            lines = [CardLine(choice, dice.random() < 0.5, tuple(own)) for own in tests]
-            card = card.with_lines(choice, lines)
+        for choice in dice.sample(sorted(decisions), min(2, len(decisions))):
+            clauses = any_list(dice, decisions[choice].known, features.choices[choice])
+            longer = card.with_list(choice, clauses)
+            card = longer if longer.fits(trip) else card
         cards.append(card)
-        assert len(CardWords(trip, features).lines(card)) == len(card.sayings)
+        entries = CardWords(trip, features, card.instructions, sources).entries(has_grid=False)
+        assert sorted(own.place for own in entries if own.place is not None) == [
+            *range(len(card.instructions))
+        ]
     played = play_block([card.played_in(trip) for card in cards], range(300), 5, [measure])
-    compiled = objective.scores(played[measure], played[FATES] == 0).reshape(len(cards), -1)
-    assert np.array_equal(table.scores(cards, [journeys] * len(cards)), compiled)
+    compiled = rollouts.objective.scores(played[measure], played[FATES] == 0).reshape(12, -1)
+    for card, ours, theirs in zip(
+        cards, rollouts.scores(cards, [journeys] * 12), compiled, strict=True
+    ):
+        assert np.array_equal(ours, theirs), card.policies(trip)
     assert len(np.unique(compiled, axis=0)) > 6
-
-
-def words_for(system, goal, *lines, **settings):
-    trip = scenario(system, **settings)
-    words = CardWords(trip, features_of(trip, quantity(trip.rulebook, goal)))
-    return [*words.lines(Card(lines)), words.otherwise(Card(lines))]
-
-
-def test_a_hexcrawls_card_in_words():
-    behind = Threshold("hexes_left", True, 13, "day", 2)
-    assert words_for(
-        "hexcrawl",
-        "days <= 6",
-        CardLine("hunt", False, (behind,)),
-        CardLine("hunt", True),
-        CardLine("rush", True),
-        CardLine("scout", False, (Threshold("hexes_left", False, 1),)),
-        CardLine("scout", True, (Threshold("lost", True, 0), Threshold("burden", False, 2))),
-    ) == [
-        "Hunt unless hexes left is above 2 × (6 − day) + 1",
-        "Always rush",
-        "Don't scout when at most 1 hex is left",
-        "Otherwise, scout when lost and burden is 2 or less",
-        "Where no line applies: don't soldier on or scout",
-    ]
-
-
-def test_a_journeys_card_in_words_leaves_out_what_the_settings_have_settled():
-    tests = (Membership("result", True, ("Off course",), (0,)), Threshold("legs_left", False, 2))
-    lines = [
-        CardLine("reroll", True, tests),
-        CardLine("reroll", False),
-        CardLine("swap_mishap", False),
-    ]
-    assert words_for("journeys", "delay", *lines, research=1, detour=True) == [
-        "Spend a research re-roll only when the result is “Off course”, and at most 2 legs are "
-        "left",
-        "Never take the other mishap",
-        "Where no line applies: spend an Event re-roll if the result's worth < 0; take a Risky "
-        "Opportunity if the cost's worth + the gain's worth > 0; go round an Obstacle",
-    ]

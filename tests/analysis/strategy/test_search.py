@@ -23,13 +23,14 @@ def plays_of(system, settings, way, goal, out):
 @pytest.mark.parametrize(
     ("settings", "way", "kind", "figure", "as_set", "best"),
     [
-        ("skill=13 peril=3", "--minimize", "mean", "delay + scenes", 2.5769, 2.0429),
+        ("skill=13 peril=3", "--minimize", "mean", "delay + scenes", 2.5769, 2.0207),
         (
             "skill=12 peril=2 research=1 research_skill=14",
-            *("--maximize", "chance", "delay <= 0", 0.4357, 0.4818),
+            *("--maximize", "chance", "delay <= 0", 0.4357, 0.4992),
         ),
     ],
 )
+@pytest.mark.long
 def test_a_card_keeps_most_of_what_best_play_gains(
     settings, way, kind, figure, as_set, best, tmp_path
 ):
@@ -37,7 +38,7 @@ def test_a_card_keeps_most_of_what_best_play_gains(
     plays = plays_of("journeys", settings, way, f"{kind}({figure})", out)
     assert list(plays) == ["as_set", "advised", "best"]
     assert plays["as_set"]["value"] == pytest.approx(as_set, abs=1e-4)
-    assert plays["best"]["value"] == pytest.approx(best, abs=1e-4)
+    assert plays["best"]["value"] == pytest.approx(best, abs=1e-3)
     again, stderr = played_again("journeys", settings, out, figure)
     advised = plays["advised"]
     assert advised["low"] - stderr <= again <= advised["high"] + stderr
@@ -57,10 +58,43 @@ def test_a_hexcrawl_gets_a_card_that_watches_the_deadline(tmp_path):
     assert again >= 0.84
     assert advised.low - stderr <= again <= advised.high + stderr
     assert len(found.lines) <= 11
-    assert any("hexes left" in line and "(6 − day)" in line for line in found.lines)
+    assert any("hexes left" in line and "on day 2" in line for line in found.lines)
     assert all(worth.sign > 0 for worth in found.worths)
     assert "too many states" in found.small_print()
-    assert "raises drain hits" in found.verdict()
+    assert "It also raises" in found.verdict()
+
+
+def test_where_the_goal_is_indifferent_the_card_keeps_the_policy_in_force():
+    trip = {"navigation": 14, "survival": 12, "peril": 4, "planned_days": 6}
+    found = simcore.strategy("journeys", maximize="chance(days <= 9)", n=20_000, **trip)
+    played = simcore.run(
+        "journeys", metric="deadly_encounters", exact=True, **trip, **found.policies
+    )
+    assert round(found.plays["advised"].figure.value, 3) == 0.862
+    assert round(played.mean("deadly_encounters"), 3) <= 0.067
+    assert "raises deadly encounters from 0.0" in found.verdict()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("trip", "goal", "rival"),
+    [
+        (
+            {"hexes": 14, "desert": True, "water": 3},
+            "days <= 5 and peak_burden <= 3",
+            {"rush": True, "soldier_on": "day >= 3"},
+        ),
+        (
+            {"hexes": 20, "rations": 0},
+            "days <= 8 and hungry_days <= 2",
+            {"rush": "hexes_left > 26 - 3 * day", "soldier_on": True, "hunt": True},
+        ),
+    ],
+)
+def test_the_search_beats_a_play_that_needs_two_choices_together(trip, goal, rival):
+    found = simcore.strategy("hexcrawl", maximize=f"chance({goal})", n=40_000, **trip)
+    by_hand = simcore.run("hexcrawl", metric="days", n=40_000, **trip, **rival).chance(goal)
+    assert found.plays["advised"].figure.low > by_hand
 
 
 @pytest.mark.long

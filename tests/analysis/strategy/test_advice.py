@@ -9,13 +9,14 @@ import simcore
 from simcore import progress
 from simcore.analysis.strategy import advice, search
 from simcore.solvers.exact.weighted import TooBigError
-from tests.analysis.strategy.games import CAMP, CLIFF, FORD, MINE, PIG, game
+from tests.analysis.strategy.games import CAMP, CLIFF, DEEP_TREASURE, FORD, MINE, PASS, PIG, game
 from tests.helpers import csv_rows, shell
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(search, "_BATCH", 400_000)
+    monkeypatch.setattr(search, "_BATCH", 200_000)
+    monkeypatch.setattr(search, "_GENERATIONS", 3)
 
 
 @pytest.fixture(params=["solved", "searched"])
@@ -80,7 +81,7 @@ def test_arriving_comes_before_a_flattering_mean(is_solved):
     found = strategy(CLIFF, minimize="days", climb=True)
     assert found.plays["as_set"].arrival < 0.1 < 0.999 < found.plays["advised"].arrival
     assert found.plays["advised"].figure.value > found.plays["as_set"].figure.value
-    assert found.verdict().startswith("Arriving comes first.")
+    assert found.verdict().startswith("This card puts arriving first")
 
 
 def test_a_goal_that_names_arriving_is_taken_at_its_word(is_solved):
@@ -92,7 +93,7 @@ def test_it_says_when_nothing_beats_the_policy_in_force(is_solved):
     assert found.lines == []
     assert found.plays["advised"] == found.plays["as_set"]
     assert "beats the policy in force" in found.verdict()
-    assert "With deep=true (the ford is deep), a card does better" in found.turn()
+    assert found.turn() == "If the ford is deep, a card does better than the policy in force."
     assert tomllib.loads(found.house_rules)["choices"] == {"wade": "true"}
 
 
@@ -106,14 +107,16 @@ def test_nor_is_one_that_walks_into_an_endless_loop(is_solved):
     assert strategy(CAMP, minimize="days").lines == ["Always choose hurry"]
 
 
-def test_it_leads_with_a_reading_that_turns_it_and_names_the_price():
+def test_it_names_the_price_and_then_a_reading_that_turns_it():
     found = strategy(FORD, minimize="days")
     assert found.lines == ["Always choose wade"]
     assert found.kept == 1
     assert found.worths[0].value == -1
-    assert found.verdict().startswith("It depends on how the rules are read. With deep=true")
-    assert "raises days by 1" in found.turn()
-    assert "raises soakings by 1" in found.verdict()
+    assert found.verdict() == (
+        "This card lowers the mean days from 3.50 to 2.50. It also raises soakings from 0 to 1. "
+        "No play does noticeably better."
+    )
+    assert found.turn().startswith("If the ford is deep, the card instead raises days from 3.5")
     assert strategy(FORD, maximize="soakings").turn() == ""
 
 
@@ -124,21 +127,45 @@ def test_a_line_that_leaves_the_policy_in_force_nothing_says_only():
 
 def test_a_chance_that_counts_the_fallen_is_given_without_them_too():
     found = strategy(CLIFF, minimize="chance(wounds > 0)", climb=True)
-    assert "as the bad outcome, it goes from 9" in found.verdict()
+    assert "% with never arriving as the bad outcome" in found.verdict()
     assert "bad outcome" not in strategy(CLIFF, minimize="chance(wounds > 0)").verdict()
 
 
-def test_too_few_journeys_confirm_nothing():
+def test_too_few_journeys_confirm_nothing_unless_it_is_solved(is_solved):
     found = strategy(PIG, maximize="banked", n=2)
-    assert found.kept is None
-    assert "too close to call. The best play gives" in found.verdict()
+    assert ("too close to call" in found.verdict()) != is_solved
+
+
+def test_where_it_is_solved_all_three_plays_and_each_line_are_exact():
+    found = strategy(CLIFF, minimize="days", n=100)
+    advised, best = (found.plays[play].figure for play in ("advised", "best"))
+    assert advised.low == advised.high == pytest.approx(exactly(CLIFF, found, "days")["days"])
+    assert best.value <= advised.value
+    assert found.small_print() == "Solved exactly."
+    assert strategy(CLIFF, minimize="days", n=100, **found.policies).lines == []
+
+
+def test_a_prize_too_rare_to_sample_is_still_advised():
+    found = strategy(DEEP_TREASURE, maximize="gold", n=1_000)
+    assert found.columns()["value"] == pytest.approx([5, 10, 10])
+    assert found.worths[0].value == pytest.approx(5)
+
+
+def test_a_choice_among_options_is_made_and_saved(is_solved, tmp_path):
+    goal, out = "days + 4 * deaths", tmp_path / "play.toml"
+    found = strategy(PASS, minimize=f"mean({goal})", out=out)
+    solved = simcore.run(game(PASS), rules=out, metric=[goal], exact=True).mean(goal)
+    assert solved == pytest.approx(
+        found.plays["advised"].figure.value, abs=0.06 * (not is_solved) + 1e-9
+    )
+    assert solved < 5.65 < 6 < found.plays["as_set"].figure.value
+    assert all(line.lower().count("set the pace: ") for line in found.lines)
 
 
 def test_the_chart_shows_the_figures_and_the_card():
     found = strategy(FORD, minimize="days")
-    plays, worths, card = found.chart().panels
+    plays, card = found.chart().panels
     assert plays.sets[""].value.tolist() == found.columns()["value"]
-    assert worths.sets[""].value.tolist() == [-1]
     assert card.items == ["1. Always choose wade"]
     assert "the ford is deep" in found.chart().caption
 
@@ -148,7 +175,7 @@ def test_the_same_command_gives_the_same_answer_and_reports_progress(is_solved):
     with progress.listening(lambda what, *_: heard.append(what)):
         first = strategy(PIG, maximize="banked", workers=1).text()
     assert first == strategy(PIG, maximize="banked", workers=2).text()
-    assert ("AdvisedPlay the best play" if is_solved else "Searching for a good play") in heard
+    assert ("Finding the best play" if is_solved else "Searching for a good play") in heard
 
 
 def test_the_written_play_carries_the_house_rules_in_force(write, tmp_path):
@@ -167,8 +194,8 @@ elif 1d(die) <= risk: die -= 2
     goal, out = "turns - 3 * stumbles", tmp_path / "play.toml"
     words = ["lantern", "--rules", house, "--maximize", f"mean({goal})", "-n", 5_000]
     _, advised, _ = csv_rows("strategy", *words, "--out", out)
-    (again,) = csv_rows("run", "lantern", "--rules", out, "--metric", goal, "-n", 5_000)
-    assert again["mean"] == advised["value"]
+    (again,) = csv_rows("run", "lantern", "--rules", out, "--metric", goal, "--exact")
+    assert float(again["mean"]) == pytest.approx(float(advised["value"]))
     assert "say a prayer" in out.read_text("utf-8").lower()
     assert "A fall" in out.read_text("utf-8")
     assert shell("strategy", *words, "--out", out).exit_code == 0

@@ -83,20 +83,23 @@ def test_the_advantages_add_up_to_the_gain():
     found, gain = deadline(), 0
     for choice in found.choices:
         points = found.points(choice)
-        gain += points.met_as_set @ (np.abs(points.advantage) * (points.best != points.usual))
+        gain -= points.visits_as_set @ np.choose(points.usual, points.advantages)
     assert gain == pytest.approx(found.best.value - found.as_set.value, abs=2e-4)
 
 
 def test_results_drawn_as_one_are_listed_apart_with_the_facts_asked_for():
-    points = deadline().points("take_risk", ["legs_left", "mishaps"])
+    points = deadline().points("take_risk", (("take_risk", "legs_left"), ("take_risk", "mishaps")))
     _, row = np.unique(points.known["cost.row"], return_inverse=True)
-    assert np.bincount(row, points.met) / points.met.sum() == pytest.approx([1 / 12] * 12, abs=1e-3)
+    assert np.bincount(row, points.visits) / points.visits.sum() == pytest.approx(
+        [1 / 12] * 12, abs=1e-3
+    )
     known = points.known
     assert (known["legs_left"] >= 1).all()
     assert "delay" in known
     assert "mishaps" not in known
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("goal", ["delay + 2 * scenes", "days <= 2", "peak_peril"])
 def test_a_trip_in_stages_has_the_exact_solver_s_figures(goal):
     trip = {"skill": 12, "peril": "1/2", "distance": "nearby", "research": 1, "research_skill": 8}
@@ -136,11 +139,13 @@ def test_a_die_with_two_more_throws():
     # The last throw is worth 3.5, and the one before it 4.25.
     found = most(game(TWO_MORE_THROWS), "gold")
     assert (found.best.value, found.as_set.value) == (exactly(14 / 3), exactly(3.5))
-    assert (found.bound, found.pruned) == (0, 0)
-    points = found.points("go")
-    assert points.advantage + points.known["x"] == exactly([4.25] * 6 + [3.5] * 6)
-    assert points.met == exactly([1 / 6] * 6 + [1 / 9] * 6)
-    assert points.met_as_set == exactly([1 / 6] * 6 + [0] * 6)
+    assert (found.bound, found.best.pruned) == (0, 0)
+    points = found.points("go", (("go", "x"),))
+    assert points.advantages[1] - points.advantages[0] + points.known["x"] == exactly(
+        [4.25] * 6 + [3.5] * 6
+    )
+    assert points.visits == exactly([1 / 6] * 6 + [1 / 9] * 6)
+    assert points.visits_as_set == exactly([1 / 6] * 6 + [0] * 6)
     assert least(game(TWO_MORE_THROWS), "gold").best.value == exactly(7 / 3)
 
 
@@ -240,6 +245,54 @@ def test_pushing_your_luck():
     assert most(game(rules), "gold").best.value == exactly(worth(0))
 
 
+TREASURE = """
+if choose go:
+    while x < 12 and 1d10 == 1: x += 1
+    repeat 40: gold += 1d2 - 1d2
+    if x == 12: gold += {prize}
+else: gold = 5
+"""
+
+
+@pytest.mark.parametrize("is_pruned", [False, True])
+@pytest.mark.parametrize(("prize", "best"), [(10**13, most), (-(10**13), least)])
+def test_a_vast_and_unlikely_prize_is_counted(prize, best, is_pruned, monkeypatch):
+    if is_pruned:
+        monkeypatch.setattr("simcore.solvers.mdp.solver._MOST_STATES_UNPRUNED", 10)
+    found = best(game(TREASURE.format(prize=prize)), "gold")
+    assert found.best.value == pytest.approx(prize / 10**12, abs=1e-6)
+    assert found.bound < 1e-3
+
+
+def test_gains_that_compound_are_not_pruned_away():
+    rules = "x = 1\nwhile x < 10000000000 and 1d2 == 1: x = x * 2\nif choose go: gold += x"
+    assert most(game(rules), "gold").best.value == exactly(18)
+
+
+def test_a_choice_among_options():
+    # Each kind of die pays for a roll of at least x. The best is the d4, d6 and d8 in turn.
+    choice = """[choices.go]
+default = "small"
+options.small = { sides = 4, pay = 8 }
+options.middle = { sides = 6, pay = 7 }
+options.big = { sides = 8, pay = 5 }"""
+    rules = "x = 3 * 1d3 - 2\nlet kind = choose go\nif 1d(kind.sides) >= x: gold += kind.pay"
+    found = most(game(rules, choice, choices=""), "gold")
+    assert found.as_set.value == exactly((8 + 2 + 0) / 3)
+    assert found.best.value == exactly((8 + 3.5 + 1.25) / 3)
+    points = found.points("go", (("go", "x"),))
+    assert points.best[points.known["x"].argsort()].tolist() == [0, 1, 2]
+
+
+def test_a_count_is_over_every_journey_once_as_many_arrive_as_can():
+    rules = (
+        "if 1d2 == 1:\n    gold += 4 if choose go else 2\n    stop lost\nif choose go: stop lost"
+    )
+    found = most(game(rules + "\ngold += 1"), "gold")
+    assert (found.as_set.value, found.best.value) == (exactly(1.5), exactly(2.5))
+    assert found.best.arrives == exactly(0.5)
+
+
 SHORT_CUT = """
 if choose go:
     days += 1
@@ -252,7 +305,7 @@ def test_failing_to_arrive_never_wins_a_mean():
     found = least(game(SHORT_CUT, choices="go = true"), "days")
     assert (found.as_set.value, found.as_set.arrives) == (exactly(1), exactly(0.75))
     assert (found.best.value, found.best.arrives) == (exactly(3.5), exactly(1))
-    assert found.points("go").advantage[0] < 0
+    assert found.points("go").advantages[1, 0] < 0
 
 
 def test_giving_up_on_a_bad_journey_does_not_flatter_the_mean():
