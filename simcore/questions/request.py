@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from simcore.analysis.robustness import USUAL, other_readings
-from simcore.compiler.checking import checked
-from simcore.compiler.loading import built_in
+from simcore.compiler.loading import built_in, checked
 from simcore.errors import InputError, canonical, located, quoted
 from simcore.files import PathLike, read_bytes
 from simcore.model.rulebook import Rulebook

@@ -8,7 +8,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from simcore.compiler.checking import check_policy
+from simcore.compiler.loading import check_policy
 from simcore.compiler.overrides import (
     OVERRIDES,
     GivenState,

@@ -14,8 +14,8 @@ from typing import TypeVar, cast
 
 from simcore.compiler import tree
 from simcore.compiler.check import expressions, functions, names, statements
+from simcore.compiler.check.names import parsed, rests_on_stage
 from simcore.compiler.check.scope import Context, Mode, Scope, check_statement, expression, number
-from simcore.compiler.check.stages import parsed, rests_on_stage
 from simcore.compiler.tree import NUMBER, Function, Type, TypedExpr, TypedStmt, Variable
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook

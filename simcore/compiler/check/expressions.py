@@ -5,7 +5,14 @@ from dataclasses import replace
 
 from simcore.compiler import tree
 from simcore.compiler.check.functions import call, note_change
-from simcore.compiler.check.names import aggregate, read_setting, stage_total, table_named
+from simcore.compiler.check.names import (
+    aggregate,
+    is_played,
+    read_setting,
+    reads_totals,
+    stage_total,
+    table_named,
+)
 from simcore.compiler.check.scope import (
     Scope,
     by_row,
@@ -22,7 +29,6 @@ from simcore.compiler.check.scope import (
     whole,
     wrong_count,
 )
-from simcore.compiler.check.stages import is_played, reads_totals
 from simcore.compiler.ir import Operator
 from simcore.compiler.tree import ANY, NUMBER, Kind, Type, TypedExpr
 from simcore.dice.distribution import pool_of

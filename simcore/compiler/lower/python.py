@@ -17,10 +17,11 @@ from simcore.compiler.lower.builder import (
     Terms,
     lower_expression,
     lower_statement,
+    new_procedure,
     scalar,
+    show,
 )
 from simcore.compiler.lower.expressions import answer_by_policy
-from simcore.compiler.lower.functions import new_procedure, show
 from simcore.compiler.lower.state import symbols_of
 from simcore.compiler.lower.statements import count_down, show_round
 from simcore.compiler.lower.tables import draw, take

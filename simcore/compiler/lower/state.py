@@ -14,9 +14,9 @@ from simcore.compiler.lower.builder import (
     lower_expression,
     lower_statement,
     only_if,
+    play,
     scalar,
 )
-from simcore.compiler.lower.functions import play
 from simcore.compiler.tree import Variable
 from simcore.model.system import WIPED_OUT, Max, State
 from simcore.syntax.ast import Site

@@ -14,8 +14,8 @@ from simcore.compiler.lower.builder import (
     only_if,
     scalar,
     scalar_if,
+    show,
 )
-from simcore.compiler.lower.functions import show
 from simcore.compiler.lower.overrides import lower_overrides
 from simcore.compiler.lower.state import (
     is_present,

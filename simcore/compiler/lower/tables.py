@@ -15,14 +15,15 @@ from simcore.compiler.lower.builder import (
     Emitter,
     Terms,
     either,
+    emit_call,
     in_order,
     lower,
     lower_block,
     lower_expression,
     lower_statement,
+    procedure_for,
     scalar,
 )
-from simcore.compiler.lower.functions import emit_call, procedure_for
 from simcore.compiler.tree import Function, Type, TypedBlock
 from simcore.dice.pools import MAX_SPAN, Pool
 from simcore.syntax.source import Span
