@@ -61,9 +61,10 @@ class Pool:
             throws = product("123456", repeat=count)
             return {int("".join(throw)): 1 for throw in throws}
         die = self._die(name, sides)
+        kept = min(count, {"k": extra, "d": count - extra, "": count}[self.keep[:1]])
         if self.explodes:
             self._check_explosion(name, sides)
-            if not (self.keep or self.counts):
+            if not self.counts and kept == count:
                 return _exploded(count, sides)
             die = _exploded(1, sides)
         if self.counts:
@@ -75,7 +76,6 @@ class Pool:
             if self.faces or self.reroll:
                 return _convolved(name, count, die)
             return {total + count * (min(die) - 1): n for total, n in _summed(count, sides).items()}
-        kept = min(count, extra if self.keep[0] == "k" else count - extra)
         if kept * sides > MAX_KEPT_SIDES:
             raise InputError(
                 f"{name} cannot be rolled. The dice that are kept can have at most "

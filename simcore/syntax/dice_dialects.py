@@ -96,6 +96,7 @@ _WHOLE_FORMS = [
         r"(?:floor\()?(?P<dice>[^/]*?d[^/]+?) */ *(?P<by>\d+)\)?$",
         r"say which way it rounds: \g<dice>//\g<by> for down, or -(-\g<dice>//\g<by>) for up.",
     ),
+    (r"[^/]*d\d[^/]*/ *[\d(]", "to divide and round down, write // in place of /."),
     (r"(?P<count>\d*)d\[(?P<faces>[-\d, ]+)\]", r"write \g<count>d{\g<faces>}."),
     (
         r"\[(?P<end>[hl])\w+est (?P<kept>\d+) of (?P<dice>\w+)\]",

@@ -178,7 +178,7 @@ def test_a_refusal_says_how_to_write_it_here(text, advice):
         ("2d6r1!", "unclear"),
         ("d{1,2}!", "Only numbered dice"),
         ("100d100r1", "too many totals"),
-        ("100d2!!kh100", "too many totals"),
+        ("100d2!!kh99", "too many totals"),
     ],
 )
 def test_unclear_or_endless_dice(text, says):

@@ -14,6 +14,7 @@ TEXT = STORED / "rule_text"
     [
         ("journeys", STORED / "journeys-export.toml", {"research": 2, "new_region": True}),
         ("journeys", TEXT / "journeys-export.toml", {"research": 2, "peril": "2/4"}),
+        ("hexcrawl", TEXT / "hexcrawl-export.toml", {"route": "4:road/3:familiar", "rush": True}),
         ("hexcrawl", STORED / "hexcrawl-export.toml", {"rush": True, "give_up": "rations"}),
     ],
 )
