@@ -123,7 +123,7 @@ def ironsworn():
             misses += 1
             fights += randint(1, 6) >= 5
     _beaten(progress)
-    return legs, misses, supply
+    return legs, misses, fights, 5 - supply
 
 
 def clock():

@@ -31,12 +31,15 @@ def compiled(
     by_stage = list(zip(*trips, strict=True))
     answers, wanted, joins = _plan_answers(game, by_stage, asked)
     stages, settings_read = [], set()
+    has_decimals = not rulebook.system.procedure and any(
+        variable.field.decimals for variable in game.variables.values()
+    )
     for number, settings in enumerate(by_stage):
         carried, cells = carried_state(game, count), Cells(settings, hoists=True)
         assumed = [*carried, *overridden(game, cells)]
         changing = changing_state(game, Cells(settings), assumed, watch.choices)  # 3. analyse
         stage = lower_stage(game, cells, watch, wanted, changing, number, count)  # 4. lower
-        optimize(stage, keep_tallies=watch.choices)  # 5. the passes
+        optimize(stage, watch.choices, has_decimals)  # 5. the passes
         stages.append(stage)
         settings_read |= cells.names_read
     return Program(stages, joins, answers, frozenset(settings_read))

@@ -163,7 +163,7 @@ _NEUTRAL = {Operator.ADD: 0, Operator.MAX: -LIMIT, Operator.MIN: LIMIT}
 
 @lower_expression.register
 def _aggregate(node: tree.Aggregate, emit: Emitter) -> Terms:
-    builder, neutral = emit.builder, _NEUTRAL[node.operator]
+    builder, neutral = emit.builder, _neutral(node)
 
     def own(who: int) -> Term:
         builder.grow(node.at)
@@ -172,6 +172,19 @@ def _aggregate(node: tree.Aggregate, emit: Emitter) -> Terms:
 
     found = fold(node.operator, [partial(own, who) for who in builder.cells.party], node.at, emit)
     return (op(Operator.SELECT, is_anyone_left(builder), found, 0) if neutral else found,)
+
+
+def _neutral(node: tree.Aggregate) -> float:
+    """State's own bound does as well as the limit, and keeps the numbers in a narrow type."""
+    (operand,) = node.operands
+    if isinstance(operand, tree.VariableRead) and node.operator is not Operator.ADD:
+        variable = operand.variable
+        bound = variable.floor if node.operator is Operator.MAX else variable.ceiling
+        while isinstance(bound, tree.Whole):
+            (bound,) = bound.operands
+        if isinstance(bound, tree.Constant) and not variable.has_moving_bound:
+            return bound.value
+    return _NEUTRAL[node.operator]
 
 
 # Formulas and metrics

@@ -9,6 +9,7 @@ from simcore.compiler.passes.call_graph import analyse_calls
 from simcore.compiler.passes.counted_loops import count_loops
 from simcore.compiler.passes.dead_code import eliminate_dead_code
 from simcore.compiler.passes.eliminate_exits import eliminate_exits
+from simcore.compiler.passes.fixed_point import convert_to_fixed_point
 from simcore.compiler.passes.if_conversion import IfConverter
 from simcore.compiler.passes.inlining import inline
 from simcore.compiler.passes.merge_tallies import merge_tallies
@@ -16,11 +17,13 @@ from simcore.compiler.passes.switch_lowering import lower_switch
 from simcore.compiler.passes.tail_merging import merge_tails
 
 
-def optimize(stage: Stage, keep_tallies: bool = False) -> None:
-    """With `keep_tallies`, each tally keeps its own variable, for players who decide by it."""
+def optimize(stage: Stage, keep_tallies: bool = False, has_decimals: bool = False) -> None:
+    """With `keep_tallies`, each variable keeps its own meaning, for players who decide by it."""
     analyse_calls(stage)
     eliminate_exits(stage)
     eliminate_dead_code(stage)
+    if has_decimals and not keep_tallies:
+        convert_to_fixed_point(stage)
     has_fewer_reads = not keep_tallies and count_loops(stage)
     if not keep_tallies:
         merge_tallies(stage)

@@ -1,6 +1,7 @@
 """Reading the IR from the text that the printer writes, so that a pass is tested on text.
 
 What is set before the first `def` is state or a tally. Any other name is a local.
+A variable holds whole numbers, unless its name starts with `real_`.
 """
 
 import ast
@@ -56,7 +57,8 @@ class Reader:
             case ast.Constant(value):
                 return value
             case ast.Name(name):
-                return ir.Var(self.symbol(name), ir.DType.INT)
+                dtype = ir.DType.REAL if name.startswith("real_") else ir.DType.INT
+                return ir.Var(self.symbol(name), dtype)
             case ast.UnaryOp(ast.USub(), ast.Constant(value)):
                 return -value
             case ast.Call(ast.Name(name), operands):
