@@ -56,20 +56,20 @@ _FILE_TYPES = {
 
 
 @cache
-def macros() -> jinja2.environment.TemplateModule:
+def macros(template: str) -> jinja2.environment.TemplateModule:
     templates = templates_in("simcore.web")
     templates.undefined = jinja2.StrictUndefined
     templates.filters["label"] = lambda name: titled(spaced(name))
     templates.filters["blocks"] = lambda blocks: Markup(html_fragment(blocks))
-    return templates.get_template("panels.html").module
+    return templates.get_template(template).module
 
 
-def rendered(macro: str, /, **values: object) -> str:
-    """The HTML of one macro of templates/panels.html. Whatever a user wrote is escaped."""
-    return printable(str(getattr(macros(), macro)(**values))).strip()
+def rendered(macro: str, /, template: str = "panels.html", **values: object) -> str:
+    """The HTML of one macro of a template. Whatever a user wrote is escaped."""
+    return printable(str(getattr(macros(template), macro)(**values))).strip()
 
 
-def _drawn(chart: Chart, description: str) -> dict[str, Markup]:
+def drawn(chart: Chart, description: str) -> dict[str, Markup]:
     (panel, *_) = chart.panels
     return {name: Markup(svg_inline(panel, description, *size)) for name, size in _SIZES.items()}
 
@@ -101,7 +101,7 @@ def plan(trip: PlannedTrip) -> dict[str, object]:
         words=words,
         scene=result.request.scene,
         title=chart.title,
-        charts=_drawn(chart, about) if has_bars else {},
+        charts=drawn(chart, about) if has_bars else {},
         assumed=trip.assumed.values(),
     )
     can_choose = any(isinstance(s, Condition) for s in trip.rulebook.settings.values())
@@ -191,7 +191,7 @@ def comparison(trips: Mapping[str, PlannedTrip], deadline: PlannedTrip) -> str:
         turn=result.turn(),
         table=[result.side_by_side()],
         title=chart.title,
-        charts=_drawn(chart, f"{chart.title}. {result.verdict()}"),
+        charts=drawn(chart, f"{chart.title}. {result.verdict()}"),
         scenes={
             name: sentences(trip.request("run").scene, *trip.assumed.values())
             for name, trip in trips.items()
@@ -210,7 +210,7 @@ def comparison_file(
         "svg": lambda: svg_file(result.chart("arrival")).decode(),
         "csv": lambda: result.text("csv"),
     }
-    return _file("routes", list(trips.values()), kind, kinds)
+    return download("routes", list(trips.values()), kind, kinds)
 
 
 @dataclass(frozen=True)
@@ -360,10 +360,10 @@ def file(trip: PlannedTrip, kind: str) -> dict[str, object]:
         "command": lambda: trip.result.command,
         "report": lambda: _report(trip),
     }
-    return _file(trip.rulebook.system.name, [trip], kind, kinds)
+    return download(trip.rulebook.system.name, [trip], kind, kinds)
 
 
-def _file(
+def download(
     subject: str, trips: Sequence[PlannedTrip], kind: str, kinds: Mapping[str, Callable[[], str]]
 ) -> dict[str, object]:
     """A download. Its name credits the authors, since a CSV has no other place for that."""

@@ -13,7 +13,7 @@ from simcore.files import MAX_FILE_BYTES
 from simcore.progress import listening
 from simcore.prose import spaced, titled
 from simcore.systems import EXAMPLES
-from simcore.web import panels, uploads
+from simcore.web import panels, play, uploads
 from simcore.web.catalog import CATALOG_FILE, Catalog, unpacked
 from simcore.web.form import form, switch_for, typed_settings
 from simcore.web.work import EditedGame, PlannedTrip, Problem, ProblemsError, Work, work_from
@@ -65,8 +65,14 @@ def _answered(catalog: Catalog, edited: EditedGame, ask: str, question: Mapping[
             return uploads.with_card(edited, option("card"))
         case "file" if option("kind") == "rules":
             return {"file": panels.rules_file(edited)}
-    trip = _trip(edited, json.dumps(question["work"]))
+    trip = _trip(edited, json.dumps(question["work"] | {"log": None}))
     match ask:
+        case "play":
+            return play.play(trip, edited.work.log)
+        case "history":
+            return play.history(trip, edited.work.log, int(option("done") or 0))
+        case "file" if option("kind") == "log":
+            return {"file": play.log_file(trip, edited.work.log)}
         case "plan":
             return panels.plan(trip)
         case "advice":
@@ -123,7 +129,7 @@ def answerer() -> Callable[[str, Callable[[float], None]], str]:
     """`reply` as the page's worker calls it under Pyodide: from JSON to JSON."""
     catalog = unpacked(Path(CATALOG_FILE).read_text("utf-8"))
     # Load these now, while the visitor reads the first answer, so that the first slider is quick.
-    _ = next(iter(catalog.values())).written, panels.macros()
+    _ = next(iter(catalog.values())).written, panels.macros("panels.html")
     return lambda question, progress: json.dumps(reply(catalog, question, progress))
 
 

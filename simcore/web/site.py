@@ -15,7 +15,6 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import ClassVar
 
 from simcore.errors import InputError
 from simcore.files import OutputFile, PathLike, checksum, read_bytes, write_together
@@ -72,7 +71,7 @@ def write_site(catalog: Catalog, out: PathLike, force: bool) -> int:
 
 class _Files(SimpleHTTPRequestHandler):
     #: Windows can have other types on record, and a browser then refuses to run the page.
-    extensions_map: ClassVar[dict[str, str]] = {
+    extensions_map = {  # noqa: RUF012 (the base class declares it)
         ".html": "text/html",
         ".css": "text/css",
         ".js": "text/javascript",

@@ -31,7 +31,9 @@ export async function run(name, question, after) {
   const stopped = new Promise((_, reject) => (signal.onabort = () => reject(signal.reason)));
   const asked = async () => {
     await after;
-    return ask(question, signal, progress);
+    let reply = await ask(question, signal, progress);
+    while (reply.done) reply = await ask({ ...question, done: reply.done }, signal, progress);
+    return reply;
   };
   try {
     return await Promise.race([asked(), /** @type {Promise<never>} */ (stopped)]);

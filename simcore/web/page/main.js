@@ -9,6 +9,7 @@ import { showGames, wireGames } from "./games.js";
 import { drop, run, stopAll, wasAsked } from "./jobs.js";
 import { notify } from "./notices.js";
 import { keepForOffline } from "./offline.js";
+import { PLAY_ACTIONS, played, showPlay, wirePlay } from "./play.js";
 import { problemBox, showProblems } from "./problems.js";
 import { markRules, showRules, wireRules } from "./rules.js";
 import { markSettings, put, showSettings } from "./settings.js";
@@ -73,8 +74,23 @@ function refreshPanel(question) {
   }, planned);
 }
 
+/** The chart of the days so far waits for today's odds. */
+function refreshPlay() {
+  const work = { ...tripOf(state.work), log: state.work.log };
+  const now = refresh({ ask: "play", work }, (reply) => {
+    const [problem] = reply.problems ?? [];
+    if (problem) {
+      document.querySelectorAll("[data-from=play]").forEach((old) => redraw(old, null, () => []));
+      redraw(part("table-talk"), problem, () => [problemBox(problem, retry)]);
+    }
+    played(reply);
+  });
+  refresh({ ask: "history", work }, () => {}, now);
+  showPlay();
+}
+
 function retry() {
-  ["form", "plan", "strategy", ...PANELS.values()].forEach(drop);
+  ["form", "plan", "strategy", "play", "history", ...PANELS.values()].forEach(drop);
   update();
 }
 
@@ -110,6 +126,8 @@ function update() {
   if (ask === "story") refreshPanel({ ask, work, journey: place.journey });
   else if (ask === "comparison") refreshPanel(comparisonQuestion());
   else if (ask) refreshPanel({ ask, work });
+  if (place.view === "play") refreshPlay();
+  else ["play", "history"].forEach(drop);
   const isAdvised = advised === keyOf({ ask: "strategy", work });
   if (!isAdvised) {
     drop("strategy");
@@ -172,6 +190,7 @@ function showControls() {
  * @type {Record<string, (value: string) => unknown>}
  */
 const ACTIONS = {
+  ...PLAY_ACTIONS,
   view(view) {
     go({ view });
     scrollTo(0, 0);
@@ -212,6 +231,7 @@ wireGames(opening);
 wireTrips();
 wireTables();
 wireRules();
+wirePlay();
 wireShare();
 wireFiles(opening);
 connect(opening);

@@ -4,6 +4,7 @@
  */
 import { LONGEST_ADDRESS, addressOf } from "./address.js";
 import { field, make, part, redraw } from "./dom.js";
+import { STOPPED } from "./engine.js";
 import { fileOf } from "./files.js";
 import { confirm, notify } from "./notices.js";
 import { TOO_LONG, go, state } from "./state.js";
@@ -69,13 +70,21 @@ export async function showShare(form, idle) {
 /** @param {string} what "link", "embed", or a kind of file */
 export async function copy(what) {
   const made = { link, embed: async () => (await embedCode()).code }[what];
-  const text = made ? await made() : (await fileOf(what))?.text;
-  if (text === undefined) return;
-  if (made && text.length > LONGEST_ADDRESS) return void notify(TOO_LONG, "warning");
+  const text = (async () => {
+    const words = made ? await made() : (await fileOf(what))?.text;
+    if (!(made && words && words.length > LONGEST_ADDRESS)) return words;
+    return void notify(TOO_LONG, "warning");
+  })();
+  const blob = text.then((words) =>
+    words === undefined ? Promise.reject(STOPPED) : new Blob([words], { type: "text/plain" }),
+  );
+  blob.catch(() => {});
   try {
-    await navigator.clipboard.writeText(text);
+    // Safari lets a page copy only during the click, so it is handed a promise of the text.
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
     confirm("Copied.");
   } catch {
+    if ((await text) === undefined) return;
     notify("This browser would not copy it. Select the text or the address, and copy that.");
   }
 }

@@ -12,7 +12,7 @@ import { clearNotices, confirm, notify } from "./notices.js";
 import * as storage from "./storage.js";
 import { contents, fresh, hasEdits, hasMore, tripOf } from "./work.js";
 
-export const VIEWS = ["plan", "trips", "tell", "tables", "rules", "share"];
+export const VIEWS = ["plan", "trips", "play", "tell", "tables", "rules", "share"];
 const MOST_UNDOS = 200;
 /** Browsers refuse a page that rewrites its address much more often than this. */
 const ADDRESS_PAUSE = 320;

@@ -115,6 +115,20 @@
  * @property {boolean} [is_only_table] the file has no other table, sound or not
  * @property {string[]} [notes]
  * @property {Work} [work]
+ * @property {number} [done] only so much is done: ask again, with this
+ * @property {string} [log] the log of Play, with its last step played or refused
+ */
+
+/**
+ * A journey in play, which `Work.log` holds as JSON. `journey_log.py` fills in each step.
+ * @typedef {{action: string, value?: string, changes?: Record<string, string>}} Step
+ * @typedef {object} JourneyLog
+ * @property {number} format
+ * @property {number} seed
+ * @property {boolean} asks_rolls
+ * @property {boolean} asks_choices
+ * @property {Record<string, string>} settings
+ * @property {Step[]} steps
  */
 
 /** @typedef {{ask: string, work: Work, [option: string]: unknown}} Question */
