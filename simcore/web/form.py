@@ -216,6 +216,9 @@ def _policy_control(control: Control, choice: Condition, book: Rulebook, is_card
     else:
         short = [text for text in formulas if len(text) <= _LONGEST_OPTION]
         options = [(text, when_words(text)) for text in ("false", "true", *short)]
+    named = advice.names.items() if isinstance(advice, Policies) else ()
+    own = {text: titled(words) for (name, text), words in named if name == choice.name}
+    options = list((dict(options) | own).items())
     if is_unlisted := control.usual not in dict(options):
         options.append((control.usual, "By the card" if is_card else "The usual rule"))
     names = [*choice.takes, *(f.name for f in state if f.name in choice.names)]

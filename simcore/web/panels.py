@@ -19,7 +19,7 @@ from simcore.model.settings import Condition, written
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import wanted, whole_number
-from simcore.render.blocks import sentences, when
+from simcore.render.blocks import Listing, sentences, when
 from simcore.render.html import html_fragment, templates_in
 from simcore.render.rounding import interval, number, percent, rounded
 from simcore.results.story import Story, chosen_story
@@ -309,12 +309,13 @@ def strategy(trip: PlannedTrip) -> str:
     request = trip.request("strategy").also(maximize=f"chance({trip.condition})")
     play = Strategy(request, trip.in_time, True, method())
     choices = {name: written(policy) for name, policy in play.policies.items()}
-    lines = [*play.lines, play.otherwise]
     return rendered(
         "strategy",
         verdict=in_labels(trip.rulebook, play.verdict()),
-        blocks=play.body(),
-        card=json.dumps({"choices": choices, "lines": lines}) if play.lines else "",
+        turn=play.turn(),
+        # The other blocks say how to save the card as a file, which the button does here.
+        tables=[block for block in play.body() if isinstance(block, Listing)],
+        card=json.dumps({"choices": choices, "lines": play.card_text}) if choices else "",
         small_print=in_labels(trip.rulebook, play.small_print()),
     )
 

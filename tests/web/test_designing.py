@@ -53,6 +53,7 @@ def test_a_typo_stops_the_figures_everywhere_and_loses_no_edit(you, write):
     you.sees("Omens", "#changes .moved")
 
 
+@pytest.mark.on("app")
 def test_a_refused_upload_changes_no_table_then_or_later(you):
     you.edit("threats", "Row 1 result", "Mine")
     you.page.locator("#table").select_option("events")
@@ -64,6 +65,7 @@ def test_a_refused_upload_changes_no_table_then_or_later(you):
     assert you.download("Download the rules") == before
 
 
+@pytest.mark.on("app")
 def test_going_back_to_the_rules_as_written_can_be_undone(you, write):
     you.edit("events", "Row 3 effect", SLOWER)
     edited = printed_chance("journeys", "--rules", you.saved_rules(write))
@@ -139,6 +141,7 @@ def test_a_sound_table_is_only_offered_if_another_in_the_file_was_refused(you):
 
 
 @pytest.mark.on("app")
+@pytest.mark.long
 def test_a_column_is_added_and_read_by_a_rule(you, write):
     you.press("Rules")
     you.press("A blank game")

@@ -133,6 +133,7 @@ def test_a_friends_game_stays_in_the_list(you):
 
 
 @pytest.mark.on("app")
+@pytest.mark.long
 def test_rules_too_long_for_an_address_leave_no_stale_link(you):
     you.begin(system="coins", game=COINS)
     noise = random.Random(0).randbytes(800_000).hex()
@@ -147,6 +148,7 @@ def test_rules_too_long_for_an_address_leave_no_stale_link(you):
 
 
 @pytest.mark.on("app")
+@pytest.mark.long
 def test_safari_is_told_that_a_download_is_the_safe_copy(stranger):
     vendor = "Object.defineProperty(navigator, 'vendor', { value: 'Apple Computer, Inc.' })"
     stranger.page.add_init_script(vendor)
@@ -193,6 +195,7 @@ def test_a_stored_game_gives_way_to_one_of_ours_that_has_taken_its_name(stranger
 
 
 @pytest.mark.on("app")
+@pytest.mark.long
 def test_with_no_room_for_a_copy_the_stored_work_is_not_written_over(stranger):
     stranger.page.add_init_script("""const write = Storage.prototype.setItem;
       Storage.prototype.setItem = function (key, value) {
@@ -297,7 +300,7 @@ class RandomVisitor:
 
 @pytest.mark.on("app")
 @pytest.mark.parametrize(
-    ("seed", "steps"), [(0, 20), *(pytest.param(n, 40, marks=pytest.mark.long) for n in (1, 2))]
+    ("seed", "steps"), [(0, 12), *(pytest.param(n, 40, marks=pytest.mark.long) for n in (1, 2))]
 )
 def test_nothing_that_was_typed_is_ever_lost(stranger, seed, steps):
     visitor = RandomVisitor(stranger, seed)

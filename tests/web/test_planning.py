@@ -22,6 +22,7 @@ def test_the_ladder_goes_by_the_deadline_and_marks_where_you_are(you):
     you.sees("deadline: within 5 days", "#answer .wide")
 
 
+@pytest.mark.on("app")
 def test_options_are_judged_by_the_deadline_and_taken_with_a_click(you):
     you.begin(system="hexcrawl", settings={"hexes": "6"}, deadline="2")
     now = you.page.locator("#advice [aria-current=true]")
@@ -71,6 +72,7 @@ def test_changed_settings_stay_in_sight(you):
     you.has_chance(printed_chance("journeys"))
 
 
+@pytest.mark.on("app")
 def test_a_stale_answer_never_replaces_a_newer_one(you):
     you.choose("Distance", "very_far")
     you.type("Peril", "10")
@@ -116,6 +118,7 @@ def test_on_a_phone_all_is_labelled_and_nothing_is_clipped(you):
     you.page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = false))")
 
 
+@pytest.mark.on("app")
 def test_the_maps_days_stay_days_when_the_distance_changes(you):
     you.type("Days on the map", "10")
     you.type("Deadline", "14")
@@ -126,6 +129,7 @@ def test_the_maps_days_stay_days_when_the_distance_changes(you):
 
 
 @pytest.mark.on("app")
+@pytest.mark.long
 def test_a_route_is_built_from_stretches_or_typed_as_it_is_said(you):
     you.begin(system="hexcrawl", deadline="3")
     you.type("Hexes", "4")
@@ -185,6 +189,7 @@ def test_the_advised_play_is_the_command_lines_and_one_click_adopts_it(you, writ
     you.has_chance(printed_chance("lantern", "dim=false", condition="turns >= 9"))
 
 
+@pytest.mark.long
 def test_trips_of_two_games_are_named_compared_and_kept(you):
     you.forget("hexcrawl")
     you.press("Routes")

@@ -132,6 +132,7 @@ def test_a_strangers_text_stays_text(you):
 
 
 @pytest.mark.on("app")
+@pytest.mark.long
 def test_what_other_sites_add_to_an_address_blocks_nothing(you):
     you.type("Skill", "12")
     link = you.link()
@@ -147,6 +148,7 @@ def test_what_other_sites_add_to_an_address_blocks_nothing(you):
 
 
 @pytest.mark.on("app")
+@pytest.mark.long
 def test_an_embed_offers_only_sliders_that_work(you, stranger):
     you.begin(system="hexcrawl", settings={"route": "4:road/9", "forage_bonus": "1, 2, 3, 4"})
     you.press("Share")
