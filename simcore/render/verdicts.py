@@ -16,7 +16,7 @@ from simcore.model.system import Reading
 from simcore.prose import listed, spaced
 from simcore.render.blocks import when
 from simcore.render.rounding import UNKNOWN, column, interval, number, percent, rounded
-from simcore.render.words import formula_words, measure_words, some_fail
+from simcore.render.words import formula_words, measure_words
 from simcore.runtime.scenario import Scenario, spelled
 from simcore.runtime.unused_settings import unused_among, unused_settings
 from simcore.stats.paired import LARGE, NOTABLE, Difference, EffectThreshold, Pairing, Robustness
@@ -190,35 +190,6 @@ def both_sides(difference: Difference, is_share: bool) -> list[str]:
     return [rounded(Estimate(side, side - half, side + half), is_share) for side in sides]
 
 
-def effect(measure: Measure, change: Estimate) -> str:
-    """Such as "raises days by 1.2"."""
-    return f"{VERBS[change.sign]} {formula_words(measure.name)} by {size(measure, change)}"
-
-
-def effects(measures: Sequence[Measure], pairing: Pairing) -> str:
-    """Those that are clear."""
-    changes = [(measure, pairing.differences[measure.name].change) for measure in measures]
-    return listed([effect(measure, change) for measure, change in changes if change.sign])
-
-
-def among_arrivals(pairing: Pairing) -> str:
-    both = pairing.arrival.both
-    return f" (means are over the {percent(both)} that arrive under both)" * some_fail(both)
-
-
-def turn_words(measure: Measure, turn: Robustness, usual: Estimate, other: Estimate) -> str:
-    """What follows "it" when a difference turns."""
-    if turn is Robustness.REVERSES:
-        return f"{effect(measure, other)} instead"
-    if turn is Robustness.APPEARS:
-        return effect(measure, other)
-    if turn is Robustness.VANISHES:
-        hardly = "hardly" if other.sign == usual.sign else "no longer"
-        return f"{hardly} {VERBS[usual.sign]} {formula_words(measure.name)}"
-    return f"is too close to call for {formula_words(measure.name)}"
-
-
-DEPENDS = "depends on how the rules are read"
 AS_SET = "as set"
 HOLDS = "No other reading of the rules changes the answer."
 
@@ -228,39 +199,10 @@ def typed(reading: Reading) -> str:
     return " ".join(spelled({name: value}) for name, value in reading.settings.items())
 
 
-def named(readings: Iterable[Reading]) -> str:
-    """Such as "detour=true (a lost party goes round) or leg_count=live (...)"."""
-    return " or ".join(f"{typed(reading)} ({reading.words})" for reading in readings)
-
-
 def label(reading: Reading) -> str:
     """For a chart."""
     names = listed(list(map(spaced, reading.settings)))
     return f"{USUAL} of {names}" if reading.words == USUAL else reading.words
-
-
-def grouped(pairs: Iterable[tuple[Reading, str]]) -> list[str]:
-    """A sentence for each thing that happens, naming every reading under which it does."""
-    readings: dict[str, list[Reading]] = {}
-    for reading, happens in pairs:
-        readings.setdefault(happens, []).append(reading)
-    return [f"With {named(some)}, {happens}." for happens, some in readings.items()]
-
-
-def for_a_chart(text: str, replays: Iterable[Replay[object]], names: Mapping[str, str]) -> str:
-    """The text with each reading, and each of `names`, in words and not as it is typed."""
-    words = dict(names)
-    for reading in (replay.reading for replay in replays):
-        is_usual = reading.words == USUAL
-        words[named([reading])] = (
-            label(reading) if is_usual else f"the reading that {reading.words}"
-        )
-    typings = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-    return (
-        re.sub(rf"(?<!\w)(?:{typings})(?!\w)", lambda found: words[found[0]], text)
-        if words
-        else text
-    )
 
 
 def unused_notes(given: Mapping[str, Sequence[object]], scenarios: Sequence[Scenario]) -> list[str]:
