@@ -59,8 +59,9 @@ function rowEditor(n, isFixed, columns) {
   return make(
     "li",
     { id: `row-${n + 1}` },
-    ...CELLS.map(editor),
+    ...CELLS.slice(0, 2).map(editor),
     columns.length > 0 && make("div", { className: "columns" }, ...columns.map(editor)),
+    ...CELLS.slice(2).map(editor),
     make("span", { className: "odds" }),
     !isFixed && remove,
     make("p", { className: "problem" }),
