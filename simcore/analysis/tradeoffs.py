@@ -48,6 +48,8 @@ def relabelled(answers: Answers, ladder: Ladder) -> list[Replay[dict[int, str]]]
     labels, quick = list(ladder.rungs), quick_look(len(answers.scenarios), answers.method)
     measures = [answers.measures[name] for name in ladder.figures]
 
+    as_set = rungs(answers, ladder)
+
     def extremes(found: Answers) -> tuple[Ints, Ints]:
         """The easiest and hardest rungs that the intervals allow."""
         means, arrival = [found.mean(name) for name in ladder.figures], found.share(found.arrival)
@@ -59,7 +61,7 @@ def relabelled(answers: Answers, ladder: Ladder) -> list[Replay[dict[int, str]]]
         (easiest, hardest), (was_easiest, was_hardest) = extremes(found), extremes(answers)
         moved = ((easiest > was_hardest) | (hardest < was_easiest)).nonzero()[0].tolist()
         now = rungs(found, ladder) if moved else labels
-        return {place: now[place] for place in moved}
+        return {place: now[place] for place in moved if now[place] != as_set[place]}
 
     journeys = quick.sampling.n * len(answers.scenarios)
     return replayed(answers.scenarios, relabel, journeys, quick.sampling.workers)

@@ -102,7 +102,7 @@ class Candidates(Study):
         """Without those that hardly ever arrive, which are also by far the slowest to play."""
         rulebook = self.request.rulebook
         choices = [name for name in self.swept if isinstance(rulebook.settings[name], Condition)]
-        if not (choices and rulebook.system.fates):
+        if isinstance(rulebook.system.advice, Policies) or not (choices and rulebook.system.fates):
             return scenarios
         arrival = answer(scenarios, [], Method(Sampling(_TRIAL_N, workers=1))).arrival
         now = self._current.items()
@@ -398,6 +398,9 @@ class Advice(Candidates):
     def _close_call(self) -> str:
         """The first thing that more journeys could change."""
         ranking, close = self.ranking, self.ranking.close_calls()
+        cost = ranking.candidates[0].cost
+        if math.isfinite(cost.value) and math.isnan(cost.half_width):
+            return "A few rare journeys weigh so much in that mean that other dice may change this."
         if unsure := [self.name(c.place) for c in close if ranking.is_open(c)][:2]:
             return f"Whether {' or '.join(unsure)} {self._counts} is too close to call."
         rivals = [self.name(c.place) for c in close if c is not ranking.winner][:2]

@@ -21,7 +21,7 @@ from simcore.stats.summary import Estimate, Estimates
 _SHOWN, _CHARTED = 20, 16
 #: A change under this share of the biggest is too slight to draw.
 _SLIGHT = 0.04
-_KEYS = {"+1": "setting one higher", "-1": "setting one lower", REMOVED: "row does nothing"}
+_KEYS = {"+1": "setting one higher", "-1": "setting one lower", REMOVED: "switched"}
 
 
 class Sensitivity(Study):
@@ -120,15 +120,17 @@ class Sensitivity(Study):
         for it in clear:
             change, rulebook = it.change, self.request.rulebook
             name, key = formula_words(change.name), _KEYS.get(change.step, "")
-            if change.kind == "setting" and not change.is_numeric:
+            if change.kind == "row":
+                name = formula_words(str(change))
+            elif not change.is_numeric:
                 value = change.scenario.given[change.name]
-                name, key = setting_words(rulebook, change.name, value), "setting switched"
+                name, key = setting_words(rulebook, change.name, value), _KEYS[REMOVED]
             if name in rows or not it.size < _SLIGHT * clear[0].size:
                 rows.setdefault(name, {})[key] = it.difference.change
         rows = dict(list(rows.items())[:_CHARTED])
         bars = {
             key: Estimates.stacked(row.get(key, Estimate(0, 0, 0)) for row in rows.values())
-            for key in (*_KEYS.values(), "setting switched")
+            for key in _KEYS.values()
             if any(key in row for row in rows.values())
         }
         x = Axis(f"change in {self._what}", self._measure.is_share)

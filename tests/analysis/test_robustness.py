@@ -122,6 +122,8 @@ def test_the_ladder_names_the_labels_that_a_reading_changes():
     assert ladder.labels == ["easy", "punishing"]
     assert "it is brutal at peril 7" in sentence_on(LIVE, ladder)
     assert "peril 1" not in ladder.turn()
+    far = simcore.advise("journeys", skill=13, distance="far", peril=[6])
+    assert far.labels[0] not in far.turn()
 
 
 def test_a_reading_that_is_the_question_is_left_alone():
