@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -71,8 +72,13 @@ class JourneyLog:
 
     @property
     def text(self) -> str:
-        steps = [{k: v for k, v in asdict(step).items() if v} for step in self.steps]
-        return json.dumps({"format": FORMAT, **asdict(replace(self, steps=())), "steps": steps})
+        steps = [{name: part for name, part in vars(step).items() if part} for step in self.steps]
+        return json.dumps({"format": FORMAT, **asdict(self.up_to(0)), "steps": steps})
+
+    @property
+    def is_pending(self) -> bool:
+        """Its last step has yet to be played."""
+        return bool(self.steps) and not self.steps[-1].is_played
 
     def up_to(self, steps: int) -> "JourneyLog":
         return replace(self, steps=self.steps[:steps])
@@ -202,9 +208,9 @@ def replay(scenario: Scenario, log: JourneyLog) -> Progress:
         raise InputError("only a game in rule text can be played here, and this is in Python.")
     if any(not step.is_played for step in log.steps[:-1]):
         raise InputError("this journey's log is damaged, and cannot be read.")
-    if not log.steps or (last := log.steps[-1]).is_played:
+    if not log.is_pending:
         return _Replay(scenario, log, None).run()
-    before = log.up_to(len(log.steps) - 1)
+    before, last = log.up_to(-1), log.steps[-1]
     if last.changes:
         stop = _Replay(scenario, before, None).run().stop
         if not isinstance(stop, NextRound):
@@ -334,7 +340,7 @@ class _Replay(Teller):
             total = _typed_total(self._new.value, dice, totals) if self._new.value else total
         elif self._log.asks_rolls or not self._new:
             # The game goes on a little, on a total that is not kept, to learn the roll's name.
-            self._stop_at(AskedRoll(key, "", dice, {str(n): n for n in totals}, None))
+            self._stop_at(AskedRoll(key, _rule_line(roll), dice, {str(n): n for n in totals}, None))
             return total
         self._rolls[key] = dice, total
         return total
@@ -342,7 +348,7 @@ class _Replay(Teller):
     def _named(self, roll: AskedRoll) -> AskedRoll:
         """A roll has the name under which it is told: "Navigation check: 14 against 11"."""
         if not (line := self._roll_line):
-            return replace(roll, name="Roll")
+            return roll
         name, colon, _ = (line.spoken_as or line).words.partition(":")
         is_a_name = colon and not line.is_row and not any(map(str.isdigit, name))
         roll = replace(roll, name=name if is_a_name else roll.name, who=line.who)
@@ -419,7 +425,8 @@ class _Replay(Teller):
         self._roll_line = self._last
         self._roll_table = str(seen.about) if seen.event == "draw" else ""
         local = self._roll_line.local if self._roll_line else ""
-        self._stop = replace(roll, name=self._speakers[-1].title or heading(local) or "Roll")
+        name = heading(self._roll_table) or self._speakers[-1].title or heading(local)
+        self._stop = replace(roll, name=name or roll.name)
 
     def _tell_changes(self) -> None:
         for step in self._with_new.steps:
@@ -466,6 +473,14 @@ def _written(rulebook: Rulebook, roll: Rollable, sizes: Sequence[int]) -> str:
     if isinstance(roll.dice, TableDice):
         return str(rulebook.tables[roll.dice.table].dice)
     return roll.dice.written(*sizes)
+
+
+def _rule_line(roll: Rollable) -> str:
+    """A roll with no other name is known by the line of the rules that makes it."""
+    assert isinstance(roll, RuleDice)
+    words = roll.at.text.words
+    line = words[words.rfind("\n", 0, roll.at.start) + 1 :].partition("\n")[0]
+    return f"For “{shorten(line, 60, placeholder='…')}”"
 
 
 def _typed_total(typed: str, dice: str, totals: Sequence[int]) -> int:

@@ -101,25 +101,36 @@ def _kept(trip: PlannedTrip, digest: bytes) -> list[Odds]:
 
 
 @lru_cache(maxsize=4)
+def _replayed(trip: PlannedTrip, text: str | None) -> list[Progress]:
+    return []
+
+
 def _progress(trip: PlannedTrip, text: str | None) -> tuple[JourneyLog, Progress]:
-    """The log as it is stored, and as much of it as fits the rules."""
+    """The log as it is stored, and as much of it as has been played and fits the rules."""
     log = log_from(text) if text else JourneyLog()
-    is_played = not log.steps or log.steps[-1].is_played
-    return log, replay_what_fits(trip.scenario, log if is_played else log.up_to(-1))
+    if not (kept := _replayed(trip, text)):
+        kept.append(replay_what_fits(trip.scenario, log.up_to(-1) if log.is_pending else log))
+    return log, kept[0]
+
+
+def _step(trip: PlannedTrip, log: JourneyLog) -> dict[str, object]:
+    """The log with its last step played, or without it if it cannot be."""
+    try:
+        progress = replay(trip.scenario, log)
+    except MisfitError:
+        return {"log": log.up_to(-1).text}
+    except InputError as error:
+        return {"log": log.up_to(-1).text, "notes": [Problem.saying(error).message]}
+    text = replace(progress.log, settings=trip.edited.work.settings).text
+    _replayed(trip, text)[:] = [progress]  # the page asks for its view next
+    return {"log": text}
 
 
 def play(trip: PlannedTrip, text: str | None) -> dict[str, object]:
     """The view; or, if a step has just been taken, the log with that step played."""
-    log = log_from(text) if text else JourneyLog()
-    if log.steps and not log.steps[-1].is_played:
-        try:
-            played = replay(trip.scenario, log).log
-        except MisfitError:
-            return {"log": log.up_to(-1).text}
-        except InputError as error:
-            return {"log": log.up_to(-1).text, "notes": [Problem.saying(error).message]}
-        return {"log": replace(played, settings=trip.edited.work.settings).text}
-    _, progress = _progress(trip, text)
+    if text and (log := log_from(text)).is_pending:
+        return _step(trip, log)
+    log, progress = _progress(trip, text)
     html = dict.fromkeys(["odds-now", "badge-now", "standing"], "")
     if len(progress.log.steps) < len(log.steps):
         html |= {"table-talk": _misfit(trip, log, progress), "story-so-far": _story(progress.story)}
@@ -177,7 +188,7 @@ def _story(parts: Sequence[tuple[str, list[str]]]) -> str:
 
 def _outlook(trip: PlannedTrip, progress: Progress, odds: Odds) -> str:
     first = odds_after(trip, JourneyLog()).shown
-    was = f"The chance was {first} at the start." * bool(progress.log.steps)
+    was = f"The chance began at {first}." * bool(progress.log.steps)
     if isinstance(stop := progress.stop, Ending):
         return sentences(ending_words(trip.rulebook, stop.fate, stop.totals), was)
     expected = f"In all, expect {listed(odds.figures)}." * bool(odds.figures)

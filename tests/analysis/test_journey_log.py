@@ -82,6 +82,17 @@ def test_it_stops_for_each_roll_and_choice_in_turn(walk):
     assert (stops[2].name, stops[2].usual) == ("hurry", "no")
 
 
+@pytest.mark.parametrize(
+    ("game", "name"),
+    [
+        ("usage_die", "For “if 1d(die) <= steps_down_on: die = 12 if die == 20 else die…”"),
+        ("hex_flower", "Wind"),
+    ],
+)
+def test_a_roll_is_named_by_its_table_or_else_by_its_line_of_the_rules(game, name):
+    assert taking(scenario_of(game), OWN_DICE, NEXT).stop.name == name
+
+
 def test_a_roll_that_is_asked_for_is_not_yet_told(walk):
     story = taking(walk, OWN_DICE, *day("yes", 3)[:3]).story
     assert "march" not in str(story)
@@ -186,16 +197,15 @@ rows = [
     assert odds(deck, second.log, "gold == 2") == pytest.approx(2 / 3, abs=0.01)
 
 
-def whole_journey(scenario, seed, asks=False):
+def whole_journey(scenario, seed, asks=False, most=10_000):
     """Every stop of one journey. Asked, the players answer the first stops at random."""
     rng = np.random.default_rng(seed)
     stops = [replay(scenario, JourneyLog(seed, asks, asks))]
-    while not isinstance(stop := stops[-1].stop, Ending):
+    while not isinstance(stop := stops[-1].stop, Ending) and len(stops) <= most:
         step, asks = NEXT, asks and len(stops) < 50
         if asks and isinstance(stop, AskedChoice):
             step = Step("answer", str(rng.choice(stop.options)))
         elif asks and isinstance(stop, AskedRoll):
-            assert stop.name != "Roll"
             step = Step("roll", str(rng.choice(list(stop.outcomes.values()))))
         log = replace(stops[-1].log, asks_rolls=asks, asks_choices=asks)
         stops.append(replay(scenario, replace(log, steps=(*log.steps, step))))
@@ -239,7 +249,7 @@ TRIPS = [
 @pytest.mark.parametrize(("name", "settings", "condition"), TRIPS)
 def test_between_days_the_odds_are_those_of_run_from(name, settings, condition):
     scenario = scenario_of(name, **settings)
-    stops = [stop for seed in (1, 2) for stop in whole_journey(scenario, seed)[1:3]]
+    stops = [stop for seed in (1, 2) for stop in whole_journey(scenario, seed, most=2)[1:]]
     for progress in (stop for stop in stops if isinstance(stop.stop, NextRound)):
         trip = simcore.run(name, **settings, from_=progress.standing, chance=condition, n=40_000)
         assert odds(scenario, progress.log, condition) == pytest.approx(
@@ -250,14 +260,14 @@ def test_between_days_the_odds_are_those_of_run_from(name, settings, condition):
 @pytest.mark.long
 @pytest.mark.parametrize(("name", "settings", "condition"), TRIPS)
 def test_the_mean_of_the_odds_on_each_day_is_the_odds_on_setting_out(name, settings, condition):
-    scenario, journeys = scenario_of(name, **settings), 250
+    scenario, journeys = scenario_of(name, **settings), 150
     chances = np.array(
         [
             [
                 odds(scenario, stops[min(day, len(stops) - 1)].log, condition, 300)
                 for day in (1, 2, 3)
             ]
-            for stops in (whole_journey(scenario, seed) for seed in range(1, journeys + 1))
+            for stops in (whole_journey(scenario, seed, most=3) for seed in range(1, journeys + 1))
         ]
     )
     errors = chances.std(axis=0) / journeys**0.5

@@ -65,8 +65,10 @@ export const PLAY_ACTIONS = {
  * @param {Reply} reply
  */
 export function played({ log, notes = [] }) {
-  // The latest lines of the story would otherwise lie under the buttons.
-  if (hasStepped && !log) part("table-talk").scrollIntoView({ block: "nearest" });
+  // The latest lines of the story would otherwise lie under the buttons. The ending is on top.
+  const isOver = part("table-talk").querySelector("[data-again]");
+  const news = part(isOver ? "odds-now" : "table-talk");
+  if (hasStepped && !log) news.scrollIntoView({ block: "nearest" });
   hasStepped = Boolean(log) && !notes.length;
   if (log) settle((work) => (work.log = log));
   notes.forEach((note) => notify(note, "warning until-edit"));
