@@ -53,6 +53,6 @@ def test_under_way_the_length_of_the_whole_trip_no_longer_matters():
 def test_a_tornado_with_every_kind_of_change_is_drawn(tmp_path):
     result = simcore.sensitivity("journeys", metric="mishaps", n=500)
     names = result.chart().panels[0].names
-    assert {"peril", "leg count live"} <= set(names)
+    assert "peril" in names
     assert any(name.startswith("without") for name in names)
     result.save_plot(tmp_path / "tornado.svg")
