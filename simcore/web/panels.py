@@ -85,6 +85,7 @@ def plan(trip: PlannedTrip) -> dict[str, object]:
     verdict = re.sub(
         rf"^The chance [^.]*(\.\d[^.]*)? is {re.escape(shown)}\.", "", result.verdict()
     )
+    verdict = in_labels(trip.rulebook, verdict.strip())
     notes = [trip.edited.unnamed(note) for note in result.notes]
     words = rendered(
         "in_words",

@@ -153,6 +153,8 @@ def test_a_route_is_built_from_stretches_or_typed_as_it_is_said(you):
 def test_a_mistake_in_a_stage_names_it_and_opens_it(you):
     you.begin(settings={"peril": "3/lots/2"})
     you.sees("Peril, stage 2")
+    expect(you.box("Peril")).to_have_value("lots")
+    you.press("Stage 3")
     you.press("Go to the setting")
     expect(you.box("Peril")).to_have_value("lots")
 
@@ -219,3 +221,11 @@ def test_trips_of_two_games_are_named_compared_and_kept(you):
     you.page.goto(link)
     expect(you.box("Name of trip 2")).to_have_value("Moor")
     you.sees("hexes 13", "#comparison")
+
+
+@pytest.mark.on("app")
+def test_the_list_of_games_keeps_its_room_at_every_width(you):
+    for width in (320, 900, 1210, 1290):
+        you.page.set_viewport_size({"width": width, "height": 800})
+        assert you.page.locator("#system").bounding_box()["width"] > 110, width
+        assert you.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), width

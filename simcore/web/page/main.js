@@ -170,8 +170,8 @@ function showControls() {
     showSettings(form, latest.plan.typed);
     showTables(form);
     showRules(form, formed.key === keyOf(formQuestion()));
-    showShare(form, latest.plan.idle ?? []);
     showHtml(part("credit"), form.credit);
+    showShare(form, latest.plan.idle ?? []);
   }
   const { problems: inRules = [] } = latest.form;
   const { problems: inPlan = [], target } = latest.plan;

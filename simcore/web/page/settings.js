@@ -18,6 +18,7 @@ let shown = [];
 /** @type {Control[]} */
 let controls = [];
 let stage = 0;
+let stageMistake = "";
 let hasOwnRules = false;
 /** The engine's latest reading of what is typed. @type {Typed} */
 let reading = { chips: {}, routes: {} };
@@ -387,6 +388,14 @@ function chip([name, value]) {
  * @param {Reply} plan
  */
 export function markSettings(problems, { idle = [], assumed = {} }) {
+  // The stage with a new mistake is opened, but never from under the visitor's hands.
+  const inStage = problems.find((problem) => problem.stage);
+  const isTyping = document.activeElement?.matches("#settings :is(input, select, textarea)");
+  if (inStage && inStage.message !== stageMistake && !isTyping) {
+    stage = inStage.stage - 1;
+    showValues();
+  }
+  stageMistake = inStage?.message ?? "";
   for (const { control, box } of shown) {
     const problem = problems.find(({ setting }) => setting === control.name);
     box.classList.toggle("idle", idle.includes(control.name) && !problem);

@@ -12,6 +12,9 @@ import { tripOf } from "./work.js";
 
 const EMBED_HEIGHT = 490;
 const SLIDER_HEIGHT = 76;
+/** A line of the credit, which a licence can make long. */
+const LINE_HEIGHT = 19;
+const LETTERS_IN_A_LINE = 85;
 const LONG_LINK = 2000;
 
 /** @type {string[]} */
@@ -28,7 +31,9 @@ function link() {
 async function embedCode() {
   const place = { view: "embed", table: "", journey: "", sliders: sliders().join() };
   const frame = document.createElement("iframe");
-  const height = EMBED_HEIGHT + SLIDER_HEIGHT * sliders().filter(Boolean).length;
+  const lines = Math.floor(`${part("credit").textContent}`.length / LETTERS_IN_A_LINE);
+  const height =
+    EMBED_HEIGHT + SLIDER_HEIGHT * sliders().filter(Boolean).length + LINE_HEIGHT * lines;
   const address = await addressOf({ work: tripOf(state.work), place });
   Object.assign(frame, { src: address, title: "A live chart by simcore", width: "100%", height });
   frame.loading = "lazy";
