@@ -31,6 +31,7 @@ from simcore.prose import listed, spaced
 from simcore.questions.wanted import measure_of
 from simcore.render.blocks import Block, Heading, Lines, Words, markdown_text, sentences, when
 from simcore.render.rounding import percent, rough, rounded
+from simcore.render.words import amount
 from simcore.results.story import ending_words, totals_words
 from simcore.stats.intervals import Z
 from simcore.stats.summary import Estimates, share_of
@@ -87,8 +88,8 @@ def odds_after(trip: PlannedTrip, log: JourneyLog) -> Odds:
             # The time of a party that never arrives is infinite, and is left out of the mean.
             if len(values := played[measure][np.isfinite(played[measure])]):
                 mean = float(values.mean())
-                shown = percent(mean) if measure.is_share else rough(mean)
-                figures.append(f"{shown} {spaced(measure.name)}")
+                share = f"{percent(mean)} {spaced(measure.name)}"
+                figures.append(share if measure.is_share else amount(round(mean, 1), measure.name))
         figures += when(arrival < 1 - _CLOSE, f"a {percent(1 - arrival)} risk of never arriving")
         chance = share_of([np.count_nonzero(makes_it)], [JOURNEYS])
         kept.append(Odds(np.packbits(makes_it).tobytes(), chance, figures))
@@ -235,8 +236,10 @@ def _standing(trip: PlannedTrip, progress: Progress) -> str:
         is_state = isinstance(field, State)
         options = field.options if isinstance(field, State) and not field.per_traveller else None
         row = {"name": name, "help": field.help, "value": value, "is_state": is_state}
-        row |= {"is_zero": not value.strip("0/"), "options": options.words if options else ()}
+        is_shown = value.strip("0/") and (is_state or name in trip.rulebook.system.headline)
+        row |= {"is_shown": bool(is_shown), "options": options.words if options else ()}
         rows += when(field.help, row)
+    rows.sort(key=lambda row: not row["is_state"])
     title = stop.title if isinstance(stop, NextRound) else pauses[-1][0]
     can_change = isinstance(stop, NextRound)
     return _rendered("standing", rows=rows, title=title.lower(), can_change=can_change)
