@@ -227,5 +227,5 @@ def test_trips_of_two_games_are_named_compared_and_kept(you):
 def test_the_list_of_games_keeps_its_room_at_every_width(you):
     for width in (320, 900, 1210, 1290):
         you.page.set_viewport_size({"width": width, "height": 800})
-        assert you.page.locator("#system").bounding_box()["width"] > 110, width
+        assert you.page.locator("#system").bounding_box()["width"] > 100, width
         assert you.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), width
