@@ -6,8 +6,8 @@ taken. One that few take is played on a packed copy of those few.
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
-from itertools import product
+from functools import lru_cache, partial
+from itertools import islice, product
 from math import prod
 from typing import Protocol
 
@@ -188,7 +188,8 @@ class RowCounts:
             yield symbol, total
 
 
-_FIRST_LOOK = 60_000
+#: After so many steps a batch is checked for journeys without end, by playing a few alone.
+_FIRST_LOOK, _SCOUTS = 60_000, 3
 _LONG_LOOP = 1_000
 _WORTH_COUNTING = 100
 #: The most memory for a batch's counts of rows, and for the locals of rules that play themselves.
@@ -217,6 +218,7 @@ class Batch:
     #: Plays the journey in one slot alone, which finds an endless loop a hundred times sooner.
     scout: Callable[[int], object] | None = None
     counts_each: bool = False
+    scouted: set[int] = field(default_factory=set)
     #: The steps of all its journeys together, and how many call for a closer look.
     steps: int = 0
     next_look: int = _FIRST_LOOK
@@ -458,21 +460,28 @@ class BatchFrame(Frame):
             self.add(STEPS, steps)
         if batch.steps <= batch.next_look:
             return
-        if batch.steps > MAX_STEPS:
-            if not batch.counts_each:
-                raise CountEachError
-            used = self.read(STEPS)
-            if (used.high if isinstance(used, Column) else used) > MAX_STEPS and (
-                array_of(used, self.size)[self._counted].max() > MAX_STEPS
-            ):
+        if batch.steps <= MAX_STEPS:
+            batch.next_look = min(4 * batch.steps, MAX_STEPS)
+            slots = self.slots[self._counted]
+            batch.watcher.lingers(slots, max(batch.longest.values(), default=0))
+            self._scout(1 if batch.steps < 2 * _FIRST_LOOK else _SCOUTS)
+        elif not batch.counts_each:
+            self._scout(_SCOUTS)
+            raise CountEachError
+        elif with_bounds(used := self.read(STEPS))[2] > MAX_STEPS:
+            most = array_of(used, self.size)[self._counted].max()
+            if most > MAX_STEPS:
                 rounds = {at: 1_000} | batch.longest
                 raise too_long(max(rounds, key=rounds.__getitem__))
-            return
-        batch.next_look = min(4 * batch.steps, MAX_STEPS)
-        slots = self.slots if self.real is None else self.slots[self.real]
-        batch.watcher.lingers(slots, max(batch.longest.values(), default=0))
-        if batch.scout:
-            batch.scout(int(slots[0]))
+
+    def _scout(self, count: int) -> None:
+        """Play a few of these journeys alone, to see whether they ever end."""
+        batch = self.batch
+        unseen = (slot for slot in map(int, self.slots[self._counted]) if slot not in batch.scouted)
+        for slot in islice(unseen, count):
+            if batch.scout:
+                batch.scouted.add(slot)
+                batch.scout(slot)
 
 
 def _go_on_apart(rounds: LoopPlan, number: int, part: BatchFrame, site: int) -> None:
@@ -522,20 +531,27 @@ class CompactedFrame(BatchFrame):
     """Some rows of another frame, packed together. They go back to it when it closes."""
 
     _home: BatchFrame
+    #: Each is copied from the home frame when it is first needed.
+    own_keys: RandomBits | None = None
+    _slots: Index | None = None
 
     def __init__(self, home: BatchFrame, places: Index) -> None:
         self.rulebook, self.batch, self._home = home.rulebook, home.batch, home
         self.columns, self.added, self.written, self._own = {}, {}, set(), {}
         self._places, self.size, self.count, self.real = places, len(places), len(places), None
 
-    @cached_property
+    @property
     def keys(self) -> RandomBits:
-        return self._home.keys.take(self._places, mode="wrap")
+        if self.own_keys is None:
+            self.own_keys = self._home.keys.take(self._places, mode="wrap")
+        return self.own_keys
 
-    @cached_property
+    @property
     def slots(self) -> Index:
-        home = self._home
-        return self._places if home.size == self.batch.size else home.slots.take(self._places)
+        if self._slots is None:
+            home, places = self._home, self._places
+            self._slots = places if home.size == self.batch.size else home.slots.take(places)
+        return self._slots
 
     def fetch(self, symbol: Symbol) -> Value:
         value = self._home.read(symbol)

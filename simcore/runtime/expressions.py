@@ -19,10 +19,12 @@ from simcore.vector.columns import (
     Column,
     LookupTable,
     Value,
+    array_of,
     array_or_number,
     lookup_table,
     truth_of,
     value_of,
+    with_bounds,
 )
 from simcore.vector.operations import (
     BINARY,
@@ -31,19 +33,86 @@ from simcore.vector.operations import (
     add,
     collapse,
     equals,
+    multiply,
     select,
+    subtract,
     total,
     truth,
 )
 
 _ADD = Operator.ADD
+#: An expression with so many operations is worth tabulating, if it has so few different inputs.
+_WORTH_TABULATING, _MOST_ENTRIES = 14, 256
+_MOST_TABLES = 64
 
 
 def evaluator(term: Term, depth: int = 0) -> Evaluate:
     """`depth` is that of the call whose locals it reads, in a procedure that calls itself."""
-    if isinstance(term, Expr):
-        return _BUILDERS[type(term)](term, depth)
-    return lambda rows: term
+    if not isinstance(term, Expr):
+        return lambda rows: term
+    if term.size >= _WORTH_TABULATING and len(term.reads) == 2 and not _reads_tables(term):
+        return _Tabulated(term, depth)
+    return _BUILDERS[type(term)](term, depth)
+
+
+def _reads_tables(term: Term) -> bool:
+    if isinstance(term, ir.Op):
+        return any(map(_reads_tables, term.operands))
+    if isinstance(term, ir.Lookup):
+        return _reads_tables(term.index)
+    return isinstance(term, ir.RowAt | ir.Pick)
+
+
+class _Tabulated:
+    """A long expression of two small numbers, such as the grade of a roll against a skill.
+
+    It is worked out once for each pair that they can be, and then looked up.
+    """
+
+    def __init__(self, term: Expr, depth: int) -> None:
+        self._symbols = [symbol.at_depth(depth) for symbol in sorted(term.reads)]
+        self._evaluate = _BUILDERS[type(term)](term, depth)
+        self._tables: dict[tuple[float, ...], LookupTable | None] = {}
+
+    def __call__(self, rows: Environment) -> Value:
+        a, b = map(rows.read, self._symbols)
+        is_outermost = not isinstance(rows, _Grid)
+        if not (is_outermost and rows.size and Column in (type(a), type(b))):
+            return self._evaluate(rows)
+        if _pairs(a, b) > _MOST_ENTRIES:
+            for column in (value for value in (a, b) if isinstance(value, Column)):
+                column.tighten()
+            if _pairs(a, b) > _MOST_ENTRIES:
+                return self._evaluate(rows)
+        (_, low, high), (_, least, most) = with_bounds(a), with_bounds(b)
+        if (key := (low, high, least, most)) not in self._tables and len(
+            self._tables
+        ) < _MOST_TABLES:
+            self._tables[key] = self._table(rows, *map(int, key))
+        if not (table := self._tables.get(key)):
+            return self._evaluate(rows)
+        return table.at(add(multiply(subtract(a, low), most - least + 1), subtract(b, least)))
+
+    def _table(
+        self, rows: Environment, low: int, high: int, least: int, most: int
+    ) -> LookupTable | None:
+        """None if some pair is an error, which no row may have."""
+        pairs = np.mgrid[low : high + 1, least : most + 1].reshape(2, -1)
+        columns = dict(zip(self._symbols, map(value_of, pairs), strict=True))
+        grid = _Grid(rows.rulebook, pairs.shape[1], columns)
+        try:
+            return LookupTable(array_of(self._evaluate(grid), grid.size).tolist())
+        except InputError:
+            return None
+
+
+class _Grid(Environment):
+    """The inputs of a table that is being made."""
+
+
+def _pairs(a: Value, b: Value) -> float:
+    (_, low, high), (_, least, most) = with_bounds(a), with_bounds(b)
+    return (high - low + 1) * (most - least + 1)
 
 
 def _variable(term: ir.Var, depth: int) -> Evaluate:

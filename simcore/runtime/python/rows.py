@@ -63,7 +63,7 @@ class Invocation:
         if label is not None:
             site, own = site_of(label, -1 if who is None else who), or_all(index)
             visits = self._visits.setdefault(site, np.zeros(self.frame.size, np.uint32))
-            part.keys = random_bits(part.keys + visits[own] * _STRIDE, site)
+            part.own_keys = random_bits(part.keys + visits[own] * _STRIDE, site)
             visits[own] += 1
         yield part
         part.close(frozenset(changed(part)))
