@@ -192,6 +192,8 @@ def test_a_told_journey_has_the_words():
         ("x = floor(far)", "x // 1", ("floor(far)", "far // 1")),
         ("x = ceil(far)", "-(-x // 1)", ("ceil(far)", "-(-far // 1)")),
         ("x = count(mood == 'calm')", "total(", ("count(", "total(")),
+        ("far = 2 * draw(wild)", "Read its .speed", ("draw(wild)\n", "draw(wild).speed\n")),
+        ("while far < 1: let far = 1", "write far = ...", ("let far", "far")),
         ("roll season", "write season.sky", ("roll season", "roll season.sky")),
         ("x = river.mils", "Did you mean 'miles'", (".mils", ".miles")),
         ("far = draw(wild).sped", "Did you mean 'speed'", (".sped", ".speed")),

@@ -299,7 +299,8 @@ def stored(variable: Variable, node: Node, scope: Scope) -> TypedExpr:
         if value.type.kind is Kind.WORD or (value.type.kind is Kind.RESULT and not scope.bound_of):
             words = coerce(value, Kind.WORD, node.at, scope).type.members
             listed = ", ".join(f'"{word}"' for word in sorted(words)[:20])
-            or_worth = " Or read its .worth." * (value.type.kind is Kind.RESULT)
+            tables = scope.context.tables_of(value.type) if value.type.kind is Kind.RESULT else []
+            or_worth = "".join(f" Or read its .{(*of.columns, 'worth')[0]}." for of in tables[:1])
             raise node.at.error(
                 f"this is a {value.type.kind}, and {name} holds a number. To have it hold words, "
                 f"write {name} = {{ options = [{listed}] }} under [state].{or_worth}"

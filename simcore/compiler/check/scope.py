@@ -218,7 +218,10 @@ def coerce(value: TypedExpr, kind: Kind, at: Span, scope: Scope) -> TypedExpr:
         context.told_apart |= own.members
         return by_row(value, _as_word(own, context), lambda _, row: context.word(row.result), scope)
     hint = _HINTS.get((own.kind, kind), "")
-    if kind is Kind.NUMBER and (options := min(own.origins, key=repr, default=None)):
+    if kind is Kind.NUMBER and own.kind is Kind.RESULT:
+        for column in [name for of in scope.context.tables_of(own) for name in of.columns][:1]:
+            hint = hint.replace(".worth", f".{column}")
+    elif kind is Kind.NUMBER and (options := min(own.origins, key=repr, default=None)):
         word, values = options.words[0], options.values.get(options.words[0], {})
         hint = f'Test it, as in {at.words} == "{word}"'
         for part in [part for part, number in values.items() if not isinstance(number, str)][:1]:

@@ -146,8 +146,9 @@ def _either(first: TypedExpr, second: TypedExpr, at: Span, scope: Scope) -> Type
 def _enter_loop(body: ast.Block, scope: Scope, is_repeated: bool = True) -> Scope:
     """A local that a later line sets is still there in the next round."""
     changes = [n for own in body for n in walk(own) if isinstance(n, ast.AssignStmt)]
-    if is_repeated:
-        scope.maybe |= {change.target.name for change in changes if change.sign == "let"}
+    for target in (change.target for change in changes if is_repeated and change.sign == "let"):
+        functions.check_free(target.name, target.at, scope)
+        scope.maybe.add(target.name)
     functions.widen_locals({change.target.name for change in changes}, scope)
     return scope.branch()
 
