@@ -189,6 +189,11 @@ class _Fields:
             self._tally(entry)
         if sum(isinstance(f, Sum | Max) for f in self._own.values()) > MAX_TALLIES:
             raise InputError(f"too many tallies. The limit is {MAX_TALLIES}.")
+        for place, field in enumerate(self.listed):  # the file may have changed a setting's options
+            if isinstance(field, State) and isinstance(
+                lead := self._settings.get(field.options_from), Choice
+            ):
+                self.listed[place] = replace(field, options=lead.options)
         for entry in entries(house, "state", _STATE_KEYS):
             with entry.reading():
                 self._state(entry)
@@ -241,6 +246,10 @@ class _Fields:
         own = _options(entry.given["options"]) if "options" in entry.given else old.options
         if options := own or inherited:
             state = self._holding_words(state, options, entry)
+        if lead and inherited and not own:
+            state = replace(state, options_from=lead.name)
+        elif "options" in entry.given:
+            state = replace(state, options_from="")
         self._put(state, entry)
 
     def _holding_words(self, state: State, options: Options, entry: Entry) -> State:

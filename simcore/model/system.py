@@ -48,6 +48,8 @@ class State(Field):
     decimals: bool = False
     #: It holds one of these words.
     options: Options | None = None
+    #: The setting whose options those are, if it lists none of its own.
+    options_from: str = ""
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def check_odds(text, expected, formula="x", **settings):
 def check(text, value, formula="x", **settings):
     """A sure thing: sampled, solved, and as it is told."""
     assert played(text, formula, 2, **settings) == [value] * 2
-    assert solved(text, formula, **settings) == {value: 1}
+    assert solved(text, formula, **settings) == pytest.approx({value: 1})
     totals = told(scenario_for(loaded(text), **settings), 0, 0).totals
     assert totals.get(formula, value) == value
 

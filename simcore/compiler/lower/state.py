@@ -96,6 +96,7 @@ class _Clamped(NamedTuple):
     """State with an `after` rule, whose bound has moved."""
 
     variable: Variable
+    #: None for the party's state, or that of the traveller in view.
     who: int | None
     was: Term
     has_moved: Term
@@ -126,7 +127,7 @@ def _change(node: tree.VariableStore, value: Term, emit: Emitter) -> None:
         was = _raise_peak(variable, node.adds, value, emit)
     else:
         was = _write(variable, emit.who, node.adds, value, at, emit)
-    clamped = clamp_all(variable.dependants, (variable,), at, emit)
+    clamped = clamp_all(variable.dependants, (variable,), at, emit, is_own=variable.each)
     _play_after(variable, was, site, at, emit)
     _play_after_clamping(clamped, site, at, emit)
 
@@ -198,17 +199,27 @@ def last_given(peak: Variable, builder: Builder) -> Var:
 
 
 def clamp_all(
-    variables: Iterable[Variable], chain: tuple[Variable, ...], at: Span, emit: Emitter
+    variables: Iterable[Variable],
+    chain: tuple[Variable, ...],
+    at: Span,
+    emit: Emitter,
+    is_own: bool = False,
 ) -> list[_Clamped]:
-    """Bring state back within bounds that have moved, and then the state that it bounds in turn."""
+    """Bring state back within bounds that have moved, and then the state that it bounds in turn.
+
+    With `is_own`, only the traveller in view has changed, so the others' own bounds have not moved.
+    """
     clamped: list[_Clamped] = []
     for variable in (own for own in variables if own not in chain):
-        for who in _owners(variable, emit.builder):
+        reads_party = variable in emit.builder.game.context.party_dependants
+        is_only_own = is_own and variable.each and not reads_party
+        for other in [None] if is_only_own else _owners(variable, emit.builder):
+            who = emit.who if other is None else other
             was = _write(variable, who, False, read(variable, who, emit), at, emit)
             if variable.after:
                 has_moved = op(Operator.NE, was, read(variable, who, emit))
-                clamped.append(_Clamped(variable, who, was, emit.hold(has_moved)))
-        clamped += clamp_all(variable.dependants, (*chain, variable), at, emit)
+                clamped.append(_Clamped(variable, other, was, emit.hold(has_moved)))
+        clamped += clamp_all(variable.dependants, (*chain, variable), at, emit, is_only_own)
     return clamped
 
 

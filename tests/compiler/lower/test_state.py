@@ -39,6 +39,8 @@ def test_an_after_rule_is_not_entered_from_within_itself(step):
         ("cap -= 4; x = spare", 3),
         ("y += 3; x = dread", 3),
         ("cap += 4; cap -= 5; cap -= 0; x = seen", 10),
+        ("for each traveller if traveller > 2: own = 0\nx = total(under)", 1 + 2),
+        ("own -= 1; x = total(under) + 10 * total(least)", 6),
         ("cap = 2; x = total(own)", 1 + 2 + 2 + 2),
     ],
 )
@@ -49,6 +51,8 @@ hp = { start = 10, max = "cap", after = "look" }
 spare = { start = 5, max = "half" }
 dread = { min = "y" }
 own = { start = "traveller", max = "cap", each = true }
+under = { start = 9, max = "own", each = true }
+least = { start = 9, max = "lowest(own)", each = true }
 seen = 0
 [formulas]
 half = "hp // 2"

@@ -19,7 +19,7 @@ from tests.compiler.games import (
     solved,
 )
 
-SEASONS = Path(__file__).parent / "sketches" / "seasons.toml"
+SEASONS = Path(__file__).parents[1] / "sketches" / "seasons.toml"
 WORLD = """
 [settings]
 party = 3
@@ -253,3 +253,13 @@ def test_state_can_keep_the_answer_to_a_choice_of_its_own_name():
         ),
         3,
     )
+
+
+def test_state_follows_a_house_rule_that_changes_its_setting_s_options(tmp_path):
+    setting = "[settings]\npace = { default = 'slow', options.slow.miles = 1 }\n"
+    (own := tmp_path / "game.toml").write_text(
+        game("x = now.miles", setting + "[state]\nnow = 'pace'")
+    )
+    (house := tmp_path / "house.toml").write_text(setting.replace("1", "7, options.run.miles = 9"))
+    for pace, x in [("slow", 7), ("run", 9)]:
+        assert simcore.run(own, rules=house, pace=pace, n=9).chance(f"x == {x}") == 1
