@@ -537,7 +537,10 @@ class CardWords:
             own = _SIGNS.get(token) or self._value(choice, name)
             return ", otherwise" if token == " else" else own + f"'s {spaced(part)}" * bool(part)
 
-        return re.sub(r"""'[^']*'|"[^"]*"| else\b|[<>=!]=|[<>*]|[^\W\d][\w.]*""", words, text)
+        said = re.sub(r"""'[^']*'|"[^"]*"| else\b|[<>=!]=|[<>*]|[^\W\d][\w.]*""", words, text)
+        # Settings can leave a sum of two plain numbers after a comparison.
+        adding = r"\b(below|above|most|least|is) (\d+) \+ (\d+)(?! times| [-+/]|[\d.])"
+        return re.sub(adding, lambda found: f"{found[1]} {int(found[2]) + int(found[3])}", said)
 
 
 def _headings(clock: Clock) -> list[str]:

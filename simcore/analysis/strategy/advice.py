@@ -6,6 +6,7 @@ the first two are sampled, on dice that the search never saw.
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -221,7 +222,7 @@ class AdvisedPlay:
                 break
         if share >= _ENOUGH and not must_search:
             return draft
-        found = search.closed(search.pruned(search.improved(search.evolved(draft))))
+        found = search.closed(search.best_card(draft))
         is_no_better = draft and not must_search and self._share_kept(found, search) <= share
         return draft if is_no_better else found
 
@@ -270,13 +271,17 @@ class AdvisedPlay:
         known = Observations(self._rollouts.rows, columns, len(weights))
         return Advantages(known, points.usual, gains * weights, np.zeros(len(weights)))
 
+    @property
+    def _least_gain(self) -> float:
+        """Any less is not worth a card."""
+        size = abs(self.as_set.score)
+        size = min(size, 1 - size) if self.measure.is_share else size
+        return 0 if self.arrives_more else _TRIVIAL * size
+
     def _is_trivial(self, card: Card) -> bool:
         if not (card and (solved := self._exactly(card))):
             return False
-        size = abs(self.as_set.score)
-        size = min(size, 1 - size) if self.measure.is_share else size
-        least = 0 if self.arrives_more else _TRIVIAL * size
-        return self._gain(solved.score, solved.arrival) <= least
+        return self._gain(solved.score, solved.arrival) <= self._least_gain
 
     def _loses_arrivals(self, card: Card) -> bool:
         if self.measure.prices_failure or not (card and self.scenario.rulebook.system.fates):
@@ -393,11 +398,21 @@ class AdvisedPlay:
 
     @cached_property
     def cards_elsewhere(self) -> list[Replay[bool]]:
-        """Where there is no card: whether there would be one under each other reading."""
+        """Where there is no card: whether some play would gain under each other reading."""
+        measure, maximize = self.measure, self.sign > 0
 
-        def has_card(other: Sequence[Scenario]) -> bool:
-            method = self.method.with_n(2_000)
-            return bool(AdvisedPlay(other[0], self.measure, self.sign > 0, method).card)
+        def has_card(others: Sequence[Scenario]) -> bool:
+            (other,) = others
+            if self.solution:
+                with suppress(TooBigError):
+                    found = best_play(other, measure, maximize)
+                    gain = self.sign * (found.best.score - found.as_set.score)
+                    return gain > max(found.bound + found.bound_as_set, self._least_gain)
+            features = features_of(other, measure, maximize)
+            if not features.choices:
+                return False
+            search = Search(Rollouts(other, features, measure, maximize, self._seed))
+            return bool(search.pruned(search.fixed_elite(Card())[0]))
 
         # One at a time, since each may fill much memory in solving.
         return [] if self.card else replayed([self.scenario], has_card, 0, 1)

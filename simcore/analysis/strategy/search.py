@@ -2,8 +2,9 @@
 
 1. An evolutionary search tries short cards that change several choices at once. It finds plays in
    which no single change would pay, such as rushing so that there is time to hunt.
-2. Approximate policy iteration improves the winner. Rollouts estimate the advantage of other
-   answers, lines are fitted to them, and a change is kept if it wins on the journeys it alters.
+2. Approximate policy iteration improves the winner, and also the best card of fixed answers.
+   Rollouts estimate the advantage of other answers, lines are fitted to them, and a change is kept
+   if it wins on the journeys that it alters.
 3. Lines that do not clearly earn their place are pruned.
 
 Each comparison is on common random numbers, and each step is on dice that no earlier one has seen.
@@ -43,11 +44,13 @@ _PRICE, _DEPARTURE_PRICE = 0.002, 0.002
 _NOISE_PRICE = 0.1
 #: A batch costs about as much as this many decisions, but has at least this many journeys.
 _BATCH, _FEWEST = 900_000, 500
-_MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 7, 70, 8
+_MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 5, 70, 8
 #: For each choice, a step tries this many fitted changes, and this many lists fitted from nothing.
 _PROPOSED, _REFITTED = 8, 3
-#: Policy iteration ends after this many steps, or after this many in a row that gain little.
-_STEPS, _IDLE_STEPS, _LITTLE = 8, 2, 0.006
+#: Policy iteration takes this many steps from each start, on batches of this share of the usual.
+_FIRST_STEPS, _FIRST_SHARE = 2, 0.5
+#: The best result gets this many more, or fewer if this many in a row gain this little.
+_LAST_STEPS, _IDLE_STEPS, _LITTLE = 5, 2, 0.008
 #: A clock has at most this many ticks.
 _MOST_TICKS = 40
 _WHAT = "Searching for a good play"
@@ -143,7 +146,7 @@ class Search:
         self._choices, self._random = rollouts.features.choices, rollouts.random
         self._as_set = float(rollouts.pilot.scores.mean())
         #: The scale of prices: what the card has gained, or the spread of its scores if less.
-        self._stakes = 0.0
+        self._stakes, self._done = 0.0, 0
         #: Journeys from which random tests take their limits.
         self._sample = rollouts.pilot
         self._progress: dict[str, int] = {}
@@ -172,27 +175,43 @@ class Search:
     def _pick(self, some: Sequence[T]) -> T:
         return some[int(self._random.integers(len(some)))]
 
+    def best_card(self, draft: Card) -> Card:
+        """Policy iteration climbs from two starts, since either may lie below a poor summit."""
+        fixed = self.fixed_elite(draft)
+        starts = dict.fromkeys([self._evolved(fixed), fixed[0]])
+        climbed = [self._improved(card, _FIRST_STEPS, _FIRST_SHARE) for card in starts]
+        best = self._ranked(list(dict.fromkeys(climbed)), self._size())[0]
+        return self.pruned(self._improved(best, _LAST_STEPS, 1))
+
+    def _report(self) -> None:
+        progress.report(_WHAT, self._done, _GENERATIONS + 2 * _FIRST_STEPS + _LAST_STEPS + 1)
+        self._done += 1
+
     # Evolutionary search
 
-    def evolved(self, draft: Card) -> Card:
-        """The best card of a (μ + λ) evolution strategy, started from fixed answers and a draft."""
-        rollouts, patience = self._rollouts, self._rollouts.longest_as_set
-        progress.report(_WHAT, 0, _GENERATIONS + _STEPS)
-        fixed = self._fitting([Card(), draft, *self._fixed_cards()])
-        elite = self._fittest(fixed, [], _ELITE, self._size())
+    def fixed_elite(self, draft: Card) -> list[Card]:
+        """The best few of a draft and the cards with fixed answers, best first."""
+        self._report()
+        cards = self._fitting([Card(), draft, *self._fixed_cards()])
+        return self._fittest(cards, [], self._size())
+
+    def _evolved(self, elite: list[Card]) -> Card:
+        """The winner of a (μ + λ) evolution strategy (Beyer and Schwefel, 2002)."""
+        rollouts, longest = self._rollouts, self._rollouts.longest_as_set
+        # The values that a limit may need are often met only under some fixed answer.
+        single = [card for card in dict.fromkeys(self._fixed_cards()) if len(card.lists) == 1]
         for generation in range(_GENERATIONS):
-            progress.report(_WHAT, generation + 1, _GENERATIONS + _STEPS)
+            self._report()
             if generation % 3 == 0:
-                # The values that a limit may need are often met only under some fixed answer.
-                single = [card for card in fixed if len(card.lists) == 1 and not generation]
-                self._resample([*elite[:4], *single[:_OFFSPRING]])
+                self._resample([*elite[:4], *([] if generation else single[:_OFFSPRING])])
                 # A few journeys that drag on would take most of a batch's time.
-                patience = max(patience, rollouts.longest)
-                rollouts.patience = 2 * patience + 20
-            offspring = [self._mutated(elite) for _ in range(_OFFSPRING)]
-            offspring = [card for card in self._fitting(offspring) if card not in elite]
-            elite = self._fittest(offspring, elite, _ELITE, self._size() * 2 // 3)
-        return self._fittest([], list(dict.fromkeys([*elite, Card()])), 1, self._size())[0]
+                longest = max(longest, rollouts.longest)
+                rollouts.patience = 2 * longest + 20
+            offspring = self._fitting([self._mutated(elite) for _ in range(_OFFSPRING)])
+            elite = self._fittest(
+                [c for c in offspring if c not in elite], elite, self._size() * 2 // 3
+            )
+        return self._ranked(list(dict.fromkeys([*elite, Card()])), self._size())[0]
 
     def _fixed_cards(self) -> Iterator[Card]:
         """Cards that give each choice one answer throughout, or leave it as set."""
@@ -222,11 +241,11 @@ class Search:
         is_silent = other == usual or (usual is None and self._random.random() < 0.5)
         return (CardLine(answer, (test,)), CardLine(other))[: 2 - is_silent]
 
-    def _fittest(self, cards: list[Card], elite: list[Card], most: int, size: int) -> list[Card]:
+    def _fittest(self, cards: list[Card], elite: list[Card], size: int) -> list[Card]:
         """Two rounds of successive halving. The elite go straight to the second."""
         if len(cards) > _ELITE:
             cards = self._ranked(cards, size)[:_ELITE]
-        return self._ranked([*elite, *cards], size)[:most]
+        return self._ranked([*elite, *cards], size)[:_ELITE]
 
     def _ranked(self, cards: list[Card], size: int) -> list[Card]:
         journeys = self._rollouts.fresh(max(30, size // len(cards)))
@@ -297,16 +316,16 @@ class Search:
 
     # Policy iteration
 
-    def improved(self, card: Card) -> Card:
-        idle, is_fine, rollouts = 0, False, self._rollouts
-        for step in range(_STEPS):
-            progress.report(_WHAT, _GENERATIONS + step + 1, _GENERATIONS + _STEPS + 1)
-            size = self._size() * (2 + is_fine) // 2
+    def _improved(self, card: Card, steps: int, share: float) -> Card:
+        """`share` scales the batches: large gains show on few journeys."""
+        idle, rollouts = 0, self._rollouts
+        for _ in range(steps):
+            self._report()
+            size = max(_FEWEST, int(self._size() * share * (1 + idle / 2)))
             record = self._record(card, size)
             rollouts.patience = max(rollouts.patience, 2 * rollouts.longest + 20)
-            found = self._step(record, size, is_stuck=bool(idle))
+            found = self._step(record, size, is_stuck=bool(idle) and share == 1)
             idle = 0 if found and found.gain > _LITTLE * self._stakes else idle + 1
-            is_fine |= bool(idle)  # smaller gains need more journeys to show
             card = found.card if found else card
             if idle == _IDLE_STEPS:
                 break
@@ -316,6 +335,7 @@ class Search:
         card, rollouts = record.card, self._rollouts
         cards = [card.with_list(c, near) for c, own in card.lists for near in neighbours(own)]
         cards += self._paired_changes(card)
+        cards += [self._mutated([card]) for _ in range(_OFFSPRING // 2 * is_stuck)]
         for choice, advantages in rollouts.advantages(record, size).items():
             noise = _NOISE_PRICE * float(np.sqrt(advantages.variance.sum()))
             fitter = Fitter(advantages, card[choice], self.clock, max(_PRICE * self._stakes, noise))
@@ -325,7 +345,7 @@ class Search:
             refitted = fitter.local_optima(self._scenario, choice)[:_REFITTED] if is_stuck else []
             cards += [card.with_list(choice, own) for own in (*better[:_PROPOSED], *refitted)]
         field = successive_halving(
-            rollouts, record, self._fitting(cards), self._stakes, size * 2 // 3, 3
+            rollouts, record, self._fitting(cards), self._stakes, size // 2, 3
         )
         sure = [own for own in field if own.merit(-1.5 if own.charge >= 0 else 0) > 0]
         # Changes to different choices often add up, so they are tried together too.
@@ -337,7 +357,7 @@ class Search:
                 for choice in changed:
                     joint[-1] = joint[-1].with_list(choice, own.card[choice])
         if len(joint := self._fitting(joint)) > 1:
-            sure = successive_halving(rollouts, record, joint, self._stakes, size, 1)
+            sure = successive_halving(rollouts, record, joint, self._stakes, size * 2 // 3, 1)
         return sure[0] if sure else None
 
     def _paired_changes(self, card: Card) -> list[Card]:
