@@ -288,18 +288,20 @@ class Rollouts:
             return [own for half in halves for own in self.scores(cards[half], journeys[half])]
         return np.split(scores, np.cumsum([len(own) for own in journeys])[:-1])
 
-    def advantages(self, record: Record, size: int) -> dict[str, Advantages]:
+    def advantages(
+        self, record: Record, size: int, choices: Sequence[str]
+    ) -> dict[str, Advantages]:
         """Play about `size` decisions again, each with another answer and all else the same.
 
         This is the rollout estimate of Tesauro and Galperin, "On-line policy improvement using
         Monte-Carlo search" (1996).
         """
-        if not record.decisions:
+        if not (asked := {c: own for c, own in record.decisions.items() if c in choices}):
             return {}
-        each, options = size // len(record.decisions), self.features.choices
+        each, options = size // len(asked), self.features.choices
         picked = {
             choice: self.random.choice(own.known.size, min(each, own.known.size), replace=False)
-            for choice, own in record.decisions.items()
+            for choice, own in asked.items()
         }
         shifts = {c: self.random.integers(1, options[c], len(some)) for c, some in picked.items()}
         slots = np.concatenate([record.decisions[c].slot[some] for c, some in picked.items()])

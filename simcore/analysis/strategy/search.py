@@ -10,7 +10,8 @@
 Each comparison is on common random numbers, and each step is on dice that no earlier one has seen.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
 from math import prod
@@ -44,13 +45,14 @@ _PRICE, _DEPARTURE_PRICE = 0.002, 0.002
 _NOISE_PRICE = 0.1
 #: A batch costs about as much as this many decisions, but has at least this many journeys.
 _BATCH, _FEWEST = 900_000, 500
-_MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 5, 70, 8
-#: For each choice, a step tries this many fitted changes, and this many lists fitted from nothing.
-_PROPOSED, _REFITTED = 8, 3
+_MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 4, 70, 8
+#: For each choice, a step tries this many fitted changes.
+_PROPOSED = 8
+_MOST_JOINT_LINES = 320
 #: Policy iteration takes this many steps from each start, on batches of this share of the usual.
 _FIRST_STEPS, _FIRST_SHARE = 2, 0.5
 #: The best result gets this many more, or fewer if this many in a row gain this little.
-_LAST_STEPS, _IDLE_STEPS, _LITTLE = 5, 2, 0.008
+_LAST_STEPS, _IDLE_STEPS, _LITTLE = 6, 2, 0.006
 #: A clock has at most this many ticks.
 _MOST_TICKS = 40
 _WHAT = "Searching for a good play"
@@ -110,7 +112,7 @@ def successive_halving(
                 own.waiting = own.waiting[len(places) :]
         if rounds_left:
             field.sort(key=lambda own: -own.merit(1))
-            field = [own for own in field[: max(6, len(field) // 4)] if own.merit(2) > 0]
+            field = [own for own in field[: max(5, len(field) // 4)] if own.merit(2) > 0]
     return sorted(field, key=lambda own: -own.merit(-1))
 
 
@@ -319,46 +321,67 @@ class Search:
     def _improved(self, card: Card, steps: int, share: float) -> Card:
         """`share` scales the batches: large gains show on few journeys."""
         idle, rollouts = 0, self._rollouts
-        for _ in range(steps):
+        for step in range(steps):
             self._report()
             size = max(_FEWEST, int(self._size() * share * (1 + idle / 2)))
             record = self._record(card, size)
             rollouts.patience = max(rollouts.patience, 2 * rollouts.longest + 20)
-            found = self._step(record, size, is_stuck=bool(idle) and share == 1)
+            # On full batches, the first step and a stuck one look further afield.
+            widening = self._restarts if idle else None if step else self._joint_lines
+            found = self._step(record, size, widening if share >= 1 else None)
             idle = 0 if found and found.gain > _LITTLE * self._stakes else idle + 1
             card = found.card if found else card
             if idle == _IDLE_STEPS:
                 break
         return card
 
-    def _step(self, record: Record, size: int, is_stuck: bool) -> Contender | None:
-        card, rollouts = record.card, self._rollouts
+    def _step(
+        self, record: Record, size: int, widening: Callable[[Record], list[Card]] | None
+    ) -> Contender | None:
+        card, rollouts, stakes = record.card, self._rollouts, self._stakes
         cards = [card.with_list(c, near) for c, own in card.lists for near in neighbours(own)]
         cards += self._paired_changes(card)
-        cards += [self._mutated([card]) for _ in range(_OFFSPRING // 2 * is_stuck)]
-        for choice, advantages in rollouts.advantages(record, size).items():
+        cards += self._fitted_changes(record, size, list(self._choices))
+        cards += widening(record) if widening else []
+        field = successive_halving(rollouts, record, self._fitting(cards), stakes, size // 2, 3)
+        likely = [own.card for own in field if own.merit(-0.5 * (own.charge >= 0)) > 0]
+        # Changes to different choices often add up, so they are tried together too.
+        joint = likely[:1]
+        for other in likely[1:]:
+            changed = other.differences(card)
+            if all(joint[-1][choice] == card[choice] for choice in changed):
+                joint.append(joint[-1])
+                for choice in changed:
+                    joint[-1] = joint[-1].with_list(choice, other[choice])
+        final = successive_halving(
+            rollouts, record, self._fitting([*joint, *likely[:2]]), stakes, size, 1
+        )
+        return next((own for own in final if own.merit(-1 * (own.charge >= 0)) > 0), None)
+
+    def _fitted_changes(self, record: Record, size: int, choices: Sequence[str]) -> list[Card]:
+        """For each of some choices, the changes that its sampled advantages favour most."""
+        card, cards = record.card, []
+        for choice, advantages in self._rollouts.advantages(record, size, choices).items():
             noise = _NOISE_PRICE * float(np.sqrt(advantages.variance.sum()))
             fitter = Fitter(advantages, card[choice], self.clock, max(_PRICE * self._stakes, noise))
             merits = {own: fitter.merit(own) for own in fitter.proposals(card[choice])}
             now = fitter.merit(card[choice])
             better = sorted((own for own in merits if merits[own] > now), key=lambda o: -merits[o])
-            refitted = fitter.local_optima(self._scenario, choice)[:_REFITTED] if is_stuck else []
-            cards += [card.with_list(choice, own) for own in (*better[:_PROPOSED], *refitted)]
-        field = successive_halving(
-            rollouts, record, self._fitting(cards), self._stakes, size // 2, 3
-        )
-        sure = [own for own in field if own.merit(-1.5 if own.charge >= 0 else 0) > 0]
-        # Changes to different choices often add up, so they are tried together too.
-        joint = [own.card for own in sure[:1]]
-        for own in sure[1:]:
-            changed = own.card.differences(card)
-            if all(joint[-1][choice] == card[choice] for choice in changed):
-                joint.append(joint[-1])
-                for choice in changed:
-                    joint[-1] = joint[-1].with_list(choice, own.card[choice])
-        if len(joint := self._fitting(joint)) > 1:
-            sure = successive_halving(rollouts, record, joint, self._stakes, size * 2 // 3, 1)
-        return sure[0] if sure else None
+            cards += [card.with_list(choice, own) for own in better[:_PROPOSED]]
+        return cards
+
+    def _restarts(self, stuck: Record) -> list[Card]:
+        """The card with one list fitted again from nothing.
+
+        A line can use up the slack that a better one would need, which hides the better one's gain.
+        """
+        card, size = stuck.card, len(stuck.journeys) // 3
+        cards: list[Card] = []
+        for choice in (choice for choice, own in card.lists if not own[0].is_final):
+            with suppress(InputError):  # without those lines, the rules may meet an error
+                record = self._rollouts.record([card.with_list(choice, ())], size)
+                cards += self._fitted_changes(record, size, [choice])
+        return cards
 
     def _paired_changes(self, card: Card) -> list[Card]:
         """Some cards that change two choices at once, each by one of its own neighbours."""
@@ -368,6 +391,51 @@ class Search:
             for ours, theirs in product(neighbours(card[first]), neighbours(card[second]))
         ]
         return [pairs[place] for place in self._random.permutation(len(pairs))[:10]]
+
+    def _joint_lines(self, record: Record) -> list[Card]:
+        """The best cards that add one test to two choices at once, perhaps in place of a list."""
+        card, commonest = (
+            record.card,
+            {c: np.bincount(a).argmax() for c, a in record.answers.items()},
+        )
+        moves: list[tuple[Card, dict[str, int], ThresholdTest]] = []
+        points = {c: self._turning_points(own.known) for c, own in record.decisions.items()}
+        for pair in combinations(record.decisions, 2):
+            readable = record.decisions[pair[1]].known.numbers
+            tests = [test for test in points[pair[0]] if test.fact in readable]
+            resets = [c for c in pair if card[c] and not card[c][0].is_final]
+            for reset in (None, *resets):
+                base = card.with_list(reset, ()) if reset else card
+                usual = commonest | {reset: self._rollouts.features.fixed_answers.get(reset or "")}
+                others = ([a for a in range(self._choices[c]) if a != usual[c]] for c in pair)
+                for answers in product(*others):
+                    moves += ((base, dict(zip(pair, answers, strict=True)), test) for test in tests)
+        cards = []
+        for place in self._random.permutation(len(moves))[:_MOST_JOINT_LINES].tolist():
+            changed, lines, test = moves[place]
+            for choice, answer in lines.items():
+                changed = changed.with_list(choice, (CardLine(answer, (test,)), *changed[choice]))
+            cards.append(changed)
+        for most in (_MOST_JOINT_LINES // 8, _ELITE):
+            cards = self._ranked(cards, self._size())[:most] if len(cards) > most else cards
+        return cards
+
+    def _turning_points(self, known: Observations) -> list[ThresholdTest]:
+        """Tests for early and late in a journey, and for each fact that is a yes or no."""
+        tests = []
+        for fact in known.numbers:
+            if fact in self._progress:
+                values = np.quantile(known[fact], [0.15, 0.4, 0.7], method="lower").tolist()
+                limits = sorted({*values, known.values_of(fact)[-2]})
+                is_main = self.clock and fact == self.clock.fact
+                tests += [
+                    ThresholdTest(fact, up, x)
+                    for x in (limits if is_main else limits[:2])
+                    for up in (True, False)
+                ]
+            elif known.values_of(fact) == [0, 1] and fact not in self._choices:
+                tests.append(ThresholdTest(fact, True, 0))
+        return tests
 
     # Finishing
 
