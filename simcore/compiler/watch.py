@@ -21,6 +21,7 @@ Each also has "who", if a traveller is in view, and "reword 0", ... for the syst
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from simcore.arrays import Array, Index, Mask
 from simcore.model.system import Phase
@@ -70,6 +71,8 @@ class Watcher:
     #: For each slot, whether its journey is no longer wanted. Such a journey leaves any loop that
     #: asks a choice or has gone on for very long, so its figures mean nothing.
     abandoned: Mask | None = None
+    #: For each choice, any of the facts in `watch` that it does not need in this batch.
+    unread_facts: Mapping[str, frozenset[str]] = MappingProxyType({})
 
     def sees(self, seen: Seen) -> None:
         """One event, for some journeys."""

@@ -4,7 +4,7 @@ A branch that most take is played for all of them, and its changes are kept only
 taken. One that few take is played on a packed copy of those few.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import islice, product
@@ -436,6 +436,9 @@ class BatchFrame(Frame):
         real = slice(None) if self.real is None else self.real.nonzero()[0]
         seen = {symbol: array_of(value, self.size)[real] for symbol, value in values.items()}
         return Seen(event, about, self.slots[real], seen)
+
+    def unread_facts(self, choice: str) -> Container[str]:
+        return self.batch.watcher.unread_facts.get(choice, ())
 
     def decide(self, symbol: Symbol, decision: Decision) -> None:
         usual, who = decision.usual, decision.who

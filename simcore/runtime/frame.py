@@ -4,7 +4,7 @@ A row is a journey when sampling, and a state with its chance when solving.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -208,6 +208,10 @@ class Frame(Environment, ABC):
 
     def gather(self, live: Symbols) -> None:
         """Dice come next, and nothing but `live` will be read again."""
+
+    def unread_facts(self, choice: str) -> Container[str]:
+        """The facts of a decision that need not be worked out."""
+        return ()
 
     def decide(self, symbol: Symbol, decision: Decision) -> None:
         self.write(symbol, decision.usual)

@@ -233,11 +233,12 @@ class Interpreter:
 
         def decide(frame: Frame, site: int) -> None:
             frame.gather(live)
+            unread = frame.unread_facts(statement.choice)
             decision = Decision(
                 statement.choice,
                 statement.options,
                 usual(frame),
-                {fact: value(frame) for fact, value in facts.items()},
+                {fact: value(frame) for fact, value in facts.items() if fact not in unread},
                 who(frame) if who else None,
                 nested_site(site, statement.site),
             )

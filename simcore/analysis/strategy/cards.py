@@ -213,6 +213,14 @@ def answers_of(clauses: Sequence[Clause], known: Observations, usual: Policy) ->
     return answers
 
 
+def facts_read(clauses: DecisionList) -> Iterator[str]:
+    for test in (test for clause in clauses for line in clause.lines for test in line.tests):
+        if not isinstance(test, MembershipTest):
+            yield test.fact
+        if isinstance(test, ScheduleTest):
+            yield test.clock.fact
+
+
 def tidied(clauses: Iterable[Clause]) -> DecisionList:
     """Without repeats, and without lines that can never change an answer."""
     kept: list[Clause] = []

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from simcore.analysis.strategy.cards import Card, DecisionList, answers_of
+from simcore.analysis.strategy.cards import Card, DecisionList, answers_of, facts_read
 from simcore.analysis.strategy.facts import Features, Observations, TableRows
 from simcore.arrays import Array, Floats, Index, Ints, Mask, floats
 from simcore.compiler.measure import FATES, Measure
@@ -104,6 +104,10 @@ class Record:
     def answers(self) -> dict[str, Policy]:
         return {c: answers_of(self.card[c], d.known, d.usual) for c, d in self.decisions.items()}
 
+    def commonest(self, choice: str) -> int:
+        """The answer that was given most often."""
+        return int(np.bincount(self.answers[choice]).argmax())
+
     @cached_property
     def _effects(self) -> dict[tuple[str, DecisionList], tuple[Index, float]]:
         return {}
@@ -152,6 +156,13 @@ class _Players(Watcher):
             pairs = enumerate(pairwise(cards), start=1)
             firsts = [0, *(at for at, (a, b) in pairs if a[choice] != b[choice])]
             self._runs[choice] = [cards[at][choice] for at in firsts], edges[[*firsts, -1]]
+        self.unread_facts = {} if keeps_log else {c: self._unread(c) for c in self._runs}
+
+    def _unread(self, choice: str) -> frozenset[str]:
+        features = self._rollouts.features
+        read = {fact for fact, _ in features.deadlines.get(choice, ())}
+        read.update(*map(facts_read, self._runs[choice][0]))
+        return frozenset(fact for own, fact in features.facts if own == choice) - read
 
     def decides(self, seen: Seen) -> Policy | None:
         choice, turn = str(seen.about), self.turns.take(seen.slots)
@@ -288,20 +299,18 @@ class Rollouts:
             return [own for half in halves for own in self.scores(cards[half], journeys[half])]
         return np.split(scores, np.cumsum([len(own) for own in journeys])[:-1])
 
-    def advantages(
-        self, record: Record, size: int, choices: Sequence[str]
-    ) -> dict[str, Advantages]:
+    def advantages(self, record: Record, size: int) -> dict[str, Advantages]:
         """Play about `size` decisions again, each with another answer and all else the same.
 
         This is the rollout estimate of Tesauro and Galperin, "On-line policy improvement using
         Monte-Carlo search" (1996).
         """
-        if not (asked := {c: own for c, own in record.decisions.items() if c in choices}):
+        if not record.decisions:
             return {}
-        each, options = size // len(asked), self.features.choices
+        each, options = size // len(record.decisions), self.features.choices
         picked = {
             choice: self.random.choice(own.known.size, min(each, own.known.size), replace=False)
-            for choice, own in asked.items()
+            for choice, own in record.decisions.items()
         }
         shifts = {c: self.random.integers(1, options[c], len(some)) for c, some in picked.items()}
         slots = np.concatenate([record.decisions[c].slot[some] for c, some in picked.items()])

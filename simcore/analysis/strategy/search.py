@@ -31,6 +31,7 @@ from simcore.analysis.strategy.cards import (
     neighbours,
     nudged,
 )
+from simcore.analysis.strategy.facts import Observations
 from simcore.analysis.strategy.fitting import Fitter, slopes_near, trend
 from simcore.analysis.strategy.rollouts import Record, Rollouts
 from simcore.arrays import Floats, floats
@@ -325,6 +326,7 @@ class Search:
             self._report()
             size = max(_FEWEST, int(self._size() * share * (1 + idle / 2)))
             record = self._record(card, size)
+            self._stakes /= share**2  # a first step should make only large changes
             rollouts.patience = max(rollouts.patience, 2 * rollouts.longest + 20)
             # On full batches, the first step and a stuck one look further afield.
             widening = self._restarts if idle else None if step else self._joint_lines
@@ -341,7 +343,7 @@ class Search:
         card, rollouts, stakes = record.card, self._rollouts, self._stakes
         cards = [card.with_list(c, near) for c, own in card.lists for near in neighbours(own)]
         cards += self._paired_changes(card)
-        cards += self._fitted_changes(record, size, list(self._choices))
+        cards += self._fitted_changes(record, size, _PROPOSED)
         cards += widening(record) if widening else []
         field = successive_halving(rollouts, record, self._fitting(cards), stakes, size // 2, 3)
         likely = [own.card for own in field if own.merit(-0.5 * (own.charge >= 0)) > 0]
@@ -358,29 +360,39 @@ class Search:
         )
         return next((own for own in final if own.merit(-1 * (own.charge >= 0)) > 0), None)
 
-    def _fitted_changes(self, record: Record, size: int, choices: Sequence[str]) -> list[Card]:
-        """For each of some choices, the changes that its sampled advantages favour most."""
+    def _fitted_changes(self, record: Record, size: int, most: int) -> list[Card]:
+        """For each choice, the changes that its sampled advantages favour most."""
         card, cards = record.card, []
-        for choice, advantages in self._rollouts.advantages(record, size, choices).items():
+        for choice, advantages in self._rollouts.advantages(record, size).items():
             noise = _NOISE_PRICE * float(np.sqrt(advantages.variance.sum()))
             fitter = Fitter(advantages, card[choice], self.clock, max(_PRICE * self._stakes, noise))
             merits = {own: fitter.merit(own) for own in fitter.proposals(card[choice])}
             now = fitter.merit(card[choice])
             better = sorted((own for own in merits if merits[own] > now), key=lambda o: -merits[o])
-            cards += [card.with_list(choice, own) for own in better[:_PROPOSED]]
+            cards += [card.with_list(choice, own) for own in better[:most]]
         return cards
 
-    def _restarts(self, stuck: Record) -> list[Card]:
-        """The card with one list fitted again from nothing.
+    def _resets(self, record: Record) -> dict[str, Card]:
+        """For each choice whose list has tests, the card with that list's commonest answer instead.
 
         A line can use up the slack that a better one would need, which hides the better one's gain.
         """
-        card, size = stuck.card, len(stuck.journeys) // 3
+        card = record.card
+        return {
+            choice: card.with_list(choice, self._list(choice, record.commonest(choice)))
+            for choice in record.decisions
+            if card[choice] and not card[choice][0].is_final
+        }
+
+    def _restarts(self, stuck: Record) -> list[Card]:
+        """The card with one list reset, and then one fitted change to any of its lists."""
+        size = len(stuck.journeys) // 3
         cards: list[Card] = []
-        for choice in (choice for choice, own in card.lists if not own[0].is_final):
+        for card in self._resets(stuck).values():
             with suppress(InputError):  # without those lines, the rules may meet an error
-                record = self._rollouts.record([card.with_list(choice, ())], size)
-                cards += self._fitted_changes(record, size, [choice])
+                cards += self._fitted_changes(
+                    self._rollouts.record([card], size), size, _PROPOSED // 3
+                )
         return cards
 
     def _paired_changes(self, card: Card) -> list[Card]:
@@ -393,23 +405,21 @@ class Search:
         return [pairs[place] for place in self._random.permutation(len(pairs))[:10]]
 
     def _joint_lines(self, record: Record) -> list[Card]:
-        """The best cards that add one test to two choices at once, perhaps in place of a list."""
-        card, commonest = (
-            record.card,
-            {c: np.bincount(a).argmax() for c, a in record.answers.items()},
-        )
-        moves: list[tuple[Card, dict[str, int], ThresholdTest]] = []
+        """The best cards that put one test on two choices at once, perhaps in place of a list."""
+        resets = self._resets(record)
         points = {c: self._turning_points(own.known) for c, own in record.decisions.items()}
-        for pair in combinations(record.decisions, 2):
-            readable = record.decisions[pair[1]].known.numbers
-            tests = [test for test in points[pair[0]] if test.fact in readable]
-            resets = [c for c in pair if card[c] and not card[c][0].is_final]
-            for reset in (None, *resets):
-                base = card.with_list(reset, ()) if reset else card
-                usual = commonest | {reset: self._rollouts.features.fixed_answers.get(reset or "")}
-                others = ([a for a in range(self._choices[c]) if a != usual[c]] for c in pair)
-                for answers in product(*others):
-                    moves += ((base, dict(zip(pair, answers, strict=True)), test) for test in tests)
+        unusual = {
+            choice: set(range(self._choices[choice])) - {record.commonest(choice)}
+            for choice in record.decisions
+        }
+        moves = [
+            (base, dict(zip((first, second), answers, strict=True)), test)
+            for first, second in combinations(record.decisions, 2)
+            for base in (record.card, *(resets[c] for c in (first, second) if c in resets))
+            for answers in product(unusual[first], unusual[second])
+            for test in points[first]
+            if test.fact in record.decisions[second].known.numbers
+        ]
         cards = []
         for place in self._random.permutation(len(moves))[:_MOST_JOINT_LINES].tolist():
             changed, lines, test = moves[place]
