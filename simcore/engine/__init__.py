@@ -1,4 +1,7 @@
-"""The engine, which knows no game. These are the names that a system in Python is written with."""
+"""The names that a system in Python is written with, as docs/python-systems.md shows them.
+
+It defines nothing. The declarations are `model`'s, and what a rule is handed is `runtime.python`'s.
+"""
 
 from simcore.errors import InputError
 from simcore.model.settings import Choice, Condition, Flag, Number, PerTraveller, Setting

@@ -1,1 +1,6 @@
-"""Playing compiled rules, for many journeys at once."""
+"""Playing compiled rules. Scenarios and measures go in, and a histogram of each comes out.
+
+`scenario` holds the settings, and `trip` compiles them and keeps the result. `interpreter` and
+`expressions` turn the IR into closures, which act on a `frame`; those in `batch` hold journeys.
+`runner` plays blocks of them, through `parallel`, and folds each into a `histogram`.
+"""

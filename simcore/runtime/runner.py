@@ -33,8 +33,8 @@ from simcore.syntax.source import Span
 from simcore.vector.columns import Column, Value, array_of, value_of
 from simcore.vector.rng import RandomBits, keys_of
 
-#: The journeys in memory at once, when one or two workers share them.
-BLOCK = 2**20
+#: The journeys in memory at once, shared among up to so many workers. Smaller blocks are slow.
+BLOCK, _WORKERS_SHARING = 2**20, 4
 #: A block of a bigger party holds fewer journeys, so that it takes no more memory.
 _USUAL_PARTY = 4
 #: A game with very many variables is played a part of a block at a time, so many numbers in all.
@@ -231,7 +231,7 @@ def most_at_once(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
 
 def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
     workers = workers_for(sampling.workers)
-    size = most_at_once(scenarios, sampling) // min(workers, 2)
+    size = most_at_once(scenarios, sampling) // min(workers, _WORKERS_SHARING)
     share = -(-sampling.n * len(scenarios) // workers)
     return max(1, int(min(size, max(share, WORTH_A_WORKER))))
 

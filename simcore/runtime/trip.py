@@ -27,21 +27,19 @@ class CompiledStage:
     terms: dict[Symbol, Evaluate]
 
 
+def _ready(stage: Stage) -> CompiledStage:
+    interpreter = Interpreter(bridge, CostModel(stage.write_only))
+    terms = {total: evaluator(term) for total, term in stage.terms.items()}
+    return CompiledStage(
+        stage, interpreter.block(stage.start), interpreter.block(stage.body), terms
+    )
+
+
 class CompiledTrip:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.answers = [evaluator(term) for term in program.answers]
-        self.stages = [
-            CompiledStage(
-                stage,
-                (interpreter := Interpreter(bridge, CostModel(stage.write_only))).block(
-                    stage.start
-                ),
-                interpreter.block(stage.body),
-                {symbol: evaluator(term) for symbol, term in stage.terms.items()},
-            )
-            for stage in program.stages
-        ]
+        self.stages = [_ready(stage) for stage in program.stages]
 
     @cached_property
     def kept(self) -> Symbols:
@@ -57,23 +55,23 @@ class CompiledTrip:
 
     def play(self, frame: Frame) -> list[Value]:
         """The answers, once every stage has been played."""
-        for number, ready in enumerate(self.stages):
-            way = Branch(self._stage(ready, is_first=not number), 10**6, 0)
+        for number, compiled_stage in enumerate(self.stages):
+            branch = Branch(self._stage(compiled_stage, is_first=not number), 10**6, 0)
             going = negation(frame.read(FATE))
             if isinstance(going, Column):
-                frame.branch(going, way, None, self.kept, ready.stage.site)
+                frame.branch(going, branch, None, self.kept, compiled_stage.stage.site)
             elif going:
-                way.play(frame, ready.stage.site)
+                branch.play(frame, compiled_stage.stage.site)
         return [answer(frame) for answer in self.answers]
 
-    def _stage(self, ready: CompiledStage, is_first: bool) -> Play:
+    def _stage(self, compiled_stage: CompiledStage, is_first: bool) -> Play:
         def play(frame: Frame, site: int) -> None:
             if len(self.stages) > 1:
-                frame.note("stage", self.stages.index(ready) + 1, {})
-            ready.start(frame, site)
-            ready.body(frame, site)
+                frame.note("stage", self.stages.index(compiled_stage) + 1, {})
+            compiled_stage.start(frame, site)
+            compiled_stage.body(frame, site)
             frame.add_rows()
-            for symbol, term in ready.terms.items():
+            for symbol, term in compiled_stage.terms.items():
                 value = term(frame)
                 frame.write(
                     symbol,

@@ -1,7 +1,7 @@
 """A number for each of many journeys.
 
 A value is a plain number for as long as every journey shares it. Otherwise it is a column, which
-knows its bounds, and so needs no wider a type than its numbers do.
+carries bounds by interval arithmetic, and so can use the narrowest type that holds them.
 """
 
 import operator
@@ -34,11 +34,12 @@ class Column:
         self.low, self.high = low, high
 
     def tighten(self) -> None:
+        """Measure its bounds, which arithmetic only ever estimates."""
         if self.high != inf:
             self.low, self.high = ends(self.values)
 
     def makes_room(self, amount: "Value", to_all: bool = True) -> bool:
-        """Whether its type can take the amount, added in place. If so, its bounds now do."""
+        """Whether the amount can be added in place without overflow. If so, the bounds move."""
         _, low, high = with_bounds(amount)
         most = _MOST[self.values.itemsize]
         if not to_all:
@@ -144,6 +145,9 @@ def with_bounds(value: Value) -> tuple[Any, float, float]:
 
 #: With no more changes of value than this, comparisons beat a lookup.
 FEW_STEPS = 5
+
+
+# Lookups
 
 
 class LookupTable:

@@ -29,7 +29,7 @@ _GRID, _NEAR = 504_000_000.0, 4e-15
 #: A sum that is not on that grid can still be a fraction, with a denominator up to this.
 _MOST_PARTS = 100_000
 _ZERO = SMALL[0]
-_FEW = 500
+_WORTH_FILLING = 500
 _TOO_BIG = f"too big a number. The limit is {LIMIT:,}."
 
 
@@ -69,7 +69,7 @@ def add(a: Value, b: Value) -> Value:
         return a
     elif type(b) is int and a.low + b > -128 and a.high + b < 128 and -128 < b < 128:
         return Column(a.values + SMALL[b], a.low + b, a.high + b)
-    return _widely("+", a, b)
+    return _widened("+", a, b)
 
 
 def subtract(a: Value, b: Value) -> Value:
@@ -78,7 +78,7 @@ def subtract(a: Value, b: Value) -> Value:
     values, low, high = with_bounds(a)
     if low - b.high > -128 and high - b.low < 128 and -128 < low < 128:
         return Column(values - b.values, low - b.high, high - b.low)
-    return _widely("-", a, b)
+    return _widened("-", a, b)
 
 
 def multiply(a: Value, b: Value) -> Value:
@@ -93,7 +93,7 @@ def multiply(a: Value, b: Value) -> Value:
         low, high = _product(a.low, a.high, low, high)
         if low > -128 and high < 128:
             return Column(a.values * values, low, high) if low < high else low
-    return _widely("*", a, b)
+    return _widened("*", a, b)
 
 
 def _product(a: float, b: float, c: float, d: float) -> tuple[float, float]:
@@ -121,7 +121,7 @@ def _plain(sign: str, a: float, b: float) -> Value:
     return result
 
 
-def _widely(sign: str, a: Value, b: Value) -> Value:
+def _widened(sign: str, a: Value, b: Value) -> Value:
     """Bounds grow faster than the numbers do, so they are measured before a type is widened."""
     (x, *first), (y, *second) = with_bounds(a), with_bounds(b)
     if inf in (first[1], second[1]):
@@ -305,7 +305,7 @@ def _extreme(sign: str) -> Callable[[Value, Value], Value]:
             return value_of(ufunc(a.values, y, dtype=np.float64))
         if a.low >= most or a.high <= least:
             return a if (a.low >= most) == is_max else b
-        if not isinstance(b, Column) and len(a.values) > _FEW:
+        if not isinstance(b, Column) and len(a.values) > _WORTH_FILLING:
             # Against one number, NumPy's is fifteen times slower for each row.
             y = _filled(b, a.values.dtype, len(a.values).bit_length())[: len(a.values)]
         return Column(ufunc(a.values, y), pick(a.low, least), pick(a.high, most))

@@ -55,7 +55,7 @@ class Categorical:
         return np.array([min(-(-count * 2**32 // ways), 2**32 - 1) for count in below], np.uint32)
 
     def rolled(self, bits: RandomBits) -> Value:
-        """This uses up `bits`."""
+        """It overwrites `bits`."""
         if self.low == self.high:
             return self.low
         if len(bits) <= _FEW_TO_SEARCH:
@@ -65,7 +65,7 @@ class Categorical:
 
     @cached_property
     def _quickest(self) -> Callable[[RandomBits], Array]:
-        """One of several ways, which all give the same."""
+        """The quickest sampler for this shape. All map the same bits to the same outcome."""
         outcomes, ways = self.outcomes, np.array(min(self.all_ways, _FEW_WAYS), np.uint32)
         rises, start = np.diff(outcomes), np.array(outcomes[0])
         is_few = self.all_ways < _FEW_WAYS
@@ -77,19 +77,19 @@ class Categorical:
         if self.all_ways == len(outcomes) and (rises == 1).all():
 
             def counted(bits: RandomBits) -> Array:
-                faces = _way(bits, ways).astype(start.dtype)
+                faces = _scaled(bits, ways).astype(start.dtype)
                 return np.add(faces, start, out=faces) if start else faces
 
             return counted
         by_way = outcomes.repeat(self.ways)
         if by_way.itemsize > 1:
-            return lambda bits: by_way.take(_way(bits, ways).view(np.int32))
+            return lambda bits: by_way.take(_scaled(bits, ways).view(np.int32))
         table = np.resize(by_way, 256).tobytes()
-        return lambda bits: translate_bytes(_way(bits, ways).astype(np.uint8), table)
+        return lambda bits: translate_bytes(_scaled(bits, ways).astype(np.uint8), table)
 
 
-def _way(bits: RandomBits, ways: RandomBits) -> RandomBits:
-    """Which of a few equal ways the dice fall, from 0."""
+def _scaled(bits: RandomBits, ways: RandomBits) -> RandomBits:
+    """One of a few equally likely numbers from 0, by multiply and shift (Lemire, 2019)."""
     bits >>= _EIGHT
     bits *= ways
     bits >>= _TWENTY_FOUR
@@ -120,7 +120,7 @@ class GuideTable:
         return self._starts.searchsorted(keys, side="right") - 1
 
     def rolled(self, bits: RandomBits, which: NDArray[np.uint32] | None) -> Array:
-        """`which` numbers each journey's roll, and is used up."""
+        """`which` numbers each journey's roll, and is overwritten."""
         places = bits >> np.uint32(32 - self._index_bits)
         if which is not None:
             places += np.left_shift(which, np.uint32(self._index_bits), out=which)
@@ -135,9 +135,9 @@ guide_table = lru_cache(maxsize=64)(GuideTable)
 
 
 def one_die(bits: RandomBits, sides: Column) -> Value:
-    """What `Odds` gives for a plain die, where its size differs from journey to journey."""
+    """What `Categorical` gives for a plain die, where its size differs from journey to journey."""
     if sides.high < _FEW_WAYS:
-        faces = _way(bits, sides.values.astype(np.uint32))
+        faces = _scaled(bits, sides.values.astype(np.uint32))
     else:
         wide = sides.values.astype(np.int64)
         faces = np.where(wide < _FEW_WAYS, (bits >> _EIGHT) * wide >> 24, bits * wide >> 32)

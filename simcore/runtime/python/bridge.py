@@ -1,4 +1,9 @@
-"""Playing a rule in Python as one statement of compiled code."""
+"""Playing a rule in Python as one statement of compiled code.
+
+A rule must do for a journey in a batch what it does for that journey alone. Python cannot be
+stopped from looking across the batch, or from finding random numbers of its own. So the rule is
+checked as it plays: a few of its journeys are played again, alone and on the same dice.
+"""
 
 import pickle
 import random
@@ -44,8 +49,8 @@ class _Bridge:
     def __init__(self, statement: ir.Python, interpreter: Interpreter) -> None:
         self._statement, self._interpreter = statement, interpreter
         self._who = None if statement.who is None else interpreter.term(statement.who)
-        self._other_luck = other_luck(statement.function)
-        self._playings, self._fault = 0, ""
+        self._foreign_rng_state = foreign_rng_state(statement.function)
+        self._calls, self._error_message = 0, ""
 
     def play(self, frame: BatchFrame, site: int) -> None:
         who = self._who(frame) if self._who else None
@@ -76,28 +81,32 @@ class _Bridge:
     def _is_due(self, frame: BatchFrame) -> bool:
         if is_within_a_rule(frame):
             return False
-        self._playings += 1
-        return bool(self._fault) or self._playings < _MANY_PLAYINGS or not self._playings % _SELDOM
+        self._calls += 1
+        return (
+            bool(self._error_message) or self._calls < _MANY_PLAYINGS or not self._calls % _SELDOM
+        )
 
     def _checked(
         self, play: Callable[[BatchFrame], Value], frame: BatchFrame, draft: CompactedFrame
     ) -> Value:
-        batch, luck = frame.batch, self._other_luck()
-        batch.dice = recorder = Recorder(batch.dice, [])
+        batch, rng_state = frame.batch, self._foreign_rng_state()
+        batch.dice = recorder = _Recorder(batch.dice, [])
         try:
             answer = play(draft)
         finally:
             batch.dice = recorder.dice
-        most = _CHECKED_AT_FIRST if self._playings <= _FIRST_PLAYINGS else _CHECKED
-        if self._other_luck() != luck:
-            self._fault = f"takes random numbers from elsewhere. {_USE_ROLL}"
+        most = _CHECKED_AT_FIRST if self._calls <= _FIRST_PLAYINGS else _CHECKED
+        if self._foreign_rng_state() != rng_state:
+            self._error_message = f"takes random numbers from elsewhere. {_USE_ROLL}"
         elif any(
-            answer_alone(frame, draft, recorder, row, play) != at(answer, row)
+            answer_alone(frame, draft, recorder, row, play) != value_at(answer, row)
             for row in likeliest_to_differ(frame, draft, recorder, most)
         ):
-            self._fault = f"plays a journey differently when it is alone. {USE_WHERE} {_USE_ROLL}"
-        if self._fault:
-            raise InputError(f"{self._named} {self._fault}")
+            self._error_message = (
+                f"plays a journey differently when it is alone. {USE_WHERE} {_USE_ROLL}"
+            )
+        if self._error_message:
+            raise InputError(f"{self._named} {self._error_message}")
         return answer
 
     @property
@@ -111,12 +120,12 @@ class _Bridge:
 _TRIES = 4
 
 
-class _OtherDiceError(Exception):
+class _ReplayError(Exception):
     pass
 
 
 @dataclass
-class Recorder:
+class _Recorder:
     """Dice that remember what each journey threw."""
 
     dice: DiceSource
@@ -130,21 +139,21 @@ class Recorder:
 
 
 @dataclass
-class _Again:
+class _Replayer:
     left: list[float]
 
     def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
         if not self.left:
-            raise _OtherDiceError
+            raise _ReplayError
         return self.left.pop(0)
 
 
 def is_within_a_rule(frame: BatchFrame) -> bool:
-    return isinstance(frame.batch.dice, Recorder | _Again)
+    return isinstance(frame.batch.dice, _Recorder | _Replayer)
 
 
 def likeliest_to_differ(
-    home: BatchFrame, together: BatchFrame, dice: Recorder, most: int
+    home: BatchFrame, together: BatchFrame, dice: _Recorder, most: int
 ) -> list[int]:
     """The rows with the highest and lowest of each roll and state."""
     if home.batch.watcher.watch.tells:
@@ -168,13 +177,13 @@ def likeliest_to_differ(
 def answer_alone(
     home: BatchFrame,
     together: BatchFrame,
-    dice: Recorder,
+    dice: _Recorder,
     row: int,
     play: Callable[[BatchFrame], Value],
 ) -> Value | None:
     """What the rule gives back for this journey alone, or None if it does anything else."""
     slot = home.slots[row]
-    again = _Again(
+    again = _Replayer(
         [
             thrown.item(place)
             for slots, thrown in dice.throws
@@ -185,23 +194,23 @@ def answer_alone(
     alone.batch = Batch(again, counts_each=True)
     try:
         answer = play(alone)
-    except _OtherDiceError:
+    except _ReplayError:
         return None
     for symbol in {*changed(together), *changed(alone)} - {STEPS}:
         is_read = symbol in together.columns or symbol in alone.columns
         ours, theirs = (
             f.read(symbol) if is_read else f.added.get(symbol, 0) for f in (together, alone)
         )
-        if at(ours, row) != at(theirs, 0):
+        if value_at(ours, row) != value_at(theirs, 0):
             return None
-    return None if again.left else at(answer, 0)
+    return None if again.left else value_at(answer, 0)
 
 
-def at(value: Value, row: int) -> float:
+def value_at(value: Value, row: int) -> float:
     return float(value.values[row] if isinstance(value, Column) else value)
 
 
-def other_luck(function: Phase) -> Callable[[], bytes]:
+def foreign_rng_state(function: Phase) -> Callable[[], bytes]:
     """The state of each source of random numbers that the function can be seen to reach."""
     cells = (cell.cell_contents for cell in getattr(function, "__closure__", None) or ())
     named: Iterable[object] = [*getattr(function, "__globals__", {}).values(), *cells]

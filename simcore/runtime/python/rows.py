@@ -41,6 +41,8 @@ _STRIDE = np.uint32(0x9E3779B9)
 
 
 class Invocation:
+    """One call of a rule in Python, for some journeys."""
+
     def __init__(
         self, statement: ir.Python, interpreter: Interpreter, frame: BatchFrame, site: int
     ) -> None:
@@ -58,7 +60,7 @@ class Invocation:
     def some(
         self, index: Index | None, label: str | None, who: int | None
     ) -> Iterator[CompactedFrame]:
-        """These journeys. Luck goes by the label, and by each one's own count of visits to it."""
+        """A frame of these journeys. A roll's site is its label, and the count of visits to it."""
         part = CompactedFrame(self.frame, np.arange(self.frame.size) if index is None else index)
         if label is not None:
             site, own = site_of(label, -1 if who is None else who), or_all(index)
@@ -98,35 +100,35 @@ def changed(frame: BatchFrame) -> Iterable[Symbol]:
 
 
 class _Settings:
-    def __init__(self, turn: Invocation) -> None:
-        self._turn = turn
+    def __init__(self, invocation: Invocation) -> None:
+        self._invocation = invocation
 
     def __getattr__(self, name: str) -> Any:
-        value = _setting(self._turn, name)
-        if isinstance(setting := self._turn.frame.rulebook.settings.get(name), Choice):
+        value = _setting(self._invocation, name)
+        if isinstance(setting := self._invocation.frame.rulebook.settings.get(name), Choice):
             return OptionWord(value).among(setting.choices) if value in setting.choices else value
         if type(value) is tuple:
             return tuple(Whole(own) if type(own) is int else own for own in value)
         return {bool: Truth, int: Whole}.get(type(value), lambda same: same)(value)
 
 
-def _setting(turn: Invocation, name: str) -> Any:
-    return shared(_by_cell(turn, name))
+def _setting(invocation: Invocation, name: str) -> Any:
+    return shared(_by_cell(invocation, name))
 
 
-def _by_cell(turn: Invocation, name: str) -> list[Any]:
-    if name in (settings := turn.statement.cells[0]):
-        return [cell[name] for cell in turn.statement.cells]
-    if name in turn.statement.fields:
+def _by_cell(invocation: Invocation, name: str) -> list[Any]:
+    if name in (settings := invocation.statement.cells[0]):
+        return [cell[name] for cell in invocation.statement.cells]
+    if name in invocation.statement.fields:
         raise InputError(f"{name} is not state, so no rule can read it. Declare a State.")
-    raise InputError(unknown("name", str(name), [*turn.statement.fields, *settings]))
+    raise InputError(unknown("name", str(name), [*invocation.statement.fields, *settings]))
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     """Each call acts on every journey in view, so a rule reads like the rulebook."""
 
-    _turn: Invocation
+    _invocation: Invocation
     #: The traveller in view, from 0, or None for the party.
     who: int | None = None
     #: The journeys' places in the turn, and in the view that this was taken from. None is all.
@@ -136,7 +138,7 @@ class Rows:
     _is_quiet: bool = False
 
     def __len__(self) -> int:
-        return self._turn.frame.size if self._index is None else len(self._index)
+        return self._invocation.frame.size if self._index is None else len(self._index)
 
     # Picking journeys
 
@@ -166,12 +168,12 @@ class Rows:
 
     def traveller(self, who: int) -> "Rows":
         """The same journeys, as one traveller of the party sees them. The first is 0."""
-        if int(who) not in range(party := _setting(self._turn, PARTY)):
+        if int(who) not in range(party := _setting(self._invocation, PARTY)):
             raise InputError(f"there is no traveller {who}. They run from 0 to {party - 1}.")
         return replace(self, who=int(who))
 
     def travellers(self) -> Iterator["Rows"]:
-        return map(self.traveller, range(_setting(self._turn, PARTY)))
+        return map(self.traveller, range(_setting(self._invocation, PARTY)))
 
     def party(self) -> "Rows":
         """The same journeys, with no one traveller in view."""
@@ -181,7 +183,7 @@ class Rows:
 
     def __getitem__(self, name: str) -> Values:
         """State, or else a numeric setting. The party reads its highest traveller's."""
-        field = self._turn.statement.fields.get(name)
+        field = self._invocation.statement.fields.get(name)
         if isinstance(field, Computed):
             if isinstance(field.value, Text):
                 return self._play("read", name)
@@ -191,7 +193,7 @@ class Rows:
                 (max(value) if self.who is None else value[self.who])
                 if type(value) is tuple
                 else value
-                for value in _by_cell(self._turn, name)
+                for value in _by_cell(self._invocation, name)
             ]
             if not all(isinstance(value, int | float | np.number | np.bool_) for value in values):
                 raise InputError(f"the setting {name} is read as a number, but it has none.")
@@ -201,7 +203,7 @@ class Rows:
         return self._read(ir.field(name, self.who if field.per_traveller else None))
 
     def _read(self, key: Symbol) -> Values:
-        value = self._turn.frame.read(key)
+        value = self._invocation.frame.read(key)
         return self._handed(value if self._index is None else gather(value, self._index))
 
     def _of_cell(self, values: list[Any]) -> Values:
@@ -217,11 +219,11 @@ class Rows:
     @property
     def settings(self) -> Any:
         """The settings as Python values: `trip.settings.pace`."""
-        return _Settings(self._turn)
+        return _Settings(self._invocation)
 
     def chose(self, setting: str, choice: object) -> Values:
-        values = _by_cell(self._turn, setting)
-        declared = self._turn.frame.rulebook.settings.get(setting)
+        values = _by_cell(self._invocation, setting)
+        declared = self._invocation.frame.rulebook.settings.get(setting)
         if isinstance(declared, Choice) and choice is not None:
             choice = pick("option", choice, declared.choices)
         elif declared and isinstance(choice, str):
@@ -247,29 +249,38 @@ class Rows:
 
     def stop(self, fate: str) -> None:
         """These journeys never arrive. They finish this phase and play no other."""
-        fates = list(self._turn.frame.rulebook.system.fates)
+        fates = list(self._invocation.frame.rulebook.system.fates)
         if fate not in fates:
             raise InputError(unknown("fate", fate, fates))
         if len(self):
-            with self._turn.some(self._index, None, None) as part:
+            with self._invocation.some(self._index, None, None) as part:
                 part.write(FATE, fates.index(fate) + 1)
             self._note("stop", fate)
 
     # Dice and tables
 
     def roll(self, dice: str | Dice, label: str = "") -> Values:
-        """The total of some dice. Journeys get the same luck at a label in every scenario."""
+        """The total of some dice. Journeys get the same dice at a label in every scenario."""
         return self.draw(plain_roll(dice), 0, label)
 
     def draw(self, roll: Roll, level: Any = 0, label: str = "") -> Values:
         """The outcome of a `Roll` at this level."""
-        turn, label, level = self._turn, label or roll.dice.text, self._whole(level, "a level")
+        invocation, label, level = (
+            self._invocation,
+            label or roll.dice.text,
+            self._whole(level, "a level"),
+        )
         if not len(self):
             return self._handed(0)
-        with turn.some(self._index, label, self.who) as part:
-            part.draw(_ROLLED, plain_roll(roll.dice) if turn.tells else roll, [level], turn.site)
+        with invocation.some(self._index, label, self.who) as part:
+            part.draw(
+                _ROLLED,
+                plain_roll(roll.dice) if invocation.tells else roll,
+                [level],
+                invocation.site,
+            )
             outcome = part.read(_ROLLED)
-        if turn.tells:
+        if invocation.tells:
             total, level = int(self._handed(outcome)), int(self._handed(level))
             outcome = roll.outcomes(level)[roll.dice.totals.index(total)]
             said = roll.says(total, level, outcome) if roll.says else total
@@ -295,7 +306,7 @@ class Rows:
         self._play("apply", table, landed)
 
     def _worths(self, table: str, landed: Any) -> list[float]:
-        tables = self._turn.frame.rulebook.tables
+        tables = self._invocation.frame.rulebook.tables
         if table not in tables:
             raise InputError(unknown("table", table, tables))
         rows, landed = tables[table].rows, np.asarray(landed)
@@ -307,7 +318,7 @@ class Rows:
 
     def say(self, words: str, **values: Any) -> None:
         """A line for a told journey. `{names}` in it are filled from `values`."""
-        if self._turn.tells and len(self):
+        if self._invocation.tells and len(self):
             filled = {name: np.asarray(value).item(0) for name, value in values.items()}
             self._note("say", ((words.format(**filled) if values else words,), frozenset()))
 
@@ -316,23 +327,25 @@ class Rows:
         return replace(self, _is_quiet=True)
 
     def _note(self, event: str, about: Any) -> None:
-        if self._turn.tells and not self._is_quiet:
-            self._turn.frame.note(event, about, {} if self.who is None else {"who": self.who})
+        if self._invocation.tells and not self._is_quiet:
+            self._invocation.frame.note(event, about, {} if self.who is None else {"who": self.who})
 
     @contextmanager
     def _hushed(self) -> Iterator[None]:
-        is_hushed = self._turn.tells and self._is_quiet
+        is_hushed = self._invocation.tells and self._is_quiet
         if is_hushed:
-            self._turn.frame.note("hush", 1, {})
+            self._invocation.frame.note("hush", 1, {})
         yield
         if is_hushed:
-            self._turn.frame.note("hush", -1, {})
+            self._invocation.frame.note("hush", -1, {})
 
     # Between NumPy's values and the engine's
 
     def _play(self, verb: str, name: str, values: Any = 0) -> Values:
         with self._hushed():
-            answer = self._turn.play(verb, name, self._index, self.who, self._whole(values, name))
+            answer = self._invocation.play(
+                verb, name, self._index, self.who, self._whole(values, name)
+            )
         return self._handed(answer)
 
     def _handed(self, value: Value) -> Values:
@@ -355,14 +368,14 @@ class Rows:
         return value
 
 
-def answer_of(turn: Invocation, who: int | None) -> Value:
+def answer_of(invocation: Invocation, who: int | None) -> Value:
     """Play the turn's function. A test or a `Computed` gives something back."""
-    rows, function = Rows(turn, who), turn.statement.function
+    rows, function = Rows(invocation, who), invocation.statement.function
     try:
         answer = function(rows)
     except RecursionError:
         raise InputError("rules or tables play each other without end.") from None
-    if not turn.statement.target:
+    if not invocation.statement.target:
         return 0
     name = getattr(function, "__name__", "a test")
     if answer is None:

@@ -1,4 +1,8 @@
-"""The chance of each state jointly with each value of an axis, and how it moves along paths."""
+"""Write-only tallies, kept out of the state as axes of a dense array.
+
+No journey's course turns on such a tally. So each state holds a vector of chances, one for each
+value of the tally, and a step of the chain is a sparse matrix product and then a shift.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +19,8 @@ Axis = tuple[Accumulator, ...]
 
 
 class TallyAxes:
+    """An axis holds the accumulators that one question needs to know jointly."""
+
     def __init__(self, stage: Stage, questions: Sequence[Sequence[Term]]) -> None:
         write_only = find_write_only(stage)
         self.axes: list[Axis] = []
@@ -29,7 +35,7 @@ class TallyAxes:
         counted = {count for axis in self.axes for count in axis}
         self.maxima = {count.symbol for count in counted if count.is_max}
         self.symbols = frozenset(count.symbol for count in counted)
-        #: The counts that each such tally goes into, and how many times over.
+        #: The accumulators that each write-only tally is added to, and with what weight.
         self.into: dict[Symbol, list[tuple[Symbol, int]]] = {symbol: [] for symbol in write_only}
         for count in sorted(counted):
             for symbol, times in count.weights:
@@ -138,6 +144,7 @@ def trimmed(joint: Joint, most: float) -> Joint:
 
 
 def likely(chances: Floats, most: float) -> Mask:
+    """All but the smallest, which add up to no more than `most`."""
     small = np.sort(chances[chances < most])
     dropped = small.cumsum().searchsorted(most)
     return np.asarray(chances >= (small[dropped] if dropped < len(small) else most))

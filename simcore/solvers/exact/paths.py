@@ -1,4 +1,8 @@
-"""Frames whose rows are paths: each a way from some state to another, with its chance."""
+"""Frames whose rows are paths, each from some state to another, with its chance.
+
+What a procedure can do is worked out once for each value of its inputs, and then reused. These are
+the procedure summaries of Sharir and Pnueli (1981).
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -52,7 +56,7 @@ _SPAN = 1_024.0
 
 
 class ProcedureSummary:
-    """Each case has a run of paths, the likeliest first."""
+    """A case is one value of the inputs. Each has a run of paths, the likeliest first."""
 
     def __init__(self) -> None:
         #: What each path sets, what it adds, and its chance.
@@ -60,22 +64,22 @@ class ProcedureSummary:
         self.added: dict[Symbol, Value] = {}
         self.chance: Floats = np.empty(0)
         self._keys: Floats = np.empty(0)
-        self._codes: Hashes = np.empty(0, np.uint64)
+        self._hashes: Hashes = np.empty(0, np.uint64)
         self._weights: Floats = np.empty(0)
         self._firsts = np.zeros(1, np.intp)
         self._order = np.empty(0, np.intp)
 
-    def find(self, codes: Hashes, weights: Floats) -> Index:
+    def find(self, hashes: Hashes, weights: Floats) -> Index:
         """The number of each case, or -1 if it is not known well enough for its weight."""
-        if not len(self._codes):
-            return np.full(len(codes), -1)
-        near = self._order.take(self._codes.searchsorted(codes, "right", self._order) - 1)
-        known = (self._codes.take(near) == codes) & (weights <= _SLACK * self._weights.take(near))
+        if not len(self._hashes):
+            return np.full(len(hashes), -1)
+        near = self._order.take(self._hashes.searchsorted(hashes, "right", self._order) - 1)
+        known = (self._hashes.take(near) == hashes) & (weights <= _SLACK * self._weights.take(near))
         return np.asarray(np.where(known, near, -1))
 
     def learn(
         self,
-        codes: Hashes,
+        hashes: Hashes,
         weights: Floats,
         case: Index,
         chance: Floats,
@@ -83,20 +87,20 @@ class ProcedureSummary:
         added: Mapping[Symbol, Value],
     ) -> Index:
         """The paths come in `order_of` their case and chance. Gives the new cases' numbers."""
-        known, sizes = len(self._codes), [len(self.chance), len(chance)]
+        known, sizes = len(self._hashes), [len(self.chance), len(chance)]
         self.columns = concatenate([self.columns, columns], sizes) if sizes[0] else dict(columns)
         self.added = concatenate([self.added, added], sizes) if sizes[0] else dict(added)
         self._firsts = np.append(
-            self._firsts, sizes[0] + np.bincount(case, None, len(codes)).cumsum()
+            self._firsts, sizes[0] + np.bincount(case, None, len(hashes)).cumsum()
         )
         self._keys = np.append(self._keys, _keys_of(case + known, chance))
         self.chance = np.append(self.chance, chance)
-        self._codes, self._weights = (
-            np.append(self._codes, codes),
+        self._hashes, self._weights = (
+            np.append(self._hashes, hashes),
             np.append(self._weights, weights),
         )
-        self._order = self._codes.argsort(kind="stable")
-        return known + np.arange(len(codes))
+        self._order = self._hashes.argsort(kind="stable")
+        return known + np.arange(len(hashes))
 
     def paths(self, case: Index, least: Floats, budget: Budget) -> tuple[Index, Index]:
         """For rows of these cases, each path that is at least so likely: its row, and its place."""
@@ -296,23 +300,23 @@ class PathFrame(WeightedFrame):
 
     # Loops
 
-    def loop(self, rounds: LoopPlan, site: int) -> None:
-        waiting, left = self._by_rounds_left(rounds), []
-        rows, number, countdown = self, 0, rounds.countdown or STEPS
+    def loop(self, plan: LoopPlan, site: int) -> None:
+        waiting, left = self._by_rounds_left(plan), []
+        rows, number, countdown = self, 0, plan.countdown or STEPS
         while True:
-            rounds.before(rows, site)
-            going = rounds.test(rows)
+            plan.before(rows, site)
+            going = plan.test(rows)
             staying = (
                 mask_of(going) if isinstance(going, Column) else np.full(rows.size, bool(going))
             )
             if not staying.all() or not rows.size:
                 left.append(rows.rows((~staying).nonzero()[0]))
                 left[-1].is_split = True
-                left[-1].gather(rounds.live)
+                left[-1].gather(plan.live)
                 rows = rows.rows(staying.nonzero()[0])
             if len(left) > _MANY_PARTS:
                 left[0].unite(left[:])
-                left[0].gather(rounds.live)
+                left[0].gather(plan.live)
                 del left[1:]
             if not (rows.size or waiting):
                 break
@@ -321,34 +325,34 @@ class PathFrame(WeightedFrame):
                 rows.unite([rows.rows(np.arange(rows.size)), joining])
                 rows.write(countdown, count)
             number += 1
-            self.context.count_steps(rounds.steps)
-            if number * rounds.steps > MAX_STEPS:
-                raise too_long(rounds.at)
-            self.budget.spend(2_000 * rounds.steps)
-            rows.forget(rounds.live_within)
+            self.context.count_steps(plan.steps)
+            if number * plan.steps > MAX_STEPS:
+                raise too_long(plan.at)
+            self.budget.spend(2_000 * plan.steps)
+            rows.forget(plan.live_within)
             before = self.budget.spent
-            rounds.body.play(rows, site)
+            plan.body.play(rows, site)
             work = self.budget.spent - before
             if self.joints is not None and work > _HEAVY_ROUND:
-                is_counted = rounds.countdown and not isinstance(rows.read(countdown), Column)
+                is_counted = plan.countdown and not isinstance(rows.read(countdown), Column)
                 left_to_play = (
                     rows.read(countdown)
                     if is_counted
-                    else self.context.scout().get(rounds.at, 0) - number
+                    else self.context.scout().get(plan.at, 0) - number
                 )
                 assert not isinstance(left_to_play, Column)
                 self.budget.expect(work * left_to_play)
         self.unite(left)
 
-    def _by_rounds_left(self, rounds: LoopPlan) -> list[tuple[int, Self]]:
+    def _by_rounds_left(self, plan: LoopPlan) -> list[tuple[int, Self]]:
         """Those with fewer rounds to play wait for the rest, so that all end together and merge."""
-        if not rounds.countdown:
+        if not plan.countdown:
             return []
-        times = self.read(rounds.countdown)
+        times = self.read(plan.countdown)
         if not isinstance(times, Column) or len(counts := np.unique(times.values.clip(0))) > 200:
             return []
-        self.gather(rounds.live_within | rounds.live)
-        left = array_of(self.read(rounds.countdown), self.size)
+        self.gather(plan.live_within | plan.live)
+        left = array_of(self.read(plan.countdown), self.size)
         waiting = [(int(n), self.rows((left == n).nonzero()[0])) for n in counts if n]
         self.become(self.rows((left <= 0).nonzero()[0]))
         return waiting
@@ -386,18 +390,18 @@ class PathFrame(WeightedFrame):
         outputs: Symbols,
         power: float,
     ) -> None:
-        """Each path goes on along each of the rule's own, which are found once for each case."""
+        """Compose each path with the procedure's summary, which is extended to any new cases."""
         if not self.size:
             return
         known = self.context.known.setdefault(key, ProcedureSummary())
         given = {symbol: self.read(symbol) for symbol in inputs}
-        codes = hash_rows(given.items(), self.size)
-        examples, rank = distinct(codes)
+        hashes = hash_rows(given.items(), self.size)
+        examples, rank = distinct(hashes)
         mass = self.mass()
         weights = summed(rank, mass if power == 1 else mass * self.chance ** (power - 1))
         weights = weights if power == 1 else np.minimum(weights, self.weights.max())
-        codes = codes.take(examples)
-        cases = known.find(codes, weights)
+        hashes = hashes.take(examples)
+        cases = known.find(hashes, weights)
         if len(new := (cases < 0).nonzero()[0]):
             columns = {symbol: gather(value, examples.take(new)) for symbol, value in given.items()}
             found = PathFrame(self.rulebook, self.context, columns, weights.take(new))
@@ -406,7 +410,7 @@ class PathFrame(WeightedFrame):
             found.gather(outputs)
             found = found.rows(order_of(found.origin, found.chance))
             cases[new] = known.learn(
-                codes.take(new),
+                hashes.take(new),
                 found.weights,
                 found.origin,
                 found.chance,

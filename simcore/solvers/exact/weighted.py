@@ -34,6 +34,8 @@ class TooBigError(InputError):
 
 
 class Budget:
+    """Limits on a solve. They count work and not time, so every machine gives the same answer."""
+
     def __init__(self, work: float = _WORK) -> None:
         self.whole, self.spent = work, 0.0
 
@@ -53,6 +55,8 @@ class Budget:
             raise TooBigError
 
 
+# Finding equal rows
+
 Hashes = NDArray[np.uint64]
 
 
@@ -62,7 +66,7 @@ def _factor(label: Hashable) -> np.uint64:
 
 
 def hash_rows(columns: Iterable[tuple[Hashable, Value | Array]], size: int) -> Hashes:
-    """One number for each row, whichever columns are plain numbers. It is meant to wrap."""
+    """A 64-bit multilinear hash of each row. A plain number hashes as a column of it would."""
     total, part, shared = np.zeros(size, np.uint64), np.empty(size, np.uint64), 0
     for symbol, value in columns:
         values = value.values if isinstance(value, Column) else value
@@ -77,25 +81,25 @@ def hash_rows(columns: Iterable[tuple[Hashable, Value | Array]], size: int) -> H
     return total + np.uint64(shared % 2**64) if shared else total
 
 
-def distinct(codes: Hashes) -> tuple[Index, Index]:
-    """A place where each different code stands, in rising order; and each code's rank."""
-    size = len(codes)
+def distinct(hashes: Hashes) -> tuple[Index, Index]:
+    """As `np.unique`, with no sort: one row for each hash, and which of those each row is like."""
+    size = len(hashes)
     like = np.empty(size, np.intp)
     places, factor = np.arange(size), np.uint64(0x9E3779B97F4A7C15)
     # A hash table, filled all at once. Those that clash in it go round again.
     while len(places):
         bits = min(len(places).bit_length() + 1, 22)
-        codes = (codes ^ (codes >> np.uint64(29))) * factor
-        slots = (codes >> np.uint64(64 - bits)).view(np.int64)
+        hashes = (hashes ^ (hashes >> np.uint64(29))) * factor
+        slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
         table = np.empty(1 << bits, np.int32)
         table[slots] = np.arange(len(places), dtype=np.int32)
         winners = table.take(slots)
-        clashed = (codes.take(winners) != codes).nonzero()[0]
+        clashed = (hashes.take(winners) != hashes).nonzero()[0]
         if len(places) == size:
             like[:] = winners
         else:
             like[places] = places.take(winners)
-        places, codes = places.take(clashed), codes.take(clashed)
+        places, hashes = places.take(clashed), hashes.take(clashed)
     examples = (like == np.arange(size)).nonzero()[0]
     rank = np.empty(size, np.intp)
     rank[examples] = np.arange(len(examples))
