@@ -353,7 +353,7 @@ def _evaluate(
     leaves = (own for own in walk(node) if isinstance(own, FigureExpr | NameExpr))
     known = {goal_symbol(leaf): np.broadcast_to(lookup(leaf), shape).ravel() for leaf in leaves}
     rows = Environment(rulebook, size, {name: value_of(values) for name, values in known.items()})
-    rows.real = real = np.asarray(~np.isnan([np.zeros(size), *known.values()]).any(axis=0))
+    rows.active = real = np.asarray(~np.isnan([np.zeros(size), *known.values()]).any(axis=0))
     return np.where(real, array_of(evaluator(term)(rows), size), np.nan).reshape(shape)
 
 

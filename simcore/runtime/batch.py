@@ -1,7 +1,8 @@
-"""Frames whose rows are journeys.
+"""Frames whose rows are journeys, and the dice that they roll.
 
-A branch that most take is played for all of them, and its changes are kept only where it was
-taken. One that few take is played on a packed copy of those few.
+A branch that most take is masked: it is played for all, and its changes are kept only where it
+was taken. One that few take is played on a compacted copy of those few. Vector machines have done
+both since the CDC STAR-100, and here the interpreter's cost model picks between them.
 """
 
 from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
@@ -58,6 +59,8 @@ from simcore.vector.rng import (
     round_site,
 )
 
+# Dice
+
 #: Up to this many sizes of a roll are all made ready, without looking which of them come up.
 _FEW_SIZES = 64
 _MOST_SIZES, _MOST_TOTALS = 20_000, 600_000
@@ -68,7 +71,7 @@ class JourneyRows(Protocol):
 
     rulebook: Rulebook
     size: int
-    real: Mask | None
+    active: Mask | None
 
     @property
     def keys(self) -> RandomBits: ...
@@ -82,6 +85,8 @@ class DiceSource(Protocol):
 
 
 class SamplingDice:
+    """The usual source. A roll's size is its parameters, which may differ from row to row."""
+
     def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
         bits = random_bits(rows.keys, site)
         if Column not in map(type, numbers):
@@ -89,7 +94,7 @@ class SamplingDice:
         count, sides = numbers[0], numbers[-2:][0]
         is_one_die = roll.is_one_die and count == 1 and isinstance(sides, Column)
         if not (is_one_die and 1 <= _span(sides)[0] <= _span(sides)[-1] < 128):
-            numbers = [_of_real_rows(number, rows.real) for number in numbers]
+            numbers = [_of_active_rows(number, rows.active) for number in numbers]
         spans = tuple(map(_span, numbers))
         if (
             is_one_die
@@ -100,16 +105,16 @@ class SamplingDice:
         if prod(map(len, spans)) <= _FEW_SIZES and (ready := _ready(roll, rows.rulebook, spans)):
             guide, low, high = ready
             return Column(guide.rolled(bits, _numbered(numbers, spans)), low, high)
-        rolls, which = odds_by_row(rows.rulebook, roll, numbers, rows.size, rows.real)
+        rolls, which = odds_by_row(rows.rulebook, roll, numbers, rows.size, rows.active)
         low, high = min(odds.low for odds in rolls), max(odds.high for odds in rolls)
         return Column(guide_table(rolls).rolled(bits, which.astype(np.uint32)), low, high)
 
 
-def _of_real_rows(number: Value, real: Mask | None) -> Value:
-    """With its bounds measured, and no value that only a row that does not count has."""
-    if isinstance(number, Column) and real is not None:
+def _of_active_rows(number: Value, active: Mask | None) -> Value:
+    """With its bounds measured, and none of the garbage in inactive rows."""
+    if isinstance(number, Column) and active is not None:
         values = number.values
-        number = select(truth_of(real), number, values.item(int(real.argmax())))
+        number = select(truth_of(active), number, values.item(int(active.argmax())))
     if isinstance(number, Column):
         number.tighten()
     return number
@@ -143,10 +148,10 @@ def _numbered(numbers: Sequence[Value], spans: Sequence[range]) -> RandomBits | 
 
 
 def odds_by_row(
-    rulebook: Rulebook, roll: Rollable, numbers: Sequence[Value], size: int, real: Mask | None
+    rulebook: Rulebook, roll: Rollable, numbers: Sequence[Value], size: int, active: Mask | None
 ) -> tuple[tuple[Categorical, ...], Index]:
     """The odds of each size of the roll that some row has, and each row's place among them."""
-    counting = np.arange(size) if real is None else real.nonzero()[0]
+    counting = np.arange(size) if active is None else active.nonzero()[0]
     rank = np.zeros(len(counting), np.intp)
     examples = counting[:1]
     for number in numbers:
@@ -164,7 +169,15 @@ def odds_by_row(
     return tuple(roll.odds(rulebook, tuple(map(int, own))) for own in rolls), which
 
 
+# Frames
+
+
 class RowCounts:
+    """How often each journey has landed on each row of a table.
+
+    In a rare branch that is one write, where adding to each tally would be one for each.
+    """
+
     def __init__(self, sums: RowSums, journeys: int) -> None:
         self._sums, self._times = sums, 0
         self._counts: Wholes = np.zeros((sums.rows, journeys), np.int8)
@@ -190,10 +203,13 @@ class RowCounts:
 
 #: After so many steps a batch is checked for journeys without end, by playing a few alone.
 _FIRST_LOOK, _SCOUTS = 60_000, 3
+#: A loop with no decision in it drops abandoned journeys only after so many rounds.
 _LONG_LOOP = 1_000
+#: The fewest journeys for which `RowCounts` pays.
 _WORTH_COUNTING = 100
 #: The most memory for a batch's counts of rows, and for the locals of rules that play themselves.
 MOST_BYTES = 2**28
+#: When that memory is measured: at these depths, with more than so many journeys.
 _DEPTHS_CHECKED = frozenset([2, 3, 4, 6, 8, 12, *range(16, MAX_DEPTH, 8)])
 _TOO_FEW_TO_FILL = 100
 
@@ -217,8 +233,9 @@ class Batch:
     watcher: Watcher = field(default_factory=Watcher)
     #: Plays the journey in one slot alone, which finds an endless loop a hundred times sooner.
     scout: Callable[[int], object] | None = None
-    counts_each: bool = False
     scouted: set[int] = field(default_factory=set)
+    #: Each journey keeps its own count of steps, which is slower.
+    counts_each: bool = False
     #: The steps of all its journeys together, and how many call for a closer look.
     steps: int = 0
     next_look: int = _FIRST_LOOK
@@ -234,9 +251,9 @@ class Batch:
 
 class BatchFrame(Frame):
     #: Its rows are some of those who take a branch, and their changes will be copied back.
-    is_apart = False
+    is_in_rare_branch = False
     #: The frame whose rows these are, if any.
-    _home: "BatchFrame | None" = None
+    _parent: "BatchFrame | None" = None
 
     def __init__(
         self,
@@ -263,9 +280,9 @@ class BatchFrame(Frame):
         return np.arange(self.size)
 
     @property
-    def _counted(self) -> Mask | slice:
-        """An index that picks out the rows that count."""
-        return slice(None) if self.real is None else self.real
+    def _active_rows(self) -> Mask | slice:
+        """An index that picks out the active rows."""
+        return slice(None) if self.active is None else self.active
 
     def write(self, symbol: Symbol, value: Value) -> None:
         self.columns[symbol] = value
@@ -297,16 +314,16 @@ class BatchFrame(Frame):
 
     def counts_rows(self, sums: RowSums, row: Value) -> bool:
         batch = self.batch
-        if not (self.is_apart and isinstance(row, Column)) or batch.size < _WORTH_COUNTING:
+        if not (self.is_in_rare_branch and isinstance(row, Column)) or batch.size < _WORTH_COUNTING:
             return False
         if sums not in batch.rows_taken:
             if (len(batch.rows_taken) + 1) * sums.rows * batch.size > MOST_BYTES // 2:
                 return False
             batch.rows_taken[sums] = RowCounts(sums, batch.size)
-        if self.real is None:
+        if self.active is None:
             batch.rows_taken[sums].count(self.slots, row.values)
         else:
-            places = nonzero(self.real, self.count)
+            places = nonzero(self.active, self.count)
             batch.rows_taken[sums].count(self.slots.take(places), row.values.take(places))
         return True
 
@@ -327,73 +344,73 @@ class BatchFrame(Frame):
     def branch(
         self, test: Column, then: Branch | None, otherwise: Branch | None, live: Symbols, site: int
     ) -> None:
-        taking = mask_of(test) if self.real is None else mask_of(test) & self.real
+        taking = mask_of(test) if self.active is None else mask_of(test) & self.active
         count = int(np.count_nonzero(taking))
         if then and count:
             self._play(then, taking, count, live, site)
         if otherwise and count < self.count:
-            others = ~taking if self.real is None else self.real ^ taking
+            others = ~taking if self.active is None else self.active ^ taking
             self._play(otherwise, others, self.count - count, live, site)
 
-    def _play(self, way: Branch, taking: Mask, count: int, live: Symbols, site: int) -> None:
+    def _play(self, side: Branch, taking: Mask, count: int, live: Symbols, site: int) -> None:
         if count == self.count:
-            way.play(self, site)
-        elif way.cost * (self.size - count) < way.packing(self.size, count):
-            overlay = MaskedFrame(self, taking, count)
-            way.play(overlay, site)
-            overlay.close(live, live)
+            side.play(self, site)
+        elif side.cost * (self.size - count) < side.compaction_cost(self.size, count):
+            masked = MaskedFrame(self, taking, count)
+            side.play(masked, site)
+            masked.close(live, live)
         else:
             part = CompactedFrame(self, nonzero(taking, count))
-            part.is_apart = True
-            way.play(part, site)
+            part.is_in_rare_branch = True
+            side.play(part, site)
             part.close(live)
 
-    def among(self, places: Index, play: Play, live: Symbols | None, site: int) -> None:
+    def play_rows(self, places: Index, play: Play, live: Symbols | None, site: int) -> None:
         """Play for these rows alone, and keep the changes to `live`, or to everything."""
         part = CompactedFrame(self, places)
         play(part, site)
         part.close(live)
 
-    def loop(self, rounds: LoopPlan, site: int) -> None:
-        rounds.before(self, nested_site(site, round_site(0)))
-        self._go_on(rounds, rounds.test(self), 0, site)
+    def loop(self, plan: LoopPlan, site: int) -> None:
+        plan.before(self, nested_site(site, round_site(0)))
+        self._iterate(plan, plan.test(self), 0, site)
 
-    def _go_on(self, rounds: LoopPlan, going: Value, number: int, site: int) -> None:
-        """Those who have left are carried along, until that has cost more than packing would."""
-        real, count, wasted = self.real, self.count, 0.0
-        body, longest = rounds.body, self.batch.longest
+    def _iterate(self, plan: LoopPlan, going: Value, number: int, site: int) -> None:
+        """Rows that have left the loop are masked, until that has cost more than compacting."""
+        active, count, wasted = self.active, self.count, 0.0
+        body, longest = plan.body, self.batch.longest
         while True:
             if isinstance(going, Column):
-                real = mask_of(going) if real is None else mask_of(going) & real
-                going = count = int(np.count_nonzero(real))
+                active = mask_of(going) if active is None else mask_of(going) & active
+                going = count = int(np.count_nonzero(active))
             if not going:
                 return
             rows = self
             if count < self.count:
-                assert real is not None
+                assert active is not None
                 wasted += body.cost * (self.size - count)
-                if 2 * wasted > body.packing(self.size, count) and count < 0.6 * self.size:
-                    rest = partial(_go_on_apart, rounds, number)
-                    self.among(nonzero(real, count), rest, rounds.live, site)
+                if 2 * wasted > body.compaction_cost(self.size, count) and count < 0.6 * self.size:
+                    rest = partial(_iterate_compacted, plan, number)
+                    self.play_rows(nonzero(active, count), rest, plan.live, site)
                     return
-                rows = MaskedFrame(self, real, count)
-            longest[rounds.at] = max(number + 1, longest.get(rounds.at, 0))
-            rows.spend(rounds.steps, rounds.at)
+                rows = MaskedFrame(self, active, count)
+            longest[plan.at] = max(number + 1, longest.get(plan.at, 0))
+            rows.count_steps(plan.steps, plan.at)
             decisions = self.batch.decisions
             body.play(rows, nested_site(site, round_site(number)))
             number += 1
-            rounds.before(rows, nested_site(site, round_site(number)))
-            going = rounds.test(rows)
+            plan.before(rows, nested_site(site, round_site(number)))
+            going = plan.test(rows)
             abandoned = self.batch.watcher.abandoned
             if abandoned is not None and (self.batch.decisions > decisions or number > _LONG_LOOP):
                 going = select(truth_of(abandoned.take(self.slots)), 0, going)
             if isinstance(rows, MaskedFrame) and rows is not self:
-                rows.close(rounds.live, rounds.live_within | rounds.live)
+                rows.close(plan.live, plan.live_within | plan.live)
 
     def call(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
         if routine.depth > MAX_DEPTH:
             raise too_deep(routine.name, at)
-        self.spend(routine.steps, at)
+        self.count_steps(routine.steps, at)
         if routine.depth in _DEPTHS_CHECKED and self.batch.at_once > _TOO_FEW_TO_FILL:
             self._check_memory(routine.depth)
         routine.play(self, site)
@@ -414,28 +431,28 @@ class BatchFrame(Frame):
         frame: BatchFrame | None = self
         while frame:
             yield frame
-            frame = frame._home
+            frame = frame._parent
 
     def in_parts(self, play: Play, rows: int, live: Symbols) -> None:
         """Play no more than this many rows at a time."""
         for places in np.array_split(np.arange(self.size), -(-self.size // rows)):
             self.batch.steps, self.batch.at_once = 0, len(places)
-            self.among(places, play, live, 0)
+            self.play_rows(places, play, live, 0)
 
     def python(self, play: Play, inputs: Symbols, site: int) -> None:
-        if self.real is None:
+        if self.active is None:
             play(self, site)
         else:
-            self.among(self.real.nonzero()[0], play, None, site)
+            self.play_rows(self.active.nonzero()[0], play, None, site)
 
     def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
         if type(self.batch.watcher) is not Watcher:
             self.batch.watcher.sees(self._seen(event, about, values))
 
     def _seen(self, event: str, about: Hashable, values: Mapping[str, Value]) -> Seen:
-        real = slice(None) if self.real is None else self.real.nonzero()[0]
-        seen = {symbol: array_of(value, self.size)[real] for symbol, value in values.items()}
-        return Seen(event, about, self.slots[real], seen)
+        active = slice(None) if self.active is None else self.active.nonzero()[0]
+        seen = {symbol: array_of(value, self.size)[active] for symbol, value in values.items()}
+        return Seen(event, about, self.slots[active], seen)
 
     def unread_facts(self, choice: str) -> Container[str]:
         return self.batch.watcher.unread_facts.get(choice, ())
@@ -443,7 +460,7 @@ class BatchFrame(Frame):
     def decide(self, symbol: Symbol, decision: Decision) -> None:
         usual, who = decision.usual, decision.who
         seen = self._seen("decision", decision.choice, {**decision.facts, "": usual})
-        whose = None if who is None else array_of(who, self.size)[self._counted]
+        whose = None if who is None else array_of(who, self.size)[self._active_rows]
         seen = replace(seen, site=decision.site, options=decision.options, who=whose)
         self.batch.decisions += 1
         answers = self.batch.watcher.decides(seen)
@@ -451,11 +468,11 @@ class BatchFrame(Frame):
             usual = answers
         elif answers is not None:
             everyone = np.zeros(self.size, fitting(decision.options))
-            everyone[self._counted] = answers
+            everyone[self._active_rows] = answers
             usual = Column(everyone, 0, decision.options - 1)
         self.write(symbol, usual)
 
-    def spend(self, steps: int, at: Span) -> None:
+    def count_steps(self, steps: int, at: Span) -> None:
         """The batch's steps are at least any one journey's, so they are all that most need."""
         batch = self.batch
         batch.steps += steps
@@ -465,14 +482,14 @@ class BatchFrame(Frame):
             return
         if batch.steps <= MAX_STEPS:
             batch.next_look = min(4 * batch.steps, MAX_STEPS)
-            slots = self.slots[self._counted]
+            slots = self.slots[self._active_rows]
             batch.watcher.lingers(slots, max(batch.longest.values(), default=0))
             self._scout(1 if batch.steps < 2 * _FIRST_LOOK else _SCOUTS)
         elif not batch.counts_each:
             self._scout(_SCOUTS)
             raise CountEachError
         elif with_bounds(used := self.read(STEPS))[2] > MAX_STEPS:
-            most = array_of(used, self.size)[self._counted].max()
+            most = array_of(used, self.size)[self._active_rows].max()
             if most > MAX_STEPS:
                 rounds = {at: 1_000} | batch.longest
                 raise too_long(max(rounds, key=rounds.__getitem__))
@@ -480,94 +497,96 @@ class BatchFrame(Frame):
     def _scout(self, count: int) -> None:
         """Play a few of these journeys alone, to see whether they ever end."""
         batch = self.batch
-        unseen = (slot for slot in map(int, self.slots[self._counted]) if slot not in batch.scouted)
+        unseen = (
+            slot for slot in map(int, self.slots[self._active_rows]) if slot not in batch.scouted
+        )
         for slot in islice(unseen, count):
             if batch.scout:
                 batch.scouted.add(slot)
                 batch.scout(slot)
 
 
-def _go_on_apart(rounds: LoopPlan, number: int, part: BatchFrame, site: int) -> None:
-    part._go_on(rounds, 1, number, site)
+def _iterate_compacted(plan: LoopPlan, number: int, part: BatchFrame, site: int) -> None:
+    part._iterate(plan, 1, number, site)
 
 
 class MaskedFrame(BatchFrame):
-    """All the rows of another frame, of which only some count."""
+    """All the rows of another frame, of which only some are active."""
 
-    _home: BatchFrame
+    _parent: BatchFrame
 
-    def __init__(self, home: BatchFrame, real: Mask, count: int) -> None:
-        self.rulebook, self.size, self.batch, self._home = (
-            home.rulebook,
-            home.size,
-            home.batch,
-            home,
+    def __init__(self, parent: BatchFrame, active: Mask, count: int) -> None:
+        self.rulebook, self.size, self.batch, self._parent = (
+            parent.rulebook,
+            parent.size,
+            parent.batch,
+            parent,
         )
         self.columns, self.added, self.written, self._own = {}, {}, set(), {}
-        self.real, self.count, self.is_apart = real, count, home.is_apart
+        self.active, self.count, self.is_in_rare_branch = active, count, parent.is_in_rare_branch
 
     @property
     def keys(self) -> RandomBits:
-        return self._home.keys
+        return self._parent.keys
 
     @property
     def slots(self) -> Index:
-        return self._home.slots
+        return self._parent.slots
 
     def fetch(self, symbol: Symbol) -> Value:
-        return self._home.read(symbol)
+        return self._parent.read(symbol)
 
     def close(self, guarded: Symbols, live: Symbols) -> None:
-        """The rows that do not count keep their values of `guarded`. They need no others."""
-        home, test = self._home, truth_of(self.real)
+        """Write back `live`. Inactive rows keep their values of `guarded`, and need no others."""
+        parent, test = self._parent, truth_of(self.active)
         for symbol in self.written & live:
             value = self.columns[symbol]
-            home.write(
-                symbol, select(test, value, home.read(symbol)) if symbol in guarded else value
+            parent.write(
+                symbol, select(test, value, parent.read(symbol)) if symbol in guarded else value
             )
         for symbol, amount in self.added.items():
             if symbol in live:
-                home.add(symbol, select(test, amount, 0) if symbol in guarded else amount)
+                parent.add(symbol, select(test, amount, 0) if symbol in guarded else amount)
 
 
 class CompactedFrame(BatchFrame):
     """Some rows of another frame, packed together. They go back to it when it closes."""
 
-    _home: BatchFrame
-    #: Each is copied from the home frame when it is first needed.
+    _parent: BatchFrame
+    #: Each is copied from the parent when it is first needed.
     own_keys: RandomBits | None = None
     _slots: Index | None = None
 
-    def __init__(self, home: BatchFrame, places: Index) -> None:
-        self.rulebook, self.batch, self._home = home.rulebook, home.batch, home
+    def __init__(self, parent: BatchFrame, places: Index) -> None:
+        self.rulebook, self.batch, self._parent = parent.rulebook, parent.batch, parent
         self.columns, self.added, self.written, self._own = {}, {}, set(), {}
-        self._places, self.size, self.count, self.real = places, len(places), len(places), None
+        self._places, self.size, self.count, self.active = places, len(places), len(places), None
 
     @property
     def keys(self) -> RandomBits:
         if self.own_keys is None:
-            self.own_keys = self._home.keys.take(self._places, mode="wrap")
+            self.own_keys = self._parent.keys.take(self._places, mode="wrap")
         return self.own_keys
 
     @property
     def slots(self) -> Index:
         if self._slots is None:
-            home, places = self._home, self._places
-            self._slots = places if home.size == self.batch.size else home.slots.take(places)
+            parent, places = self._parent, self._places
+            self._slots = places if parent.size == self.batch.size else parent.slots.take(places)
         return self._slots
 
     def fetch(self, symbol: Symbol) -> Value:
-        value = self._home.read(symbol)
+        value = self._parent.read(symbol)
         if self.size > 1 or not isinstance(value, Column):
             return gather(value, self._places)
         return value.values.item(self._places[0])
 
     def close(self, live: Symbols | None) -> None:
-        home, places = self._home, self._places
+        parent, places = self._parent, self._places
         for symbol in self.written if live is None else self.written & live:
-            home.write(
-                symbol, scatter(home.read(symbol), home.size, [(places, self.columns[symbol])])
+            parent.write(
+                symbol, scatter(parent.read(symbol), parent.size, [(places, self.columns[symbol])])
             )
         for symbol, amount in self.added.items():
             if live is None or symbol in live:
-                home.add_at(symbol, places, amount)
+                parent.add_at(symbol, places, amount)

@@ -1,4 +1,4 @@
-"""What the walker plays on: rows of named numbers, which can part ways and come together again.
+"""What the interpreter plays on: rows of variables, which can part ways and come together again.
 
 A row is a journey when sampling, and a state with its chance when solving.
 """
@@ -22,45 +22,46 @@ from simcore.vector.rng import Categorical
 #: The most that one journey may do: rules within rules, and steps, which are roughly statements.
 MAX_DEPTH, MAX_STEPS = 200, 3_000_000
 
+#: The cost of finding the rows that take a branch, in operations on a byte for each row.
 _FINDING = 12
 
-#: Some compiled statements. The number is their place in the rules, for luck.
+#: Some compiled statements. They are handed a frame, and the site of the call or round.
 Play: TypeAlias = Callable[[Any, int], None]
 Evaluate: TypeAlias = Callable[["Environment"], Value]
 
 
 class Environment:
-    """Named numbers for some rows, of which only those in `real` count, if it is not None."""
+    """Variables for some rows. If `active` is a mask, the other rows hold garbage."""
 
     def __init__(self, rulebook: Rulebook, size: int, columns: dict[Symbol, Value]) -> None:
         self.rulebook, self.size, self.columns = rulebook, size, columns
-        self.real: Mask | None = None
+        self.active: Mask | None = None
 
     def read(self, symbol: Symbol) -> Value:
         return self.columns.get(symbol, 0)
 
     def only(self, truth: Column) -> "Environment | None":
-        """The same numbers, with fewer rows counting; or None if none would."""
-        real = mask_of(truth) if self.real is None else mask_of(truth) & self.real
-        return _Narrowed(self, real) if real.any() else None
+        """The same variables with fewer rows active, or None if none would be."""
+        active = mask_of(truth) if self.active is None else mask_of(truth) & self.active
+        return _Narrowed(self, active) if active.any() else None
 
-    def is_affected_by(self, fault: UndefinedError) -> bool:
-        """Whether a row that counts has it."""
-        return fault.where is None or self.real is None or bool(np.any(fault.where & self.real))
+    def is_affected_by(self, error: UndefinedError) -> bool:
+        """Whether it befalls an active row."""
+        return error.where is None or self.active is None or bool(np.any(error.where & self.active))
 
     def summed(self, symbol: Symbol, a: Value, b: Value) -> Value:
         try:
             return add(a, b)
-        except UndefinedError as fault:
-            if self.is_affected_by(fault):
+        except UndefinedError as error:
+            if self.is_affected_by(error):
                 raise too_big(symbol) from None
-            return fault.result
+            return error.result
 
 
 class _Narrowed(Environment):
-    def __init__(self, whole: Environment, real: Mask) -> None:
+    def __init__(self, whole: Environment, active: Mask) -> None:
         super().__init__(whole.rulebook, whole.size, {})
-        self._whole, self.real = whole, real
+        self._whole, self.active = whole, active
 
     def read(self, symbol: Symbol) -> Value:
         return self._whole.read(symbol)
@@ -73,7 +74,7 @@ class Rollable(Hashable, Protocol):
 
     @property
     def is_one_die(self) -> bool:
-        """Whether the numbers are those of a plain pool."""
+        """Whether they are plain dice, with none dropped, counted or rolled again."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Branch:
     cost: float
     copying: float
 
-    def packing(self, size: int, count: int) -> float:
+    def compaction_cost(self, size: int, count: int) -> float:
         """What it costs to find so many rows among `size`, and to play them apart."""
         return _FINDING * size + self.copying * count
 
@@ -149,7 +150,7 @@ class Frame(Environment, ABC):
 
     def __init__(self, rulebook: Rulebook, size: int, columns: dict[Symbol, Value]) -> None:
         super().__init__(rulebook, size, columns)
-        #: What has been added to each name that is not among the columns.
+        #: Additions to variables that have not been read here, which so need not be fetched.
         self.added: dict[Symbol, Value] = {}
 
     def read(self, symbol: Symbol) -> Value:
@@ -189,11 +190,11 @@ class Frame(Environment, ABC):
     ) -> None: ...
 
     @abstractmethod
-    def loop(self, rounds: LoopPlan, site: int) -> None: ...
+    def loop(self, plan: LoopPlan, site: int) -> None: ...
 
     @abstractmethod
     def call(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
-        """Its values have been written. `live` is what the caller may yet read."""
+        """Its arguments have been written. `live` is what the caller may yet read."""
 
     @abstractmethod
     def python(self, play: Play, inputs: Symbols, site: int) -> None:
@@ -204,10 +205,10 @@ class Frame(Environment, ABC):
         return False
 
     def add_rows(self) -> None:
-        """The stage is over."""
+        """The stage is over, so any rows that were counted are added to their tallies."""
 
-    def gather(self, live: Symbols) -> None:
-        """Dice come next, and nothing but `live` will be read again."""
+    def merge_rows(self, live: Symbols) -> None:
+        """A roll or a decision comes next, so a solver merges the rows that agree in `live`."""
 
     def unread_facts(self, choice: str) -> Container[str]:
         """The facts of a decision that need not be worked out."""

@@ -216,7 +216,7 @@ class Interpreter:
         live, own_site = self._live_before(statement), statement.site
 
         def draw(frame: Frame, site: int) -> None:
-            frame.gather(live)
+            frame.merge_rows(live)
             if table in frame.rulebook.versions:  # each scenario has its own draft of the table
                 numbers = [frame.read(CELL)]
             else:
@@ -232,7 +232,7 @@ class Interpreter:
         live = self._live_before(statement)
 
         def decide(frame: Frame, site: int) -> None:
-            frame.gather(live)
+            frame.merge_rows(live)
             unread = frame.unread_facts(statement.choice)
             decision = Decision(
                 statement.choice,
@@ -299,7 +299,7 @@ class Interpreter:
         play, live = self._bridge(statement, self), self.symbols(statement.live_before)
 
         def python(frame: Frame, site: int) -> None:
-            frame.gather(live)
+            frame.merge_rows(live)
             frame.python(play, live, nested_site(site, statement.site))
 
         return python

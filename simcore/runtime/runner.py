@@ -30,7 +30,7 @@ from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel, workers_for
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
 from simcore.syntax.source import Span
-from simcore.vector.columns import Column, Value, array_of, value_of
+from simcore.vector.columns import FEW_ROWS, Column, Value, array_of, value_of
 from simcore.vector.rng import RandomBits, keys_of
 
 #: The journeys in memory at once, shared among up to so many workers. Smaller blocks are slow.
@@ -109,7 +109,8 @@ def play_block(
     def play(keys: RandomBits, cell: Value, batch: Batch, at_once: int) -> list[Value]:
         trip = trip_for(scenarios, asked, batch.watcher.watch)
         whole = BatchFrame(batch, book, len(keys), {CELL: cell}, keys)
-        at_once = min(at_once, _MOST_NUMBERS // max(trip.width, 1))
+        if len(keys) > FEW_ROWS:
+            at_once = min(at_once, _MOST_NUMBERS // max(trip.width, 1))
         if len(keys) <= at_once:
             return trip.play(whole)
         answers = [internal(f"answer{place}") for place in range(len(asked))]

@@ -39,12 +39,12 @@ class LoadedDice:
     def draw(self, rows, roll, numbers, site):
         totals = np.zeros(rows.size, int)
         sizes = [array_of(number, rows.size).tolist() for number in numbers]
-        for row in range(rows.size) if rows.real is None else rows.real.nonzero()[0]:
+        for row in range(rows.size) if rows.active is None else rows.active.nonzero()[0]:
             odds = roll.odds(rows.rulebook, tuple(size[row] for size in sizes))
             journey = int(rows.slots[row]) % JOURNEYS
             totals[row] = loaded_total(odds.outcomes, odds.chances, roll.at, journey)
-        if rows.real is not None:
-            totals[~rows.real] = totals[rows.real][0]
+        if rows.active is not None:
+            totals[~rows.active] = totals[rows.active][0]
         return value_of(totals)
 
 

@@ -70,6 +70,7 @@ def test_a_wide_game_is_played_in_parts_with_the_same_result(monkeypatch):
     rolls = [f"let a{n} = 1d6" for n in range(200)]
     text = game("\n".join([*rolls, *(f"x += a{n}" for n in range(200))]))
     whole, sizes, draw = played(text, n=200), set(), batch.BatchFrame.draw
+    monkeypatch.setattr("simcore.runtime.runner.FEW_ROWS", 1)
     monkeypatch.setattr("simcore.runtime.runner._MOST_NUMBERS", 20_000)
     monkeypatch.setattr(
         batch.BatchFrame, "draw", lambda rows, *more: sizes.add(rows.size) or draw(rows, *more)

@@ -58,7 +58,9 @@ class _Bridge:
             self._play_for(None if who is None else int(who), frame, site)
             return
         for one in np.unique(who.values).tolist():
-            frame.among((who.values == one).nonzero()[0], partial(self._play_for, one), None, site)
+            frame.play_rows(
+                (who.values == one).nonzero()[0], partial(self._play_for, one), None, site
+            )
 
     def _play_for(self, who: int | None, frame: BatchFrame, site: int) -> None:
         def play(rows: BatchFrame) -> Value:
@@ -133,8 +135,8 @@ class _Recorder:
 
     def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
         value = self.dice.draw(rows, roll, numbers, site)
-        real = slice(None) if rows.real is None else rows.real
-        self.throws.append((rows.slots[real], array_of(value, rows.size)[real]))
+        active = slice(None) if rows.active is None else rows.active
+        self.throws.append((rows.slots[active], array_of(value, rows.size)[active]))
         return value
 
 
@@ -153,14 +155,14 @@ def is_within_a_rule(frame: BatchFrame) -> bool:
 
 
 def likeliest_to_differ(
-    home: BatchFrame, together: BatchFrame, dice: _Recorder, most: int
+    parent: BatchFrame, together: BatchFrame, dice: _Recorder, most: int
 ) -> list[int]:
     """The rows with the highest and lowest of each roll and state."""
-    if home.batch.watcher.watch.tells:
+    if parent.batch.watcher.watch.tells:
         return []
-    if most == 1 or home.size == 1:
-        return [home.size // 2] * min(most, _TRIES)
-    slots = home.slots
+    if most == 1 or parent.size == 1:
+        return [parent.size // 2] * min(most, _TRIES)
+    slots = parent.slots
     rows = [
         int(slots.searchsorted(own[place]))
         for own, thrown in dice.throws
@@ -168,21 +170,21 @@ def likeliest_to_differ(
         for place in (thrown.argmin(), thrown.argmax())
     ]
     for symbol in together.columns:
-        if isinstance(read := home.columns.get(symbol), Column):
+        if isinstance(read := parent.columns.get(symbol), Column):
             rows += [int(read.values.argmin()), int(read.values.argmax())]
-    rows += np.linspace(0, home.size - 1, most // 2).astype(int).tolist()
+    rows += np.linspace(0, parent.size - 1, most // 2).astype(int).tolist()
     return list(dict.fromkeys(rows))[:most]
 
 
 def answer_alone(
-    home: BatchFrame,
+    parent: BatchFrame,
     together: BatchFrame,
     dice: _Recorder,
     row: int,
     play: Callable[[BatchFrame], Value],
 ) -> Value | None:
     """What the rule gives back for this journey alone, or None if it does anything else."""
-    slot = home.slots[row]
+    slot = parent.slots[row]
     again = _Replayer(
         [
             thrown.item(place)
@@ -190,7 +192,7 @@ def answer_alone(
             if (place := int(slots.searchsorted(slot))) < len(slots) and slots[place] == slot
         ]
     )
-    alone = CompactedFrame(home, np.array([row]))
+    alone = CompactedFrame(parent, np.array([row]))
     alone.batch = Batch(again, counts_each=True)
     try:
         answer = play(alone)

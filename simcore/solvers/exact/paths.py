@@ -245,7 +245,7 @@ class PathFrame(WeightedFrame):
             self.is_split = True
             self.write(symbol, gather(outcomes, kept))
 
-    def gather(self, live: Symbols) -> None:
+    def merge_rows(self, live: Symbols) -> None:
         self.forget(live)
         if self.is_split and self.size:
             (self.merge if self.joints is None else self.settle)()
@@ -312,11 +312,11 @@ class PathFrame(WeightedFrame):
             if not staying.all() or not rows.size:
                 left.append(rows.rows((~staying).nonzero()[0]))
                 left[-1].is_split = True
-                left[-1].gather(plan.live)
+                left[-1].merge_rows(plan.live)
                 rows = rows.rows(staying.nonzero()[0])
             if len(left) > _MANY_PARTS:
                 left[0].unite(left[:])
-                left[0].gather(plan.live)
+                left[0].merge_rows(plan.live)
                 del left[1:]
             if not (rows.size or waiting):
                 break
@@ -351,7 +351,7 @@ class PathFrame(WeightedFrame):
         times = self.read(plan.countdown)
         if not isinstance(times, Column) or len(counts := np.unique(times.values.clip(0))) > 200:
             return []
-        self.gather(plan.live_within | plan.live)
+        self.merge_rows(plan.live_within | plan.live)
         left = array_of(self.read(plan.countdown), self.size)
         waiting = [(int(n), self.rows((left == n).nonzero()[0])) for n in counts if n]
         self.become(self.rows((left <= 0).nonzero()[0]))
@@ -373,7 +373,7 @@ class PathFrame(WeightedFrame):
             self.play_holding(routine.play, live, site)
         else:
             inputs = routine.inputs.difference(self.context.axes.into)
-            self.gather(live | inputs)
+            self.merge_rows(live | inputs)
             power = self.context.pruning.depth_power if routine.depth else 1
             self.through(
                 routine, lambda cases: routine.play(cases, site), inputs, routine.outputs, power
@@ -407,7 +407,7 @@ class PathFrame(WeightedFrame):
             found = PathFrame(self.rulebook, self.context, columns, weights.take(new))
             play(found)
             found.is_split = True
-            found.gather(outputs)
+            found.merge_rows(outputs)
             found = found.rows(order_of(found.origin, found.chance))
             cases[new] = known.learn(
                 hashes.take(new),

@@ -106,15 +106,15 @@ class _PathDice:
 
     def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
         scripts, slots = self._scripts, rows.slots
-        real = np.arange(rows.size) if rows.real is None else rows.real.nonzero()[0]
-        who = slots.take(real)
+        active = np.arange(rows.size) if rows.active is None else rows.active.nonzero()[0]
+        who = slots.take(active)
         at = self._next.take(who)
         self._next[who] += 1
         if len(fresh := (at >= scripts.length.take(who)).nonzero()[0]):
-            own = [gather(number, real.take(fresh)) for number in numbers]
+            own = [gather(number, active.take(fresh)) for number in numbers]
             self._branch(rows, roll, own, who.take(fresh), at.take(fresh))
         thrown = np.full(rows.size, scripts.outcomes[who[0], at[0]])
-        thrown[real] = scripts.outcomes[who, at]
+        thrown[active] = scripts.outcomes[who, at]
         return value_of(thrown)
 
     def _branch(

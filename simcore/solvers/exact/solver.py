@@ -290,7 +290,7 @@ class _Solver:
         ready.start(states, 0)
         ready.body(states, 0)
         states.is_split = True
-        states.gather(ir.reads(*ready.stage.terms.values()) | ready.stage.carried | {FATE})
+        states.merge_rows(ir.reads(*ready.stage.terms.values()) | ready.stage.carried | {FATE})
         self._cut_short = self._cut_short or context.cut_short
         return states
 

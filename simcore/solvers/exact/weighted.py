@@ -134,8 +134,8 @@ class WeightedFrame(Frame):
         #: Whether dice have split any row since rows were last merged.
         self.is_split = False
 
-    def is_affected_by(self, fault: UndefinedError) -> bool:
-        return self.size > 0 and super().is_affected_by(fault)
+    def is_affected_by(self, error: UndefinedError) -> bool:
+        return self.size > 0 and super().is_affected_by(error)
 
     def rows(self, index: Index) -> Self:
         """A copy with these rows, any of them any number of times."""

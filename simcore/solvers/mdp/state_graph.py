@@ -450,7 +450,7 @@ class _GraphFrame(WeightedFrame):
             self.is_split = True
             self.write(symbol, outcomes)
 
-    def gather(self, live: Symbols) -> None:
+    def merge_rows(self, live: Symbols) -> None:
         self.forget(live)
         if self.is_split:
             self.merge_paths()
@@ -562,7 +562,7 @@ class _GraphFrame(WeightedFrame):
         """A recursive rule has too many paths to list. If it asks no choice, its odds will do."""
         builder, axes = self.builder, self.tallies.axes
         inputs = routine.inputs.difference(axes.into)
-        self.gather(live | inputs)
+        self.merge_rows(live | inputs)
         if not self.size:
             return
         context = builder.solved.setdefault(
