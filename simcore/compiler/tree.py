@@ -54,6 +54,8 @@ NUMBER, ANY = Type(Kind.NUMBER), Type(Kind.ANY)
 
 @dataclass(eq=False, repr=False)
 class TypedExpr:
+    """A formula. Each kind says what its operands are."""
+
     type: Type
     operands: tuple["TypedExpr", ...]
 
@@ -66,6 +68,8 @@ class TypedExpr:
 
 @dataclass(eq=False, repr=False)
 class TypedStmt:
+    """A statement."""
+
     #: What was written; None for what the checker has added.
     source: Node | None
 
@@ -118,6 +122,8 @@ class Function:
 
 @dataclass(eq=False, repr=False)
 class Constant(TypedExpr):
+    """A number, a word or a table that is written out."""
+
     value: float
 
 
@@ -185,11 +191,15 @@ class BindingRead(TypedExpr):
 
 @dataclass(eq=False, repr=False)
 class LocalRead(TypedExpr):
+    """A local, or a value that its rule is handed."""
+
     name: str
 
 
 @dataclass(eq=False, repr=False)
 class VariableRead(TypedExpr):
+    """State or a tally; that of the traveller in view, if each has their own."""
+
     variable: Variable
 
 
@@ -202,6 +212,8 @@ class SymbolRead(TypedExpr):
 
 @dataclass(eq=False, repr=False)
 class SettingRead(TypedExpr):
+    """A setting; that of the traveller in view, if each has their own."""
+
     name: str
     each: bool
     #: For a setting with options, the number that each stands for.
@@ -211,6 +223,8 @@ class SettingRead(TypedExpr):
 
 @dataclass(eq=False, repr=False)
 class IsGiven(TypedExpr):
+    """`given(name)`."""
+
     name: str
 
 
@@ -288,6 +302,8 @@ class TableIndex(TypedExpr):
 
 @dataclass(eq=False, repr=False)
 class FunctionCall(TypedExpr):
+    """A rule is played, and handed the operands."""
+
     function: Function
     site: Site
     at: Span
@@ -295,6 +311,8 @@ class FunctionCall(TypedExpr):
 
 @dataclass(eq=False, repr=False)
 class PythonCall(TypedExpr):
+    """A rule or a formula that is written in Python."""
+
     function: Callable[..., object]
 
 
@@ -312,12 +330,16 @@ class Decision(TypedExpr):
 
 @dataclass(eq=False, repr=False)
 class LocalStore(TypedStmt):
+    """`let x = value`, or any later change to a local."""
+
     name: str
     value: TypedExpr
 
 
 @dataclass(eq=False, repr=False)
 class VariableStore(TypedStmt):
+    """A change to state or a tally. With nobody in view, it falls on every traveller."""
+
     variable: Variable
     adds: bool
     value: TypedExpr
@@ -334,6 +356,8 @@ class Evaluation(TypedStmt):
 
 @dataclass(eq=False, repr=False)
 class TypedIf(TypedStmt):
+    """`if`, with any `elif` as an `if` within its `else`."""
+
     test: TypedExpr
     then: TypedBlock
     otherwise: TypedBlock
@@ -341,6 +365,8 @@ class TypedIf(TypedStmt):
 
 @dataclass(eq=False, repr=False)
 class TypedWhile(TypedStmt):
+    """`while`, or `each day while`."""
+
     test: TypedExpr
     body: TypedBlock
     #: In `each day while`, the word for one round.
@@ -351,6 +377,8 @@ class TypedWhile(TypedStmt):
 
 @dataclass(eq=False, repr=False)
 class TypedRepeat(TypedStmt):
+    """`repeat`."""
+
     times: TypedExpr
     body: TypedBlock
     cost: int
@@ -359,6 +387,8 @@ class TypedRepeat(TypedStmt):
 
 @dataclass(eq=False, repr=False)
 class TypedFor(TypedStmt):
+    """`for each traveller if test by key`."""
+
     #: "each", "first" or "random".
     which: str
     test: TypedExpr | None
@@ -378,16 +408,22 @@ class TypedRemove(TypedStmt):
 
 @dataclass(eq=False, repr=False)
 class TypedReturn(TypedStmt):
+    """`return`."""
+
     value: TypedExpr | None
 
 
 @dataclass(eq=False, repr=False)
 class TypedStop(TypedStmt):
+    """`stop`."""
+
     fate: str
 
 
 @dataclass(eq=False, repr=False)
 class TypedTake(TypedStmt):
+    """`take`; or `roll`, which takes what it draws."""
+
     result: TypedExpr
     #: The effects of each table that the result can be of.
     effects: Mapping[str, Function]
@@ -397,12 +433,16 @@ class TypedTake(TypedStmt):
 
 @dataclass(eq=False, repr=False)
 class TypedShuffle(TypedStmt):
+    """`shuffle`."""
+
     table: TypedExpr
     at: Span
 
 
 @dataclass(eq=False, repr=False)
 class TypedSay(TypedStmt):
+    """`say`: words, and the formulas between them."""
+
     parts: Sequence[str | TypedExpr]
 
 

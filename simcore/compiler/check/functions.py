@@ -153,7 +153,7 @@ def _check_rule(rule: Rule, scope: Scope) -> None:
         check_free(name, at, scope)
         body.append(store_local(None, name, tree.LocalRead(type, (), f"{name} given"), at, scope))
     function.body = body + block(statements, scope)
-    function.cost = cost_of(statements)
+    function.cost = _cost_of_text(rule.text, statements, scope.context)
     scope.inference.may_give_nothing |= not scope.is_over
 
 
@@ -165,7 +165,7 @@ def _check_effects(table: Table, outer: Scope) -> None:
         if not text.words:
             return []
         statements = book.statements(text, is_effect=True)
-        function.cost = max(function.cost, cost_of(statements))
+        function.cost = max(function.cost, _cost_of_text(text, statements, outer.context))
         assert outer.inference
         outer.inference.reads_highest, outer.inference.rolls = None, False
         return block(statements, replace(outer, mode=Mode.EFFECT, sure={}, maybe=set(), label=text))
@@ -176,6 +176,12 @@ def _check_effects(table: Table, outer: Scope) -> None:
         places = list(run)
         rows.append(tree.RowEffect(places[0], places[-1], effect(text)))
     function.body = [tree.TableEffects(None, table.name, common, rows)]
+
+
+def _cost_of_text(text: Text, statements: Sequence[Node], context: Context) -> int:
+    if text not in context.costs:
+        context.costs[text] = cost_of(statements)
+    return context.costs[text]
 
 
 def cost_of(statements: Sequence[Node]) -> int:

@@ -78,6 +78,8 @@ class Context:
         self.stack: list[Inference] = []
         self.worklist: dict[Inference, None] = {}
         self.size = 0
+        #: What playing each rule or effect takes from a journey's allowance of steps.
+        self.costs: dict[Text, int] = {}
         # What the text has been seen to use:
         self.tables_used: set[str] = set()
         self.settings_read: set[str] = set()
