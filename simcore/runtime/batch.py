@@ -233,9 +233,10 @@ class Batch:
     watcher: Watcher = field(default_factory=Watcher)
     #: Plays the journey in one slot alone, which finds an endless loop a hundred times sooner.
     scout: Callable[[int], object] | None = None
-    scouted: set[int] = field(default_factory=set)
     #: Each journey keeps its own count of steps, which is slower.
     counts_each: bool = False
+    #: The slots that have been played alone.
+    scouted: set[int] = field(default_factory=set)
     #: The steps of all its journeys together, and how many call for a closer look.
     steps: int = 0
     next_look: int = _FIRST_LOOK

@@ -106,9 +106,7 @@ class _Settings:
     def __getattr__(self, name: str) -> Any:
         value = _setting(self._invocation, name)
         if isinstance(setting := self._invocation.frame.rulebook.settings.get(name), Choice):
-            return (
-                OptionWord(value).play_rows(setting.choices) if value in setting.choices else value
-            )
+            return OptionWord(value).among(setting.choices) if value in setting.choices else value
         if type(value) is tuple:
             return tuple(Whole(own) if type(own) is int else own for own in value)
         return {bool: Truth, int: Whole}.get(type(value), lambda same: same)(value)
