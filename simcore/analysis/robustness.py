@@ -96,22 +96,24 @@ def replayed(
 def readings_that_matter(
     scenarios: Sequence[Scenario], measures: Sequence[Measure], method: Method
 ) -> list[Reading]:
-    """The other readings that would visibly change a chart of these figures."""
+    """The other readings that would visibly change a chart of these figures, the most first."""
     scenarios = scenarios[:: -(-len(scenarios) // _MOST_CHECKED)]
     quick = quick_look(len(scenarios), method)
 
-    def is_moved(others: Sequence[Scenario]) -> bool:
+    def furthest(others: Sequence[Scenario]) -> float:
         matchups = [Matchup(base, [other]) for base, other in zip(scenarios, others, strict=True)]
-        return any(
-            found.is_clear and VISIBLE.is_met(measure, found.base, found.value)
+        moves = (
+            abs(found.change.value) / (1 if measure.is_share else abs(found.base) + 1)
             for (pairing,) in all_paired(matchups, measures, quick)[0]
             for measure in measures
             for found in [pairing.differences[measure.name]]
+            if found.is_clear and VISIBLE.is_met(measure, found.base, found.value)
         )
+        return max(moves, default=0)
 
     journeys = 2 * quick.sampling.n * len(scenarios)
-    replays = replayed(scenarios, is_moved, journeys, quick.sampling.workers)
-    return [replay.reading for replay in replays if replay.found]
+    replays = replayed(scenarios, furthest, journeys, quick.sampling.workers)
+    return [it.reading for it in sorted(replays, key=lambda it: -it.found) if it.found]
 
 
 def culprit(

@@ -1,13 +1,16 @@
 """What a chart shows: every figure and word of it, and nothing of how it is drawn."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from simcore.arrays import Floats
+from simcore.compiler.measure import Measure
 from simcore.stats.summary import Estimates
 
 FORMATS = ("png", "svg", "pdf")
+#: The most letters that can be read in one line of a footer.
+FOOTER_LETTERS = 122
 
 
 @dataclass(frozen=True)
@@ -24,14 +27,23 @@ class Axis:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plot:
+class AxesPanel:
     x: Axis
     y: Axis = Axis("")
     title: str = ""
 
 
 @dataclass(frozen=True)
-class HistogramPanel(Plot):
+class Callout:
+    """Words that are written beside a point."""
+
+    x: float
+    y: float
+    text: str
+
+
+@dataclass(frozen=True)
+class HistogramPanel(AxesPanel):
     middles: Floats
     width: float
     heights: Estimates
@@ -42,23 +54,27 @@ class HistogramPanel(Plot):
 
 
 @dataclass(frozen=True)
-class Line:
+class Series:
     name: str
     x: Floats
     y: Estimates
+    #: Points of it to mark, such as the chance at a deadline.
+    callouts: Sequence[Callout] = ()
 
 
 @dataclass(frozen=True)
-class LinePanel(Plot):
-    lines: Sequence[Line]
-    #: The legend's title. One line needs no legend.
-    key: str = ""
+class LinePanel(AxesPanel):
+    """Lines, each with its name beside it. One line alone needs no name."""
+
+    lines: Sequence[Series]
     #: Each value holds until the next, and its interval is a band, not a whisker.
     is_stepped: bool = False
+    #: The first line is the one that the others are set against.
+    has_baseline: bool = False
 
 
 @dataclass(frozen=True)
-class FanPanel(Plot):
+class FanPanel(AxesPanel):
     """A value at 0, 1, 2 and so on: named bands, the widest first, and named lines."""
 
     bands: Mapping[str, tuple[Floats, Floats]]
@@ -66,7 +82,7 @@ class FanPanel(Plot):
 
 
 @dataclass(frozen=True)
-class HeatmapPanel(Plot):
+class HeatmapPanel(AxesPanel):
     #: By row, from the bottom. With no texts, a colour bar says `unit`.
     values: Floats
     texts: Sequence[Sequence[str]]
@@ -76,7 +92,7 @@ class HeatmapPanel(Plot):
 
 
 @dataclass(frozen=True)
-class BarPanel(Plot):
+class BarPanel(AxesPanel):
     """A row for each name, the first at the top, with a bar from each set."""
 
     names: Sequence[str]
@@ -85,44 +101,49 @@ class BarPanel(Plot):
     texts: Sequence[str] = ()
     #: The sets lie on one another, as in a tornado chart.
     is_overlaid: bool = False
+    #: Rows that are there to judge the others by, and so are grey.
+    baselines: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
-class Dots:
+class PointGroup:
     name: str
     x: Estimates
     y: Estimates
-    look: Literal["plain", "warning", "chosen"]
+    #: The points of a "front" are joined, in their order.
+    look: Literal["plain", "warning", "front", "baseline"]
 
 
 @dataclass(frozen=True)
-class ScatterPanel(Plot):
-    groups: Sequence[Dots]
-    #: Points, and what to write near each.
-    labels: Sequence[tuple[float, float, str]]
+class ScatterPanel(AxesPanel):
+    groups: Sequence[PointGroup]
+    callouts: Sequence[Callout]
 
 
 @dataclass(frozen=True)
-class KeyPanel:
+class TextPanel:
     title: str
-    items: Sequence[str]
+    lines: Sequence[str]
 
 
-Panel = HistogramPanel | LinePanel | FanPanel | HeatmapPanel | BarPanel | ScatterPanel | KeyPanel
+Panel = HistogramPanel | LinePanel | FanPanel | HeatmapPanel | BarPanel | ScatterPanel | TextPanel
 
 
 @dataclass(frozen=True)
 class Chart:
     title: str
     panels: Sequence[Panel]
-    #: Of one panel, in inches.
-    size: tuple[float, float] = (5.6, 3.7)
-    columns: int = 2
-    #: What a reader must know to read it rightly.
-    caption: str = ""
+    _: KW_ONLY
+    #: What a reader must know so as not to misread it. It stands under the title.
+    subtitle: str = ""
+    #: Two lines: what was played, and the credit.
     footer: str = ""
+    #: All else that could be said of it. This is not drawn, but saved beside it.
+    caption: str = ""
     #: Its panels are parts of one picture, so none can stand for the whole.
     is_faceted: bool = False
+    #: The figures that it rests on, for asking whether another reading would change it.
+    measures: Sequence[Measure] = ()
 
 
 Charts = Mapping[str, Callable[[], Chart]]

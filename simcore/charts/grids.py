@@ -1,26 +1,37 @@
-"""Charts of a figure across a sweep."""
+"""Charts of many scenarios: a figure across a sweep, and the trade-off between costs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from simcore.arrays import Ints
-from simcore.charts.chart import Axis, BarPanel, Chart, HeatmapPanel, Line, LinePanel
+from simcore.analysis.tradeoffs import TradeOff, pareto_front, reliable
+from simcore.arrays import Floats, Ints
+from simcore.charts.chart import (
+    Axis,
+    BarPanel,
+    Callout,
+    Chart,
+    HeatmapPanel,
+    LinePanel,
+    PointGroup,
+    ScatterPanel,
+    Series,
+)
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.settings import plain
-from simcore.prose import listed, shortened, spaced, titled
+from simcore.prose import shortened, spaced, titled
 from simcore.render.blocks import sentences, when
-from simcore.render.rounding import number, percent, rough, rounded
+from simcore.render.rounding import number, percent, rounded
 from simcore.render.words import (
     Side,
     cells,
     facets,
+    formula_words,
     measure_words,
     scenario_words,
     some_fail,
-    survivors,
     whiskers,
     widest,
 )
@@ -28,8 +39,7 @@ from simcore.stats.estimation import Answers
 from simcore.stats.summary import Estimates
 
 _MOST_PANELS, MOST_LINES, _MOST_TICKS, _MOST_BARS, _MOST_SETS = 9, 12, 14, 40, 3
-#: A rate whose lowest value is this share of its highest makes flat lines.
-_FLAT = 0.6
+_MOST_RATES, _MOST_NAMED = 4, 7
 
 
 def named_axis(label: str, names: Sequence[str]) -> Axis:
@@ -47,11 +57,21 @@ def _check_sides(sides: Sequence[Side], chart: str, fewest: int) -> None:
 
 
 def _survivors(answers: Answers, measure: Measure) -> str:
-    return "" if measure.counts_all else survivors(answers.arrival.min())
+    least = answers.arrival.min()
+    if measure.counts_all or not some_fail(least):
+        return ""
+    return f"Times are for the parties that arrive: at worst, {percent(least)} of them."
 
 
-def mean_caption(answers: Answers, measure: Measure) -> str:
-    return f"{whiskers(answers)} {_survivors(answers, measure)}"
+def _of_means(answers: Answers, measure: Measure, panels: Sequence[LinePanel | BarPanel]) -> Chart:
+    return Chart(
+        titled(measure_words(answers.scenarios[0].rulebook, measure)),
+        panels,
+        subtitle=_survivors(answers, measure),
+        caption=whiskers(answers),
+        is_faceted=True,
+        measures=[measure],
+    )
 
 
 def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
@@ -79,13 +99,27 @@ def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
         for texts in [[list(map(text, row)) for row in places if max(places.shape) <= _MOST_TICKS]]
     ]
     warning = _survivors(answers, measure)
-    caption = [
-        *when(warning, "* Some never arrive.", warning),
-        *when(not answers.method.exact, widest({measure: mean})),
-        *when(len(panels) > 1, "Each panel has its own colour scale."),
-    ]
-    size = (4.3, 4.0) if len(panels) > 1 else (6.0, 4.2)
-    return Chart(titled(what), panels, size, 3, " ".join(caption), is_faceted=True)
+    subtitle = sentences(
+        *when(warning, f"* {warning}"), *when(len(panels) > 1, "Each panel has its own shading.")
+    )
+    caption = widest({measure: mean}) * (not answers.method.exact)
+    return Chart(
+        titled(what),
+        panels,
+        subtitle=subtitle,
+        caption=caption,
+        is_faceted=True,
+        measures=[measure],
+    )
+
+
+def _spanning(y: Axis, figures: Sequence[Estimates]) -> Axis:
+    """With limits that hold all these, so that several panels can share it."""
+    ends = np.concatenate([np.r_[0, some.value, some.low, some.high] for some in figures])
+    low, high = ends[np.isfinite(ends)].min(), ends[np.isfinite(ends)].max()
+    is_signed = any((some.value < 0).any() for some in figures)
+    room = 0.06 * (high - low) or 1
+    return replace(y, limits=(low - room if is_signed else 0, high + room))
 
 
 def line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePanel]:
@@ -103,11 +137,14 @@ def line_panels(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[LinePan
             np.arange(len(across.values), dtype=float),
             named_axis(spaced(across.name), across.words),
         )
+    y = _spanning(y, [mean]) if len(sides) > 2 and not y.limits else y
     order, panels, mean = at.argsort(), [], mean.padded()
+    is_bare = key.is_numeric or all(isinstance(value, bool) for value in key.values)
+    names = [f"{spaced(key.name)} {word}".strip() if is_bare else word for word in key.words]
     for facet, places in facets(sides):
-        rows = zip(key.words, places.reshape(len(key.values), -1), strict=True)
-        drawn = [Line(shortened(name, 66), at[order], mean.at(row[order])) for name, row in rows]
-        panels.append(LinePanel(drawn, spaced(key.name), x=x, y=y, title=facet))
+        rows = zip(names, places.reshape(len(key.values), -1), strict=True)
+        drawn = [Series(shortened(name, 66), at[order], mean.at(row[order])) for name, row in rows]
+        panels.append(LinePanel(drawn, x=x, y=y, title=facet))
     return panels
 
 
@@ -129,27 +166,18 @@ def compared(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[BarPanel] 
 def lines(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     what = measure_words(answers.scenarios[0].rulebook, measure)
     panels = line_panels(sides, answers.mean(measure.name), Axis(what, measure.is_share))
-    caption = mean_caption(answers, measure)
-    return Chart(titled(what), panels, caption=caption, is_faceted=True)
+    return _of_means(answers, measure, panels)
 
 
-def rates(sides: Sequence[Side], per_step: Mapping[str, Estimates], caption: str) -> Chart:
-    """A panel for each rate that moves. One that barely does is given in words."""
-    ends = {name: r.value[np.isfinite(r.value)] for name, r in per_step.items()}
-    flat = [name for name, v in ends.items() if not len(v) or v.min() >= _FLAT * v.max()]
-    flat = flat if len(flat) < len(per_step) else flat[1:]
-    rows = [line_panels(sides, r, Axis(name)) for name, r in per_step.items() if name not in flat]
-    ranges = [
-        f"{name} ({rough(ends[name].min())} to {rough(ends[name].max())})"
-        for name in flat
-        if len(ends[name])
+def rates(sides: Sequence[Side], per_step: Mapping[str, Estimates], step: str) -> list[LinePanel]:
+    """A panel for each kind of trouble, all on one scale. Of a faceted sweep, only the first."""
+    shown = dict(list(per_step.items())[: 1 if len(sides) > 2 else _MOST_RATES])
+    y = _spanning(Axis(f"mean per {step}"), list(shown.values()))
+    return [
+        replace(panel, title=", ".join(filter(None, [titled(spaced(name)), panel.title])))
+        for name, rate in shown.items()
+        for panel in line_panels(sides, rate, y)
     ]
-    caption = sentences(
-        *when(ranges, f"Left out, since they change little: {listed(ranges)}."), caption
-    )
-    panels = [panel for row in zip(*rows, strict=True) for panel in row]
-    columns = len(rows) if len(rows) < 4 else 2
-    return Chart("How often trouble comes", panels, (5.0, 3.5), columns, caption)
 
 
 def bars(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
@@ -159,5 +187,57 @@ def bars(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
     names = [scenario_words(sides, scenario) for scenario in answers.scenarios]
     x = Axis(what, measure.is_share)
     panel = BarPanel(names, {"": answers.mean(measure.name)}, cells(answers, measure), x=x)
-    size = (7.5, 1 + 0.33 * len(names))
-    return Chart(titled(what), [panel], size, caption=mean_caption(answers, measure))
+    return _of_means(answers, measure, [panel])
+
+
+def trade_offs(
+    trade: TradeOff, names: Mapping[int, str], usual: Sequence[int], formulas: Mapping[str, str]
+) -> Chart:
+    """The first cost against each other one. `names` has the candidates that may be named."""
+    first, *others = trade.costs
+    panels = [_pareto_panel(trade, first, other, names, usual) for other in others or [first]]
+    has_stranded = any(group.look == "warning" for panel in panels for group in panel.groups)
+    subtitle = sentences(
+        "Each dot is a way to play. None beats those on the line at both costs.",
+        *when(has_stranded, "With a cross, too many never arrive."),
+    )
+    caption = sentences(
+        *(f"{titled(spaced(k))} is {formula_words(f)}." for k, f in formulas.items() if k != f),
+        "Whiskers are 95% intervals. Ways to play that are far behind are out of the frame.",
+    )
+    return Chart("What each way to play costs", panels, subtitle=subtitle, caption=caption)
+
+
+def _pareto_panel(
+    trade: TradeOff, across: str, up: str, names: Mapping[int, str], usual: Sequence[int]
+) -> ScatterPanel:
+    x, y, sure = trade.costs[across], trade.costs[up], reliable(trade.arrival)
+    costs, places = np.c_[x.value, y.value], np.array(list(names), int)
+    best = places[pareto_front(costs[places], trade.arrival[places])] if names else places
+    front = [int(place) for place in best[costs[best, 0].argsort()] if sure[place]]
+    rest = np.isfinite(costs).all(axis=1) & ~np.isin(np.arange(len(sure)), [*front, *usual])
+    groups = [
+        PointGroup("others", x.at(rest & sure), y.at(rest & sure), "plain"),
+        PointGroup("too many never arrive", x.at(rest & ~sure), y.at(rest & ~sure), "warning"),
+        PointGroup("Pareto front", x.at(front), y.at(front), "front"),
+        PointGroup("usual", x.at(list(usual)), y.at(list(usual)), "baseline"),
+    ]
+    some = np.linspace(0, len(front) - 1, min(len(front), _MOST_NAMED)).round().astype(int)
+    named = list(dict.fromkeys([*usual, *(front[place] for place in some)]))
+    return ScatterPanel(
+        [group for group in groups if len(group.x.value)],
+        [Callout(x.value[place], y.value[place], names[place]) for place in named],
+        x=_cost_axis(across, x.value, named),
+        y=_cost_axis(up, y.value, named),
+        title=f"{titled(spaced(up))} against {spaced(across)}",
+    )
+
+
+def _cost_axis(name: str, costs: Floats, named: Sequence[int]) -> Axis:
+    """It holds the named points, with room for their names."""
+    label = f"mean {spaced(name)} (less is better)"
+    if not named:
+        return Axis(label)
+    low, high = costs[named].min(), costs[named].max()
+    room = 0.3 * (high - low) or 0.2 * abs(high) or 1
+    return Axis(label, limits=(max(low - room, 0) if low > 0 else low - room / 4, high + room))

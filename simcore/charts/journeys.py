@@ -7,7 +7,16 @@ import numpy as np
 
 from simcore.analysis.replay import Bands
 from simcore.arrays import Floats
-from simcore.charts.chart import Axis, BarPanel, Chart, FanPanel, HistogramPanel, Line, LinePanel
+from simcore.charts.chart import (
+    Axis,
+    BarPanel,
+    Callout,
+    Chart,
+    FanPanel,
+    HistogramPanel,
+    LinePanel,
+    Series,
+)
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
@@ -20,6 +29,7 @@ from simcore.render.words import (
     bound_in,
     formula_words,
     is_timed,
+    limit_in,
     noun,
     some_fail,
     whiskers,
@@ -30,6 +40,7 @@ from simcore.tables.table import Table
 
 #: Rows shown of one table, and tables shown.
 _MOST_ROWS, _MOST_TABLES = 12, 18
+_FEWEST_BARS = 7
 _SIGN_WORDS = {"<=": "within", "<": "under", ">=": "at least", ">": "over"}
 _MEETS = {"<=": np.less_equal, "<": np.less, ">=": np.greater_equal, ">": np.greater}
 
@@ -49,7 +60,11 @@ def _is_time(rulebook: Rulebook, name: str) -> bool:
 
 
 def _limits(
-    answers: Answers, name: str, asked: Sequence[Measure], nudge: float
+    answers: Answers,
+    name: str,
+    asked: Sequence[Measure],
+    nudge: float = 0,
+    with_chance: bool = False,
 ) -> list[tuple[float, str]]:
     """A line for each limit asked about, moved by `nudge` into the gap between two bars."""
     marks, rulebook = [], answers.scenarios[0].rulebook
@@ -58,7 +73,7 @@ def _limits(
             _, sign, limit = found
             words = f"{_SIGN_WORDS[sign]} {amount(limit, name)}"
             words = f"deadline: {words}" if _is_time(rulebook, name) and "<" in sign else words
-            if len(answers.scenarios) == 1 and measure.name in answers.measures:
+            if with_chance and measure.name in answers.measures:
                 words += f" ({rounded(answers.mean(measure.name)[0], True)})"
             is_on_a_bar = nudge and (limit / (2 * nudge)).is_integer()
             shift = nudge if sign in ("<=", ">") else -nudge
@@ -78,6 +93,16 @@ def _missed(answers: Answers, name: str, asked: Sequence[Measure], bins: Bins) -
     return np.bincount(bars, chances[misses], len(bins.last)).astype(float)
 
 
+def _around(places: Sequence[float], width: float) -> tuple[float, float] | None:
+    """Limits that hold these places, and are wide enough that no bar looks like a wall."""
+    if not places:
+        return None
+    low, high = min(places), max(places)
+    room = max(0.7 * width, (_FEWEST_BARS * width - (high - low)) / 2)
+    start = max(low - room, -0.7 * width) if low >= 0 else low - room
+    return start, start + high - low + 2 * room
+
+
 def binned_panel(bins: Bins, heights: Estimates, across: str, up: str) -> HistogramPanel:
     middles, width = (bins.first + bins.last) / 2, bins.width
     middles[:1] = middles[1:2] - width if len(middles) > 1 else middles[:1]
@@ -87,23 +112,57 @@ def binned_panel(bins: Bins, heights: Estimates, across: str, up: str) -> Histog
         across + tail,
         is_whole=width >= 1,
         ticks=[(m, f"{m:g}") for m in middles[:: -(-len(middles) // 10)]] if is_sparse else (),
-        limits=(middles[0] - 3 * width, middles[0] + 3 * width) if len(middles) == 1 else None,
+        limits=_around(list(middles), width),
     )
     note = f"{percent(bins.never)} never arrive, and are not shown" if bins.never else ""
     return HistogramPanel(middles, width, heights, note, x=x, y=Axis(up, is_share=True))
 
 
+def distribution(answers: Answers, name: str, scenario: int = 0) -> HistogramPanel:
+    """A count's histogram in one of the scenarios."""
+    bins, one = (
+        binned(*answers.distribution(name, scenario), 20),
+        noun(answers.scenarios[0].rulebook),
+    )
+    heights = answers.share(bins.chance, scenario)
+    return binned_panel(bins, heights, formula_words(name), f"share of {one}s")
+
+
 def histogram(answers: Answers, name: str, asked: Sequence[Measure] = ()) -> Chart:
-    rulebook, bins = answers.scenarios[0].rulebook, binned(*answers.distribution(name), 45)
+    furthest = max((place for place, _ in _limits(answers, name, asked)), default=-np.inf)
+    rulebook, bins = (
+        answers.scenarios[0].rulebook,
+        binned(*answers.distribution(name), 45, furthest),
+    )
     up, words = f"share of {noun(rulebook)}s", formula_words(name)
     panel = binned_panel(bins, answers.share(bins.chance), words, up)
     step = bins.width - float(np.max(bins.last - bins.first, initial=0))
-    marks = _limits(answers, name, asked, step / 2)
-    x = replace(panel.x, marks=marks, limits=None if marks else panel.x.limits)
+    marks = _limits(answers, name, asked, step / 2, with_chance=True)
+    places = [*panel.middles, *(place for place, _ in marks)]
+    x = replace(panel.x, marks=marks, limits=_around(places, bins.width))
     is_time = _is_time(rulebook, name)
     title = "How long the journey takes" if is_time else f"{titled(words)} in one {noun(rulebook)}"
     panel = replace(panel, x=x, missed=_missed(answers, name, asked, bins))
-    return Chart(title, [panel], caption=_caption(answers, name))
+    shown = _rests_on(answers, name, asked)
+    return Chart(title, [panel], caption=_caption(answers, name), measures=shown)
+
+
+def _rests_on(answers: Answers, name: str, asked: Sequence[Measure]) -> list[Measure]:
+    """A figure, and the chances of the limits on it that were asked about."""
+    limits = [measure for measure in asked if (bound_in(measure) or [""])[0] == name]
+    return [answers.measures[name], *limits]
+
+
+def _at_limits(curve: Series, name: str, asked: Sequence[Measure]) -> list[Callout]:
+    """The chance of keeping within each limit that was asked about."""
+    callouts = []
+    for metric, limit, is_within in filter(None, map(limit_in, asked)):
+        if metric == name:
+            edge = limit + (1e-9 if is_within else -1e-9)
+            chance = curve.y[max(0, int(curve.x.searchsorted(edge)) - 1)].value
+            words = f"{chance:.0%}" if 0.01 <= chance <= 0.99 else percent(chance)
+            callouts.append(Callout(limit, chance, words))
+    return callouts
 
 
 def arrival(
@@ -118,7 +177,7 @@ def arrival(
     The scenarios of `more`, which may be of other games, follow those of `answers`.
     """
     places = [(some, n) for some in (answers, *more) for n in range(len(some.scenarios))]
-    marks = _limits(replace(answers, measures={}) if more else answers, length, asked, 0)
+    marks = _limits(answers, length, asked)
     curves = []
     for some, scenario in places[: len(names)]:
         times, chances = some.distribution(length, scenario)
@@ -130,13 +189,15 @@ def arrival(
     for name, (some, scenario), (times, chances) in zip(names, places, curves, strict=False):
         share = some.share(chances, scenario)
         ends = (np.r_[0, y, y[-1:] if len(y) else 0] for y in (share.value, share.low, share.high))
-        lines.append(Line(name, np.r_[float(start), times, max([end, *times])], Estimates(*ends)))
+        curve = Series(name, np.r_[float(start), times, max([end, *times])], Estimates(*ends))
+        lines.append(replace(curve, callouts=_at_limits(curve, length, asked)))
     up, title = "chance of having arrived", "The chance of arriving in time"
     if not _is_time(answers.scenarios[0].rulebook, length):
         up, title = "chance of this or less", f"The chance of at most so many {spaced(length)}"
     x = Axis(spaced(length), is_whole=True, limits=(start, end), marks=marks)
     panel = LinePanel(lines, is_stepped=True, x=x, y=Axis(up, is_share=True, limits=(0, 1.03)))
-    return Chart(title, [panel], caption=whiskers(answers) if more else _caption(answers, length))
+    caption = whiskers(answers) if more else _caption(answers, length)
+    return Chart(title, [panel], caption=caption, measures=_rests_on(answers, length, asked))
 
 
 def is_flat(bands: Bands) -> bool:
@@ -152,10 +213,10 @@ def on_the_way(bands: Bands, state: str, step: str) -> Chart:
         {"9 in 10": (p5, p95), "middle half": (p25, p75)},
         {"median": p50, "mean": bands.mean},
         x=Axis(f"{step}s done", is_whole=True),
-        y=Axis(f"{name} then, or at the end", is_whole=True),
-        title=f"{titled(name)} {step} by {step}",
+        y=Axis(name, is_whole=True),
     )
-    return Chart(f"How {name} changes", [panel], (6.2, 3.7))
+    caption = "A journey that has ended keeps its last value. The bands hold that share of them."
+    return Chart(f"{titled(name)}, {step} by {step}", [panel], caption=caption)
 
 
 def table_rows(rulebook: Rulebook, rates: Mapping[str, Estimates]) -> Chart:
@@ -168,7 +229,7 @@ def table_rows(rulebook: Rulebook, rates: Mapping[str, Estimates]) -> Chart:
     panels = []
     for name, (names, rate) in results.items():
         rows = np.argsort(-rate.value, kind="stable")[:_MOST_ROWS]
-        title = spaced(name) + f" (the top {_MOST_ROWS})" * (len(names) > _MOST_ROWS)
+        title = titled(spaced(name)) + f" (the top {_MOST_ROWS})" * (len(names) > _MOST_ROWS)
         texts = list(map(rough, rate.value[rows]))
         bars = BarPanel([names[i] for i in rows], {"": rate.at(rows)}, texts, x=x, title=title)
         panels += when(name not in even, bars)
@@ -183,7 +244,7 @@ def table_rows(rulebook: Rulebook, rates: Mapping[str, Estimates]) -> Chart:
         + ".",
         *when(rulebook.system.fates, "Every journey counts, up to its cut-off."),
     )
-    return Chart("How often each result comes", panels[:_MOST_TABLES], (4.6, 2.8), 3, caption)
+    return Chart("How often each result comes", panels[:_MOST_TABLES], caption=caption)
 
 
 def _follows_the_dice(table: Table, rate: Estimates) -> bool:

@@ -6,7 +6,7 @@ Each shape has a colour of its own, and a class by which the page gives it the t
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from itertools import cycle
 
@@ -14,14 +14,15 @@ import numpy as np
 
 from simcore.arrays import Floats
 from simcore.charts.chart import Axis, Chart, FanPanel, HistogramPanel, LinePanel, Panel
+from simcore.charts.labels import line_labels, place_labels
 from simcore.stats.summary import Estimates
 from simcore.tables.escaping import printable
 
 _COLOURS = {
     "bar": "#2a8572",
     "late": "#d98a2b",
-    "third": "#4a72b8",
-    "fourth": "#a8518a",
+    "third": "#517cc6",
+    "fourth": "#b55a96",
     "ink": "#21282a",
     "soft": "#5d6565",
     "line": "#e4dccb",
@@ -31,16 +32,18 @@ _LETTER = 0.56
 _LEFT, _RIGHT, _TOP, _BOTTOM, _NOTE = 40, 8, 40, 40, 17
 
 
-def svg_file(chart: Chart, width: int = 640) -> bytes:
-    """The whole chart on white, with its title, caption and credit."""
+def svg_file(chart: Chart, width: int = 700) -> bytes:
+    """The whole chart on white, with its title and footer. Its caption is its description."""
     title, y = _paragraph(chart.title, 12, 10, width - 24, 17, "ink", weight=700)
-    height, parts = min(340, round(width * 0.6)), [title]
+    subtitle, y = _paragraph(chart.subtitle, 12, y, width - 24, 13, "soft")
+    parts = [_tag("desc", _written(chart.caption)), title, subtitle]
+    height, y = min(340, round(width * 0.6)), y + 4
     for panel in chart.panels:
         parts.append(_tag("g", _panel(panel, width - 24, height), transform=f"translate(12 {y})"))
         y += height + 4
-    for words in filter(str.strip, (chart.caption, chart.footer)):
-        text, y = _paragraph(words, 12, y, width - 24, 11, "soft")
-        parts.append(text)
+    for line in chart.footer.splitlines():
+        y, fitting = y + 15, min(11, (width - 24) / (_LETTER * max(1, len(line))))
+        parts.append(_filled("text", "soft", _written(line), x=12, y=y, font_size=fitting))
     paper = _tag("rect", width="100%", height="100%", fill="#fff")
     size = {"width": width, "height": y + 10}
     return _svg(paper + "".join(parts), chart.title, width, y + 10, **size).encode()
@@ -99,7 +102,7 @@ def _path(xs: Iterable[float], ys: Iterable[float]) -> str:
 
 
 @dataclass(frozen=True)
-class _Scale:
+class _LinearScale:
     axis: Axis
     low: float
     high: float
@@ -125,9 +128,9 @@ class _Scale:
 
 
 @dataclass(frozen=True)
-class _Frame:
-    x: _Scale
-    y: _Scale
+class _PlotArea:
+    x: _LinearScale
+    y: _LinearScale
 
     def axes(self) -> str:
         x, y = self.x, self.y
@@ -164,35 +167,48 @@ class _Frame:
         path = "".join(_path([x, x], [low, high]) for x, low, high in ends if low - high > 2)
         return _stroked(path, colour, opacity=0.6)
 
+    def labels(self, panel: LinePanel) -> str:
+        """Each line's name beside it, and a dot and its words at each callout."""
+        x, y, parts = self.x, self.y, []
+        labels, obstacles = line_labels(panel, lambda xs, ys: np.c_[x.at(xs), y.at(ys)])
+        letters = max(12, int((x.end - x.start) / 22))
+        labels = [replace(it, text=textwrap.fill(it.text, letters)) for it in labels]
+        corners = np.array([[x.start, y.start], [x.end, y.end]])
+        for it in place_labels(labels, _size_of, obstacles, corners):
+            colour, lines = _SERIES[it.label.series % len(_SERIES)], it.label.text.split("\n")
+            (across, down), (at_x, at_y) = it.centre, it.anchor
+            spans = "".join(_tag("tspan", _written(line), x=across, dy=14) for line in lines)
+            font = {"font_size": 12, "font_weight": 600, "text_anchor": "middle"}
+            parts.append(_filled("text", colour, spans, y=down - 7 * len(lines) - 3, **font))
+            if it.label.is_callout:
+                parts.append(_filled("circle", colour, cx=at_x, cy=at_y, r=4))
+            if it.leader is not None:
+                parts.append(_stroked(_path(*np.c_[it.anchor, it.leader]), colour, opacity=0.6))
+        return "".join(parts)
+
     def key(self, entries: Sequence[tuple[str, str, float]]) -> str:
-        """Each entry's name, colour and opacity, in rows above the plot."""
-        places = _key_places([name for name, _, _ in entries], self.x.end)
-        return "".join(
-            _filled("circle", colour, cx=x + 5, cy=y - 4, r=5, opacity=opacity)
-            + _text(name, x + 14, y)
-            for (name, colour, opacity), (x, y) in zip(entries, places, strict=True)
-        )
+        """Each entry's name, colour and opacity, in a row above the plot."""
+        x, y, parts = 0.0, _TOP - 10, []
+        for name, colour, opacity in entries:
+            parts.append(_filled("circle", colour, cx=x + 5, cy=y - 4, r=5, opacity=opacity))
+            parts.append(_text(name, x + 14, y))
+            x += 22 + 11 * _LETTER * len(name)
+        return "".join(parts)
 
 
-def _key_places(names: Sequence[str], right: float) -> list[tuple[float, float]]:
-    x, y, places = 0.0, _TOP - 10.0, []
-    for name in names:
-        width = 26 + 12 * _LETTER * len(name)
-        if x and x + width > right:
-            x, y = 0, y + _NOTE
-        places.append((x, y))
-        x += width
-    return places
+def _size_of(text: str) -> Floats:
+    lines = text.split("\n")
+    return np.array([13 * _LETTER * max(map(len, lines)), 14 * len(lines)])
 
 
 def _panel(panel: Panel, width: int, height: int) -> str:
     if not isinstance(panel, HistogramPanel | LinePanel | FanPanel):
         raise TypeError(f"the page has no use for a {type(panel).__name__}, so cannot draw one")
 
-    def frame(xs: Floats, ys: Floats, under: int = 0, top: float = _TOP) -> _Frame:
-        x = _Scale(panel.x, *_span(panel.x, xs), _LEFT, width - _RIGHT)
-        y = _Scale(panel.y, *_span(panel.y, np.r_[0, ys]), height - _BOTTOM - under, top)
-        return _Frame(x, y)
+    def frame(xs: Floats, ys: Floats, under: int = 0) -> _PlotArea:
+        x = _LinearScale(panel.x, *_span(panel.x, xs), _LEFT, width - _RIGHT)
+        y = _LinearScale(panel.y, *_span(panel.y, np.r_[0, ys]), height - _BOTTOM - under, _TOP)
+        return _PlotArea(x, y)
 
     if isinstance(panel, HistogramPanel):
         edges = np.r_[panel.middles - panel.width / 2, panel.middles + panel.width / 2]
@@ -200,9 +216,7 @@ def _panel(panel: Panel, width: int, height: int) -> str:
         drawn = _histogram(panel, made)
     elif isinstance(panel, LinePanel):
         xs, ys = np.hstack([[line.x, line.y.high] for line in panel.lines])
-        _, key_end = _key_places([line.name for line in panel.lines], width - _RIGHT)[-1]
-        has_both = len(panel.lines) > 1 and bool(panel.x.marks)
-        made = frame(xs, ys, top=key_end + 10 + _NOTE * has_both)
+        made = frame(xs, ys)
         drawn = _lines(panel, made)
     else:
         values = np.array([*panel.lines.values(), *(v for b in panel.bands.values() for v in b)])
@@ -217,7 +231,7 @@ def _span(axis: Axis, values: Floats) -> tuple[float, float]:
     return low, high if high > low else low + 1
 
 
-def _histogram(panel: HistogramPanel, frame: _Frame) -> str:
+def _histogram(panel: HistogramPanel, frame: _PlotArea) -> str:
     """The part of a bar that misses the deadline is drawn on top, in another colour."""
     half, heights, parts = 0.43 * panel.width, panel.heights, []
     missed = np.zeros(len(panel.middles)) if panel.missed is None else panel.missed
@@ -235,8 +249,8 @@ def _histogram(panel: HistogramPanel, frame: _Frame) -> str:
     return "".join(parts)
 
 
-def _lines(panel: LinePanel, frame: _Frame) -> str:
-    parts, key = [], []
+def _lines(panel: LinePanel, frame: _PlotArea) -> str:
+    parts = []
     for line, colour in zip(panel.lines, cycle(_SERIES)):
         xs, ys = line.x, line.y
         if panel.is_stepped:
@@ -246,11 +260,10 @@ def _lines(panel: LinePanel, frame: _Frame) -> str:
             known = ys.at(np.isfinite(ys.value))
             parts.append(frame.whiskers(xs[np.isfinite(ys.value)], known, colour))
         parts.append(frame.line(xs, ys.value, colour))
-        key.append((line.name, colour, 1.0))
-    return "".join(parts) + (frame.key(key) if len(key) > 1 else "")
+    return "".join(parts) + frame.labels(panel)
 
 
-def _fan(panel: FanPanel, frame: _Frame) -> str:
+def _fan(panel: FanPanel, frame: _PlotArea) -> str:
     parts, key = [], []
     for (name, (low, high)), opacity in zip(panel.bands.items(), (0.18, 0.35), strict=True):
         parts.append(frame.band(np.arange(len(low), dtype=float), low, high, "bar", opacity))

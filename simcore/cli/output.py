@@ -77,17 +77,17 @@ def _call(command: Command[Any], given: dict[str, Any]) -> None:
     for note in notes:
         _tell(f"Note: {note}")
     sys.stdout.write(text)
-    for path in (
-        result if isinstance(result, os.PathLike) else given.get("out"),
-        given.get("plot"),
-    ):
-        if path:
-            _tell(f"Wrote {os.fspath(path)}")
+    if path := result if isinstance(result, os.PathLike) else given.get("out"):
+        _tell(f"Wrote {os.fspath(path)}")
+    if plot := given.get("plot"):
+        from simcore.results.result import caption_path
+
+        _tell(f"Wrote {os.fspath(plot)}, and its caption in {caption_path(plot)}")
 
 
 def _checked_format(output: dict[str, Any], force: bool) -> str:
     """Any mistake in where the result is to go is refused now, before the work is done."""
-    from simcore.results.result import chart_format, format_for
+    from simcore.results.result import caption_path, chart_format, format_for
 
     out, plot = output.get("out"), output.get("plot")
     format = format_for(out, output["format"])
@@ -95,9 +95,10 @@ def _checked_format(output: dict[str, Any], force: bool) -> str:
         chart_format(plot)
     elif output.get("chart"):
         raise InputError("--chart says what to draw. Add where to: --plot FILE.png.")
-    if out and plot and os.path.realpath(out).lower() == os.path.realpath(plot).lower():
+    drawn = [plot, caption_path(plot)] if plot else []
+    if out and os.path.realpath(out).lower() in [os.path.realpath(p).lower() for p in drawn]:
         raise InputError(f"--out and --plot both name {out}. Give each a file of its own.")
-    for path in filter(None, [out, plot]):
+    for path in filter(None, [out, *drawn]):
         OutputFile(path, force=force)
     return format
 

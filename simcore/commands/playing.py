@@ -98,12 +98,16 @@ def describe(given: "Given") -> "Description":
     return Description(given.request)
 
 
-@command(*o.SCENARIO, *o.SAMPLING, output=o.CHARTED)
-def cascades(given: "Given") -> "Cascades":
-    """How often does bad luck feed itself, and along which paths?
+SETBACK = o.TextOption("setback", "NAME", "The tally or state that counts as bad luck.")
+RUNAWAY = o.FlagOption("runaway", "", "Add a map of where journeys never arrive.", False)
 
-    Measure how setbacks bring on more, against the same dice with that loop cut.
+
+@command(*o.SCENARIO, SETBACK, RUNAWAY, *o.SAMPLING, output=o.CHARTED)
+def cascades(given: "Given") -> "Cascades":
+    """Does bad luck feed itself, and which first blunder starts it?
+
+    Measure how setbacks bring on more, against the same dice without them.
     """
     from simcore.results.cascades import Cascades
 
-    return Cascades(given.request, given.method(100_000))
+    return Cascades(given.request, given.method(100_000), given[SETBACK], given[RUNAWAY])

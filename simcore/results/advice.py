@@ -545,12 +545,15 @@ class Advice(Candidates):
             panels.append(BarPanel(names, sets, texts, x=x))
         least = min(r.by_place[c.place].arrival.value for r in rankings.values() for c in shown)
         caption = sentences(
-            self._for_a_chart(sentences(self.verdict(), *self.turn().splitlines())),
+            self._for_a_chart(self.verdict()),
             "Near-ties and those far behind are left out." * (len(shown) < len(self.scenarios)),
-            survivors(least),
         )
-        size = (6.4 + 1.6 * bool(turning), 1.2 + (0.18 + 0.14 * len(rankings)) * max(len(names), 3))
-        return Chart("The candidates, best first", panels, size, caption=caption)
+        return Chart(
+            "The candidates, best first", panels, subtitle=survivors(least), caption=caption
+        )
+
+    def _changed_by(self, chart: Chart) -> list[str]:
+        return self._for_a_chart(self.turn()).splitlines()
 
     def _for_a_chart(self, text: str) -> str:
         """With each candidate in words, and not as it is typed."""

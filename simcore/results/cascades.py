@@ -1,77 +1,232 @@
-"""How often does bad luck feed itself, and along which paths?"""
+"""Does bad luck feed itself, and which first blunder starts it?"""
 
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from simcore.analysis.cascades import cascade_of, traced
+from simcore.analysis.cascades import (
+    ENOUGH,
+    MOST_SETBACKS,
+    MOST_UNDONE,
+    FirstBlunder,
+    cascade_of,
+    caused,
+    traced,
+)
 from simcore.analysis.replay import PERCENTS
-from simcore.analysis.setbacks import ENOUGH, MOST_SETBACKS
-from simcore.charts import cascades as drawn
-from simcore.charts.cascades import chain_words, count_words
-from simcore.charts.chart import Chart, Charts
-from simcore.charts.journeys import on_the_way
+from simcore.analysis.robustness import Replay, quick_look, replayed
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel, Panel, Series
+from simcore.charts.grids import named_axis
+from simcore.charts.journeys import is_flat, on_the_way
 from simcore.errors import InputError
 from simcore.model.system import ARRIVED
-from simcore.prose import listed, spaced
+from simcore.prose import listed, shortened, spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import wanted
-from simcore.render.blocks import Block, Heading, Listing
-from simcore.render.rounding import interval, number, percent, rounded
-from simcore.render.words import noun, some_fail
+from simcore.render import verdicts
+from simcore.render.blocks import Block, Heading, Listing, sentences, when
+from simcore.render.rounding import interval, number, percent, rough, rounded
+from simcore.render.words import noun
 from simcore.results.grid import Grid
 from simcore.results.result import Columns, Study, as_columns
 from simcore.runtime.scenario import sweep_of
 from simcore.stats.estimation import Method
-from simcore.stats.summary import Estimate
+from simcore.stats.paired import NOTABLE, Difference, are_apart
+from simcore.stats.summary import Estimate, Estimates
 
-_MAP_N = 1_000
+_MAP_N, _MOST_BLUNDERS = 1_000, 8
+#: Bad luck feeds itself in earnest if that adds this share to the setbacks.
+_STRONG = 0.1
+#: Setbacks that are less than this much likelier at each trial grow only with the trip's length.
+_NO_LIKELIER = 1.03
+#: A reading changes the answer if it multiplies or divides a cost by 2, and moves it by this much.
+_LEAST_TURN = 0.05
+_LEADS = {
+    "Yes": "Bad luck feeds itself here",
+    "A little": "Bad luck feeds itself a little here",
+    "Barely": "Bad luck barely feeds itself here",
+    "No": "Bad luck does not feed itself here",
+}
 
 
 class Cascades(Study):
-    def __init__(self, request: Request, method: Method) -> None:
-        super().__init__(request.by(method))
-        self._method, self.cascade = method, cascade_of(request.scenario)
-        self.findings = traced(request.scenario, method.sampling)
-        self.setbacks = spaced(self.cascade.setback)
-        self.step = request.rulebook.step
-        self.length = spaced(request.rulebook.system.length)
-        self._tables = listed(list(map(spaced, self.cascade.chain_tables)))
-        self.counts = (self.findings.contagion.trials >= ENOUGH).nonzero()[0].tolist()
-        with suppress(InputError):  # a setting may matter only on the map
-            on_map = sweep_of(request.rulebook, self.cascade.runaway, request.scenario.given)
-            self.played = [*self.played, on_map.scenarios[-1]]
+    _public: tuple[str, ...] = ("findings", "example")
+
+    def __init__(
+        self, request: Request, method: Method, setback: str | None = None, runaway: bool = False
+    ) -> None:
+        super().__init__(request.also(setback=setback, runaway=runaway).by(method))
+        scenario, rulebook = request.scenario, request.rulebook
+        self._method, self.cascade = method, cascade_of(scenario, setback)
+        self._has_map, self._one = runaway, noun(rulebook)
+        if runaway:
+            _ = self._runaways  # any refusal comes before the work
+        self.findings = traced(scenario, self.cascade, method.sampling)
+        self._setbacks, self._length = self._words(self.cascade.setback), rulebook.system.length
+        self._counts = (self.findings.contagion.trials >= ENOUGH).nonzero()[0].tolist()
+        if runaway:  # a setting may matter only on the map
+            self.played = [*self.played, self._runaways.request.sweep.scenarios[-1]]
+
+    def _words(self, name: str) -> str:
+        """A figure, as a plural."""
+        if name != self.cascade.setback or name in self.request.rulebook.metrics:
+            return spaced(name)
+        return f"{'falls' if self.cascade.falls else 'rises'} in {spaced(name)}"
 
     @cached_property
-    def runaways(self) -> Grid | None:
-        """The chance of never arriving, across the two settings that the system names."""
+    def _runaways(self) -> Grid:
+        """The chance of never arriving, across the two settings that the game names."""
         if not self.cascade.runaway:
-            return None
-        given = self.request.scenario.given
-        chosen = {*given, *self.request.rulebook.defaults}
+            raise InputError(
+                "this game names no settings for a runaway map. Sweep two of your own, with "
+                f'--chance "not {ARRIVED}".'
+            )
+        scenario, rulebook = self.request.scenario, self.request.rulebook
+        chosen = {*scenario.given, *rulebook.defaults}
         usual = {k: v for k, v in self.cascade.runaway_defaults.items() if k not in chosen}
         settings = {**usual, **self.cascade.runaway}
-        held = {name: value for name, value in given.items() if name not in settings}
-        try:
-            sweep = sweep_of(self.request.rulebook, settings, held, self.request.scenario.from_text)
-        except InputError:  # the user's own settings rule out part of the map
-            return None
+        held = {name: value for name, value in scenario.given.items() if name not in settings}
+        sweep = sweep_of(rulebook, settings, held, scenario.from_text)
         sweep = replace(sweep, fixed=held | dict(sweep.fixed))
-        asked = replace(self.request, name="sweep", sweep=sweep)
+        asked = replace(self.request, name="sweep", sweep=sweep).also(setback=None, runaway=None)
         method = self._method.with_n(min(_MAP_N, self._method.sampling.n))
-        return Grid(asked, wanted(asked.rulebook, [f"not {ARRIVED}"], [], method))
+        return Grid(asked, wanted(rulebook, [f"not {ARRIVED}"], [], method))
+
+    # The verdict
+
+    def _notable(self, costs: Mapping[str, Difference]) -> list[str]:
+        """The costs that clearly move, and by more than a trifle: the setbacks and time first."""
+        moved = [
+            name
+            for name, it in costs.items()
+            if it.is_clear
+            and abs(it.change.value) >= max(NOTABLE.absolute, NOTABLE.relative / 2 * abs(it.base))
+        ]
+        return sorted(moved, key=lambda name: name not in (self.cascade.setback, self._length))
+
+    def _changes(
+        self, costs: Mapping[str, Difference], names: Sequence[str], of_a_blunder: bool
+    ) -> str:
+        """Such as "adds 0.4 mishaps, and takes off 0.1 days"."""
+        words = self._cost_words if of_a_blunder else self._words
+        changes = {name: costs[name].change.value for name in names}
+        return verdicts.clauses(
+            ("adds" if change > 0 else "takes off", f"{rough(abs(change))} {words(name)}")
+            for name, change in changes.items()
+        )
 
     @property
-    def is_clear(self) -> bool:
-        """Whether the loop clearly adds a hundredth or more to any cost."""
-        costs = self.findings.caused.values()
-        return any(c.is_clear and abs(c.change.value) >= 0.01 * abs(c.base) for c in costs)
+    def answer(self) -> str:
+        """Whether bad luck feeds itself: "Yes", "A little", "Barely" or "No"."""
+        costs, setback = self.findings.caused, self.cascade.setback
+        if setback not in costs or costs[setback].change.sign <= 0:
+            return "No"
+        if setback not in self._notable(costs) or self._only_by_length:
+            return "Barely"
+        return "Yes" if costs[setback].change.value >= _STRONG * costs[setback].base else "A little"
+
+    @property
+    def _only_by_length(self) -> bool:
+        """Whether a first setback brings more only because there are more rounds to play."""
+        if self.findings.cut or not (overall := self.findings.overall):
+            return False
+        later, trials = overall.costs[self.cascade.setback], overall.trials
+        is_likelier = (
+            later.base + later.change.low
+        ) * trials.base > _NO_LIKELIER * later.base * trials.value
+        return trials.change.sign > 0 and later.change.sign > 0 and not is_likelier
+
+    @property
+    def _cause(self) -> str:
+        return "the loop" if self.findings.cut else f"the first bad {self.cascade.trial}"
+
+    def _headline(self) -> str:
+        costs, setback = self.findings.caused, self.cascade.setback
+        if not self.findings.contagion.streaks.value[0]:
+            return f"No {self._setbacks} come up on this trip, so bad luck has nothing to feed on."
+        if not costs:
+            return f"The first {self._setbacks} come whatever that {self.cascade.trial}'s dice say."
+        lead, names = _LEADS[self.answer], self._notable(costs)
+        if self._only_by_length and setback in names:
+            lead = f"Bad luck brings more only by making the {self._one} longer"
+        names = [name for name in names if name != setback or self.answer != "No"]
+        changes = self._changes(costs, names[: verdicts.MOST_NAMED], not self.findings.cut)
+        return f"{lead}: on average {self._cause} {changes}." if changes else f"{lead}."
+
+    @property
+    def _worst(self) -> FirstBlunder | None:
+        """The kind of first blunder that starts the most spirals, if any does."""
+        blunders = self.findings.blunders
+        is_told = len(blunders) > 1 and not self._only_by_length
+        return blunders[0] if is_told and blunders[0].spiral.low >= NOTABLE.chance else None
+
+    @property
+    def example(self) -> int | None:
+        """The number of a journey that spirals, for `tell`."""
+        blunder = self._worst or self.findings.overall
+        return blunder.example if blunder and blunder.spiral.sign > 0 else None
+
+    def _blunder_words(self) -> str:
+        if not (worst := self._worst):
+            return ""
+        is_timing = worst.name.startswith(f"on {self.request.rulebook.step} ")
+        name = f"a setback {worst.name}" if is_timing else f"“{shortened(worst.name, 60)}”"
+        shown = [n for n in self._notable(worst.costs) if n in (self.cascade.setback, self._length)]
+        cost = f", and on average {self._changes(worst.costs, shown, True)}" * bool(shown)
+        return (
+            f"Spirals most often start with {name}: as a first blunder it starts one "
+            f"{_spiral_words(worst)} of the time{cost}."
+        )
+
+    def verdict(self) -> str:
+        cut, stranded = self.findings.cut, ""
+        if cut and abs(cut.arrival.base - cut.arrival.variant) >= NOTABLE.chance:
+            never, without = (percent(1 - it) for it in (cut.arrival.variant, cut.arrival.base))
+            stranded = f"With the loop {never} never arrive, and without it {without}."
+        return sentences(self._headline(), self._blunder_words(), stranded)
+
+    @cached_property
+    def _replays(self) -> list[Replay[dict[str, Difference]]]:
+        sampling = self._method.sampling
+        quick = replace(sampling, n=min(sampling.n, quick_look(1, self._method).sampling.n))
+        return replayed(
+            [self.request.scenario],
+            lambda others: caused(others[0], self.cascade, quick),
+            2 * quick.n,
+            sampling.workers,
+        )
+
+    def _under(self, others: Mapping[str, Difference]) -> str:
+        """What becomes of the setbacks and the time under another reading, if that is news."""
+        usual, turned = self.findings.caused, []
+        either = [*self._notable(usual), *self._notable(others)]
+        for name in filter(
+            others.__contains__, dict.fromkeys([self.cascade.setback, self._length])
+        ):
+            old = usual[name].change if name in usual else Estimate(0, 0, 0)
+            new = others[name].change
+            is_far = abs(new.value - old.value) >= max(
+                _LEAST_TURN, abs(old.value) / 2, abs(new.value) / 2
+            )
+            turned += when(is_far and are_apart(old, new) and name in either, name)
+        left = [name for name in turned if name in self._notable(others)]
+        gone = f"makes no difference to {listed(list(map(self._words, turned)), 'or')}"
+        changes = self._changes(others, left, not self.findings.cut)
+        return f"{self._cause} {changes or gone}" * bool(turned)
+
+    def turn(self) -> str:
+        return verdicts.reading_lines((it.reading, self._under(it.found)) for it in self._replays)
+
+    @property
+    def reading_words(self) -> str:
+        return verdicts.checked(self._replays, is_exact=False)
+
+    # The figures
 
     def columns(self) -> Columns:
-        found = self.findings
-        rows: list[tuple[object, ...]] = []
+        found, rows = self.findings, list[tuple[object, ...]]()
 
         def add(part: str, item: object, **figures: Estimate | float) -> None:
             for name, value in figures.items():
@@ -79,153 +234,270 @@ class Cascades(Study):
                 rows.append((part, str(item), name, *map(float, ends)))
 
         world, cut = found.contagion, found.contagion_when_cut
-        for name, caused in found.caused.items():
-            add("caused", name, extra=caused.change, mean=caused.value, mean_when_cut=caused.base)
-        add("caused", ARRIVED, mean=found.arrival, mean_when_cut=found.arrival_when_cut)
+        for name, cost in found.caused.items():
+            add("caused", name, extra=cost.change, mean=cost.value, mean_when_cut=cost.base)
+        if found.cut:
+            arrival = found.cut.arrival
+            add("caused", ARRIVED, mean=arrival.variant, mean_when_cut=arrival.base)
+        for it in found.blunders:
+            extra = {f"extra_{name}": cost.change for name, cost in it.costs.items()}
+            add("first_blunder", it.name, share=it.share, spiral=it.spiral, **extra)
         for count in world.trials.nonzero()[0].tolist():
-            words = count_words(count)
+            words = _count_words(count)
             add("after", words, chance=world.chance[count], if_independent=world.independent[count])
-            add("after", words, when_cut=cut.chance[count])
-        for length in range(MOST_SETBACKS):
-            add("streak", length + 1, at_least=world.streaks[length], when_cut=cut.streaks[length])
+            add("after", words, **({"when_cut": cut.chance[count]} if cut else {}))
+        for n in range(MOST_SETBACKS):
+            add("streak", n + 1, at_least=world.streaks[n])
+            add("streak", n + 1, **({"when_cut": cut.streaks[n]} if cut else {}))
         for name, bands in found.pressure.items():
             for step in range(len(bands.playing)):
                 add(name, step, playing=bands.playing[step])
                 for level, values in zip(PERCENTS, bands.percentiles, strict=True):
                     add(name, step, **{f"p{level}": values[step]})
-        for chain in found.chains:
-            add("chain", chain_words(chain), share=chain.share, cost=chain.cost)
-        if grid := self.runaways:
-            never = grid.answers.mean(f"not {ARRIVED}")
-            for place, scenario in enumerate(grid.answers.scenarios):
-                cell = " ".join(f"{k}={scenario.given[k]}" for k in grid.request.sweep.swept)
-                add("runaway", cell, never_arrive=never[place])
+        if self._has_map:
+            never = self._runaways.answers.mean(f"not {ARRIVED}")
+            for place, scenario in enumerate(self._runaways.answers.scenarios):
+                cell = (f"{k}={scenario.given[k]}" for k in self._runaways.request.sweep.swept)
+                add("runaway", " ".join(cell), never_arrive=never[place])
         return as_columns(["part", "item", "figure", "value", "low", "high"], rows)
 
-    def verdict(self) -> str:
-        found, cut = self.findings, self.cascade.cut_means
-        clear = [
-            f"{rounded(caused.change, sign='+')} {spaced(name)}"
-            for name, caused in found.caused.items()
-            if caused.is_clear
-        ]
-        verdict = (
-            f"makes a difference of {listed(clear)} a {noun(self.request.rulebook)}"
-            if clear
-            else "is too small to call"
-        )
-        words = f"Against the same dice with {cut}, the cascade {verdict}."
-        if some_fail(min(found.arrival, found.arrival_when_cut)):
-            words += (
-                f" {percent(1 - found.arrival)} never arrive, against "
-                f"{percent(1 - found.arrival_when_cut)}; they count here up to their cut-off."
-            )
-        return words
+    def _cost_words(self, name: str) -> str:
+        """In a first blunder's costs, only the later setbacks count."""
+        return "later " * (name == self.cascade.setback) + self._words(name)
 
-    def caused(self) -> Listing:
-        rows = []
-        for name, caused in self.findings.caused.items():
-            extra = rounded(caused.change, sign="+"), interval(caused.change, sign="+")
-            rows.append([spaced(name), number(caused.value, 2), number(caused.base, 2), *extra])
-        return Listing(["per journey", "as written", "loop cut", "extra", "95% interval"], rows)
+    def _caused(self) -> list[Block]:
+        is_cut, rows = bool(self.findings.cut), []
+        for name, it in self.findings.caused.items():
+            extra = rounded(it.change, sign="+"), interval(it.change, sign="+")
+            words = self._words(name) if is_cut else self._cost_words(name)
+            rows.append([words, number(it.value, 2), number(it.base, 2), *extra])
+        header = [f"per {self._one}", "as written", "loop cut"]
+        header = header if is_cut else ["with a first setback", "as it fell", "undone"]
+        return when(rows, Listing([*header, "extra", "95% interval"], rows))
+
+    def _blunders(self) -> list[Block]:
+        names = list(dict.fromkeys([self.cascade.setback, self._length]))
+        shown = self.findings.blunders[:_MOST_BLUNDERS]
+        names = [name for name in names if shown and name in shown[0].costs]
+        rows = [
+            [
+                shortened(it.name, 40),
+                rounded(it.share, True),
+                _spiral_words(it),
+                *(rounded(it.costs[name].change, sign="+") for name in names),
+            ]
+            for it in shown
+        ]
+        header = [
+            "first blunder",
+            f"{self._one}s",
+            "starts a spiral",
+            *map(self._cost_words, names),
+        ]
+        heading = Heading("What each first blunder leads to, against the same dice without it")
+        return when(self._worst, heading, Listing(header, rows))
 
     def _after(self) -> list[Block]:
         world, cut = self.findings.contagion, self.findings.contagion_when_cut
         rows = [
             [
-                count_words(count),
+                _count_words(count),
                 rounded(world.chance[count], True),
-                interval(world.chance[count], True),
                 percent(world.independent[count], 1),
-                rounded(cut.chance[count], True) if cut.trials[count] >= ENOUGH else "",
+                *(
+                    [rounded(cut.chance[count], True) * bool(cut.trials[count] >= ENOUGH)]
+                    if cut
+                    else []
+                ),
             ]
-            for count in self.counts
+            for count in self._counts
         ]
-        streaks = [
-            [f"{n + 1} or more", rounded(world.streaks[n], True), rounded(cut.streaks[n], True)]
-            for n in range(MOST_SETBACKS)
-            if not n or world.streaks.value[n]
-        ]
-        return [
-            Heading(f"The chance of more {self.setbacks}, per {self.cascade.trial}"),
-            Listing(["so far", "chance", "95% interval", "if independent", "loop cut"], rows),
-            Heading("The longest streak"),
-            Listing(["in a row", "journeys", "loop cut"], streaks),
-        ]
-
-    def _pressure(self) -> list[Block]:
-        blocks: list[Block] = []
-        for name, bands in self.findings.pressure.items():
-            steps = np.arange(0, len(bands.playing), -(-len(bands.playing) // 11))
-            rows = [
-                [f"p{p}", *map(number, bands.percentiles[i, steps])]
-                for i, p in enumerate(PERCENTS)
-                if p in (5, 50, 95)
-            ]
-            rows.append(["still out", *(f"{share:.0%}" for share in bands.playing[steps])])
-            title = f"{spaced(name).capitalize()} after each {self.step}, or at the journey's end"
-            blocks += [Heading(title), Listing([self.step, *map(str, steps)], rows)]
-        return blocks
+        heading = Heading(f"The chance of more {self._setbacks}, per {self.cascade.trial}")
+        header = ["so far", "chance", "if independent", *when(cut, "loop cut")]
+        return when(len(rows) > 1, heading, Listing(header, rows))
 
     def body(self) -> list[Block]:
-        chains = [
-            [chain_words(c), rounded(c.share, True), rounded(c.cost, sign="+")]
-            for c in self.findings.chains
-        ]
-        blocks = [self.caused(), *self._after(), *self._pressure()]
-        if chains:
-            blocks.append(Heading(f"The commonest chains of results on {self._tables}"))
-            blocks.append(Listing(["chain", "journeys", f"cost in {self.length}"], chains))
-        if grid := self.runaways:
-            blocks += [Heading(f"Where journeys run away ({grid.request.subject})")]
-            blocks += [block for block in grid.body() if isinstance(block, Listing)]
+        blocks = [*self._caused(), *self._blunders(), *self._after()]
+        if not self.findings.contagion.streaks.value[0]:
+            blocks = []
+        if self._has_map:
+            blocks += [Heading(f"Where journeys run away ({self._runaways.request.subject})")]
+            blocks += [block for block in self._runaways.body() if isinstance(block, Listing)]
         return blocks
 
     def small_print(self) -> str:
-        return f"Every journey counts, up to its cut-off. {self.method_words}"
+        is_guessed = not (self.cascade.trials or self.request.options["setback"])
+        return sentences(
+            self.method_words,
+            *when(self.cascade.cut, f"'Loop cut' is the same dice with {self.cascade.cut_means}."),
+            *when(
+                is_guessed, f"We took {self._setbacks} as the bad luck: --setback names another."
+            ),
+            *when(self.example is not None, f"To see a spiral, tell --journey {self.example}."),
+        )
+
+    def _method_notes(self) -> list[str]:
+        alike, trial, step = self.cascade.alike_in, self.cascade.trial, self.request.rulebook.step
+        alike = f" that set out with the same {spaced(alike)}" if alike else ""
+        tables = listed(list(map(spaced, self.cascade.chain_tables)), "or")
+        undone = (
+            f"A first blunder is the first bad result on {tables}. It is undone by doing nothing."
+            if tables
+            else f"A first setback is undone by rolling that {step} again until it has none. Those "
+            "that no roll avoids are left out."
+        )
+        return [
+            f"Every {self._one} counts, up to its cut-off.",
+            f"{undone} It starts a spiral if more {self._setbacks} come later than would have.",
+            *when(
+                self._method.sampling.n > MOST_UNDONE,
+                f"First blunders are from the first {MOST_UNDONE:,} {self._one}s.",
+            ),
+            f"'If independent' is the chance at the same {trial} over all {self._one}s{alike}, "
+            "whatever came before.",
+            *when(self.request.scenario.from_, "Setbacks that are already past do not count."),
+        ]
 
     def details(self) -> list[str]:
-        alike, grid = self.cascade.alike_in, self.runaways
-        alike = f" that set out with the same {spaced(alike)}" if alike else ""
         return [
-            f"'If independent' is the chance at the same {self.cascade.trial} over all "
-            f"journeys{alike}, whatever came before.",
-            f"A chain's cost is against the same dice with {self._tables} harmless.",
-            *([f"The map has {grid.method_words}"] if grid else []),
+            *self._method_notes(),
+            *([f"The map has {self._runaways.method_words}"] if self._has_map else []),
             *super().details(),
         ]
 
+    # Charts
+
     def charts(self) -> Charts:
-        found, cascade = self.findings, self.cascade
-        parts = {
-            "caused": partial(drawn.caused, found, cascade),
-            "after": partial(drawn.after, found, cascade),
-            "streaks": partial(drawn.streaks, found, cascade),
-            **{k: partial(on_the_way, bands, k, self.step) for k, bands in found.pressure.items()},
-        }
-        if found.chains:
-            parts["chains"] = partial(drawn.chains, found, cascade, self.length)
-
-        def overview() -> Chart:
-            names = drawn.worth_drawing(found)[:4]
-            panels = [panel for name in names or ["caused"] for panel in parts[name]().panels]
-            title = "How bad luck feeds itself" if self.is_clear else "Bad luck barely feeds itself"
-            return drawn.together(title, panels, cascade)
-
+        found, step = self.findings, self.request.rulebook.step
+        blunders = partial(self._chart, "Which first blunder starts a spiral", ["blunders"])
         return {
-            "overview": overview,
-            **parts,
-            **({"runaway": self._map} if cascade.runaway else {}),
+            "overview": self._overview,
+            "caused": partial(self._chart, "What the cascade costs", ["caused"]),
+            "after": partial(self._chart, f"Do {self._setbacks} bring on more?", ["after"]),
+            "streaks": partial(self._chart, f"Streaks of {self._setbacks}", ["streaks"]),
+            "blunders": blunders,
+            "chains": blunders,
+            **{k: partial(on_the_way, bands, k, step) for k, bands in found.pressure.items()},
+            "runaway": self._map,
         }
+
+    def worth_drawing(self) -> list[str]:
+        """The charts that would show more than flat lines and ties."""
+        chance, seen = self.findings.contagion.chance, self._counts
+        first, later = chance.at([0] * len(seen)), chance.at(seen)
+        doubt = np.maximum(1.5 * np.hypot(first.half_width, later.half_width), 0.1 * first.value)
+        moving = [name for name, bands in self.findings.pressure.items() if not is_flat(bands)]
+        return [
+            *when((np.abs(later.value - first.value) > doubt).any(), "after"),
+            *moving[:1],
+            *when(self._worst, "blunders"),
+        ]
+
+    def _overview(self) -> Chart:
+        title = "How bad luck feeds itself"
+        title = title if self.answer in ("Yes", "A little") else "Does bad luck feed itself? Hardly"
+        return self._chart(title, self.worth_drawing() or ["streaks"])
+
+    def _chart(self, title: str, parts: Sequence[str]) -> Chart:
+        drawers = {
+            "caused": self._caused_panels,
+            "after": self._after_panels,
+            "streaks": self._streak_panels,
+            "blunders": self._blunder_panels,
+        }
+        panels: list[Panel] = []
+        for name in parts:
+            if name in drawers:
+                panels += drawers[name]()
+            else:
+                fan = on_the_way(self.findings.pressure[name], name, self.request.rulebook.step)
+                panels += [replace(panel, title=fan.title) for panel in fan.panels]
+        is_cut = self.cascade.cut and {"caused", "after", "streaks"}.intersection(parts)
+        subtitle = f"“Loop cut” is the same dice with {self.cascade.cut_means}." * bool(is_cut)
+        caption = sentences(self.verdict(), *self._method_notes(), "Whiskers are 95% intervals.")
+        return Chart(title, panels, subtitle=subtitle, caption=caption)
+
+    def _caused_panels(self) -> Sequence[Panel]:
+        costs = self.findings.caused
+        if not costs:
+            raise InputError("no setback can be undone here, so there is no cost to draw.")
+        changes = Estimates.stacked(it.change for it in costs.values())
+        texts = [rounded(it.change, sign="+") for it in costs.values()]
+        words = self._words if self.findings.cut else self._cost_words
+        against = "the loop cut" if self.findings.cut else "the first setback undone"
+        x = Axis(f"extra, against {against}")
+        return [BarPanel(list(map(words, costs)), {"": changes}, texts, x=x)]
+
+    def _after_panels(self) -> Sequence[Panel]:
+        world, cut, counts = self.findings.contagion, self.findings.contagion_when_cut, self._counts
+        if not counts:
+            raise InputError(f"too few {self.cascade.trial}s are played here to draw that.")
+        curves = {"as written": world.chance}
+        if cut:
+            unsure = np.where(cut.trials >= ENOUGH, 0, np.nan)
+            curves["loop cut"] = Estimates(*(ends + unsure for ends in astuple(cut.chance)))
+        else:
+            curves["if independent"] = Estimates.sure(world.independent)
+        places = np.arange(len(counts), dtype=float)
+        panel = LinePanel(
+            [Series(name, places, curve.at(counts)) for name, curve in curves.items()],
+            x=named_axis(f"{self._setbacks} so far", list(map(_count_words, counts))),
+            y=Axis(f"chance per {self.cascade.trial}", is_share=True),
+            title="The chance of another",
+        )
+        return [panel]
+
+    def _streak_panels(self) -> Sequence[Panel]:
+        world, cut = self.findings.contagion, self.findings.contagion_when_cut
+        sets = {"as written": world.streaks} | ({"loop cut": cut.streaks} if cut else {})
+        lengths = range(MOST_SETBACKS)
+        texts = [", against ".join(rounded(it[n], True) for it in sets.values()) for n in lengths]
+        x = Axis(f"share of {self._one}s with such a streak of {self._setbacks}", is_share=True)
+        return [BarPanel([f"{n + 1} or more in a row" for n in lengths], sets, texts, x=x)]
+
+    def _blunder_panels(self) -> Sequence[Panel]:
+        shown = self.findings.blunders[:_MOST_BLUNDERS]
+        if not shown:
+            raise InputError("too few journeys have a blunder here to draw what it leads to.")
+        shown = [it for it in shown if it.spiral.sign] or shown
+        names = [titled(it.name) for it in shown]
+        spirals = Estimates.stacked(it.spiral for it in shown)
+        later = [it.costs[self.cascade.setback].change for it in shown]
+        return [
+            BarPanel(
+                names,
+                {"": spirals},
+                list(map(_spiral_words, shown)),
+                x=Axis("chance that it starts a spiral", is_share=True),
+                title="As the first blunder",
+            ),
+            BarPanel(
+                names,
+                {"": Estimates.stacked(later)},
+                [rounded(change, sign="+") for change in later],
+                x=Axis(f"{self._setbacks} that it brings on"),
+            ),
+        ]
 
     def _map(self) -> Chart:
-        if self.runaways is None:
-            raise InputError("these settings rule out part of the runaway map.")
-        return self.runaways.chart(
+        return self._runaways.chart(
             "heatmap", "Where journeys run away: the chance of never arriving"
         )
 
     def chart(self, name: str | None = None, title: str | None = None) -> Chart:
         chart = super().chart(name, title)
-        grid = self.runaways if chart.is_faceted else None
-        return replace(chart, footer=grid.footer) if grid else chart
+        return replace(chart, footer=self._runaways.footer) if chart.is_faceted else chart
+
+    def published(self, name: str | None = None, title: str | None = None) -> Chart:
+        """The map is of other trips, so it has a caption and readings of its own."""
+        if (chart := self.chart(name, title)).is_faceted:
+            return self._runaways.published("heatmap", chart.title)
+        return super().published(name, title)
+
+
+def _count_words(count: int) -> str:
+    return f"{count}+" if count == MOST_SETBACKS else str(count)
+
+
+def _spiral_words(blunder: FirstBlunder) -> str:
+    return percent(max(0, blunder.spiral.value), 0)

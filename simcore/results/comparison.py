@@ -1,6 +1,7 @@
 """What `compare` finds: each variant's differences from the base, or the trips side by side."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import astuple, dataclass, replace
@@ -17,7 +18,7 @@ from simcore.compiler.measure import Measure
 from simcore.errors import InputError, located, pick
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import ARRIVED, Reading
-from simcore.prose import listed, spaced
+from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.variants import Variant, measure_in
 from simcore.questions.wanted import Wanted, measure_of, unique
@@ -38,6 +39,7 @@ from simcore.render.verdicts import (
 )
 from simcore.render.words import (
     SURVIVORS,
+    formula_words,
     measure_words,
     settings_words,
     some_fail,
@@ -59,6 +61,8 @@ from simcore.stats.paired import (
     robustness_by_measure,
 )
 from simcore.stats.summary import Estimate, Estimates
+from simcore.syntax.ast import Formula
+from simcore.systems import BUILT_IN, title_of
 
 BASE = "base"
 _MOST_BARS, _MOST_PANELS, _MOST_COLUMNS = 30, 6, 6
@@ -403,8 +407,7 @@ class Comparison(Study):
 
     @property
     def _caption(self) -> str:
-        whiskers = "Whiskers are 95% intervals of the difference." * (not self.is_exact)
-        return sentences(*self.turn().splitlines(), whiskers, self._survivors)
+        return "Whiskers are 95% intervals of the difference." * (not self.is_exact)
 
     @property
     def _moved(self) -> list[Measure]:
@@ -636,8 +639,9 @@ class Differences(Comparison):
             texts = [rounded(change, measure.is_share, "+") for change in changes]
             x = Axis(f"change in {self._subject(measure)}", measure.is_share)
             panels.append(BarPanel(names, {"": Estimates.stacked(changes)}, texts, x=x))
-        size = (6.0, 1.0 + 0.36 * len(shown))
-        return Chart("What each change does", panels, size, caption=self._caption)
+        return Chart(
+            "What each change does", panels, subtitle=self._survivors, caption=self._caption
+        )
 
     def _arrival_chart(self) -> Chart:
         """A curve for each side that measures its length as the base does."""
@@ -646,14 +650,23 @@ class Differences(Comparison):
         for name, side in self._sides.items():
             self._means(side, [length])
             if found := self._answers.get((side, length.name)):
-                curves[self._label(name) if name in self._variants else name] = found
+                curves[self._side_label(name)] = found
         first, *more = curves.values()
         chart = journeys.arrival(first, length.name, list(curves), self._shown, more)
         lacking = [name for name, s in self._sides.items() if (s, length.name) not in self._answers]
         left_out = when(lacking, f"Left out, having no {spaced(length.name)}: {listed(lacking)}.")
-        return replace(
-            chart, caption=sentences(*self.turn().splitlines(), chart.caption, *left_out)
-        )
+        caption = sentences(self.verdict(), chart.caption)
+        return replace(chart, subtitle=sentences(*left_out), caption=caption)
+
+    def _changed_by(self, chart: Chart) -> list[str]:
+        games = re.compile(rf"\b(?:{'|'.join(BUILT_IN)})\b")
+        return games.sub(lambda name: self._side_label(name[0]), self.turn()).splitlines()
+
+    def _side_label(self, name: str) -> str:
+        """For a chart, in which a shipped game goes by its title."""
+        if name in BUILT_IN and name in self._sides:
+            return title_of(name)
+        return self._label(name) if name in self._variants else name
 
 
 class SideBySide(Differences):
@@ -791,6 +804,34 @@ class SideBySide(Differences):
     def reading_words(self) -> str:
         return verdicts.checked(self._rereadings, self.is_exact)
 
+    @property
+    def scene(self) -> str:
+        """Only what holds for every side that has the setting."""
+        sides, book = self._sides.values(), self._rulebook
+        first, main = self._bases[0].chosen, [n for n, it in book.settings.items() if it.main]
+        names = [*self._bases[0].given, *(name for name in main if first[name])]
+        shared = {
+            n: first[n] for n in names if all(s.chosen.get(n, UNKNOWN) == first[n] for s in sides)
+        }
+        held = {n: value for n, value in shared.items() if not isinstance(value, Formula)}
+        is_one_game = len({side.rulebook.system.name for side in sides}) == 1
+        who = titled(spaced(book.system.name)) if is_one_game else "One trip in each game"
+        return sentences(
+            who + f": {settings_words(book, held)}" * bool(held) + ".",
+            *when(book.sources, "With house rules."),
+            *when(
+                self._bases[0].from_, f"Under way, from {formula_words(self._bases[0].from_text)}."
+            ),
+        )
+
+    def _provenance(self) -> list[str]:
+        own = [
+            f"{self._side_label(name)}: {settings_words(side.rulebook, side.given)}."
+            for name, side in self._sides.items()
+            if side.given
+        ]
+        return [sentences(*own), *super()._provenance()]
+
     def charts(self) -> Charts:
         figures = partial(self._figures_chart, self._compared[:_MOST_PANELS])
         return {"arrival": self._arrival_chart, "figures": figures, **super().charts()}
@@ -799,13 +840,10 @@ class SideBySide(Differences):
         panels = []
         for measure in measures:
             figures = self._figures(measure)
-            means = Estimates.stacked(figures.values())
+            means, names = Estimates.stacked(figures.values()), list(map(self._side_label, figures))
             x = Axis(measure_words(self._rulebook, measure), measure.is_share)
-            panels.append(
-                BarPanel(list(figures), {"": means}, verdicts.short_column(measure, means), x=x)
-            )
-        caption = sentences(*self.turn().splitlines(), self._survivors)
-        return Chart("Side by side", panels, (5.0, 1.0 + 0.36 * len(self._sides)), caption=caption)
+            panels.append(BarPanel(names, {"": means}, verdicts.short_column(measure, means), x=x))
+        return Chart("Side by side", panels, subtitle=self._survivors, caption=self.verdict())
 
 
 def _the(name: str, article: str = "the") -> str:

@@ -6,6 +6,7 @@ from numbers import Real
 
 import numpy as np
 
+from simcore.analysis.robustness import readings_that_matter
 from simcore.arrays import Floats
 from simcore.charts import journeys
 from simcore.charts.chart import Chart
@@ -16,6 +17,7 @@ from simcore.model.system import ARRIVED
 from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, unique
+from simcore.render import verdicts
 from simcore.render.blocks import sentences, when
 from simcore.render.rounding import percent
 from simcore.render.words import SURVIVORS, measure_words, some_fail, where_words
@@ -98,6 +100,16 @@ class Figures(Study):
     def arrival_chart(self, names: Sequence[str]) -> Chart:
         answers = self.answers_for(self.measure(self.length))
         return journeys.arrival(answers, self.length, names, self.wanted.shown)
+
+    def _changed_by(self, chart: Chart) -> list[str]:
+        shown = chart.measures or self.wanted.shown
+        readings = readings_that_matter(self._scenarios, shown, self._method)
+        first, *more = [*map(verdicts.condition, readings)] or [""]
+        return [
+            *super()._changed_by(chart),
+            *when(first, f"The figures differ if {first}."),
+            *when(more, f"They also differ if {', or if '.join(more)}."),
+        ]
 
     def columns(self) -> Columns:
         measures, scenarios = self.wanted.listed, self._scenarios

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simcore.arrays import Floats
-from simcore.charts import grids
+from simcore.charts import grids, journeys
 from simcore.charts.chart import Chart, Charts
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
@@ -27,6 +27,7 @@ from simcore.render.words import (
     sides_of,
     some_fail,
     where_words,
+    whiskers,
     widest,
 )
 from simcore.results.figures import NEGLIGIBLE, Figures, swept_columns
@@ -191,15 +192,25 @@ class Grid(Figures):
 
     def _rates(self, trouble: str, per: str) -> Chart:
         rulebook = self.request.rulebook
-        counts = [
-            name
-            for name in dict.fromkeys([trouble, *rulebook.system.headline[1:]])
-            if not isinstance(rulebook.fields.get(name), Max)
-        ]
-        rates = {name: self.measure(f"{name} / max(1, {per})") for name in counts}
-        self.play(rates.values())
-        means = {f"{spaced(k)} per {rulebook.step}": self.estimates(m) for k, m in rates.items()}
-        return grids.rates(self.sides, means, grids.mean_caption(self.answers, rates[trouble]))
+        kinds = [*(rulebook.system.headline[1:]), *(rulebook.system.prep or ())]
+        counts = [n for n in kinds if not isinstance(rulebook.fields.get(n), Max) and n != per]
+        few = list(dict.fromkeys([trouble, *counts]))[:3]
+        rates = {name: self.measure(f"{name} / max(1, {per})") for name in few}
+        self.play([*rates.values(), self.measure(trouble)])
+        means = {name: self.estimates(rate) for name, rate in rates.items()}
+        moving = {name: mean for name, mean in means.items() if name == trouble or mean.value.any()}
+        lines = grids.rates(self.sides, moving, rulebook.step)
+        middle = {side.name: side.values[(len(side.values) - 1) // 2] for side in self.sides}
+        is_middle = [middle.items() <= scenario.given.items() for scenario in self._scenarios]
+        place = int(np.argmax(is_middle))
+        trip = journeys.distribution(self.answers_for(self.measure(trouble)), trouble, place)
+        at = scenario_words(self.sides, self._scenarios[place])
+        return Chart(
+            "How often trouble comes",
+            [*lines, replace(trip, title=f"One trip: {at}")],
+            caption=whiskers(self.answers),
+            measures=list(rates.values()),
+        )
 
     def _arrival(self) -> Chart:
         if len(self.answers.scenarios) > grids.MOST_LINES:

@@ -100,7 +100,7 @@ class Odds(Result):
             panels.append(BarPanel(names, exact, texts, x=x, title=self._title(table)))
         title = "The chance of each row"
         title += ", in the tables where they differ" if len(drawn) < len(odds) else ""
-        return Chart(title, panels, (6.4, 1.1 + 0.3 * longest), is_faceted=True)
+        return Chart(title, panels, is_faceted=True)
 
 
 class DiceOdds(Result):

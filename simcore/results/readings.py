@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from simcore.analysis.advice import RELIABLE
-from simcore.analysis.robustness import other_readings
+from simcore.analysis.robustness import VISIBLE, other_readings
 from simcore.arrays import Floats
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel
 from simcore.charts.grids import compared
@@ -39,7 +39,7 @@ from simcore.results.result import Columns, Study, plain_column
 from simcore.stats.paired import NOTABLE
 from simcore.stats.summary import Estimates
 
-_AS_SET = Reading(verdicts.AS_SET, {})
+_AS_SET, _OURS = Reading(verdicts.AS_SET, {}), "as we read the rules"
 
 
 class ByReading(Study):
@@ -175,28 +175,48 @@ class ByReading(Study):
 
     def charts(self) -> Charts:
         moved = [measure for measure in self._shown if self._furthest(measure)] or self._shown
-        lead = moved[: 4 if len(self._sides) < 2 else 1]
+        lead = moved[: (4, 2, 1)[min(len(self._sides), 2)]]
         each = {measure.name: partial(self._chart, [measure]) for measure in self._shown}
         return {"readings": partial(self._chart, lead)} | each
 
     def _chart(self, measures: list[Measure]) -> Chart:
         if len(self._sides) > 2:
             raise InputError("the readings chart can hold 2 swept settings. Sweep fewer.")
-        moves = np.any([self._gaps(measure).any(axis=1) for measure in measures], axis=0)
+        moves = np.any([self._is_visible(measure) for measure in measures], axis=0)
         drawn = [self._all[0], *compress(self._all, moves)]
-        names = [verdicts.label(reading) for reading, _ in drawn]
-        panels: list[BarPanel | LinePanel] = []
-        for measure in measures:
-            means = _end_to_end([figures.estimates(measure) for _, figures in drawn])
-            axis = Axis(measure_words(self.request.rulebook, measure), measure.is_share)
-            if self._sides:
-                panels += compared([Side("reading", names), *self._sides], means, axis)
-            else:
-                texts = [cells(f.answers_for(measure), measure)[0] for _, f in drawn]
-                panels.append(BarPanel(names, {"": means}, texts, x=axis))
-        size = (7.2, 3.7) if self._sides else (6.4, 1.2 + 0.38 * len(names))
+        panels = [panel for measure in measures for panel in self._panels(measure, drawn)]
+        subtitle = "No other reading of the rules moves these figures much. " * (len(drawn) == 1)
+        least = min(figures.answers.arrival.min() for _, figures in drawn)
+        if self._sides and least < RELIABLE and any(measure.is_time for measure in measures):
+            subtitle += "Times are for the parties that arrive."
         caption = sentences(whiskers(self.as_set.answers), self._caveats(verdicts.label, drawn))
-        return Chart("Under each reading of the rules", panels, size, caption=caption)
+        return Chart("Under each reading of the rules", panels, subtitle=subtitle, caption=caption)
+
+    def _is_visible(self, measure: Measure) -> list[bool]:
+        """For each reading, whether it moves the figure enough to be seen in a chart."""
+        usual = self.as_set.estimates(measure).value
+        return [
+            any(VISIBLE.is_met(measure, usual[at], new[at]) for at in gaps.nonzero()[0])
+            for gaps, (_, figures) in zip(self._gaps(measure), self._all, strict=True)
+            for new in [figures.estimates(measure).value]
+        ]
+
+    def _panels(
+        self, measure: Measure, drawn: list[tuple[Reading, Figures]]
+    ) -> list[BarPanel | LinePanel]:
+        """Bars keep their rows from panel to panel. A line that would lie on ours is left out."""
+        if self._sides and len(self._sides[0].values) > 3:
+            drawn = [self._all[0], *compress(self._all, self._is_visible(measure))]
+        names = [_OURS, *(f"if {verdicts.condition(reading)}" for reading, _ in drawn[1:])]
+        means = _end_to_end([figures.estimates(measure) for _, figures in drawn])
+        axis = Axis(measure_words(self.request.rulebook, measure), measure.is_share)
+        if not self._sides:
+            texts = [cells(figures.answers_for(measure), measure)[0] for _, figures in drawn]
+            return [BarPanel(names, {"": means}, texts, baselines=[0], x=axis)]
+        return [
+            replace(panel, has_baseline=True) if isinstance(panel, LinePanel) else panel
+            for panel in compared([Side("reading", names), *self._sides], means, axis)
+        ]
 
 
 def _figures(request: Request, wanted: Wanted) -> Figures:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from simcore.charts.cascades import worth_drawing
 from simcore.charts.chart import Chart
 from simcore.files import OutputFile, PathLike
 from simcore.model.system import Ladder
@@ -16,13 +15,14 @@ from simcore.render.html import Picture, Section, html_page
 from simcore.render.words import facets, is_journey, is_timed, noun
 from simcore.results.cascades import Cascades
 from simcore.results.grid import Grid
-from simcore.results.result import Study, picture
+from simcore.results.result import Study
 from simcore.results.story import chosen_story
 from simcore.results.tradeoffs import LadderAdvice
 from simcore.results.trip import Trip
 from simcore.stats.estimation import Method
 
 Drawer = Callable[[Chart], bytes]
+_PICTURE_INCHES = 4.8
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,9 @@ class Report:
     @cached_property
     def html(self) -> str:
         """The page."""
-        return self.page(lambda chart: picture(chart, "svg"))
+        from simcore.charts.figure import rendered
+
+        return self.page(lambda chart: rendered(chart, "svg", _PICTURE_INCHES))
 
     def page(self, draw: Drawer) -> str:
         """The page, with its charts drawn as SVG by `draw`."""
@@ -72,13 +74,11 @@ class Report:
 
 def _pictures(charts: Iterable[Chart], draw: Drawer) -> list[Picture]:
     """A picture for each panel, so that they stack on a phone."""
-    pictures = []
-    for chart in charts:
-        for panel in chart.panels:
-            size = (4.8, min(chart.size[1], 3.2) if chart.size[1] < 4.3 else chart.size[1])
-            alone = replace(chart, panels=[panel], size=size, footer="")
-            pictures.append(Picture(draw(alone), f"Chart: {chart.title}"))
-    return pictures
+    return [
+        Picture(draw(replace(chart, panels=[panel], footer="")), f"Chart: {chart.title}")
+        for chart in charts
+        for panel in chart.panels
+    ]
 
 
 def _trip(request: Request, wanted: Wanted) -> list[Part]:
@@ -94,11 +94,9 @@ def _trip(request: Request, wanted: Wanted) -> list[Part]:
     ]
     if cascade:
         found = Cascades(request, wanted.method)
-        drawn = [n for n in worth_drawing(found.findings) if n in ("after", cascade.pressure[0])]
-        title = f"Does bad luck feed itself? {'Yes' if found.is_clear else 'Barely'}"
-        parts.append(
-            Part(title, [Words(found.verdict()), found.caused()], [*map(found.chart, drawn)])
-        )
+        drawn = [found.chart(name) for name in found.worth_drawing() if name != "blunders"]
+        said = [Words(words) for words in (found.verdict(), *found.turn().splitlines())]
+        parts.append(Part(f"Does bad luck feed itself? {found.answer}", said + found.body(), drawn))
     return [*parts, Part("Everything that was counted", [trip.listing(trip.metrics_seen())])]
 
 

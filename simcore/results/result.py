@@ -8,18 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from simcore.charts.chart import FOOTER_LETTERS, Chart, Charts
 from simcore.charts.chart import FORMATS as CHART_FORMATS
-from simcore.charts.chart import Chart, Charts
 from simcore.errors import InputError, pick
 from simcore.files import OutputFile, PathLike, csv_bytes
-from simcore.prose import listed
+from simcore.model.system import Credit
+from simcore.prose import listed, shortened, titled
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Details, Heading, Words, sentences, when
 from simcore.render.verdicts import unused_notes
-from simcore.render.words import condition_words, left_out_note, noun
+from simcore.render.words import condition_words, formula_words, left_out_note, noun
 from simcore.runtime.runner import left_to_dice
 from simcore.runtime.scenario import Scenario
 from simcore.tables.writers import csv_text
+from simcore.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 FORMATS = ("table", "csv", "json", "markdown")
 _BY_SUFFIX = {".csv": "csv", ".json": "json", ".md": "markdown", ".markdown": "markdown"}
+#: The most letters of a subtitle that tell of other readings, unless one reading needs more.
+_SUBTITLE_LETTERS = 200
 
 #: Each column is a list or an array.
 Columns = dict[str, Any]
@@ -53,10 +57,16 @@ def chart_format(path: PathLike) -> str:
     return kind
 
 
-def picture(chart: Chart, kind: str, dpi: int = 130) -> bytes:
-    from simcore.charts.drawing.figure import rendered
+def caption_path(picture: PathLike) -> Path:
+    return Path(picture).with_suffix(".caption.txt")
 
-    return rendered(chart, kind, dpi)
+
+def chart_files(chart: Chart, path: PathLike) -> dict[Path, bytes]:
+    """The picture, and its caption beside it."""
+    from simcore.charts.figure import rendered
+
+    picture = rendered(chart, chart_format(path))
+    return {Path(path): picture, caption_path(path): f"{chart.caption}\n".encode()}
 
 
 def as_columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> Columns:
@@ -177,8 +187,31 @@ class Result:
         chart = charts[pick("chart", name, charts) if name else next(iter(charts))]()
         return replace(chart, title=title or chart.title, footer=self.footer)
 
+    def published(self, name: str | None = None, title: str | None = None) -> Chart:
+        """The chart with its whole caption, and naming any reading that would change it.
+
+        To find those out, it may play the journeys again.
+        """
+        chart = self.chart(name, title)
+        first, *more = self._changed_by(chart) or [""]
+        named = sentences(first, *more)
+        if len(named) > _SUBTITLE_LETTERS and more:
+            named = f"{first} Other readings of the rules matter too."
+        about = sentences(chart.subtitle, first, *more, chart.caption)
+        caption = "\n\n".join(filter(None, [chart.title, about, *self._provenance()]))
+        return replace(chart, subtitle=sentences(chart.subtitle, named), caption=caption)
+
+    def _changed_by(self, chart: Chart) -> list[str]:
+        """A sentence for each reading of the rules that changes what the chart shows."""
+        return self.turn().splitlines()
+
+    def _provenance(self) -> list[str]:
+        """The paragraphs that end a caption: where the figures came from."""
+        return self.footer.splitlines()
+
     @property
     def footer(self) -> str:
+        """For a chart, two lines at most: what was played, and the credit."""
         return ""
 
     def plot(
@@ -193,14 +226,14 @@ class Result:
 
         Results that are drawn on the same axes get a colour each, and a legend of their labels.
         """
-        from simcore.charts.drawing.figure import draw, draw_on
-        from simcore.charts.drawing.style import Pen
+        from simcore.charts.figure import Pen, draw, draw_on
 
-        drawing, pen = self.chart(chart, title), Pen(label or self.subject, color, bool(label))
+        pen = Pen(label or self.subject, color, bool(label))
         if ax is None:
             from matplotlib import pyplot
 
-            return draw(drawing, pyplot.figure(), pen)[0]
+            return draw(self.published(chart, title), pyplot.figure(), pen)[0]
+        drawing = self.chart(chart, title)
         axes: list[Axes] = list(getattr(ax, "flat", ax)) if isinstance(ax, Iterable) else [ax]
         if chart is None and len(axes) == 1 and not drawing.is_faceted:
             drawing = replace(drawing, panels=drawing.panels[:1])
@@ -216,9 +249,12 @@ class Result:
         title: str | None = None,
         force: bool = False,
     ) -> None:
-        """Write a chart as PNG, SVG or PDF."""
-        kind = chart_format(path)
-        OutputFile(path, self.inputs, force).write(picture(self.chart(chart, title), kind))
+        """Write a chart as PNG, SVG or PDF, and its caption beside it, as NAME.caption.txt."""
+        chart_format(path)
+        files = [OutputFile(own, self.inputs, force) for own in (path, caption_path(path))]
+        contents = chart_files(self.published(chart, title), path).values()
+        for file, data in zip(files, contents, strict=True):
+            file.write(data)
 
     def __dir__(self) -> list[str]:
         public = (vars(kind).get("_public", ()) for kind in type(self).__mro__)
@@ -303,10 +339,40 @@ class Study(Result):
         return [*filter(None, said), self.credit]
 
     @property
+    def scene(self) -> str:
+        """What was played, in words."""
+        return self.request.scene
+
+    @property
+    def _credits(self) -> list[Credit]:
+        return list(dict.fromkeys(scenario.rulebook.system.credit for scenario in self.played))
+
+    @property
     def footer(self) -> str:
-        asked = self.request
-        assumed = sentences(asked.scene, *asked.assumptions, self.reading_words)
-        return sentences(assumed, self.method_words, self._where_words, self.credit)
+        """Each line is the fullest that fits. The authors and their licences always stand."""
+        scene, credits = self.scene, self._credits
+        typed = shortened(titled(formula_words(self.subject)), FOOTER_LETTERS)
+        works = f"Rules: {'; '.join(map(str, credits))}."
+        authors = "; ".join(str(Credit(c.author or c.work, "", licence=c.licence)) for c in credits)
+        version = f"simcore {__version__}"
+        lines = [
+            [sentences(scene, self.method_words), scene, typed],
+            [f"{works} Chart: {version}.", f"Rules: {authors}. {version}.", f"Rules: {authors}."],
+        ]
+        fitting = ([w for w in forms if len(w) <= FOOTER_LETTERS] or forms[-1:] for forms in lines)
+        return "\n".join(" ".join(forms[0].split()) for forms in fitting)
+
+    def chart(self, name: str | None = None, title: str | None = None) -> Chart:
+        chart = super().chart(name, title)
+        return replace(chart, subtitle=sentences(self._where_words, chart.subtitle))
+
+    def _provenance(self) -> list[str]:
+        assumed = dict.fromkeys(words for s in self.played[:200] for words in s.assumptions)
+        return [
+            sentences(self.scene, self.method_words, *assumed),
+            *(sentences(f"Rules: {c}.", c.url, " ".join(c.notice.split())) for c in self._credits),
+            f"Made with simcore {__version__}. To repeat it: {self.command}",
+        ]
 
 
 def _left_to_dice_note(scenarios: Sequence[Scenario]) -> str:

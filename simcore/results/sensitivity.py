@@ -18,7 +18,7 @@ from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
 from simcore.stats.summary import Estimate, Estimates
 
-_SHOWN, _CHARTED = 20, 16
+_SHOWN, _CHARTED = 20, 12
 #: A change under this share of the biggest is too slight to draw.
 _SLIGHT = 0.04
 _KEYS = {"+1": "setting one higher", "-1": "setting one lower", REMOVED: "switched"}
@@ -121,7 +121,9 @@ class Sensitivity(Study):
             change, rulebook = it.change, self.request.rulebook
             name, key = formula_words(change.name), _KEYS.get(change.step, "")
             if change.kind == "row":
-                name = formula_words(str(change))
+                table, place = change.scenario.muted or ("", 0)
+                name = f"no “{rulebook.tables[table].rows[place].result}” ({spaced(table)})"
+                name = formula_words(str(change)) if name in rows else name
             elif not change.is_numeric:
                 value = change.scenario.given[change.name]
                 name, key = setting_words(rulebook, change.name, value), _KEYS[REMOVED]
@@ -137,8 +139,7 @@ class Sensitivity(Study):
         caption = sentences(
             "Changes that are slight, unclear or true by definition are left out.",
             "Whiskers are 95% intervals of the difference.",
-            self._survivors,
         )
         tornado = BarPanel(list(rows), bars, is_overlaid=True, x=x)
-        size = (7.5, 1.2 + 0.3 * len(rows))
-        return Chart(f"What moves {self._what} most", [tornado], size, caption=caption)
+        title = f"What moves {self._what} most"
+        return Chart(title, [tornado], subtitle=self._survivors, caption=caption)

@@ -11,7 +11,7 @@ from simcore.files import OutputFile, PathLike, checksum, csv_bytes, read_bytes,
 from simcore.model.settings import plain
 from simcore.results.comparison import Comparison
 from simcore.results.exported import house_rules_text
-from simcore.results.result import Result, Study, chart_format, picture
+from simcore.results.result import Result, Study, chart_files
 from simcore.tables.escaping import from_spreadsheet
 from simcore.version import __version__
 
@@ -89,17 +89,14 @@ def _manifest_in(folder: Path) -> dict[str, Any]:
 
 def store(plan: "Experiment", file: PathLike, result: Result, folder: Path, force: bool) -> Stored:
     with located(str(file)):
-        charts = {
-            c.file: picture(result.chart(c.chart, c.title), chart_format(c.file), 100)
-            for c in plan.charts
-        }
+        drawn = [chart_files(result.published(c.chart, c.title), c.file) for c in plan.charts]
     texts = {"summary.md": result.text("markdown", details=True), **result.files()}
     files = {_FIGURES: csv_bytes(result.text("csv")), **{k: v.encode() for k, v in texts.items()}}
-    files |= charts
+    files |= {path.name: data for some in drawn for path, data in some.items()}
     sums = {name: checksum(data) for name, data in files.items()}
     manifest = _manifest(plan, result) | {
         "experiment": _identity(file),
-        "charts": list(charts),
+        "charts": [chart.file for chart in plan.charts],
         "files": list(files),
         "checksums": sums,
     }

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from simcore.analysis.robustness import Replay
 from simcore.analysis.strategy.advice import AdvisedPlay, PlayFigures
-from simcore.charts.chart import Axis, BarPanel, Chart, Charts, KeyPanel, Panel
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts, Panel, TextPanel
 from simcore.compiler.measure import Measure
 from simcore.model.settings import Condition, written
 from simcore.model.system import ARRIVED
@@ -358,9 +358,8 @@ class Strategy(Study):
         figures = Estimates.stacked(own.figure for own in plays.values())
         names, texts = [_PLAY_NAMES[name] for name in plays], list(map(self._said, plays))
         axis = Axis(self._aim, self._measure.is_share)
-        panels: list[Panel] = [BarPanel(names, {"": figures}, texts, x=axis)]
-        panels += when(self.policies, KeyPanel("The card", self.card_text))
-        caption = sentences(self.verdict(), *self.turn().splitlines(), self._arrival_words())
-        rows = sum(1 + len(line) // 80 for line in self.card_text)
-        size = (6.4, min(4.2, max(1.9, 0.6 + 0.17 * rows)))
-        return Chart("What good play is worth", panels, size, 1, caption, is_faceted=True)
+        others = [row for row, name in enumerate(plays) if name != "advised"]
+        bars = BarPanel(names, {"": figures}, texts, baselines=others * bool(self.policies), x=axis)
+        panels: list[Panel] = [bars, *when(self.policies, TextPanel("The card", self.card_text))]
+        caption = sentences(self.verdict(), self._arrival_words())
+        return Chart("What good play is worth", panels, caption=caption, is_faceted=True)

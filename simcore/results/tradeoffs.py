@@ -22,7 +22,7 @@ from simcore.analysis.tradeoffs import (
 )
 from simcore.arrays import Floats, same
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
-from simcore.charts.tradeoffs import trade_offs
+from simcore.charts.grids import trade_offs
 from simcore.compiler.measure import Measure
 from simcore.model.settings import Condition, written
 from simcore.model.system import Ladder, Policies, Reading
@@ -266,10 +266,8 @@ class LadderAdvice(Menu):
             for name in self._ladder.figures
             for mean in [self.answers.mean(name)]
         ]
-        caption = sentences(self.thresholds, *self.turn().splitlines())
         swept = listed(list(map(spaced, self.swept))) or "trip"
-        size = (4.6, min(1.2 + 0.28 * len(names), 20))
-        return Chart(f"How hard each {swept} is", panels, size, caption=caption)
+        return Chart(f"How hard each {swept} is", panels, caption=self.thresholds)
 
 
 class ParetoFront(Menu):
@@ -492,9 +490,8 @@ class ParetoFront(Menu):
 
     def _chart(self) -> Chart:
         plain = [place for place in self._plain if self.trade.arrival[place]]
-        front, named = ({p: self.label(p) for p in some} for some in (self._front, plain))
-        turn = sentences(*self.turn().splitlines())
-        return trade_offs(self.trade, front, named, self._policies.costs, turn)
+        names = {place: self.label(place) for place in (*plain, *self._front)}
+        return trade_offs(self.trade, names, plain, self._policies.costs)
 
 
 class Survey(Menu):
@@ -725,10 +722,7 @@ class Survey(Menu):
             for m in self._figures[:4]
             for mean in [self.answers.mean(m.name).at(shown)]
         ]
-        caption = sentences(self.verdict(), *self.turn().splitlines())
-        return Chart(
-            "What each way to play does", panels, (5.6, 1.2 + 0.3 * len(names)), caption=caption
-        )
+        return Chart("What each way to play does", panels, caption=self.verdict())
 
 
 def advice_for(

@@ -20,7 +20,7 @@ from simcore.analysis.replay import (
     watchable,
 )
 from simcore.charts import journeys
-from simcore.charts.chart import Chart, Charts
+from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.errors import InputError, pick
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import ARRIVED, Max, Sum
@@ -279,6 +279,7 @@ class Trip(Figures):
             **usual,
             "arrival": partial(self.arrival_chart, [""]),
             "rows": lambda: journeys.table_rows(rulebook, self._row_rates()),
+            **({"rates": self._rates} if rulebook.system.trouble else {}),
             **histograms,
             **{name: partial(self._on_the_way, name) for name in state},
         }
@@ -286,6 +287,18 @@ class Trip(Figures):
     def _overview(self) -> Chart:
         times = self._histogram(self.length)
         return replace(times, panels=[*times.panels, *self.arrival_chart([""]).panels])
+
+    def _rates(self) -> Chart:
+        """How the count of trouble is spread, and how much there is of each thing to prepare."""
+        rulebook = self.request.rulebook
+        trouble, _ = rulebook.system.trouble or ("", "")
+        kinds = list(map(self.measure, dict.fromkeys([trouble, *_to_prepare(rulebook)])))
+        self.play(kinds)
+        means = Estimates.stacked(self.estimates(kind)[0] for kind in kinds)
+        names, texts = [spaced(kind.name) for kind in kinds], list(map(rough, means.value))
+        bars = BarPanel(names, {"": means}, texts, x=Axis(f"mean per {noun(rulebook)}"))
+        chart = self._histogram(trouble)
+        return replace(chart, title="How often trouble comes", panels=[*chart.panels, bars])
 
     def _histogram(self, name: str) -> Chart:
         return journeys.histogram(self.answers_for(self.measure(name)), name, self.wanted.shown)

@@ -257,13 +257,12 @@ class Tuned(Study):
             )
             for old, new in self._pairs
         ]
-        size = (7.0, 1.2 + 0.4 * max(len(panel.names) for panel in panels))
         title = f"Tuning the {formula_words(listed(list(self.tables)))} table{'s' * (not is_one)}"
         moved = [
             f"from {old.dice} to {new.dice}" for old, new in self._pairs if old.dice != new.dice
         ]
         title += "".join(f", {words}" for words in moved if is_one)
-        return Chart(title, panels, size, caption=self._outcome(), is_faceted=True)
+        return Chart(title, panels, caption=self._outcome(), is_faceted=True)
 
 
 def _rows(old: Table, new: Table) -> list[tuple[str, str, float, str, float]]:

@@ -282,14 +282,16 @@ class Bins:
     never: float
 
 
-def binned(values: Floats, chances: Floats, most: int) -> Bins:
+def binned(values: Floats, chances: Floats, most: int, past: float = -math.inf) -> Bins:
+    """The last bin takes in the thin tail, but no value up to `past`."""
     finite = np.isfinite(values)
     never = float(chances[~finite].sum())
     values, chances = values[finite], chances[finite]
     if not len(values):
         return Bins(values, values, chances, 1, False, never)
     below = chances.cumsum() / chances.sum()
-    shown = min(int(below.searchsorted(1 - _TAIL - 1e-9)), len(values) - 1)
+    last_shown = max(below.searchsorted(1 - _TAIL - 1e-9), values.searchsorted(past, "right"))
+    shown = min(int(last_shown), len(values) - 1)
     span = float(values[shown] - values[0])
     step = _step(values)
     width = _width(step, span, most)

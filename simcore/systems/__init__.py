@@ -15,10 +15,12 @@ from simcore.errors import InputError, canonical, unknown
 from simcore.files import PathLike
 from simcore.model.schema import system_of
 from simcore.model.system import JOURNEY, System
+from simcore.prose import spaced, titled
 from simcore.systems.migrations import migrate_journeys
 from simcore.tables.house import HouseRules, house_rules_from_text, read_house_rules, section
 
 BUILT_IN = ("journeys", "hexcrawl", "srd5", "wwn", "cairn", "mausritter")
+_TITLES = {"srd5": "5th edition SRD", "wwn": "Worlds Without Number"}
 #: Small games to start from.
 EXAMPLES = ("lantern", "usage_die", "hex_flower", "cards", "ironsworn")
 
@@ -28,6 +30,11 @@ SystemName: TypeAlias = System | HouseRules | PathLike
 
 def is_python_file(system: object) -> bool:
     return isinstance(system, str | os.PathLike) and str(system).lower().endswith(".py")
+
+
+def title_of(name: str) -> str:
+    """What people call a game."""
+    return _TITLES.get(name) or titled(spaced(name))
 
 
 def is_file(system: object) -> bool:

@@ -208,7 +208,7 @@ def comparison_file(
         raise InputError("add two trips first.")
     result = side_by_side(trips, deadline)
     kinds: dict[str, Callable[[], str]] = {
-        "svg": lambda: svg_file(result.chart("arrival")).decode(),
+        "svg": lambda: svg_file(result.published("arrival")).decode(),
         "csv": lambda: result.text("csv"),
     }
     return download("routes", list(trips.values()), kind, kinds)
@@ -356,7 +356,7 @@ def rules_file(edited: EditedGame) -> dict[str, object]:
 
 def file(trip: PlannedTrip, kind: str) -> dict[str, object]:
     kinds: dict[str, Callable[[], str]] = {
-        "svg": lambda: svg_file(trip.result.chart(trip.length)).decode(),
+        "svg": lambda: svg_file(trip.result.published(trip.length)).decode(),
         "csv": lambda: trip.result.text("csv"),
         "markdown": lambda: _markdown(trip),
         "command": lambda: trip.result.command,

@@ -11,8 +11,7 @@ from typing import Any
 from simcore.errors import InputError, unknown
 from simcore.files import MAX_FILE_BYTES
 from simcore.progress import listening
-from simcore.prose import spaced, titled
-from simcore.systems import EXAMPLES
+from simcore.systems import EXAMPLES, title_of
 from simcore.web import panels, play, uploads
 from simcore.web.catalog import CATALOG_FILE, Catalog, unpacked
 from simcore.web.form import form, switch_for, typed_settings
@@ -21,8 +20,6 @@ from simcore.web.work import EditedGame, PlannedTrip, Problem, ProblemsError, Wo
 PAGE = Path(__file__).with_name("page")
 Reply = dict[str, Any]
 _MOST_TRIPS = 4
-#: For the games whose short names are not words.
-_TITLES = {"srd5": "5th edition SRD", "wwn": "Worlds Without Number"}
 
 
 def reply(catalog: Catalog, asked: str, progress: Callable[[float], None]) -> Reply:
@@ -148,7 +145,7 @@ def opening(catalog: Catalog, engine: str) -> dict[str, Any]:
         "systems": [
             {
                 "name": game.name,
-                "title": _TITLES.get(game.named, titled(spaced(game.name))),
+                "title": title_of(game.name),
                 "group": "Examples" if game.named in EXAMPLES else "Games",
                 "edition": game.edition,
                 "settings": game.settings,

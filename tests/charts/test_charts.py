@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 from matplotlib.figure import Figure
+from simcore.charts.figure import draw, rendered
 
 import simcore
-from simcore.charts.drawing.figure import draw, rendered
 from tests.helpers import csv_rows, house, shell
 
 RESULTS = [
@@ -38,11 +38,39 @@ def test_charts_have_labelled_axes_and_a_footer(command, system, given, charts):
         axes = draw(result.chart(chart, "My title"), figure)
         assert all(ax.get_xlabel() for ax in axes if ax.axison)
         assert figure.get_suptitle() == "My title"
-        footer = " ".join(figure.get_supxlabel().split())
-        assert re.search(
-            rf"seed 0.*simcore {simcore.__version__}.*(Spwack|Collaborative Gamer)", footer
-        )
+        played, credit = figure.get_supxlabel().split("\n")
+        assert played.startswith(system.capitalize())
+        assert re.search(rf"(Spwack|Collaborative Gamer).*simcore {simcore.__version__}", credit)
     assert rendered(result.chart(), "png").startswith(b"\x89PNG")
+
+
+def test_a_reading_is_named_only_if_it_changes_the_chart():
+    trip = simcore.run("journeys", skill=14, peril=3, planned_days=20, n=2_000)
+    assert trip.published("days").subtitle == ""
+    assert "Risky Opportunities are never taken" in trip.published("opportunities").subtitle
+    weak = simcore.run("journeys", skill=10, peril=6, n=2_000).published("days")
+    assert weak.subtitle.startswith("The figures differ if the legs follow the current Peril.")
+    assert "round down" not in weak.caption
+
+
+def test_a_long_footer_keeps_to_two_lines_and_to_every_licence():
+    games = simcore.compare("wwn", vs=["srd5", "cairn", "mausritter"], n=50)
+    _, credit = games.chart().footer.split("\n")
+    assert re.findall(r"\((CC.*?)\)", credit) == ["CC0", "CC BY 4.0", "CC BY-SA 4.0", "CC BY 4.0"]
+    assert "Creative Commons Attribution 4.0" in games.published().caption
+
+
+def test_the_caption_is_saved_beside_the_chart_but_not_over_a_users_own(write):
+    command = "run", "journeys", "cover=2", "move_faster=true", "-n", "99", "--plot", "trip.png"
+    assert shell(*command).exit_code == shell(*command).exit_code == 0
+    caption = Path("trip.caption.txt").read_text("utf-8")
+    for words in ("cover 2", "one unit of time per leg", "simcore run journeys", "seed 0"):
+        assert words in caption
+    Path("trip.caption.txt").write_text("My own words")
+    Path("trip.png").unlink()
+    assert "trip.caption.txt may hold your own work" in shell(*command).stderr
+    assert Path("trip.caption.txt").read_text() == "My own words"
+    assert not Path("trip.png").exists()
 
 
 def test_plot_draws_the_distribution_on_the_axes_it_is_given():

@@ -43,11 +43,21 @@ def test_bars_read_off_the_axes_are_the_distribution_and_the_late_ones_differ(tr
 def test_the_arrival_curve_passes_through_the_chance_of_the_deadline(trip):
     picture = drawn(trip.chart("arrival"))
     days, percent = scale(picture, "x", r"\d+"), scale(picture, "y", r"\d+%")
-    (curve,) = (path for path in picture.iter(f"{SVG}path") if path.get("class") == "stroke-bar")
+    (curve,) = (path for path in picture.iter(f"{SVG}path") if path.get("stroke-width") == "2")
     x, y = np.array([point.split() for point in curve.get("d")[1:].split("L")], float).T
     at_seven = percent(y[abs(days(x) - 7) < 0.01])
     expected = [100 * trip.chance(f"days <= {day}") for day in (6, 7)]
     assert list(at_seven) == pytest.approx(expected, abs=0.1)
+
+
+def test_curves_are_named_and_give_their_chance_at_the_deadline():
+    routes = simcore.compare("journeys", label="Road", vs="Fen: peril=5", chance="days<=6", n=500)
+    chart = routes.chart("arrival")
+    written = {"".join(text.itertext()): text.get("class") for text in drawn(chart).iter(f"{SVG}text")}
+    road, fen = (line.callouts[0].text for line in chart.panels[0].lines)
+    assert road == f"{simcore.run('journeys', n=500).chance('days <= 6'):.0%}"
+    assert [written[words] for words in ("Road", road)] == ["fill-bar"] * 2
+    assert [written[words] for words in ("Fen", fen)] == ["fill-late"] * 2
 
 
 def test_a_users_words_stay_text_and_a_trip_that_never_ends_is_drawn(trip):

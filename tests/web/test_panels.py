@@ -38,6 +38,7 @@ def test_a_last_bar_that_holds_late_parties_shows_them(catalog):
     last = re.search(r"the last bar is (\d+)", svg)[1]
     svg = asked(catalog, "file", {"system": "hexcrawl", "deadline": last}, kind="svg")
     assert bars(svg["file"]["text"])[-3:] == ["bar", "bar", "late"]
+    assert f"the last bar is {int(last) + 1}" in svg["file"]["text"]
 
 
 def test_where_no_party_arrives_there_is_no_empty_chart_and_the_counts_stand(catalog):

@@ -7,9 +7,9 @@ import pytest
 from matplotlib.container import BarContainer, ErrorbarContainer
 from matplotlib.figure import Figure
 from pytest import approx
+from simcore.charts.figure import draw
 
 import simcore
-from simcore.charts.drawing.figure import draw
 
 
 def drawn(result, name=None):
@@ -38,7 +38,7 @@ def curves(ax):
 
 
 def texts(ax):
-    return [text.get_text() for text in ax.texts]
+    return [" ".join(text.get_text().split()) for text in ax.texts]
 
 
 @cache
@@ -72,8 +72,11 @@ def test_the_histogram_and_the_arrival_curve():
 
 def test_the_deadline_is_drawn_after_the_last_bar_that_meets_it():
     for ax, place in zip(drawn(trip()), (7.5, 7), strict=True):
-        assert ax.lines[-1].get_xdata()[0] == place
-        assert texts(ax) == [f"deadline: within 7 days ({trip().chance('days <= 7'):.0%})"]
+        assert [line.get_xdata()[0] for line in ax.lines if line.get_linestyle() == "--"] == [place]
+    histogram, arrival = drawn(trip())
+    chance = f"{trip().chance('days <= 7'):.0%}"
+    assert texts(histogram) == [f"deadline: within 7 days ({chance})"]
+    assert texts(arrival) == ["deadline: within 7 days", chance]
     (panel,) = simcore.run("journeys", chance="days<5", n=99).chart("days").panels
     assert panel.x.marks[0][0] == 4.5
 
@@ -94,7 +97,7 @@ def test_state_step_by_step():
 
 
 def test_rows_of_one_name_are_one_bar_and_a_fair_die_gets_no_panel():
-    panels = {ax.get_title("left"): ax for ax in drawn(trip(), "rows")}
+    panels = {ax.get_title("left").lower(): ax for ax in drawn(trip(), "rows")}
     rates = trip().rows().query("table == 'mishaps'").groupby("result")["mean"].sum()
     assert bars(panels["mishaps"]) == approx(dict(rates))
     assert next(iter(bars(panels["mishaps"]))) == "Obstacle"
@@ -126,7 +129,7 @@ def test_each_facet_of_a_third_setting():
 def test_the_lines_and_bars_of_a_sweep():
     (ax,), chances = drawn(grid(), "lines"), means("days<7")
     assert ax.get_ylabel() == "chance of arriving in under 7 days"
-    assert curves(ax) == {str(skill): dict(chances["mean"][skill]) for skill in (10, 16)}
+    assert curves(ax) == {f"skill {skill}": dict(chances["mean"][skill]) for skill in (10, 16)}
     assert whiskers(ax, "y") == approx(chances.loc[10].sort_index()[["low", "high"]].to_numpy())
     (ax,) = drawn(grid(), "bars")
     assert bars(ax) == {f"skill {s}, peril {p}": v for (s, p), v in chances["mean"].items()}
@@ -136,30 +139,53 @@ def test_the_lines_and_bars_of_a_sweep():
     )
 
 
-def test_rates_leave_out_what_barely_moves():
+def test_rates_show_mishaps_on_one_scale_and_their_distribution_in_a_trip():
     swept = simcore.sweep("journeys", skill="10,12", peril="3,5", n=1_000)
-    panels = {ax.get_ylabel(): ax for ax in drawn(swept, "rates")}
-    assert "mishaps per leg" not in panels
-    assert "mishaps per leg (0.4" in swept.chart("rates").caption
-    rate = "critical_failures / max(1, legs)"
-    alone = simcore.run("journeys", skill=10, peril=5, metric=rate, n=1_000).summary()["mean"]
-    assert curves(panels["critical failures per leg"])["10"][5] == approx(alone[rate])
+    *rates, histogram = drawn(swept, "rates")
+    panels = {ax.get_title("left"): ax for ax in rates}
+    assert len({ax.get_ylim() for ax in rates}) == 1
+    for name in ("mishaps", "critical_failures"):
+        alone = swept.cell(skill=10, peril=5).mean(f"{name} / max(1, legs)")
+        assert curves(panels[name.replace("_", " ").capitalize()])["skill 10"][5] == approx(alone)
+    assert histogram.get_title("left") == "One trip: skill 10, peril 3"
+    chances = swept.cell(skill=10, peril=3).distribution("mishaps")
+    assert [bar.get_height() for bar in histogram.patches][:3] == approx(list(chances)[:3])
+    assert bars(drawn(trip(), "rates")[1])["mishaps"] == approx(trip().mean("mishaps"))
+
+
+def test_facets_share_their_y_axis():
+    swept = simcore.sweep("journeys", skill="9,16", peril="1,2", distance="far,very_far", n=99)
+    far, very_far = drawn(swept, "lines")
+    assert far.get_ylim() == very_far.get_ylim()
+    assert far.get_ylim()[1] > swept.mean("days").max()
+
+
+def test_lines_are_named_beside_themselves_and_no_two_names_overlap():
+    games = simcore.compare("wwn", vs=["srd5", "cairn"], chance="days <= 7", n=300)
+    for ax, names in (
+        (drawn(games, "arrival")[0], {"Worlds Without Number", "5th edition SRD", "Cairn", "100%"}),
+        (drawn(grid(), "lines")[0], {"skill 10", "skill 16"}),
+    ):
+        assert ax.get_legend() is None
+        assert names <= set(texts(ax))
+        boxes = [text.get_window_extent() for text in ax.texts]
+        assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
 def test_the_charts_of_a_cascade():
     cascades = simcore.cascades("journeys", skill=9, peril=5, n=3_000)
     figures = cascades.summary().set_index(["part", "figure", "item"]).value.sort_index()
     after = curves(drawn(cascades, "after")[0])
-    names = {"as written": "chance", "loop cut": "when_cut", "if independent": "if_independent"}
+    names = {"as written": "chance", "loop cut": "when_cut"}
     for name, column in names.items():
         assert after[name][2] == figures["after", column, "2"]
     (ax,) = drawn(cascades, "streaks")
     assert list(bars(ax).values()) == list(figures["streak", "at_least"])
     assert list(bars(ax, 1).values()) == list(figures["streak", "when_cut"])
     assert bars(drawn(cascades, "caused")[0])["days"] == figures["caused", "extra", "days"]
-    (ax,) = drawn(cascades, "chains")
-    assert list(bars(ax).values()) == sorted(figures["chain", "cost"], reverse=True)[:8]
-    assert list(map(float, texts(ax))) == approx(list(bars(ax).values()), abs=0.5)
+    spirals = bars(drawn(cascades, "blunders")[0])
+    assert next(iter(spirals)) == "Into far worse country"
+    assert spirals == {name: figures["first_blunder", "spiral", name] for name in spirals}
     assert "The chance of another" in [panel.title for panel in cascades.chart().panels]
 
 
@@ -174,8 +200,8 @@ def test_the_tornado():
     (ax,) = drawn(result)
     assert [bars(ax, n)["peril"] for n in (0, 1)] == [changes["peril", s] for s in ("+1", "-1")]
     assert bars(ax, 0)["peril"] > 1 > -1 > bars(ax, 1)["peril"]
-    assert ax.get_legend().texts[0].get_text() == "setting one higher"
-    assert "party" not in bars(ax)
+    assert ax.figure.legends[0].texts[0].get_text() == "setting one higher"
+    assert not {"party", "planned days", "distance very far"} & set(bars(ax))
 
 
 def test_a_comparison():
@@ -193,14 +219,14 @@ def test_a_few_choices_are_bars_and_not_a_line():
     names = ["exploration: per day", "exploration: per hex"]
     assert bars(ax) == dict(zip(names, changes, strict=True))
     assert ax.get_xlabel() == "change in leg injuries + hazards"
-    assert "20 for a hard one" in result.footer
+    assert "20 for a hard one" in result.published().caption
 
 
 def test_each_reading_has_a_bar_for_each_choice():
     swept = {"ranger": [False, True], "metric": "hungry_days / max(1, days)", "n": 2_000}
     result = simcore.sweep("hexcrawl", readings=True, **swept)
     (ax,), usual = drawn(result), result.summary().query("reading == 'as set'")
-    assert [bars(ax, which)["as set"] for which in (0, 1)] == list(usual["mean"])
+    assert [bars(ax, which)["as we read the rules"] for which in (0, 1)] == list(usual["mean"])
     assert ax.get_xlabel() == "mean hungry days per day"
 
 
@@ -228,18 +254,18 @@ def test_the_trade_off():
     front = simcore.advise("hexcrawl", rush="no,yes", scout="no,yes", n=500)
     costs, ax = front.summary().filter(like="mean("), drawn(front)[0]
     points = [tuple(p) for c in ax.containers for p in c.lines[0].get_xydata()]
-    assert sorted(points) == sorted(zip(costs.iloc[:, 0], costs.iloc[:, 1], strict=True))
+    assert set(points) == set(zip(costs.iloc[:, 0], costs.iloc[:, 1], strict=True))
 
 
-def test_the_trade_offs_numbers_and_whiskers_belong_to_their_points():
-    front = simcore.advise("hexcrawl", rush="no,yes", scout="no,yes", n=500)
-    (panel, *_, key), ax = front.chart().panels, drawn(front)[0]
-    listing = next(block for block in front.body() if hasattr(block, "rows"))
-    assert [row[0] for row in listing.rows] == list(key.items)
-    numbered = [(x, listing.rows[int(text) - 1]) for x, _, text in panel.labels if text.isdigit()]
-    assert numbered
-    assert [x for x, _ in numbered] == approx([float(row[1]) for _, row in numbered], abs=0.06)
-    assert whiskers(ax, "x") == approx(np.c_[panel.groups[0].x.low, panel.groups[0].x.high])
+def test_the_front_is_named_and_no_point_beats_it():
+    panel = simcore.advise("hexcrawl", rush="no,yes", scout="no,yes", n=500).chart().panels[0]
+    points = np.vstack([np.c_[group.x.value, group.y.value] for group in panel.groups])
+    (front,) = (group for group in panel.groups if group.look == "front")
+    named = {(it.x, it.y): it.text for it in panel.callouts}
+    for point in zip(front.x.value, front.y.value, strict=True):
+        assert not (points < point).all(axis=1).any()
+        assert point in named
+    assert named[front.x.value[0], front.y.value[0]] == "rush"
 
 
 def test_odds_and_tuning():
@@ -249,20 +275,6 @@ def test_odds_and_tuning():
     (ax,), figures = drawn(tuned), tuned.summary()
     assert list(bars(ax).values()) == list(figures.old_chance) != list(figures.chance)
     assert list(bars(ax, 1).values()) == list(figures.chance)
-
-
-@pytest.mark.parametrize("name", [None, "mishaps", "rows"])
-def test_a_footer_names_what_drives_the_chart_in_words(name):
-    result = simcore.run("journeys", move_faster=True, cover=2, detour=True, n=99)
-    figure = Figure()
-    draw(result.chart(name), figure)
-    footer = " ".join(figure.get_supxlabel().split())
-    for words in ("skill 14, peril 3", "move faster, cover 2, detour", "one unit of time per leg"):
-        assert words in footer
-    others = footer.partition("Other readings")[2]
-    assert "critical failure" in others
-    assert "Obstacle" not in others
-    assert footer.endswith("The Collaborative Gamer.")
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,1 +1,0 @@
-"""Drawing charts with matplotlib, which nothing else imports."""
