@@ -434,7 +434,7 @@ def _text(panel: TextPanel, ax: Axes, letters: int) -> None:
 def _name_axes(ax: Axes, panel: AxesPanel, letters: int) -> None:
     across = int(letters * 0.7) + 2 if isinstance(panel, BarPanel) else letters
     ax.set_xlabel(_literal(textwrap.fill(panel.x.label, across)), fontsize=9.5)
-    ax.set_ylabel(_literal(textwrap.fill(panel.y.label, 32)), fontsize=9.5)
+    ax.set_ylabel(_literal(textwrap.fill(panel.y.label, 30)), fontsize=9.5)
     title, pad = _literal(textwrap.fill(panel.title, letters - 8)), 5 + 12 * len(panel.x.marks)
     ax.set_title(title, loc="left", fontsize=10, fontweight="bold", pad=pad)
 
@@ -485,7 +485,9 @@ def _label_curves(
     panel: LinePanel, ax: Axes, colours: Sequence[ColorType], with_names: bool
 ) -> None:
     labels, obstacles = line_labels(panel, partial(_project, ax))
-    shown = [replace(it, text=textwrap.fill(it.text, 16 if panel.is_stepped else 26)) for it in labels]
+    shown = [
+        replace(it, text=textwrap.fill(it.text, 16 if panel.is_stepped else 26)) for it in labels
+    ]
     _write_labels(
         ax, [it for it in shown if with_names or it.is_callout], obstacles, colours, "bold"
     )

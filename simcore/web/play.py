@@ -23,7 +23,7 @@ from simcore.analysis.journey_log import (
 )
 from simcore.analysis.narration import heading
 from simcore.arrays import Mask
-from simcore.charts.chart import Axis, Chart, Line, LinePanel
+from simcore.charts.chart import Axis, Chart, LinePanel, Series
 from simcore.compiler.measure import FATES
 from simcore.errors import InputError
 from simcore.model.system import State
@@ -293,7 +293,7 @@ def _chart(trip: PlannedTrip, names: Sequence[str], chances: Sequence[Estimates]
     x = Axis(f"After each {step}", ticks=list(zip(places.tolist(), names, strict=True)))
     y = Axis(f"Chance of {trip.aim}", is_share=True, limits=(0, 1))
     chart = Chart(
-        f"The chance, {step} by {step}", [LinePanel([Line("", places, figures)], x=x, y=y)]
+        f"The chance, {step} by {step}", [LinePanel([Series("", places, figures)], x=x, y=y)]
     )
     told = ", ".join(f"{n}: {rounded(c[0], True)}" for n, c in zip(names, chances, strict=True))
     return _rendered(

@@ -111,7 +111,9 @@ def test_setbacks_that_merely_come_together_are_no_spiral(write, section):
     unlucky = PASS.replace('journey = "each', 'journey = "lame = 1d2 - 1\\neach')
     write("pass.toml", unlucky.replace("; lame = lames", "") + section)
     result = simcore.cascades("pass.toml", setback="falls", n=5_000)
-    assert result.findings.contagion.chance.value[1] > 1.1 * result.findings.contagion.chance.value[0]
+    assert (
+        result.findings.contagion.chance.value[1] > 1.1 * result.findings.contagion.chance.value[0]
+    )
     assert result.findings.overall.spiral.value == 0
     assert result.verdict().startswith("Bad luck does not feed itself")
 

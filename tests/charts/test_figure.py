@@ -7,9 +7,9 @@ import pytest
 from matplotlib.container import BarContainer, ErrorbarContainer
 from matplotlib.figure import Figure
 from pytest import approx
-from simcore.charts.figure import draw
 
 import simcore
+from simcore.charts.figure import draw
 
 
 def drawn(result, name=None):
@@ -128,7 +128,7 @@ def test_each_facet_of_a_third_setting():
 
 def test_the_lines_and_bars_of_a_sweep():
     (ax,), chances = drawn(grid(), "lines"), means("days<7")
-    assert ax.get_ylabel() == "chance of arriving in under 7 days"
+    assert ax.get_ylabel().replace("\n", " ") == "chance of arriving in under 7 days"
     assert curves(ax) == {f"skill {skill}": dict(chances["mean"][skill]) for skill in (10, 16)}
     assert whiskers(ax, "y") == approx(chances.loc[10].sort_index()[["low", "high"]].to_numpy())
     (ax,) = drawn(grid(), "bars")

@@ -53,7 +53,9 @@ def test_the_arrival_curve_passes_through_the_chance_of_the_deadline(trip):
 def test_curves_are_named_and_give_their_chance_at_the_deadline():
     routes = simcore.compare("journeys", label="Road", vs="Fen: peril=5", chance="days<=6", n=500)
     chart = routes.chart("arrival")
-    written = {"".join(text.itertext()): text.get("class") for text in drawn(chart).iter(f"{SVG}text")}
+    written = {
+        "".join(text.itertext()): text.get("class") for text in drawn(chart).iter(f"{SVG}text")
+    }
     road, fen = (line.callouts[0].text for line in chart.panels[0].lines)
     assert road == f"{simcore.run('journeys', n=500).chance('days <= 6'):.0%}"
     assert [written[words] for words in ("Road", road)] == ["fill-bar"] * 2
