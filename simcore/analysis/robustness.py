@@ -11,10 +11,13 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from simcore import progress
+from simcore.arrays import Index
 from simcore.compiler.measure import Measure
+from simcore.compiler.watch import Watcher
 from simcore.errors import InputError
 from simcore.model.system import Reading
 from simcore.runtime.parallel import in_parallel
+from simcore.runtime.runner import play_together
 from simcore.runtime.scenario import Scenario, scenario_of
 from simcore.runtime.unused_settings import unused_settings
 from simcore.stats.estimation import Method
@@ -31,6 +34,8 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 USUAL = "the usual reading"
+#: A change is taken to be endless if one of so many journeys goes on for so many rounds.
+_TRIAL_N, _MOST_ROUNDS = 200, 1_000
 #: The least change that shows in a chart, and the most scenarios that are checked for one.
 VISIBLE, _MOST_CHECKED = EffectThreshold(0.03, 0.05, 0.1), 25
 
@@ -176,20 +181,52 @@ def recompared(
 
 
 def playable(
-    scenarios: Sequence[Scenario], play: Callable[[Sequence[Scenario]], T]
+    scenarios: Sequence[Scenario],
+    usual: Scenario,
+    measures: Sequence[Measure],
+    play: Callable[[Sequence[Scenario]], T],
 ) -> tuple[T, dict[int, InputError]]:
     """`play` on those that can be played, and why each of the others cannot, by its place.
 
-    It is for scenarios that we thought of, and not the user: some may never end.
+    It is for changes to `usual` that we thought of, and not the user. Some may never end, and a
+    short trial finds those far sooner than the limit on steps would.
     """
+    refused = (
+        {}
+        if _endless([usual], [0], measures)
+        else _endless(scenarios, range(len(scenarios)), measures)
+    )
+
+    def rest() -> list[Scenario]:
+        if len(refused) == len(scenarios):
+            raise refused[0]
+        return [scenario for place, scenario in enumerate(scenarios) if place not in refused]
+
     with suppress(InputError):
-        return play(scenarios), {}
-    refused = {}
-    for place, scenario in enumerate(scenarios):
+        return play(rest()), refused
+    for place in set(range(len(scenarios))) - refused.keys():
         try:
-            play([scenario])
+            play([scenarios[place]])
         except InputError as error:
             refused[place] = error
-    if len(refused) == len(scenarios):
-        raise refused[0]
-    return play([s for place, s in enumerate(scenarios) if place not in refused]), refused
+    return play(rest()), refused
+
+
+class _RoundLimit(Watcher):
+    def lingers(self, slots: Index, rounds: int) -> None:
+        if rounds > _MOST_ROUNDS:
+            raise InputError(f"some journeys go on for over {_MOST_ROUNDS:,} rounds.")
+
+
+def _endless(
+    scenarios: Sequence[Scenario], places: Sequence[int], measures: Sequence[Measure]
+) -> dict[int, InputError]:
+    """Those that fail a short trial, found by bisection."""
+    try:
+        list(play_together(scenarios, places, range(_TRIAL_N), 0, measures, _RoundLimit))
+    except InputError as error:
+        if len(places) == 1:
+            return {places[0]: error}
+        halves = places[: len(places) // 2], places[len(places) // 2 :]
+        return _endless(scenarios, halves[0], measures) | _endless(scenarios, halves[1], measures)
+    return {}

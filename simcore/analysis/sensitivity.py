@@ -74,7 +74,10 @@ def influences(base: Scenario, measure: Measure, method: Method) -> Influences:
         raise InputError("this system has no setting or table effect to change.")
     paired(base, [base], [measure], method.with_n(1))  # a fault of the base's is refused at once
     (pairings, method), refused = playable(
-        [change.scenario for change in changes], lambda some: paired(base, some, [measure], method)
+        [change.scenario for change in changes],
+        base,
+        [measure],
+        lambda some: paired(base, some, [measure], method),
     )
     played = [change for place, change in enumerate(changes) if place not in refused]
     found = [

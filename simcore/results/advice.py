@@ -87,8 +87,12 @@ class Candidates(Study):
             return plans
 
         names = [spelled({name: s.given[name] for name in self.swept}) for s in scenarios]
-        if self._are_ours:
-            plans, refused = playable(scenarios, lambda some: play(self._hopeful(some)))
+        if self._are_ours and not self.request.rulebook.system.advice:
+            usual = self._as_typed.scenario
+            length = [metric(usual.rulebook, usual.rulebook.system.length)]
+            plans, refused = playable(
+                scenarios, usual, length, lambda some: play(self._hopeful(some))
+            )
             self._refused = {names[place]: error for place, error in refused.items()}
             return plans
         try:
@@ -102,7 +106,7 @@ class Candidates(Study):
         """Without those that hardly ever arrive, which are also by far the slowest to play."""
         rulebook = self.request.rulebook
         choices = [name for name in self.swept if isinstance(rulebook.settings[name], Condition)]
-        if isinstance(rulebook.system.advice, Policies) or not (choices and rulebook.system.fates):
+        if not (choices and rulebook.system.fates):
             return scenarios
         arrival = answer(scenarios, [], Method(Sampling(_TRIAL_N, workers=1))).arrival
         now = self._current.items()

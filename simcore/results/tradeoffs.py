@@ -583,6 +583,8 @@ class Survey(Menu):
     def verdict(self) -> str:
         if not self.swept:
             return "You have set every choice. Leave one out to get advice on it."
+        if len(self.scenarios) == 1 and (self._refused or self._hopeless):
+            return f"Keep to {self._quoted(0)}: no other way to play gets the party there."
         if len(self.scenarios) == 1:
             return f"{titled(self._from_here + 'no choice makes any difference to this trip')}."
         said = self._choice_words() if self._has_choices else self._setting_words()

@@ -157,6 +157,7 @@ def play_together(
     journeys: range,
     seed: int,
     measures: Sequence[Measure],
+    watcher: Callable[[], Watcher] = Watcher,
 ) -> Iterator[tuple[Sequence[int], BlockResult[Watcher]]]:
     """The scenarios at these places, in as few batches as they can share."""
     try:
@@ -165,14 +166,14 @@ def play_together(
             shapes = [book if book.system.procedure else book.shape for book in books]
             numbers: dict[Hashable, int] = {}
             shared([numbers.setdefault(shape, len(numbers)) for shape in shapes])
-        played = play_block([scenarios[cell] for cell in cells], journeys, seed, measures)
+        played = play_block([scenarios[cell] for cell in cells], journeys, seed, measures, watcher)
     except NotUniformError as differing:
         groups = differing.groups(cells)
     else:
         yield cells, played
         return
     for group in groups:
-        yield from play_together(scenarios, group, journeys, seed, measures)
+        yield from play_together(scenarios, group, journeys, seed, measures, watcher)
 
 
 def each_block(

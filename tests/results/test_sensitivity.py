@@ -56,3 +56,14 @@ def test_a_tornado_with_every_kind_of_change_is_drawn(tmp_path):
     assert "peril" in names
     assert any(name.startswith("without") for name in names)
     result.save_plot(tmp_path / "tornado.svg")
+
+
+def test_a_change_after_which_the_journey_never_ends_is_left_out(write):
+    loop = "each day while to_go > 0:\\n    days += 1\\n    to_go -= speed * 1d2"
+    write(
+        "walk.toml",
+        f'tallies = ["days"]\nsettings.speed = 1\nstate.to_go = 9\nrules.journey = "{loop}"',
+    )
+    result = simcore.sensitivity("walk.toml", n=100)
+    assert list(result.summary().step) == ["+1"]
+    assert result.notes == ["speed -1 is left out: some journeys go on for over 1,000 rounds."]
