@@ -28,6 +28,7 @@ _NOTICED = 0.001
 _NEARLY_ALL, _MOST = 0.97, 0.85
 #: A count that doubles is named only if it gains this much besides.
 _RARE = 0.01
+_LONGEST_HEADING = 40
 _PLAY_NAMES = {"as_set": "as set", "advised": "with the card", "best": "best possible"}
 
 
@@ -252,20 +253,19 @@ class Strategy(Study):
             for name, own in self.plays.items()
             if self.policies or name != "advised"
         ]
-        header = ["play", self._aim, *when(is_sampled, "95% interval"), *when(fails, "arrive")]
+        aim = self._aim if len(self._aim) <= _LONGEST_HEADING else self._aim.split()[0]
+        header = ["play", aim, *when(is_sampled, "95% interval"), *when(fails, "arrive")]
         if not self.policies:
             return [Listing(header, rows)]
         return [self._card(), *self._words.grids(), Listing(header, rows), Words(self._keeping())]
 
     def _card(self) -> Listing:
         def added(change: Estimate, is_share: bool) -> str:
-            half = 0.00051 if is_share else abs(change.value) / 50
-            wide = (
-                change
-                if change.half_width > half
-                else Estimate(change.value, change.value - half, change.value + half)
+            least = 0.00051 if is_share else abs(change.value) / 50
+            half = max(2 * change.half_width, least)
+            return rounded(
+                Estimate(change.value, change.value - half, change.value + half), is_share, "+"
             )
-            return rounded(wide, is_share, "+")
 
         columns = {"adds": [added(own, self._measure.is_share) for own in self.worths]}
         arrivals = [own for _, own in self._found.worths]

@@ -44,6 +44,8 @@ _PRICES = (0.01, 0.004)
 #: What a card pays, as a share of the whole gain, for departing from the policy in force at every
 #: decision of one choice where that makes no difference to the goal.
 _NEEDLESS_PRICE = 0.2
+#: A choice that comes up less often than this in a journey pays less, in proportion.
+_SELDOM = 0.2
 #: A fitted card that keeps this share of the gain is not made longer, and one that keeps this
 #: share needs no search.
 _PLENTY, _ENOUGH = 0.995, 0.92
@@ -53,6 +55,9 @@ _STRAYING = 0.15
 _FORGOTTEN = 0.3
 #: As shares of a figure: a difference that is only rounding, and a gain too small to need a card.
 _SAME, _TRIVIAL = 1e-7, 1e-3
+#: A line is not worth reading if it adds less than this to a chance, and less than this share of
+#: the card's gain.
+_UNSEEN_CHANCE, _UNSEEN_SHARE = 0.0005, 0.03
 #: The solver's figure for the policy in force stands if pruning can move it by less than this.
 _NEGLIGIBLE = 1e-4
 
@@ -208,7 +213,7 @@ class AdvisedPlay:
         for is_stricter in map(bool, range(_TRIES)):
             card = self._found(is_stricter)
             if not self._loses_arrivals(card):
-                return Card() if self._is_trivial(card) else card
+                return Card() if self._is_trivial(card) else self._without_trivia(card)
             self._rollouts.objective = self._rollouts.objective.stricter()
         return Card()
 
@@ -259,7 +264,7 @@ class AdvisedPlay:
         is_departure = points.usual != np.arange(len(gains))[:, None]
         is_needless = is_departure & (np.abs(gains) <= _SAME * regret)
         at_stake = np.abs(gains).max(axis=0) * weights
-        gains -= is_needless * _NEEDLESS_PRICE * regret / max(weights.sum(), 1)
+        gains -= is_needless * _NEEDLESS_PRICE * regret / max(weights.sum(), _SELDOM)
         handed = values_handed(self.scenario.rulebook, choice)
         # The solver forgets a fact where it cannot matter, which is mostly before it is set.
         columns: dict[str, Array] = {
@@ -282,6 +287,20 @@ class AdvisedPlay:
         if not (card and (solved := self._exactly(card))):
             return False
         return self._gain(solved.score, solved.arrival) <= self._least_gain
+
+    def _without_trivia(self, card: Card) -> Card:
+        """If it is solved, without any line that adds too little to show in the figures."""
+        if not (card and (whole := self._exactly(card))) or self.arrives_more:
+            return card
+        gain = self._gain(whole.score, whole.arrival)
+        least = min(_UNSEEN_CHANCE, _UNSEEN_SHARE * gain) if self.measure.is_share else gain / 200
+        for own in card.instructions:
+            shorter = card.without(own.choice, own.clauses)
+            solved = self._exactly(shorter) if shorter.fits(self.scenario) else None
+            is_as_safe = solved and solved.arrival >= whole.arrival - _SAME
+            if solved and is_as_safe and self.sign * (whole.score - solved.score) < least:
+                card = shorter
+        return card
 
     def _loses_arrivals(self, card: Card) -> bool:
         if self.measure.prices_failure or not (card and self.scenario.rulebook.system.fates):

@@ -22,6 +22,7 @@ from simcore.model.settings import Condition
 from simcore.model.system import TRAVELLERS, WIPED_OUT, Computed, Derived, Max, State, Sum
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import trip_for
+from simcore.solvers.mdp.state_graph import choices_gone_by
 from simcore.syntax.ast import COMPARISONS, NameExpr, Node, NumberExpr, OpExpr, walk
 from simcore.syntax.parser import MAX_LENGTH
 
@@ -195,7 +196,8 @@ def features_of(scenario: Scenario, measure: Measure, maximize: bool) -> Feature
         usual.setdefault(own.choice, set()).add(fixed)
         options[own.choice] = own.options
         personal |= {own.choice} if own.who is not None else set()
-    choices = {name: options[name] for name in book.settings if name in live}
+    gone_by = choices_gone_by(stages[0]) if scenario.from_ else ()
+    choices = {n: options[n] for n in book.settings if n in live and n not in gone_by}
     names = list(dict.fromkeys([*words, *_public_names(book)]))
     terms = _useful_facts(scenario, measure, live, names)
     rising = never_falling(stages[0])

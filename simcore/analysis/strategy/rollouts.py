@@ -165,10 +165,10 @@ class _Players(Watcher):
         return frozenset(fact for own, fact in features.facts if own == choice) - read
 
     def decides(self, seen: Seen) -> Policy | None:
-        choice, turn = str(seen.about), self.turns.take(seen.slots)
-        self.turns[seen.slots] = turn + 1
-        if choice not in self._runs:
+        if (choice := str(seen.about)) not in self._runs:
             return None
+        turn = self.turns.take(seen.slots)
+        self.turns[seen.slots] = turn + 1
         rollouts, usual = self._rollouts, seen.values[""].astype(np.int16)
         known = Observations(rollouts.rows, seen.values, len(usual))
         is_over = turn >= rollouts.patience

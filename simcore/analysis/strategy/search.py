@@ -205,11 +205,11 @@ class Search:
         single = [card for card in dict.fromkeys(self._fixed_cards()) if len(card.lists) == 1]
         for generation in range(_GENERATIONS):
             self._report()
-            if generation % 3 == 0:
+            # A few journeys that drag on would take most of a batch's time.
+            longest = max(longest, rollouts.longest)
+            rollouts.patience = longest * 3 // 2 + 20
+            if generation % 2 == 0:
                 self._resample([*elite[:4], *([] if generation else single[:_OFFSPRING])])
-                # A few journeys that drag on would take most of a batch's time.
-                longest = max(longest, rollouts.longest)
-                rollouts.patience = 2 * longest + 20
             offspring = self._fitting([self._mutated(elite) for _ in range(_OFFSPRING)])
             elite = self._fittest(
                 [c for c in offspring if c not in elite], elite, self._size() * 2 // 3
@@ -327,7 +327,7 @@ class Search:
             size = max(_FEWEST, int(self._size() * share * (1 + idle / 2)))
             record = self._record(card, size)
             self._stakes /= share**2  # a first step should make only large changes
-            rollouts.patience = max(rollouts.patience, 2 * rollouts.longest + 20)
+            rollouts.patience = max(rollouts.patience, rollouts.longest * 3 // 2 + 20)
             # On full batches, the first step and a stuck one look further afield.
             widening = self._restarts if idle else None if step else self._joint_lines
             found = self._step(record, size, widening if share >= 1 else None)

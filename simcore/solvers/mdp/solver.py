@@ -54,7 +54,7 @@ def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay
         scenario.rulebook,
     )
     model, lumping = (
-        RewardModel(program, rulebook, measure, maximize),
+        RewardModel(program, scenario, measure, maximize),
         Lumping(rulebook, program.stages),
     )
     budget = Budget(_WORK_UNPRUNED)

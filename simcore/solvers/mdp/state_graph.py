@@ -45,6 +45,7 @@ from simcore.runtime.frame import (
     Rollable,
     Routine,
 )
+from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import CompiledTrip
 from simcore.solvers.exact.joints import TallyAxes
 from simcore.solvers.exact.paths import PathFrame, Pruning, SolveContext
@@ -184,10 +185,12 @@ class RewardModel:
     """
 
     def __init__(
-        self, program: Program, rulebook: Rulebook, measure: Measure, maximize: bool
+        self, program: Program, scenario: Scenario, measure: Measure, maximize: bool
     ) -> None:
         self.measure, self.sign = measure, 1 if maximize else -1
-        self._program, self._rulebook = program, rulebook
+        self._program, self._rulebook = program, scenario.rulebook
+        #: The choices of the first stage that are no longer open.
+        self.gone_by = choices_gone_by(program.stages[0]) if scenario.from_ else frozenset()
         weights: dict[Symbol, float] = {} if measure.is_share else {_ANSWER: 1}
         totals = self._linear_weights({_ANSWER: program.answers[0]}, weights)
         totals = {total: own for total, own in totals.items() if program.joins.get(total) == "+"}
@@ -269,6 +272,28 @@ class RewardModel:
         low, high = value_range(terms[0], range_of)
         best = np.asarray(high if self.sign > 0 else -low, np.float64)
         return np.where(np.isnan(best), np.inf, best)
+
+
+def choices_gone_by(stage: Stage) -> frozenset[str]:
+    """The choices that are asked only before the `each` loop. A journey under way has made them."""
+    before: set[str] = set()
+    later: set[str] = set()
+    asked, followed = before, set[tuple[ir.Procedure, bool]]()
+
+    def follow(block: ir.Block) -> None:
+        nonlocal asked
+        for statement in ir.walk(block):
+            if isinstance(statement, ir.Loop) and statement.step:
+                asked = later
+            elif isinstance(statement, ir.Decide):
+                asked.add(statement.choice)
+            for procedure in statement.callees():
+                if (procedure, asked is later) not in followed:
+                    followed.add((procedure, asked is later))
+                    follow(procedure.body)
+
+    follow(stage.body)
+    return frozenset(before - later)
 
 
 def _deciding(stage: Stage) -> frozenset[str]:
@@ -481,7 +506,8 @@ class _GraphFrame(WeightedFrame):
     def decide(self, symbol: Symbol, decision: Decision) -> None:
         """The rows have just been gathered, so each is a state of its own."""
         builder, size, options = self.builder, self.size, decision.options
-        if not size:
+        if not size or (self.stage == 1 and decision.choice in builder.model.gone_by):
+            self.write(symbol, decision.usual)
             return
         nodes = DecisionNodes(
             self.origin,

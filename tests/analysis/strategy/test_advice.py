@@ -162,6 +162,24 @@ def test_a_choice_among_options_is_made_and_saved(is_solved, tmp_path):
     assert all(line.lower().count("set the pace: ") for line in found.lines)
 
 
+def test_under_way_it_leads_with_what_to_do_now(is_solved):
+    goal = {"minimize": "days", "fight": False}
+    fresh = strategy(CLIFF, from_="miles_left=6 grip=6", **goal)
+    spent = strategy(CLIFF, from_="miles_left=6 grip=1", **goal)
+    assert fresh.verdict().startswith(
+        "What to do now: choose climb, and don't choose give up. From"
+    )
+    assert spent.now == "don't choose give up or choose climb"
+    assert "now" not in strategy(CLIFF, **goal).verdict()
+
+
+def test_under_way_a_choice_made_before_setting_out_is_not_advised():
+    trip = {"skill": 17, "peril": 2, "minimize": "mean(delay)", "n": 5_000}
+    found = simcore.strategy("journeys", from_="legs=1 legs_left=1 peril=2", **trip)
+    assert "faster" not in found.text()
+    assert found.kept > 0.9
+
+
 def test_the_chart_shows_the_figures_and_the_card():
     found = strategy(FORD, minimize="days")
     plays, card = found.chart().panels
