@@ -54,7 +54,7 @@ def _scenarios(system, count, purpose, **fixed):
 
 
 @contextmanager
-def _trees():
+def both_trees():
     """The folders of 0.2.0 and of this release."""
     packed = subprocess.check_output(["git", "archive", _COMMIT, "simcore"], cwd=ROOT)
     with tempfile.TemporaryDirectory() as old:
@@ -69,7 +69,7 @@ def _trees():
 @contextmanager
 def _timers():
     """Gives a function that times one call in both trees. Each has imported all that it needs."""
-    with _trees() as trees, ExitStack() as stack:
+    with both_trees() as trees, ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         command = [sys.executable, "-c", _TIMER]
         timers = [
@@ -132,7 +132,7 @@ def commands():
         f"tune journeys skill={rng.randint(13, 15)} --retune events --workers 1 "
         "--target mean(mishaps)=0.8",
     ]
-    with _trees() as trees:
+    with both_trees() as trees:
         for what, lines, tries, target in [
             ("start-up", ["--help", "run journeys -n 100", "run hexcrawl -n 100"], 5, 1),
             ("strategy hexcrawl", strategy, 1, 2),

@@ -10,7 +10,7 @@ import sys
 from itertools import product
 
 import simcore
-from benchmarks.last_release import trees
+from benchmarks.last_release import both_trees
 from benchmarks.timing import children_seconds, command_megabytes, environment, show
 
 #: Each goal is a chance to raise. Most need two choices to change together.
@@ -61,20 +61,32 @@ def _best_by_hand(trip, goal):
         rows = csv.DictReader(io.StringIO(found.text("csv")))
         return [100 * float(row["mean"]) for row in rows if row["metric"] == goal]
 
-    ranked = sorted(zip(chances(plays, 400), product(*plays.values()), strict=True), key=lambda p: -p[0])
+    ranked = sorted(
+        zip(chances(plays, 400), product(*plays.values()), strict=True), key=lambda p: -p[0]
+    )
     return max(chances(dict(zip(plays, play, strict=True)), 30_000)[0] for _, play in ranked[:6])
 
 
 def strategy():
     """The strategy command, as a whole process"""
     ratios = []
-    with trees() as (old, new):
+    with both_trees() as (old, new):
         for trip, goal in HEXCRAWLS:
             (before, was), (after, takes) = (_advised(tree, trip, goal) for tree in (old, new))
             rival = max(before, _best_by_hand(trip, goal))
             print(f"{trip}, {goal}: {after}% in {takes:.1f} s, was {before}% in {was:.1f} s")
-            show("ahead of the last release and of hand-made plays by", after - rival, "points", at_least=-_LUCK)
+            show(
+                "ahead of the last release and of hand-made plays by",
+                after - rival,
+                "points",
+                at_least=-_LUCK,
+            )
             ratios.append(was / takes)
-    show("hexcrawl, median speed against the last release", statistics.median(ratios), "x", at_least=2)
+    show(
+        "hexcrawl, median speed against the last release",
+        statistics.median(ratios),
+        "x",
+        at_least=2,
+    )
     peak = command_megabytes("strategy", *shlex.split(VERY_FAR))
     show("the memory of a Very Far journey with research", peak, "MB", at_most=1_000)

@@ -32,16 +32,16 @@ def command_seconds(*words, tries=3, folder=None, tree=ROOT):
     """A whole process, with any workers that it starts."""
     command, times = [sys.executable, "-m", "simcore", *words], []
     for _ in range(tries):
-        start = _children_seconds()
+        start = children_seconds()
         done = subprocess.run(
             command, capture_output=True, cwd=folder or tree, env=environment(tree), check=False
         )
         assert not done.returncode, done.stderr
-        times.append(_children_seconds() - start)
+        times.append(children_seconds() - start)
     return min(times)
 
 
-def _children_seconds():
+def children_seconds():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 

@@ -46,14 +46,14 @@ _PRICE, _DEPARTURE_PRICE = 0.002, 0.002
 _NOISE_PRICE = 0.1
 #: A batch costs about as much as this many decisions, but has at least this many journeys.
 _BATCH, _FEWEST = 900_000, 500
-_MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 4, 70, 8
+_MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 6, 70, 8
 #: For each choice, a step tries this many fitted changes.
 _PROPOSED = 8
 _MOST_JOINT_LINES = 320
 #: Policy iteration takes this many steps from each start, on batches of this share of the usual.
 _FIRST_STEPS, _FIRST_SHARE = 2, 0.5
 #: The best result gets this many more, or fewer if this many in a row gain this little.
-_LAST_STEPS, _IDLE_STEPS, _LITTLE = 6, 2, 0.006
+_LAST_STEPS, _IDLE_STEPS, _LITTLE = 9, 2, 0.006
 #: A clock has at most this many ticks.
 _MOST_TICKS = 40
 _WHAT = "Searching for a good play"
@@ -208,7 +208,7 @@ class Search:
             # A few journeys that drag on would take most of a batch's time.
             longest = max(longest, rollouts.longest)
             rollouts.patience = longest * 3 // 2 + 20
-            if generation % 2 == 0:
+            if generation % 3 == 0:
                 self._resample([*elite[:4], *([] if generation else single[:_OFFSPRING])])
             offspring = self._fitting([self._mutated(elite) for _ in range(_OFFSPRING)])
             elite = self._fittest(
@@ -308,6 +308,9 @@ class Search:
                 slope, one = self._pick(slopes), known.window(row, row + 1)
                 limit = round(float(one[fact][0] - slope * clock.ticks(one)[0]), 2)
                 return ScheduleTest(fact, is_above, limit, clock, slope)
+        flags = [fact for fact in numbers if known.values_of(fact) == [0, 1]]
+        if flags and chance() < 0.3:
+            return ThresholdTest(self._pick(flags), is_above, 0)
         limits = {f: at for f, at in self._rollouts.features.limits.items() if f in numbers}
         favoured = [*moving, *limits]
         fact = self._pick(favoured if favoured and chance() < 0.4 else numbers)
