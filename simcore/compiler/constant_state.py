@@ -147,7 +147,7 @@ class _Analysis:
             case tree.SettingRead():
                 values = self.cells.terms(node)
                 return values[0] if len(set(values)) == 1 else UNKNOWN
-            case tree.Whole() | tree.AtSite():
+            case tree.WholeCast() | tree.AtSite():
                 return self.value(node.operands[0])
             case tree.Conditional(operands=(test, then, otherwise)):
                 if not isinstance(holds := self.value(test), Expr):
@@ -165,7 +165,7 @@ class _Analysis:
                 return values[1] if numbers is None else ir.lookup(numbers, 1, UNKNOWN)
             case tree.Aggregate(operator=Operator.MAX | Operator.MIN) if values[0] == 0:
                 return 0
-            case tree.Decision():
+            case tree.TypedChoose():
                 answers = {self._answer(node, own) for own in self.cells.policies(node.choice)}
                 return answers.pop() if len(answers) == 1 and not self.is_decided else UNKNOWN
         return UNKNOWN
@@ -186,7 +186,7 @@ class _Analysis:
                 so_far = UNKNOWN
         return UNKNOWN if isinstance(so_far, Expr) else so_far
 
-    def _answer(self, node: tree.Decision, answer: object) -> Term:
+    def _answer(self, node: tree.TypedChoose, answer: object) -> Term:
         types = [operand.type for operand in node.operands]
         policy = self.game.policy(node.choice, answer, types, node.in_view)
         if policy in self._policies:  # it asks itself, which lowering refuses

@@ -62,7 +62,7 @@ class TypedExpr:
     @cached_property
     def may_play(self) -> bool:
         """Whether working it out can play a rule."""
-        is_call = isinstance(self, FunctionCall | Decision)
+        is_call = isinstance(self, FunctionCall | TypedChoose)
         return is_call or any(operand.may_play for operand in self.operands)
 
 
@@ -158,7 +158,7 @@ class Conditional(TypedExpr):
 
 
 @dataclass(eq=False, repr=False)
-class Whole(TypedExpr):
+class WholeCast(TypedExpr):
     """Its operand, which is refused if it has a fraction."""
 
     at: Span
@@ -244,8 +244,23 @@ class TravellerNumber(TypedExpr):
 
 
 @dataclass(eq=False, repr=False)
+class IsPresent(TypedExpr):
+    """Whether the traveller in view is still in the party."""
+
+
+@dataclass(eq=False, repr=False)
+class InView(TypedExpr):
+    """Its operand, with this traveller in view."""
+
+    who: int
+
+
+@dataclass(eq=False, repr=False)
 class Aggregate(TypedExpr):
-    """The sum, highest or lowest of its operand, with each traveller in view in turn."""
+    """The sum, highest or lowest of a value, over the travellers who pass a test.
+
+    The operands are those two, each read with every traveller in view in turn.
+    """
 
     operator: Operator
     site: Site
@@ -273,6 +288,8 @@ class StageTotal(TypedExpr):
     name: str
     value: TypedExpr
     join: str
+    #: It is worked out for each traveller, and this is the one in view's.
+    each: bool
 
 
 @dataclass(eq=False, repr=False)
@@ -317,7 +334,7 @@ class PythonCall(TypedExpr):
 
 
 @dataclass(eq=False, repr=False)
-class Decision(TypedExpr):
+class TypedChoose(TypedExpr):
     """The players' answer: 1 or 0, or an option's place. A scenario gives the policy."""
 
     choice: Condition

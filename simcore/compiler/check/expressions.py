@@ -9,7 +9,6 @@ from simcore.compiler.check.names import (
     aggregate,
     is_played,
     read_setting,
-    reads_totals,
     stage_total,
     table_named,
 )
@@ -199,11 +198,9 @@ def _dice(node: ast.DiceExpr | ast.CountExpr, scope: Scope) -> TypedExpr:
 
 
 def _in_last_stage(node: Node, scope: Scope) -> TypedExpr:
-    if reads_totals(scope.context.book, node):
-        raise node.at.error("this cannot be asked of a trip in stages. Make it a metric.")
     value = expression(node, replace(scope, is_whole_trip=False))
     name = f"{' '.join(scope.reading)} {node.at.words} {node.at.start}"
-    return stage_total(name, tree.AtSite(value.type, (value,), (name, 0)), "last")
+    return stage_total(name, tree.AtSite(value.type, (value,), (name, 0)), "last", scope.in_view)
 
 
 def table(node: Node, scope: Scope) -> TypedExpr:
@@ -469,7 +466,7 @@ def _choose(node: ast.ChooseExpr, scope: Scope) -> TypedExpr:
         raise node.at.error(wrong_count(choice.name, len(choice.takes), len(node.values)))
     values = tuple(expression(value, scope) for value in node.values)
     policy(choice, book.usual[choice.name], [value.type for value in values], scope)
-    answer = tree.Decision(NUMBER, values, choice, scope.in_view, node.site)
+    answer = tree.TypedChoose(NUMBER, values, choice, scope.in_view, node.site)
     return option_at(answer, choice.options, scope) if choice.options else answer
 
 

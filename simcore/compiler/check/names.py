@@ -138,8 +138,7 @@ def _provided(node: NameExpr, scope: Scope) -> TypedExpr | None:
     if scope.is_at_end and node.name == LASTED and LASTED not in book.names:
         return _declared(replace(node, name=book.duration), replace(scope, cut_off=True))
     if node.name in (TRAVELLERS, "travelers"):
-        left = aggregate(Operator.ADD, constant(1), ("", 0), node.at, scope)
-        return stage_total(TRAVELLERS, left, "last") if scope.is_whole_trip else left
+        return aggregate(Operator.ADD, constant(1), ("", 0), node.at, scope)
     return None
 
 
@@ -190,7 +189,10 @@ def aggregate(
     if scope.bound_of and scope.bound_of not in scope.context.party_dependants:
         scope.context.party_dependants.append(scope.bound_of)
         scope.bound_of.has_moving_bound = True
-    return tree.Aggregate(NUMBER, (value,), operator, site, at)
+    is_present: TypedExpr = tree.IsPresent(NUMBER, ())
+    if scope.is_whole_trip:
+        is_present = stage_total("is present", is_present, "last", each=True)
+    return tree.Aggregate(NUMBER, (value, is_present), operator, site, at)
 
 
 def _for_anyone(
@@ -208,8 +210,7 @@ def _for_anyone(
         )
     if scope.inference and not scope.inference.reads_highest and not scope.reading:
         scope.inference.reads_highest = at
-    highest = aggregate(Operator.MAX, coerce(value, Kind.NUMBER, at, scope), site, at, scope)
-    return stage_total(f"highest {at.words}", highest, "last") if scope.is_whole_trip else highest
+    return aggregate(Operator.MAX, coerce(value, Kind.NUMBER, at, scope), site, at, scope)
 
 
 # Settings, state and tallies
@@ -285,7 +286,7 @@ def _check_state(state: State, variable: Variable, context: Context) -> None:
 
 
 def _plain_bound(bound: TypedExpr | None) -> float | None:
-    inner = bound.operands[0] if isinstance(bound, tree.Whole) else bound
+    inner = bound.operands[0] if isinstance(bound, tree.WholeCast) else bound
     return inner.value if isinstance(inner, tree.Constant) else None
 
 
@@ -340,7 +341,8 @@ def _at_end(field: Field, node: NameExpr, scope: Scope) -> TypedExpr:
     if scope.is_whole_trip and is_by_stage(book, field):
         in_stage = replace(scope, is_whole_trip=False, cut_off=True)
         key = f"{name} at the end" if isinstance(field, Derived) else name
-        value = stage_total(key, _at_end(field, node, in_stage), join_of(book, field))
+        each = scope.in_view and not isinstance(field, Sum | Max | Derived)
+        value = stage_total(key, _at_end(field, node, in_stage), join_of(book, field), each)
     elif isinstance(field, Derived):
         value = _metric(field, node, scope)
     else:
@@ -351,10 +353,10 @@ def _at_end(field: Field, node: NameExpr, scope: Scope) -> TypedExpr:
     return value
 
 
-def stage_total(name: str, value: TypedExpr, join: str) -> TypedExpr:
+def stage_total(name: str, value: TypedExpr, join: str, each: bool = False) -> TypedExpr:
     if value.type.kind is Kind.RESULT:
-        return tree.Pair(value.type, (stage_total(name, row_of(value), join), constant(0)))
-    return tree.StageTotal(value.type, (), name, value, join)
+        return tree.Pair(value.type, (stage_total(name, row_of(value), join, each), constant(0)))
+    return tree.StageTotal(value.type, (), name, value, join, each)
 
 
 def _metric(field: Derived, node: NameExpr, scope: Scope) -> TypedExpr:
@@ -378,9 +380,6 @@ def _metric(field: Derived, node: NameExpr, scope: Scope) -> TypedExpr:
 # reads a staged setting, or state that starts afresh, has no one value, so its values are joined.
 
 
-_PLAYED = ("total", "highest", "lowest", "draw", "redraw")
-
-
 def parsed(book: Rulebook, text: Text | str | float, place: str = "") -> Node:
     """The tree of a declared formula. `place` is where one from Python is said to stand."""
     if isinstance(text, int | float):
@@ -400,7 +399,7 @@ def is_by_stage(book: Rulebook, field: Field) -> bool:
     if isinstance(field, Derived):
         return rests_on_stage(book, parsed(book, field.formula), field.name)
     if isinstance(field, Computed) and isinstance(field.value, Text):
-        return field.per_traveller or rests_on_stage(book, parsed(book, field.value))
+        return rests_on_stage(book, parsed(book, field.value))
     return True
 
 
@@ -428,8 +427,8 @@ def rests_on_stage(book: Rulebook, tree: Node, metric: str = "") -> bool:
 
 
 def is_played(node: Node) -> bool:
-    """Dice, and readings over the travellers, can be had only within a stage."""
-    is_call = isinstance(node, CallExpr) and node.name in _PLAYED
+    """Dice can be rolled only within a stage."""
+    is_call = isinstance(node, CallExpr) and node.name in ("draw", "redraw")
     return is_call or isinstance(node, DiceExpr | CountExpr)
 
 

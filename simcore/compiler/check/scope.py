@@ -283,7 +283,7 @@ def operation(operator: Operator, operands: Sequence[TypedExpr], at: Span) -> Ty
 def whole(value: TypedExpr, at: Span, advice: str = "") -> TypedExpr:
     if _has_fraction(value):
         raise at.error(NOT_WHOLE + advice)
-    return tree.Whole(NUMBER, (value,), at, advice)
+    return tree.WholeCast(NUMBER, (value,), at, advice)
 
 
 _KEEP_FRACTIONS = (

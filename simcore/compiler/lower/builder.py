@@ -453,5 +453,7 @@ def _watched(name: str, game: TypedGame) -> TypedExpr:
         return game.reading(name)
     read = tree.VariableRead(tree.NUMBER, (), variable)
     if variable.each:
-        return tree.Aggregate(tree.NUMBER, (read,), ir.Operator.MAX, ("", 0), NOWHERE)
+        return tree.Aggregate(
+            tree.NUMBER, (read, tree.IsPresent(tree.NUMBER, ())), ir.Operator.MAX, ("", 0), NOWHERE
+        )
     return read

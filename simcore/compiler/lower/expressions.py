@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
 
 from simcore.arrays import LIMIT
 from simcore.compiler import ir, tree
@@ -19,7 +20,7 @@ from simcore.compiler.lower.builder import (
     scalar,
     scalar_if,
 )
-from simcore.compiler.lower.state import is_anyone_left, is_present
+from simcore.compiler.lower.state import is_present
 from simcore.compiler.tree import Kind, Type
 from simcore.compiler.watch import ROW
 from simcore.errors import InputError
@@ -89,7 +90,7 @@ def _conditional(node: tree.Conditional, emit: Emitter) -> Terms:
 
 
 @lower_expression.register
-def _whole(node: tree.Whole, emit: Emitter) -> Terms:
+def _whole(node: tree.WholeCast, emit: Emitter) -> Terms:
     term = scalar(node.operands[0], emit)
     if _has_fraction(term):  # from a setting, which the checker could not see
         raise node.at.error(NOT_WHOLE + node.advice)
@@ -163,28 +164,29 @@ _NEUTRAL = {Operator.ADD: 0, Operator.MAX: -LIMIT, Operator.MIN: LIMIT}
 
 @lower_expression.register
 def _aggregate(node: tree.Aggregate, emit: Emitter) -> Terms:
-    builder, neutral = emit.builder, _neutral(node)
+    (value, test), neutral = node.operands, _NEUTRAL[node.operator]
+    views = [emit.view(who, emit.site_for(node.site, str(who))) for who in emit.builder.cells.party]
+    passes = [scalar(test, view) for view in views]
 
     def own(who: int) -> Term:
-        builder.grow(node.at)
-        view = emit.view(who, emit.site_for(node.site, str(who)))
-        return scalar_if(is_present(who, builder), node.operands[0], neutral, view)
+        emit.builder.grow(node.at)
+        return scalar_if(passes[who], value, neutral, views[who])
 
-    found = fold(node.operator, [partial(own, who) for who in builder.cells.party], node.at, emit)
-    return (op(Operator.SELECT, is_anyone_left(builder), found, 0) if neutral else found,)
+    found = fold(node.operator, [partial(own, who) for who in range(len(views))], node.at, emit)
+    if neutral:
+        found = op(Operator.SELECT, reduce(partial(op, Operator.OR), passes), found, 0)
+    return (found,)
 
 
-def _neutral(node: tree.Aggregate) -> float:
-    """State's own bound does as well as the limit, and keeps the numbers in a narrow type."""
-    (operand,) = node.operands
-    if isinstance(operand, tree.VariableRead) and node.operator is not Operator.ADD:
-        variable = operand.variable
-        bound = variable.floor if node.operator is Operator.MAX else variable.ceiling
-        while isinstance(bound, tree.Whole):
-            (bound,) = bound.operands
-        if isinstance(bound, tree.Constant) and not variable.has_moving_bound:
-            return bound.value
-    return _NEUTRAL[node.operator]
+@lower_expression.register
+def _is_present(node: tree.IsPresent, emit: Emitter) -> Terms:
+    assert emit.who is not None
+    return (is_present(emit.who, emit.builder),)
+
+
+@lower_expression.register
+def _in_view(node: tree.InView, emit: Emitter) -> Terms:
+    return lower(node.operands[0], emit.view(node.who, site_of("traveller", node.who, emit.site)))
 
 
 # Formulas and metrics
@@ -206,6 +208,11 @@ def _metric(node: tree.MetricRead, emit: Emitter) -> Terms:
 
 @lower_expression.register
 def _stage_total(node: tree.StageTotal, emit: Emitter) -> Terms:
+    if node.each:
+        who = emit.who
+        assert isinstance(who, int)
+        value = tree.InView(node.type, (node.value,), who)
+        node = replace(node, name=f"{node.name} of {who}", value=value)
     symbol = ir.internal(f"total_{node.name}")
     emit.builder.stage_totals[symbol] = node
     return (Var(symbol),)
@@ -225,7 +232,7 @@ def _roll(node: tree.DiceRoll, emit: Emitter) -> Terms:
 
 
 @lower_expression.register
-def _decision(node: tree.Decision, emit: Emitter) -> Terms:
+def _decision(node: tree.TypedChoose, emit: Emitter) -> Terms:
     choice, site = node.choice, emit.site_for(node.site)
     types, values = [own.type for own in node.operands], in_order(node.operands, emit)
     answer = answer_by_policy(choice, types, values, emit.view(emit.who, site))

@@ -120,3 +120,34 @@ def test_a_row_that_returns_is_told(own):
     table = f"[tables.t]\ndice = 'd1'\n{own}\nrows = [{{ roll = 1, effect = 'x += 1; return' }}]"
     text = game("for each traveller:\n    if traveller == 1: roll t", PARTY + table)
     assert told(scenario_for(loaded(text)), 0, 0).totals["x"] == 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "value"),
+    [
+        ("highest(top) + 10 * total(top)", 2 + 10 * 4),
+        ("total(hp * x)", 2 * (6 + 7)),
+        ("lowest(share) + share", 3 + 3.5),
+        ("total(1d1 * x) + travellers", 4 + 2),
+    ],
+)
+def test_a_reading_over_the_party_is_of_the_whole_trip(formula, value):
+    text = f"""
+[settings]
+party = 3
+leg = {{ default = 1, staged = true }}
+[tallies]
+x = {{}}
+top = {{ highest = true }}
+[state]
+hp = {{ start = "6 + traveller", each = true }}
+[formulas]
+share = {{ value = "hp / x", each = true }}
+[metrics]
+figure = "{formula}"
+[stages]
+carried = ["hp"]
+[rules]
+journey = "x += 1; top += 2; hp -= 1; for each traveller if traveller == 1: remove traveller"
+"""
+    check(text, value, "figure", leg="1/1")
