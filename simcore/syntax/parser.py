@@ -728,7 +728,7 @@ class _RuleParser(FormulaParser):
             )
         order, after = self.next, self.peek()
         if order.text in self.names:
-            is_order = after.kind == "word" and after.text not in KEYWORDS
+            is_order = after.kind == "word" and after.text not in KEYWORDS - {"min", "max"}
         else:  # `highest(x) - x` starts with the function
             is_order = after.text != "(" or after.at.start > order.at.end
         direction = order.text if is_order and self.takes(*_ORDERS) else ""
