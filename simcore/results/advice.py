@@ -179,7 +179,10 @@ class Candidates(Study):
         if not self._from_here:
             return ""
         answers = choices_ahead(self.scenarios[place]).now
-        said = _orders({name: given for name, given in answers.items() if name in self.swept})
+        usual = choices_ahead(self.scenarios[self.current_place or 0]).now
+        said = _orders(
+            {k: it for k, it in answers.items() if k in self.swept or it != usual.get(k)}
+        )
         return f"What to do now: {said}." * bool(said)
 
     def _settings(self, place: int) -> dict[str, object]:

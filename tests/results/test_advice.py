@@ -250,3 +250,8 @@ def test_a_choice_with_options_is_tried_at_each(write):
 def test_the_command_that_repeats_it_is_the_one_that_was_typed():
     advice = simcore.advise("lantern", oil=6, n=50)
     assert advice.command == "simcore advise lantern oil=6 -n 50 --seed 0"
+
+
+def test_what_to_do_now_names_a_choice_that_a_setting_decides():
+    advice = simcore.advise("srd5", from_="days=1 miles_left=30", chance="days <= 2", n=200)
+    assert "march on" in advice.verdict().partition(".")[0]
