@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 NPM := $(shell command -v npm)
 
-.PHONY: demo test test-long lint app site notebooks results reference bench
+.PHONY: demo test test-long lint app site notebooks results manual bench
 
 demo: $(VENV)/.has-core
 	$(BIN)/simcore run journeys skill=13 peril=4 --chance "days <= 7"
@@ -35,9 +35,12 @@ notebooks: $(VENV)/.has-notebooks
 results: $(VENV)/.has-core
 	for study in experiments/*.toml; do $(BIN)/simcore experiment $$study || exit; done
 
-reference: $(VENV)/.has-core
+# Refreshes all that the manual shows: its reference tables, output, charts and screenshots.
+manual: $(VENV)/.has-dev
 	for system in journeys hexcrawl; do \
 		$(BIN)/simcore describe $$system --out docs/$$system-reference.md --force || exit; done
+	$(BIN)/python -m tests.manual
+	$(BIN)/python -m tests.screenshots
 
 bench: $(VENV)/.has-dev
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -160,12 +160,12 @@ def test_an_experiment_keeps_an_edited_tuned_file(is_old, write):
 
 
 def test_results_of_the_first_format_are_rebuilt_by_force(write):
-    shutil.copytree(ROOT / "tests/format_1/results", "results/study")
+    shutil.copytree(ROOT / "tests/releases/0.1.0/results", "results/study")
     assert shell("experiment", write("study.toml", STUDY)).exit_code == 2
     write("results/study/summary.md", "My notes, of which that format kept no checksum.")
-    assert shell("experiment", ROOT / "tests/format_1/study.toml").exit_code == 2
-    assert shell("experiment", ROOT / "tests/format_1/study.toml", "--force").exit_code == 0
-    assert shell("experiment", ROOT / "tests/format_1/study.toml").exit_code == 0
+    assert shell("experiment", ROOT / "tests/releases/0.1.0/study.toml").exit_code == 2
+    assert shell("experiment", ROOT / "tests/releases/0.1.0/study.toml", "--force").exit_code == 0
+    assert shell("experiment", ROOT / "tests/releases/0.1.0/study.toml").exit_code == 0
 
 
 def test_experiments_of_one_name_keep_their_own_results(write):

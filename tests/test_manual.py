@@ -1,48 +1,59 @@
-"""The manual's examples run, and what it repeats from elsewhere is current."""
+"""The manual's examples run, and what it shows of their output is current."""
 
 import re
-import shlex
 import shutil
+from pathlib import Path
 
-import matplotlib
 import pytest
-from matplotlib import pyplot
 
 import simcore
-from tests.helpers import ROOT, shell
+from tests import manual
+from tests.helpers import ROOT
 
-matplotlib.use("agg")
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+TEXTS = {page: page.read_text("utf-8") for page in [*manual.PAGES, ROOT / "CHANGELOG.md"]}
+each_page = pytest.mark.parametrize("page", TEXTS, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda page: page.name
-)
+def anchors(path):
+    prose = manual.BLOCK.sub("", path.read_text("utf-8"))
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.long
-def test_the_examples_run(page, write, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    names = {}
-    for kind, text in BLOCK.findall(page.read_text("utf-8")):
-        if kind == "python":
-            exec(text, names)
-        elif kind == "sh":
-            for line in text.splitlines():
-                result = shell(*shlex.split(line)[1:])
-                assert result.exit_code == 0, (line, result.stderr)
-        else:  # a file, named on its first line
-            write(re.search(r"[\w-]+\.\w+", text)[0], text)
-    pyplot.close("all")
+@each_page
+def test_the_examples_run_and_print_what_is_shown(page, write):
+    shutil.copytree(ROOT / "examples", "examples")
+    assert manual.with_real_output(TEXTS[page]) == TEXTS[page], "run: make manual"
+    assert [name for name in manual.pictures(TEXTS[page]) if not Path(name).exists()] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_stale_output_is_replaced(write):
+    page = "```python\nprint(*'abcd', sep=2 * chr(10))\n```\n```output 1 3-4\n{}\n```"
+    assert manual.with_real_output(page.format("stale")) == page.format("a\n\nc\n\nd")
+
+
+@each_page
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    broken = []
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", TEXTS[page]):
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{name}#{anchor}")
+    assert broken == []
+
+
+@each_page
+def test_no_page_sends_its_reader_to_the_source(page):
+    assert re.findall(r"\]\((?:\.\./)?simcore/[^)]*\)", TEXTS[page]) == []
+
+
+def test_the_index_lists_every_page():
+    index = TEXTS[ROOT / "docs" / "README.md"]
+    assert [p.name for p in manual.PAGES if p.name != "README.md" and p.name not in index] == []
 
 
 @pytest.mark.parametrize("system", ["journeys", "hexcrawl"])
 def test_the_reference_pages_are_current(system):
-    page = (ROOT / "docs" / f"{system}-reference.md").read_text("utf-8")
-    assert page == simcore.describe(system).text("markdown"), "run: make reference"
+    page = TEXTS[ROOT / "docs" / f"{system}-reference.md"]
+    assert page == simcore.describe(system).text("markdown"), "run: make manual"

@@ -93,8 +93,3 @@ def test_a_fault_is_named(old, new, says, study, write):
     assert not Path("results").exists()
 
 
-def test_what_was_stored_in_format_1_still_opens(write):
-    stored = ROOT / "tests" / "format_1"
-    old = simcore.load_results(stored / "results")
-    assert (old.manifest["seed"], old.summary().shape) == (1, (4, 10))
-    assert simcore.experiment(stored / "study.toml").summary().shape == (4, 10)

@@ -5,7 +5,7 @@ import pytest
 import simcore
 from tests.helpers import ROOT, every_leg, house, scenario, scripted
 
-EXPORT = (ROOT / "tests" / "format_1" / "rule_text" / "journeys-export.toml").read_text("utf-8")
+EXPORT = (ROOT / "tests" / "releases" / "0.2.0" / "journeys-export.toml").read_text("utf-8")
 QUIET_LEG = [10, 10, 10]
 
 
