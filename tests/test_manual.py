@@ -12,6 +12,15 @@ from tests.helpers import ROOT
 
 TEXTS = {page: page.read_text("utf-8") for page in [*manual.PAGES, ROOT / "CHANGELOG.md"]}
 each_page = pytest.mark.parametrize("page", TEXTS, ids=lambda page: str(page.relative_to(ROOT)))
+NOTES = """# Wet season
+## Sky
+| d2 | Sky |
+|---|---|
+| 1 | Rain |
+| 2 | Fog |
+
+^river
+"""
 
 
 def anchors(path):
@@ -26,6 +35,17 @@ def test_the_examples_run_and_print_what_is_shown(page, write):
     shutil.copytree(ROOT / "examples", "examples")
     assert manual.with_real_output(TEXTS[page]) == TEXTS[page], "run: make manual"
     assert [name for name in manual.pictures(TEXTS[page]) if not Path(name).exists()] == []
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("page", ["README.md", "docs/table-files.md"])
+def test_the_commands_in_a_table_run(page, write):
+    text = TEXTS[ROOT / page]
+    write("notes.md", NOTES)
+    files = [block[0] for block in manual.BLOCK.finditer(text) if block[1] == "markdown"]
+    commands = re.findall(r"\| `(simcore [^`]+)` \|", text)
+    assert commands
+    manual.with_real_output("\n".join([*files, "```sh", *commands, "```"]))
 
 
 def test_stale_output_is_replaced(write):

@@ -31,13 +31,18 @@ def test_the_examples_of_its_manual_run(release, page, write):
     assert manual.with_real_output(page) == page
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("release", "run"), RUNS)
 def test_a_stored_file_gives_the_figures_that_it_gave(release, run, monkeypatch):
     monkeypatch.chdir(release)
     then = run["figures"]
     # Those releases took every mean but that of `arrived` over the journeys that arrive.
     now = simcore.run(run["game"], n=20_000, where="arrived", **run["asked"]).summary()
-    now.loc["arrived"] = simcore.run(run["game"], n=20_000, metric="arrived", **run["asked"]).summary().loc["arrived"]
+    now.loc["arrived"] = (
+        simcore.run(run["game"], n=20_000, metric="arrived", **run["asked"])
+        .summary()
+        .loc["arrived"]
+    )
     assert {name: now["mean"][name] for name in then if not agree(now.loc[name], *then[name])} == {}
 
 

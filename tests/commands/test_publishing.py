@@ -4,7 +4,7 @@ import pytest
 
 import simcore
 from simcore import InputError
-from tests.helpers import ROOT, shell
+from tests.helpers import shell
 
 STUDY = """
 command = "compare"
@@ -91,5 +91,3 @@ def test_a_fault_is_named(old, new, says, study, write):
     with pytest.raises(InputError, match=says):
         simcore.experiment(write(study, STUDY.replace(old, new)))
     assert not Path("results").exists()
-
-
