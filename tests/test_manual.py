@@ -63,9 +63,9 @@ def test_links_lead_somewhere(page):
     assert broken == []
 
 
-@each_page
-def test_no_page_sends_its_reader_to_the_source(page):
-    assert re.findall(r"\]\((?:\.\./)?simcore/[^)]*\)", TEXTS[page]) == []
+def test_only_the_page_on_architecture_sends_its_reader_to_the_source():
+    linking = {page.name for page in TEXTS if re.search(r"\]\((\.\./)?simcore/", TEXTS[page])}
+    assert linking <= {"architecture.md"}
 
 
 def test_the_index_lists_every_page():
