@@ -184,7 +184,7 @@ def test_the_charts_of_readings_draw_those_figures():
     grid = simcore.sweep("journeys", skill=[14, 10], **trip)
     assert list(grid.columns())[:3] == ["skill", "reading", "metric"]
     (panel,) = grid.chart().panels
-    assert (panel.lines[0].name, list(panel.lines[0].x)) == ("as set", [10, 14])
+    assert (panel.lines[0].name, list(panel.lines[0].x)) == ("as we read the rules", [10, 14])
     assert panel.lines[0].y.value[0] == means["as set"]
 
 

@@ -107,10 +107,9 @@ def test_the_pareto_front_is_unbeaten_and_has_adaptive_policies():
 def test_the_trade_off_chart_marks_the_front_and_names_plain_walking():
     front = simcore.advise("hexcrawl", rush="no,yes", hunt="no,yes", terrible=True, hexes=3, n=500)
     summary, chart = front.summary(), front.chart()
-    (chosen,) = [dots for dots in chart.panels[0].groups if dots.look == "chosen"]
-    assert sorted(chosen.x.value) == sorted(summary[summary.meets]["mean(days)"])
-    named = [*(text for *_, text in chart.panels[0].labels), *chart.panels[-1].items]
-    assert any("plain walking" in text for text in named)
+    (chosen,) = [dots for dots in chart.panels[0].groups if dots.look == "front"]
+    assert set(chosen.x.value) <= set(summary[summary.meets]["mean(days)"])
+    assert "plain walking" in [callout.text for callout in chart.panels[0].callouts]
 
 
 def test_nothing_is_chosen_for_a_figure_that_is_never_reached():

@@ -54,7 +54,7 @@ def test_a_tornado_with_every_kind_of_change_is_drawn(tmp_path):
     result = simcore.sensitivity("journeys", metric="mishaps", n=500)
     names = result.chart().panels[0].names
     assert "peril" in names
-    assert any(name.startswith("without") for name in names)
+    assert any(name.startswith("no “") for name in names)
     result.save_plot(tmp_path / "tornado.svg")
 
 

@@ -184,7 +184,7 @@ def test_the_chart_shows_the_figures_and_the_card():
     found = strategy(FORD, minimize="days")
     plays, card = found.chart().panels
     assert plays.sets[""].value.tolist() == found.columns()["value"]
-    assert card.items == ["1. Always choose wade"]
+    assert card.lines == ["1. Always choose wade"]
     assert "the ford is deep" in found.chart().caption
 
 
