@@ -1,6 +1,7 @@
 """The page shows the commands' own results."""
 
 import re
+import sys
 
 import pytest
 
@@ -107,3 +108,11 @@ def test_every_download_carries_the_licence(catalog):
         assert "CC BY-SA 4.0" in asked(catalog, "file", work, kind=kind)["file"]["text"], kind
     assert "CC BY-SA 4.0" in asked(catalog, "file", work, kind="csv")["file"]["name"]
     assert "CC BY-SA 4.0" in asked(catalog, "form", work)["form"]["credit"]
+
+
+def test_a_card_is_found_without_scipy_which_a_published_page_lacks(catalog, monkeypatch):
+    work = {"system": "lantern", "deadline": "9", "aim": "least", "settings": {"dim": "false"}}
+    expected = asked(catalog, "strategy", work)["html"]
+    monkeypatch.setitem(sys.modules, "scipy.sparse", None)
+    assert asked(catalog, "strategy", work)["html"] == expected
+    assert "Solved exactly" in expected["strategy"]

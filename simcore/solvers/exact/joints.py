@@ -63,19 +63,30 @@ class SparseTransitions:
     states: int
 
 
+def _sparse_product(moves: SparseTransitions, rows: Index, height: int, dense: Floats) -> Floats:
+    """The matrix that has each path's chance in its row of `rows`, times `dense`."""
+    try:
+        from scipy.sparse import csc_array
+    except ImportError:  # a published page has no SciPy, and makes do with a column at a time
+        starts = np.repeat(np.arange(len(moves.firsts) - 1), np.diff(moves.firsts))
+        product = np.zeros((height, dense.shape[1]))
+        for place, column in enumerate(dense.T):
+            product[:, place] = np.bincount(rows, moves.chance * column[starts], height)
+        return product
+    shape = (height, len(moves.firsts) - 1)
+    return np.asarray(csc_array((moves.chance, rows, moves.firsts), shape=shape) @ dense)
+
+
 def pushed(
     axis: Axis, joint: Joint, moves: SparseTransitions, adds: Array | None, budget: Budget
 ) -> Joint:
     """`adds` has a row for each path, of what it adds to the axis or raises it to."""
-    from scipy.sparse import csc_array  # the page finds the best play without SciPy
-
     width, states = len(joint.values), moves.states
     budget.spend(60_000 + len(moves.targets) * (8 + width / 3))
 
     def spread(rows: Index, height: int) -> Floats:
         budget.hold(height * width)
-        shape = (height, len(moves.firsts) - 1)
-        return np.asarray(csc_array((moves.chance, rows, moves.firsts), shape=shape) @ joint.chance)
+        return _sparse_product(moves, rows, height, joint.chance)
 
     if adds is None:
         return Joint(joint.values, spread(moves.targets, states))

@@ -12,7 +12,9 @@ async function bytesOf(name) {
 
 /** @param {unknown} error */
 function fail(error) {
-  postMessage({ failure: `${error}`.trim().split("\n").at(-1) });
+  // Of a traceback, the line that names the error. Pyodide can add advice after it.
+  const lines = `${error}`.trim().split("\n");
+  postMessage({ failure: lines.findLast((line) => /^[\w.]*Error\b/.test(line)) ?? lines.at(-1) });
 }
 
 async function start() {
