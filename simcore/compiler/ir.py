@@ -352,7 +352,7 @@ def map_children(term: Term, function: Callable[[Term], Term]) -> Term:
 # Statements
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Statement:
     #: The variables that may yet be read after it. `passes/dead_code.py` fills in every live set.
     live: Symbols = attribute(default=NOTHING, kw_only=True)
@@ -383,7 +383,7 @@ class Update(StrEnum):
     MAX = "max="
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Assign(Statement):
     target: Symbol
     value: Term
@@ -396,7 +396,7 @@ class Assign(Statement):
         return (self.target,)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class AssignAt(Statement):
     """Set or add to `targets[index]`."""
 
@@ -420,7 +420,7 @@ class TableDice:
     first: int | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Draw(Statement):
     """A chance node."""
 
@@ -439,7 +439,7 @@ class Draw(Statement):
         return (self.target,)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Decide(Statement):
     """A decision node. The answer is an option's number from 0, so no is 0 and yes is 1."""
 
@@ -461,7 +461,7 @@ class Decide(Statement):
         return (self.target,)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class If(Statement):
     test: Term
     then: Block
@@ -479,7 +479,7 @@ class If(Statement):
 Case: TypeAlias = tuple[int, int, Block]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Switch(Statement):
     """Its cases are in rising order, and leave no gaps."""
 
@@ -493,7 +493,7 @@ class Switch(Statement):
         return [block for _, _, block in self.cases]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Loop(Statement):
     """Each round plays `before`, and then `body` if the test holds."""
 
@@ -518,7 +518,7 @@ class Loop(Statement):
         return self.before, self.body
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Procedure:
     """A rule, or the effects of a table, specialised to the types of its arguments."""
 
@@ -540,7 +540,7 @@ class Procedure:
     has_side_effects: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Call(Statement):
     procedure: Procedure
     #: The callee's parameters, with their values.
@@ -560,14 +560,14 @@ class Call(Statement):
         return (self.procedure,)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Exit(Statement):
     """`return`, or with `stops` the end of the journey. `passes/eliminate_exits.py` removes it."""
 
     stops: bool
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Note(Statement):
     """An event for a watcher."""
 
@@ -579,7 +579,7 @@ class Note(Statement):
         return list(self.values.values())
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Python(Statement):
     """A rule written in Python. It may read or change any of `state`, and call any of `texts`."""
 
@@ -624,7 +624,7 @@ def update_of(statement: Statement) -> Update:
 # Whole programs
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Stage:
     """The code for one stage of a trip. Most trips have just one."""
 

@@ -225,7 +225,7 @@ class CountEachError(Exception):
     """The batch has done more than one journey may, so each must keep its own count."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Batch:
     """What all the frames of one batch share."""
 
@@ -241,7 +241,7 @@ class Batch:
     steps: int = 0
     next_look: int = _FIRST_LOOK
     #: The most rounds that each loop has gone on for.
-    longest: dict[Span, int] = field(default_factory=dict)
+    longest: dict[LoopPlan, int] = field(default_factory=dict)
     size: int = 0
     #: How many times its watcher has been asked to decide.
     decisions: int = 0
@@ -249,12 +249,17 @@ class Batch:
     at_once: int = 0
     rows_taken: dict[RowSums, RowCounts] = field(default_factory=dict)
 
+    def longest_by_text(self) -> dict[Span, int]:
+        in_order = sorted(self.longest, key=self.longest.__getitem__)
+        return {plan.at: self.longest[plan] for plan in in_order}
+
 
 class BatchFrame(Frame):
     #: Its rows are some of those who take a branch, and their changes will be copied back.
     is_in_rare_branch = False
     #: The frame whose rows these are, if any.
     _parent: "BatchFrame | None" = None
+    _slots: Index | None = None
 
     def __init__(
         self,
@@ -278,7 +283,9 @@ class BatchFrame(Frame):
     @property
     def slots(self) -> Index:
         """Each row's place in the batch."""
-        return np.arange(self.size)
+        if self._slots is None:
+            self._slots = np.arange(self.size)
+        return self._slots
 
     @property
     def _active_rows(self) -> Mask | slice:
@@ -395,7 +402,8 @@ class BatchFrame(Frame):
                     self.play_rows(nonzero(active, count), rest, plan.live, site)
                     return
                 rows = MaskedFrame(self, active, count)
-            longest[plan.at] = max(number + 1, longest.get(plan.at, 0))
+            if number >= longest.get(plan, 0):
+                longest[plan] = number + 1
             rows.count_steps(plan.steps, plan.at)
             decisions = self.batch.decisions
             body.play(rows, nested_site(site, round_site(number)))
@@ -492,7 +500,7 @@ class BatchFrame(Frame):
         elif with_bounds(used := self.read(STEPS))[2] > MAX_STEPS:
             most = array_of(used, self.size)[self._active_rows].max()
             if most > MAX_STEPS:
-                rounds = {at: 1_000} | batch.longest
+                rounds = {at: 1_000} | batch.longest_by_text()
                 raise too_long(max(rounds, key=rounds.__getitem__))
 
     def _scout(self, count: int) -> None:
@@ -556,7 +564,6 @@ class CompactedFrame(BatchFrame):
     _parent: BatchFrame
     #: Each is copied from the parent when it is first needed.
     own_keys: RandomBits | None = None
-    _slots: Index | None = None
 
     def __init__(self, parent: BatchFrame, places: Index) -> None:
         self.rulebook, self.batch, self._parent = parent.rulebook, parent.batch, parent

@@ -43,7 +43,7 @@ from simcore.vector.operations import (
 _ADD = Operator.ADD
 #: An expression with so many operations is worth tabulating, if it has so few different inputs.
 _WORTH_TABULATING, _MOST_ENTRIES = 14, 256
-_MOST_TABLES = 64
+_MOST_TABLES, _ROUNDING = 64, 8
 
 
 def evaluator(term: Term, depth: int = 0) -> Evaluate:
@@ -85,9 +85,12 @@ class _Tabulated:
             if _pairs(a, b) > _MOST_ENTRIES:
                 return self._evaluate(rows)
         (_, low, high), (_, least, most) = with_bounds(a), with_bounds(b)
-        if (key := (low, high, least, most)) not in self._tables and len(
-            self._tables
-        ) < _MOST_TABLES:
+        # Round the second range outwards, so that one table serves as it drifts.
+        below, above = least - least % _ROUNDING, most - most % _ROUNDING + _ROUNDING - 1
+        if (high - low + 1) * (above - below + 1) <= _MOST_ENTRIES:
+            least, most = below, above
+        key = (low, high, least, most)
+        if key not in self._tables and len(self._tables) < _MOST_TABLES:
             self._tables[key] = self._table(rows, *map(int, key))
         if not (table := self._tables.get(key)):
             return self._evaluate(rows)

@@ -77,7 +77,7 @@ class Rollable(Hashable, Protocol):
         """Whether they are plain dice, with none dropped, counted or rolled again."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Branch:
     """One side of a branch, or the body of a loop."""
 
@@ -91,7 +91,7 @@ class Branch:
         return _FINDING * size + self.copying * count
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class LoopPlan:
     before: Play
     test: Evaluate
@@ -104,7 +104,7 @@ class LoopPlan:
     live: Symbols
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Routine:
     """A rule ready to play, at one depth of playing itself."""
 
@@ -121,7 +121,7 @@ class Routine:
     depth: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class RowSums:
     """What each row of a table, counted from `first`, adds to some tallies that no rule reads."""
 
@@ -133,7 +133,7 @@ class RowSums:
         return len(self.amounts[0][1])
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Decision:
     """A `Decide` statement, with its terms worked out for each row."""
 

@@ -333,7 +333,7 @@ _TAKEN, _ROUNDS = 0.2, 4
 _MOST_COUNTED, _WORTH_COUNTING = 20, 3
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class BlockCost:
     work: float
     #: The variables that it can read, and change.

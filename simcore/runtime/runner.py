@@ -133,14 +133,16 @@ def play_block(
             dice or SamplingDice(), watcher(), None if counts_each else scout, counts_each
         )
         try:
-            with _no_cycle_collection():
+            with no_cycle_collection():
                 answers = play(keys, cells, batch, at_once)
             break
         except CountEachError:
             counts_each = True
         except OutOfRoomError as error:
             at_once = min(error.rows, at_once // 2)
-    return BlockResult(dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest)
+    return BlockResult(
+        dict(zip(asked, answers, strict=True)), size, batch.watcher, batch.longest_by_text()
+    )
 
 
 def _with_versions(scenarios: Sequence[Scenario]) -> Rulebook:
@@ -239,7 +241,7 @@ def _block_size(scenarios: Sequence[Scenario], sampling: Sampling) -> int:
 
 
 @contextmanager
-def _no_cycle_collection() -> Iterator[None]:
+def no_cycle_collection() -> Iterator[None]:
     """Compiling makes many small objects and keeps them, so looking for garbage is time lost."""
     if was_on := gc.isenabled():
         gc.disable()

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from simcore.compiler.ir import CELL, FATE, STEPS, Program, Stage, Symbol, Symbols
+from simcore.compiler.ir import CELL, FATE, STEPS, Program, Python, Stage, Symbol, Symbols
 from simcore.compiler.program import Asked, compiled
 from simcore.compiler.watch import Watch
 from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Branch, Environment, Evaluate, Frame, Play
 from simcore.runtime.interpreter import CostModel, Interpreter
-from simcore.runtime.python.bridge import bridge
 from simcore.runtime.scenario import Scenario
 from simcore.vector.columns import Column, Value
 from simcore.vector.operations import maximum, negation
@@ -19,7 +18,7 @@ _KEPT = 24
 _known: dict[object, "CompiledTrip"] = {}
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class CompiledStage:
     stage: Stage
     start: Play
@@ -27,8 +26,14 @@ class CompiledStage:
     terms: dict[Symbol, Evaluate]
 
 
+def _bridge(statement: Python, interpreter: Interpreter) -> Play:
+    from simcore.runtime.python.bridge import bridge  # most games never need it
+
+    return bridge(statement, interpreter)
+
+
 def _ready(stage: Stage) -> CompiledStage:
-    interpreter = Interpreter(bridge, CostModel(stage.write_only))
+    interpreter = Interpreter(_bridge, CostModel(stage.write_only))
     terms = {total: evaluator(term) for total, term in stage.terms.items()}
     return CompiledStage(
         stage, interpreter.block(stage.start), interpreter.block(stage.body), terms

@@ -192,6 +192,10 @@ def lower_statement(node: TypedStmt, emit: Emitter) -> None:
     raise NotImplementedError(type(node))
 
 
+#: Looking here is quicker than calling the dispatcher.
+_EXPRESSIONS = lower_expression.registry
+
+
 def lower(node: TypedExpr, emit: Emitter) -> Terms:
     """Its value. The statements that its dice and rules need are emitted first."""
     emit.builder.size += 1

@@ -24,7 +24,7 @@ from simcore.errors import InputError, quoted
 from simcore.runtime.expressions import evaluator
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
 from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel
-from simcore.runtime.runner import play_block
+from simcore.runtime.runner import no_cycle_collection, play_block
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import CompiledStage, CompiledTrip, trip_for
 from simcore.solvers.exact.joints import Joint, TallyAxes
@@ -62,7 +62,8 @@ def solve(
 
     def together(cells: Sequence[int], own: Sequence[Measure]) -> list[tuple[str, Spread]]:
         try:
-            spreads = _solve_closely([scenarios[cell] for cell in cells], own)
+            with no_cycle_collection():
+                spreads = _solve_closely([scenarios[cell] for cell in cells], own)
         except NotUniformError as differing:
             groups = differing.groups(cells)
         except TooBigError:
