@@ -52,8 +52,10 @@ _PROPOSED = 8
 _MOST_JOINT_LINES = 320
 #: Policy iteration takes this many steps from each start, on batches of this share of the usual.
 _FIRST_STEPS, _FIRST_SHARE = 2, 0.5
-#: The best result gets this many more, or fewer if this many in a row gain this little.
-_LAST_STEPS, _IDLE_STEPS, _LITTLE = 9, 2, 0.006
+#: The better result is climbed further, and so is the other if it trails by less than this.
+_CLOSE = 0.05
+#: They get this many more steps, or fewer if this many in a row gain this little.
+_LAST_STEPS, _IDLE_STEPS, _LITTLE = 7, 2, 0.006
 #: A clock has at most this many ticks.
 _MOST_TICKS = 40
 _WHAT = "Searching for a good play"
@@ -183,11 +185,12 @@ class Search:
         fixed = self.fixed_elite(draft)
         starts = dict.fromkeys([self._evolved(fixed), fixed[0]])
         climbed = [self._improved(card, _FIRST_STEPS, _FIRST_SHARE) for card in starts]
-        best = self._ranked(list(dict.fromkeys(climbed)), self._size())[0]
-        return self.pruned(self._improved(best, _LAST_STEPS, 1))
+        climbed = self._ranked(list(dict.fromkeys(climbed)), self._size(), within=_CLOSE)
+        summits = [self._improved(card, _LAST_STEPS, 1) for card in climbed]
+        return self.pruned(self._ranked(list(dict.fromkeys(summits)), self._size())[0])
 
     def _report(self) -> None:
-        progress.report(_WHAT, self._done, _GENERATIONS + 2 * _FIRST_STEPS + _LAST_STEPS + 1)
+        progress.report(_WHAT, self._done, _GENERATIONS + 2 * (_FIRST_STEPS + _LAST_STEPS) + 1)
         self._done += 1
 
     # Evolutionary search
@@ -250,13 +253,17 @@ class Search:
             cards = self._ranked(cards, size)[:_ELITE]
         return self._ranked([*elite, *cards], size)[:_ELITE]
 
-    def _ranked(self, cards: list[Card], size: int) -> list[Card]:
+    def _ranked(self, cards: list[Card], size: int, within: float = np.inf) -> list[Card]:
+        """Best first, less any that trail by more than this share of the stakes."""
+        if len(cards) == 1:
+            return cards
         journeys = self._rollouts.fresh(max(30, size // len(cards)))
         scores = floats(self._rollouts.scores(cards, [journeys] * len(cards)))
         means, best = scores.mean(axis=1), scores[scores.mean(axis=1).argmax()]
         stakes = max(1e-9, min(best.mean() - self._as_set, best.std() or np.inf))
         merits = means - _PRICE * stakes * floats([card.complexity for card in cards])
-        return [cards[place] for place in np.argsort(-merits, kind="stable")]
+        order = np.argsort(-merits, kind="stable")
+        return [cards[at] for at in order if not merits[at] < merits.max() - within * stakes]
 
     def _resample(self, cards: list[Card]) -> None:
         try:
@@ -345,7 +352,6 @@ class Search:
     ) -> Contender | None:
         card, rollouts, stakes = record.card, self._rollouts, self._stakes
         cards = [card.with_list(c, near) for c, own in card.lists for near in neighbours(own)]
-        cards += self._paired_changes(card)
         cards += self._fitted_changes(record, size, _PROPOSED)
         cards += widening(record) if widening else []
         field = successive_halving(rollouts, record, self._fitting(cards), stakes, size // 2, 3)
@@ -397,15 +403,6 @@ class Search:
                     self._rollouts.record([card], size), size, _PROPOSED // 3
                 )
         return cards
-
-    def _paired_changes(self, card: Card) -> list[Card]:
-        """Some cards that change two choices at once, each by one of its own neighbours."""
-        pairs = [
-            card.with_list(first, ours).with_list(second, theirs)
-            for first, second in combinations(card.by_choice, 2)
-            for ours, theirs in product(neighbours(card[first]), neighbours(card[second]))
-        ]
-        return [pairs[place] for place in self._random.permutation(len(pairs))[:10]]
 
     def _joint_lines(self, record: Record) -> list[Card]:
         """The best cards that put one test on two choices at once, perhaps in place of a list."""
