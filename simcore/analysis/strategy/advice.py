@@ -411,7 +411,7 @@ class AdvisedPlay:
         if not self.card:
             return []
         measures = list(dict.fromkeys([self.judged_by[0], self.arrived]))
-        method = self.method.with_n(max(self.method.sampling.n // 2, self._side_method.sampling.n))
+        method = self.method.with_n(max(self.method.sampling.n // 4, self._side_method.sampling.n))
         replays = recompared([self.scenario], [self.played], [self.pairing], measures, method)
         return [Replay(replay.reading, replay.found[0]) for replay in replays]
 

@@ -10,7 +10,7 @@
 Each comparison is on common random numbers, and each step is on dice that no earlier one has seen.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
@@ -45,7 +45,7 @@ _PRICE, _DEPARTURE_PRICE = 0.002, 0.002
 #: A test that is fitted to sampled advantages must earn this share of their standard error.
 _NOISE_PRICE = 0.1
 #: A batch costs about as much as this many decisions, but has at least this many journeys.
-_BATCH, _FEWEST = 900_000, 500
+_BATCH, _FEWEST = 850_000, 500
 _MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 6, 70, 8
 #: For each choice, a step tries this many fitted changes.
 _PROPOSED = 8
@@ -54,8 +54,8 @@ _MOST_JOINT_LINES = 320
 _FIRST_STEPS, _FIRST_SHARE = 2, 0.5
 #: The better result is climbed further, and so is the other if it trails by less than this.
 _CLOSE = 0.05
-#: They get this many more steps, or fewer if this many in a row gain this little.
-_LAST_STEPS, _IDLE_STEPS, _LITTLE = 7, 2, 0.006
+#: They get this many more steps. A step is idle if it gains less than this share of the stakes.
+_LAST_STEPS, _LITTLE = 7, 0.006
 #: A clock has at most this many ticks.
 _MOST_TICKS = 40
 _WHAT = "Searching for a good play"
@@ -186,7 +186,9 @@ class Search:
         starts = dict.fromkeys([self._evolved(fixed), fixed[0]])
         climbed = [self._improved(card, _FIRST_STEPS, _FIRST_SHARE) for card in starts]
         climbed = self._ranked(list(dict.fromkeys(climbed)), self._size(), within=_CLOSE)
-        summits = [self._improved(card, _LAST_STEPS, 1) for card in climbed]
+        summits = [
+            self._improved(card, _LAST_STEPS, is_wide=card is climbed[0]) for card in climbed
+        ]
         return self.pruned(self._ranked(list(dict.fromkeys(summits)), self._size())[0])
 
     def _report(self) -> None:
@@ -329,31 +331,33 @@ class Search:
 
     # Policy iteration
 
-    def _improved(self, card: Card, steps: int, share: float) -> Card:
-        """`share` scales the batches: large gains show on few journeys."""
-        idle, rollouts = 0, self._rollouts
+    def _improved(self, card: Card, steps: int, share: float = 1, is_wide: bool = False) -> Card:
+        """Up to so many steps, on this share of a batch, for as long as they gain.
+
+        If it `is_wide`, the first step looks further afield, as does one more after an idle one.
+        """
+        rollouts, was_idle = self._rollouts, False
         for step in range(steps):
             self._report()
-            size = max(_FEWEST, int(self._size() * share * (1 + idle / 2)))
-            record = self._record(card, size)
-            self._stakes /= share**2  # a first step should make only large changes
+            record = self._record(card, size := max(_FEWEST, int(self._size() * share)))
+            self._stakes /= share**2  # on small batches, only large changes are worth making
             rollouts.patience = max(rollouts.patience, rollouts.longest * 3 // 2 + 20)
-            # On full batches, the first step and a stuck one look further afield.
-            widening = self._restarts if idle else None if step else self._joint_lines
-            found = self._step(record, size, widening if share >= 1 else None)
-            idle = 0 if found and found.gain > _LITTLE * self._stakes else idle + 1
+            more = self._restarts(record) if was_idle else []
+            more += self._joint_lines(record) if is_wide and not step else []
+            found = self._step(record, size, more)
             card = found.card if found else card
-            if idle == _IDLE_STEPS:
+            is_idle = not (found and found.gain > _LITTLE * self._stakes)
+            if is_idle and (was_idle or not is_wide):
                 break
+            was_idle = is_idle
         return card
 
-    def _step(
-        self, record: Record, size: int, widening: Callable[[Record], list[Card]] | None
-    ) -> Contender | None:
+    def _step(self, record: Record, size: int, more: Sequence[Card]) -> Contender | None:
+        """The best change to a record's card, if any is likely to gain. It tries `more` too."""
         card, rollouts, stakes = record.card, self._rollouts, self._stakes
         cards = [card.with_list(c, near) for c, own in card.lists for near in neighbours(own)]
         cards += self._fitted_changes(record, size, _PROPOSED)
-        cards += widening(record) if widening else []
+        cards += more
         field = successive_halving(rollouts, record, self._fitting(cards), stakes, size // 2, 3)
         likely = [own.card for own in field if own.merit(-0.5 * (own.charge >= 0)) > 0]
         # Changes to different choices often add up, so they are tried together too.
