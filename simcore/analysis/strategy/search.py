@@ -27,6 +27,7 @@ from simcore.analysis.strategy.cards import (
     DecisionList,
     ScheduleTest,
     ThresholdTest,
+    complexity_of,
     is_truth,
     neighbours,
     nudged,
@@ -49,6 +50,8 @@ _BATCH, _FEWEST = 850_000, 500
 _MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 6, 70, 8
 #: For each choice, a step tries this many fitted changes.
 _PROPOSED = 8
+#: Half of them are picked as if each unit of complexity cost this many times more.
+_DEARER = 3
 _MOST_JOINT_LINES = 320
 #: Policy iteration takes this many steps from each start, on batches of this share of the usual.
 _FIRST_STEPS, _FIRST_SHARE = 2, 0.5
@@ -382,7 +385,12 @@ class Search:
             merits = {own: fitter.merit(own) for own in fitter.proposals(card[choice])}
             now = fitter.merit(card[choice])
             better = sorted((own for own in merits if merits[own] > now), key=lambda o: -merits[o])
-            cards += [card.with_list(choice, own) for own in better[:most]]
+            # The best fits to a sample are often long by luck, so some short ones are tried too.
+            short = sorted(
+                better, key=lambda own: _DEARER * fitter.price * complexity_of(own) - merits[own]
+            )
+            some = dict.fromkeys([*better[: -(-most // 2)], *short[: -(-most // 2)]])
+            cards += [card.with_list(choice, own) for own in some]
         return cards
 
     def _resets(self, record: Record) -> dict[str, Card]:
