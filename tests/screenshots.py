@@ -7,6 +7,7 @@ from tests.manual import IMAGES
 from tests.web.visitor import Visitor
 
 DESKTOP, PHONE = {"width": 1180, "height": 800}, {"width": 375, "height": 700}
+WIDE = {"width": 1440, "height": 760}
 TUTORIAL_TRIP = {"Deadline": "9", "Skill": "13", "Peril": "4", "Days on the map": "6"}
 SIDE_BY_SIDE = """<body style="margin: 0; background: #e3dcc9">
 <div style="display: inline-flex; align-items: center; gap: 24px; padding: 20px">
@@ -36,10 +37,11 @@ def main():
         sheet.set_content(SIDE_BY_SIDE.format(*both))
         sheet.locator("div").screenshot(path=IMAGES / "app.png")
 
-        visitor.page.set_viewport_size(DESKTOP)
-        visitor.press("Tables")
-        visitor.page.locator("#table").select_option("events")
-        (IMAGES / "tables.png").write_bytes(picture(visitor, DESKTOP))
+        visitor.page.set_viewport_size(WIDE)
+        visitor.begin()
+        visitor.edit("events", "Row 4 roll", "10 to 11")
+        visitor.type("Row 5 roll", "12 or more")
+        (IMAGES / "tables.png").write_bytes(picture(visitor, WIDE))
 
 
 if __name__ == "__main__":
