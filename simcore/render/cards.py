@@ -22,6 +22,7 @@ from simcore.analysis.strategy.cards import (
     Test,
     ThresholdTest,
     answers_of,
+    facts_read,
     is_truth,
 )
 from simcore.analysis.strategy.facts import (
@@ -34,7 +35,7 @@ from simcore.analysis.strategy.facts import (
 from simcore.compiler.ir import DType
 from simcore.compiler.watch import ROW
 from simcore.errors import InputError, canonical
-from simcore.model.system import Max, Remark, State, Sum
+from simcore.model.system import Computed, Max, Remark, State, Sum
 from simcore.prose import listed, singular, spaced, titled
 from simcore.render.blocks import Listing, when
 from simcore.render.words import formula_words
@@ -233,6 +234,11 @@ class CardWords:
             )
             return f"it is {fact} {when_}"
         name = self._name(choice, fact, test.is_above)
+        if name == spaced(fact) and name.endswith("s left") and limit >= 1 and is_whole:
+            count = f"{_plain(least)} or more" if test.is_above else f"at most {_plain(least - 1)}"
+            things = name.removesuffix(" left")
+            is_one = least == 2 and not test.is_above
+            return f"{count} {singular(things)} is left" if is_one else f"{count} {things} are left"
         if not test.is_above:
             return f"{name} is {_plain(limit)}" + " or less" * (
                 limit != 0 or not self._is_count(fact)
@@ -279,6 +285,12 @@ class CardWords:
                 header = [self._name("", clock.fact, True), *(headings[at] for at in part)]
                 grids.append(Listing(header, [[t, *(own[at] for at in part)] for t, own in some]))
         return grids
+
+    def key(self) -> list[str]:
+        """The meaning of each of the game's own formulas that the card reads."""
+        facts = dict.fromkeys(f for own in self._instructions for f in facts_read(own.clauses))
+        fields = (self._book.fields.get(fact) for fact in facts)
+        return [f"{titled(spaced(f.name))}: {f.help}." for f in fields if isinstance(f, Computed)]
 
     # Names
 

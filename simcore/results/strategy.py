@@ -70,7 +70,8 @@ class Strategy(Study):
     @property
     def card_text(self) -> list[str]:
         """The whole card, as lines to print."""
-        return [x for own in self._entries for x in (own.numbered, *(f"   {i}" for i in own.items))]
+        lines = [x for own in self._entries for x in (own.numbered, *(f"• {i}" for i in own.items))]
+        return lines and [*lines, *self._words.key()]
 
     @property
     def now(self) -> str:
@@ -136,13 +137,18 @@ class Strategy(Study):
     # The verdict
 
     def verdict(self) -> str:
-        now = self.now if self.request.scenario.from_ else ""
-        lead = f"What to do now: {now}." * bool(now)
+        if not self.request.scenario.from_:
+            said = (
+                [self._gain_words(), self._side_effects(), self._best_words()]
+                if self.policies
+                else []
+            )
+            return sentences(*said) or self._without_card()
         if not self.policies:
-            return sentences(lead, self._without_card())
-        return sentences(
-            lead, self._gain_words(), self._side_effects(), *when(not now, self._best_words())
-        )
+            now = self.now or "carry on as you are"
+            return f"What to do now: {now}. {self._without_card()}"
+        now = self.now or "carry on, and follow this card when a choice comes up"
+        return sentences(f"What to do now: {now}.", self._gain_words(), self._side_effects())
 
     def _without_card(self) -> str:
         found, as_set = self._found, self._said("as_set")
@@ -194,7 +200,7 @@ class Strategy(Study):
         if before - after >= 5 * _NOTICED and self._measure.name != ARRIVED:
             fall = Difference(before, after, Estimate(*[after - before] * 3))
             pairing = replace(pairing, differences=pairing.differences | {ARRIVED: fall})
-            named = [found.arrived, *named]
+            named = [found.arrived, *named[:1]]
         return f"It also {verdicts.changes_words(book, named, pairing)}." * bool(named)
 
     def _best_words(self) -> str:
@@ -257,7 +263,9 @@ class Strategy(Study):
         header = ["play", aim, *when(is_sampled, "95% interval"), *when(fails, "arrive")]
         if not self.policies:
             return [Listing(header, rows)]
-        return [self._card(), *self._words.grids(), Listing(header, rows), Words(self._keeping())]
+        key = [Words(line) for line in self._words.key()]
+        card = [self._card(), *self._words.grids(), *key]
+        return [*card, Listing(header, rows), Words(self._keeping())]
 
     def _card(self) -> Listing:
         def added(change: Estimate, is_share: bool) -> str:
@@ -314,7 +322,9 @@ class Strategy(Study):
 
     def small_print(self) -> str:
         found = self._found
-        is_too_big = found.features.choices and not (found.solution or found.why_unsolved)
+        is_certain = self._measure.is_share and found.advised.score == (found.sign > 0)
+        is_settled = found.solution or found.why_unsolved or is_certain
+        is_too_big = found.features.choices and not is_settled
         too_big = "There are too many states to solve, so a better play may exist."
         return sentences(self.method_words, *when(is_too_big, too_big))
 

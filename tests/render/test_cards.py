@@ -61,6 +61,7 @@ def test_a_hexcrawl_card_has_a_grid_that_gives_the_engine_s_answers():
         "Where no line applies: don't hunt or scout",
     ]
     assert "at least 11 on day 1, 8 on day 2," in texts(words, has_grid=False)[1]
+    assert words.key() == ["Burden: a traveller's conditions added up; for the party, the highest."]
     (grid,) = words.grids()
     assert grid.header == ["day", "1", "2", "3", "4", "5+"]
     assert grid.rows == [["line 2: hexes left at least", "11", "8", "6", "3", "1"]]
@@ -115,8 +116,8 @@ def test_no_card_speaks_of_worths_or_of_the_one_kept():
         words, _ = worded("journeys", "delay", lists, research=2, detour=detour, risky=risky)
         said = texts(words)
         assert said[0] == (
-            "1. Don't take the other mishap when the mishap in hand is Hazard (4) and legs left "
-            "is 1 or less"
+            "1. Don't take the other mishap when the mishap in hand is Hazard (4) and at most 1 "
+            "leg is left"
         )
         assert "Off course (failure) or Getting lost (critical failure)" in " ".join(said)
         assert not re.search("worth|one kept|[<>×]", " ".join(said))

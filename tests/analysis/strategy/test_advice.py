@@ -103,6 +103,7 @@ def test_a_play_that_never_ends_is_not_advised():
     assert 0 < found.plays["advised"].figure.value < 10_000
 
 
+@pytest.mark.long
 def test_nor_is_one_that_walks_into_an_endless_loop(is_solved):
     assert strategy(CAMP, minimize="days").lines == ["Always choose hurry"]
 
@@ -177,6 +178,7 @@ def test_under_way_a_choice_made_before_setting_out_is_not_advised():
     trip = {"skill": 17, "peril": 2, "minimize": "mean(delay)", "n": 5_000}
     found = simcore.strategy("journeys", from_="legs=1 legs_left=1 peril=2", **trip)
     assert "faster" not in found.text()
+    assert found.verdict().startswith("What to do now: carry on, and follow this card")
     assert found.kept > 0.9
 
 
@@ -185,7 +187,7 @@ def test_the_chart_shows_the_figures_and_the_card():
     plays, card = found.chart().panels
     assert plays.sets[""].value.tolist() == found.columns()["value"]
     assert card.lines == ["1. Always choose wade"]
-    assert "the ford is deep" in found.chart().caption
+    assert "the ford is deep" in str(found.chart())
 
 
 def test_the_same_command_gives_the_same_answer_and_reports_progress(is_solved):

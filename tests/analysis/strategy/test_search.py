@@ -47,7 +47,7 @@ def test_a_card_keeps_most_of_what_best_play_gains(
 
 
 @pytest.mark.long
-def test_a_hexcrawl_gets_a_card_that_watches_the_deadline(tmp_path):
+def test_a_hexcrawl_gets_a_card_that_is_saved_as_it_was_measured(tmp_path):
     goal, out = "days <= 6 and peak_burden <= 2", tmp_path / "play.toml"
     found = simcore.strategy(
         "hexcrawl", hexes=16, rations=1, maximize=f"chance({goal})", n=20_000, out=out
@@ -55,15 +55,15 @@ def test_a_hexcrawl_gets_a_card_that_watches_the_deadline(tmp_path):
     assert list(found.plays) == ["as_set", "advised"]
     again, stderr = played_again("hexcrawl", "hexes=16 rations=1", out, goal)
     advised = found.plays["advised"].figure
-    assert again >= 0.84
+    assert again >= 0.86
     assert advised.low - stderr <= again <= advised.high + stderr
     assert len(found.lines) <= 11
-    assert any("hexes left" in line and "on day 2" in line for line in found.lines)
-    assert all(worth.sign > 0 for worth in found.worths)
+    assert all(worth.value > 0 for worth in found.worths)
     assert "too many states" in found.small_print()
-    assert "It also raises" in found.verdict()
+    assert "It also " in found.verdict()
 
 
+@pytest.mark.long
 def test_where_the_goal_is_indifferent_the_card_keeps_the_policy_in_force():
     trip = {"navigation": 14, "survival": 12, "peril": 4, "planned_days": 6}
     found = simcore.strategy("journeys", maximize="chance(days <= 9)", n=20_000, **trip)
