@@ -21,6 +21,20 @@ RUNS = [
     for release in RELEASES
     for run in json.loads((release / "figures.json").read_text("utf-8"))
 ]
+#: The charts that those manuals list in a table, by a command that draws them.
+CHARTS = {
+    "run journeys": "overview arrival rows mishaps peril",
+    "run journeys --readings": "readings days",
+    "sweep journeys peril=1..2": "lines arrival rates mishaps",
+    "sweep journeys peril=1..2 skill=10,12": "heatmap",
+    "cascades journeys": "overview caused after streaks chains runaway peril",
+    "cascades hexcrawl": "burden rations",
+    "compare journeys --vs skill=12": "changes days",
+    "advise journeys": "ladder",
+    "advise journeys peril=1..3 --maximize peril": "candidates",
+    "advise hexcrawl": "tradeoff",
+    "sensitivity journeys": "tornado",
+}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
@@ -29,6 +43,14 @@ each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: 
 def test_the_examples_of_its_manual_run(release, page, write):
     shutil.copytree(release / "examples", "examples")
     assert manual.with_real_output(page) == page
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("command", CHARTS)
+def test_the_charts_of_its_manual_keep_their_names(command, write):
+    for name in CHARTS[command].split():
+        result = shell(*command.split(), "-n", 300, "--chart", name, "--plot", f"{name}.svg")
+        assert result.exit_code == 0, (name, result.stderr)
 
 
 @pytest.mark.long
