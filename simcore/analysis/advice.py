@@ -29,8 +29,7 @@ from simcore.compiler.watch import Seen, Watch, Watcher
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.runner import Sampling, play_block
-from simcore.runtime.scenario import Scenario
-from simcore.runtime.unused_settings import unused_settings
+from simcore.runtime.scenario import Scenario, unused_settings
 from simcore.stats.estimation import Method, answer
 from simcore.stats.intervals import widening
 from simcore.stats.paired import Robustness

@@ -18,8 +18,7 @@ from simcore.errors import InputError
 from simcore.model.system import Reading
 from simcore.runtime.parallel import in_parallel
 from simcore.runtime.runner import play_together
-from simcore.runtime.scenario import Scenario, scenario_of
-from simcore.runtime.unused_settings import unused_settings
+from simcore.runtime.scenario import Scenario, scenario_of, unused_settings
 from simcore.stats.estimation import Method
 from simcore.stats.paired import (
     EffectThreshold,

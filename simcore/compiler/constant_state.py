@@ -111,6 +111,10 @@ class _Analysis:
             case tree.TypedRemove():
                 for variable in self.game.context.party_dependants:
                     self.change(variable, True)
+            case tree.TypedReturn() | tree.TypedStop() | tree.TypedSay():
+                pass
+            case _:  # to pass over it would fold away the state that it changes
+                raise NotImplementedError(f"constant_state.py has no case for {type(node)}")
 
     def explore(self, node: TypedExpr) -> None:
         """For one whose value does not matter, but for the rules that it plays."""

@@ -12,7 +12,7 @@ from simcore.compiler.ir import Program as Program
 from simcore.compiler.ir import Stage as Stage
 from simcore.compiler.ir import Symbol, Term, Var
 from simcore.compiler.lower import carried_state, lower_formulas, lower_stage
-from simcore.compiler.lower.overrides import overridden
+from simcore.compiler.lower.state import overridden
 from simcore.compiler.passes import optimize
 from simcore.compiler.tree import TypedExpr
 from simcore.compiler.watch import Watch

@@ -22,8 +22,7 @@ from simcore.syntax.ast import (
     OpExpr,
     walk,
 )
-from simcore.syntax.dice_dialects import translation
-from simcore.syntax.lint import lint_node
+from simcore.syntax.lint import lint_node, translation
 from simcore.syntax.parser import parse_formula
 
 MAX_CONSTANT = 1_000_000

@@ -1,6 +1,6 @@
 """The names that a system in Python is written with, as docs/python-systems.md shows them.
 
-It defines nothing. The declarations are `model`'s, and what a rule is handed is `runtime.python`'s.
+It defines nothing. The declarations come from `model`, and the rest from `runtime/python_api.py`.
 """
 
 from simcore.errors import InputError
@@ -19,8 +19,7 @@ from simcore.model.system import (
     Sum,
     System,
 )
-from simcore.runtime.python.rows import Rows
-from simcore.runtime.python.values import Roll, Values
+from simcore.runtime.python_api import Roll, Rows, Values
 
 __all__ = [
     "Cascade",

@@ -424,6 +424,19 @@ def _named_by(declared: Field | Setting) -> list[str]:
 Values = Mapping[str, Any]
 #: Among the values: a table, and the row of it that is played without its effect.
 MUTED = "_muted"
+#: Among a stage's values: each `Override` that applies in it.
+OVERRIDES = "_overrides"
+
+
+@dataclass(frozen=True)
+class Override:
+    """Values that are put in place just before one test of the game's `each` loop."""
+
+    #: Both count from 0.
+    stage: int
+    test: int
+    #: Each name, with its number or word, or with one for each traveller.
+    values: tuple[tuple[str, float | str | tuple[float | str, ...]], ...]
 
 
 def values_of(rulebook: Rulebook, given: Values) -> dict[str, Any]:

@@ -15,8 +15,15 @@ from simcore.prose import spaced, titled
 from simcore.questions.options import check_once, flag_of, several
 from simcore.render.blocks import sentences, when
 from simcore.render.words import formula_words, settings_words
-from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, Sweep, spelled, sweep_of, sweep_over
-from simcore.runtime.unused_settings import unused_among
+from simcore.runtime.scenario import (
+    MAX_SCENARIOS,
+    Scenario,
+    Sweep,
+    spelled,
+    sweep_of,
+    sweep_over,
+    unused_among,
+)
 from simcore.stats.estimation import Method
 from simcore.syntax.ast import Formula
 from simcore.systems import SystemName, is_file, load_system

@@ -17,8 +17,7 @@ from simcore.prose import listed, spaced
 from simcore.render.blocks import when
 from simcore.render.rounding import UNKNOWN, column, interval, number, percent, rounded
 from simcore.render.words import formula_words, measure_words
-from simcore.runtime.scenario import Scenario, spelled
-from simcore.runtime.unused_settings import unused_among, unused_settings
+from simcore.runtime.scenario import Scenario, spelled, unused_among, unused_settings
 from simcore.stats.paired import LARGE, NOTABLE, Difference, EffectThreshold, Pairing, Robustness
 from simcore.stats.summary import Estimate, Estimates
 

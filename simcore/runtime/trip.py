@@ -27,7 +27,7 @@ class CompiledStage:
 
 
 def _bridge(statement: Python, interpreter: Interpreter) -> Play:
-    from simcore.runtime.python.bridge import bridge  # most games never need it
+    from simcore.runtime.python_bridge import bridge  # most games never need it
 
     return bridge(statement, interpreter)
 

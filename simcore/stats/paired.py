@@ -18,8 +18,7 @@ from simcore.compiler.measure import FATES, Measure
 from simcore.runtime.histogram import Histogram, merged, tallied
 from simcore.runtime.parallel import in_parallel
 from simcore.runtime.runner import Sampling, blocks_of, most_at_once, play_together
-from simcore.runtime.scenario import Scenario
-from simcore.runtime.unused_settings import unused_among
+from simcore.runtime.scenario import Scenario, unused_among
 from simcore.stats.estimation import Answers, Method, answer, check_size, first_n, n_for
 from simcore.stats.intervals import widening
 from simcore.stats.summary import Estimate, Estimates, mean_of

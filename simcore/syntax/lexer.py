@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from simcore.errors import canonical
-from simcore.syntax.dice_dialects import translation
+from simcore.syntax.lint import translation
 from simcore.syntax.source import Span
 
 #: No name can be one of these. Every other keyword gives way to a name that a file declares.

@@ -22,7 +22,7 @@ from simcore.model.system import Policies, State
 from simcore.prose import spaced, titled
 from simcore.render.rounding import one_in, percent
 from simcore.render.words import is_timed, value_words
-from simcore.runtime.unused_settings import unused_settings
+from simcore.runtime.scenario import unused_settings
 from simcore.systems import BUILT_IN, EXAMPLES
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.table import Table

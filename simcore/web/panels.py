@@ -23,8 +23,7 @@ from simcore.render.blocks import Listing, sentences, when
 from simcore.render.html import html_fragment, templates_in
 from simcore.render.rounding import interval, number, percent, rounded
 from simcore.results.story import Story, chosen_story
-from simcore.runtime.scenario import Scenario, Sweep, scenario_of
-from simcore.runtime.unused_settings import unused_settings
+from simcore.runtime.scenario import Scenario, Sweep, scenario_of, unused_settings
 from simcore.tables.escaping import for_markdown, printable
 from simcore.tables.table import Table
 from simcore.vector.rng import MAX_JOURNEYS

@@ -21,8 +21,7 @@ from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted, measure_of, method_of, wanted
 from simcore.render.words import amount, is_timed, noun
 from simcore.results.trip import Trip
-from simcore.runtime.scenario import Scenario, Sweep, scenario_of
-from simcore.runtime.unused_settings import unused_settings
+from simcore.runtime.scenario import Scenario, Sweep, scenario_of, unused_settings
 from simcore.stats.estimation import Method, answer
 from simcore.web import rule_file
 from simcore.web.catalog import Catalog, Game

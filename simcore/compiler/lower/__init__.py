@@ -12,9 +12,14 @@ from simcore.compiler.cells import Cells
 from simcore.compiler.check import TypedGame
 from simcore.compiler.ir import Symbol, Term
 from simcore.compiler.lower.builder import Builder, lower, scalar
-from simcore.compiler.lower.overrides import check_overrides_were_lowered
 from simcore.compiler.lower.python import lower_procedure
-from simcore.compiler.lower.state import departures, settle, show_standing, symbols_of
+from simcore.compiler.lower.state import (
+    check_overrides_were_lowered,
+    departures,
+    settle,
+    show_standing,
+    symbols_of,
+)
 from simcore.compiler.tree import StageTotal, TypedExpr, Variable
 from simcore.compiler.watch import Watch
 from simcore.vector.rng import site_of

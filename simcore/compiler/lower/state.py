@@ -1,11 +1,13 @@
-"""Lowering state and tallies: their starts, bounds and `after` rules; and who is in the party."""
+"""Lowering state and tallies: starts, bounds, `after` rules, who is in the party, and `--from`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import zip_longest
 from typing import NamedTuple
 
 from simcore.compiler import ir, tree
+from simcore.compiler.cells import Cells, shared
+from simcore.compiler.check import TypedGame
 from simcore.compiler.ir import DType, Expr, Operator, Term, Update, Var, op
 from simcore.compiler.lower.builder import (
     Builder,
@@ -18,9 +20,11 @@ from simcore.compiler.lower.builder import (
     scalar,
 )
 from simcore.compiler.tree import Variable
-from simcore.model.system import WIPED_OUT, Max, State
+from simcore.errors import InputError
+from simcore.model.rulebook import OVERRIDES, Override
+from simcore.model.system import TRAVELLERS, WIPED_OUT, Max, State
 from simcore.syntax.ast import Site
-from simcore.syntax.source import Span
+from simcore.syntax.source import NOWHERE, Span
 from simcore.vector.rng import site_of
 
 # Reading
@@ -45,7 +49,7 @@ def symbols_of(variable: Variable, builder: Builder) -> list[Var]:
     # Only now, since a bound can read other state, whose own bound reads this.
     if variable.floor or variable.ceiling:
         starts = zip(builder.starts[variable], emitters, strict=True)
-        start_at([_clamp(start, bounds_of(variable, emit.who, emit)) for start, emit in starts])
+        start_at([_clamp(start, _bounds_of(variable, emit.who, emit)) for start, emit in starts])
     return symbols
 
 
@@ -53,7 +57,7 @@ def _owners(variable: Variable, builder: Builder) -> list[int | None]:
     return list(builder.cells.party) if variable.each else [None]
 
 
-def bounds_of(variable: Variable, who: Term | None, emit: Emitter) -> dict[Operator, Term]:
+def _bounds_of(variable: Variable, who: Term | None, emit: Emitter) -> dict[Operator, Term]:
     """What holds it down, and then what holds it up."""
     bounds = ((Operator.MIN, variable.ceiling), (Operator.MAX, variable.floor))
     view = emit.view(who if variable.each else None, 0)
@@ -79,7 +83,7 @@ def read(variable: Variable, who: Term | None, emit: Emitter) -> Term:
     term = ir.pick(symbols, owner)
     if variable in builder.arriving:
         builder.arriving.remove(variable)  # its bounds may read it in turn
-        term = _clamp(term, bounds_of(variable, who, emit))
+        term = _clamp(term, _bounds_of(variable, who, emit))
         builder.arriving.add(variable)
     return term
 
@@ -127,7 +131,7 @@ def _change(node: tree.VariableStore, value: Term, emit: Emitter) -> None:
         was = _raise_peak(variable, node.adds, value, emit)
     else:
         was = _write(variable, emit.who, node.adds, value, at, emit)
-    clamped = clamp_all(variable.dependants, (variable,), at, emit, is_own=variable.each)
+    clamped = _clamp_all(variable.dependants, (variable,), at, emit, is_own=variable.each)
     _play_after(variable, was, site, at, emit)
     _play_after_clamping(clamped, site, at, emit)
 
@@ -139,7 +143,7 @@ def _write(
     builder, owner = emit.builder, who if variable.each and who is not None else 0
     builder.grow(at)
     symbols, now = symbols_of(variable, builder), read(variable, who, emit)
-    bounds = bounds_of(variable, who, emit)
+    bounds = _bounds_of(variable, who, emit)
     steady = [bound for bound in bounds.values() if not isinstance(bound, Expr)]
     is_within = len(steady) == len(bounds) and steady == sorted(steady, reverse=True)
     if adds and is_within and not isinstance(value, Expr) and variable not in builder.arriving:
@@ -181,7 +185,7 @@ _UPDATES = {Operator.ADD: Update.ADD, Operator.MAX: Update.MAX}
 def _raise_peak(variable: Variable, adds: bool, value: Term, emit: Emitter) -> Term:
     """`+=` goes on from the last value that it was given, which is dead code if nothing does."""
     (peak,) = symbols_of(variable, emit.builder)
-    last = last_given(variable, emit.builder)
+    last = _last_given(variable, emit.builder)
     raised = _without_reading(peak, value, Update.SET)
     if adds:
         emit.assign(last, value, Update.ADD)
@@ -192,13 +196,13 @@ def _raise_peak(variable: Variable, adds: bool, value: Term, emit: Emitter) -> T
     return peak
 
 
-def last_given(peak: Variable, builder: Builder) -> Var:
+def _last_given(peak: Variable, builder: Builder) -> Var:
     last = Var(ir.field(f"last {peak.name}"), symbols_of(peak, builder)[0].dtype)
     builder.declare([last.symbol])
     return last
 
 
-def clamp_all(
+def _clamp_all(
     variables: Iterable[Variable],
     chain: tuple[Variable, ...],
     at: Span,
@@ -219,7 +223,7 @@ def clamp_all(
             if variable.after:
                 has_moved = op(Operator.NE, was, read(variable, who, emit))
                 clamped.append(_Clamped(variable, other, was, emit.hold(has_moved)))
-        clamped += clamp_all(variable.dependants, (*chain, variable), at, emit, is_only_own)
+        clamped += _clamp_all(variable.dependants, (*chain, variable), at, emit, is_only_own)
     return clamped
 
 
@@ -261,7 +265,7 @@ def departures(builder: Builder) -> list[Var]:
     return [Var(symbol, DType.INT) for symbol in symbols]
 
 
-def set_presence(is_there: Sequence[int], emit: Emitter) -> None:
+def _set_presence(is_there: Sequence[int], emit: Emitter) -> None:
     """Any traveller past the end of the list is gone."""
     for own, is_in_party in zip_longest(departures(emit.builder), is_there):
         emit.assign(own, _PRESENT if is_in_party else _GONE)
@@ -311,7 +315,7 @@ def take_turn(
         _assign(symbols, who, op(Operator.SELECT, goes, _GONE, own), Update.SET, last)
         if emit.who is None:  # or else they may have an outer turn to finish
             _forget(who, goes, last)
-        clamped = clamp_all(builder.game.context.party_dependants, (), at, last)
+        clamped = _clamp_all(builder.game.context.party_dependants, (), at, last)
         _play_after_clamping(clamped, ("removal", 0), at, last)
 
     view.cleanups += (end,)
@@ -366,3 +370,123 @@ def show_standing(emit: Emitter) -> None:
     for who in builder.cells.party if builder.removes else ():
         values[repr(ir.field("has left", who))] = op(Operator.NOT, is_present(who, builder))
     emit.out.append(ir.Note("standing", None, values))
+
+
+# A journey under way. Its values are put in place at the `each` loop, untold and with no `after`.
+
+#: Whether the loop has been come to, and how often it has been tested.
+_ENTERED = Var(ir.internal("entered"), DType.BOOL)
+_TESTS = Var(ir.internal("tests"), DType.INT)
+
+
+def _overrides_of(cells: Cells) -> tuple[Override, ...]:
+    found: tuple[Override, ...] = shared([own.get(OVERRIDES, ()) for own in cells.settings])
+    return found
+
+
+def overridden(game: TypedGame, cells: Cells) -> Iterator[Variable]:
+    """What must not be taken for a constant."""
+    for name, _ in (pair for override in _overrides_of(cells) for pair in override.values):
+        yield from (
+            [game.variables[name]] if name in game.variables else game.context.party_dependants
+        )
+
+
+def lower_overrides(step: str, emit: Emitter, before_test: Emitter) -> dict[str, Term]:
+    """At the `each` loop. Gives the values for its "step" note: any count of rounds gone by."""
+    builder = emit.builder
+    overrides = _overrides_of(builder.cells)
+    if not overrides:
+        return {}
+    builder.declare([_ENTERED.symbol, _TESTS.symbol])
+    for override in (own for own in overrides if not own.test):
+        values = _start_tallies_at(dict(override.values), emit)
+        only_if(op(Operator.NOT, _ENTERED), partial(_put_in_place, values), emit)
+    emit.assign(_ENTERED, 1)
+    if later := [own for own in overrides if own.test]:
+        for override in later:
+            is_due = op(Operator.EQ, _TESTS, override.test)
+            only_if(is_due, partial(_put_in_place, dict(override.values)), before_test)
+        # It stops counting after the last, so that the solvers can merge states again.
+        before_test.assign(_TESTS, op(Operator.LE, _TESTS, max(o.test for o in later)), Update.ADD)
+    given = {name: value for own in overrides if not own.test for name, value in own.values}
+    gone_by = given.get(step, given.get(f"{step}s"))
+    return {"gone_by": gone_by} if isinstance(gone_by, int) else {}
+
+
+def check_overrides_were_lowered(builder: Builder) -> None:
+    if _overrides_of(builder.cells) and _ENTERED.symbol not in builder.declared:
+        raise InputError(
+            "from: this journey has no rounds to take up. Write its main loop as, for example, "
+            "each day while miles_left > 0:"
+        )
+
+
+def _start_tallies_at(values: dict[str, object], emit: Emitter) -> dict[str, object]:
+    """A tally that nothing touches before the loop can just start at its value. Gives the rest.
+
+    It is then still only added to, which keeps it out of the exact solver's states.
+    """
+    builder = emit.builder
+    is_always_reached = (
+        len(builder.stack) == 1
+        and emit.out is emit.procedure.body
+        and not any(isinstance(own, ir.Exit) for own in ir.walk(emit.out))
+        and not any(ir.FATE in s.writes() for own in builder.procedures for s in ir.walk(own.body))
+    )
+    rest = dict(values)
+    for name in values if is_always_reached else ():
+        variable = builder.game.variables.get(name)
+        if not variable or isinstance(variable.field, State) or variable.dependants:
+            continue
+        if variable not in builder.symbols:
+            _put_in_place({name: rest.pop(name)}, builder.emitter(builder.start))
+    return rest
+
+
+def _put_in_place(values: dict[str, object], emit: Emitter) -> None:
+    builder, emit = emit.builder, emit.view(None, emit.site)
+    emit.is_told = False
+    variables = {
+        builder.game.variables[n]: v for n, v in values.items() if n in builder.game.variables
+    }
+    given = [
+        (variable, who, _as_number(variable, own))
+        for variable, value in variables.items()
+        for who, own in enumerate(value if isinstance(value, tuple) else [value])
+    ]
+    for variable, who, number in given:
+        emit.assign(symbols_of(variable, builder)[who], number)
+        if isinstance(variable.field, Max):
+            emit.assign(_last_given(variable, builder), number)
+    moved = [dependant for variable in variables for dependant in variable.dependants]
+    if len(variables) < len(values):
+        left = values[TRAVELLERS]
+        assert isinstance(left, int | tuple)
+        _set_presence((1,) * left if isinstance(left, int) else left, emit)
+        moved += builder.game.context.party_dependants
+    _clamp_all(moved, tuple(variables), NOWHERE, emit)
+    _check_bounds(given, emit)
+
+
+def _as_number(variable: Variable, value: object) -> float:
+    if isinstance(variable.field, State) and variable.field.options:
+        return variable.field.options.words.index(str(value))
+    assert isinstance(value, int | float)
+    return value
+
+
+def _check_bounds(given: Iterable[tuple[Variable, int, float]], emit: Emitter) -> None:
+    for variable, who, number in given:
+        for operator, bound in _bounds_of(variable, who, emit).items():
+            is_ceiling = operator is Operator.MIN
+            side = "more than its max" if is_ceiling else "less than its min"
+            message = f"from: {variable.name} cannot be {number}, which is {side}"
+            is_outside = op(Operator.GT if is_ceiling else Operator.LT, number, bound)
+            if isinstance(bound, Expr):
+                names = sorted({own.name for own in bound.reads if own.kind is ir.Storage.FIELD})
+                advice = f" That rests on {' and '.join(names)}, which you can give too."
+                refusal = ir.Fail(f"{message}.{advice * bool(names)}", NOWHERE)
+                emit.out.append(ir.If(is_outside, [ir.Note("refused", None, {"": refusal})], []))
+            elif is_outside:
+                raise InputError(f"{message}, {bound}.")

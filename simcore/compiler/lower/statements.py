@@ -16,9 +16,9 @@ from simcore.compiler.lower.builder import (
     scalar_if,
     show,
 )
-from simcore.compiler.lower.overrides import lower_overrides
 from simcore.compiler.lower.state import (
     is_present,
+    lower_overrides,
     show_standing,
     stop,
     stop_if_wiped_out,

@@ -30,8 +30,7 @@ from simcore.runtime.batch import (
 )
 from simcore.runtime.frame import Play, Rollable
 from simcore.runtime.interpreter import Interpreter
-from simcore.runtime.python.rows import Invocation, answer_of, changed
-from simcore.runtime.python.values import USE_WHERE
+from simcore.runtime.python_api import USE_WHERE, Invocation, changed, invoke
 from simcore.vector.columns import Column, Value, array_of
 
 #: How many journeys are played again alone: at a rule's first playings, and then at each.
@@ -64,7 +63,7 @@ class _Bridge:
 
     def _play_for(self, who: int | None, frame: BatchFrame, site: int) -> None:
         def play(rows: BatchFrame) -> Value:
-            return answer_of(Invocation(self._statement, self._interpreter, rows, site), who)
+            return invoke(Invocation(self._statement, self._interpreter, rows, site), who)
 
         draft = CompactedFrame(frame, np.arange(frame.size))
         try:
@@ -81,7 +80,7 @@ class _Bridge:
             frame.write(self._interpreter.symbol(self._statement.target), answer)
 
     def _is_due(self, frame: BatchFrame) -> bool:
-        if is_within_a_rule(frame):
+        if _is_within_a_rule(frame):
             return False
         self._calls += 1
         return (
@@ -101,8 +100,8 @@ class _Bridge:
         if self._foreign_rng_state() != rng_state:
             self._error_message = f"takes random numbers from elsewhere. {_USE_ROLL}"
         elif any(
-            answer_alone(frame, draft, recorder, row, play) != value_at(answer, row)
-            for row in likeliest_to_differ(frame, draft, recorder, most)
+            _answer_alone(frame, draft, recorder, row, play) != _value_at(answer, row)
+            for row in _likeliest_to_differ(frame, draft, recorder, most)
         ):
             self._error_message = (
                 f"plays a journey differently when it is alone. {USE_WHERE} {_USE_ROLL}"
@@ -150,11 +149,11 @@ class _Replayer:
         return self.left.pop(0)
 
 
-def is_within_a_rule(frame: BatchFrame) -> bool:
+def _is_within_a_rule(frame: BatchFrame) -> bool:
     return isinstance(frame.batch.dice, _Recorder | _Replayer)
 
 
-def likeliest_to_differ(
+def _likeliest_to_differ(
     parent: BatchFrame, together: BatchFrame, dice: _Recorder, most: int
 ) -> list[int]:
     """The rows with the highest and lowest of each roll and state."""
@@ -176,7 +175,7 @@ def likeliest_to_differ(
     return list(dict.fromkeys(rows))[:most]
 
 
-def answer_alone(
+def _answer_alone(
     parent: BatchFrame,
     together: BatchFrame,
     dice: _Recorder,
@@ -203,12 +202,12 @@ def answer_alone(
         ours, theirs = (
             f.read(symbol) if is_read else f.added.get(symbol, 0) for f in (together, alone)
         )
-        if value_at(ours, row) != value_at(theirs, 0):
+        if _value_at(ours, row) != _value_at(theirs, 0):
             return None
-    return None if again.left else value_at(answer, 0)
+    return None if again.left else _value_at(answer, 0)
 
 
-def value_at(value: Value, row: int) -> float:
+def _value_at(value: Value, row: int) -> float:
     return float(value.values[row] if isinstance(value, Column) else value)
 
 
