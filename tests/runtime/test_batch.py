@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from simcore.analysis.recutting import tunable
-from simcore.compiler.measure import metric
+from simcore.compiler.measure import metric, quantity
+from simcore.compiler.watch import Watch, Watcher
 from simcore.dice.distribution import parse_dice
 from simcore.runtime import batch
 from simcore.runtime.runner import play_block, play_together
 from tests.compiler.games import game, played
-from tests.helpers import scenario
+from tests.helpers import house, scenario
 
 JOURNEYS = range(3_000)
 
@@ -90,3 +91,31 @@ def test_a_deep_game_keeps_within_its_memory_with_the_same_result(monkeypatch):
         assert tracemalloc.get_traced_memory()[1] < 2.5 * most
     finally:
         tracemalloc.stop()
+
+
+# Journeys that a watcher abandons
+
+WALK = """
+name = "walk"
+tallies = ["days", "steps"]
+choices.rest = false
+rules.journey = '''
+while days < 5:
+    days += 1 + choose rest
+    repeat 3: steps += 1d2 > 0
+'''
+"""
+
+
+class GivingUp(Watcher):
+    watch = Watch(choices=True)
+
+    def decides(self, seen):
+        self.abandoned = np.array([True, False])
+
+
+def test_an_abandoned_journey_finishes_its_round_and_leaves_the_loop_that_asks():
+    trip = scenario(house(WALK))
+    days, steps = (quantity(trip.rulebook, name) for name in ("days", "steps"))
+    played = play_block([trip], range(2), 0, [days, steps], GivingUp)
+    assert (played[days].tolist(), played[steps].tolist()) == ([1, 5], [3, 15])
