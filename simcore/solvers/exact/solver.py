@@ -29,7 +29,6 @@ from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import CompiledStage, CompiledTrip, trip_for
 from simcore.solvers.exact.joints import Joint, TallyAxes
 from simcore.solvers.exact.paths import PathFrame, Pruning, SolveContext
-from simcore.solvers.exact.replay import replayed
 from simcore.solvers.exact.weighted import Budget, TooBigError, distinct, hash_rows, ranges, summed
 from simcore.syntax.source import Span
 from simcore.vector.columns import Value, array_of, gather, value_of
@@ -223,7 +222,7 @@ class _Solver:
         def report() -> None:
             progress.report("Solving", budget.spent / budget.whole, 1)
 
-        return SolveContext(axes, budget, self._scout, report, replayed, self._cells, self.pruning)
+        return SolveContext(axes, budget, self._scout, report, self._cells, self.pruning)
 
     def _join(
         self,

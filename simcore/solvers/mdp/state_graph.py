@@ -49,7 +49,6 @@ from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import CompiledTrip
 from simcore.solvers.exact.joints import TallyAxes
 from simcore.solvers.exact.paths import PathFrame, Pruning, SolveContext
-from simcore.solvers.exact.replay import replayed
 from simcore.solvers.exact.weighted import (
     Budget,
     Hashes,
@@ -593,7 +592,7 @@ class _GraphFrame(WeightedFrame):
             return
         context = builder.solved.setdefault(
             self.stage,
-            SolveContext(axes, self.budget, dict, dict, replayed, pruning=_PRUNING),
+            SolveContext(axes, self.budget, dict, dict, pruning=_PRUNING),
         )
         given = {symbol: self.read(symbol) for symbol in inputs}
         paths = PathFrame(self.rulebook, context, given, np.ones(self.size))
