@@ -9,7 +9,7 @@ from math import ceil, comb, gcd, log
 import numpy as np
 
 from simcore.errors import InputError
-from simcore.syntax.ast import OPERATORS, Reroll
+from simcore.syntax.ast import DIGIT_DICE, OPERATORS, Reroll
 
 MAX_DICE = 100
 MAX_SPAN = 10_000
@@ -39,8 +39,10 @@ class Pool:
         if self.kind == "digits":
             return "d" + "6" * int(str(count))
         # A die with 66 sides is written d066, since d66 is two d6 read as digits.
-        size = "0" * (count == 1 and sides in (66, 666)) + f"{sides}"
-        if self.faces or self.kind == "fate":
+        size = "0" * (str(sides) in DIGIT_DICE) + f"{sides}"
+        if self.faces in DIGIT_DICE.values():
+            size = str(self.faces[-1])
+        elif self.faces or self.kind == "fate":
             size = f"{{{','.join(map(str, self.faces))}}}" if self.faces else "F"
         explosion = "!" * (self.explodes + self.compounds)
         dice = f"{count}d{size}{self.reroll or ''}{explosion}{self.keep and self.keep + str(extra)}"

@@ -3,11 +3,17 @@
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple
 
 from simcore.syntax.source import NOWHERE, Span
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+#: The faces of the dice that are several d6, read as digits.
+DIGIT_DICE = {
+    "6" * digits: tuple(int("".join(face)) for face in product("123456", repeat=digits))
+    for digits in (2, 3)
+}
 #: What each sign does to two plain numbers.
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,

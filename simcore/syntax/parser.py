@@ -14,6 +14,7 @@ from simcore.arrays import LIMIT
 from simcore.errors import InputError, canonical
 from simcore.syntax.ast import (
     COMPARISONS,
+    DIGIT_DICE,
     AssignStmt,
     Block,
     CallExpr,
@@ -95,7 +96,6 @@ GRAMMAR = "Use numbers, dice, names, + - * // %, comparisons, and, or, not, min,
 
 _RANGE = "For a range, write 1 <= x <= 3."
 _SIZED = "To count or size dice by a name, put it in brackets: (n)d6, or 1d(size)."
-_DIGIT_DICE = {"66": 2, "666": 3}
 _SUFFIX = re.compile(rf"{SUFFIX}(?![\w.])", re.IGNORECASE)
 _FIGURE = re.compile(r"mean|chance|p([0-9]{1,3}(?:\.[0-9]+)?)")
 
@@ -391,8 +391,11 @@ class FormulaParser(TokenCursor):
             )
         reroll = _reroll(found, token) if found["reroll"] else None
         is_bare = not (keep or found["explodes"] or reroll)
-        if size in _DIGIT_DICE and count == NumberExpr(1) and is_bare:
-            count, sides, kind = NumberExpr(_DIGIT_DICE[size]), NumberExpr(6), "digits"
+        if size in DIGIT_DICE and count == NumberExpr(1) and is_bare:
+            count, sides, kind = NumberExpr(len(size)), NumberExpr(6), "digits"
+        elif size in DIGIT_DICE:
+            faces = DIGIT_DICE[size]
+            sides = NumberExpr(len(faces))
         return DiceExpr(
             count,
             sides,
@@ -655,6 +658,11 @@ class _RuleParser(FormulaParser):
             raise self.next.at.error(
                 f"roll takes a table. To use these dice, write let result = {dice}, or "
                 f"if {dice} >= 4:."
+            )
+        if self.sees("("):
+            raise self.next.at.error(
+                "roll takes a name. Work the table out first, as in let events = FORMULA, and "
+                "then write roll events."
             )
         # A table can be called anything, even `no` or `d6`.
         is_known = self.next.kind != "quoted" and self.next.text in self._tables

@@ -113,12 +113,19 @@ ONCE = [1, 2] * 2 + [3, 4, 5, 6] * 8  # of 36 pairs of throws, 2 end on each low
         ("3d{ -1, 5, 5, 100 }kh2", [-1, 5, 5, 100], 3, lambda dice: sum(dice) - min(dice)),
         ("2d{0,0,1,2}r0", [1, 2], 2, sum),
         ("2dFr-1", [0, 1], 2, sum),
-        ("d66r<=64", [65, 66], 1, sum),
+        ("d66r<=55", [56, 61, 62, 63, 64, 65, 66], 1, sum),
+        ("2d66kh1", [10 * a + b for a, b in product(range(1, 7), repeat=2)], 2, max),
+        ("2d066", range(1, 67), 2, sum),
     ],
 )
 def test_rerolls_and_listed_faces(text, die, count, total):
     ways = Counter(map(total, product(die, repeat=count)))
     assert odds_of(text) == {t: Fraction(w, len(die) ** count) for t, w in ways.items()}
+
+
+@pytest.mark.parametrize("text", ["2d66", "2d666kl1", "2d066", "1d66r11"])
+def test_digit_dice_are_written_as_they_were_typed(text):
+    assert str(parse_dice(text)) == text
 
 
 def test_compounding_dice_explode_before_some_are_kept():
