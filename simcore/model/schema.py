@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from simcore.errors import InputError, canonical, located, pick, quoted, unknown
 from simcore.model.entries import MAX_NAMES, Entry, entries, new_name
 from simcore.model.settings import (
+    WIDEST,
     Choice,
     Condition,
     Flag,
@@ -294,7 +295,6 @@ _KEYS = (
     "default", "min", "max", "options", "each", "decimals", "slider", "staged", "length",
     "terrain", *_LOOKS,
 )  # fmt: skip
-_WIDEST = 10**9
 
 
 def declare_settings(settings: dict[str, Setting], house: HouseRules) -> dict[str, object]:
@@ -416,7 +416,7 @@ def _number(
     each: bool,
     common: dict[str, Any],
 ) -> Number:
-    low, high = (1, MAX_PARTY) if name == PARTY else (-_WIDEST, _WIDEST)
+    low, high = (1, MAX_PARTY) if name == PARTY else (-WIDEST, WIDEST)
     like = old if isinstance(old, Number) else Number(name, None, "", low=low, high=high)
     like = replace(like, low=0, high=1) if isinstance(default, bool) else like
     least, most = entry.get("min", float, like.low), entry.get("max", float, like.high)

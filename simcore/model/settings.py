@@ -11,6 +11,8 @@ from simcore.syntax.parser import parse_formula
 from simcore.syntax.source import Text
 
 MAX_STAGES = 20
+#: The limit, either side of 0, of a number that a game gives no limits.
+WIDEST = 10**9
 TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
 
@@ -88,6 +90,10 @@ class Number(Setting):
     @property
     def allowed(self) -> str:
         kind = "a whole number" if self.whole else "a number"
+        if self.high == WIDEST:
+            return kind if self.low == -WIDEST else f"{kind} of {self.low:,} or more"
+        if self.low == -WIDEST:
+            return f"{kind} of {self.high:,} or less"
         return f"{kind} from {self.low:,} to {self.high:,}"
 
     def read(self, text: str) -> Any:
@@ -96,6 +102,8 @@ class Number(Setting):
         except ValueError:
             is_truth = (self.low, self.high) == (0, 1)
             value = float(TRUTHS.get(text.lower(), math.nan)) if is_truth else math.nan
+        if value > self.high == WIDEST or value < self.low == -WIDEST:
+            raise InputError(f"{quoted(text)} is not allowed. The limit is {WIDEST:,} from 0.")
         if not self.low <= value <= self.high or (self.whole and not value.is_integer()):
             raise self.refusal(text)
         return int(value) if value.is_integer() else value
@@ -147,7 +155,7 @@ class Choice(Setting):
     def read(self, text: str) -> Any:
         if self.per_traveller and "/" in text:
             return tuple(map(self.read, text.split("/")))
-        return pick("choice", text, self.choices)
+        return pick("option", text, self.choices)
 
 
 @dataclass(frozen=True)
@@ -178,6 +186,13 @@ class Condition(Setting):
         words = str(text).strip()
         if (answer := self.fixed_answer(words)) is not None:
             return answer
+        if not words.replace("/", "").isdigit() and all(
+            self.fixed_answer(part.strip()) is not None for part in words.split("/")
+        ):
+            raise InputError(
+                f"give one answer, or a formula. {self.name} cannot have a list with / in it, "
+                "unless the game gives it staged = true."
+            )
         names = {*self.names, *self.takes}
         is_one_word = re.fullmatch(r"""['"]?\w+['"]?""", words)
         if self.options and is_one_word and canonical(words) not in names:
@@ -185,10 +200,25 @@ class Condition(Setting):
         return parse_formula(text, names)
 
     def lists_stages(self, text: str) -> bool:
-        """A / in a formula divides, so stages are told by the fixed answers among them."""
+        """A / in a formula divides, so stages are told by fixed answers, or tests in brackets."""
         parts = [part.strip() for part in text.split("/")]
+        if len(parts) == 1:
+            return False
+        if all(map(_is_whole_test, parts)):
+            if all(part[0] + part[-1] == "()" for part in parts):
+                return True
+            raise InputError(
+                "this / could part stages, or divide. For stages, write "
+                f"{'/'.join(f'({part})' for part in parts)}. To divide, write ({text})."
+            )
         fixed = [part for part in parts if self.fixed_answer(part) is not None]
-        return len(parts) > 1 and (fixed == parts or not all(map(str.isdigit, fixed)))
+        return fixed == parts or not all(map(str.isdigit, fixed))
+
+
+def _is_whole_test(text: str) -> bool:
+    """Whether it compares some name, and closes each bracket that it opens."""
+    compares = re.search(r"[<>=]", text) and re.search(r"[^\W\d]", text)
+    return bool(compares) and text.count("(") == text.count(")")
 
 
 def is_per_traveller(setting: Setting) -> bool:

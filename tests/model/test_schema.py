@@ -33,6 +33,31 @@ def test_what_can_be_typed_for_a_choice(typed, value):
     assert book.parsed({"pace": typed})["pace"] == value
 
 
+def test_a_test_for_each_stage_is_never_read_as_a_division():
+    text = game("x += choose go", "[choices]\ngo = { staged = true }")
+    with pytest.raises(InputError, match=r"For stages, write \(y < 1\)/\(y < 2\)"):
+        scenario_for(loaded(text), go="y < 1/y < 2")
+    assert played(text, go="(y < 1)/(y < 2)") == [2]
+    assert played(text, go="(y < 2/(y + 1) and y < 2)") == [1]
+
+
+@pytest.mark.parametrize(
+    ("options", "typed"), [("", "false/true"), ("options = ['a', 'b']", "a/b")]
+)
+def test_a_list_of_answers_needs_stages(options, typed):
+    book = loaded(game("let answer = choose go", f"[choices]\ngo = {{ {options} }}"))
+    with pytest.raises(InputError, match="staged = true"):
+        scenario_for(book, go=typed)
+
+
+def test_limits_that_a_game_did_not_give_are_named_only_when_passed():
+    book = loaded(game("x = far + few", "[settings]\nfar = 3\nfew = { default = 1, min = 0 }"))
+    assert book.settings["far"].allowed == "a whole number"
+    assert book.settings["few"].allowed == "a whole number of 0 or more"
+    with pytest.raises(InputError, match="The limit is 1,000,000,000"):
+        book.parsed({"far": "2e9"})
+
+
 def test_a_slash_in_a_policy_divides():
     book = loaded(game("x += choose go", "[choices]\ngo = { staged = true }"))
     assert len(scenario_for(book, go="y / 2 < 1").stages) == 1
