@@ -82,7 +82,7 @@ def house_rules_text(
         tables,
         {"tallies": tallies, **declared},
         rules,
-        [*comments, f"After {system.credit}."],
+        [*comments, f"After {system.credit}.", *filter(None, [system.credit.notice])],
         shipped.tables,
     )
 

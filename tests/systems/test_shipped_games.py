@@ -1,6 +1,7 @@
 """What holds for each of the games that share their settings."""
 
 import random
+import re
 
 import pytest
 
@@ -36,8 +37,18 @@ def test_it_has_the_shared_names_and_draws_no_note(name):
 def test_its_licence_and_notice_are_shown(name):
     credit = load_system(name).credit
     assert credit.notice in " ".join(str(simcore.describe(name)).split())
+    assert credit.notice in str(simcore.export(name))
     assert credit.licence in simcore.run(name, n=10).request.credit
     assert credit.author.split()[-1] in (ROOT / "docs" / f"{name}.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["srd5", "mausritter"])
+def test_the_readme_has_the_words_that_a_licence_sets(name):
+    def words(text):
+        return " ".join(re.sub(r"\(https:\S+?\)|[][]", "", text).split()).replace(" ,", ",")
+
+    notice = words(load_system(name).credit.notice).removesuffix(" .")
+    assert notice in words((ROOT / "README.md").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", HARD_TRIPS)
