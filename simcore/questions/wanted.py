@@ -9,7 +9,7 @@ from simcore.compiler.measure import Measure, chance, quantity
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Number
-from simcore.model.system import ARRIVED, LASTED, Computed, State
+from simcore.model.system import ARRIVED, LASTED, PARTY, TRAVELLERS, Computed, State
 from simcore.questions.options import Count, several
 from simcore.runtime.runner import Sampling
 from simcore.stats.estimation import Method
@@ -116,7 +116,7 @@ def measure_of(rulebook: Rulebook, text: str) -> Measure:
         state = [
             n for n, f in rulebook.fields.items() if f.help and isinstance(f, State | Computed)
         ]
-        endings = [*rulebook.system.fates, LASTED]
+        endings = [*rulebook.system.fates, LASTED, *[TRAVELLERS] * (PARTY in rulebook.settings)]
         text = pick("metric", text, dict.fromkeys([*rulebook.metrics, *state, *endings]))
     with located("metric"):
         return quantity(rulebook, text)

@@ -241,9 +241,10 @@ def _choose_dice(
                 f"{draft.place}: no dice are named, and they cannot be inferred from rolls that "
                 f"start at '{rows[0].roll}' and end at '{rows[-1].roll}'. Name them {_NAME_DICE}."
             )
-        notes.append(
-            f"{draft.place}: no dice are named, so {implied} is inferred from the rolls {span}."
-        )
+        if rows[0].low != rows[-1].high:  # one total leaves nothing to get wrong
+            notes.append(
+                f"{draft.place}: no dice are named, so {implied} is inferred from the rolls {span}."
+            )
         return implied, False
     if implied and not takes_modifiers and _is_renumbered(given, implied):
         notes.append(f"{draft.place}: the rolls run from {span}, so {given} is read as {implied}.")

@@ -235,8 +235,8 @@ def whole(value: Value) -> Value:
     result = value_of(near.astype(np.int64))
     if broken.any():
         message = (
-            "is not a whole number, as counts are. Use // to divide and round down, or declare "
-            "the state or tally with decimals = true."
+            "is not a whole number, and one is needed here. Round it down, as in (x / 2) // 1. If "
+            "it goes into state or a tally, you can give that decimals = true instead."
         )
         raise UndefinedError(message, broken if broken.ndim else None, result)
     return result

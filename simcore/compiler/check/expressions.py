@@ -324,9 +324,13 @@ def _value_of_word(word: TypedExpr, node: ast.MemberExpr, scope: Scope) -> Typed
         if not found:
             raise node.at.error(_why_no_value(own, node, word.type, scope))
         if len(found) > 1:
+            advice = (
+                f"Rename one {part}."
+                if _options_with(part, context.book)
+                else f"Read it from the row, as in let row = draw(TABLE), and then row.{part}."
+            )
             raise node.at.error(
-                f"{quoted(own)} has a {part} in more than one place, and they differ. Rename one "
-                f"{part}."
+                f"{quoted(own)} has a {part} in more than one place, and they differ. {advice}"
             )
         values[context.word(own)] = found.pop()
     tables = {key: own for key, own in values.items() if isinstance(own, str)}
@@ -377,7 +381,7 @@ def _why_no_value(word: str, node: ast.MemberExpr, type: Type, scope: Scope) -> 
     owner = next((name for name, own in options.items() if own in type.origins), "")
     known = [part for own in type.origins for part in own.values.get(own.words[0], ())]
     if known and node.part not in known:
-        return unknown(f"number of {owner or node.of.at.words}", node.part, known)
+        return unknown(f"value of {owner or node.of.at.words}", node.part, known)
     key = word if word.isidentifier() else f'"{word}"'
     return (
         f"{quoted(word)} has no {node.part}. Give {f'each option of {owner}' if owner else 'it'} "

@@ -142,12 +142,35 @@ def _provided(node: NameExpr, scope: Scope) -> TypedExpr | None:
     return None
 
 
-def _quotable(book: Rulebook) -> dict[str, str]:
+def _quotable(book: Rulebook) -> dict[str, tuple[str, str]]:
     results = (row.result for table in book.tables.values() for row in table.rows)
     options = (word for own in book.options.values() for word in own.words)
-    return {canonical(word): "A result" for word in results} | {
-        canonical(word): "An option" for word in options
+    return {canonical(word): ("A result", word) for word in results} | {
+        canonical(word): ("An option", word) for word in options
     }
+
+
+def _how_to_read_part(name: str, scope: Scope) -> str:
+    """For an option's value or a table's column, which is named without its owner."""
+    book = scope.context.book
+    for owner, options in book.options.items():
+        if name in options.values.get(options.words[0], ()):
+            if owner not in book.fields and isinstance(book.settings.get(owner), Condition):
+                return (
+                    f"{name} is a value of the choice {owner}. Ask with let answer = choose "
+                    f"{owner}, and then read answer.{name}."
+                )
+            return f"{name} is a value of {owner}. Write {owner}.{name}."
+    in_effect = scope.mode is Mode.EFFECT
+    tables = [own for own in book.tables.values() if name in own.columns]
+    if tables or (in_effect and name in ("result", "row")):
+        table, part = (tables[0].name, name) if len(tables) == 1 else ("TABLE", "COLUMN")
+        problem = "an effect cannot read its own row" if in_effect else f"{name} is a column"
+        return (
+            f"{problem}. In a rule, write let row = draw({table}), and then read "
+            f"row.{name if tables else part}. To do the row's effect too, add take row."
+        )
+    return ""
 
 
 def _why_unknown(name: str, scope: Scope) -> str:
@@ -164,8 +187,14 @@ def _why_unknown(name: str, scope: Scope) -> str:
         return f"{name} is a rule. For what it gives back, write {name}()."
     if name in book.system.fates:
         return f"{name} is a fate, which no rule can read. To end so, write stop {name}."
-    if kind := _quotable(book).get(name):
-        return f'unknown name {quoted(name)}. {kind} goes in quotes: "{name}".'
+    if found := _quotable(book).get(name):
+        kind, word = found
+        # Any text but a rule is itself typed between double quotes.
+        is_rule = scope.mode is Mode.RULE and not scope.reading
+        mark = '"' if is_rule or "'" in word else "'"
+        return f"unknown name {quoted(name)}. {kind} goes in quotes: {mark}{word}{mark}."
+    if scope.is_playing and (advice := _how_to_read_part(name, scope)):
+        return advice
     if re.fullmatch(r"\w+d\d+", name) and name.rpartition("d")[0] in {*book.names, *scope.sure}:
         return "to count dice by a name, put it in brackets: ({})d{}.".format(*name.rsplit("d", 1))
     numbers = [n for n, s in book.settings.items() if not isinstance(s, Condition)]

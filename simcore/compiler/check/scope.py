@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from enum import Enum, auto
 from functools import cached_property, singledispatch
 from itertools import accumulate
@@ -383,8 +384,10 @@ def place_among(options: Options, owner: str, node: Node, scope: Scope) -> Typed
     if strays := sorted(own for own in word.type.members if context.word(own) not in places):
         if isinstance(node, ast.StringExpr):
             raise node.at.error(unknown(f"option of {owner}", node.words, options.words))
+        near = get_close_matches(strays[0][:100], options.words, n=1, cutoff=0.75)
+        advice = f"Did you mean '{near[0]}'? If not, add" if near else "Add"
         raise node.at.error(
-            f"this can be {quoted(strays[0])}, which is not an option of {owner}. Add "
+            f"this can be {quoted(strays[0])}, which is not an option of {owner}. {advice} "
             f"{_in_quotes(strays[:20])} to its options."
         )
     return by_word(word, NUMBER, places)

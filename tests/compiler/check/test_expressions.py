@@ -11,6 +11,7 @@ from simcore.analysis.narration import told
 from tests.compiler.games import (
     check,
     check_odds,
+    file,
     game,
     loaded,
     mean_of,
@@ -171,7 +172,19 @@ def test_a_told_journey_has_the_words():
     ("text", "advice", "follow"),
     [
         ("last = 'Snw'", "Did you mean 'Snow'", ("'Snw'", "'Snow'")),
-        ("last = Snow", 'goes in quotes: "snow"', ("= Snow", '= "snow"')),
+        ("last = Snow", 'goes in quotes: "Snow"', ("= Snow", '= "Snow"')),
+        ("last = 'Fair' if y else 'Snwo'", "Did you mean 'Snow'", ("Snwo", "Snow")),
+        ("x = meals", "Write role.meals", ("x = meals", "x = total(role.meals)")),
+        (
+            "far = speed",
+            "let row = draw(TABLE), and then read row.speed",
+            ("far = speed", "let row = draw(wild); far = row.speed"),
+        ),
+        (
+            "roll (season.sky)",
+            "let events = FORMULA",
+            ("roll (season.sky)", "let events = (season.sky); roll events"),
+        ),
         ("last = draw(beasts)", 'Add "Wolf" to its options', ('["Fair",', '["Fair", "Wolf",')),
         ("last += 1", 'as in last = "Heavy rain"', ("last += 1", 'last = "Heavy rain"')),
         ("last = 1d2", '"Fair" if TEST else', ("= 1d2", '= "Fair" if 1d2 == 1 else "Snow"')),
@@ -225,6 +238,28 @@ def test_a_mistake_has_advice_that_works(text, advice, follow):
     assert advice in str(refused.value)
     if follow:
         assert played(in_world(text).replace(*follow, 1))
+
+
+def test_a_word_in_a_policy_is_put_in_quotes_that_a_shell_keeps():
+    with pytest.raises(InputError, match="goes in quotes: 'fast'"):
+        scenario_for(loaded(in_world("x = length(choose pace)")), pace="fast if y else slow")
+
+
+def test_a_column_that_a_word_cannot_settle_is_read_from_the_row():
+    tables = "[state]\nw = { options = ['Snow'] }\n" + "".join(
+        f"[tables.t{n}]\ncolumns = ['cold']\nrows = [{{ result = 'Snow', cold = {n} }}]\n"
+        for n in (1, 2)
+    )
+    with pytest.raises(InputError, match=r"let row = draw\(TABLE\), and then row.cold"):
+        loaded(game("w = draw(t1); x = w.cold", tables))
+    text = game("roll t1; let row = draw(t2); x = row.cold", tables)
+    check(text, 2)
+    assert not any("inferred" in note for note in loaded(text).notes)
+
+
+def test_those_who_are_left_are_a_metric():
+    path = file(game("for first traveller: remove traveller", "[settings]\nparty = 3"))
+    assert list(simcore.run(path, metric="travellers", exact=True).summary()["mean"])[-1] == 2
 
 
 def test_a_bad_policy_is_refused_and_spoils_nothing():
