@@ -8,7 +8,7 @@ Analysis", 1966). `largest_answers` is only a guide to size, since a loop need h
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from graphlib import TopologicalSorter
 from math import inf
 from typing import NamedTuple
@@ -175,16 +175,23 @@ def largest_answers(program: Program, rulebook: Rulebook) -> list[float]:
         sources[symbol].append(term)
     ranges: dict[Symbol, _Ends] = defaultdict(lambda: _ZERO)
 
-    def assigned(symbols: frozenset[Symbol], own_value: float) -> _Ends:
-        """All that can be put in these variables, while they themselves hold `own_value`."""
+    def assigned(symbols: frozenset[Symbol], own_value: float, targets: Iterable[Symbol]) -> _Ends:
+        """All that can be put in the targets, while each of `symbols` holds `own_value`."""
 
         def read(symbol: Symbol) -> _Ends:
             return (own_value, own_value) if symbol in symbols else ranges[symbol]
 
-        return _hull(_ZERO, *(_range_of(term, read) for own in symbols for term in sources[own]))
+        return _hull(_ZERO, *(_range_of(term, read) for own in targets for term in sources[own]))
 
-    for component in _components({own: ir.reads(*terms) for own, terms in sources.items()}):
-        one_step, grown = assigned(component, 0), assigned(component, _HUGE)
+    for component in _components({own: _flowing(*terms) for own, terms in sources.items()}):
+        # One that stays small however large the others get is no part of any compounding.
+        while len(component) > 1:
+            ends = {own: assigned(component, _HUGE, [own]) for own in component}
+            if not (capped := {own for own in component if _magnitude(ends[own]) < _HUGE**0.5}):
+                break
+            ranges.update({own: _hull(ends[own], assigned(component, 0, [own])) for own in capped})
+            component -= capped
+        one_step, grown = (assigned(component, own, component) for own in (0, _HUGE))
         if _magnitude(grown) > 1.000001 * _HUGE:
             one_step = (-_HUGE if min(one_step[0], grown[0]) < 0 else 0, _HUGE)
         elif _magnitude(grown) < _HUGE**0.5:  # it is held within bounds, which it may reach
@@ -214,6 +221,20 @@ def _assignments(program: Program, rulebook: Rulebook) -> Iterator[tuple[Symbol,
                     yield target, ir.op(Operator.MUL, count, sides)
                 case ir.Decide():
                     yield statement.target, statement.options - 1
+
+
+def _flowing(*terms: Term) -> ir.Symbols:
+    """The variables whose size can pass into these terms, which a test's or an index's cannot."""
+    found = ir.NOTHING
+    for term in terms:
+        match term:
+            case Var():
+                found |= term.reads
+            case ir.Pick():
+                found |= _flowing(*term.options)
+            case ir.Op(_, operands) if term.dtype is not ir.DType.BOOL:
+                found |= _flowing(*operands[-2:])
+    return found
 
 
 def _components(reads: dict[Symbol, ir.Symbols]) -> Iterator[frozenset[Symbol]]:

@@ -40,8 +40,9 @@ _MOST_PRUNED = 1e-7
 _DEPTH_POWERS = (1, 0.5, 0.2, 0.05)
 #: A sum of chances that falls short of 1 by less than this shows nothing, as it may be rounding.
 _ROUNDING = 1e-13
-#: The share of a mean, and of a variance, that pruning may move. Below 1, it is a share of 1.
-_MEAN_TOLERANCE, _VARIANCE_TOLERANCE = 1e-5, 1e-4
+#: The share of a mean, and of a variance, that pruning may move at the very worst. A figure is
+#: shown to three digits. One below `_SMALL` is taken to be that large.
+_MEAN_TOLERANCE, _VARIANCE_TOLERANCE, _SMALL = 1e-4, 1e-2, 0.1
 _REFINEMENTS = 3
 _START = ir.internal("start")
 
@@ -127,8 +128,8 @@ def _allowed_loss(histogram: Histogram, largest_step: float) -> float:
             variance = float(np.average((values - mean) ** 2, weights=weights))
             spread = float(np.abs(values - mean).max())
             largest = min(max(largest_step - abs(mean), spread, 1), LIMIT)
-            for_mean = _MEAN_TOLERANCE * max(abs(mean), 1) / largest
-            for_variance = _VARIANCE_TOLERANCE * max(variance, 1) / largest**2
+            for_mean = _MEAN_TOLERANCE * max(abs(mean), _SMALL) / largest
+            for_variance = _VARIANCE_TOLERANCE * max(variance, _SMALL) / largest**2
             allowed = min(allowed, float(weights.sum()) * min(for_mean, for_variance))
     return allowed
 

@@ -12,6 +12,8 @@ from tests.compiler.passes.text import read
     [
         ("t1 = roll(2, 6); x += t1 * 100", 1201),
         ("x = x * 2", inf),
+        ("t1 = min(x, 5); x += t1", 5),
+        ("t1 += x > 3; x += t1", 1),
         ("t1 = x // 2; x += t1", inf),
         ("x = min(x * 2, 500)", 500),
         ("x += 0 - x // 4", 1),
