@@ -31,7 +31,7 @@ CHARTS = {
     "cascades hexcrawl": "burden rations",
     "compare journeys --vs skill=12": "changes days",
     "advise journeys": "ladder",
-    "advise journeys peril=1..3 --maximize peril": "candidates",
+    "advise journeys peril=1..3 --minimize mean(days)": "candidates",
     "advise hexcrawl": "tradeoff",
     "sensitivity journeys": "tornado",
 }
@@ -49,7 +49,7 @@ def test_the_examples_of_its_manual_run(release, page, write):
 @pytest.mark.parametrize("command", CHARTS)
 def test_the_charts_of_its_manual_keep_their_names(command, write):
     for name in CHARTS[command].split():
-        result = shell(*command.split(), "-n", 300, "--chart", name, "--plot", f"{name}.svg")
+        result = shell(*command.split(), "-n", 3000, "--chart", name, "--plot", f"{name}.svg")
         assert result.exit_code == 0, (name, result.stderr)
 
 
