@@ -49,6 +49,7 @@ def test_planning_editing_copying_downloading_and_playing_with_no_network(you, s
 
         you.click("nav [data-view=play]")
         you.sees("#chance-now", edited)
+        you.click("#asks-choices")
         you.click("#table-talk[aria-busy=false] [data-next]")
         you.sees("#table-talk", "True peril")
         you.click("#copy-play")
@@ -59,5 +60,6 @@ def test_planning_editing_copying_downloading_and_playing_with_no_network(you, s
     you.browser.get("about:blank")
     you.browser.get(link)
     you.sees("#table-talk", "True peril")
-    you.click("#table-talk[aria-busy=false] :is([data-next], [data-answer])")
-    you.until(lambda: "Leg 1" in you.download("log").read_text("utf-8") or you.click("#play-on"))
+    you.click("#table-talk[aria-busy=false] [data-next]")
+    you.sees("#table-talk", "Navigation check")
+    assert "Leg 1" in you.download("log").read_text("utf-8")

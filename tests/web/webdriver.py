@@ -92,7 +92,7 @@ class Driver:
     def type(self, selector, text):
         self.click(selector)
         self.find(selector).send_keys(webdriver.Keys.CONTROL, "a")
-        self.find(selector).send_keys(text)
+        self.find(selector).send_keys(text.replace("\n", webdriver.Keys.ENTER))
 
     def sees(self, selector, words):
         self.until(lambda: words in self.find(selector).text)
