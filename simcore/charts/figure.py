@@ -74,6 +74,10 @@ class Pen:
     after: int = 0
     #: The lines of all the panels, so that each keeps its colour from one to the next.
     names: Sequence[str] = ()
+    #: Of facets in a row, only the last names its lines.
+    names_lines: bool = True
+    #: No other panel stands beside this one.
+    is_alone: bool = True
 
     @property
     def ink(self) -> ColorType:
@@ -130,7 +134,9 @@ def draw(chart: Chart, figure: Figure, pen: Pen | None = None, width: float = WI
         cells = places[number].subgridspec(len(inner), grid.columns, height_ratios=inner)
         for place, panel in enumerate(grid.panels):
             axes.append(ax := figure.add_subplot(cells[place]))
-            finishes.append(_draw_panel(panel, ax, pen, grid.letters))
+            is_last = (place + 1) % grid.columns == 0 or place + 1 == len(grid.panels)
+            own = replace(pen, names_lines=is_last or not grid.shares_y, is_alone=grid.columns == 1)
+            finishes.append(_draw_panel(panel, ax, own, grid.letters))
             if grid.shares_y and place % grid.columns:
                 ax.tick_params(labelleft=False)
                 ax.set_ylabel("")
@@ -180,15 +186,18 @@ class _PanelGrid:
     def _most_columns(self) -> int:
         longest = max((len(name) for p in self.panels for name in _names(p)), default=0)
         match self.panels[0]:
-            case HeatmapPanel():
-                return 3
+            case HeatmapPanel(values=values):
+                fitting = max(1, int(self._width / (0.4 * values.shape[1])))
+                return 1 if len(self.panels) == 3 and fitting < 3 else fitting
             case BarPanel() if self.shares_y:
                 return 3 if longest <= 20 else 2
             case BarPanel():
                 return 2 if longest <= 30 and len(self.panels) > 2 else 1
             case ScatterPanel() | TextPanel():
                 return 1
-        return 1 if longest > 16 else 3 if self.shares_y and longest < 9 else 2
+        if self.shares_y:
+            return 2 if longest > 16 else 3
+        return 1 if longest > 16 else 2
 
     def _height(self, panel: Panel) -> float:
         if isinstance(panel, TextPanel):
@@ -200,7 +209,9 @@ class _PanelGrid:
             row = max(0.1 + 0.145 * lines, 0.1 + 0.12 * bars)
             return title + 0.65 + 0.15 * (self.columns > 1) + row * len(panel.names)
         if isinstance(panel, ScatterPanel) or len(self.panels) == 1:
-            return title + 0.5 * self._width
+            return title + 0.48 * self._width
+        if isinstance(panel, HeatmapPanel):
+            return title + 0.6 + 0.21 * min(len(panel.values), 14)
         return title + (3.0 if len(self.panels) <= self.columns else 2.5)
 
 
@@ -302,20 +313,18 @@ def _lines(panel: LinePanel, ax: Axes, pen: Pen) -> Finish:
     if 0 <= ax.dataLim.y0 < np.inf:
         ax.set_ylim(0, 1.08 * ax.dataLim.y1 or 1)
     _scale_axes(ax, panel, "y")
-    if panel.is_stepped or _converge(panel):
+    if panel.is_stepped:
         return partial(_label_curves, panel, ax, colours, with_names=not pen.has_legend)
-    if len(panel.lines) == 1 or pen.has_legend:
+    if len(panel.lines) == 1 or pen.has_legend or not pen.names_lines:
         return None
     ends = [(line.name, line.y.value) for line in panel.lines]
-    return _label_ends(ax, ends, colours)
+    return _label_ends(ax, ends, colours, at_start=pen.is_alone and _converge(panel))
 
 
 def _converge(panel: LinePanel) -> bool:
-    """Whether a few lines end so close together that names at their ends would tell nothing."""
-    if not 1 < len(panel.lines) <= 5:
-        return False
+    """Whether the lines start apart, but end so close that names there would tell nothing."""
     gaps = np.ptp([_finite(line.y.value) for line in panel.lines], axis=0)
-    return bool(gaps[-1] < 0.2 * gaps.max())
+    return bool(gaps[-1] < 0.3 * gaps[0])
 
 
 def _fan(panel: FanPanel, ax: Axes, pen: Pen) -> Finish:
@@ -485,9 +494,7 @@ def _label_curves(
     panel: LinePanel, ax: Axes, colours: Sequence[ColorType], with_names: bool
 ) -> None:
     labels, obstacles = line_labels(panel, partial(_project, ax))
-    shown = [
-        replace(it, text=textwrap.fill(it.text, 16 if panel.is_stepped else 26)) for it in labels
-    ]
+    shown = [replace(it, text=textwrap.fill(it.text, 16)) for it in labels]
     _write_labels(
         ax, [it for it in shown if with_names or it.is_callout], obstacles, colours, "bold"
     )
@@ -512,7 +519,8 @@ def _write_labels(
     for it in place_labels(labels, size_of, obstacles, _corners(ax)):
         colour, anchor = colours[it.label.series], in_data(it.anchor)
         look: dict[str, Any] = {"color": colour, "size": _TEXT, "weight": weight}
-        ax.text(*in_data(it.centre), _literal(it.label.text), ha="center", va="center", **look)
+        look["rotation"] = 90 * it.is_upright
+        ax.text(*in_data(it.centre), _literal(it.text), ha="center", va="center", **look)
         if it.label.is_callout:
             ax.scatter(*anchor, 30, colour, zorder=3, clip_on=False)
         if it.leader is not None:
@@ -521,26 +529,33 @@ def _write_labels(
 
 
 def _label_ends(
-    ax: Axes, lines: Sequence[tuple[str, Floats]], colours: Sequence[ColorType]
+    ax: Axes,
+    lines: Sequence[tuple[str, Floats]],
+    colours: Sequence[ColorType],
+    at_start: bool = False,
 ) -> Finish:
-    """Each line's name, in the margin beside its last value."""
+    """Each line's name, in the margin beside its last value or its first."""
+    end, edge, gap, side = (0, 0, -3, "right") if at_start else (-1, 1, 3, "left")
+    if at_start:
+        ax.yaxis.set(ticks_position="right", label_position="right")
+        ax.spines["left"].set_visible(False)
     where: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
-    where |= {"va": "center", "size": _TEXT, "annotation_clip": False}
+    where |= {"ha": side, "va": "center", "size": _TEXT, "annotation_clip": False}
     known = [
-        (_literal(textwrap.fill(name, 28)), values[np.isfinite(values)][-1], colour)
+        (_literal(textwrap.fill(name, 26)), values[np.isfinite(values)][end], colour)
         for (name, values), colour in zip(lines, colours, strict=True)
         if np.isfinite(values).any()
     ]
-    texts = [ax.annotate(name, (1, y), (3, 0), color=c, **where) for name, y, c in known]
+    texts = [ax.annotate(name, (edge, y), (gap, 0), color=c, **where) for name, y, c in known]
 
     def move_apart() -> None:
         wanted = _project(ax, np.zeros(len(known)), np.array([y for _, y, _ in known]))[:, 1]
-        sizes = np.array([1 + _TEXT * 1.15 * (name.count("\n") + 1) for name, _, _ in known])
+        sizes = np.array([2 + _TEXT * 1.15 * (name.count("\n") + 1) for name, _, _ in known])
         low, high = _corners(ax)[:, 1]
         for text, shift in zip(
             texts, spread(wanted, sizes, low - 5, high + 5) - wanted, strict=True
         ):
-            text.xyann = (3, shift)
+            text.xyann = (gap, shift)
 
     return move_apart if known else None
 

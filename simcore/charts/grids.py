@@ -195,7 +195,12 @@ def trade_offs(
 ) -> Chart:
     """The first cost against each other one. `names` has the candidates that may be named."""
     first, *others = trade.costs
-    panels = [_pareto_panel(trade, first, other, names, usual) for other in others or [first]]
+    meanings = {k: f": {formula_words(f)}" for k, f in formulas.items() if k != f}
+    panels = [
+        replace(_pareto_panel(trade, first, up, names, usual), title=title)
+        for up in others or [first]
+        for title in [titled(spaced(up)) + meanings.get(up, "")]
+    ]
     has_stranded = any(group.look == "warning" for panel in panels for group in panel.groups)
     subtitle = sentences(
         "Each dot is a way to play. None beats those on the line at both costs.",
@@ -229,7 +234,6 @@ def _pareto_panel(
         [Callout(x.value[place], y.value[place], names[place]) for place in named],
         x=_cost_axis(across, x.value, named),
         y=_cost_axis(up, y.value, named),
-        title=f"{titled(spaced(up))} against {spaced(across)}",
     )
 
 

@@ -210,7 +210,7 @@ def on_the_way(bands: Bands, state: str, step: str) -> Chart:
     p5, p25, p50, p75, p95 = bands.percentiles
     name = spaced(state)
     panel = FanPanel(
-        {"9 in 10": (p5, p95), "middle half": (p25, p75)},
+        {"9 trips in 10": (p5, p95), "middle half": (p25, p75)},
         {"median": p50, "mean": bands.mean},
         x=Axis(f"{step}s done", is_whole=True),
         y=Axis(name, is_whole=True),

@@ -27,6 +27,7 @@ class Label:
     series: int = 0
     #: It tells of one point, which gets a dot.
     is_callout: bool = False
+    may_stand_upright: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class PlacedLabel:
     anchor: Floats
     #: If it stands far off, the point on its edge from which a line leads to the anchor.
     leader: Floats | None
+    #: It is one line that reads upwards, beside a steep curve.
+    is_upright: bool
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.label.text.split()) if self.is_upright else self.label.text
 
 
 def place_labels(
@@ -46,20 +53,22 @@ def place_labels(
     boxes: list[tuple[Floats, Floats]] = []
     low, high = corners.min(axis=0), corners.max(axis=0)
     for label in labels:
-        half = size_of(label.text) / 2
-        rank, side, gap = np.indices((len(label.anchors), len(_SIDES), len(_GAPS))).reshape(3, -1)
-        anchors = label.anchors[rank]
+        halves = np.array([size_of(label.text), size_of(" ".join(label.text.split()))[::-1]]) / 2
+        spots = (1 + label.may_stand_upright, len(label.anchors), len(_SIDES), len(_GAPS))
+        turn, rank, side, gap = np.indices(spots).reshape(4, -1)
+        anchors, half = label.anchors[rank], halves[turn]
         centres = anchors + _SIDES[side] * (half + _GAPS[gap, None])
-        covered = (np.abs(centres[:, None] - obstacles) < half + 2).all(axis=2).sum(axis=1)
+        covered = (np.abs(centres[:, None] - obstacles) < half[:, None] + 1).all(axis=2).sum(axis=1)
         outside = (low - (centres - half)).clip(0) + (centres + half - high).clip(0)
-        cost = 6 * np.sqrt(covered) + 8 * outside.sum(axis=1) + 2 * gap + 0.3 * rank + 0.05 * side
+        cost = 6 * np.sqrt(covered) + 8 * outside.sum(axis=1) + 4 * gap + 3 * turn
+        cost += 0.2 * rank + 0.05 * side
         for centre, other in boxes:
             cost += 100 * (np.abs(centres - centre) < half + other + 1).all(axis=1)
         best = int(cost.argmin())
-        centre, anchor = centres[best], anchors[best]
-        edge = anchor.clip(centre - half - 1, centre + half + 1) if gap[best] else None
-        placed.append(PlacedLabel(label, centre, anchor, edge))
-        boxes.append((centre, half))
+        centre, anchor, reach = centres[best], anchors[best], half[best]
+        edge = anchor.clip(centre - reach - 1, centre + reach + 1) if gap[best] else None
+        placed.append(PlacedLabel(label, centre, anchor, edge, bool(turn[best])))
+        boxes.append((centre, reach))
     return placed
 
 
@@ -82,9 +91,10 @@ def line_labels(panel: LinePanel, project: Projection) -> tuple[list[Label], Flo
             point = project(np.array([it.x]), np.array([it.y]))
             callouts.setdefault((it.x, it.text), Label(it.text, point, place, is_callout=True))
     names = [
-        Label(line.name, _clearest(curve, curves[:place] + curves[place + 1 :]), place)
+        Label(line.name, anchors, place, may_stand_upright=panel.is_stepped)
         for place, (line, curve) in enumerate(zip(panel.lines, curves, strict=True))
         if len(curves) > 1 and line.name and len(curve)
+        for anchors in [_clearest(curve, curves[:place] + curves[place + 1 :])]
     ]
     heights = np.array(panel.y.limits or (0, 0), float)
     rules = [along(project(np.full(2, x), heights), 5) for x, _ in panel.x.marks]
@@ -103,7 +113,7 @@ def _clearest(curve: Floats, others: Sequence[Floats]) -> Floats:
     room = np.abs(points[:, None] - rest).max(axis=2).min(axis=1, initial=20)
     middle = (points[:, 1].min() + points[:, 1].max()) / 2
     clear = points[room >= 0.7 * room.max()]
-    return np.asarray(clear[np.abs(clear[:, 1] - middle).argsort(kind="stable")[:12]])
+    return np.asarray(clear[np.abs(clear[:, 1] - middle).argsort(kind="stable")[:8]])
 
 
 def spread(wanted: Floats, sizes: Floats, low: float, high: float) -> Floats:

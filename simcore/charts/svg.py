@@ -175,10 +175,12 @@ class _PlotArea:
         labels = [replace(it, text=textwrap.fill(it.text, letters)) for it in labels]
         corners = np.array([[x.start, y.start], [x.end, y.end]])
         for it in place_labels(labels, _size_of, obstacles, corners):
-            colour, lines = _SERIES[it.label.series % len(_SERIES)], it.label.text.split("\n")
+            colour, lines = _SERIES[it.label.series % len(_SERIES)], it.text.split("\n")
             (across, down), (at_x, at_y) = it.centre, it.anchor
             spans = "".join(_tag("tspan", _written(line), x=across, dy=14) for line in lines)
             font = {"font_size": 12, "font_weight": 600, "text_anchor": "middle"}
+            if it.is_upright:
+                font["transform"] = f"rotate(-90 {across:.1f} {down:.1f})"
             parts.append(_filled("text", colour, spans, y=down - 7 * len(lines) - 3, **font))
             if it.label.is_callout:
                 parts.append(_filled("circle", colour, cx=at_x, cy=at_y, r=4))

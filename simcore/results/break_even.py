@@ -169,7 +169,7 @@ class BreakEven(Comparison):
             panels.append(replace(panel, x=replace(panel.x, marks=marks)))
         what = self._label(next(iter(cells))) if len(cells) == 1 else "each change"
         title = f"The effect of {what}, by {spaced(self._along.name)}"
-        return Chart(title, panels, subtitle=self._survivors, caption=self._caption)
+        return Chart(title, panels, subtitle=self._subtitle, caption=self._caption)
 
 
 def _changes(pairings: Sequence[Pairing], measure: Measure) -> Estimates:

@@ -468,14 +468,14 @@ class Cascades(Study):
                 names,
                 {"": spirals},
                 list(map(_spiral_words, shown)),
-                x=Axis("chance that it starts a spiral", is_share=True),
+                x=Axis("chance that it brings on more", is_share=True),
                 title="As the first blunder",
             ),
             BarPanel(
                 names,
                 {"": Estimates.stacked(later)},
                 [rounded(change, sign="+") for change in later],
-                x=Axis(f"{self._setbacks} that it brings on"),
+                x=Axis(f"extra {self._setbacks}"),
             ),
         ]
 

@@ -406,6 +406,10 @@ class Comparison(Study):
         raise NotImplementedError
 
     @property
+    def _subtitle(self) -> str:
+        return self._survivors * (self._least_arrival < RELIABLE)
+
+    @property
     def _caption(self) -> str:
         return "Whiskers are 95% intervals of the difference." * (not self.is_exact)
 
@@ -640,7 +644,7 @@ class Differences(Comparison):
             x = Axis(f"change in {self._subject(measure)}", measure.is_share)
             panels.append(BarPanel(names, {"": Estimates.stacked(changes)}, texts, x=x))
         return Chart(
-            "What each change does", panels, subtitle=self._survivors, caption=self._caption
+            "What each change does", panels, subtitle=self._subtitle, caption=self._caption
         )
 
     def _arrival_chart(self) -> Chart:
@@ -843,7 +847,7 @@ class SideBySide(Differences):
             means, names = Estimates.stacked(figures.values()), list(map(self._side_label, figures))
             x = Axis(measure_words(self._rulebook, measure), measure.is_share)
             panels.append(BarPanel(names, {"": means}, verdicts.short_column(measure, means), x=x))
-        return Chart("Side by side", panels, subtitle=self._survivors, caption=self.verdict())
+        return Chart("Side by side", panels, subtitle=self._subtitle, caption=self.verdict())
 
 
 def _the(name: str, article: str = "the") -> str:

@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 
 FORMATS = ("table", "csv", "json", "markdown")
 _BY_SUFFIX = {".csv": "csv", ".json": "json", ".md": "markdown", ".markdown": "markdown"}
-#: The most letters of a subtitle that tell of other readings, unless one reading needs more.
-_SUBTITLE_LETTERS = 200
+#: A subtitle longer than this names only the first reading that matters.
+_SUBTITLE_LETTERS = 190
 
 #: Each column is a list or an array.
 Columns = dict[str, Any]
@@ -195,7 +195,7 @@ class Result:
         chart = self.chart(name, title)
         first, *more = self._changed_by(chart) or [""]
         named = sentences(first, *more)
-        if len(named) > _SUBTITLE_LETTERS and more:
+        if len(chart.subtitle + named) > _SUBTITLE_LETTERS and more:
             named = f"{first} Other readings of the rules matter too."
         about = sentences(chart.subtitle, first, *more, chart.caption)
         caption = "\n\n".join(filter(None, [chart.title, about, *self._provenance()]))
