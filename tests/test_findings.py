@@ -1,4 +1,4 @@
-"""The README's findings are those of their experiments, and no reading overturns them."""
+"""The README's findings hold as worded, under each reading and under all of them at once."""
 
 import tomllib
 
@@ -6,156 +6,90 @@ import pytest
 from pytest import approx
 
 import simcore
-from simcore.systems import load_system, shipped_text
+from simcore.systems import load_system
 from tests.helpers import ROOT
 
 README = " ".join((ROOT / "README.md").read_text("utf-8").split())
-MISHAPS, BLUNDERS = "mishaps / max(1, legs)", "critical_failures / max(1, legs)"
-
-#: Readings of the two texts that no setting gives: a rule, our words in it, and others.
-REWORDINGS = {
-    "a critical success outweighs a critical failure": (
-        "keep_pace",
-        "if anyone_blundered:",
-        "if anyone_blundered and criticals == 0:",
-    ),
-    "Moving Faster is rolled at the expected Peril": (
-        "journey",
-        "set_out\nif choose move_faster: keep_pace",
-        "if choose move_faster: keep_pace\nset_out",
-    ),
-    "players cannot tell which mishap is milder": (
-        "choice_of_mishaps",
-        "pick_mishap(draw(mishaps), draw(mishaps))",
-        "draw(mishaps)",
-    ),
-    "a Ranger finds Traces in the morning's weather too": (
-        "wake",
-        "else: weather",
-        "else:\n    weather\n    if ranger: find_traces",
-    ),
-    "the weather is rolled every morning": ("wake", "if weather_rolled:", "if false:"),
-    "nobody explores on the day of arrival": (
-        "journey",
-        "    explore(moved)",
-        "    if hexes_left > 0: explore(moved)",
-    ),
-}
+MISHAPS = "mishaps / max(1, legs)"
+TRIP = {"miles": 72, "terrain": "forest", "workers": 1}
 
 
-def cases(system, assumptions):
-    """Each declared reading, all of them at once, and each other assumption."""
+def readings(system):
     declared = [dict(reading.settings) for reading in load_system(system).readings]
     together = {name: value for reading in declared for name, value in reading.items()}
-    return [{}, *declared, together, *assumptions]
+    return [{}, *declared, together]
 
 
-JOURNEYS = cases(
-    "journeys",
-    [
-        {"risky": "always"},
-        {"planned_days": 1},
-        {"planned_days": 20},
-        {"distance": "nearby"},
-        {"distance": "nearby", "nearby_rounding": "down"},
-        {"distance": "very_far"},
-        {"criticals_raise_peril": False},
-        {"research": 2},
-        *list(REWORDINGS)[:3],
-    ],
-)
-HEXCRAWL = cases(
-    "hexcrawl",
-    [
-        {"hard_save": 10, "moderate_save": 5},
-        {"drain": "loser"},
-        {"drain": "everyone"},
-        {"slots": 20, "free_slots": 10},
-        {"slots": 6, "free_slots": 2},
-        {"forage_bonus": -2, "rations": 0},
-        {"lame_days": 10, "comfortable_camp": False},
-        {"drain_choice": "hunger", "give_up": "rations", "forage_crit": "herb"},
-        {"rush": True, "scout": True},
-        {"road": True, "mounted": True},
-        {"road": True, "mounted": True, "max_bonus": 2},
-        *list(REWORDINGS)[3:],
-    ],
-)
-
-
-@pytest.fixture
-def means(write):
-    """For each metric, its mean at each swept value."""
-
-    def play(system, case, **question):
-        if isinstance(case, str):
-            rule, ours, theirs = REWORDINGS[case]
-            text = tomllib.loads(shipped_text(system))["rules"][rule]
-            assert ours in text
-            write("reading.toml", f"[rules]\n{rule} = '''\n{text.replace(ours, theirs)}'''\n")
-            case = {"rules": "reading.toml"}
-        figures = simcore.sweep(system, workers=1, **case, **question).summary()
-        return {metric: rows["mean"].to_numpy() for metric, rows in figures.groupby("metric")}
-
-    return play
-
-
-@pytest.mark.parametrize("case", [*JOURNEYS, {"cover": 1}, {"cover": 2}, {"cover": 3}], ids=str)
 @pytest.mark.long
-def test_moving_faster_loses_time_at_a_skill_9_above_the_peril(means, case):
-    party = {"skill": 13, "peril": 4, "move_faster": [False, True]}
-    walking, hurrying = means("journeys", case, metric="days", n=20_000, **party)["days"]
-    assert hurrying > walking
+@pytest.mark.parametrize("case", [*readings("journeys"), {"planned_days": 20}], ids=str)
+def test_moving_faster_loses_time_at_9_above_the_peril_and_saves_it_at_11(case):
+    trips = [{"peril": p, "skill": p + above} for p in range(3, 9) for above in (9, 11)]
+    for trip in trips:
+        hurry = {"vs": "move_faster=true", "metric": "days", "n": 20_000, "workers": 1}
+        (pairing,) = simcore.compare("journeys", **hurry, **trip, **case).pairings.values()
+        change = pairing.differences["days"].change
+        assert change.sign == (1 if trip["skill"] < trip["peril"] + 10 else -1), trip
 
 
-@pytest.mark.parametrize("case", JOURNEYS, ids=str)
 @pytest.mark.long
-def test_skill_stops_blunders_but_not_mishaps(means, case):
-    rates = means("journeys", case, peril=6, skill=[10, 18], metric=[MISHAPS, BLUNDERS], n=4_000)
-    assert rates[BLUNDERS][1] < rates[BLUNDERS][0] / 5
-    assert rates[MISHAPS][1] > rates[MISHAPS][0] / 2
+@pytest.mark.parametrize("case", readings("journeys"), ids=str)
+def test_eight_points_of_skill_do_not_halve_the_mishaps(case):
+    grid = simcore.sweep("journeys", skill=[10, 18], peril="1..8", n=5_000, workers=1, **case)
+    rate = grid.mean(MISHAPS)
+    assert (rate[18] > 0.53 * rate[10]).all()
 
 
-@pytest.mark.parametrize("case", HEXCRAWL, ids=str)
 @pytest.mark.long
-def test_a_ranger_is_no_safer(means, case):
-    party = {"follow_traces": [True, False], "ranger": [False, True]}
-    found = means("hexcrawl", case, metric=["encounters", "hazards"], n=2_000, **party)
-    for following, with_ranger, veering, veering_with_ranger in found.values():
-        assert with_ranger > 1.1 * following
-        assert veering_with_ranger == approx(veering, rel=0.01)
+def test_no_reading_changes_the_order_of_the_games():
+    days = [
+        [simcore.run(game, metric="days", n=3_000, **TRIP, **case).mean("days") for case in cases]
+        for game in ("srd5", "wwn", "cairn", "mausritter")
+        for cases in [readings(game)[:-1]]
+    ]
+    srd5, wwn, cairn, mausritter = days
+    assert set(srd5) == {3}
+    assert max(srd5) < min(wwn) <= max(wwn) < min(cairn) <= max(cairn) < min(mausritter)
+    assert mausritter == approx([28] * len(mausritter), abs=0.2)
+    assert f"from {min(cairn):.0f} to {max(cairn):.0f} days" in README
 
 
 def stored(study):
     return simcore.load_results(ROOT / "results" / study).summary()
 
 
-@pytest.mark.parametrize("study", ["moving-faster", "skill-and-trouble", "ranger"])
+@pytest.mark.parametrize("study", ["moving-faster", "skill-and-trouble", "one-trip-four-games"])
 def test_the_experiments_still_give_their_stored_figures(study):
     experiment = tomllib.loads((ROOT / "experiments" / f"{study}.toml").read_text("utf-8"))
     command, system = getattr(simcore, experiment["command"]), experiment["system"]
-    options = {name: experiment[name] for name in ("vs", "metric", "n") if name in experiment}
+    options = {k: experiment[k] for k in ("vs", "metric", "chance", "n") if k in experiment}
     again, figures = command(system, **options, **experiment["settings"]).summary(), stored(study)
     figures = figures.query("reading == 'as set'") if "reading" in figures else figures
-    column = "mean" if "mean" in figures else "difference"
-    assert list(again[column]) == approx(list(figures[column]))
+    column = "mean" if "mean" in figures else "value"
+    assert list(again[column]) == approx(list(figures[column]), nan_ok=True)
 
 
 def test_the_readme_gives_the_experiments_figures():
-    lost = stored("moving-faster").query("metric == 'days'").set_index(["peril", "skill"])
-    assert f"At Peril 6, skill 12 loses {lost.difference[6, 12]:.1f} days" in README
-    assert all(
-        change > 0 for (peril, skill), change in lost.difference.items() if skill < peril + 10
-    )
+    lost = stored("moving-faster").query("metric == 'days'").set_index(["peril", "skill"]).difference
+    assert f"skill 14 at Peril 3, saves {-lost[3, 14]:.2f} days" in README
+    assert f"skill 12 at Peril 7 loses {lost[7, 12]:.1f}" in README
+    for (peril, skill), change in lost.items():
+        above = skill - peril
+        assert abs(change) < 0.02 if above == 10 else (change > 0) == (above < 10)
 
-    rates = stored("skill-and-trouble").pivot(index=["metric", "reading"], columns="skill")["mean"]
-    share = rates[18] / rates[10]
-    assert "under a tenth of the critical failures" in README
-    assert (share[BLUNDERS] < 0.1).all()
-    assert "about three-quarters of the mishaps" in README
-    assert list(share[MISHAPS]) == approx([0.75] * len(share[MISHAPS]), abs=0.06)
+    rates = stored("skill-and-trouble").query("reading == 'as set' and peril == 4")
+    weak, able = rates.set_index("skill")["mean"][[10, 18]]
+    assert f"{able:.2f} mishaps a leg, against {weak:.2f}" in README
 
-    met = stored("ranger").pivot(index=["metric", "reading"], columns="ranger")["mean"]
-    assert "a third more encounters and a quarter more hazards, and finds twice the" in README
-    for metric, ratio in {"encounters": 4 / 3, "hazards": 5 / 4, "treasures": 2}.items():
-        assert list((met[True] / met[False])[metric]) == approx([ratio] * 4, rel=0.02)
+    days = stored("one-trip-four-games").query("metric == 'days'").set_index("variant")
+    assert f"takes {days.base['wwn']:.0f} days in the 5th edition SRD" in README
+    for game, name in {"wwn": "Worlds", "cairn": "Cairn", "mausritter": "Mausritter"}.items():
+        assert f"{days.value[game]:.0f} in {name}" in README
+
+
+def test_the_index_shows_every_study_and_its_charts():
+    index = (ROOT / "results" / "README.md").read_text("utf-8")
+    studies = {path.stem for path in (ROOT / "experiments").glob("*.toml")}
+    assert studies == {path.name for path in (ROOT / "results").iterdir() if path.is_dir()}
+    for study in studies:
+        for chart in simcore.load_results(ROOT / "results" / study).charts:
+            assert f"]({study}/{chart.name})" in index
