@@ -69,7 +69,9 @@ def test_the_experiments_still_give_their_stored_figures(study):
 
 
 def test_the_readme_gives_the_experiments_figures():
-    lost = stored("moving-faster").query("metric == 'days'").set_index(["peril", "skill"]).difference
+    lost = (
+        stored("moving-faster").query("metric == 'days'").set_index(["peril", "skill"]).difference
+    )
     assert f"skill 14 at Peril 3, saves {-lost[3, 14]:.2f} days" in README
     assert f"skill 12 at Peril 7 loses {lost[7, 12]:.1f}" in README
     for (peril, skill), change in lost.items():

@@ -510,7 +510,7 @@ def _write_labels(
     def size_of(text: str) -> Floats:
         lines = text.split("\n")
         widest = max(_width(line, _TEXT, weight) for line in lines)
-        return np.array([widest + 4, _TEXT * _LEADING * len(lines)])
+        return np.array([widest + 8, _TEXT * _LEADING * len(lines)])
 
     def in_data(point: Floats) -> tuple[float, float]:
         x, y = ax.transData.inverted().transform(point * ax.figure.dpi / _POINTS)

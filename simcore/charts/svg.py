@@ -200,7 +200,7 @@ class _PlotArea:
 
 def _size_of(text: str) -> Floats:
     lines = text.split("\n")
-    return np.array([13 * _LETTER * max(map(len, lines)), 14 * len(lines)])
+    return np.array([10 + 13 * _LETTER * max(map(len, lines)), 14 * len(lines)])
 
 
 def _panel(panel: Panel, width: int, height: int) -> str:

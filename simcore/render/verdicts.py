@@ -147,6 +147,15 @@ def under_reading(
     return instead + VERBS[other.change.sign], f"{what} {from_to(measure, other)}"
 
 
+def figures_differ(readings: Sequence[Reading]) -> list[str]:
+    """For a chart: a sentence for the first reading that changes it, and one for the rest."""
+    first, *more = [*map(condition, readings)] or [""]
+    return [
+        *when(first, f"The figures differ if {first}."),
+        *when(more, f"They also differ if {', or if '.join(more)}."),
+    ]
+
+
 def reading_lines(outcomes: Iterable[tuple[Reading, str]]) -> str:
     """A line for each thing that happens, such as "If Peril can fall to 0, it is easy."."""
     readings: dict[str, list[str]] = {}

@@ -219,6 +219,11 @@ class Cascades(Study):
     def turn(self) -> str:
         return verdicts.reading_lines((it.reading, self._under(it.found)) for it in self._replays)
 
+    def _changed_by(self, chart: Chart) -> list[str]:
+        return verdicts.figures_differ(
+            [it.reading for it in self._replays if self._under(it.found)]
+        )
+
     @property
     def reading_words(self) -> str:
         return verdicts.checked(self._replays, is_exact=False)
@@ -412,6 +417,7 @@ class Cascades(Study):
             else:
                 fan = on_the_way(self.findings.pressure[name], name, self.request.rulebook.step)
                 panels += [replace(panel, title=fan.title) for panel in fan.panels]
+        panels = [replace(panels[0], title="")] if len(panels) == 1 else panels
         is_cut = self.cascade.cut and {"caused", "after", "streaks"}.intersection(parts)
         subtitle = f"“Loop cut” is the same dice with {self.cascade.cut_means}." * bool(is_cut)
         caption = sentences(self.verdict(), *self._method_notes(), "Whiskers are 95% intervals.")

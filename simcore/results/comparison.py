@@ -406,6 +406,16 @@ class Comparison(Study):
         raise NotImplementedError
 
     @property
+    def scene(self) -> str:
+        """The base, with any setting of it that only a variant makes use of."""
+        own = [s for v in self._variants.values() if not v.game for s in v.scenarios]
+        sweep = replace(self.request.sweep, scenarios=[*self._bases, *own])
+        return replace(self.request, sweep=sweep).scene
+
+    def _changed_by(self, chart: Chart) -> list[str]:
+        return verdicts.figures_differ(self.readings)
+
+    @property
     def _subtitle(self) -> str:
         return self._survivors * (self._least_arrival < RELIABLE)
 
@@ -662,10 +672,6 @@ class Differences(Comparison):
         caption = sentences(self.verdict(), chart.caption)
         return replace(chart, subtitle=sentences(*left_out), caption=caption)
 
-    def _changed_by(self, chart: Chart) -> list[str]:
-        games = re.compile(rf"\b(?:{'|'.join(BUILT_IN)})\b")
-        return games.sub(lambda name: self._side_label(name[0]), self.turn()).splitlines()
-
     def _side_label(self, name: str) -> str:
         """For a chart, in which a shipped game goes by its title."""
         if name in BUILT_IN and name in self._sides:
@@ -827,6 +833,10 @@ class SideBySide(Differences):
                 self._bases[0].from_, f"Under way, from {formula_words(self._bases[0].from_text)}."
             ),
         )
+
+    def _changed_by(self, chart: Chart) -> list[str]:
+        games = re.compile(rf"\b(?:{'|'.join(BUILT_IN)})\b")
+        return games.sub(lambda name: self._side_label(name[0]), self.turn()).splitlines()
 
     def _provenance(self) -> list[str]:
         own = [

@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from simcore.analysis.robustness import readings_that_matter
+from simcore.analysis.robustness import USUAL, readings_that_matter
 from simcore.arrays import Floats
 from simcore.charts import journeys
 from simcore.charts.chart import Chart
@@ -104,12 +104,8 @@ class Figures(Study):
     def _changed_by(self, chart: Chart) -> list[str]:
         shown = chart.measures or self.wanted.shown
         readings = readings_that_matter(self._scenarios, shown, self._method)
-        first, *more = [*map(verdicts.condition, readings)] or [""]
-        return [
-            *super()._changed_by(chart),
-            *when(first, f"The figures differ if {first}."),
-            *when(more, f"They also differ if {', or if '.join(more)}."),
-        ]
+        others = [reading for reading in readings if reading.words != USUAL]
+        return [*verdicts.figures_differ(others), *filter(None, [self._heavy_tailed(shown)])]
 
     def columns(self) -> Columns:
         measures, scenarios = self.wanted.listed, self._scenarios

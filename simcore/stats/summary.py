@@ -293,7 +293,7 @@ def binned(values: Floats, chances: Floats, most: int, past: float = -math.inf) 
     last_shown = max(below.searchsorted(1 - _TAIL - 1e-9), values.searchsorted(past, "right"))
     shown = min(int(last_shown), len(values) - 1)
     span = float(values[shown] - values[0])
-    step = _step(values)
+    step = _step(values) if len(values) > 1 else 1.0
     width = _width(step, span, most)
     # Bins end on the grid, which need not pass through 0: a trip may take 7.4, 8.4 or 9.4 days.
     origin = values[0] - step * (round(values[0] / step) % round(width / step)) if step else 0.0
