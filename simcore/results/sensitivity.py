@@ -122,8 +122,10 @@ class Sensitivity(Study):
             name, key = formula_words(change.name), _KEYS.get(change.step, "")
             if change.kind == "row":
                 table, place = change.scenario.muted or ("", 0)
-                name = f"no “{rulebook.tables[table].rows[place].result}” ({spaced(table)})"
-                name = formula_words(str(change)) if name in rows else name
+                every = rulebook.tables[table].rows
+                row = every[place]
+                is_repeated = sum(other.result == row.result for other in every) > 1
+                name = f"no “{row.result}” ({spaced(table)}{f' {row.roll}' * is_repeated})"
             elif not change.is_numeric:
                 value = change.scenario.given[change.name]
                 name, key = setting_words(rulebook, change.name, value), _KEYS[REMOVED]
