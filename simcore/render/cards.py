@@ -253,7 +253,7 @@ class CardWords:
             return f"{lead} the number in the grid"
         clock = self._name(choice, test.clock.fact, True)
         where = f"on {clock}" if test.clock.fact == self._book.step else f"when {clock} is"
-        cells = zip(self._cells(test), _headings(test.clock), strict=True)
+        cells = zip(own := self._cells(test), _headings(test.clock, [own]), strict=False)
         return f"{lead} {', '.join(f'{cell} {where} {tick}' for cell, tick in cells)}"
 
     def _comparison(self, test: ScheduleTest) -> str:
@@ -280,7 +280,7 @@ class CardWords:
                 rows.setdefault(test.clock, []).append((title, self._cells(test)))
         grids = []
         for clock, some in rows.items():
-            headings = _headings(clock)
+            headings = _headings(clock, [cells for _, cells in some])
             for part in np.array_split(range(len(headings)), -(-len(headings) // _GRID_COLUMNS)):
                 header = [self._name("", clock.fact, True), *(headings[at] for at in part)]
                 grids.append(Listing(header, [[t, *(own[at] for at in part)] for t, own in some]))
@@ -555,8 +555,11 @@ class CardWords:
         return re.sub(adding, lambda found: f"{found[1]} {int(found[2]) + int(found[3])}", said)
 
 
-def _headings(clock: Clock) -> list[str]:
+def _headings(clock: Clock, rows: Sequence[Sequence[str]]) -> list[str]:
+    """A heading for each tick, until no row changes any more."""
     ticks = [str(tick) for tick in range(clock.first, clock.last + 1)]
+    while ticks[2:] and all(row[len(ticks) - 2] == row[-1] for row in rows):
+        ticks.pop()
     ticks[0] += " or less" * (not clock.rises and clock.first > 1)
     return [*ticks[:-1], f"{ticks[-1]}+"]
 

@@ -1,5 +1,6 @@
 """How should the players choose, roll by roll and day by day?"""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 
@@ -119,7 +120,7 @@ class Strategy(Study):
         """Rounded alike, by the least sure of them."""
         figures = [own.figure for own in self.plays.values()]
         half = max((own.half_width for own in figures if own.half_width > 0), default=0)
-        size = max((abs(own.value) for own in figures if abs(own.value) < float("inf")), default=0)
+        size = max((abs(own.value) for own in figures if math.isfinite(own.value)), default=0)
         gap = abs(figures[0].value - figures[1].value)
         finest = min(size / 300, gap / 4) if gap > size / 10_000 else size / 300
         half = max(half, 0.00051 if self._measure.is_share else finest)
@@ -170,9 +171,12 @@ class Strategy(Study):
         if found.judged_by[0] is found.arrived:
             change = f"from {self._figures['as_set']} to {self._figures['advised']}"
             arrivals = f"from {percent(before.arrival)} to {percent(after.arrival)}"
+            figure = f"takes the {self._aim} {change}"
+            if math.isnan(before.figure.value):  # as set, nobody arrives to have a time
+                figure = f"gives a {self._aim} of {self._figures['advised']}"
             return (
                 f"{card} puts arriving first: it raises the chance of arriving {arrivals}, and "
-                f"takes the {self._aim} {change}."
+                f"{figure}."
             )
         if not found.is_confirmed:
             return f"{card} takes the {self._aim} {change}, which is too close to call."

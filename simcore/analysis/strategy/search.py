@@ -52,7 +52,8 @@ _MOST_FIXED_CARDS, _GENERATIONS, _OFFSPRING, _ELITE = 243, 6, 70, 8
 _PROPOSED = 8
 #: Half of them are picked as if each unit of complexity cost this many times more.
 _DEARER = 3
-_MOST_JOINT_LINES = 320
+#: A sweep through a family of cards tries this many, with this many limits for each fact.
+_MOST_SWEPT, _LIMITS = 320, 7
 #: Policy iteration takes this many steps from each start, on batches of this share of the usual.
 _FIRST_STEPS, _FIRST_SHARE = 2, 0.5
 #: The better result is climbed further, and so is the other if it trails by less than this.
@@ -218,7 +219,12 @@ class Search:
             rollouts.patience = longest * 3 // 2 + 20
             if generation % 3 == 0:
                 self._resample([*elite[:4], *([] if generation else single[:_OFFSPRING])])
-            offspring = self._fitting([self._mutated(elite) for _ in range(_OFFSPRING)])
+            offspring = [self._mutated(elite) for _ in range(_OFFSPRING)]
+            if not (
+                generation or elite[0]
+            ):  # no fixed answer gains, so there is no slope to follow
+                offspring += self._single_thresholds()
+            offspring = self._fitting(offspring)
             elite = self._fittest(
                 [c for c in offspring if c not in elite], elite, self._size() * 2 // 3
             )
@@ -238,6 +244,19 @@ class Search:
             for choice, way in zip(self._choices, map(int, pick), strict=True):
                 card = card.with_list(choice, self._list(choice, way - 1) if way else ())
             yield card
+
+    def _single_thresholds(self) -> list[Card]:
+        """Cards of one test each, with limits spread over the values that each fact takes."""
+        cards = []
+        for choice, own in self._sample.decisions.items():
+            for fact in own.known.numbers:
+                values = own.known.values_of(fact)[:-1]
+                places = np.unique(np.geomspace(1, len(values), _LIMITS).round().astype(int))
+                for place, answer in product(places.tolist(), range(self._choices[choice])):
+                    for is_above in (True, False)[: 1 + (self._choices[choice] > 2)]:
+                        test = ThresholdTest(fact, is_above, round(values[place - 1], 6))
+                        cards.append(Card().with_list(choice, self._list(choice, answer, test)))
+        return [cards[at] for at in self._random.permutation(len(cards))[:_MOST_SWEPT]]
 
     def _list(
         self, choice: str, answer: int, test: ThresholdTest | ScheduleTest | None = None
@@ -433,12 +452,12 @@ class Search:
             if test.fact in record.decisions[second].known.numbers
         ]
         cards = []
-        for place in self._random.permutation(len(moves))[:_MOST_JOINT_LINES].tolist():
+        for place in self._random.permutation(len(moves))[:_MOST_SWEPT].tolist():
             changed, lines, test = moves[place]
             for choice, answer in lines.items():
                 changed = changed.with_list(choice, (CardLine(answer, (test,)), *changed[choice]))
             cards.append(changed)
-        for most in (_MOST_JOINT_LINES // 8, _ELITE):
+        for most in (_MOST_SWEPT // 8, _ELITE):
             cards = self._ranked(cards, self._size())[:most] if len(cards) > most else cards
         return cards
 

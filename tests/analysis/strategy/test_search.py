@@ -97,6 +97,14 @@ def test_the_search_beats_a_play_that_needs_two_choices_together(trip, goal, riv
     assert found.plays["advised"].figure.low > by_hand
 
 
+def test_a_goal_that_only_one_limit_reaches_is_found():
+    """Without two more hours a day the party is late, and marching on without end kills it."""
+    goal = "chance(days <= 3 and deaths == 0)"
+    found = simcore.strategy("srd5", miles=110, terrain="plains", maximize=goal, n=2_000)
+    assert found.plays["as_set"].figure.value == 0
+    assert found.plays["advised"].figure.value > 0.5
+
+
 @pytest.mark.long
 def test_a_very_far_journey_with_research_gets_a_card():
     trip = {"skill": 13, "peril": 3, "distance": "very_far", "research": 2}
