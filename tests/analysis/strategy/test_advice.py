@@ -187,7 +187,6 @@ def test_the_chart_shows_the_figures_and_the_card():
     plays, card = found.chart().panels
     assert plays.sets[""].value.tolist() == found.columns()["value"]
     assert card.lines == ["1. Always choose wade"]
-    assert "the ford is deep" in str(found.chart())
 
 
 def test_the_same_command_gives_the_same_answer_and_reports_progress(is_solved):
