@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from simcore.cli.commands import cli
 from simcore.compiler.loading import built_in
 from simcore.compiler.measure import FATES, Measure, metric
-from simcore.compiler.program import Asked
+from simcore.compiler.program import Query
 from simcore.compiler.watch import Watch, Watcher
 from simcore.errors import InputError
 from simcore.model.system import Max, State, Sum
@@ -119,7 +119,7 @@ def _fields_after(system, lines, dice, **settings):
                 formulas[f"{name}.{who}"] = f"total({name} * (traveller == {who + 1}))"
         elif isinstance(field, State | Sum | Max):
             formulas[name] = name
-    asked = {name: Asked(parse_formula(own), is_declared=True) for name, own in formulas.items()}
+    asked = {name: Query(parse_formula(own), is_declared=True) for name, own in formulas.items()}
     return _played(made, dice, [Measure(*pair) for pair in asked.items()])
 
 

@@ -5,6 +5,7 @@ import graphlib
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from importlib.util import resolve_name
 
 import pytest
@@ -129,6 +130,20 @@ def test_every_form_of_import_is_caught(line):
     )
     assert ("simcore.render.html", "simcore.cli") in upward(graph)
     assert set(circle(graph)) == {"simcore.render.html", "simcore.cli"}
+
+
+def test_a_class_name_has_one_meaning(sources):
+    """No other class, private or not, and no alias has it."""
+    classes, places = set(), defaultdict(list)
+    for module, (source, _) in sources.items():
+        for node in ast.parse(source).body:
+            match node:
+                case ast.ClassDef(name):
+                    classes.add(name.lstrip("_"))
+                    places[name.lstrip("_")].append(module)
+                case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+                    places[name.lstrip("_")].append(module)
+    assert {name: places[name] for name in classes if len(places[name]) > 1} == {}
 
 
 def test_figures_words_and_chart_descriptions_need_no_heavy_library():

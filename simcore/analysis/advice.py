@@ -25,7 +25,7 @@ from simcore.analysis.goals import (
 from simcore.analysis.robustness import Replay, quick_look, replayed
 from simcore.arrays import Mask
 from simcore.compiler.measure import metric
-from simcore.compiler.watch import Seen, Watch, Watcher
+from simcore.compiler.watch import Event, Watch, Watcher
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.runner import Sampling, play_block
@@ -345,7 +345,7 @@ class ChoicesAhead(Watcher):
         self._first: dict[str, set[int]] = {}
         self._has_met: dict[str, Mask] = {}
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         self._rounds += seen.event == "standing"
         if seen.event != "decision":
             return

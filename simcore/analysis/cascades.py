@@ -20,7 +20,7 @@ import numpy as np
 from simcore.analysis.replay import Bands, StepRecorder, Steps, bands
 from simcore.arrays import Floats, Index, Ints, Mask, floats
 from simcore.compiler.measure import metric
-from simcore.compiler.watch import Seen, Watch, Watcher
+from simcore.compiler.watch import Event, Watch, Watcher
 from simcore.errors import InputError, pick
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import Cascade, State, Sum
@@ -144,7 +144,7 @@ class _ChangeCounter(Watcher):
         self._last = {name: np.zeros(size) for name in signs}
         self.rounds, self.worse = 0, Counter[str]()
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         if seen.event not in ("start", "round"):
             return
         is_round = seen.event == "round"
@@ -198,7 +198,7 @@ class _SetbackCounter(StepRecorder):
         #: For each journey: its trials, its setbacks in them, and those from before its loop.
         self.trials, (self.count, self.given) = np.zeros(size, np.int64), np.zeros((2, size))
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         super().sees(seen)
         cascade, slots = self._cascade, seen.slots
         if seen.event == "stage":  # each counts its setbacks from 0
@@ -214,7 +214,7 @@ class _SetbackCounter(StepRecorder):
             self._trial(seen, amount > 0)
             self.trials[slots] += 1
 
-    def _trial(self, seen: Seen, is_setback: Mask) -> None:
+    def _trial(self, seen: Event, is_setback: Mask) -> None:
         raise NotImplementedError
 
 
@@ -244,7 +244,7 @@ class _ContagionWatcher(_SetbackCounter):
         self._seen_trials = Counter[tuple[float, int, int]]()
         self._seen_setbacks = Counter[tuple[float, int, int]]()
 
-    def _trial(self, seen: Seen, is_setback: Mask) -> None:
+    def _trial(self, seen: Event, is_setback: Mask) -> None:
         slots, alike_in = seen.slots, self._cascade.alike_in
         before, trial = self._before[slots], self.trials[slots]
         kind = seen.values[alike_in] if alike_in else np.zeros(len(slots), int)
@@ -321,7 +321,7 @@ class _BlunderWatcher(_SetbackCounter):
         self.count_then = np.full(size, np.nan)
         self.is_under_way = np.zeros(size, bool)
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         super().sees(seen)
         slots = seen.slots
         if seen.event in ("start", "stage"):
@@ -333,7 +333,7 @@ class _BlunderWatcher(_SetbackCounter):
             if self._cascade.chain_tables:
                 self.turning[slots[is_first]] = self.trials[slots[is_first]]
 
-    def _trial(self, seen: Seen, is_setback: Mask) -> None:
+    def _trial(self, seen: Event, is_setback: Mask) -> None:
         slots = seen.slots
         if not (self._is_told or self._cascade.chain_tables):
             is_waiting = self.turning[slots] < 0

@@ -18,7 +18,7 @@ from simcore.analysis.narration import Teller, ToldLine, heading
 from simcore.arrays import Array
 from simcore.compiler.ir import TableDice
 from simcore.compiler.measure import FATES, Measure, metric
-from simcore.compiler.watch import Seen, Watch, Watcher
+from simcore.compiler.watch import Event, Watch, Watcher
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.model.settings import Condition
@@ -209,14 +209,14 @@ def replay(scenario: Scenario, log: JourneyLog) -> Progress:
     if any(not step.is_played for step in log.steps[:-1]):
         raise InputError("this journey's log is damaged, and cannot be read.")
     if not log.is_pending:
-        return _Replay(scenario, log, None).run()
+        return _LogPlayer(scenario, log, None).run()
     before, last = log.up_to(-1), log.steps[-1]
     if last.changes:
-        stop = _Replay(scenario, before, None).run().stop
+        stop = _LogPlayer(scenario, before, None).run().stop
         if not isinstance(stop, NextRound):
             raise InputError("things can be changed only between one round and the next.")
         last = replace(last, position=stop.position, is_played=True)
-    return _Replay(scenario, before, last).run()
+    return _LogPlayer(scenario, before, last).run()
 
 
 def replay_what_fits(scenario: Scenario, log: JourneyLog) -> Progress:
@@ -237,7 +237,7 @@ class _StopError(Exception):
     """Leaves the interpreter, where the game needs the GM."""
 
 
-class _Replay(Teller):
+class _LogPlayer(Teller):
     """One playing of a log. It is the journey's dice, its players and its teller."""
 
     watch = Watch(tells=True, choices=True, standing=True)
@@ -378,7 +378,7 @@ class _Replay(Teller):
 
     # The players
 
-    def decides(self, seen: Seen) -> int:
+    def decides(self, seen: Event) -> int:
         if self._stop:
             raise _StopError
         key, name = f"{seen.site:x}", str(seen.about)
@@ -403,7 +403,7 @@ class _Replay(Teller):
 
     # The teller
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         if self._stop and seen.event in ("standing", "step", "stage"):
             raise _StopError
         if seen.event == "standing":
@@ -420,7 +420,7 @@ class _Replay(Teller):
         elif seen.event == "step":
             self._begin_round()
 
-    def _sees_asked_roll(self, seen: Seen, roll: AskedRoll) -> None:
+    def _sees_asked_roll(self, seen: Event, roll: AskedRoll) -> None:
         super().sees(seen)
         self._roll_line = self._last
         self._roll_table = str(seen.about) if seen.event == "draw" else ""
@@ -455,7 +455,7 @@ class _Replay(Teller):
                 raise MisfitError(self._pauses[-1][1] if self._pauses else 0)
 
 
-def _standing_in(rulebook: Rulebook, seen: Seen) -> dict[str, str]:
+def _standing_in(rulebook: Rulebook, seen: Event) -> dict[str, str]:
     """The note has a value for each traveller, named as `hp[0]` is, and a number for each word."""
     values: dict[str, list[str]] = {}
     for key, column in seen.values.items():
@@ -523,7 +523,7 @@ class _LoggedAnswers(Watcher):
         self._book, self._answers = rulebook, log.answers
         self.watch = Watch(choices=bool(log.answers))
 
-    def decides(self, seen: Seen) -> int | None:
+    def decides(self, seen: Event) -> int | None:
         if not (logged := self._answers.get(f"{seen.site:x}")):
             return None
         return options_of(self._book, logged[0]).index(logged[1])
@@ -534,10 +534,10 @@ class _Dealer(_LoggedAnswers):
 
     def __init__(self, rulebook: Rulebook, log: JourneyLog, dice: _LoggedDice) -> None:
         super().__init__(rulebook, log)
-        self.watch, self._dice = _Replay.watch, dice
+        self.watch, self._dice = _LogPlayer.watch, dice
         self.rows: Array = np.zeros(0, int)
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         if seen.event == "draw" and self._dice.has_rolled_others:
             self.rows = seen.values["row"]
             raise _StopError

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from simcore.compiler.measure import FATES, metric
-from simcore.compiler.watch import Begun, Seen, Shown, Watch, Watcher
+from simcore.compiler.watch import Event, Placeholder, StatementInfo, Watch, Watcher
 from simcore.dice.pools import Pool
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
@@ -126,14 +126,14 @@ def _reworded(word: str, rewordings: dict[str, str]) -> str:
 MAX_LINES = 100_000
 #: No line further back than this is added to, or spoken for.
 _RECENT = 40
-_WHOLE_RULE = Begun(frozenset(), "", False)
+_WHOLE_RULE = StatementInfo(frozenset(), "", False)
 
 
 @dataclass
 class _Doing:
     """A statement that is being played."""
 
-    statement: Begun
+    statement: StatementInfo
     cause: ToldLine | None
     #: It would not be the same without that cause, so a local that it sets comes of it too.
     depends: bool
@@ -157,7 +157,7 @@ class _Speaker:
     spoke: ToldLine | None = None
     #: The rolls that a `say` may yet speak for, and the statement before this one.
     rolls: list[ToldLine] = field(default_factory=list)
-    before: Begun = _WHOLE_RULE
+    before: StatementInfo = _WHOLE_RULE
 
 
 class ToldRoll(NamedTuple):
@@ -204,7 +204,7 @@ class Teller(Watcher):
         told = [(name, worded(self._book, lines)) for name, lines in self._parts]
         return [(name, lines) for name, lines in told if lines]
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         if seen.event == "hush":
             self._hushed += 1 if seen.about == 1 else -1
         if self._hushed or seen.event == "hush":
@@ -282,7 +282,7 @@ class Teller(Watcher):
         if speaker.gives_answer and speaker.spoke:
             self._caused(speaker.spoke)
 
-    def _on_statement(self, statement: Begun) -> None:
+    def _on_statement(self, statement: StatementInfo) -> None:
         speaker, around = self._speakers[-1], self._doing
         read = [line for name, line in speaker.sources.items() if name in statement.reads]
         cause = read[-1] if read else around.cause
@@ -333,7 +333,7 @@ class Teller(Watcher):
             speaker.rolls.append(self._caused(self._line(words, local=local)))
 
     def _on_say(
-        self, said: tuple[tuple[str | Shown, ...], frozenset[str]], shown: dict[str, float]
+        self, said: tuple[tuple[str | Placeholder, ...], frozenset[str]], shown: dict[str, float]
     ) -> None:
         parts, names = said
         speaker, last = self._speakers[-1], self._last

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from simcore.arrays import Array, Floats, Mask, floats, same
 from simcore.compiler.measure import Measure
-from simcore.compiler.watch import Seen, Watch, Watcher
+from simcore.compiler.watch import Event, Watch, Watcher
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import Computed, Derived, State
@@ -164,7 +164,7 @@ class StepRecorder(Watcher):
         self._last = {name: np.zeros(size) for name in names}
         self._rounds = np.full(size, -1)
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         if seen.event not in ("start", "round"):
             return
         # A later stage goes on counting from where the last left off.
@@ -236,7 +236,7 @@ class _RowCounter(Watcher):
         #: For each table, each standing as its row times the batch's size, plus its journey.
         self.standings: dict[str, list[Histogram]] = {}
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         if seen.event != "row":
             return
         codes = floats(seen.values["row"]) * self._size + seen.slots

@@ -212,7 +212,7 @@ def playable(
 
 
 class _RoundLimit(Watcher):
-    def lingers(self, slots: Index, rounds: int) -> None:
+    def on_long_run(self, slots: Index, rounds: int) -> None:
         if rounds > _MOST_ROUNDS:
             raise InputError(f"some journeys go on for over {_MOST_ROUNDS:,} rounds.")
 

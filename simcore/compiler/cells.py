@@ -13,21 +13,21 @@ from simcore.model.settings import Condition
 from simcore.model.system import PARTY
 
 #: In place of a setting's value: some number, which is not known.
-SOME = object()
+ANY_NUMBER = object()
 UNKNOWN = Var(ir.internal("unknown"))
 
 
 class NotUniformError(Exception):
     """The scenarios differ in a setting that they must share to be played together."""
 
-    def __init__(self, alike: Sequence[object]) -> None:
+    def __init__(self, keys: Sequence[object]) -> None:
         #: For each scenario, a key that is equal among those that can be played together.
-        self.alike = alike
+        self.keys = keys
 
     def groups(self, cells: Sequence[int]) -> list[list[int]]:
         groups: dict[object, list[int]] = {}
-        for cell, likeness in zip(cells, self.alike, strict=True):
-            groups.setdefault(likeness, []).append(cell)
+        for cell, key in zip(cells, self.keys, strict=True):
+            groups.setdefault(key, []).append(cell)
         return list(groups.values())
 
 
@@ -38,6 +38,8 @@ def shared(values: Sequence[Any]) -> Any:
 
 
 class Cells:
+    """Gives each setting as an IR term, and records which were read."""
+
     def __init__(self, settings: Sequence[Values], hoists: bool = False) -> None:
         """With `hoists`, a setting that differs is looked up once, by the statements in `start`."""
         self.settings, self._hoists = settings, hoists
@@ -69,7 +71,7 @@ class Cells:
             each = [[own[who] for own in values] for who in self.party] if read.each else [values]
             self._terms[key] = [
                 UNKNOWN
-                if SOME in own
+                if ANY_NUMBER in own
                 else self.by_cell([numbers[v] if numbers else v + 0 for v in own])
                 for own in each
             ]

@@ -33,7 +33,7 @@ def changing_state(
 
 
 #: One known operand can give these a known value.
-_CAN_SETTLE = (Operator.AND, Operator.OR, Operator.MUL)
+_HAVE_ABSORBING_VALUE = (Operator.AND, Operator.OR, Operator.MUL)
 
 
 class _Analysis:
@@ -72,7 +72,7 @@ class _Analysis:
         self._current = node, in_view
         match node:
             case tree.VariableStore(variable=variable) if not self._is_constant(variable):
-                self.explore(node.value)
+                self.visit_calls(node.value)
                 self.change(variable, in_view)
             case tree.VariableStore(variable=variable):
                 value = self.value(node.value)
@@ -80,7 +80,7 @@ class _Analysis:
                 if variable.after or isinstance(old, Expr) or value != (0 if node.adds else old):
                     self.change(variable, in_view)
             case tree.TypedIf() if {id(node.then), id(node.otherwise)} <= self._reached:
-                self.explore(node.test)
+                self.visit_calls(node.test)
             case tree.TypedIf():
                 test = self.value(node.test)
                 if isinstance(test, Expr) or test:
@@ -88,7 +88,7 @@ class _Analysis:
                 if isinstance(test, Expr) or not test:
                     self.reach(node.otherwise, in_view)
             case tree.LocalStore() | tree.Evaluation() | tree.TypedReturn() if node.value:
-                self.explore(node.value)
+                self.visit_calls(node.value)
             case tree.TypedWhile():
                 if self.value(node.test) != 0:
                     self.reach(node.body, in_view)
@@ -97,17 +97,17 @@ class _Analysis:
                     self.reach(node.body, in_view)
             case tree.TypedFor():
                 for part in filter(None, (node.test, node.key)):
-                    self.explore(part)
+                    self.visit_calls(part)
                 self.reach(node.body, True)
             case tree.TypedTake():
-                self.explore(node.result)
+                self.visit_calls(node.result)
                 for function in node.effects.values():
                     self.call(function)
             case tree.TableEffects():
                 for block in (node.common, *(row.body for row in node.rows)):
                     self.reach(block, in_view)
             case tree.TypedShuffle():
-                self.explore(node.table)
+                self.visit_calls(node.table)
             case tree.TypedRemove():
                 for variable in self.game.context.party_dependants:
                     self.change(variable, True)
@@ -116,8 +116,8 @@ class _Analysis:
             case _:  # to pass over it would fold away the state that it changes
                 raise NotImplementedError(f"constant_state.py has no case for {type(node)}")
 
-    def explore(self, node: TypedExpr) -> None:
-        """For one whose value does not matter, but for the rules that it plays."""
+    def visit_calls(self, node: TypedExpr) -> None:
+        """Reach any rule that it plays. Its value is not needed."""
         if node.may_play:
             self.value(node)
 
@@ -170,7 +170,9 @@ class _Analysis:
             case tree.Aggregate(operator=Operator.MAX | Operator.MIN) if values[0] == 0:
                 return 0
             case tree.TypedChoose():
-                answers = {self._answer(node, own) for own in self.cells.policies(node.choice)}
+                answers = {
+                    self._answer(node, policy) for policy in self.cells.policies(node.choice)
+                }
                 return answers.pop() if len(answers) == 1 and not self.is_decided else UNKNOWN
         return UNKNOWN
 
@@ -184,7 +186,7 @@ class _Analysis:
             if is_known and operator is (Operator.OR if so_far else Operator.AND):
                 return int(bool(so_far))
             value = self.value(operand)
-            if operator in _CAN_SETTLE or (is_known and not isinstance(value, Expr)):
+            if operator in _HAVE_ABSORBING_VALUE or (is_known and not isinstance(value, Expr)):
                 so_far = ir.op(operator, so_far, value)
             else:
                 so_far = UNKNOWN

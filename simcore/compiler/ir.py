@@ -5,18 +5,21 @@ are no jumps, so code written for one journey can be played for many at once. Sa
 solving and finding the best play all run this same code. `printer.py` shows it as text.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import field as attribute
 from enum import IntEnum, StrEnum, auto
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, Self, TypeAlias, TypeVar
 
 from simcore.dice.pools import Pool
 from simcore.model.system import Field, Phase
+from simcore.syntax.ast import COMPARISONS
 from simcore.syntax.source import NOWHERE, Span
 from simcore.vector.columns import Column
 from simcore.vector.operations import BINARY, UNARY, UndefinedError
 from simcore.vector.operations import Operator as Operator
+
+T = TypeVar("T")
 
 # Symbols
 
@@ -227,12 +230,11 @@ class Fail(Expr):
         self._summarize(DType.REAL, ())
 
 
-COMPARISONS = frozenset(map(Operator, ("<", "<=", ">", ">=", "==", "!=")))
 _LOGICAL = (Operator.AND, Operator.OR, Operator.NOT, Operator.TRUTH)
 _CASTS = (Operator.TRUTH, Operator.WHOLE)
 _INT, _REAL = DType.INT, DType.REAL
 _RESULT_TYPES = {
-    **dict.fromkeys((*COMPARISONS, *_LOGICAL), DType.BOOL),
+    **dict.fromkeys((*map(Operator, COMPARISONS), *_LOGICAL), DType.BOOL),
     Operator.WHOLE: DType.INT,
     Operator.DIV: DType.REAL,
 }
@@ -614,6 +616,22 @@ def walk(block: Block) -> Iterator[Statement]:
         yield statement
         for inner in statement.blocks():
             yield from walk(inner)
+
+
+def reachable(starts: Iterable[T], successors: Callable[[T], Iterable[T]]) -> list[T]:
+    """The starts and all that they lead to, in breadth-first order."""
+    order = list(dict.fromkeys(starts))
+    seen = set(order)
+    for node in order:  # which grows
+        for successor in successors(node):
+            if successor not in seen:
+                seen.add(successor)
+                order.append(successor)
+    return order
+
+
+def callees_of(procedure: Procedure) -> list[Procedure]:
+    return [callee for statement in walk(procedure.body) for callee in statement.callees()]
 
 
 def update_of(statement: Statement) -> Update:

@@ -20,13 +20,13 @@ from simcore.syntax.ast import (
     ReturnStmt,
     StopStmt,
     WhileStmt,
-    walk,
+    walk_block,
 )
 from simcore.syntax.lint import lint_formula, lint_node
 from simcore.syntax.parser import parse_formula
 from simcore.syntax.source import Span, Text
 
-_MOST = 10
+_MAX_NOTES = 10
 _ONE_ROLL = (
     "no traveller is in view, so this is the party's highest {0}, and one roll decides for "
     "everyone. For a roll each, put this under for each traveller:. If one roll is meant, write "
@@ -41,21 +41,22 @@ def lint(book: Rulebook, before: Rulebook | None, one_roll_for_all: Sequence[Spa
         old.update(text for table in before.tables.values() for text in before.effects(table))
     for_all = [(at, _ONE_ROLL.format(at.words)) for at in one_roll_for_all if at.text not in old]
     return [
-        str(at.error(words)) for at, words in islice(chain(for_all, _found(book, before)), _MOST)
+        str(at.error(words))
+        for at, words in islice(chain(for_all, _lint_new_text(book, before)), _MAX_NOTES)
     ]
 
 
-def _found(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Span, str]]:
+def _lint_new_text(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Span, str]]:
     old = {rule.text for rule in before.system.rules.values()} if before else set()
     for rule in book.system.rules.values():
         if rule.text not in old:
-            yield from _in_text(book, book.statements(rule.text), is_repeated=False)
+            yield from _lint_block(book, book.statements(rule.text), is_repeated=False)
             if rule.name == JOURNEY:
-                yield from _unkept(book.statements(rule.text))
+                yield from _lint_journey_result(book.statements(rule.text))
     for table in book.tables.values():
         if not before or table is not before.tables.get(table.name):
             for text in dict.fromkeys(book.effects(table)):
-                yield from _in_text(book, book.statements(text, True), is_repeated=True)
+                yield from _lint_block(book, book.statements(text, True), is_repeated=True)
     for name, policy in book.usual.items():
         if isinstance(policy, Formula) and not (before and policy == before.usual.get(name)):
             yield from lint_formula(policy, is_policy=name not in book.options)
@@ -66,18 +67,18 @@ def _found(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Span, str]
                     yield from lint_formula(parse_formula(own, book.names))
 
 
-def _unkept(journey: Block) -> Iterator[tuple[Span, str]]:
-    for node in (node for statement in journey for node in walk(statement)):
+def _lint_journey_result(journey: Block) -> Iterator[tuple[Span, str]]:
+    for node in walk_block(journey):
         if isinstance(node, ReturnStmt) and node.value:
             yield node.value.at, "no figure comes of this. To measure it, put it in a tally."
 
 
-def _in_text(book: Rulebook, block: Block, is_repeated: bool) -> Iterator[tuple[Span, str]]:
-    nodes = [node for statement in block for node in walk(statement)]
+def _lint_block(book: Rulebook, block: Block, is_repeated: bool) -> Iterator[tuple[Span, str]]:
+    nodes = walk_block(block)
     loops = [node for node in nodes if isinstance(node, WhileStmt | RepeatStmt)]
-    repeated = {id(node) for loop in loops for node in walk(loop)}
+    repeated = {id(node) for node in walk_block(loops)}
     for node in nodes:
-        if words := _slip(book, node, is_repeated or id(node) in repeated):
+        if words := _lint_in_game(book, node, is_repeated or id(node) in repeated):
             yield node.at, words
     parts = ("then", "otherwise", "body")
     for own in [block, *(getattr(node, part, ()) for node in nodes for part in parts)]:
@@ -86,7 +87,7 @@ def _in_text(book: Rulebook, block: Block, is_repeated: bool) -> Iterator[tuple[
                 yield second.at, f"this is never played, as it comes after {first.at.words}."
 
 
-def _slip(book: Rulebook, node: Node, is_repeated: bool) -> str:
+def _lint_in_game(book: Rulebook, node: Node, is_repeated: bool) -> str:
     match node:
         case AssignStmt(target, "=", NumberExpr(amount)) if is_repeated and amount:
             if isinstance(book.fields.get(name := target.name), Sum):
@@ -113,8 +114,8 @@ def unused(
     rules, old_rules = book.system.rules, before.system.rules if before else {}
     old_tables = before.tables if before else {}
     for name, table in book.tables.items():
-        is_python_s = book.system.procedure and (before is None or name in old_tables)
-        if not (name in rolled or is_python_s or table is old_tables.get(name)):
+        may_be_rolled_in_python = book.system.procedure and (before is None or name in old_tables)
+        if not (name in rolled or may_be_rolled_in_python or table is old_tables.get(name)):
             problem = f"{table.source}: nothing rolls on the table {name}, so it changes nothing."
             _refuse_misspelt(problem, name, old_tables)
             yield f"{problem} Put 'roll {name}' in a rule, or in another row's effect."

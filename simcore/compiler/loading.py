@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from simcore.compiler.check import Asked, TypedGame, typed_game
+from simcore.compiler.check import Query, TypedGame, typed_game
 from simcore.compiler.lint import lint, unused
 from simcore.compiler.tree import ANY
 from simcore.errors import InputError, canonical, located, pick, quoted
@@ -53,13 +53,17 @@ def _check_names(system: System) -> None:
 
 
 def checked(rulebook: Rulebook, before: Rulebook | None = None) -> Rulebook:
-    """With notes on what is new since `before`, and does nothing or is probably a slip."""
+    """Refuses any mistake. Adds notes on text that is new since `before`, and unused or suspect."""
     _check_declared(rulebook)
     rulebook.check_option_tables()
     game = typed_game(rulebook, afresh=True)
     _check_played(game)
     context = game.context
-    rules = {own.function.name for own in context.functions.values() if own.function.is_rule}
+    rules = {
+        inference.function.name
+        for inference in context.functions.values()
+        if inference.function.is_rule
+    }
     tables, one_roll_for_all = set(context.tables_used), list(context.one_roll_for_all)
     _check_unplayed(game)
     if len(context.main_loops) > 1:
@@ -99,7 +103,7 @@ def _check_played(game: TypedGame) -> None:
     else:
         game.journey()
     for name in book.derived:
-        game.question(Asked(Formula(name, NameExpr(name)), is_declared=True))
+        game.question(Query(Formula(name, NameExpr(name)), is_declared=True))
 
 
 def _check_unplayed(game: TypedGame) -> None:

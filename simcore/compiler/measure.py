@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from simcore.compiler.check import Asked, typed_game
+from simcore.compiler.check import Query, typed_game
 from simcore.errors import InputError, canonical, located, pick, quoted
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import ARRIVED, FATE
@@ -15,7 +15,7 @@ from simcore.syntax.parser import parse_formula
 @dataclass(frozen=True)
 class Measure:
     name: str
-    asked: Asked
+    asked: Query
     #: It is 1 or 0, and its mean is a chance.
     is_share: bool = False
     #: It reads `arrived`, so it says for itself what a journey that never arrives is worth.
@@ -45,13 +45,13 @@ class Measure:
 #: A value that no formula comes to.
 LEFT_OUT = -1e300
 #: Why each journey never arrived, or 0 if it did.
-FATES = Measure(FATE, Asked(Formula(FATE, NameExpr(FATE))))
+FATES = Measure(FATE, Query(Formula(FATE, NameExpr(FATE))))
 
 
 def metric(rulebook: Rulebook, name: str, cut_off: bool = False) -> Measure:
     """With `cut_off`, a journey that never arrives has the time at which it was stopped."""
     name = pick("metric", name, rulebook.metrics)
-    return _measure(rulebook, name, Asked(Formula(name, NameExpr(name)), cut_off), name == ARRIVED)
+    return _measure(rulebook, name, Query(Formula(name, NameExpr(name)), cut_off), name == ARRIVED)
 
 
 @lru_cache(maxsize=1_024)
@@ -59,7 +59,7 @@ def quantity(rulebook: Rulebook, text: str) -> Measure:
     """A metric, or a formula over metrics. A condition counts as a chance."""
     if canonical(text) in rulebook.metrics:
         return metric(rulebook, text)
-    asked = Asked(parse_formula(text, rulebook.names))
+    asked = Query(parse_formula(text, rulebook.names))
     refuse_lint(asked.formula)
     typed_game(rulebook).question(asked)
     tree = asked.formula.tree
@@ -70,7 +70,7 @@ def quantity(rulebook: Rulebook, text: str) -> Measure:
 def declared(rulebook: Rulebook, name: str, formula: str) -> Measure:
     """A figure that the system itself defines, which may read its private values."""
     with located(name):
-        asked = Asked(parse_formula(formula, rulebook.names), is_declared=True)
+        asked = Query(parse_formula(formula, rulebook.names), is_declared=True)
         typed_game(rulebook).question(asked)
     return _measure(rulebook, name, asked, False)
 
@@ -83,7 +83,7 @@ def chance(rulebook: Rulebook, condition: str, option: str = "chance") -> Measur
     return measure
 
 
-def _measure(rulebook: Rulebook, name: str, asked: Asked, is_share: bool) -> Measure:
+def _measure(rulebook: Rulebook, name: str, asked: Query, is_share: bool) -> Measure:
     names, waiting = set(), asked.formula.names
     while waiting:
         if (own := waiting.pop()) not in names and (field := rulebook.derived.get(own)):

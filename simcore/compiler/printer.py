@@ -23,16 +23,12 @@ def show(code: Stage | Block | Term) -> str:
 def _stage(stage: Stage) -> Iterator[str]:
     """Procedures that are left empty, or that nothing calls, are not shown."""
     names = {stage.main.number: "main"}
-    called = [stage.main]
-    for procedure in called:
-        for callee in (c for statement in ir.walk(procedure.body) for c in statement.callees()):
-            called += [callee] * (callee not in called)
     for procedure in stage.procedures:
         is_taken = procedure.name in names.values()
         names[procedure.number] = procedure.name + f"_{procedure.number}" * is_taken
     main = _Printer(names, stage.main)
     yield from main.block(stage.start)
-    for procedure in called:
+    for procedure in ir.reachable([stage.main], ir.callees_of):
         yield f"def {names[procedure.number]}():"
         yield from _Printer(names, procedure).indented(procedure.body)
     yield from main.block(stage.finish)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from simcore.compiler import ir
 from simcore.compiler.cells import Cells, shared
-from simcore.compiler.check import Asked as Asked
+from simcore.compiler.check import Query as Query
 from simcore.compiler.check import TypedGame, typed_game
 from simcore.compiler.check.names import goal_symbol as goal_symbol
 from simcore.compiler.constant_state import changing_state
@@ -23,7 +23,7 @@ from simcore.syntax.source import Text
 
 
 def compiled(
-    rulebook: Rulebook, trips: Sequence[Sequence[Values]], asked: Sequence[Asked], watch: Watch
+    rulebook: Rulebook, trips: Sequence[Sequence[Values]], asked: Sequence[Query], watch: Watch
 ) -> Program:
     """`trips` has each scenario's settings, stage by stage."""
     game = typed_game(rulebook)  # 1. parse, and 2. resolve and type-check: once for a game
@@ -46,14 +46,14 @@ def compiled(
 
 
 def _plan_answers(
-    game: TypedGame, by_stage: Sequence[Sequence[Values]], asked: Sequence[Asked]
+    game: TypedGame, by_stage: Sequence[Sequence[Values]], asked: Sequence[Query]
 ) -> tuple[list[Term], Mapping[Symbol, TypedExpr], Mapping[Symbol, str]]:
     """The answers; what each stage must work out for them; and how the stages' values join."""
     if len(by_stage) == 1:
         wanted = {ir.internal(f"total_{n}"): game.question(own) for n, own in enumerate(asked)}
         return list(map(Var, wanted)), wanted, dict.fromkeys(wanted, "+")
     first = Cells(by_stage[0])
-    questions = [game.question(own, is_whole_trip=True) for own in asked]
+    questions = [game.question(query, is_whole_trip=True) for query in asked]
     answers, totals = lower_formulas(game, first, questions)
     for name in sorted(first.names_read):
         if any(Cells(settings).values(name) != first.values(name) for settings in by_stage):
@@ -65,7 +65,7 @@ def _plan_answers(
 def settings_that_matter(rulebook: Rulebook, settings: Values, stages: int) -> set[str]:
     """Those that a rule or a metric comes to read, in one stage of a trip that has so many."""
     game, cells = typed_game(rulebook), Cells([settings])
-    asked = [Asked(Formula(name, NameExpr(name))) for name in rulebook.metrics]
+    asked = [Query(Formula(name, NameExpr(name))) for name in rulebook.metrics]
     _, wanted, _ = _plan_answers(game, [[settings]], asked)
     changing = changing_state(game, Cells([settings]), carried_state(game, stages), False)
     lower_stage(game, cells, Watch(), wanted, changing)

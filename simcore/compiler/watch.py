@@ -5,12 +5,12 @@ These are the notes of a told journey:
 | Event | About | Values |
 |---|---|---|
 | "open", then "close" | a rule's name, and whether its answer is used | |
-| "statement", then "done" | a `Begun` | |
+| "statement", then "done" | a `StatementInfo` | |
 | "roll" | a pool, and the local that takes it | total, count, sides, extra |
 | "draw" | a table | total, modifier, row |
 | "take", then "close" | a table | row |
 | "change" | a field's name | was, now; a word is its place among the options |
-| "say" | the words, with a `Shown` for each value; and the names that it reads | 0, 1, ... |
+| "say" | the words, with a `Placeholder` for each value; and the names that it reads | 0, 1, ... |
 | "chose" | a choice, and whether it takes values | answer |
 | "picked", "removed" | the traveller whom chance picks, or who leaves | |
 | "step", "end" | the word for a round of the main loop | |
@@ -52,7 +52,9 @@ class Watch:
 
 
 @dataclass(frozen=True)
-class Seen:
+class Event:
+    """One note or decision, as a watcher gets it."""
+
     event: str
     about: Hashable
     #: The places in the batch of the journeys that it befalls.
@@ -65,7 +67,7 @@ class Seen:
 
 
 class Watcher:
-    """This one sees nothing."""
+    """An observer of journeys. This base class asks for no events."""
 
     watch = Watch()
     #: For each slot, whether its journey is no longer wanted. Such a journey leaves any loop that
@@ -74,20 +76,20 @@ class Watcher:
     #: For each choice, any of the facts in `watch` that it does not need in this batch.
     unread_facts: Mapping[str, frozenset[str]] = MappingProxyType({})
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         """One event, for some journeys."""
 
-    def decides(self, seen: Seen) -> Array | Mask | int | None:
+    def decides(self, seen: Event) -> Array | Mask | int | None:
         """It may answer a "decision" in the players' place."""
         self.sees(seen)
         return None
 
-    def lingers(self, slots: Index, rounds: int) -> None:
-        """A batch has been long at work. These are still in it, and a loop has had these rounds."""
+    def on_long_run(self, slots: Index, rounds: int) -> None:
+        """A batch has taken many steps. `slots` are still playing; `rounds` is its longest loop."""
 
 
 @dataclass(frozen=True)
-class Shown:
+class Placeholder:
     """A value among the words of a `say`, with the words for it if it is not a number."""
 
     key: str
@@ -95,7 +97,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Begun:
+class StatementInfo:
     """A statement of a told journey: the names that it reads, and any local that it sets."""
 
     reads: frozenset[str]

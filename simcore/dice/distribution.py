@@ -27,7 +27,7 @@ from simcore.syntax.parser import parse_formula
 
 MAX_CONSTANT = 1_000_000
 _MAX_LENGTH = 400
-_MOST_POOLS = 200
+_MAX_POOLS = 200
 _TIGHT = {"+": 1, "-": 1, "*": 2, "//": 2, "%": 2}
 
 
@@ -145,7 +145,7 @@ def _ways(node: Node) -> Ways:
         case DiceExpr() | CountExpr():
             pool, numbers = pool_of(node)
             sizes = [_ways(number) for number in numbers]
-            if prod(map(len, sizes)) > _MOST_POOLS:
+            if prod(map(len, sizes)) > _MAX_POOLS:
                 raise InputError("these dice come in too many sizes. Use fewer or smaller ones.")
             return _mixed(
                 [

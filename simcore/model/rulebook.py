@@ -87,9 +87,9 @@ class Rulebook:
     def _declared_options(self) -> list[tuple[str, Options]]:
         declared: list[Setting | Field] = [*self.system.settings, *self.system.fields]
         return [
-            (own.name, own.options)
-            for own in declared
-            if isinstance(own, Choice | Condition | State) and own.options
+            (declaration.name, declaration.options)
+            for declaration in declared
+            if isinstance(declaration, Choice | Condition | State) and declaration.options
         ]
 
     @cached_property
@@ -386,7 +386,7 @@ def merge_metrics(system: System, lender: System, metrics: Sequence[str]) -> Sys
     if not metrics:
         return system
     # A metric, some state and a setting can share a name, so the kind is compared too.
-    has = {(type(own), own.name) for own in system.fields}
+    has = {(type(field), field.name) for field in system.fields}
     settings = {setting.name for setting in system.settings}
     spare: list[Field | Setting] = [f for f in lender.fields if (type(f), f.name) not in has]
     spare += [setting for setting in lender.settings if setting.name not in settings]

@@ -16,7 +16,7 @@ import numpy as np
 
 from simcore.arrays import Array, Index, Mask, Wholes, fitting
 from simcore.compiler.ir import STEPS, Symbol, Symbols
-from simcore.compiler.watch import Seen, Watcher
+from simcore.compiler.watch import Event, Watcher
 from simcore.dice.pools import MAX_SPAN
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
@@ -63,7 +63,7 @@ from simcore.vector.rng import (
 
 #: Up to this many sizes of a roll are all made ready, without looking which of them come up.
 _FEW_SIZES = 64
-_MOST_SIZES, _MOST_TOTALS = 20_000, 600_000
+_MAX_SIZES, _MAX_TOTALS = 20_000, 600_000
 
 
 class JourneyRows(Protocol):
@@ -102,7 +102,9 @@ class SamplingDice:
             and 1 <= spans[1][0] <= spans[1][-1] <= MAX_SPAN
         ):
             return one_die(bits, numbers[1])
-        if prod(map(len, spans)) <= _FEW_SIZES and (ready := _ready(roll, rows.rulebook, spans)):
+        if prod(map(len, spans)) <= _FEW_SIZES and (
+            ready := _guide_for_sizes(roll, rows.rulebook, spans)
+        ):
             guide, low, high = ready
             return Column(guide.rolled(bits, _numbered(numbers, spans)), low, high)
         rolls, which = odds_by_row(rows.rulebook, roll, numbers, rows.size, rows.active)
@@ -126,7 +128,7 @@ def _span(number: Value) -> range:
 
 
 @lru_cache(maxsize=256)
-def _ready(
+def _guide_for_sizes(
     roll: Rollable, rulebook: Rulebook, spans: tuple[range, ...]
 ) -> tuple[GuideTable, int, int] | None:
     """None if some size cannot be rolled, which matters only if a journey has it."""
@@ -161,7 +163,7 @@ def odds_by_row(
             examples = counting.take(first)
     sizes = [array_of(number, size).take(examples).tolist() for number in numbers]
     totals = (min(max(0, prod(own)), MAX_SPAN) for own in zip(*sizes[:2], strict=True) if own[1:])
-    if len(examples) > _MOST_SIZES or sum(totals) > _MOST_TOTALS:
+    if len(examples) > _MAX_SIZES or sum(totals) > _MAX_TOTALS:
         raise InputError("one roll comes in too many sizes. Use fewer or smaller dice.")
     which = np.zeros(size, np.intp)
     which[counting] = rank
@@ -202,13 +204,13 @@ class RowCounts:
 
 
 #: After so many steps a batch is checked for journeys without end, by playing a few alone.
-_FIRST_LOOK, _SCOUTS = 60_000, 3
+_FIRST_CHECK, _TRIAL_JOURNEYS = 60_000, 3
 #: A loop with no decision in it drops abandoned journeys only after so many rounds.
 _LONG_LOOP = 1_000
 #: The fewest journeys for which `RowCounts` pays.
 _WORTH_COUNTING = 100
 #: The most memory for a batch's counts of rows, and for the locals of rules that play themselves.
-MOST_BYTES = 2**28
+MAX_BYTES = 2**28
 #: When that memory is measured: at these depths, with more than so many journeys.
 _DEPTHS_CHECKED = frozenset([2, 3, 4, 6, 8, 12, *range(16, MAX_DEPTH, 8)])
 _TOO_FEW_TO_FILL = 100
@@ -232,14 +234,14 @@ class Batch:
     dice: DiceSource
     watcher: Watcher = field(default_factory=Watcher)
     #: Plays the journey in one slot alone, which finds an endless loop a hundred times sooner.
-    scout: Callable[[int], object] | None = None
+    trial_run: Callable[[int], object] | None = None
     #: Each journey keeps its own count of steps, which is slower.
     counts_each: bool = False
     #: The slots that have been played alone.
-    scouted: set[int] = field(default_factory=set)
-    #: The steps of all its journeys together, and how many call for a closer look.
+    tried: set[int] = field(default_factory=set)
+    #: The steps of all its journeys together, and how many call for the next check.
     steps: int = 0
-    next_look: int = _FIRST_LOOK
+    next_check: int = _FIRST_CHECK
     #: The most rounds that each loop has gone on for.
     longest: dict[LoopPlan, int] = field(default_factory=dict)
     size: int = 0
@@ -325,7 +327,7 @@ class BatchFrame(Frame):
         if not (self.is_in_rare_branch and isinstance(row, Column)) or batch.size < _WORTH_COUNTING:
             return False
         if sums not in batch.rows_taken:
-            if (len(batch.rows_taken) + 1) * sums.rows * batch.size > MOST_BYTES // 2:
+            if (len(batch.rows_taken) + 1) * sums.rows * batch.size > MAX_BYTES // 2:
                 return False
             batch.rows_taken[sums] = RowCounts(sums, batch.size)
         if self.active is None:
@@ -432,9 +434,9 @@ class BatchFrame(Frame):
             for symbol, value in frame.columns.items()
             if symbol.depth and isinstance(value, Column)
         )
-        if held > MOST_BYTES:
+        if held > MAX_BYTES:
             at_full_depth = held * MAX_DEPTH // (depth - 1)
-            raise OutOfRoomError(max(1, self.batch.at_once * MOST_BYTES // at_full_depth))
+            raise OutOfRoomError(max(1, self.batch.at_once * MAX_BYTES // at_full_depth))
 
     def _chain(self) -> Iterator["BatchFrame"]:
         frame: BatchFrame | None = self
@@ -456,19 +458,19 @@ class BatchFrame(Frame):
 
     def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
         if type(self.batch.watcher) is not Watcher:
-            self.batch.watcher.sees(self._seen(event, about, values))
+            self.batch.watcher.sees(self._event(event, about, values))
 
-    def _seen(self, event: str, about: Hashable, values: Mapping[str, Value]) -> Seen:
+    def _event(self, event: str, about: Hashable, values: Mapping[str, Value]) -> Event:
         active = slice(None) if self.active is None else self.active.nonzero()[0]
         seen = {symbol: array_of(value, self.size)[active] for symbol, value in values.items()}
-        return Seen(event, about, self.slots[active], seen)
+        return Event(event, about, self.slots[active], seen)
 
     def unread_facts(self, choice: str) -> Container[str]:
         return self.batch.watcher.unread_facts.get(choice, ())
 
     def decide(self, symbol: Symbol, decision: Decision) -> None:
         usual, who = decision.usual, decision.who
-        seen = self._seen("decision", decision.choice, {**decision.facts, "": usual})
+        seen = self._event("decision", decision.choice, {**decision.facts, "": usual})
         whose = None if who is None else array_of(who, self.size)[self._active_rows]
         seen = replace(seen, site=decision.site, options=decision.options, who=whose)
         self.batch.decisions += 1
@@ -482,20 +484,20 @@ class BatchFrame(Frame):
         self.write(symbol, usual)
 
     def count_steps(self, steps: int, at: Span) -> None:
-        """The batch's steps are at least any one journey's, so they are all that most need."""
+        """The batch's count is an upper bound on each journey's, so it is usually enough."""
         batch = self.batch
         batch.steps += steps
         if batch.counts_each:
             self.add(STEPS, steps)
-        if batch.steps <= batch.next_look:
+        if batch.steps <= batch.next_check:
             return
         if batch.steps <= MAX_STEPS:
-            batch.next_look = min(4 * batch.steps, MAX_STEPS)
+            batch.next_check = min(4 * batch.steps, MAX_STEPS)
             slots = self.slots[self._active_rows]
-            batch.watcher.lingers(slots, max(batch.longest.values(), default=0))
-            self._scout(1 if batch.steps < 2 * _FIRST_LOOK else _SCOUTS)
+            batch.watcher.on_long_run(slots, max(batch.longest.values(), default=0))
+            self._trial_run(1 if batch.steps < 2 * _FIRST_CHECK else _TRIAL_JOURNEYS)
         elif not batch.counts_each:
-            self._scout(_SCOUTS)
+            self._trial_run(_TRIAL_JOURNEYS)
             raise CountEachError
         elif with_bounds(used := self.read(STEPS))[2] > MAX_STEPS:
             most = array_of(used, self.size)[self._active_rows].max()
@@ -503,16 +505,16 @@ class BatchFrame(Frame):
                 rounds = {at: 1_000} | batch.longest_by_text()
                 raise too_long(max(rounds, key=rounds.__getitem__))
 
-    def _scout(self, count: int) -> None:
+    def _trial_run(self, count: int) -> None:
         """Play a few of these journeys alone, to see whether they ever end."""
         batch = self.batch
         unseen = (
-            slot for slot in map(int, self.slots[self._active_rows]) if slot not in batch.scouted
+            slot for slot in map(int, self.slots[self._active_rows]) if slot not in batch.tried
         )
         for slot in islice(unseen, count):
-            if batch.scout:
-                batch.scouted.add(slot)
-                batch.scout(slot)
+            if batch.trial_run:
+                batch.tried.add(slot)
+                batch.trial_run(slot)
 
 
 def _iterate_compacted(plan: LoopPlan, number: int, part: BatchFrame, site: int) -> None:

@@ -42,8 +42,8 @@ from simcore.vector.operations import (
 
 _ADD = Operator.ADD
 #: An expression with so many operations is worth tabulating, if it has so few different inputs.
-_WORTH_TABULATING, _MOST_ENTRIES = 14, 256
-_MOST_TABLES, _ROUNDING = 64, 8
+_WORTH_TABULATING, _MAX_ENTRIES = 14, 256
+_MAX_TABLES, _ROUNDING = 64, 8
 
 
 def evaluator(term: Term, depth: int = 0) -> Evaluate:
@@ -76,21 +76,21 @@ class _Tabulated:
 
     def __call__(self, rows: Environment) -> Value:
         a, b = map(rows.read, self._symbols)
-        is_outermost = not isinstance(rows, _Grid)
+        is_outermost = not isinstance(rows, _TableInputs)
         if not (is_outermost and rows.size and Column in (type(a), type(b))):
             return self._evaluate(rows)
-        if _pairs(a, b) > _MOST_ENTRIES:
+        if _pairs(a, b) > _MAX_ENTRIES:
             for column in (value for value in (a, b) if isinstance(value, Column)):
                 column.tighten()
-            if _pairs(a, b) > _MOST_ENTRIES:
+            if _pairs(a, b) > _MAX_ENTRIES:
                 return self._evaluate(rows)
         (_, low, high), (_, least, most) = with_bounds(a), with_bounds(b)
         # Round the second range outwards, so that one table serves as it drifts.
         below, above = least - least % _ROUNDING, most - most % _ROUNDING + _ROUNDING - 1
-        if (high - low + 1) * (above - below + 1) <= _MOST_ENTRIES:
+        if (high - low + 1) * (above - below + 1) <= _MAX_ENTRIES:
             least, most = below, above
         key = (low, high, least, most)
-        if key not in self._tables and len(self._tables) < _MOST_TABLES:
+        if key not in self._tables and len(self._tables) < _MAX_TABLES:
             self._tables[key] = self._table(rows, *map(int, key))
         if not (table := self._tables.get(key)):
             return self._evaluate(rows)
@@ -102,14 +102,14 @@ class _Tabulated:
         """None if some pair is an error, which no row may have."""
         pairs = np.mgrid[low : high + 1, least : most + 1].reshape(2, -1)
         columns = dict(zip(self._symbols, map(value_of, pairs), strict=True))
-        grid = _Grid(rows.rulebook, pairs.shape[1], columns)
+        grid = _TableInputs(rows.rulebook, pairs.shape[1], columns)
         try:
             return LookupTable(array_of(self._evaluate(grid), grid.size).tolist())
         except InputError:
             return None
 
 
-class _Grid(Environment):
+class _TableInputs(Environment):
     """The inputs of a table that is being made."""
 
 
@@ -139,12 +139,12 @@ def _operation(term: ir.Op, depth: int) -> Evaluate:
         try:
             return function(operand(rows))
         except UndefinedError as error:
-            return _unless_needed(error, term, rows)
+            return _raise_if_needed(error, term, rows)
 
     return unary
 
 
-def _unless_needed(error: UndefinedError, term: ir.Op, rows: Environment) -> Value:
+def _raise_if_needed(error: UndefinedError, term: ir.Op, rows: Environment) -> Value:
     if rows.is_affected_by(error):
         raise term.at.error(f"this {error.message}") from None
     return error.result
@@ -159,7 +159,7 @@ def _binary(term: ir.Op, depth: int) -> Evaluate:
             try:
                 return function(rows.read(symbol), second)
             except UndefinedError as error:
-                return _unless_needed(error, term, rows)
+                return _raise_if_needed(error, term, rows)
 
         return with_constant
     left, right = evaluator(first, depth), evaluator(second, depth)
@@ -168,7 +168,7 @@ def _binary(term: ir.Op, depth: int) -> Evaluate:
         try:
             return function(left(rows), right(rows))
         except UndefinedError as error:
-            return _unless_needed(error, term, rows)
+            return _raise_if_needed(error, term, rows)
 
     return binary
 
@@ -190,7 +190,7 @@ def _sum(term: ir.Op, addends: list[Evaluate]) -> Evaluate:
                 try:
                     so_far = add(so_far, value)
                 except UndefinedError as error:
-                    so_far = _unless_needed(error, term, rows)
+                    so_far = _raise_if_needed(error, term, rows)
             return so_far
 
     return summed
@@ -231,7 +231,10 @@ def _logical(is_and: bool, first: Evaluate, second: Evaluate) -> Evaluate:
 
 
 def _pick(term: ir.Pick, depth: int) -> Evaluate:
-    index, options = evaluator(term.index, depth), [evaluator(own, depth) for own in term.options]
+    index, options = (
+        evaluator(term.index, depth),
+        [evaluator(option, depth) for option in term.options],
+    )
     last = len(options) - 1
 
     def pick(rows: Environment) -> Value:

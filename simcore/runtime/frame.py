@@ -150,7 +150,7 @@ class Frame(Environment, ABC):
 
     def __init__(self, rulebook: Rulebook, size: int, columns: dict[Symbol, Value]) -> None:
         super().__init__(rulebook, size, columns)
-        #: Additions to variables that have not been read here, which so need not be fetched.
+        #: Pending additions to variables that have not been read here. They save a fetch.
         self.added: dict[Symbol, Value] = {}
 
     def read(self, symbol: Symbol) -> Value:

@@ -43,10 +43,10 @@ from simcore.vector.operations import collapse, equals, select, truth
 from simcore.vector.rng import Categorical, dice_odds, nested_site, pool_odds
 
 #: Makes a rule in Python playable. It is handed the interpreter, for the effects of tables.
-Bridge = Callable[[ir.Python, "Interpreter"], Play]
+MakePythonPlay = Callable[[ir.Python, "Interpreter"], Play]
 
 _PLAIN_DICE = Pool()
-_MOST_ODDS_KEPT = 256
+_MAX_ODDS_KEPT = 256
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class RuleDice:
 
     dice: Pool | TableDice
     at: Span
-    #: By the roll's parameters; or by the table's `id`, with the table, which keeps that `id` its.
+    #: By the roll's parameters, or the table's `id`. The table is kept, so its `id` is not reused.
     _known: dict[object, tuple[Categorical, object]] = field(default_factory=dict, compare=False)
 
     @property
@@ -80,7 +80,7 @@ class RuleDice:
                 odds = pool_odds(dice, numbers)
             except InputError as error:
                 raise self.at.error(str(error)) from None
-        if len(self._known) >= _MOST_ODDS_KEPT:
+        if len(self._known) >= _MAX_ODDS_KEPT:
             self._known.clear()
         self._known[key] = odds, table
         return odds
@@ -92,7 +92,7 @@ class Interpreter:
     A procedure that calls itself has other locals at each depth, so each depth has an interpreter.
     """
 
-    def __init__(self, bridge: Bridge, costs: "CostModel", depth: int = 0) -> None:
+    def __init__(self, bridge: MakePythonPlay, costs: "CostModel", depth: int = 0) -> None:
         self._bridge, self._costs, self._depth = bridge, costs, depth
         self._routines: dict[Procedure, Routine] = {}
         self._top = self
@@ -132,7 +132,7 @@ class Interpreter:
         if procedure not in self._routines:
             cost = self._costs.of(procedure.body)
             changed = procedure.live_out & (procedure.sets | procedure.adds)
-            outputs = (own for own in changed if own.procedure in (None, procedure.number))
+            outputs = (symbol for symbol in changed if symbol.procedure in (None, procedure.number))
             self._routines[procedure] = Routine(
                 procedure.name,
                 self.block(procedure.body),
@@ -210,7 +210,9 @@ class Interpreter:
     def _draw(self, statement: ir.Draw) -> Play:
         target, dice = self.symbol(statement.target), RuleDice(statement.dice, statement.at)
         parameters = [self.term(term) for term in statement.parameters]
-        constants: list[Any] = [own for own in statement.parameters if not isinstance(own, ir.Expr)]
+        constants: list[Any] = [
+            parameter for parameter in statement.parameters if not isinstance(parameter, ir.Expr)
+        ]
         is_constant = len(constants) == len(parameters)
         table = statement.dice.table if isinstance(statement.dice, TableDice) else ""
         live, own_site = self._live_before(statement), statement.site
@@ -220,7 +222,9 @@ class Interpreter:
             if table in frame.rulebook.versions:  # each scenario has its own draft of the table
                 numbers = [frame.read(CELL)]
             else:
-                numbers = constants if is_constant else [own(frame) for own in parameters]
+                numbers = (
+                    constants if is_constant else [parameter(frame) for parameter in parameters]
+                )
             frame.draw(target, dice, numbers, nested_site(site, own_site))
 
         return draw
@@ -248,7 +252,7 @@ class Interpreter:
 
     def _if(self, statement: ir.If) -> Play:
         test, live = self.term(statement.test), self.symbols(statement.live)
-        then, otherwise = (self._branch(own) if own else None for own in statement.blocks())
+        then, otherwise = (self._branch(block) if block else None for block in statement.blocks())
 
         def branch(frame: Frame, site: int) -> None:
             holds = test(frame)
@@ -329,8 +333,8 @@ _row_sums = lru_cache(maxsize=256)(RowSums)
 _DRAW, _LOOKUP, _BRANCH, _COPYING_OUT, _COPYING_BACK = 24, 8, 12, 14, 24
 #: A guess at the share of rows that take a branch, and at a loop's rounds.
 _TAKEN, _ROUNDS = 0.2, 4
-#: It can pay to count the rows of a table so short, if they add to so many tallies.
-_MOST_COUNTED, _WORTH_COUNTING = 20, 3
+#: `RowCounts` pays for a table of at most so many rows, which add to at least so many tallies.
+_MAX_COUNTED, _WORTH_COUNTING = 20, 3
 
 
 @dataclass(eq=False, repr=False)
@@ -363,12 +367,12 @@ class CostModel:
         self._runs: dict[int, list[Block]] = {}
 
     def runs(self, block: Block) -> list[Block]:
-        """The statements one by one, but that a table's lookups into tallies stay together."""
+        """Each statement alone, except that one table's additions to tallies form one run."""
         if id(block) not in self._runs:
             runs: list[Block] = []
             for _, group in groupby(block, self._row_added):
                 run = list(group)
-                runs += [run] if len(run) >= _WORTH_COUNTING else [[own] for own in run]
+                runs += [run] if len(run) >= _WORTH_COUNTING else [[statement] for statement in run]
             self._runs[id(block)] = runs
         return self._runs[id(block)]
 
@@ -376,7 +380,7 @@ class CostModel:
         if isinstance(statement, ir.Assign) and isinstance(by_row := statement.value, ir.Lookup):
             is_tally = statement.update is Update.ADD and statement.target in self._write_only
             is_small = by_row.dtype is ir.DType.INT and max(map(abs, by_row.numbers)) < 10**6
-            if is_tally and is_small and len(by_row.numbers) <= _MOST_COUNTED:
+            if is_tally and is_small and len(by_row.numbers) <= _MAX_COUNTED:
                 return by_row.index, by_row.first, len(by_row.numbers)
         return statement
 
@@ -414,7 +418,7 @@ _ROLLING = (ir.Draw, ir.Python, ir.Decide)
 
 
 def _lookups_in(term: Term) -> int:
-    """Those that no few comparisons can stand for."""
+    """How many of its lookups are too varied to be done by comparisons."""
     if isinstance(term, ir.Op):
         return sum(map(_lookups_in, term.operands))
     return isinstance(term, ir.Lookup) and len(set(term.numbers)) > 3

@@ -98,7 +98,7 @@ def _forked(work: Callable[[int], T], jobs: int, workers: int) -> Iterator[T]:
             ours, theirs = context.Pipe()
             pipes.append(ours)
             process = context.Process(target=_serve, args=(work, theirs, pipes), daemon=True)
-            with theirs, _deaf_to_ctrl_c():
+            with theirs, _sigint_blocked():
                 process.start()
                 processes.append(process)
         idle, given, results = pipes.copy(), 0, dict[int, T | InputError]()
@@ -125,7 +125,7 @@ def _forked(work: Callable[[int], T], jobs: int, workers: int) -> Iterator[T]:
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
+def _sigint_blocked() -> Iterator[None]:
     """A worker that starts now stays so, and leaves the talking to its parent."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:

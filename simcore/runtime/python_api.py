@@ -373,7 +373,7 @@ class Rows:
                 raise InputError(f"the setting {name} is read as a number, but it has none.")
             return widened(self._of_cell(values))
         if field.per_traveller and self.who is None:
-            return widened(np.max([own[name] for own in self.travellers()], axis=0))
+            return widened(np.max([traveller[name] for traveller in self.travellers()], axis=0))
         return self._read(ir.field(name, self.who if field.per_traveller else None))
 
     def _read(self, key: Symbol) -> Values:

@@ -13,8 +13,8 @@ from simcore.arrays import Array
 from simcore.compiler.cells import NotUniformError, shared
 from simcore.compiler.ir import CELL, internal
 from simcore.compiler.measure import FATES, Measure
-from simcore.compiler.program import Asked
-from simcore.compiler.watch import Seen, Watch, Watcher
+from simcore.compiler.program import Query
+from simcore.compiler.watch import Event, Watch, Watcher
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import PARTY
 from simcore.runtime.batch import (
@@ -38,7 +38,7 @@ BLOCK, _WORKERS_SHARING = 2**20, 4
 #: A block of a bigger party holds fewer journeys, so that it takes no more memory.
 _USUAL_PARTY = 4
 #: A game with very many variables is played a part of a block at a time, so many numbers in all.
-_MOST_NUMBERS = 2**28
+_MAX_NUMBERS = 2**28
 
 #: Enough journeys to show all but the rarest results of the dice before a loop.
 _TRIED_FOR_DICE = 4_000
@@ -61,7 +61,7 @@ class Sampling:
 
 @dataclass(frozen=True)
 class BlockResult(Generic[W]):
-    answers: Mapping[Asked, Value]
+    answers: Mapping[Query, Value]
     size: int
     watcher: W
     #: The most rounds that each loop went on for.
@@ -99,7 +99,7 @@ def play_block(
     dice: DiceSource | None = None,
 ) -> BlockResult[Watcher]:
     """These journeys of each scenario in turn. A block may start again, with a new watcher."""
-    _ready_memory()
+    _warm_allocator()
     asked = list(dict.fromkeys(measure.asked for measure in [*measures, FATES]))
     each, size = len(journeys), len(journeys) * len(scenarios)
     keys = keys_of(seed, journeys)
@@ -110,7 +110,7 @@ def play_block(
         trip = trip_for(scenarios, asked, batch.watcher.watch)
         whole = BatchFrame(batch, book, len(keys), {CELL: cell}, keys)
         if len(keys) > FEW_ROWS:
-            at_once = min(at_once, _MOST_NUMBERS // max(trip.width, 1))
+            at_once = min(at_once, _MAX_NUMBERS // max(trip.width, 1))
         if len(keys) <= at_once:
             return trip.play(whole)
         answers = [internal(f"answer{place}") for place in range(len(asked))]
@@ -122,7 +122,7 @@ def play_block(
         whole.in_parts(play_part, at_once, frozenset(answers))
         return list(map(whole.read, answers))
 
-    def scout(slot: int) -> None:
+    def trial_run(slot: int) -> None:
         play(keys[slot : slot + 1], slot // each, Batch(SamplingDice(), counts_each=True), 1)
 
     if isinstance(cells, Column):
@@ -130,7 +130,7 @@ def play_block(
     counts_each, at_once = size == 1, size
     while True:
         batch = Batch(
-            dice or SamplingDice(), watcher(), None if counts_each else scout, counts_each
+            dice or SamplingDice(), watcher(), None if counts_each else trial_run, counts_each
         )
         try:
             with no_cycle_collection():
@@ -253,7 +253,7 @@ def no_cycle_collection() -> Iterator[None]:
 
 
 @cache
-def _ready_memory() -> None:
+def _warm_allocator() -> None:
     """Freeing one big array teaches glibc to reuse smaller ones, not fetch each from the kernel."""
     np.empty(31 * 2**20, np.uint8)
 
@@ -267,7 +267,7 @@ class _FirstRound(Watcher):
         self.values: dict[str, set[float]] = {}
         self._is_unseen = np.ones(_TRIED_FOR_DICE, np.bool_)
 
-    def sees(self, seen: Seen) -> None:
+    def sees(self, seen: Event) -> None:
         if seen.event == "standing":
             is_first = self._is_unseen[seen.slots]
             self._is_unseen[seen.slots] = False

@@ -9,7 +9,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from simcore.arrays import LIMIT
-from simcore.compiler.cells import SOME
+from simcore.compiler.cells import ANY_NUMBER
 from simcore.compiler.loading import check_policy
 from simcore.compiler.program import compiled_condition, settings_that_matter
 from simcore.errors import InputError, canonical, located, pick, quoted, unknown
@@ -86,7 +86,10 @@ class Scenario:
 
     def _with_overrides(self, overrides: Sequence[Override]) -> "Scenario":
         stages = [
-            {**values, OVERRIDES: tuple(own for own in overrides if own.stage == number)}
+            {
+                **values,
+                OVERRIDES: tuple(override for override in overrides if override.stage == number),
+            }
             for number, values in enumerate(self.stages)
         ]
         return replace(self, stages=stages, overrides=tuple(overrides))
@@ -356,7 +359,7 @@ def _pairs(text: str) -> list[tuple[str, object]]:
 
 
 def _why_unknown(rulebook: Rulebook, name: str) -> str:
-    known = [own.name for own in settable(rulebook).values() if own.help]
+    known = [field.name for field in settable(rulebook).values() if field.help]
     if name in rulebook.settings:
         return f"{name} is a setting. Give it with the other settings, as {name}=VALUE."
     if name in rulebook.fields or name in rulebook.metrics:
@@ -445,7 +448,7 @@ def _abstracted(value: object) -> Hashable:
     """Any number but 0 is taken as unknown, so that a whole sweep is compiled only a few times."""
     if type(value) is tuple:
         return tuple(map(_abstracted, value))
-    return SOME if type(value) in (int, float) and value else value
+    return ANY_NUMBER if type(value) in (int, float) and value else value
 
 
 @lru_cache(maxsize=1_024)

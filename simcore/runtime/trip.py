@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from simcore.compiler.ir import CELL, FATE, STEPS, Program, Python, Stage, Symbol, Symbols
-from simcore.compiler.program import Asked, compiled
+from simcore.compiler.program import Query, compiled
 from simcore.compiler.watch import Watch
 from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Branch, Environment, Evaluate, Frame, Play
@@ -32,7 +32,7 @@ def _bridge(statement: Python, interpreter: Interpreter) -> Play:
     return bridge(statement, interpreter)
 
 
-def _ready(stage: Stage) -> CompiledStage:
+def _compile_stage(stage: Stage) -> CompiledStage:
     interpreter = Interpreter(_bridge, CostModel(stage.write_only))
     terms = {total: evaluator(term) for total, term in stage.terms.items()}
     return CompiledStage(
@@ -44,7 +44,7 @@ class CompiledTrip:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.answers = [evaluator(term) for term in program.answers]
-        self.stages = [_ready(stage) for stage in program.stages]
+        self.stages = [_compile_stage(stage) for stage in program.stages]
 
     @cached_property
     def kept(self) -> Symbols:
@@ -94,7 +94,7 @@ class CompiledTrip:
         return so_far if how == "first" else value
 
 
-def trip_for(scenarios: Sequence[Scenario], asked: Sequence[Asked], watch: Watch) -> CompiledTrip:
+def trip_for(scenarios: Sequence[Scenario], asked: Sequence[Query], watch: Watch) -> CompiledTrip:
     """Compiling takes as long as playing thirty thousand journeys, so the last few are kept."""
     book = scenarios[0].rulebook
     settings = tuple(

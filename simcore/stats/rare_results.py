@@ -94,7 +94,7 @@ def _constant(value: object) -> Reach:
 
 
 @dataclass(frozen=True)
-class _Context:
+class _Position:
     """Where a statement stands."""
 
     #: Luck may decide whether it is played.
@@ -104,9 +104,9 @@ class _Context:
     countdowns: tuple[str, ...] = ()
 
 
-_CHANCY = _Context(is_chancy=True)
+_CHANCY = _Position(is_chancy=True)
 #: A sign such as "+=", the amount, and where it stands.
-_Assignment: TypeAlias = tuple[str, ast.Node, _Context]
+_Assignment: TypeAlias = tuple[str, ast.Node, _Position]
 
 
 class _Assignments:
@@ -115,8 +115,8 @@ class _Assignments:
     def __init__(self, rulebook: Rulebook) -> None:
         #: Each kind once, in order.
         self.to: dict[str, dict[_Assignment, None]] = defaultdict(dict)
-        self._book, self._seen = rulebook, set[tuple[str, _Context]]()
-        self._waiting = [(JOURNEY, _Context()), (ON_ROLL, _CHANCY)]
+        self._book, self._seen = rulebook, set[tuple[str, _Position]]()
+        self._waiting = [(JOURNEY, _Position()), (ON_ROLL, _CHANCY)]
         for name, field in rulebook.fields.items():
             for part in ("start", "value"):
                 self._formula(name, getattr(field, part, None))
@@ -133,18 +133,18 @@ class _Assignments:
                 self._seen.add(call)
                 self._block(rulebook.statements(rule.text), name, context)
 
-    def _assign(self, name: str, sign: str, amount: ast.Node, context: _Context) -> None:
+    def _assign(self, name: str, sign: str, amount: ast.Node, context: _Position) -> None:
         self.to[name][sign, amount, context] = None
 
     def _formula(self, name: str, text: object) -> None:
         if isinstance(text, int | float):
-            self._assign(name, "=", ast.NumberExpr(text), _Context())
+            self._assign(name, "=", ast.NumberExpr(text), _Position())
         elif isinstance(text, str | Text):
             tree = parse_formula(text, self._book.names).tree
-            self._assign(name, "=", tree, _Context())
+            self._assign(name, "=", tree, _Position())
             self._calls_in(tree)
 
-    def _call(self, name: str, values: Sequence[ast.Node], context: _Context) -> None:
+    def _call(self, name: str, values: Sequence[ast.Node], context: _Position) -> None:
         if rule := self._book.system.rules.get(name):
             for taken, value in zip(rule.takes, values, strict=False):
                 self._assign(taken, "let", value, context)
@@ -155,7 +155,7 @@ class _Assignments:
             if isinstance(node, ast.CallExpr):
                 self._call(node.name, node.values, _CHANCY)
 
-    def _block(self, block: ast.Block, rule: str, context: _Context) -> None:
+    def _block(self, block: ast.Block, rule: str, context: _Position) -> None:
         for statement in block:
             chancy = replace(context, is_chancy=True, times=None)
             for part in vars(statement).values():
@@ -308,7 +308,7 @@ class _Evaluator:
             return _constant(bound)
         return self.of(parse_formula(bound, self._book.names).tree)
 
-    def _added(self, name: str, sign: str, amount: Reach, context: _Context) -> Reach:
+    def _added(self, name: str, sign: str, amount: Reach, context: _Position) -> Reach:
         compounds = amount.compounds or (sign == "+=" and name in amount.cycle)
         if context.times:
             amount = _product(amount._replace(cycle=frozenset()), self.of(context.times))

@@ -1,7 +1,7 @@
 """The abstract syntax tree: expressions, then statements."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
@@ -176,6 +176,10 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 Block = tuple[Node, ...]
+
+
+def walk_block(block: Iterable[Node]) -> list[Node]:
+    return [node for statement in block for node in walk(statement)]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from simcore.arrays import LIMIT, Array, Index, Mask, ends, fitting
 
 #: The largest number for each size of type, in bytes.
-_MOST = {1: 2**7 - 1, 2: 2**15 - 1, 4: 2**31 - 1, 8: LIMIT}
+_MAX_BY_SIZE = {1: 2**7 - 1, 2: 2**15 - 1, 4: 2**31 - 1, 8: LIMIT}
 INT8, _BOOL, _FLOAT = np.dtype(np.int8), np.dtype(np.bool_), np.dtype(np.float64)
 #: Small numbers as arrays of no dimensions. NumPy takes twice as long over a Python number.
 SMALL: dict[float, Array] = {number: np.array(number, INT8) for number in range(-127, 128)}
@@ -41,7 +41,7 @@ class Column:
     def makes_room(self, amount: "Value", to_all: bool = True) -> bool:
         """Whether the amount can be added in place without overflow. If so, the bounds move."""
         _, low, high = with_bounds(amount)
-        most = _MOST[self.values.itemsize]
+        most = _MAX_BY_SIZE[self.values.itemsize]
         if not to_all:
             low, high = (low if low < 0 else 0), (high if high > 0 else 0)
         if self.high == inf or not -most < low <= high < most:
@@ -80,7 +80,7 @@ def array_or_number(value: Value) -> Array | float:
 
 
 def nonzero(mask: Mask, count: int) -> Index:
-    """`nonzero`, which is up to three times slower where 1 to 10 in a hundred are true."""
+    """As NumPy's `nonzero`, but up to three times as quick where 1 to 10 in a hundred are true."""
     if len(mask) < 20_000 or not 0.012 * len(mask) < count <= 0.1 * len(mask):
         return mask.nonzero()[0]
     eights = np.packbits(mask, bitorder="little")
@@ -156,7 +156,7 @@ class LookupTable:
     def __init__(self, numbers: Sequence[float], first: int = 0) -> None:
         self.numbers, self.first = numbers, first
         self._whole, self._first = value_of(numbers), np.array(first, np.intp)
-        self._stretches: dict[tuple[int, int], _Stretch] = {}
+        self._slices: dict[tuple[int, int], _TableSlice] = {}
 
     def at(self, index: Value) -> Value:
         last = self.first + len(self.numbers) - 1
@@ -166,11 +166,11 @@ class LookupTable:
             places = np.subtract(index.values, self._first, dtype=np.intp, casting="unsafe")
             return Column(whole.values.take(places, mode="clip"), whole.low, whole.high)
         low, high = (int(min(max(end, self.first), last)) for end in (index.low, index.high))
-        stretch = self._stretches.get((low, high))
-        if stretch is None:
+        reached = self._slices.get((low, high))
+        if reached is None:
             numbers = self.numbers[low - self.first : high - self.first + 1]
-            stretch = self._stretches[low, high] = _Stretch(numbers, low)
-        return stretch.at(index)
+            reached = self._slices[low, high] = _TableSlice(numbers, low)
+        return reached.at(index)
 
 
 @lru_cache(maxsize=2_048)
@@ -179,7 +179,7 @@ def lookup_table(numbers: tuple[float, ...], first: int = 0, _type: object = Non
     return LookupTable(numbers, first)
 
 
-class _Stretch:
+class _TableSlice:
     """The part of a table that an index with certain bounds can reach."""
 
     def __init__(self, numbers: Sequence[float], first: int) -> None:

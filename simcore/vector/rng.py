@@ -172,7 +172,7 @@ _SPREAD, _SHIFT = np.array(0x735A2D97, np.uint32), np.array(16, np.uint32)
 @lru_cache(maxsize=65_536)
 def site_of(label: str, number: int = 0, outer: int = 0) -> int:
     """A place in the rules: 64 well-mixed bits."""
-    return _stirred(outer + zlib.crc32(label.encode()) + (number + 1 << 32))
+    return _mix64(outer + zlib.crc32(label.encode()) + (number + 1 << 32))
 
 
 def nested_site(outer: int, site: int) -> int:
@@ -203,11 +203,11 @@ def random_bits(keys: RandomBits, site: int) -> RandomBits:
 
 @lru_cache(maxsize=8_192)
 def _constants_at(site: int) -> tuple[RandomBits, RandomBits]:
-    site = _stirred(site)
+    site = _mix64(site)
     return np.array(site & 0xFFFFFFFF, np.uint32), np.array(site >> 32 | 1, np.uint32)
 
 
-def _stirred(bits: int) -> int:
+def _mix64(bits: int) -> int:
     """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
     for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits = (bits ^ (bits >> 30)) * factor & _BITS

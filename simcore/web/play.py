@@ -52,7 +52,7 @@ _rendered = partial(rendered, template="play.html")
 
 
 @dataclass(frozen=True)
-class Odds:
+class Outlook:
     """How the journeys that share a log end."""
 
     #: Whether each one makes it, eight to a byte.
@@ -74,7 +74,7 @@ class Odds:
         return rounded(self.chance[0], True)
 
 
-def odds_after(trip: PlannedTrip, log: JourneyLog) -> Odds:
+def odds_after(trip: PlannedTrip, log: JourneyLog) -> Outlook:
     """Remembered, since the chart asks again for every earlier day."""
     changes = [(step.position, step.changes) for step in log.steps if step.changes]
     kept = _kept(trip, hashlib.sha256(repr((log.rolls, log.answers, changes)).encode()).digest())
@@ -92,12 +92,12 @@ def odds_after(trip: PlannedTrip, log: JourneyLog) -> Odds:
                 figures.append(share if measure.is_share else amount(round(mean, 1), measure.name))
         figures += when(arrival < 1 - _CLOSE, f"a {percent(1 - arrival)} risk of never arriving")
         chance = share_of([np.count_nonzero(makes_it)], [JOURNEYS])
-        kept.append(Odds(np.packbits(makes_it).tobytes(), chance, figures))
+        kept.append(Outlook(np.packbits(makes_it).tobytes(), chance, figures))
     return kept[0]
 
 
 @lru_cache(maxsize=1_024)
-def _kept(trip: PlannedTrip, digest: bytes) -> list[Odds]:
+def _kept(trip: PlannedTrip, digest: bytes) -> list[Outlook]:
     return []
 
 
@@ -163,7 +163,7 @@ def play(trip: PlannedTrip, text: str | None) -> dict[str, object]:
     return {"html": html}
 
 
-def _asked(trip: PlannedTrip, progress: Progress) -> tuple[str, Odds]:
+def _asked(trip: PlannedTrip, progress: Progress) -> tuple[str, Outlook]:
     """What the game needs next, and the odds as things stand."""
     log, asked = progress.log, ""
     match stop := progress.stop:
@@ -187,7 +187,7 @@ def _story(parts: Sequence[tuple[str, list[str]]]) -> str:
     return _rendered("story_so_far", story=[Lines(*part) for part in parts]) if parts else ""
 
 
-def _outlook(trip: PlannedTrip, progress: Progress, odds: Odds) -> str:
+def _outlook(trip: PlannedTrip, progress: Progress, odds: Outlook) -> str:
     first = odds_after(trip, JourneyLog()).shown
     was = f"The chance began at {first}." * bool(progress.log.steps)
     if isinstance(stop := progress.stop, Ending):
@@ -196,7 +196,7 @@ def _outlook(trip: PlannedTrip, progress: Progress, odds: Odds) -> str:
     return sentences(expected, was)
 
 
-def _choice(trip: PlannedTrip, choice: AskedChoice, by_answer: Mapping[str, Odds]) -> str:
+def _choice(trip: PlannedTrip, choice: AskedChoice, by_answer: Mapping[str, Outlook]) -> str:
     setting = trip.rulebook.settings[choice.name]
     best, *others = sorted(by_answer, key=lambda answer: -by_answer[answer].share)
     close = [a for a in others if _is_too_close(by_answer[best], by_answer[a])]
@@ -219,7 +219,7 @@ def _choice(trip: PlannedTrip, choice: AskedChoice, by_answer: Mapping[str, Odds
     )
 
 
-def _is_too_close(better: Odds, worse: Odds) -> bool:
+def _is_too_close(better: Outlook, worse: Outlook) -> bool:
     """McNemar's test: both share their luck, so only the journeys that end differently count."""
     differing = np.count_nonzero(better.makes_it != worse.makes_it)
     gain = better.share - worse.share

@@ -72,7 +72,7 @@ def test_a_wide_game_is_played_in_parts_with_the_same_result(monkeypatch):
     text = game("\n".join([*rolls, *(f"x += a{n}" for n in range(200))]))
     whole, sizes, draw = played(text, n=200), set(), batch.BatchFrame.draw
     monkeypatch.setattr("simcore.runtime.runner.FEW_ROWS", 1)
-    monkeypatch.setattr("simcore.runtime.runner._MOST_NUMBERS", 20_000)
+    monkeypatch.setattr("simcore.runtime.runner._MAX_NUMBERS", 20_000)
     monkeypatch.setattr(
         batch.BatchFrame, "draw", lambda rows, *more: sizes.add(rows.size) or draw(rows, *more)
     )
@@ -84,7 +84,7 @@ def test_a_deep_game_keeps_within_its_memory_with_the_same_result(monkeypatch):
     deep = "let big = 1d6 * 1000000000000\\nif n > 0: deep(n - 1)\\nx += big % 7"
     text, most = game("deep(40)", rules=f'"deep(n)" = "{deep}"'), 2**21
     whole = played(text, n=20_000)  # which holds 7 MB
-    monkeypatch.setattr(batch, "MOST_BYTES", most)
+    monkeypatch.setattr(batch, "MAX_BYTES", most)
     tracemalloc.start()
     try:
         assert played(text, n=20_000) == whole

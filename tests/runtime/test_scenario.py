@@ -209,7 +209,7 @@ def test_an_idle_setting_gets_a_note(command, given, needs):
 def test_a_setting_that_matters_anywhere_in_the_question_gets_none():
     assert not simcore.sweep("journeys", bargain=12, passage="no,yes", n=20).notes
     assert not simcore.compare("journeys", cover=1, vs="move_faster=true", n=20).notes
-    assert not simcore.cascades("journeys", max_legs=20, n=20).notes
+    assert not simcore.cascades("journeys", max_legs=20, runaway=True, n=20).notes
 
 
 def test_an_idle_variant_makes_no_difference_and_says_why():

@@ -16,7 +16,7 @@ from simcore.analysis.strategy.cards import Card, DecisionList, answers_of, fact
 from simcore.analysis.strategy.facts import Features, Observations, TableRows
 from simcore.arrays import Array, Floats, Index, Ints, Mask, floats
 from simcore.compiler.measure import FATES, Measure
-from simcore.compiler.watch import Seen, Watcher
+from simcore.compiler.watch import Event, Watcher
 from simcore.errors import InputError
 from simcore.runtime.batch import JourneyRows, SamplingDice
 from simcore.runtime.frame import MAX_STEPS, Rollable
@@ -164,7 +164,7 @@ class _Players(Watcher):
         read.update(*map(facts_read, self._runs[choice][0]))
         return frozenset(fact for own, fact in features.facts if own == choice) - read
 
-    def decides(self, seen: Seen) -> Policy | None:
+    def decides(self, seen: Event) -> Policy | None:
         if (choice := str(seen.about)) not in self._runs:
             return None
         turn = self.turns.take(seen.slots)
@@ -191,7 +191,7 @@ class _Players(Watcher):
             answers[places] = (answers[places] + shift) % rollouts.features.choices[choice]
         return np.where(is_over, usual, answers) if self.abandoned is not None else answers
 
-    def lingers(self, slots: Index, rounds: int) -> None:
+    def on_long_run(self, slots: Index, rounds: int) -> None:
         self.rounds = rounds
         if rounds > self._rollouts.most_rounds:
             self._abandon(slots)

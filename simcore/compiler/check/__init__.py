@@ -29,14 +29,14 @@ from simcore.tables.table import Table
 ARGUMENT = "_value"
 #: Rules within rules take several Python calls each.
 _STACK = 20_000
-_MOST_GAMES, _MOST_FORMULAS = 16, 4_096
+_MAX_GAMES, _MAX_FORMULAS = 16, 4_096
 _NO_DICE = "dice cannot be rolled here, nor rules played. Use a number, or make it a metric."
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Asked:
+class Query:
     """A formula over a journey that is over."""
 
     formula: Formula
@@ -67,13 +67,13 @@ class TypedGame:
             for name, field in book.fields.items()
             if isinstance(field, State | Sum | Max)
         }
-        self.after_rules = {own.after for own in self.context.variables.values()}
+        self.after_rules = {variable.after for variable in self.context.variables.values()}
 
     def _once(self, key: Hashable, check: Callable[[], T]) -> T:
         context = self.context
         with self._lock:
             if key not in self._known:
-                if len(self._known) > _MOST_FORMULAS:
+                if len(self._known) > _MAX_FORMULAS:
                     self._known.clear()
                 context.size, sound = 0, len(context.functions)
                 try:
@@ -120,7 +120,7 @@ class TypedGame:
             lambda: expressions.policy(choice, answer, types, self._scope(in_view)),
         )
 
-    def question(self, asked: Asked, is_whole_trip: bool = False) -> TypedExpr:
+    def question(self, asked: Query, is_whole_trip: bool = False) -> TypedExpr:
         def check() -> TypedExpr:
             node = asked.formula.tree
             is_joined = is_whole_trip and asked.is_declared and rests_on_stage(self.book, node)
@@ -183,6 +183,6 @@ def typed_game(book: Rulebook, afresh: bool = False) -> TypedGame:
     """Rulebooks that differ only in the odds of their tables share one."""
     game = _games.pop(book.shape, None)
     _games[book.shape] = game = TypedGame(book) if game is None or afresh else game
-    for old in list(_games)[:-_MOST_GAMES]:
+    for old in list(_games)[:-_MAX_GAMES]:
         _games.pop(old, None)
     return game

@@ -24,7 +24,7 @@ from simcore.compiler.tree import ANY, Function, Type, TypedBlock, TypedExpr
 from simcore.errors import unknown
 from simcore.model.system import Field, Max, Rule, State, Sum
 from simcore.syntax import ast
-from simcore.syntax.ast import Node, walk
+from simcore.syntax.ast import Node
 from simcore.syntax.parser import FORMS
 from simcore.syntax.source import Span, Text
 from simcore.tables.table import Table
@@ -186,7 +186,7 @@ def _cost_of_text(text: Text, statements: Sequence[Node], context: Context) -> i
 
 def cost_of(statements: Sequence[Node]) -> int:
     """What playing these statements takes from a journey's allowance, by their text alone."""
-    nodes = [node for statement in statements for node in walk(statement)]
+    nodes = ast.walk_block(statements)
     rolls = sum(isinstance(node, (ast.DiceExpr, ast.CountExpr, ast.RollStmt)) for node in nodes)
     calls = sum(isinstance(node, (ast.CallStmt, ast.TakeStmt, ast.CallExpr)) for node in nodes)
     return 1 + len(nodes) // 5 + _COST_OF_DICE * rolls + _COST_OF_A_CALL * calls

@@ -26,7 +26,7 @@ from simcore.errors import unknown
 from simcore.model.settings import Condition
 from simcore.model.system import ON_ROLL, PARTY, TRAVELLERS, Max, State, Sum
 from simcore.syntax import ast
-from simcore.syntax.ast import Node, walk
+from simcore.syntax.ast import Node
 from simcore.syntax.source import Span
 
 # Assignment
@@ -97,7 +97,7 @@ def _check_after_rules(changed: list[Variable], at: Span, scope: Scope) -> None:
     """Those of these variables, and of all the state whose bounds move with them."""
     reached = list(changed)
     for variable in reached:
-        reached += [own for own in variable.dependants if own not in reached]
+        reached += [dependant for dependant in variable.dependants if dependant not in reached]
         if variable.after:
             after_rule(variable, at, scope)
 
@@ -145,7 +145,7 @@ def _either(first: TypedExpr, second: TypedExpr, at: Span, scope: Scope) -> Type
 
 def _enter_loop(body: ast.Block, scope: Scope, is_repeated: bool = True) -> Scope:
     """A local that a later line sets is still there in the next round."""
-    changes = [n for own in body for n in walk(own) if isinstance(n, ast.AssignStmt)]
+    changes = [n for n in ast.walk_block(body) if isinstance(n, ast.AssignStmt)]
     for target in (change.target for change in changes if is_repeated and change.sign == "let"):
         functions.check_free(target.name, target.at, scope)
         scope.maybe.add(target.name)
@@ -202,7 +202,7 @@ def _remove(node: ast.RemoveStmt, scope: Scope) -> TypedStmt:
     if context.system.procedure:
         raise node.at.error("travellers can leave only in a game that is written in rule text.")
     if not scope.in_view:
-        played = [own.function.name for own in context.stack]
+        played = [inference.function.name for inference in context.stack]
         how = f" It is reached by way of {', '.join(played)}." * (len(played) > 1)
         raise node.at.error(
             f"no traveller is in view here.{how} Say who leaves, as in for random traveller: "
@@ -267,7 +267,7 @@ def _take(node: ast.TakeStmt, scope: Scope) -> TypedStmt:
 def _taken(result: TypedExpr, node: Node, scope: Scope) -> TypedStmt:
     scope.context.tables_used |= result.type.members
     tables = scope.context.tables_of(result.type)
-    effects = {own.name: functions.effects_for(own, scope, node.at) for own in tables}
+    effects = {table.name: functions.effects_for(table, scope, node.at) for table in tables}
     return tree.TypedTake(node, result, effects, node.site, node.at)
 
 

@@ -16,8 +16,8 @@ from simcore.compiler.lower.python import lower_procedure
 from simcore.compiler.lower.state import (
     check_overrides_were_lowered,
     departures,
-    settle,
-    show_standing,
+    finish_stage,
+    note_standing,
     symbols_of,
 )
 from simcore.compiler.tree import StageTotal, TypedExpr, Variable
@@ -36,8 +36,10 @@ def lower_stage(
 ) -> ir.Stage:
     """This stage, counted from 0, of a trip with `count` of them."""
     carried = carried_state(game, count)
-    arriving = [own for own in carried if number and (own.floor or own.ceiling)]
-    builder = Builder(game, cells, watch, changing, arriving)
+    carried_in = [
+        variable for variable in carried if number and (variable.floor or variable.ceiling)
+    ]
+    builder = Builder(game, cells, watch, changing, carried_in)
     builder.removes = game.context.removes_travellers
     journey, finish = builder.emitter(builder.main.body), builder.emitter(builder.finish)
     journey.is_told = watch.tells
@@ -46,18 +48,18 @@ def lower_stage(
     else:
         lower(game.journey(), journey)
     check_overrides_were_lowered(builder)
-    settle(carried, finish)
+    finish_stage(carried, finish)
     if watch.standing:
-        show_standing(finish)
+        note_standing(finish)
     terms = {symbol: scalar(value, finish) for symbol, value in wanted.items()}
-    kept = [own for variable in carried for own in symbols_of(variable, builder)]
+    kept = [var for variable in carried for var in symbols_of(variable, builder)]
     handed_on = frozenset(
-        own.symbol for own in kept + (departures(builder) if builder.removes else [])
+        var.symbol for var in kept + (departures(builder) if builder.removes else [])
     )
     start = [*cells.start, *builder.start]
     stage = ir.Stage(start, builder.main, builder.procedures, terms, finish=builder.finish)
     if number:
-        stage.start = [own for own in start if handed_on.isdisjoint(own.writes())]
+        stage.start = [statement for statement in start if handed_on.isdisjoint(statement.writes())]
         stage.site = site_of("stage", number)
     if number < count - 1:
         stage.carried = handed_on

@@ -23,7 +23,7 @@ from simcore.compiler.tree import (
     TypedStmt,
     Variable,
 )
-from simcore.compiler.watch import Begun, Watch
+from simcore.compiler.watch import StatementInfo, Watch
 from simcore.model.system import Field
 from simcore.syntax import ast
 from simcore.syntax.ast import Site
@@ -62,12 +62,12 @@ class Builder:
         cells: Cells,
         watch: Watch,
         changing: Collection[Variable] = (),
-        arriving: Iterable[Variable] = (),
+        carried_in: Iterable[Variable] = (),
     ) -> None:
         self.game, self.book, self.cells, self.watch = game, game.book, cells, watch
         self.first_rows = game.context.first_rows
-        #: The state that is not constant; and that from an earlier stage, with other bounds.
-        self.changing, self.arriving = changing, set(arriving)
+        #: The state that is not constant; and bounded state from an earlier stage.
+        self.changing, self.carried_in = changing, set(carried_in)
         #: Travellers can leave in this game, and how many statements so far may make one do so.
         self.removes, self.removals = False, 0
         #: The tables whose results a rule can tell apart by their words.
@@ -87,8 +87,8 @@ class Builder:
         self.stage_totals: dict[Symbol, StageTotal] = {}
         self.python: PythonLinks | None = None
         #: Tells apart the effects of a table, which share a procedure.
-        self.row_at_hand = 0
-        #: How many parts have been lowered: in all, and in the function at hand.
+        self.current_effect = 0
+        #: How many nodes have been lowered: in all, and in the current function.
         self.size = self.own_size = 0
         self.temporaries = 0
 
@@ -125,17 +125,17 @@ class Emitter:
     #: Mixed into the site of each roll here, so that no two readings of a formula share dice.
     site: int
     #: The `after` rules that are being played, and so are not entered again.
-    within: frozenset[str]
+    open_after_rules: frozenset[str]
     bindings: dict[Hashable, Terms]
     #: What a `return` here must first do, outermost first, as a `finally` would.
     cleanups: tuple[Callable[["Emitter"], None], ...]
     is_told: bool
-    #: Every way here has returned or stopped.
-    is_over: bool = False
+    #: Every path here has returned or stopped.
+    has_exited: bool = False
 
     def copy(self, out: Block, who: Term | None, site: int) -> "Emitter":
         return Emitter(
-            self.builder, self.procedure, out, who, site, self.within, self.bindings,
+            self.builder, self.procedure, out, who, site, self.open_after_rules, self.bindings,
             self.cleanups, self.is_told,
         )  # fmt: skip
 
@@ -144,6 +144,7 @@ class Emitter:
         return self.copy([], self.who, self.site)
 
     def view(self, who: Term | None, site: int) -> "Emitter":
+        """The same block, with this traveller in view and this site."""
         return self.copy(self.out, who, site)
 
     def site_for(self, site: Site, more: str = "") -> int:
@@ -157,8 +158,10 @@ class Emitter:
         self.out.append(ir.Assign(target.symbol, value, update))
 
     def hold(self, term: Term, place: int | None = None) -> Term:
-        """The term's value now, or at an earlier place in the block, whatever changes after."""
-        if not isinstance(term, Expr) or (isinstance(term, Var) and term.symbol.kind in _STEADY):
+        """Copy the term to a temporary, here or at an earlier place, so later changes miss it."""
+        if not isinstance(term, Expr) or (
+            isinstance(term, Var) and term.symbol.kind in _HIDDEN
+        ):
             return term
         held = self.temporary(term.dtype)
         self.out.insert(len(self.out) if place is None else place, ir.Assign(held.symbol, term))
@@ -176,7 +179,8 @@ class Emitter:
         self.out.append(ir.Note(event, about, values))
 
 
-_STEADY = (ir.Storage.TEMPORARY, ir.Storage.INTERNAL)
+#: No rule can change these.
+_HIDDEN = (ir.Storage.TEMPORARY, ir.Storage.INTERNAL)
 
 
 # The two walks. Each kind of node registers its own function.
@@ -209,17 +213,17 @@ def scalar(node: TypedExpr, emit: Emitter) -> Term:
 
 def lower_block(block: TypedBlock, emit: Emitter) -> None:
     for statement in block:
-        if emit.is_over:
+        if emit.has_exited:
             return
         if emit.is_told and statement.source:
-            emit.tell("statement", _begun(statement))
+            emit.tell("statement", _statement_info(statement))
             lower_statement(statement, emit)
             emit.tell("done")
         else:
             lower_statement(statement, emit)
 
 
-def _begun(statement: TypedStmt) -> Begun:
+def _statement_info(statement: TypedStmt) -> StatementInfo:
     node = head = statement.source
     assert node and head
     if isinstance(node, ast.IfStmt):
@@ -227,33 +231,35 @@ def _begun(statement: TypedStmt) -> Begun:
     elif isinstance(node, ast.AssignStmt):
         head = node.amount
     reads = () if isinstance(node, ast.WhileStmt | ast.RepeatStmt | ast.ForStmt) else ast.walk(head)
-    names = frozenset(own.name for own in reads if isinstance(own, ast.NameExpr))
+    names = frozenset(inner.name for inner in reads if isinstance(inner, ast.NameExpr))
     local = statement.name if isinstance(statement, LocalStore) else ""
-    return Begun(names, local, isinstance(node, ast.IfStmt))
+    return StatementInfo(names, local, isinstance(node, ast.IfStmt))
 
 
 # The order of evaluation
 
 
-def _keep(earlier: Terms, mark: int, emit: Emitter) -> Terms:
+def _hold_earlier(earlier: Terms, mark: int, emit: Emitter) -> Terms:
     """Values that were read before the statements from `mark` on, as they were then.
 
     After dice alone, only what rests on earlier dice is held: then the solver can forget those.
     """
     is_only_dice = all(isinstance(statement, ir.Draw) for statement in emit.out[mark:])
-    if is_only_dice and not any(own.kind is ir.Storage.TEMPORARY for own in ir.reads(*earlier)):
+    if is_only_dice and not any(
+        symbol.kind is ir.Storage.TEMPORARY for symbol in ir.reads(*earlier)
+    ):
         return earlier
     return tuple(emit.hold(term, mark) for term in earlier)
 
 
-def in_order(nodes: Sequence[TypedExpr], emit: Emitter) -> list[Terms]:
+def lower_in_order(nodes: Sequence[TypedExpr], emit: Emitter) -> list[Terms]:
     """Left to right: a rule that is played for one cannot change what was read before it."""
     values: list[Terms] = []
     for node in nodes:
         mark = len(emit.out)
         value = lower(node, emit)
         if len(emit.out) > mark:
-            values = [_keep(earlier, mark, emit) for earlier in values]
+            values = [_hold_earlier(earlier, mark, emit) for earlier in values]
         values.append(value)
     return values
 
@@ -268,12 +274,12 @@ def fold(
         mark = len(emit.out)
         term = read()
         if len(emit.out) > mark:
-            (so_far,) = _keep((so_far,), mark, emit)
+            (so_far,) = _hold_earlier((so_far,), mark, emit)
         so_far = ir.op(operator, so_far, term, at=at)
     return so_far
 
 
-def either(
+def emit_conditional(
     test: Term,
     then: Callable[[Emitter], Terms],
     otherwise: Callable[[Emitter], Terms],
@@ -299,10 +305,10 @@ def either(
 
 
 def scalar_if(test: Term, node: TypedExpr, otherwise: Term, emit: Emitter) -> Term:
-    return either(test, partial(lower, node), lambda _: (otherwise,), emit)[0]
+    return emit_conditional(test, partial(lower, node), lambda _: (otherwise,), emit)[0]
 
 
-def only_if(test: Term, play: Callable[[Emitter], object], emit: Emitter) -> None:
+def emit_if(test: Term, play: Callable[[Emitter], object], emit: Emitter) -> None:
     if isinstance(test, Expr):
         play(inner := emit.branch())
         emit.out.append(ir.If(test, inner.out, []))
@@ -344,24 +350,26 @@ def new_procedure(
 
 def procedure_for(function: Function, at: Span, caller: Emitter) -> LoweredFunction:
     """Within an `after` rule, a function has a copy of its own that does not set that rule off."""
-    builder, within = caller.builder, caller.within
+    builder, open_after_rules = caller.builder, caller.open_after_rules
     if function.is_rule and function.name in builder.game.after_rules:
-        within |= {function.name}
-    if known := builder.functions.get((function, within)):
+        open_after_rules |= {function.name}
+    if known := builder.functions.get((function, open_after_rules)):
         return known
     if len(builder.functions) >= MAX_FUNCTIONS or len(builder.stack) >= MAX_NESTING:
         raise at.error(TOO_MANY_FUNCTIONS)
 
     def fill(emit: Emitter) -> None:
-        emit.within, size = within, builder.own_size
+        emit.open_after_rules, size = open_after_rules, builder.own_size
         emit.procedure.steps = function.cost
         lower_block(function.body, emit)
         if function.is_rule:
             emit.procedure.steps = builder.cost(function.cost, size)
             if function.name in builder.watch.after:
-                show("after", function.name, builder.watch.then, emit)
+                emit_note("after", function.name, builder.watch.then, emit)
 
-    return new_procedure((function, within), function.name, function.in_view, fill, builder)
+    return new_procedure(
+        (function, open_after_rules), function.name, function.in_view, fill, builder
+    )
 
 
 def emit_call(
@@ -400,14 +408,14 @@ def play(
         if not any(isinstance(term, Expr) for term in only):
             return only
     theirs = _results_of(function.result, callee.procedure)
-    ours = [emit.temporary(own.dtype) for own in theirs]
+    ours = [emit.temporary(var.dtype) for var in theirs]
     call.results = [(a.symbol, b.symbol) for a, b in zip(ours, theirs, strict=True)]
     return tuple(ours)
 
 
 @lower_expression.register
 def _call(node: tree.FunctionCall, emit: Emitter) -> Terms:
-    values, site = in_order(node.operands, emit), emit.site_for(node.site, " played")
+    values, site = lower_in_order(node.operands, emit), emit.site_for(node.site, " played")
     return play(node.function, values, site, node.at, emit, node.type.kind is not Kind.ANY)
 
 
@@ -426,7 +434,7 @@ def _return(node: tree.TypedReturn, emit: Emitter) -> None:
     for clean_up in reversed(emit.cleanups):
         clean_up(emit)
     emit.out.append(ir.Exit(stops=False))
-    emit.is_over = True
+    emit.has_exited = True
 
 
 @lower_expression.register
@@ -444,7 +452,7 @@ def _store_local(node: tree.LocalStore, emit: Emitter) -> None:
         emit.assign(own, term)
 
 
-def show(event: str, about: object, names: Iterable[str], emit: Emitter) -> None:
+def emit_note(event: str, about: object, names: Iterable[str], emit: Emitter) -> None:
     """A note with the values of these names. State that holds a word shows its place."""
     game, party = emit.builder.game, emit.view(None, 0)
     values = {name: scalar(_watched(name, game), party) for name in names}

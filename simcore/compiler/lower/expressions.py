@@ -12,11 +12,11 @@ from simcore.compiler.ir import DType, Expr, Operator, Term, Var, op
 from simcore.compiler.lower.builder import (
     Emitter,
     Terms,
-    either,
+    emit_conditional,
     fold,
-    in_order,
     lower,
     lower_expression,
+    lower_in_order,
     scalar,
     scalar_if,
 )
@@ -37,13 +37,13 @@ def _constant(node: tree.Constant, emit: Emitter) -> Terms:
 
 @lower_expression.register
 def _unreachable(node: tree.Unreachable, emit: Emitter) -> Terms:
-    in_order(node.operands, emit)
+    lower_in_order(node.operands, emit)
     return (0,) * node.type.width
 
 
 @lower_expression.register
 def _pair(node: tree.Pair, emit: Emitter) -> Terms:
-    first, second = in_order(node.operands, emit)
+    first, second = lower_in_order(node.operands, emit)
     return first + second
 
 
@@ -62,7 +62,9 @@ def _operation(node: tree.Operation, emit: Emitter) -> Terms:
         for operand in operands[1:]:
             so_far = _short_circuit(operator, so_far, operand, emit)
         return (so_far,)
-    return (fold(operator, [partial(scalar, own, emit) for own in operands], node.at, emit),)
+    return (
+        fold(operator, [partial(scalar, operand, emit) for operand in operands], node.at, emit),
+    )
 
 
 def _short_circuit(operator: Operator, first: Term, second: tree.TypedExpr, emit: Emitter) -> Term:
@@ -79,14 +81,16 @@ def _short_circuit(operator: Operator, first: Term, second: tree.TypedExpr, emit
         return (op(Operator.TRUTH, term),)
 
     if settled:
-        return either(first, lambda _: (1,), played, emit)[0]
-    return either(first, played, lambda _: (0,), emit)[0]
+        return emit_conditional(first, lambda _: (1,), played, emit)[0]
+    return emit_conditional(first, played, lambda _: (0,), emit)[0]
 
 
 @lower_expression.register
 def _conditional(node: tree.Conditional, emit: Emitter) -> Terms:
     test, then, otherwise = node.operands
-    return either(scalar(test, emit), partial(lower, then), partial(lower, otherwise), emit)
+    return emit_conditional(
+        scalar(test, emit), partial(lower, then), partial(lower, otherwise), emit
+    )
 
 
 @lower_expression.register
@@ -223,7 +227,7 @@ def _stage_total(node: tree.StageTotal, emit: Emitter) -> Terms:
 
 @lower_expression.register
 def _roll(node: tree.DiceRoll, emit: Emitter) -> Terms:
-    count, sides, extra = (value[0] for value in in_order(node.operands, emit))
+    count, sides, extra = (value[0] for value in lower_in_order(node.operands, emit))
     total, site = emit.temporary(), emit.site_for(node.site)
     emit.out.append(ir.Draw(total.symbol, node.pool, (count, sides, extra), site, node.at))
     purpose = node.site[0].removeprefix("dice for ")
@@ -234,7 +238,7 @@ def _roll(node: tree.DiceRoll, emit: Emitter) -> Terms:
 @lower_expression.register
 def _decision(node: tree.TypedChoose, emit: Emitter) -> Terms:
     choice, site = node.choice, emit.site_for(node.site)
-    types, values = [own.type for own in node.operands], in_order(node.operands, emit)
+    types, values = [operand.type for operand in node.operands], lower_in_order(node.operands, emit)
     answer = answer_by_policy(choice, types, values, emit.view(emit.who, site))
     if emit.builder.watch.choices:
         decided = emit.temporary(DType.INT if choice.options else DType.BOOL)
@@ -251,7 +255,7 @@ def _decision(node: tree.TypedChoose, emit: Emitter) -> Terms:
 def answer_by_policy(
     choice: Condition, types: Sequence[Type], values: Sequence[Terms], emit: Emitter
 ) -> Term:
-    """Under each scenario's own policy, which is found by halving the list of them."""
+    """Under each scenario's own policy, which is found by binary search."""
     game, cells, asking = emit.builder.game, emit.builder.cells, f"choose {choice.name}"
     if asking in emit.bindings:
         raise InputError(f"{choice.name}: a policy cannot ask its own choice.")
@@ -264,7 +268,7 @@ def answer_by_policy(
             return lower(game.policy(choice, policies[first], types, emit.who is not None), emit)
         middle = (first + last) // 2
         halves = partial(one_of, first, middle), partial(one_of, middle + 1, last)
-        return either(op(Operator.LE, which, middle), *halves, emit)
+        return emit_conditional(op(Operator.LE, which, middle), *halves, emit)
 
     return one_of(0, len(policies) - 1, emit)[0]
 

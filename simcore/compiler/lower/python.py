@@ -15,15 +15,15 @@ from simcore.compiler.lower.builder import (
     Emitter,
     PythonLinks,
     Terms,
+    emit_note,
     lower_expression,
     lower_statement,
     new_procedure,
     scalar,
-    show,
 )
 from simcore.compiler.lower.expressions import answer_by_policy
 from simcore.compiler.lower.state import symbols_of
-from simcore.compiler.lower.statements import count_down, show_round
+from simcore.compiler.lower.statements import count_down, note_round
 from simcore.compiler.lower.tables import draw, take
 from simcore.model.settings import Condition
 from simcore.model.system import PARTY, Computed, Max, Phase, Repeat, State, Sum
@@ -46,8 +46,10 @@ def _links(builder: Builder) -> PythonLinks:
         book, context = builder.book, builder.game.context
         shipped = {n: context.shipped_fields.get(n) for n in book.tallies}
         fields = {name: own for name, own in (book.fields | shipped).items() if own}
-        state = [variable_of(own, context) for own in fields.values() if isinstance(own, State)]
-        symbols = [own.symbol for variable in state for own in symbols_of(variable, builder)]
+        state = [
+            variable_of(field, context) for field in fields.values() if isinstance(field, State)
+        ]
+        symbols = [var.symbol for variable in state for var in symbols_of(variable, builder)]
         builder.python = PythonLinks(frozenset([ir.FATE, ir.CELL, *symbols]), fields)
     return builder.python
 
@@ -55,7 +57,7 @@ def _links(builder: Builder) -> PythonLinks:
 def _call(function: Phase, emit: Emitter, is_used: bool, stops: bool = False) -> Terms:
     links, name = _links(emit.builder), getattr(function, "__name__", "")
     target = emit.temporary(ir.DType.REAL) if is_used else None
-    links.mentions[place := (name, emit.procedure, emit.builder.row_at_hand, emit.site)] += 1
+    links.mentions[place := (name, emit.procedure, emit.builder.current_effect, emit.site)] += 1
     site = site_of(name, links.mentions[place], emit.site)
     known = links.state, links.texts, links.fields, emit.builder.cells.settings
     emit.out.append(
@@ -80,7 +82,7 @@ def _phases(phases: Sequence[Phase | Repeat], outer: Emitter) -> None:
         _call(phase, emit, is_used=False, stops=can_stop)
         emit.tell("close")
         if phase in watch.after:
-            show("after", phase, watch.then, emit)
+            emit_note("after", phase, watch.then, emit)
 
 
 def _rounds(loop: Repeat, emit: Emitter) -> None:
@@ -90,8 +92,8 @@ def _rounds(loop: Repeat, emit: Emitter) -> None:
     if loop.name:
         body.tell("step", loop.name)
     _phases(loop.steps, body)
-    show_round("start", loop.name, emit)
-    show_round("round", loop.name, body)
+    note_round("start", loop.name, emit)
+    note_round("round", loop.name, body)
     if loop.until:
         test = op(Operator.NOT, *_call(loop.until, before, is_used=True))
         emit.out.append(ir.Loop(before.out, test, body.out, _COST_OF_A_ROUND, at))

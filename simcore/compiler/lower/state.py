@@ -13,9 +13,9 @@ from simcore.compiler.lower.builder import (
     Builder,
     Emitter,
     Terms,
+    emit_if,
     lower_expression,
     lower_statement,
-    only_if,
     play,
     scalar,
 )
@@ -41,7 +41,7 @@ def symbols_of(variable: Variable, builder: Builder) -> list[Var]:
 
     def start_at(values: list[Term]) -> None:
         builder.symbols[variable], builder.starts[variable] = symbols, values
-        builder.start += map(ir.Assign, [own.symbol for own in symbols], values)
+        builder.start += map(ir.Assign, [var.symbol for var in symbols], values)
 
     sites = (site_of(f"start of {variable.name}", who or 0) for who in owners)
     emitters = [builder.emitter(builder.start, *own) for own in zip(owners, sites, strict=True)]
@@ -58,7 +58,7 @@ def _owners(variable: Variable, builder: Builder) -> list[int | None]:
 
 
 def _bounds_of(variable: Variable, who: Term | None, emit: Emitter) -> dict[Operator, Term]:
-    """What holds it down, and then what holds it up."""
+    """Its ceiling under `MIN`, and then its floor under `MAX`."""
     bounds = ((Operator.MIN, variable.ceiling), (Operator.MAX, variable.floor))
     view = emit.view(who if variable.each else None, 0)
     return {operator: scalar(bound, view) for operator, bound in bounds if bound}
@@ -78,13 +78,13 @@ def read(variable: Variable, who: Term | None, emit: Emitter) -> Term:
     builder, owner = emit.builder, who if variable.each and who is not None else 0
     symbols = symbols_of(variable, builder)
     starts = builder.starts[variable]
-    if _is_constant(variable, builder) and not any(isinstance(own, Expr) for own in starts):
+    if _is_constant(variable, builder) and not any(isinstance(start, Expr) for start in starts):
         return ir.pick(starts, owner)
     term = ir.pick(symbols, owner)
-    if variable in builder.arriving:
-        builder.arriving.remove(variable)  # its bounds may read it in turn
+    if variable in builder.carried_in:
+        builder.carried_in.remove(variable)  # its bounds may read it in turn
         term = _clamp(term, _bounds_of(variable, who, emit))
-        builder.arriving.add(variable)
+        builder.carried_in.add(variable)
     return term
 
 
@@ -118,7 +118,7 @@ def _store(node: tree.VariableStore, emit: Emitter) -> None:
     value, removals = emit.hold(value), builder.removals
     for who in builder.cells.party:
         turn = partial(take_turn, who, partial(_change, node, value), node.at)
-        only_if(
+        emit_if(
             is_present(who, builder), turn, emit.view(None, site_of("traveller", who, emit.site))
         )
     if builder.removals > removals:
@@ -146,7 +146,7 @@ def _write(
     bounds = _bounds_of(variable, who, emit)
     steady = [bound for bound in bounds.values() if not isinstance(bound, Expr)]
     is_within = len(steady) == len(bounds) and steady == sorted(steady, reverse=True)
-    if adds and is_within and not isinstance(value, Expr) and variable not in builder.arriving:
+    if adds and is_within and not isinstance(value, Expr) and variable not in builder.carried_in:
         if value == 0:
             return now
         bounds.pop(Operator.MAX if value > 0 else Operator.MIN, None)  # it moves away from that one
@@ -162,12 +162,12 @@ def _write(
 
 def _assign(symbols: list[Var], owner: Term, value: Term, update: Update, emit: Emitter) -> None:
     if isinstance(owner, Expr):
-        emit.out.append(ir.AssignAt(tuple(own.symbol for own in symbols), owner, value, update))
+        emit.out.append(ir.AssignAt(tuple(var.symbol for var in symbols), owner, value, update))
     else:
-        emit.out.append(_without_reading(symbols[int(owner)], value, update))
+        emit.out.append(_as_update(symbols[int(owner)], value, update))
 
 
-def _without_reading(target: Var, value: Term, update: Update) -> ir.Assign:
+def _as_update(target: Var, value: Term, update: Update) -> ir.Assign:
     """`x = x + 1` only adds, and `x = max(x, y)` only raises, so neither need know x."""
     is_cast = isinstance(value, ir.Op) and value.operator is Operator.WHOLE
     inner = value.operands[0] if is_cast and isinstance(value, ir.Op) else value
@@ -183,10 +183,10 @@ _UPDATES = {Operator.ADD: Update.ADD, Operator.MAX: Update.MAX}
 
 
 def _raise_peak(variable: Variable, adds: bool, value: Term, emit: Emitter) -> Term:
-    """`+=` goes on from the last value that it was given, which is dead code if nothing does."""
+    """`+=` adds to the last value given, not to the peak. So that value is kept too."""
     (peak,) = symbols_of(variable, emit.builder)
     last = _last_given(variable, emit.builder)
-    raised = _without_reading(peak, value, Update.SET)
+    raised = _as_update(peak, value, Update.SET)
     if adds:
         emit.assign(last, value, Update.ADD)
         emit.assign(peak, last, Update.MAX)
@@ -214,7 +214,7 @@ def _clamp_all(
     With `is_own`, only the traveller in view has changed, so the others' own bounds have not moved.
     """
     clamped: list[_Clamped] = []
-    for variable in (own for own in variables if own not in chain):
+    for variable in (variable for variable in variables if variable not in chain):
         reads_party = variable in emit.builder.game.context.party_dependants
         is_only_own = is_own and variable.each and not reads_party
         for other in [None] if is_only_own else _owners(variable, emit.builder):
@@ -228,7 +228,7 @@ def _clamp_all(
 
 
 def _play_after(variable: Variable, was: Term, site: Site, at: Span, emit: Emitter) -> None:
-    if variable.after and variable.after not in emit.within:
+    if variable.after and variable.after not in emit.open_after_rules:
         game, field = emit.builder.game, variable.field
         rule = game.after_rule(variable, emit.who is not None)
         if isinstance(field, State) and field.options:
@@ -239,15 +239,15 @@ def _play_after(variable: Variable, was: Term, site: Site, at: Span, emit: Emitt
 def _play_after_clamping(clamped: list[_Clamped], site: Site, at: Span, emit: Emitter) -> None:
     builder, removals = emit.builder, emit.builder.removals
     for variable, who, was, has_moved in clamped:
-        if variable.after in emit.within:
+        if variable.after in emit.open_after_rules:
             continue
         after = partial(_play_after, variable, was, site, at)
         view = emit.view(emit.who, site_of(f"bound of {variable.name}", who or 0, emit.site))
         if who is None:
-            only_if(has_moved, after, view)
+            emit_if(has_moved, after, view)
         else:
             test = op(Operator.AND, has_moved, is_present(who, builder))
-            only_if(test, partial(take_turn, who, after, at, ending=variable.after), view)
+            emit_if(test, partial(take_turn, who, after, at, ending=variable.after), view)
     if builder.removals > removals:
         stop_if_wiped_out(emit)
 
@@ -287,7 +287,7 @@ def _remove(node: tree.TypedRemove, emit: Emitter) -> None:
     symbols = departures(emit.builder)
     own = ir.pick(symbols, emit.who)
     if emit.is_told:
-        only_if(op(Operator.EQ, own, _PRESENT), lambda inner: inner.tell("removed"), emit)
+        emit_if(op(Operator.EQ, own, _PRESENT), lambda inner: inner.tell("removed"), emit)
     _assign(symbols, emit.who, op(Operator.MAX, own, _LEAVING), Update.SET, emit)
 
 
@@ -301,7 +301,7 @@ def take_turn(
     builder, view = emit.builder, emit.view(who, emit.site)
     if not builder.removes:
         body(view)
-        emit.is_over = view.is_over
+        emit.has_exited = view.has_exited
         return
     symbols, removals = departures(builder), builder.removals
     own = ir.pick(symbols, who)
@@ -310,7 +310,7 @@ def take_turn(
 
     def end(last: Emitter) -> None:
         last = last.view(who, last.site)
-        last.within |= {ending} - {""}
+        last.open_after_rules |= {ending} - {""}
         goes = last.hold(op(Operator.AND, was_present, op(Operator.EQ, own, _LEAVING)))
         _assign(symbols, who, op(Operator.SELECT, goes, _GONE, own), Update.SET, last)
         if emit.who is None:  # or else they may have an outer turn to finish
@@ -320,8 +320,8 @@ def take_turn(
 
     view.cleanups += (end,)
     body(view)
-    emit.is_over = view.is_over
-    if builder.removals > removals and not view.is_over:
+    emit.has_exited = view.has_exited
+    if builder.removals > removals and not view.has_exited:
         end(emit)
 
 
@@ -339,28 +339,28 @@ def _forget(who: Term, goes: Term, emit: Emitter) -> None:
 def stop_if_wiped_out(emit: Emitter) -> None:
     if emit.builder.removes:
         is_wiped_out = op(Operator.NOT, is_anyone_left(emit.builder))
-        only_if(is_wiped_out, partial(stop, WIPED_OUT), emit.view(None, emit.site))
+        emit_if(is_wiped_out, partial(stop, WIPED_OUT), emit.view(None, emit.site))
 
 
 def stop(fate: str, emit: Emitter) -> None:
     emit.tell("stop", fate)
     number = [*emit.builder.book.system.fates].index(fate) + 1
     emit.out += [ir.Assign(ir.FATE, number), ir.Exit(stops=True)]
-    emit.is_over = True
+    emit.has_exited = True
 
 
-def settle(carried: Iterable[Variable], emit: Emitter) -> None:
+def finish_stage(carried: Iterable[Variable], emit: Emitter) -> None:
     """At the end of a stage: no turn is left to finish, and what is handed on is within bounds."""
     builder = emit.builder
     for own in departures(builder) if builder.removes else ():
         emit.assign(own, op(Operator.MUL, op(Operator.TRUTH, own), _GONE))
     for variable in carried:
         symbols = symbols_of(variable, builder)
-        for who, own in enumerate(symbols if variable in builder.arriving else ()):
+        for who, own in enumerate(symbols if variable in builder.carried_in else ()):
             emit.assign(own, read(variable, who, emit))
 
 
-def show_standing(emit: Emitter) -> None:
+def note_standing(emit: Emitter) -> None:
     """A note of all state and tallies, each under its symbol's name, such as `hp[0]`."""
     builder = emit.builder
     values: dict[str, Term] = {}
@@ -380,7 +380,7 @@ _TESTS = Var(ir.internal("tests"), DType.INT)
 
 
 def _overrides_of(cells: Cells) -> tuple[Override, ...]:
-    found: tuple[Override, ...] = shared([own.get(OVERRIDES, ()) for own in cells.settings])
+    found: tuple[Override, ...] = shared([cell.get(OVERRIDES, ()) for cell in cells.settings])
     return found
 
 
@@ -399,17 +399,22 @@ def lower_overrides(step: str, emit: Emitter, before_test: Emitter) -> dict[str,
     if not overrides:
         return {}
     builder.declare([_ENTERED.symbol, _TESTS.symbol])
-    for override in (own for own in overrides if not own.test):
+    for override in (override for override in overrides if not override.test):
         values = _start_tallies_at(dict(override.values), emit)
-        only_if(op(Operator.NOT, _ENTERED), partial(_put_in_place, values), emit)
+        emit_if(op(Operator.NOT, _ENTERED), partial(_put_in_place, values), emit)
     emit.assign(_ENTERED, 1)
-    if later := [own for own in overrides if own.test]:
+    if later := [override for override in overrides if override.test]:
         for override in later:
             is_due = op(Operator.EQ, _TESTS, override.test)
-            only_if(is_due, partial(_put_in_place, dict(override.values)), before_test)
+            emit_if(is_due, partial(_put_in_place, dict(override.values)), before_test)
         # It stops counting after the last, so that the solvers can merge states again.
         before_test.assign(_TESTS, op(Operator.LE, _TESTS, max(o.test for o in later)), Update.ADD)
-    given = {name: value for own in overrides if not own.test for name, value in own.values}
+    given = {
+        name: value
+        for override in overrides
+        if not override.test
+        for name, value in override.values
+    }
     gone_by = given.get(step, given.get(f"{step}s"))
     return {"gone_by": gone_by} if isinstance(gone_by, int) else {}
 
@@ -431,8 +436,12 @@ def _start_tallies_at(values: dict[str, object], emit: Emitter) -> dict[str, obj
     is_always_reached = (
         len(builder.stack) == 1
         and emit.out is emit.procedure.body
-        and not any(isinstance(own, ir.Exit) for own in ir.walk(emit.out))
-        and not any(ir.FATE in s.writes() for own in builder.procedures for s in ir.walk(own.body))
+        and not any(isinstance(statement, ir.Exit) for statement in ir.walk(emit.out))
+        and not any(
+            ir.FATE in s.writes()
+            for procedure in builder.procedures
+            for s in ir.walk(procedure.body)
+        )
     )
     rest = dict(values)
     for name in values if is_always_reached else ():
@@ -484,7 +493,9 @@ def _check_bounds(given: Iterable[tuple[Variable, int, float]], emit: Emitter) -
             message = f"from: {variable.name} cannot be {number}, which is {side}"
             is_outside = op(Operator.GT if is_ceiling else Operator.LT, number, bound)
             if isinstance(bound, Expr):
-                names = sorted({own.name for own in bound.reads if own.kind is ir.Storage.FIELD})
+                names = sorted(
+                    {symbol.name for symbol in bound.reads if symbol.kind is ir.Storage.FIELD}
+                )
                 advice = f" That rests on {' and '.join(names)}, which you can give too."
                 refusal = ir.Fail(f"{message}.{advice * bool(names)}", NOWHERE)
                 emit.out.append(ir.If(is_outside, [ir.Note("refused", None, {"": refusal})], []))

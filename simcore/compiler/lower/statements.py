@@ -8,24 +8,24 @@ from simcore.compiler.ir import Expr, Operator, Term, Update, op
 from simcore.compiler.lower.builder import (
     Builder,
     Emitter,
+    emit_if,
+    emit_note,
     lower,
     lower_block,
     lower_statement,
-    only_if,
     scalar,
     scalar_if,
-    show,
 )
 from simcore.compiler.lower.state import (
     is_present,
     lower_overrides,
-    show_standing,
+    note_standing,
     stop,
     stop_if_wiped_out,
     take_turn,
 )
 from simcore.compiler.tree import Kind, Type
-from simcore.compiler.watch import Shown
+from simcore.compiler.watch import Placeholder
 from simcore.dice.pools import Pool
 from simcore.syntax import ast
 from simcore.syntax.source import Span
@@ -41,7 +41,7 @@ def _if(node: tree.TypedIf, emit: Emitter) -> None:
     lower_block(node.then, then)
     lower_block(node.otherwise, otherwise)
     emit.out.append(ir.If(test, then.out, otherwise.out))
-    emit.is_over = then.is_over and otherwise.is_over
+    emit.has_exited = then.has_exited and otherwise.has_exited
 
 
 @lower_statement.register
@@ -58,26 +58,26 @@ def _while(node: tree.TypedWhile, emit: Emitter) -> None:
     before, body = emit.branch(), emit.branch()
     gone_by = lower_overrides(node.step, emit, before) if node.step else {}
     if node.step and builder.watch.standing:
-        show_standing(before)
+        note_standing(before)
     test = scalar(node.test, before)
-    show_round("start", node.step, emit)
+    note_round("start", node.step, emit)
     if test == 0:
         emit.out += before.out
         return
     if node.step:
         body.tell("step", node.step, **gone_by)
     lower_block(node.body, body)
-    show_round("round", node.step, body)
+    note_round("round", node.step, body)
     cost = builder.cost(node.cost, size)
     emit.out.append(ir.Loop(before.out, test, body.out, cost, node.at, step=node.step))
     if node.step:
         emit.tell("end", node.step)
-    emit.is_over = not isinstance(test, Expr)
+    emit.has_exited = not isinstance(test, Expr)
 
 
-def show_round(event: str, step: str, emit: Emitter) -> None:
+def note_round(event: str, step: str, emit: Emitter) -> None:
     if step and emit.builder.watch.each_round:
-        show(event, step, emit.builder.watch.each_round, emit)
+        emit_note(event, step, emit.builder.watch.each_round, emit)
 
 
 @lower_statement.register
@@ -89,7 +89,7 @@ def _repeat(node: tree.TypedRepeat, emit: Emitter) -> None:
         body, size = emit.branch(), emit.builder.own_size
         lower_block(node.body, body)
         count_down(times, body.out, emit.builder.cost(node.cost, size), node.at, emit)
-        emit.is_over = body.is_over and not isinstance(times, Expr)
+        emit.has_exited = body.has_exited and not isinstance(times, Expr)
 
 
 def count_down(times: Term, body: ir.Block, cost: int, at: Span, emit: Emitter) -> None:
@@ -117,28 +117,28 @@ def _for(node: tree.TypedFor, emit: Emitter) -> None:
     inner = emit.view(emit.who, emit.site)
     inner.cleanups += (stop_if_wiped_out,)
     (_for_each if node.which == "each" else _for_one)(node, passes, inner)
-    emit.is_over = inner.is_over
-    if builder.removals > removals and not emit.is_over:
+    emit.has_exited = inner.has_exited
+    if builder.removals > removals and not emit.has_exited:
         stop_if_wiped_out(emit)
 
 
 def _for_each(node: tree.TypedFor, passes: list[Term], emit: Emitter) -> None:
     builder, everyone = emit.builder, list[Term]([1] * len(passes))
-    places = _places(_keys(node, passes, emit), everyone, node.at, emit)
+    places = _ranks(_keys(node, passes, emit), everyone, node.at, emit)
     turn, body, size = emit.temporary(), emit.branch(), builder.own_size
     emit.assign(turn, -1)
     body.assign(turn, 1, Update.ADD)
-    who = body.hold(_who_has(turn, places, everyone))
+    who = body.hold(_traveller_at(turn, places, everyone))
     plays = is_present(who, builder)
     if node.test:
         plays = op(Operator.AND, ir.pick(passes, who), plays)
-    only_if(plays, partial(take_turn, who, partial(lower_block, node.body), node.at), body)
+    emit_if(plays, partial(take_turn, who, partial(lower_block, node.body), node.at), body)
     count_down(len(passes), body.out, builder.cost(node.cost, size), node.at, emit)
-    emit.is_over = body.is_over
+    emit.has_exited = body.has_exited
 
 
 def _for_one(node: tree.TypedFor, passes: list[Term], emit: Emitter) -> None:
-    places = _places(_keys(node, passes, emit), passes, node.at, emit)
+    places = _ranks(_keys(node, passes, emit), passes, node.at, emit)
     count = emit.hold(reduce(partial(op, Operator.ADD), passes))
 
     def play(inner: Emitter) -> None:
@@ -149,12 +149,12 @@ def _for_one(node: tree.TypedFor, passes: list[Term], emit: Emitter) -> None:
                 ir.Draw(die.symbol, Pool(), (1, count, 1), inner.site_for(node.site), node.at)
             )
             place = op(Operator.SUB, die, 1)
-        who = inner.hold(_who_has(place, places, passes))
+        who = inner.hold(_traveller_at(place, places, passes))
         if node.which == "random":
             inner.tell("picked", who=who)
         take_turn(who, partial(lower_block, node.body), node.at, inner)
 
-    only_if(op(Operator.GT, count, 0), play, emit)
+    emit_if(op(Operator.GT, count, 0), play, emit)
 
 
 def _keys(node: tree.TypedFor, passes: list[Term], emit: Emitter) -> list[Term]:
@@ -167,7 +167,7 @@ def _keys(node: tree.TypedFor, passes: list[Term], emit: Emitter) -> list[Term]:
     ]
 
 
-def _places(keys: list[Term], counted: list[Term], at: Span, emit: Emitter) -> list[Term]:
+def _ranks(keys: list[Term], counted: list[Term], at: Span, emit: Emitter) -> list[Term]:
     """How many come before each traveller: those with a higher key, and those level but earlier."""
     if not keys:
         return list(accumulate([0, *counted[:-1]], partial(op, Operator.ADD)))
@@ -183,7 +183,7 @@ def _places(keys: list[Term], counted: list[Term], at: Span, emit: Emitter) -> l
     return places
 
 
-def _who_has(place: Term, places: list[Term], counted: list[Term]) -> Term:
+def _traveller_at(place: Term, places: list[Term], counted: list[Term]) -> Term:
     if places == list(range(len(places))) and all(own == 1 for own in counted):
         return place
     who: Term = 0
@@ -200,16 +200,18 @@ def _who_has(place: Term, places: list[Term], counted: list[Term]) -> Term:
 def _say(node: tree.TypedSay, emit: Emitter) -> None:
     if not emit.is_told:
         return
-    parts: list[str | Shown] = []
+    parts: list[str | Placeholder] = []
     values: dict[str, Term] = {}
     for part in node.parts:
         if isinstance(part, str):
             parts.append(part)
         else:
-            parts.append(Shown(key := str(len(values)), _labels(part.type, emit.builder)))
+            parts.append(Placeholder(key := str(len(values)), _labels(part.type, emit.builder)))
             values[key] = (*lower(part, emit), 0)[0]
     assert node.source
-    names = frozenset(own.name for own in ast.walk(node.source) if isinstance(own, ast.NameExpr))
+    names = frozenset(
+        inner.name for inner in ast.walk(node.source) if isinstance(inner, ast.NameExpr)
+    )
     emit.tell("say", (tuple(parts), names), **values)
 
 

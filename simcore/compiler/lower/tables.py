@@ -14,12 +14,12 @@ from simcore.compiler.lower.builder import (
     Builder,
     Emitter,
     Terms,
-    either,
     emit_call,
-    in_order,
+    emit_conditional,
     lower,
     lower_block,
     lower_expression,
+    lower_in_order,
     lower_statement,
     procedure_for,
     scalar,
@@ -31,13 +31,13 @@ from simcore.tables.table import Row, Table
 from simcore.vector.rng import site_of
 
 MAX_CARDS = 1_000
-_PARTS_OF_A_PILE = 12
+_NODES_PER_PILE = 12
 
 
 def _for_table(
     row: Term, type: Type, do: Callable[[Table, Emitter], Terms], emit: Emitter
 ) -> Terms:
-    """`do` for whichever of the type's tables has this row, which is found by halving them."""
+    """`do` for whichever of the type's tables has this row, which is found by binary search."""
     first_rows = emit.builder.first_rows
 
     def one_of(tables: list[Table], emit: Emitter) -> Terms:
@@ -45,7 +45,7 @@ def _for_table(
             return do(tables[0], emit)
         low, high = tables[: len(tables) // 2], tables[len(tables) // 2 :]
         is_low = op(Operator.LT, row, first_rows[high[0].name])
-        return either(is_low, partial(one_of, low), partial(one_of, high), emit)
+        return emit_conditional(is_low, partial(one_of, low), partial(one_of, high), emit)
 
     return one_of(emit.builder.game.context.tables_of(type), emit) if type.members else (0, 0)
 
@@ -60,7 +60,7 @@ def _row_for(table: Table, total: Term, builder: Builder) -> Term:
 
 @lower_expression.register
 def _index(node: tree.TableIndex, emit: Emitter) -> Terms:
-    (of,), (index,) = in_order(node.operands, emit)
+    (of,), (index,) = lower_in_order(node.operands, emit)
 
     def result(table: Table, emit: Emitter) -> Terms:
         if node.rows is None:
@@ -74,7 +74,7 @@ def _index(node: tree.TableIndex, emit: Emitter) -> Terms:
 
 @lower_expression.register
 def _draw(node: tree.TableDraw, emit: Emitter) -> Terms:
-    of, modifier = (term for value in in_order(node.operands, emit) for term in value)
+    of, modifier = (term for value in lower_in_order(node.operands, emit) for term in value)
     drawn = partial(draw, emit.hold(modifier), emit.site_for(node.site), node.at)
     return _for_table(of, node.type, drawn, emit)
 
@@ -124,9 +124,9 @@ def _effects(node: tree.TableEffects, emit: Emitter) -> None:
 
     def effect(block: TypedBlock, site: int) -> ir.Block:
         inner, size = emit.copy([], emit.who, site), builder.own_size
-        outer, builder.row_at_hand = builder.row_at_hand, id(block)
+        outer, builder.current_effect = builder.current_effect, id(block)
         lower_block(block, inner)
-        builder.row_at_hand = outer
+        builder.current_effect = outer
         emit.procedure.steps = builder.cost(emit.procedure.steps, size)
         return inner.out
 
@@ -134,7 +134,7 @@ def _effects(node: tree.TableEffects, emit: Emitter) -> None:
         emit.out.append(ir.Note("row", name, {"row": place}))
     emit.tell("take", name, row=place)
     emit.out += effect(node.common, site_of("any row"))
-    cases = [(first + own.first, first + own.last, effect(own.body, 0)) for own in node.rows]
+    cases = [(first + row.first, first + row.last, effect(row.body, 0)) for row in node.rows]
     if (muted := builder.cells.muted_row(name)) != -1:
         past = cases[-1][1] + 1
         row = emit.hold(op(Operator.SELECT, op(Operator.EQ, place, muted), past, row))
@@ -159,39 +159,40 @@ def _piles(table: Table, at: Span, builder: Builder) -> list[_Pile]:
     is_by_total = table.name in builder.book.modified_tables or builder.watch.tells
     is_by_words = table.name in builder.told_apart or bool(builder.book.system.procedure)
     rows = [table.rows[place] for place in table.row_at(np.array(table.dice.totals))]
-    cards = _alike_together(list(zip(table.dice.totals, table.dice.ways, rows, strict=True)))
+    cards = _sorted_by_mechanics(list(zip(table.dice.totals, table.dice.ways, rows, strict=True)))
 
     def likeness(place: int) -> Hashable:
         total, _, row = cards[place]
         if is_by_total or table.name in builder.watch.tables:
             return total if is_by_total else row
-        return _in_play(row), row.result * is_by_words
+        return _mechanics(row), row.result * is_by_words
 
     runs = [list(run) for _, run in groupby(range(len(cards)), likeness)]
     if len(runs) > MAX_CARDS or table.dice.all_ways > MAX_SPAN:
         raise at.error(f"a deck has at most {MAX_SPAN:,} cards, of {MAX_CARDS:,} kinds.")
     symbols = [ir.Symbol(f"dealt {table.name} {run[0]}", ir.Storage.DECK) for run in runs]
     builder.declare(symbols)
-    builder.grow(at, _PARTS_OF_A_PILE * len(runs))
+    builder.grow(at, _NODES_PER_PILE * len(runs))
     return [
         _Pile(Var(symbol, DType.INT), cards[run[0]][0], sum(cards[place][1] for place in run))
         for symbol, run in zip(symbols, runs, strict=True)
     ]
 
 
-def _in_play(row: Row) -> Hashable:
+def _mechanics(row: Row) -> Hashable:
     """All of a row but its words and its roll."""
     return row.effect, row.worth, row.values
 
 
-def _alike_together(cards: list[tuple[int, int, Row]]) -> list[tuple[int, int, Row]]:
-    """In one order however finely they are told apart, so that the same luck deals the same."""
+def _sorted_by_mechanics(cards: list[tuple[int, int, Row]]) -> list[tuple[int, int, Row]]:
+    """The order is the same for any grouping into piles, so one seed deals the same cards."""
     firsts: dict[Hashable, int] = {}
 
     def place(card: tuple[int, int, Row]) -> list[int]:
         total, _, row = card
         return [
-            firsts.setdefault(own, total) for own in (_in_play(row), (_in_play(row), row.result))
+            firsts.setdefault(own, total)
+            for own in (_mechanics(row), (_mechanics(row), row.result))
         ]
 
     return sorted(cards, key=place)

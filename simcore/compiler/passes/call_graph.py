@@ -16,10 +16,6 @@ def analyse_calls(stage: Stage) -> None:
             callees[procedure].update(statement.callees())
             procedure.may_stop |= isinstance(statement, ir.Exit) and statement.stops
     for procedure in stage.procedures:
-        reached, waiting = set(), [*callees[procedure]]
-        while waiting:
-            if (other := waiting.pop()) not in reached:
-                reached.add(other)
-                waiting += callees[other]
+        reached = ir.reachable(callees[procedure], callees.__getitem__)
         procedure.is_recursive = procedure in reached
         procedure.may_stop |= any(other.may_stop for other in reached)

@@ -15,6 +15,7 @@ from math import isfinite, lcm
 
 from simcore.compiler import ir
 from simcore.compiler.ir import DType, Expr, Operator, Stage, Symbol, Term, Var, op
+from simcore.syntax.ast import COMPARISONS
 
 #: In place of a denominator: it is too large, or not known. Any multiple of it is the same.
 _FLOATING = 0
@@ -51,7 +52,9 @@ def _flows(statement: ir.Statement) -> Iterator[tuple[Symbol, Term]]:
         case ir.Assign(target, value):
             yield target, value
         case ir.AssignAt(targets, _, value):  # they share one scale
-            yield from ((own, ir.pick([value, *map(Var, targets)], Var(own))) for own in targets)
+            yield from (
+                (symbol, ir.pick([value, *map(Var, targets)], Var(symbol))) for symbol in targets
+            )
         case ir.Call(_, arguments, results):
             yield from arguments
             for target, source in results:  # so do these two
@@ -66,7 +69,7 @@ class _Scales:
         flows = [flow for statement in statements for flow in _flows(statement)]
         flows = [(own, term) for own, term in flows if ir.dtype_of(term) is DType.REAL]
         # What passes from one stage to the next must mean the same in both.
-        handed = {own for statement in statements for own in statement.writes()} - started
+        handed = {symbol for statement in statements for symbol in statement.writes()} - started
         self._known = dict.fromkeys(handed & ir.GLOBALS | stage.carried, _FLOATING)
         self._known[ir.FATE] = 1
         self._started = started
@@ -141,7 +144,9 @@ class _Scales:
         return self._on_common_scale(term, scale)
 
     def _on_common_scale(self, term: ir.Op, scale: int) -> Term:
-        return op(term.operator, *(self.scaled(own, scale) for own in term.operands), at=term.at)
+        return op(
+            term.operator, *(self.scaled(operand, scale) for operand in term.operands), at=term.at
+        )
 
     def _test(self, term: Term) -> Term:
         """Any term that is 0 just where this one is."""
@@ -154,7 +159,7 @@ class _Scales:
         if term.dtype is DType.REAL and (scale := self.of(term)):
             return op(Operator.DIV, self.scaled(term, scale), scale)
         if isinstance(term, ir.Op) and term.dtype is DType.BOOL:
-            if term.operator in ir.COMPARISONS:
+            if term.operator in COMPARISONS:
                 return self._on_common_scale(term, self._common(*term.operands))
             return op(term.operator, *map(self._test, term.operands))
         return ir.map_children(term, self.unscaled)

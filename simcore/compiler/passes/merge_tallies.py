@@ -37,7 +37,7 @@ def merge_tallies(stage: Stage) -> None:
             mergeable.difference_update(statement.writes())
     first_with_uses: dict[object, Symbol] = {}
     renamed = {}
-    for tally in sorted(own for own in mergeable if write_only.get(own) is Update.ADD):
+    for tally in sorted(tally for tally in mergeable if write_only.get(tally) is Update.ADD):
         uses = frozenset(
             (a, weight) for a in accumulators for own, weight in a.weights if own is tally
         )

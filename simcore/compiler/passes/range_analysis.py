@@ -238,14 +238,10 @@ def _flowing(*terms: Term) -> ir.Symbols:
 
 
 def _components(reads: dict[Symbol, ir.Symbols]) -> Iterator[frozenset[Symbol]]:
-    """The sets of variables that are worked out from each other, each after those that it reads."""
-    reached: dict[Symbol, set[Symbol]] = {}
-    for symbol in reads:
-        found, waiting = {symbol}, [symbol]
-        while waiting:
-            waiting += (more := reads.get(waiting.pop(), ir.NOTHING) - found)
-            found |= more
-        reached[symbol] = found
+    """The strongly connected components of the graph of reads, in topological order."""
+    reached = {
+        symbol: set(ir.reachable([symbol], lambda other: reads.get(other, ()))) for symbol in reads
+    }
     component_of = {
         symbol: frozenset(other for other in found if symbol in reached.get(other, ()))
         for symbol, found in reached.items()

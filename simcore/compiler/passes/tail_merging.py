@@ -48,7 +48,7 @@ def _merge_sides(branch: ir.If, procedure: Procedure, numbers: Iterator[int]) ->
     held = {own: ir.internal(f"argument{next(numbers)}", procedure) for own, _ in first.arguments}
     for block, call in ((branch.then, first), (branch.otherwise, second)):
         block[-1:] = [ir.Assign(held[parameter], term) for parameter, term in call.arguments]
-    arguments: list[tuple[Symbol, Term]] = [(own, ir.Var(held[own])) for own in held]
+    arguments: list[tuple[Symbol, Term]] = [(symbol, ir.Var(held[symbol])) for symbol in held]
     return [replace(first, arguments=arguments)]
 
 

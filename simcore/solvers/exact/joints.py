@@ -15,7 +15,7 @@ from simcore.compiler.passes.merge_tallies import Accumulator, find_write_only, 
 from simcore.runtime.frame import too_big
 from simcore.solvers.exact.weighted import Budget, distinct_rows, summed
 
-Axis = tuple[Accumulator, ...]
+TallyAxis = tuple[Accumulator, ...]
 
 
 class TallyAxes:
@@ -23,7 +23,7 @@ class TallyAxes:
 
     def __init__(self, stage: Stage, questions: Sequence[Sequence[Term]]) -> None:
         write_only = find_write_only(stage)
-        self.axes: list[Axis] = []
+        self.axes: list[TallyAxis] = []
         #: For each question: its axis if it has one, and its terms over that axis and the state.
         self.questions: list[tuple[int | None, list[Term]]] = []
         for terms in questions:
@@ -46,7 +46,7 @@ _FEW_STEPS = 40
 
 
 @dataclass(frozen=True)
-class Joint:
+class JointDistribution:
     """`chance[state, i]` is that of the state with the axis at `values[i]`, which are in order."""
 
     values: Array
@@ -77,10 +77,14 @@ def _sparse_product(moves: SparseTransitions, rows: Index, height: int, dense: F
     return np.asarray(csc_array((moves.chance, rows, moves.firsts), shape=shape) @ dense)
 
 
-def pushed(
-    axis: Axis, joint: Joint, moves: SparseTransitions, adds: Array | None, budget: Budget
-) -> Joint:
-    """`adds` has a row for each path, of what it adds to the axis or raises it to."""
+def propagate(
+    axis: TallyAxis,
+    joint: JointDistribution,
+    moves: SparseTransitions,
+    adds: Array | None,
+    budget: Budget,
+) -> JointDistribution:
+    """One step of the chain. `adds` has, for each path, what it adds to the axis or raises to."""
     width, states = len(joint.values), moves.states
     budget.spend(60_000 + len(moves.targets) * (8 + width / 3))
 
@@ -89,7 +93,7 @@ def pushed(
         return _sparse_product(moves, rows, height, joint.chance)
 
     if adds is None:
-        return Joint(joint.values, spread(moves.targets, states))
+        return JointDistribution(joint.values, spread(moves.targets, states))
     # Add up the paths that share a step and a target, then move each total along the axis.
     steps, step = _ranked(adds)
     pair = step * states + moves.targets
@@ -119,7 +123,7 @@ def pushed(
         cells += (pairs % states * len(values))[:, None]
         budget.spend(3 * cells.size)
         flat = summed(cells.ravel(), totals.ravel(), states * len(values))
-        return Joint(values, flat.reshape(states, len(values)))
+        return JointDistribution(values, flat.reshape(states, len(values)))
     chance = np.zeros((states, len(values)))
     for place, first in zip(present.tolist(), column[:, 0].tolist(), strict=True):
         own = slice(edges[place], edges[place + 1])
@@ -127,7 +131,7 @@ def pushed(
             chance[:, first : first + width] += totals[own]
         else:
             chance[pairs[own] - place * states, first : first + width] += totals[own]
-    return Joint(values, chance)
+    return JointDistribution(values, chance)
 
 
 def _ranked(rows: Array, tightly: bool = False) -> tuple[Array, Index]:
@@ -141,7 +145,7 @@ def _ranked(rows: Array, tightly: bool = False) -> tuple[Array, Index]:
     return rows[examples[order]].astype(np.int64), order.argsort().take(rank)
 
 
-def trimmed(joint: Joint, most: float) -> Joint:
+def trimmed(joint: JointDistribution, most: float) -> JointDistribution:
     """Without its least likely values, of which no more than `most` is lost."""
     chances = np.einsum("ij->j", joint.chance)
     kept = likely(chances, most).nonzero()[0]
@@ -150,8 +154,12 @@ def trimmed(joint: Joint, most: float) -> Joint:
     span = slice(kept[0], kept[-1] + 1)
     if joint.values.shape[1] == 1 and span.stop - span.start < 2 * len(kept):  # keep it unbroken
         is_worth_it = span.stop - span.start < len(chances) * 0.85
-        return Joint(joint.values[span], joint.chance[:, span].copy()) if is_worth_it else joint
-    return Joint(joint.values[kept], joint.chance.take(kept, axis=1))
+        return (
+            JointDistribution(joint.values[span], joint.chance[:, span].copy())
+            if is_worth_it
+            else joint
+        )
+    return JointDistribution(joint.values[kept], joint.chance.take(kept, axis=1))
 
 
 def likely(chances: Floats, most: float) -> Mask:
@@ -161,7 +169,7 @@ def likely(chances: Floats, most: float) -> Mask:
     return np.asarray(chances >= (small[dropped] if dropped < len(small) else most))
 
 
-def stacked(parts: Sequence[tuple[Joint, Index]], budget: Budget) -> Joint:
+def stacked(parts: Sequence[tuple[JointDistribution, Index]], budget: Budget) -> JointDistribution:
     """These states of each, one after another."""
     values, column = _ranked(np.concatenate([joint.values for joint, _ in parts]), tightly=True)
     height = sum(len(states) for _, states in parts)
@@ -174,4 +182,4 @@ def stacked(parts: Sequence[tuple[Joint, Index]], budget: Budget) -> Joint:
         is_all = len(states) == len(joint.chance)
         chance[top : top + len(states), columns] = joint.chance if is_all else joint.chance[states]
         top, left = top + len(states), left + len(own)
-    return Joint(values, chance)
+    return JointDistribution(values, chance)

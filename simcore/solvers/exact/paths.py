@@ -28,16 +28,16 @@ from simcore.runtime.frame import (
     too_long,
 )
 from simcore.solvers.exact.joints import (
-    Joint,
+    JointDistribution,
     SparseTransitions,
     TallyAxes,
     likely,
-    pushed,
+    propagate,
     stacked,
     trimmed,
 )
 from simcore.solvers.exact.weighted import (
-    MOST_STATES,
+    MAX_STATES,
     Budget,
     Hashes,
     TooBigError,
@@ -152,21 +152,21 @@ class SolveContext:
     axes: TallyAxes
     budget: Budget
     #: Plays a few journeys, which names an endless loop, and gives each loop's most rounds.
-    scout: Callable[[], Mapping[Span, int]]
+    trial_run: Callable[[], Mapping[Span, int]]
     #: Tells how far the work has come.
     report: Callable[[], object]
     #: How many scenarios are solved together.
     cells: int = 1
     pruning: Pruning = field(default_factory=Pruning)
     known: dict[object, ProcedureSummary] = field(default_factory=dict)
-    cut_short: InputError | None = None
+    depth_error: InputError | None = None
     steps: int = 0
 
     def count_steps(self, steps: int) -> None:
         """Sampling names a journey without end much sooner than solving would."""
         self.steps += steps
         if self.steps > _MANY_STEPS:
-            self.scout()
+            self.trial_run()
 
 
 class PathFrame(WeightedFrame):
@@ -183,7 +183,7 @@ class PathFrame(WeightedFrame):
         self.context, self.held = context, context.axes.symbols
         #: Where each path starts, and how likely each such start is.
         self.origin, self.weights = np.arange(self.size), weights
-        self.joints: list[Joint] | None = None
+        self.joints: list[JointDistribution] | None = None
 
     # Tallies that no rule reads
 
@@ -249,7 +249,7 @@ class PathFrame(WeightedFrame):
     def merge_rows(self, live: Symbols) -> None:
         self.forget(live)
         if self.is_split and self.size:
-            (self.merge if self.joints is None else self.settle)()
+            (self.merge if self.joints is None else self.advance)()
 
     def merge(self) -> None:
         """Paths from the same start that agree in everything become one."""
@@ -265,7 +265,7 @@ class PathFrame(WeightedFrame):
             self.chance = chance
         self.is_split = False
 
-    def settle(self) -> None:
+    def advance(self) -> None:
         """The states that the paths come to become the starts of new ones."""
         assert self.joints is not None
         axes, budget = self.context.axes, self.budget
@@ -277,7 +277,7 @@ class PathFrame(WeightedFrame):
         most_lost = self.context.pruning.at_merging(len(weights), self.context.cells)
         is_kept = likely(weights, most_lost)
         states = is_kept.nonzero()[0]
-        if len(states) > MOST_STATES:
+        if len(states) > MAX_STATES:
             raise TooBigError
         paths = is_kept.take(target).nonzero()[0]
         origin = self.origin.take(paths)
@@ -290,7 +290,7 @@ class PathFrame(WeightedFrame):
         for axis, joint in zip(axes.axes, self.joints, strict=True):
             amounts = [gather(self.added.get(count.symbol, 0), paths) for count in axis]
             adds = np.stack([array_of(a, len(paths)) for a in amounts], 1) if any(amounts) else None
-            after = pushed(axis, joint, moves, adds if len(paths) else None, budget)
+            after = propagate(axis, joint, moves, adds if len(paths) else None, budget)
             joints.append(trimmed(after, most_lost) if adds is not None else after)
             budget.hold(sum(joint.chance.size for joint in joints) // 2)
         self.added = {}
@@ -339,7 +339,7 @@ class PathFrame(WeightedFrame):
                 left_to_play = (
                     rows.read(countdown)
                     if is_counted
-                    else self.context.scout().get(plan.at, 0) - number
+                    else self.context.trial_run().get(plan.at, 0) - number
                 )
                 assert not isinstance(left_to_play, Column)
                 self.budget.expect(work * left_to_play)
@@ -364,26 +364,26 @@ class PathFrame(WeightedFrame):
         if routine.depth > MAX_DEPTH:
             if not routine.rolls and self.size:
                 raise too_deep(routine.name, at)
-            self.context.cut_short = too_deep(routine.name, at)
+            self.context.depth_error = too_deep(routine.name, at)
             self.become(self.rows(np.empty(0, np.intp)))
         elif not routine.rolls or (
             routine.is_long and self.joints is not None and not routine.depth
         ):
             self.budget.spend(2_000 * routine.steps)
             self.context.count_steps(routine.steps)
-            self.play_holding(routine.play, live, site)
+            self.play_keeping_locals(routine.play, live, site)
         else:
             inputs = routine.inputs.difference(self.context.axes.into)
             self.merge_rows(live | inputs)
             power = self.context.pruning.depth_power if routine.depth else 1
-            self.through(
+            self.apply_summary(
                 routine, lambda cases: routine.play(cases, site), inputs, routine.outputs, power
             )
 
     def python(self, play: Play, inputs: Symbols, site: int) -> None:
         _replay(self, play, inputs, site)
 
-    def through(
+    def apply_summary(
         self,
         key: object,
         play: Callable[["PathFrame"], None],
@@ -457,7 +457,7 @@ def _replay(paths: PathFrame, play: Play, live: Symbols, site: int) -> None:
     while True:
         every = partial(_every_path, play, live - reads, site)
         try:
-            return paths.through((play, reads), every, reads, reads, 1)
+            return paths.apply_summary((play, reads), every, reads, reads, 1)
         except _UnforeseenError as unforeseen:
             reads |= {unforeseen.symbol}
 
@@ -471,7 +471,7 @@ class _Scripts:
     chance: Floats
 
 
-class _Pass(BatchFrame):
+class _ReplayFrame(BatchFrame):
     unforeseen: Symbols = NOTHING
 
     def fetch(self, symbol: Symbol) -> Value:
@@ -491,13 +491,13 @@ def _every_path(play: Play, unforeseen: Symbols, site: int, cases: PathFrame) ->
     )
     while scripts:
         cases.budget.spend(_WORK_PER_PASS)
-        dice = _PathDice(
+        dice = _ScriptedDice(
             scripts, cases.weights / cases.context.pruning.least_path, cases.budget, rng
         )
         part = cases.rows(scripts.case)
         keys = np.zeros(part.size, np.uint32)
         batch = Batch(dice, counts_each=True)
-        played = _Pass(batch, cases.rulebook, part.size, dict(part.columns), keys)
+        played = _ReplayFrame(batch, cases.rulebook, part.size, dict(part.columns), keys)
         played.unforeseen = unforeseen
         play(played, site)
         part.chance = scripts.chance
@@ -508,13 +508,13 @@ def _every_path(play: Play, unforeseen: Symbols, site: int, cases: PathFrame) ->
         part.held |= {*part.added, *(symbol for symbol in part.columns if symbol.is_local)}
         part.merge()
         parts.append(part)
-        cases.budget.hold(4 * sum(own.size for own in parts))
+        cases.budget.hold(4 * sum(part.size for part in parts))
         scripts = dice.left()
     cases.unite(parts)
     cases.held = cases.held.union(*(part.held for part in parts))
 
 
-class _PathDice:
+class _ScriptedDice:
     """Scripted dice. `weights` has each case's chance, in units of the least likely path kept."""
 
     def __init__(
@@ -573,10 +573,10 @@ class _PathDice:
             return None
         depth = self._scripts.outcomes.shape[1]
         return _Scripts(
-            np.concatenate([_padded(own.outcomes, depth) for own in self._left]),
-            np.concatenate([own.length for own in self._left]),
-            np.concatenate([own.case for own in self._left]),
-            np.concatenate([own.chance for own in self._left]),
+            np.concatenate([_padded(scripts.outcomes, depth) for scripts in self._left]),
+            np.concatenate([scripts.length for scripts in self._left]),
+            np.concatenate([scripts.case for scripts in self._left]),
+            np.concatenate([scripts.chance for scripts in self._left]),
         )
 
 

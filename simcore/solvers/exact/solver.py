@@ -27,7 +27,7 @@ from simcore.runtime.parallel import WORTH_A_WORKER, in_parallel
 from simcore.runtime.runner import no_cycle_collection, play_block
 from simcore.runtime.scenario import Scenario
 from simcore.runtime.trip import CompiledStage, CompiledTrip, trip_for
-from simcore.solvers.exact.joints import Joint, TallyAxes
+from simcore.solvers.exact.joints import JointDistribution, TallyAxes
 from simcore.solvers.exact.paths import PathFrame, Pruning, SolveContext
 from simcore.solvers.exact.weighted import Budget, TooBigError, distinct, hash_rows, ranges, summed
 from simcore.syntax.source import Span
@@ -63,7 +63,7 @@ def solve(
     def together(cells: Sequence[int], own: Sequence[Measure]) -> list[tuple[str, Spread]]:
         try:
             with no_cycle_collection():
-                spreads = _solve_closely([scenarios[cell] for cell in cells], own)
+                spreads = _solve_to_tolerance([scenarios[cell] for cell in cells], own)
         except NotUniformError as differing:
             groups = differing.groups(cells)
         except TooBigError:
@@ -88,13 +88,13 @@ def solve(
     return {name: merged_spreads(parts) for name, parts in found.items()}
 
 
-def _solve_closely(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> list[Spread]:
+def _solve_to_tolerance(scenarios: Sequence[Scenario], measures: Sequence[Measure]) -> list[Spread]:
     """Prune less and less, until what is pruned cannot move any figure."""
     trip = trip_for(scenarios, [measure.asked for measure in measures], Watch())
     if len(trip.stages) > 1:
         trip = CompiledTrip(_sum_before_joining(trip.program))
-    scout = cache(lambda: play_block(scenarios, range(300), 0, measures).longest)
-    solver = _Solver(scenarios, trip, scout)
+    trial_run = cache(lambda: play_block(scenarios, range(300), 0, measures).longest)
+    solver = _Solver(scenarios, trip, trial_run)
     spreads = solver.solve()
     steps = largest_answers(trip.program, scenarios[0].rulebook)
     for _ in range(_REFINEMENTS):
@@ -161,11 +161,11 @@ class _Solver:
         self,
         scenarios: Sequence[Scenario],
         trip: CompiledTrip,
-        scout: Callable[[], Mapping[Span, int]],
+        trial_run: Callable[[], Mapping[Span, int]],
     ) -> None:
         self._book, self._cells = scenarios[0].rulebook, len(scenarios)
-        self._trip, self._scout, self._budget = trip, scout, Budget()
-        self._cut_short: InputError | None = None
+        self._trip, self._trial_run, self._budget = trip, trial_run, Budget()
+        self._depth_error: InputError | None = None
         self.pruning = Pruning()
 
     def solve(self) -> list[Spread]:
@@ -173,13 +173,13 @@ class _Solver:
         stages = self._trip.program.stages
         is_recursive = any(own.is_recursive for stage in stages for own in stage.procedures)
         for power in (own for own in _DEPTH_POWERS if own <= self.pruning.depth_power):
-            self.pruning, self._cut_short = replace(self.pruning, depth_power=power), None
+            self.pruning, self._depth_error = replace(self.pruning, depth_power=power), None
             spreads = self._spreads()
             if self.pruned(spreads) < _MOST_PRUNED or not is_recursive:
                 break
-            self._scout()
+            self._trial_run()
         if self.pruned(spreads) > 100 * _MOST_PRUNED:
-            raise self._cut_short or TooBigError()
+            raise self._depth_error or TooBigError()
         return spreads
 
     def pruned(self, spreads: Sequence[Spread]) -> float:
@@ -194,14 +194,14 @@ class _Solver:
             sorted(ir.reads(term) & trip.program.joins.keys()) for term in trip.program.answers
         ]
         so_far: list[PathFrame] = []
-        for ready in trip.stages:
-            context = self._context(ready, needs)
-            if ready is trip.stages[0]:
+        for compiled in trip.stages:
+            context = self._context(compiled, needs)
+            if compiled is trip.stages[0]:
                 start = {CELL: value_of(np.arange(self._cells))}
                 so_far = [
                     PathFrame(self._book, context, dict(start), np.ones(self._cells)) for _ in needs
                 ]
-            self._join(ready, context, so_far, needs)
+            self._join(compiled, context, so_far, needs)
         spreads = []
         for rows, answer in zip(so_far, trip.answers, strict=True):
             cells, values, fates = (
@@ -214,20 +214,21 @@ class _Solver:
             )
         return spreads
 
-    def _context(self, ready: CompiledStage, needs: Sequence[Sequence[Symbol]]) -> SolveContext:
+    def _context(self, compiled: CompiledStage, needs: Sequence[Sequence[Symbol]]) -> SolveContext:
         axes = TallyAxes(
-            ready.stage, [[ready.stage.terms[symbol] for symbol in symbols] for symbols in needs]
+            compiled.stage,
+            [[compiled.stage.terms[symbol] for symbol in symbols] for symbols in needs],
         )
         budget = self._budget
 
         def report() -> None:
             progress.report("Solving", budget.spent / budget.whole, 1)
 
-        return SolveContext(axes, budget, self._scout, report, self._cells, self.pruning)
+        return SolveContext(axes, budget, self._trial_run, report, self._cells, self.pruning)
 
     def _join(
         self,
-        ready: CompiledStage,
+        compiled: CompiledStage,
         context: SolveContext,
         so_far: list[PathFrame],
         needs: Sequence[Sequence[Symbol]],
@@ -249,11 +250,11 @@ class _Solver:
         examples, start_of = distinct(hash_rows(((n, starts.read(n)) for n in handed), starts.size))
         weights = summed(start_of, starts.chance) / len(going)
         ends = self._played(
-            ready, context, {n: gather(starts.read(n), examples) for n in handed}, weights
+            compiled, context, {n: gather(starts.read(n), examples) for n in handed}, weights
         )
         first = 0
         for place, (rows, symbols) in enumerate(zip(going, needs, strict=True)):
-            own = self._answered(ends, ready, place, symbols)
+            own = self._answered(ends, compiled, place, symbols)
             counts = np.bincount(own.origin, minlength=len(examples))
             start = start_of[first : first + rows.size]
             first += rows.size
@@ -263,20 +264,20 @@ class _Solver:
             rows.chance *= (own.chance / weights.take(own.origin)).take(onward)
             for symbol, column in own.columns.items():
                 value = gather(column, onward)
-                is_joined = symbol in symbols and ready is not self._trip.stages[0]
+                is_joined = symbol in symbols and compiled is not self._trip.stages[0]
                 rows.columns[symbol] = (
                     self._trip.joined(rows, symbol, rows.read(symbol), value)
                     if is_joined
                     else value
                 )
             rows.unite([rows.rows(np.arange(rows.size)), stopped[place]])
-            rows.forget(frozenset([CELL, FATE, *symbols]) | ready.stage.carried)
+            rows.forget(frozenset([CELL, FATE, *symbols]) | compiled.stage.carried)
             rows.merge()
             so_far[place] = rows
 
     def _played(
         self,
-        ready: CompiledStage,
+        compiled: CompiledStage,
         context: SolveContext,
         handed: dict[Symbol, Value],
         weights: Floats,
@@ -285,24 +286,26 @@ class _Solver:
         states = PathFrame(self._book, context, columns, weights)
         states.held |= {_START}
         states.joints = [
-            Joint(np.zeros((1, len(axis)), np.int64), weights[:, None])
+            JointDistribution(np.zeros((1, len(axis)), np.int64), weights[:, None])
             for axis in context.axes.axes
         ]
-        ready.start(states, 0)
-        ready.body(states, 0)
+        compiled.start(states, 0)
+        compiled.body(states, 0)
         states.is_split = True
-        states.merge_rows(ir.reads(*ready.stage.terms.values()) | ready.stage.carried | {FATE})
-        self._cut_short = self._cut_short or context.cut_short
+        states.merge_rows(
+            ir.reads(*compiled.stage.terms.values()) | compiled.stage.carried | {FATE}
+        )
+        self._depth_error = self._depth_error or context.depth_error
         return states
 
     def _answered(
-        self, ends: PathFrame, ready: CompiledStage, place: int, symbols: Sequence[Symbol]
+        self, ends: PathFrame, compiled: CompiledStage, place: int, symbols: Sequence[Symbol]
     ) -> PathFrame:
         """From each start, in order: the chance of each value of one measure's terms."""
         axes = ends.context.axes
         axis, terms = axes.questions[place]
         rows = ends.rows(np.arange(ends.size))
-        rows.forget(ir.reads(*terms) | ready.stage.carried | {FATE})
+        rows.forget(ir.reads(*terms) | compiled.stage.carried | {FATE})
         examples, rank = distinct(hash_rows(rows.columns.items(), rows.size))
         if axis is None or not ends.joints:
             chance = summed(rank, ends.mass(), len(examples))[:, None]
@@ -321,7 +324,7 @@ class _Solver:
         )
         found = {symbol: evaluator(term)(rows) for symbol, term in zip(symbols, terms, strict=True)}
         rows.columns = {
-            symbol: rows.read(symbol) for symbol in (FATE, *sorted(ready.stage.carried))
+            symbol: rows.read(symbol) for symbol in (FATE, *sorted(compiled.stage.carried))
         } | found
         rows.merge()
         return rows.rows(rows.origin.argsort(kind="stable"))

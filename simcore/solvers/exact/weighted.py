@@ -1,4 +1,4 @@
-"""Rows that are states with a chance, which dice split and which merge again when they agree."""
+"""Frames whose rows are states with a chance. Dice split rows, and equal rows merge again."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -19,8 +19,8 @@ from simcore.vector.rng import site_of
 
 #: Roughly nanoseconds.
 _WORK = 40e9
-_MOST_NUMBERS = 40_000_000
-MOST_STATES = 400_000
+_MAX_NUMBERS = 40_000_000
+MAX_STATES = 400_000
 _TOO_BIG = (
     "this is too big to solve exactly: its journeys can be in too many different states. "
     "Sample it instead (leave out --exact; -n or --precision sets how closely), or ask "
@@ -51,7 +51,7 @@ class Budget:
 
     def hold(self, numbers: int) -> None:
         """Call before making an array this big."""
-        if numbers > _MOST_NUMBERS:
+        if numbers > _MAX_NUMBERS:
             raise TooBigError
 
 
@@ -200,7 +200,7 @@ class WeightedFrame(Frame):
             part.forget(live)
         self.unite(parts)
 
-    def play_holding(self, play: Play, live: Symbols, site: int) -> None:
+    def play_keeping_locals(self, play: Play, live: Symbols, site: int) -> None:
         """A rule knows nothing of what its caller may yet read."""
         held, self.held = (
             self.held,

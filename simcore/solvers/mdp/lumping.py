@@ -47,7 +47,7 @@ class Lumping:
         self._copies: dict[Symbol, set[Symbol]] = {}
         #: For each variable, the terms that read it. None stands for one that tells all rows apart.
         self._uses: dict[Symbol, list[Expr | None]] = {}
-        #: The variables that are set in some other way than by builder a result.
+        #: The variables that are set in some other way than by drawing a result.
         self._others: set[Symbol] = set()
         for stage in stages:
             for statement in stage.statements(with_start=True):
@@ -83,11 +83,8 @@ class Lumping:
 
     def _partition(self, rulebook: Rulebook, table: str, rows: Index) -> Index:
         """For each row of a table, the place of the first that is like it."""
-        waiting = [symbol for symbol, own in self._drawn if own == table]
-        holders = set(waiting)
-        while waiting:
-            waiting += (more := self._copies.get(waiting.pop(), set()) - holders)
-            holders |= more
+        drawn = [symbol for symbol, source in self._drawn if source == table]
+        holders = ir.reachable(drawn, lambda symbol: self._copies.get(symbol, ()))
         uses = [use for symbol in holders for use in self._uses.get(symbol, ())]
         if not holders or None in uses:
             return np.arange(len(rows))

@@ -37,7 +37,7 @@ _WORK, _WORK_UNPRUNED = 3e9, 0.3e9
 #: While the work so far is below this, pruning is made finer until the answer is all but exact.
 _CHEAP = 0.5e9
 #: Limits on states, which take about 130 bytes each: in any graph, and in one that is not pruned.
-_MOST_STATES, _MOST_STATES_UNPRUNED = 4_500_000, 300_000
+_MAX_STATES, _MAX_STATES_UNPRUNED = 4_500_000, 300_000
 #: Relative errors: the largest that is worth giving, one that is small enough, and an exact one.
 _WIDEST, _ENOUGH, _EXACT = 1e-2, 1e-4, 1e-11
 #: States are pruned at a reach of 10 ** -depth. These are the first depth, and the last.
@@ -65,18 +65,18 @@ def best_play(scenario: Scenario, measure: Measure, maximize: bool) -> "BestPlay
         return Optimum(graph, model, budget)
 
     try:
-        found = solved(0, _MOST_STATES_UNPRUNED)
+        found = solved(0, _MAX_STATES_UNPRUNED)
     except NoBestError:
         raise
     except TooBigError:
         budget.whole = _WORK
-        found = _deepened(lambda least_reach: solved(least_reach, _MOST_STATES), budget)
+        found = _iterative_deepening(lambda least_reach: solved(least_reach, _MAX_STATES), budget)
     if _relative_error(found) > _WIDEST:
         raise TooBigError
     return BestPlay(scenario, model, lumping, found, budget)
 
 
-def _deepened(solved: Callable[[float], Optimum], budget: Budget) -> Optimum:
+def _iterative_deepening(solved: Callable[[float], Optimum], budget: Budget) -> Optimum:
     """Iterative deepening: solve again and again, with less pruned each time."""
     before, depth, growth = budget.spent, float(_FIRST_DEPTH), _WORK_GROWTH
     found = solved(10**-depth)
@@ -110,7 +110,7 @@ def _next_step(found: Optimum, cost: float, growth: float, budget: Budget) -> fl
         needed = log10(error / wanted) / _ERROR_DECAY + 0.5 if error < 0.5 else 40
         return min(needed, log(work / cost, growth))
 
-    left = 0.85 * min(budget.whole - budget.spent, cost * _MOST_STATES / found.graph.size)
+    left = 0.85 * min(budget.whole - budget.spent, cost * _MAX_STATES / found.graph.size)
     return max(step(_ENOUGH, left), step(_EXACT, _CHEAP - budget.spent))
 
 
@@ -223,14 +223,14 @@ class BestPlay:
         """The facts compiled, for each stage and each procedure that asks the choice."""
         asked, watch = [self._model.measure.asked, FATES.asked], Watch(choices=True, facts=facts)
         return {
-            (number, own.target.procedure): {
-                text: term for text, term in own.facts.items() if (choice, text) in facts
+            (number, statement.target.procedure): {
+                text: term for text, term in statement.facts.items() if (choice, text) in facts
             }
             for number, stage in enumerate(
                 trip_for([self._scenario], asked, watch).program.stages, 1
             )
-            for own in stage.statements()
-            if isinstance(own, ir.Decide) and own.choice == choice
+            for statement in stage.statements()
+            if isinstance(statement, ir.Decide) and statement.choice == choice
         }
 
     def _known(

@@ -301,8 +301,9 @@ def _deciding(stage: Stage) -> frozenset[str]:
         more := {
             procedure.name
             for procedure in stage.procedures
-            for own in ir.walk(procedure.body)
-            if isinstance(own, ir.Decide) or any(other.name in found for other in own.callees())
+            for statement in ir.walk(procedure.body)
+            if isinstance(statement, ir.Decide)
+            or any(other.name in found for other in statement.callees())
         }
         - found
     ):
@@ -503,7 +504,7 @@ class _GraphFrame(WeightedFrame):
         self.origin, self.chance, self.is_split = states, np.ones(self.size), False
 
     def decide(self, symbol: Symbol, decision: Decision) -> None:
-        """The rows have just been gathered, so each is a state of its own."""
+        """The rows have just been merged, so each is a state of its own."""
         builder, size, options = self.builder, self.size, decision.options
         if not size or (self.stage == 1 and decision.choice in builder.model.gone_by):
             self.write(symbol, decision.usual)
@@ -581,7 +582,7 @@ class _GraphFrame(WeightedFrame):
             self._call_solved(routine, live, site, at)
         elif self.size:
             self.budget.spend(4_000 * routine.steps)
-            self.play_holding(routine.play, live, site)
+            self.play_keeping_locals(routine.play, live, site)
 
     def _call_solved(self, routine: Routine, live: Symbols, site: int, at: Span) -> None:
         """A recursive rule has too many paths to list. If it asks no choice, its odds will do."""

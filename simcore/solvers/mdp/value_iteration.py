@@ -44,7 +44,7 @@ _PLAINLY_SAFER = 1e-3
 #: once it stalls, and the error that is allowed for in any one value.
 _RESIDUAL, _STALLED_RESIDUAL, _CYCLE_ERROR = 1e-14, 1e-11, 1e-12
 #: Limits on the Krylov basis: its vectors, and the numbers in all of them.
-_MOST_VECTORS, _MOST_NUMBERS = 300, 10_000_000
+_MAX_VECTORS, _MAX_NUMBERS = 300, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -154,8 +154,8 @@ class Optimum:
         gains = self._model.sign * passes.rewards(counted)
         gains[graph.ends] = self._scores
         rewards = [self._model.sign * array_of(nodes.reward, 1) for nodes in graph.rewarding]
-        least_reward = min((float(own.min(initial=0)) for own in rewards), default=0)
-        most_reward = max((float(own.max(initial=0)) for own in rewards), default=0)
+        least_reward = min((float(reward.min(initial=0)) for reward in rewards), default=0)
+        most_reward = max((float(reward.max(initial=0)) for reward in rewards), default=0)
 
         def refuse_endless(policy: Policy) -> None:
             if most_reward and (passes.ending(policy)[counted > _SOME] < _TIE).any():
@@ -370,14 +370,14 @@ def fixed_point(start: Floats, linear_map: Callable[[Floats], Floats]) -> Floats
         if np.linalg.norm(residual) > size / 2:
             if size < _STALLED_RESIDUAL * np.linalg.norm(found):
                 break
-            for _ in range(_MOST_VECTORS):  # it has stalled, but plain iteration always gets nearer
+            for _ in range(_MAX_VECTORS):  # it has stalled, but plain iteration always gets nearer
                 found, residual = found + residual, linear_map(residual)
     return found
 
 
 def _gmres(residual: Floats, linear_map: Callable[[Floats], Floats], scale: float) -> Floats:
     """One cycle of GMRES: the correction in the Krylov space that leaves the least residual."""
-    most = min(len(residual), _MOST_VECTORS, max(10, _MOST_NUMBERS // len(residual)))
+    most = min(len(residual), _MAX_VECTORS, max(10, _MAX_NUMBERS // len(residual)))
     size = float(np.linalg.norm(residual))
     basis, hessenberg = np.empty((most, len(residual))), np.zeros((most + 1, most))
     # `normal` is orthogonal to the columns of `hessenberg`, so its length gives the residual's.

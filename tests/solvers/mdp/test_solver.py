@@ -258,7 +258,7 @@ else: gold = 5
 @pytest.mark.parametrize(("prize", "best"), [(10**13, most), (-(10**13), least)])
 def test_a_vast_and_unlikely_prize_is_counted(prize, best, is_pruned, monkeypatch):
     if is_pruned:
-        monkeypatch.setattr("simcore.solvers.mdp.solver._MOST_STATES_UNPRUNED", 10)
+        monkeypatch.setattr("simcore.solvers.mdp.solver._MAX_STATES_UNPRUNED", 10)
     found = best(game(TREASURE.format(prize=prize)), "gold")
     assert found.best.value == pytest.approx(prize / 10**12, abs=1e-6)
     assert found.bound < 1e-3
