@@ -109,7 +109,7 @@ def changes(system, text, dice, state=None, **settings):
 def _fields_after(system, lines, dice, **settings):
     text = "\n".join(lines)
     book = _with_journey(system, text)
-    made = scenario_of(book, book.parsed(settings))
+    made = scenario_of(book, book.parse_settings(settings))
     formulas = {}
     for name, field in made.rulebook.fields.items():
         if isinstance(field, State) and field.options:

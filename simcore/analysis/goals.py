@@ -176,7 +176,7 @@ def parse_goal(rulebook: Rulebook, text: str) -> Goal:
     for figure in formula.figures:
         measures[figure] = (chance if figure.kind == "chance" else quantity)(rulebook, figure.of)
         with located(str(figure)):
-            if len(rulebook.parsed(dict(figure.settings))) < len(figure.settings):
+            if len(rulebook.parse_settings(dict(figure.settings))) < len(figure.settings):
                 raise InputError("a setting is given twice. Give each once.")
     _check_chances(formula)
     return Goal(formula, measures, rulebook)

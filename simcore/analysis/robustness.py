@@ -60,7 +60,7 @@ def other_readings(
     for reading in declared.values():
         readers = [s for s in scenarios if reading in s.rulebook.system.readings]
         first, rulebook = readers[0], readers[0].rulebook
-        settings = rulebook.parsed(reading.settings)
+        settings = rulebook.parse_settings(reading.settings)
         if any(s.values[name] != first.values[name] for name in settings for s in readers):
             continue
         words = reading.words

@@ -8,7 +8,7 @@ from typing import Any
 
 from simcore.compiler import ir, tree
 from simcore.compiler.ir import CELL, Block, Term, Var
-from simcore.model.rulebook import MUTED, Values
+from simcore.model.rulebook import MUTED, SettingValues
 from simcore.model.settings import Condition
 from simcore.model.system import PARTY
 
@@ -40,7 +40,7 @@ def shared(values: Sequence[Any]) -> Any:
 class Cells:
     """Gives each setting as an IR term, and records which were read."""
 
-    def __init__(self, settings: Sequence[Values], hoists: bool = False) -> None:
+    def __init__(self, settings: Sequence[SettingValues], hoists: bool = False) -> None:
         """With `hoists`, a setting that differs is looked up once, by the statements in `start`."""
         self.settings, self._hoists = settings, hoists
         self.names_read: set[str] = set()

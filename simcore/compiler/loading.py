@@ -151,11 +151,11 @@ def _check_declared(book: Rulebook) -> None:
             raise InputError(f"{each[0]} is for each traveller, so add {PARTY} = 4 to [settings].")
         values_of(book, {})
         for reading in system.readings:
-            book.parsed(reading.settings)
+            book.parse_settings(reading.settings)
         for name in system.trouble or ():
             pick("metric", name, book.metrics)
         if cascade := system.cascade:
-            book.parsed(cascade.cut)
+            book.parse_settings(cascade.cut)
             named: list[tuple[str, Iterable[str], Iterable[str]]] = [
                 ("metric", [cascade.setback, *cascade.costs], book.metrics),
                 ("state", [*cascade.pressure, *filter(None, [cascade.alike_in])], book.fields),

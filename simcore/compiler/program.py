@@ -17,13 +17,16 @@ from simcore.compiler.passes import optimize
 from simcore.compiler.tree import TypedExpr
 from simcore.compiler.watch import Watch
 from simcore.errors import InputError
-from simcore.model.rulebook import Rulebook, Values
+from simcore.model.rulebook import Rulebook, SettingValues
 from simcore.syntax.ast import Formula, NameExpr, Node
 from simcore.syntax.source import Text
 
 
 def compiled(
-    rulebook: Rulebook, trips: Sequence[Sequence[Values]], asked: Sequence[Query], watch: Watch
+    rulebook: Rulebook,
+    trips: Sequence[Sequence[SettingValues]],
+    asked: Sequence[Query],
+    watch: Watch,
 ) -> Program:
     """`trips` has each scenario's settings, stage by stage."""
     game = typed_game(rulebook)  # 1. parse, and 2. resolve and type-check: once for a game
@@ -46,7 +49,7 @@ def compiled(
 
 
 def _plan_answers(
-    game: TypedGame, by_stage: Sequence[Sequence[Values]], asked: Sequence[Query]
+    game: TypedGame, by_stage: Sequence[Sequence[SettingValues]], asked: Sequence[Query]
 ) -> tuple[list[Term], Mapping[Symbol, TypedExpr], Mapping[Symbol, str]]:
     """The answers; what each stage must work out for them; and how the stages' values join."""
     if len(by_stage) == 1:
@@ -62,7 +65,7 @@ def _plan_answers(
     return answers, wanted, {symbol: total.join for symbol, total in totals.items()}
 
 
-def settings_that_matter(rulebook: Rulebook, settings: Values, stages: int) -> set[str]:
+def settings_that_matter(rulebook: Rulebook, settings: SettingValues, stages: int) -> set[str]:
     """Those that a rule or a metric comes to read, in one stage of a trip that has so many."""
     game, cells = typed_game(rulebook), Cells([settings])
     asked = [Query(Formula(name, NameExpr(name))) for name in rulebook.metrics]
@@ -72,7 +75,7 @@ def settings_that_matter(rulebook: Rulebook, settings: Values, stages: int) -> s
     return cells.names_read
 
 
-def compiled_condition(rulebook: Rulebook, text: Text, settings: Values) -> Term:
+def compiled_condition(rulebook: Rulebook, text: Text, settings: SettingValues) -> Term:
     """A formula that reads only settings."""
     game = typed_game(rulebook)
     return lower_formulas(game, Cells([settings]), [game.on_settings(text)])[0][0]

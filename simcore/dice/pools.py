@@ -16,7 +16,7 @@ MAX_SPAN = 10_000
 MAX_KEPT_SIDES = 300
 #: A die stops exploding once going on is less likely than this.
 _LAST_EXPLOSION = 1e-13
-_MOST_PAIRS = 100 * MAX_SPAN
+_MAX_PAIRS = 100 * MAX_SPAN
 
 Ways = dict[int, int]
 
@@ -83,7 +83,7 @@ class Pool:
                 f"{name} cannot be rolled. The dice that are kept can have at most "
                 f"{MAX_KEPT_SIDES} sides in all."
             )
-        if (self.faces or self.explodes) and _work_to_keep(die, kept) > _MOST_PAIRS * 3:
+        if (self.faces or self.explodes) and _work_to_keep(die, kept) > _MAX_PAIRS * 3:
             raise InputError(f"{name} has too many totals. Keep fewer dice, or smaller ones.")
         return _kept(count, sorted(die.items(), reverse=self.keep in ("kh", "dl")), kept)
 
@@ -121,7 +121,7 @@ class Pool:
 
 def combined(sign: str, first: Ways, second: Ways) -> Ways:
     """The ways of two separate rolls, joined by an operator."""
-    if len(first) * len(second) > _MOST_PAIRS:
+    if len(first) * len(second) > _MAX_PAIRS:
         raise InputError("these dice have too many totals. Use fewer or smaller ones.")
     ways: Counter[int] = Counter()
     operator = OPERATORS[sign]
@@ -148,7 +148,7 @@ def _convolved(name: str, count: int, die: Ways) -> Ways:
     """The sum of dice whose faces are not all equally likely."""
     step = gcd(*(face - min(die) for face in die)) or 1
     totals = min(count * (max(die) - min(die)) // step + 1, comb(count + len(die) - 1, count))
-    if count * len(die) * totals > 3 * _MOST_PAIRS and count > 1:
+    if count * len(die) * totals > 3 * _MAX_PAIRS and count > 1:
         raise InputError(f"{name} has too many totals. Use fewer or smaller dice.")
     return reduce(partial(combined, "+"), [die] * count)
 

@@ -252,7 +252,7 @@ class Rulebook:
             kept = {name: value for name, value in base.defaults.items() if name not in restated}
             book = replace(
                 book,
-                defaults=kept | book.parsed(defaults),
+                defaults=kept | book.parse_settings(defaults),
                 sources=(*self.sources, house.source),
             )
         return book.with_drafts({draft.name: draft for draft in house.tables})
@@ -270,7 +270,7 @@ class Rulebook:
             return self, house
         book = replace(self, system=system)
         typed = {name: written(value) for name, value in self.defaults.items()}
-        return replace(book, defaults=book.parsed(typed)), house
+        return replace(book, defaults=book.parse_settings(typed)), house
 
     def with_drafts(self, drafts: Mapping[str, Draft]) -> "Rulebook":
         if len(self.tables.keys() | drafts.keys()) > MAX_TABLES:
@@ -312,7 +312,7 @@ class Rulebook:
     def with_table(self, table: Table) -> "Rulebook":
         return replace(self, tables={**self.tables, table.name: table})
 
-    def parsed(self, given: Mapping[str, object]) -> dict[str, Any]:
+    def parse_settings(self, given: Mapping[str, object]) -> dict[str, Any]:
         """Settings with one value each, under their right names."""
         values = {}
         for spelling, value in given.items():
@@ -381,15 +381,15 @@ def _parsed(
     return parse_rule(text, names, tables, effect)
 
 
-def merge_metrics(system: System, lender: System, metrics: Sequence[str]) -> System:
-    """`system` with these metrics of `lender`, and any state, formulas and settings they need."""
+def merge_metrics(system: System, source: System, metrics: Sequence[str]) -> System:
+    """`system` with these metrics of `source`, and any state, formulas and settings they need."""
     if not metrics:
         return system
     # A metric, some state and a setting can share a name, so the kind is compared too.
     has = {(type(field), field.name) for field in system.fields}
     settings = {setting.name for setting in system.settings}
-    spare: list[Field | Setting] = [f for f in lender.fields if (type(f), f.name) not in has]
-    spare += [setting for setting in lender.settings if setting.name not in settings]
+    spare: list[Field | Setting] = [f for f in source.fields if (type(f), f.name) not in has]
+    spare += [setting for setting in source.settings if setting.name not in settings]
     taken: list[Field | Setting] = []
     needed = list(metrics)
     for name in needed:  # which grows
@@ -397,14 +397,14 @@ def merge_metrics(system: System, lender: System, metrics: Sequence[str]) -> Sys
             spare.remove(found)
             taken.append(replace(found, after=None) if isinstance(found, State) else found)
             needed += _named_by(taken[-1])
-    shown = {f.name: f for f in lender.fields if isinstance(f, State) and f.metric}
+    shown = {f.name: f for f in source.fields if isinstance(f, State) and f.metric}
     fields = [
         replace(f, metric=True, help=shown[f.name].help)
         if isinstance(f, State) and f.name in shown.keys() & set(metrics)
         else f
         for f in system.fields
     ]
-    timed = [f.name for f in taken if isinstance(f, Derived) and f.name in lender.times]
+    timed = [f.name for f in taken if isinstance(f, Derived) and f.name in source.times]
     return replace(
         system,
         fields=[*fields, *(f for f in taken if isinstance(f, Field))],
@@ -421,7 +421,7 @@ def _named_by(declared: Field | Setting) -> list[str]:
     return [canonical(word) for word in re.findall(r"\w+", formulas)]
 
 
-Values = Mapping[str, Any]
+SettingValues = Mapping[str, Any]
 #: Among the values: a table, and the row of it that is played without its effect.
 MUTED = "_muted"
 #: Among a stage's values: each `Override` that applies in it.
@@ -439,7 +439,7 @@ class Override:
     values: tuple[tuple[str, float | str | tuple[float | str, ...]], ...]
 
 
-def values_of(rulebook: Rulebook, given: Values) -> dict[str, Any]:
+def values_of(rulebook: Rulebook, given: SettingValues) -> dict[str, Any]:
     """A value for every setting: the parsed ones in `given`, or else defaults and stand-ins."""
     system = rulebook.system
     own = rulebook.usual | dict(given)
@@ -463,7 +463,7 @@ def values_of(rulebook: Rulebook, given: Values) -> dict[str, Any]:
     return values
 
 
-def stages_of(rulebook: Rulebook, values: Values) -> list[Values]:
+def stages_of(rulebook: Rulebook, values: SettingValues) -> list[SettingValues]:
     """The settings of each stage of the trip, with one value for each staged setting."""
     listed = {
         name: value
@@ -503,7 +503,9 @@ def _for_each(name: str, value: object, party: int) -> tuple[object, ...]:
     return value
 
 
-def _check_route(rulebook: Rulebook, route: RouteSetting, length: int, given: Values) -> None:
+def _check_route(
+    rulebook: Rulebook, route: RouteSetting, length: int, given: SettingValues
+) -> None:
     for name in route.replaces:
         harmless = (rulebook.settings[name].default, *[length] * (name == route.length))
         if name in given and given[name] not in harmless:

@@ -99,7 +99,7 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
     """The system with the file's declarations, and the new defaults of settings that it had."""
     settings = {setting.name: setting for setting in system.settings}
     defaults = declare_settings(settings, house)
-    fields = _Fields(system, house, settings)
+    fields = _FieldMerger(system, house, settings)
     rules, own = dict(system.rules), set()
     for entry in entries(house, "rules", ("text",)):
         with entry.reading():
@@ -172,7 +172,7 @@ def _with_headline(fields: Sequence[Field], headline: Sequence[str]) -> list[Fie
     ]
 
 
-class _Fields:
+class _FieldMerger:
     """The system's fields, with those of the file added or in their place."""
 
     def __init__(self, system: System, house: HouseRules, settings: Mapping[str, Setting]) -> None:
@@ -290,10 +290,10 @@ class _Fields:
 
 # Settings and choices
 
-_LOOKS = ("help", "group", "main", "label", "unit", "note")
+_DISPLAY_KEYS = ("help", "group", "main", "label", "unit", "note")
 _KEYS = (
     "default", "min", "max", "options", "each", "decimals", "slider", "staged", "length",
-    "terrain", *_LOOKS,
+    "terrain", *_DISPLAY_KEYS,
 )  # fmt: skip
 
 
@@ -318,7 +318,7 @@ def declare_settings(settings: dict[str, Setting], house: HouseRules) -> dict[st
             following += [entry] if settings[name].stand_in else []
     for entry in following:
         with entry.reading():
-            _follow(settings, canonical(entry.key), entry)
+            _inherit_kind(settings, canonical(entry.key), entry)
     order = [canonical(entry.key) for entry in listed if canonical(entry.key) not in defaults]
     for name in order if house.sections.get("name") else ():
         settings[name] = settings.pop(name)
@@ -327,13 +327,13 @@ def declare_settings(settings: dict[str, Setting], house: HouseRules) -> dict[st
 
 def declare_choices(settings: dict[str, Setting], house: HouseRules, names: list[str]) -> None:
     """Add the file's choices to `settings`. Their policies can use `names`."""
-    for entry in entries(house, "choices", ("default", "options", "staged", *_LOOKS)):
+    for entry in entries(house, "choices", ("default", "options", "staged", *_DISPLAY_KEYS)):
         with entry.reading():
             name, takes = entry.heading()
             old = settings.get(name)
             if old and not isinstance(old, Condition):
                 raise InputError(f"{name} is a setting already. Give the choice another name.")
-            looks = _looks(entry, old, "Players' policy")
+            display = _display(entry, old, "Players' policy")
             like = old if isinstance(old, Condition) else Condition(name, False, "", names=names)
             options = _options(entry.given["options"]) if "options" in entry.given else like.options
             choice = replace(
@@ -342,7 +342,7 @@ def declare_choices(settings: dict[str, Setting], house: HouseRules, names: list
                 takes=takes or like.takes,
                 options=options,
                 staged=entry.get("staged", bool, like.staged),
-                **looks,
+                **display,
             )
             text = entry.formula("default")
             if options and not text and not isinstance(like.default, Formula):
@@ -359,16 +359,18 @@ def declare_choices(settings: dict[str, Setting], house: HouseRules, names: list
             settings[name] = replace(setting, names=names)
 
 
-def _looks(entry: Entry, old: Setting | None, group: str) -> dict[str, Any]:
+def _display(entry: Entry, old: Setting | None, group: str) -> dict[str, Any]:
     like = old or Setting("", None, "", group=group)
-    return {key: entry.get(key, type(getattr(like, key)), getattr(like, key)) for key in _LOOKS}
+    return {
+        key: entry.get(key, type(getattr(like, key)), getattr(like, key)) for key in _DISPLAY_KEYS
+    }
 
 
 def _setting(
     name: str, entry: Entry, old: Setting | None, others: Mapping[str, Setting], known: set[str]
 ) -> Setting:
     given = entry.given
-    common: dict[str, Any] = _looks(entry, old, "Trip") | {
+    common: dict[str, Any] = _display(entry, old, "Trip") | {
         "staged": entry.get("staged", bool, bool(old and old.staged))
     }
     default = given.get("default", old and (old.stand_in or old.default))
@@ -491,7 +493,7 @@ def _route(
     return RouteSetting(name, None, length=length, words=words, **common)
 
 
-def _follow(settings: dict[str, Setting], name: str, entry: Entry) -> None:
+def _inherit_kind(settings: dict[str, Setting], name: str, entry: Entry) -> None:
     """A setting takes the kind of the one that its default names."""
     own = lead = settings[name]
     for _ in settings:
@@ -503,8 +505,8 @@ def _follow(settings: dict[str, Setting], name: str, entry: Entry) -> None:
         whole = own.whole and (lead.whole or "decimals" in entry.given)
         settings[name] = replace(kind(**vars(own)), whole=whole)
     elif type(own) is Number and isinstance(lead, Flag | Choice):
-        looks = {key: getattr(own, key) for key in (*_LOOKS, "name", "stand_in", "staged")}
-        settings[name] = replace(lead, default=None, **looks)
+        display = {key: getattr(own, key) for key in (*_DISPLAY_KEYS, "name", "stand_in", "staged")}
+        settings[name] = replace(lead, default=None, **display)
     elif not (
         isinstance(own, Choice) and isinstance(lead, Choice) and {*lead.choices} <= {*own.choices}
     ):

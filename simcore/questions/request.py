@@ -155,7 +155,7 @@ class Request:
         parsed = []
         for number, row in enumerate(rows, 1):
             with located(f"row {number}"):
-                parsed.append(rulebook.parsed(row))
+                parsed.append(rulebook.parse_settings(row))
         names = list(dict.fromkeys(name for row in parsed for name in row))
         check_once([*names, *sweep.fixed, *sweep.swept])
         usual = {name: rulebook.usual[name] for name in names}

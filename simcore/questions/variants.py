@@ -184,7 +184,7 @@ def _expanded(
         standing = {name: v for name, v in base.given.items() if name not in overridden}
         if spec.game:
             typed = {k: written(v) for k, v in standing.items()} | dict(for_games)
-            standing = rulebook.parsed(
+            standing = rulebook.parse_settings(
                 {k: v for k, v in typed.items() if canonical(k) in rulebook.settings}
             )
         # The base's own settings stand under each change, so that they are checked together.

@@ -574,7 +574,7 @@ class Advice(Candidates):
         words = measure_words(rulebook, self._asked[asked])
         if share_at(asked):
             words = f"{formula_words(asked.of)} that {asked.kind[1:]}% keep within"
-        at = settings_words(rulebook, rulebook.parsed(dict(asked.settings)))
+        at = settings_words(rulebook, rulebook.parse_settings(dict(asked.settings)))
         return words + f", with {at}" * bool(at)
 
     def _bars_set(self, asked: FigureExpr) -> list[tuple[float, str]]:

@@ -44,7 +44,7 @@ class Grid(Figures):
 
     def cell(self, **settings: object) -> Trip:
         """The result of `run` for the one scenario that has these settings."""
-        request, given = self.request, self.request.rulebook.parsed(settings)
+        request, given = self.request, self.request.rulebook.parse_settings(settings)
         found = {
             tuple(scenario.given.values()): scenario
             for scenario in request.sweep.scenarios

@@ -18,7 +18,7 @@ from simcore.model.rulebook import (
     OVERRIDES,
     Override,
     Rulebook,
-    Values,
+    SettingValues,
     stages_of,
     values_of,
 )
@@ -56,7 +56,7 @@ class Scenario:
     #: Every setting, and whatever the system's `prepare` adds.
     values: Mapping[str, Any]
     #: The same, with one value for each stage of the trip.
-    stages: Sequence[Values]
+    stages: Sequence[SettingValues]
     muted: tuple[str, int] | None = None
     #: For a journey that is under way, how things stand; and that with any later corrections.
     from_: KnownState = field(default_factory=dict)
@@ -116,7 +116,7 @@ class Scenario:
         return [*notes, *(assumed(self.values) if callable(assumed) else self.remarks(assumed))]
 
     def changed(self, **settings: object) -> "Scenario":
-        given = {**self.given, **self.rulebook.parsed(settings)}
+        given = {**self.given, **self.rulebook.parse_settings(settings)}
         return self._as_far_along(scenario_of(self.rulebook, given))
 
     def without(self, table: str, row: int) -> "Scenario":
@@ -140,7 +140,9 @@ def spelled(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={written(value)}" for name, value in settings.items())
 
 
-def scenario_of(rulebook: Rulebook, given: Values, from_: GivenState | None = None) -> Scenario:
+def scenario_of(
+    rulebook: Rulebook, given: SettingValues, from_: GivenState | None = None
+) -> Scenario:
     """`given` holds parsed values."""
     for name, value in given.items():
         if isinstance(value, Formula):
@@ -247,9 +249,9 @@ def _refuse_state(rulebook: Rulebook, name: str, value: object) -> None:
 
 def sweep_over(
     rulebook: Rulebook,
-    fixed: Values,
+    fixed: SettingValues,
     swept: Mapping[str, list[Any]],
-    cells: Iterable[Values],
+    cells: Iterable[SettingValues],
     from_: GivenState | None = None,
 ) -> Sweep:
     """A sweep of these cells, less those that the game refuses, unless it refuses them all."""

@@ -30,7 +30,7 @@ _LEFT = 1 / 4
 #: Intervals get a Bonferroni correction for this many differences under other readings.
 _LOOKS = 20
 
-_Pair = tuple[Scenario, Scenario]
+_ScenarioPair = tuple[Scenario, Scenario]
 
 
 class EffectThreshold(NamedTuple):
@@ -181,7 +181,10 @@ def _is_same(base: Scenario, variant: Scenario) -> bool:
 
 
 def _played(
-    pairs: Sequence[_Pair], measures: Sequence[Measure], sampling: Sampling, to_cut_off: bool
+    pairs: Sequence[_ScenarioPair],
+    measures: Sequence[Measure],
+    sampling: Sampling,
+    to_cut_off: bool,
 ) -> list[_Sums]:
     latest: dict[range, dict[Scenario, _Results]] = {}
 

@@ -59,7 +59,7 @@ from simcore.syntax.source import Span, Text
 
 
 class TokenCursor:
-    """A parser's place among the tokens. `sees` looks at the next, and `takes` consumes it."""
+    """A parser's place among the tokens. `at_any` tests the next; `accept` consumes a match."""
 
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens, self.place = tokens, 0
@@ -75,12 +75,12 @@ class TokenCursor:
     def peek(self) -> Token:
         return self.tokens[min(self.place + 1, len(self.tokens) - 1)]
 
-    def sees(self, *texts: str) -> bool:
+    def at_any(self, *texts: str) -> bool:
         token = self.tokens[self.place]
         return token.text in texts and token.kind != "quoted"
 
-    def takes(self, *texts: str) -> bool:
-        found = self.sees(*texts)
+    def accept(self, *texts: str) -> bool:
+        found = self.at_any(*texts)
         self.place += found
         return found
 
@@ -108,7 +108,7 @@ def parse_formula(text: Text | str, names: Collection[str] = (), goal: bool = Fa
     whole = Span(text, 0, len(text.words))
     if len(text.words) > MAX_LENGTH:
         raise whole.error(f"the formula is too long. The limit is {MAX_LENGTH:,} characters.")
-    return Formula(" ".join(text.words.split()), FormulaParser(whole, names, goal).alone())
+    return Formula(" ".join(text.words.split()), FormulaParser(whole, names, goal).whole_formula())
 
 
 class FormulaParser(TokenCursor):
@@ -120,14 +120,14 @@ class FormulaParser(TokenCursor):
         self.sites: Counter[str] = Counter()
         self.purpose = ""
 
-    def alone(self) -> Node:
+    def whole_formula(self) -> Node:
         """A formula with nothing after it."""
         self.tokens = [token for token in self.tokens if token.kind != "line"]
         if self.next.kind == "end":
             raise self.next.at.error(f"the formula is empty. {GRAMMAR}")
         node = self.formula()
         if self.next.kind != "end":
-            raise self.stray()
+            raise self.unexpected()
         return node
 
     # Names, nesting and the sites of rolls
@@ -144,11 +144,11 @@ class FormulaParser(TokenCursor):
         self.place += 1
         return NameExpr(self.last.text, at=self.last.at, site=self.site(self.last.text))
 
-    def stray(self) -> InputError:
+    def unexpected(self) -> InputError:
         token = self.next
         if token.kind == "dice" and not token.text[0].isdigit():
             return token.at.error(f"dice are written with no space, as in 2d6. {_SIZED}")
-        if self.sees("is", "equals"):
+        if self.at_any("is", "equals"):
             return token.at.error("compare with a sign: ==, !=, <, <=, > or >=.")
         if token.kind in ("word", "number", "dice") or token.text == "(":
             return token.at.error("a sign is missing before this, such as + or *, or a comma.")
@@ -173,14 +173,14 @@ class FormulaParser(TokenCursor):
     # Operators, loosest first
 
     def formula(self) -> Node:
-        return self.nested(self._either)
+        return self.nested(self._conditional)
 
-    def _either(self) -> Node:
-        first = self._joined("or", lambda: self._joined("and", self._negated))
-        if not self.takes("if"):
+    def _conditional(self) -> Node:
+        first = self._joined("or", lambda: self._joined("and", self._negation))
+        if not self.accept("if"):
             return first
-        test = self._joined("or", lambda: self._joined("and", self._negated))
-        if not self.takes("else"):
+        test = self._joined("or", lambda: self._joined("and", self._negation))
+        if not self.accept("else"):
             raise self.next.at.error(
                 "this needs its else, as in a if c else b. To guard a statement, write if c: first."
             )
@@ -189,26 +189,26 @@ class FormulaParser(TokenCursor):
 
     def _joined(self, sign: str, part: Callable[[], Node]) -> Node:
         parts = [part()]
-        while self.takes(sign):
+        while self.accept(sign):
             if len(parts) > MAX_DEPTH:
                 raise self.last.at.error(f"this has more than {MAX_DEPTH} parts. Simplify it.")
             parts.append(part())
         return _operation([sign], parts) if len(parts) > 1 else parts[0]
 
-    def _negated(self) -> Node:
+    def _negation(self) -> Node:
         start = self.next.at
-        if not self.takes("not"):
-            return self._compared()
-        part = self.nested(self._negated)
+        if not self.accept("not"):
+            return self._comparison()
+        part = self.nested(self._negation)
         return OpExpr(("not",), (part,), at=start.to(part.at))
 
-    def _compared(self) -> Node:
+    def _comparison(self) -> Node:
         signs, parts = [], [self.sum()]
-        while self.takes(*COMPARISONS, "=", "in", "not"):
+        while self.accept(*COMPARISONS, "=", "in", "not"):
             sign = self.last.text
-            if sign == "not" and not self.takes("in"):
+            if sign == "not" and not self.accept("in"):
                 raise self.last.at.error("put and or or before this not, or compare with !=.")
-            if sign in ("in", "not") and self.sees("(", "[") and self.peek().kind == "quoted":
+            if sign in ("in", "not") and self.at_any("(", "[") and self.peek().kind == "quoted":
                 name, word = parts[-1].at.words, self.peek().at.words
                 test, join = ("==", "or") if sign == "in" else ("!=", "and")
                 raise self.next.at.error(
@@ -224,23 +224,23 @@ class FormulaParser(TokenCursor):
         return self._chained(("+", "-"), self._product, first)
 
     def _product(self) -> Node:
-        return self._chained(("*", "/", "//", "%"), self._signed)
+        return self._chained(("*", "/", "//", "%"), self._unary)
 
     def _chained(
         self, signs: tuple[str, ...], part: Callable[[], Node], first: Node | None = None
     ) -> Node:
         depth, node = self._depth, first or part()
-        while self.takes(*signs):
+        while self.accept(*signs):
             self._deeper()
             node = _operation([self.last.text], [node, part()])
         self._depth = depth
         return node
 
-    def _signed(self) -> Node:
-        if not self.takes("-", "+"):
+    def _unary(self) -> Node:
+        if not self.accept("-", "+"):
             return self.operand()
         sign = self.last
-        part = self.nested(self._signed)
+        part = self.nested(self._unary)
         at = sign.at.to(part.at)
         if sign.text == "+":
             return part
@@ -251,8 +251,8 @@ class FormulaParser(TokenCursor):
     # Operands
 
     def operand(self) -> Node:
-        depth, node = self._depth, self._plain_operand()
-        while self.takes(".", "["):
+        depth, node = self._depth, self._primary()
+        while self.accept(".", "["):
             self._deeper()
             if self.last.text == ".":
                 node = MemberExpr(node, self.word("a name").name, at=node.at.to(self.last.at))
@@ -263,11 +263,11 @@ class FormulaParser(TokenCursor):
 
     def _closed(self, bracket: str) -> Node:
         node = self.formula()
-        if not self.takes(bracket):
-            raise self.stray()
+        if not self.accept(bracket):
+            raise self.unexpected()
         return node
 
-    def _plain_operand(self) -> Node:
+    def _primary(self) -> Node:
         token = self.next
         if token.kind in ("end", "line") or (token.kind == "sign" and token.text != "("):
             advice = {"!": "Write not, as a word.", "[": _RANGE}.get(token.text, GRAMMAR)
@@ -295,27 +295,27 @@ class FormulaParser(TokenCursor):
             return NumberExpr(TRUTHS[word], at=token.at)
         if word == "choose" and self.next.kind == "word" and self.next.text not in RESERVED:
             name = self.word("a choice")
-            values = self.values() if self.sees("(") else ()
+            values = self.values() if self.at_any("(") else ()
             return ChooseExpr(name.name, values, at=token.at.to(self.last.at), site=name.site)
-        if self.sees("("):
+        if self.at_any("("):
             return self._called(token)
         if word == "roll" and (word not in self.names or self.next.kind == "dice"):
             raise token.at.error("in a formula, write the dice alone, or draw(TABLE).")
         if word in RESERVED:
             raise token.at.error(f"the formula breaks off here: a value is missing. {GRAMMAR}")
         if word[0].isdigit() and word not in self.names:
-            advice = _RANGE if self.sees(".") else _SIZED if re.match(r"\d+d", word) else GRAMMAR
+            advice = _RANGE if self.at_any(".") else _SIZED if re.match(r"\d+d", word) else GRAMMAR
             raise token.at.error(f"this is not a number, dice or a name. {advice}")
         return NameExpr(word, at=token.at, site=self.site(word))
 
     def values(self) -> tuple[Node, ...]:
         """What stands in brackets after a name."""
         self.place += 1
-        values = [] if self.sees(")") else [self.formula()]
-        while self.takes(","):
+        values = [] if self.at_any(")") else [self.formula()]
+        while self.accept(","):
             values.append(self.formula())
-        if not self.takes(")"):
-            raise self.stray()
+        if not self.accept(")"):
+            raise self.unexpected()
         return tuple(values)
 
     def _called(self, token: Token) -> Node:
@@ -344,10 +344,10 @@ class FormulaParser(TokenCursor):
         self._goal = False
         of, settings = self.formula(), []
         self._goal = True
-        while self.takes(","):
+        while self.accept(","):
             first, depth = self.next.at, 0
-            while depth or not self.sees(",", ")"):
-                depth += self.sees("(") - self.sees(")")
+            while depth or not self.at_any(",", ")"):
+                depth += self.at_any("(") - self.at_any(")")
                 self.place += 1
             name, _, value = first.to(self.last.at).words.partition("=")
             if not value.strip():
@@ -356,8 +356,8 @@ class FormulaParser(TokenCursor):
                     f"{token.text}(days, skill=10)."
                 )
             settings.append((canonical(name), value.strip().strip("\"'")))
-        if not self.takes(")"):
-            raise self.stray()
+        if not self.accept(")"):
+            raise self.unexpected()
         at = token.at.to(self.last.at)
         return FigureExpr(token.text, of.at.words.lower(), tuple(settings), at=at)
 
@@ -380,12 +380,12 @@ class FormulaParser(TokenCursor):
                     self.place += 1
         keep = {"k": "kh"}.get(keep := (found["keep"] or "").lower(), keep)
         kept: Node = NumberExpr(_whole(found["kept"] or "1", token))
-        if keep and not found["kept"] and self.touches() and self.takes("("):
+        if keep and not found["kept"] and self.touches() and self.accept("("):
             kept = self._closed(")")
         end = self.peek().text
-        if not keep and self.sees("-") and end in ("l", "h") and end not in self.names:
+        if not keep and self.at_any("-") and end in ("l", "h") and end not in self.names:
             keep, self.place = f"d{end}", self.place + 2
-        if found[0].endswith("!") and self.touches() and self.sees("<", ">", ">=", "<="):
+        if found[0].endswith("!") and self.touches() and self.at_any("<", ">", ">=", "<="):
             raise self.next.at.error(
                 "dice explode only on their highest face. To compare the total, put a space first."
             )
@@ -547,22 +547,22 @@ class _RuleParser(FormulaParser):
                     "that ends in a colon, and keep each block's lines level."
                 )
             while self.next.kind not in ("line", "end"):
-                is_dash = self.sees("-") and self.peek().text.strip() in ("", "-", ";")
-                if not (self.takes(";") or (is_dash and self.takes("-"))):
+                is_dash = self.at_any("-") and self.peek().text.strip() in ("", "-", ";")
+                if not (self.accept(";") or (is_dash and self.accept("-"))):
                     statements.append(self._statement(own))
                     if not self._at_end():
-                        raise self.stray()
+                        raise self.unexpected()
         return tuple(statements)
 
     def _at_end(self) -> bool:
-        return self.next.kind in ("line", "end") or self.sees(";")
+        return self.next.kind in ("line", "end") or self.at_any(";")
 
     def _body(self, opener: Token, indent: int | None) -> Block:
         """What follows a colon. `indent` is that of the opener's line, if it begins one."""
-        if not self.takes(":"):
-            if not (self._at_end() or self.next.kind == "word") or self.sees("is", "equals"):
-                raise self.stray()
-            if self.sees("times", "then", "do"):
+        if not self.accept(":"):
+            if not (self._at_end() or self.next.kind == "word") or self.at_any("is", "equals"):
+                raise self.unexpected()
+            if self.at_any("times", "then", "do"):
                 meant = opener.at.to(self.last.at).words
                 raise self.next.at.error(f"leave this word out, and end with a colon: {meant}:")
             at = Span(opener.at.text, self.last.at.end, self.last.at.end + 1)
@@ -576,7 +576,7 @@ class _RuleParser(FormulaParser):
             )
         statement = self.nested(lambda: self._statement(None))
         more = self.peek()
-        is_followed = self.sees(";") and more.kind not in ("line", "end")
+        is_followed = self.at_any(";") and more.kind not in ("line", "end")
         if is_followed and not self._is_effect and more.text not in ("else", "elif"):
             raise more.at.error(
                 f"it is unclear whether this belongs to the {opener.text}. Give it a line of its "
@@ -588,27 +588,27 @@ class _RuleParser(FormulaParser):
 
     def _statement(self, indent: int | None) -> Node:
         first, second = self.next, self.peek()
-        if self.sees("//", "/"):
+        if self.at_any("//", "/"):
             raise first.at.error("a comment starts with #.")
         if first.kind != "word":
             raise first.at.error(f"this is not a statement. Write {FORMS}.")
         if second.kind == "sign" and second.text in ASSIGNMENTS:
-            return self._change(self.word("a name"), "")
+            return self._assignment(self.word("a name"), "")
         self.purpose = ""
         if first.text in OPENERS:
             self.place += 1
-            return self._opened(first, indent)
-        if self.takes("let"):
-            return self._change(self.word("the new local's name"), "let")
-        if self.takes("return"):
+            return self._compound(first, indent)
+        if self.accept("let"):
+            return self._assignment(self.word("the new local's name"), "let")
+        if self.accept("return"):
             return ReturnStmt(None if self._at_end() else self.formula(), at=first.at)
-        if self.takes("roll"):
+        if self.accept("roll"):
             return self._roll(first)
-        if self.takes("take"):
+        if self.accept("take"):
             return TakeStmt(self.formula(), at=first.at.to(self.last.at), site=self.site("take"))
-        if self.takes("shuffle"):
+        if self.accept("shuffle"):
             return ShuffleStmt(self.word("a deck's name"), at=first.at)
-        if self.takes("stop"):
+        if self.accept("stop"):
             if self._at_end():
                 raise first.at.error(
                     "name a fate from [fates], as in stop lost. To end a rule well, write return."
@@ -617,33 +617,33 @@ class _RuleParser(FormulaParser):
         if first.text == "remove" and second.text in _TRAVELLER:
             self.place += 2
             return RemoveStmt(at=first.at.to(second.at))
-        if self.takes("say"):
+        if self.accept("say"):
             return self._say()
-        return self._play()
+        return self._call_statement()
 
-    def _change(self, target: NameExpr, let: str) -> AssignStmt:
+    def _assignment(self, target: NameExpr, let: str) -> AssignStmt:
         sign = self.next
-        if not (self.takes("=") if let else self.takes(*ASSIGNMENTS)):
+        if not (self.accept("=") if let else self.accept(*ASSIGNMENTS)):
             raise sign.at.error(f"a local starts with a value. Write let {target.name} = 0.")
-        slip = self.next
-        is_loose = slip.at.start == sign.at.end and self.peek().at.start > slip.at.end
-        if sign.text == "=" and (self.sees("+") or (self.sees("-") and is_loose)):
-            raise sign.at.to(slip.at).error(
-                f"to change {target.name}, write {slip.text}=. To set it, write "
-                f"{target.name} = {slip.text.strip('+')}1."
+        after_sign = self.next
+        is_loose = after_sign.at.start == sign.at.end and self.peek().at.start > after_sign.at.end
+        if sign.text == "=" and (self.at_any("+") or (self.at_any("-") and is_loose)):
+            raise sign.at.to(after_sign.at).error(
+                f"to change {target.name}, write {after_sign.text}=. To set it, write "
+                f"{target.name} = {after_sign.text.strip('+')}1."
             )
         self.purpose = target.name
         amount = self.formula()
         return AssignStmt(target, let or sign.text, amount, at=target.at.to(amount.at))
 
-    def _play(self) -> CallStmt:
+    def _call_statement(self) -> CallStmt:
         name = self.word("a statement")
-        values = self.values() if self.sees("(") else ()
-        if self.sees("+", "-", "==", "<", ">", "<=", ">="):
+        values = self.values() if self.at_any("(") else ()
+        if self.at_any("+", "-", "==", "<", ">", "<=", ">="):
             sign, amount = self.next.text, self.peek().at.words
             meant = f"{name.name} {sign}= {amount}" if sign in "+-" else f"{name.name} = {amount}"
             raise name.at.to(self.peek().at).error(f"this changes nothing. Write {meant}.")
-        if not (self._at_end() or self.sees("else", "elif")):
+        if not (self._at_end() or self.at_any("else", "elif")):
             while not self._at_end():
                 self.place += 1
             advice = _MEANT.get(name.name, f"Write {FORMS}.")
@@ -651,7 +651,7 @@ class _RuleParser(FormulaParser):
         return CallStmt(name, values, at=name.at.to(self.last.at), site=name.site)
 
     def _roll(self, first: Token) -> RollStmt:
-        if self.sees("on") and self.peek().kind in ("word", "dice"):
+        if self.at_any("on") and self.peek().kind in ("word", "dice"):
             self.place += 1
         if self.next.kind == "dice" and self.next.text not in self._tables:
             dice = self.next.text
@@ -659,7 +659,7 @@ class _RuleParser(FormulaParser):
                 f"roll takes a table. To use these dice, write let result = {dice}, or "
                 f"if {dice} >= 4:."
             )
-        if self.sees("("):
+        if self.at_any("("):
             raise self.next.at.error(
                 "roll takes a name. Work the table out first, as in let events = FORMULA, and "
                 "then write roll events."
@@ -668,7 +668,7 @@ class _RuleParser(FormulaParser):
         is_known = self.next.kind != "quoted" and self.next.text in self._tables
         table: Node = self.name() if is_known else self.word("a table's name")
         site = table.site
-        if self.takes("."):  # as in `roll season.sky`
+        if self.accept("."):  # as in `roll season.sky`
             table = MemberExpr(table, self.word("a name").name, at=table.at.to(self.last.at))
         modifier = self.sum(NumberExpr(0, at=self.next.at))
         return RollStmt(table, modifier, at=first.at.to(self.last.at), site=site)
@@ -684,11 +684,11 @@ class _RuleParser(FormulaParser):
             at = Span(token.at.text, start, start + len(piece))
             if not number % 2 and re.search("[{}]", piece):
                 raise at.error("the braces do not pair up. Write {name} round each value.")
-            parts.append(FormulaParser(at, self.names).alone() if number % 2 else piece)
+            parts.append(FormulaParser(at, self.names).whole_formula() if number % 2 else piece)
             start += len(piece) + 1
         return SayStmt(tuple(parts), at=token.at)
 
-    def _opened(self, opener: Token, indent: int | None) -> Node:
+    def _compound(self, opener: Token, indent: int | None) -> Node:
         at = opener.at
         match opener.text:
             case "if":
@@ -700,7 +700,7 @@ class _RuleParser(FormulaParser):
             case "each":
                 step = self.next.at.words if self.next.kind == "word" else ""
                 self.place += bool(step)
-                if not self.takes("while"):
+                if not self.accept("while"):
                     raise at.error("write each day while CONDITION:, or for each traveller:.")
                 return WhileStmt(self.formula(), self._body(opener, indent), step.lower(), at=at)
             case "for":
@@ -710,20 +710,20 @@ class _RuleParser(FormulaParser):
     def _for(self, opener: Token, indent: int | None) -> ForStmt:
         which, _, joined = self.next.text.partition("_")  # if a name reads `first traveller`
         self.place += which in _WHICH
-        if not (which in _WHICH and (joined in _TRAVELLER or self.takes(*_TRAVELLER))):
+        if not (which in _WHICH and (joined in _TRAVELLER or self.accept(*_TRAVELLER))):
             raise opener.at.error(
                 "write for each traveller:, for first traveller:, for random traveller: or "
                 "repeat 3:."
             )
         site = self.site("random traveller") if which == "random" else ("", 0)
-        if self.sees("where", "with", "when", "who", "whose", "while"):
+        if self.at_any("where", "with", "when", "who", "whose", "while"):
             raise self.next.at.error(f"write if, as in for {which} traveller if hunger > 0:.")
-        test = self.formula() if self.takes("if") else None
-        if which == "random" and self.sees("by"):
+        test = self.formula() if self.accept("if") else None
+        if which == "random" and self.at_any("by"):
             raise self.next.at.error(
                 "a random traveller is in no order. Leave out the by, or write for first traveller."
             )
-        by = self._sort_key() if self.takes("by") else None
+        by = self._sort_key() if self.accept("by") else None
         return ForStmt(which, test, by, self._body(opener, indent), at=opener.at, site=site)
 
     def _sort_key(self) -> Node:
@@ -739,8 +739,8 @@ class _RuleParser(FormulaParser):
             is_order = after.kind == "word" and after.text not in KEYWORDS - {"min", "max"}
         else:  # `highest(x) - x` starts with the function
             is_order = after.text != "(" or after.at.start > order.at.end
-        direction = order.text if is_order and self.takes(*_ORDERS) else ""
-        if direction and self.sees(":"):
+        direction = order.text if is_order and self.accept(*_ORDERS) else ""
+        if direction and self.at_any(":"):
             raise order.at.error(f"say what is {direction}, as in by {direction} hunger.")
         key = self.formula()
         match key:
@@ -760,17 +760,17 @@ class _RuleParser(FormulaParser):
         after, self.sites = self.sites, before
         otherwise: Block = ()
         is_level = self.next.kind == "line" and len(self.next.text) == indent
-        is_parted = is_level or self.sees(";")
+        is_parted = is_level or self.at_any(";")
         branch = self.peek() if is_parted else self.next
         if branch.kind == "word" and branch.text in ("elif", "else"):
             place, self.place = self.place, self.place + 1 + is_parted
-            if self.sees(*ASSIGNMENTS):  # a tally of that name
+            if self.at_any(*ASSIGNMENTS):  # a tally of that name
                 self.place = place
             elif branch.text == "elif":
                 otherwise = (self._if(branch, indent, earlier + 1),)
-            elif self.sees("if"):
+            elif self.at_any("if"):
                 raise branch.at.to(self.next.at).error("write elif, as one word.")
-            elif not (self.sees(":") or self._at_end()):
+            elif not (self.at_any(":") or self._at_end()):
                 raise branch.at.error("else takes no condition. Write else:, or elif CONDITION:.")
             else:
                 otherwise = self._body(branch, indent)

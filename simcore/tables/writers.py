@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 #: The sheet that holds all but the tables.
 SHEET_NAME = "settings"
 HEADER = ("kind", "name", "value")
-_Rows: TypeAlias = Sequence[Sequence[str | float]]
+_SheetRows: TypeAlias = Sequence[Sequence[str | float]]
 _LONGEST_NAME = 31
 _LONGEST_CELL = 32_000
 _WIDEST = 60
@@ -152,7 +152,7 @@ def workbook_bytes(rules: str, tables: Iterable[Table], shipped: Mapping[str, Ta
     """`rules` is the text of a house-rule file that has all but the tables."""
     from openpyxl import Workbook
 
-    sheets: dict[str, _Rows] = {}
+    sheets: dict[str, _SheetRows] = {}
     names = []
     for table in tables:
         name = _sheet_name(table.name, sheets)
@@ -176,7 +176,7 @@ def _sheet_name(name: str, taken: Iterable[str]) -> str:
     return next(option for option in (plain, *numbered) if canonical(option) not in used)
 
 
-def _rule_rows(rules: str) -> _Rows:
+def _rule_rows(rules: str) -> _SheetRows:
     import tomlkit
 
     rest = load_toml(rules)
@@ -199,7 +199,7 @@ def _rule_rows(rules: str) -> _Rows:
     return [*rows, *(("toml", "", line) for line in tomlkit.dumps(rest).splitlines())]
 
 
-def _add_sheet(book: "Workbook", name: str, rows: _Rows) -> None:
+def _add_sheet(book: "Workbook", name: str, rows: _SheetRows) -> None:
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 

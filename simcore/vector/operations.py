@@ -27,7 +27,7 @@ _SAME = 1e-13
 #: A result this near a fraction with so round a denominator is that fraction.
 _GRID, _NEAR = 504_000_000.0, 4e-15
 #: A sum that is not on that grid can still be a fraction, with a denominator up to this.
-_MOST_PARTS = 100_000
+_MAX_PARTS = 100_000
 _ZERO = SMALL[0]
 _WORTH_FILLING = 500
 _TOO_BIG = f"too big a number. The limit is {LIMIT:,}."
@@ -190,7 +190,7 @@ def _simplest(values: Array, errors: Array) -> Array:
     while len(places):
         term = np.floor(rest)
         before, last = np.broadcast_to(last, (2, len(places))), term * last + before
-        fraction, is_simple = last[0] / last[1], last[1] <= _MOST_PARTS
+        fraction, is_simple = last[0] / last[1], last[1] <= _MAX_PARTS
         is_found = is_simple & (np.abs(fraction - values[places]) <= errors[places])
         found[places[is_found]] = fraction[is_found]
         going = is_simple & ~is_found
@@ -333,7 +333,7 @@ def total(values: Sequence[Value], may_measure: bool = True) -> Value:
         else:
             constant += value if type(value) is int else inf
     if len(arrays) < 2 or reach + abs(constant) >= 128:
-        if may_measure and arrays[1:] and all(own.itemsize == 1 for own in arrays):
+        if may_measure and arrays[1:] and all(array.itemsize == 1 for array in arrays):
             for column in (value for value in values if isinstance(value, Column)):
                 column.tighten()
             return total(values, may_measure=False)

@@ -250,7 +250,7 @@ def _as_written(trip: PlannedTrip) -> Scenario:
     book = trip.edited.game.written
     given = {name: written(v) for name, v in trip.scenario.given.items() if name in book.settings}
     with located("the rules as written cannot play this trip, so there is nothing to compare"):
-        return scenario_of(book, book.parsed(given))
+        return scenario_of(book, book.parse_settings(given))
 
 
 def _diffs(trip: PlannedTrip) -> list[Diff]:

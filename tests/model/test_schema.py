@@ -30,7 +30,7 @@ def test_state_that_starts_from_a_setting_has_its_options():
 def test_what_can_be_typed_for_a_choice(typed, value):
     book = loaded(game("let gait = choose pace", PACE))
     assert book.usual["pace"] == "slow"
-    assert book.parsed({"pace": typed})["pace"] == value
+    assert book.parse_settings({"pace": typed})["pace"] == value
 
 
 def test_a_test_for_each_stage_is_never_read_as_a_division():
@@ -55,7 +55,7 @@ def test_limits_that_a_game_did_not_give_are_named_only_when_passed():
     assert book.settings["far"].allowed == "a whole number"
     assert book.settings["few"].allowed == "a whole number of 0 or more"
     with pytest.raises(InputError, match="The limit is 1,000,000,000"):
-        book.parsed({"far": "2e9"})
+        book.parse_settings({"far": "2e9"})
 
 
 def test_a_slash_in_a_policy_divides():

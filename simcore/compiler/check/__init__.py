@@ -14,8 +14,15 @@ from typing import TypeVar, cast
 
 from simcore.compiler import tree
 from simcore.compiler.check import expressions, functions, names, statements
-from simcore.compiler.check.names import parsed, rests_on_stage
-from simcore.compiler.check.scope import Context, Mode, Scope, check_statement, expression, number
+from simcore.compiler.check.names import formula_tree, rests_on_stage
+from simcore.compiler.check.scope import (
+    Mode,
+    Scope,
+    SymbolTables,
+    check_statement,
+    expression,
+    number,
+)
 from simcore.compiler.tree import NUMBER, Function, Type, TypedExpr, TypedStmt, Variable
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
@@ -37,7 +44,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Query:
-    """A formula over a journey that is over."""
+    """A figure that is asked for: a formula that is worked out when a journey ends."""
 
     formula: Formula
     #: A journey that never arrives has the time at which it was stopped.
@@ -54,7 +61,7 @@ class TypedGame:
 
     def __init__(self, book: Rulebook) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK))
-        self.book, self.context = book, Context(book)
+        self.book, self.context = book, SymbolTables(book)
         self._known: dict[Hashable, object] = {}
         self._lock = RLock()
         for field in (*book.fields.values(), *self.context.shipped_fields.values()):
@@ -75,11 +82,11 @@ class TypedGame:
             if key not in self._known:
                 if len(self._known) > _MAX_FORMULAS:
                     self._known.clear()
-                context.size, sound = 0, len(context.functions)
+                context.size, already_checked = 0, len(context.functions)
                 try:
                     self._known[key] = check()
                 except BaseException:  # a mistyped policy must leave no half-checked rule behind
-                    context.functions = dict([*context.functions.items()][:sound])
+                    context.functions = dict([*context.functions.items()][:already_checked])
                     context.stack.clear()
                     context.worklist.clear()
                     raise
@@ -136,7 +143,7 @@ class TypedGame:
     def on_settings(self, text: Text, no_dice: str = "") -> TypedExpr:
         """A formula that reads only settings, such as a refusal's test."""
         scope = self._scope(False, Mode.SETTINGS, no_dice)
-        return self._once((text, no_dice), lambda: number(parsed(self.book, text), scope))
+        return self._once((text, no_dice), lambda: number(formula_tree(self.book, text), scope))
 
     def goal(self, node: Node) -> TypedExpr:
         scope = self._scope(False, Mode.GOAL, "dice cannot be rolled here. Use a number.")
@@ -145,7 +152,9 @@ class TypedGame:
     def observation(self, text: Text, in_view: bool) -> TypedExpr:
         """A formula that only looks at the journey as it stands."""
         scope = self._scope(in_view, no_dice="nothing can be rolled here.")
-        return self._once(("look", text, in_view), lambda: number(parsed(self.book, text), scope))
+        return self._once(
+            ("look", text, in_view), lambda: number(formula_tree(self.book, text), scope)
+        )
 
     def fact(self, text: str, in_view: bool) -> TypedExpr | None:
         """An observation, or None if the text is not one."""
@@ -165,7 +174,7 @@ class TypedGame:
     def python_text(self, node: Node, in_view: bool) -> TypedStmt | TypedExpr:
         """What a rule in Python does through rule text."""
         scope = self._scope(in_view)
-        scope.is_shipped, scope.sure[ARGUMENT] = True, tree.BindingRead(NUMBER, (), ARGUMENT)
+        scope.is_shipped, scope.assigned[ARGUMENT] = True, tree.BindingRead(NUMBER, (), ARGUMENT)
         return self._once(
             ("python", node, in_view),
             lambda: (

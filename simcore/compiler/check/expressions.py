@@ -7,8 +7,8 @@ from simcore.compiler import tree
 from simcore.compiler.check.functions import call, note_change
 from simcore.compiler.check.names import (
     aggregate,
-    is_played,
     read_setting,
+    rolls_dice,
     stage_total,
     table_named,
 )
@@ -90,15 +90,15 @@ def _operation(node: ast.OpExpr, scope: Scope) -> TypedExpr:
 
 
 def narrowed(test: Node, holds: bool, scope: Scope) -> Scope:
-    """The scope in which the test has come out so: `result in sky` tells a local's table."""
+    """Type narrowing: where `result in sky` holds, that local is a result of `sky` alone."""
     match test:
         case ast.OpExpr(("in" | "not in" as sign,), (NameExpr(name), NameExpr(table))):
-            own = scope.sure.get(name)
-            is_table = table in scope.context.book.tables and table not in scope.sure
+            own = scope.assigned.get(name)
+            is_table = table in scope.context.book.tables and table not in scope.assigned
             if own and own.type.kind is Kind.RESULT and is_table:
                 is_in, members = holds == (sign == "in"), own.type.members
                 type = Type(Kind.RESULT, members & {table} if is_in else members - {table})
-                return replace(scope, sure={**scope.sure, name: replace(own, type=type)})
+                return replace(scope, assigned={**scope.assigned, name: replace(own, type=type)})
         case ast.OpExpr(("not",), (part,)):
             return narrowed(part, not holds, scope)
         case ast.OpExpr(("and" | "or" as sign,), parts) if holds == (sign == "and"):
@@ -170,7 +170,7 @@ def _check_spelling(value: TypedExpr, text: ast.StringExpr, scope: Scope) -> Non
     elif type.origins and spelt not in map(canonical, type.members):
         function = scope.inference and scope.inference.function
         is_handed = isinstance(value, tree.LocalRead) and function and function.parameters
-        if not (is_handed and any(own.find(text.words) for own in book.options.values())):
+        if not (is_handed and any(options.find(text.words) for options in book.options.values())):
             raise text.at.error(unknown("option", text.words, sorted(type.members)[:200]))
 
 
@@ -206,7 +206,11 @@ def _in_last_stage(node: Node, scope: Scope) -> TypedExpr:
 def table(node: Node, scope: Scope) -> TypedExpr:
     """Where only a table makes sense, its name beats any other but a local's."""
     book = scope.context.book
-    if isinstance(node, NameExpr) and node.name not in scope.maybe and node.name not in scope.sure:
+    if (
+        isinstance(node, NameExpr)
+        and node.name not in scope.maybe_assigned
+        and node.name not in scope.assigned
+    ):
         if node.name in book.tables:
             return table_named(node.name, scope.context)
         if node.name not in book.fields and node.name not in book.options:
@@ -272,7 +276,11 @@ def _rows_named(of: Table, words: Type, at: Span, scope: Scope) -> dict[int, int
 @check_expression.register
 def _member(node: ast.MemberExpr, scope: Scope) -> TypedExpr:
     of, part, book = node.of, node.part, scope.context.book
-    is_free = isinstance(of, NameExpr) and of.name not in {*scope.sure, *scope.maybe, *book.fields}
+    is_free = isinstance(of, NameExpr) and of.name not in {
+        *scope.assigned,
+        *scope.maybe_assigned,
+        *book.fields,
+    }
     if (
         is_free
         and isinstance(book.settings.get(name := of.at.words), Condition)
@@ -301,7 +309,7 @@ def _member(node: ast.MemberExpr, scope: Scope) -> TypedExpr:
         return by_row(result, NUMBER, lambda of, row: row.values[of.columns.index(part)], scope)
     if len(lacking) == len(tables) and _options_with(part, book):
         word = coerce(result, Kind.WORD, node.of.at, scope)
-        if all(_declared_values(own, part, word.type, scope) for own in word.type.members):
+        if all(_declared_values(member, part, word.type, scope) for member in word.type.members):
             return _value_of_word(word, node, scope)
     known = ["worth", "has_worth", *(column for own in tables for column in own.columns)]
     problem = (
@@ -350,9 +358,11 @@ def _declared_values(word: str, part: str, type: Type, scope: Scope) -> set[floa
     """By the options that the word comes from; or else by any options, or rows, that it names."""
     book = scope.context.book
     declared = _options_with(part, book)
-    covering = [own for own in declared if all(map(own.find, type.members))]
+    covering = [options for options in declared if all(map(options.find, type.members))]
     for candidates in (type.origins, covering, declared):
-        spellings = ((own, own.find(word)) for own in candidates if _values_in(own, part))
+        spellings = (
+            (options, options.find(word)) for options in candidates if _values_in(options, part)
+        )
         if found := {own.values[spelling][part] for own, spelling in spellings if spelling}:
             return found
     return {
@@ -367,9 +377,15 @@ def _declared_values(word: str, part: str, type: Type, scope: Scope) -> set[floa
 def _options_with(part: str, book: Rulebook) -> list[Options]:
     """Those of settings and choices too, whose names state may hide."""
     settings = (
-        own.options for own in book.settings.values() if isinstance(own, Choice | Condition)
+        setting.options
+        for setting in book.settings.values()
+        if isinstance(setting, Choice | Condition)
     )
-    return [own for own in (*book.options.values(), *settings) if own and _values_in(own, part)]
+    return [
+        options
+        for options in (*book.options.values(), *settings)
+        if options and _values_in(options, part)
+    ]
 
 
 def _values_in(options: Options, part: str) -> bool:
@@ -379,7 +395,7 @@ def _values_in(options: Options, part: str) -> bool:
 def _why_no_value(word: str, node: ast.MemberExpr, type: Type, scope: Scope) -> str:
     options = scope.context.book.options
     owner = next((name for name, own in options.items() if own in type.origins), "")
-    known = [part for own in type.origins for part in own.values.get(own.words[0], ())]
+    known = [part for options in type.origins for part in options.values.get(options.words[0], ())]
     if known and node.part not in known:
         return unknown(f"value of {owner or node.of.at.words}", node.part, known)
     key = word if word.isidentifier() else f'"{word}"'
@@ -410,7 +426,7 @@ def _call(node: ast.CallExpr, scope: Scope) -> TypedExpr:
         )
     if not least <= len(values) <= most:
         raise at.error(wrong_count(name, most, len(values)))
-    if scope.is_whole_trip and is_played(node):
+    if scope.is_whole_trip and rolls_dice(node):
         return _in_last_stage(node, scope)
     first = values[0]
     match name:
@@ -490,7 +506,7 @@ def policy(choice: Condition, answer: object, types: Sequence[Type], scope: Scop
     inner = scope.without_locals()
     inner.reading, inner.is_shipped = (*scope.reading, key), False
     for name, own in zip(choice.takes, types, strict=True):
-        inner.sure[name] = tree.BindingRead(own, (), name)
+        inner.assigned[name] = tree.BindingRead(own, (), name)
     if choice.options:
         return place_among(choice.options, choice.name, answer.tree, inner)
     return operation(Operator.TRUTH, [number(answer.tree, inner)], answer.tree.at)

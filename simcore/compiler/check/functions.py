@@ -1,7 +1,7 @@
 """Rules and the effects of tables, each checked once for each set of types that it is handed.
 
-That is monomorphisation. The types of locals and results are inferred with a worklist: each
-starts as narrow as it can be, and when one widens, whatever has relied on it is checked again.
+That is monomorphisation. The types of locals and results are inferred with a worklist (Kildall,
+1973): each starts as narrow as it can be, and when one widens, its users are checked again.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,10 +11,10 @@ from itertools import groupby
 
 from simcore.compiler import tree
 from simcore.compiler.check.scope import (
-    Context,
     Inference,
     Mode,
     Scope,
+    SymbolTables,
     block,
     coerce,
     join,
@@ -73,15 +73,15 @@ def call(
 
 def rule_for(rule: Rule, types: Sequence[Type], scope: Scope, at: Span) -> Inference:
     function = Function(rule.name, True, tuple(zip(rule.takes, types, strict=True)), scope.in_view)
-    return _played(function, partial(_check_rule, rule), scope, at)
+    return _instantiate(function, partial(_check_rule, rule), scope, at)
 
 
 def effects_for(table: Table, scope: Scope, at: Span) -> Function:
     function = Function(table.name, False, (), scope.in_view)
-    return _played(function, partial(_check_effects, table), scope, at).function
+    return _instantiate(function, partial(_check_effects, table), scope, at).function
 
 
-def _played(
+def _instantiate(
     function: Function, check_body: Callable[[Scope], None], caller: Scope, at: Span
 ) -> Inference:
     context = caller.context
@@ -94,14 +94,14 @@ def _played(
         _infer(callee, context)
         while context.worklist and not context.stack:
             _infer(context.worklist.popitem()[0], context)
-    if callee.changes_things:
+    if callee.has_side_effects:
         if not caller.is_playing:
             raise at.error(f"{function.name} changes things, so only a rule can play it.")
         note_change(caller, callee.changes_everyone and not caller.in_view)
     return callee
 
 
-def _infer(inference: Inference, context: Context) -> None:
+def _infer(inference: Inference, context: SymbolTables) -> None:
     """Check its body until its locals have all the types that they need."""
     context.stack.append(inference)
     while True:
@@ -116,7 +116,7 @@ def _infer(inference: Inference, context: Context) -> None:
 
 
 def _check_result(callee: Inference, at: Span) -> None:
-    if callee.may_give_nothing:
+    if callee.may_return_nothing:
         raise at.error(
             f"{callee.function.name} can end without giving a value. End every way through it "
             "with return and a value."
@@ -126,13 +126,13 @@ def _check_result(callee: Inference, at: Span) -> None:
 def note_change(scope: Scope, is_for_everyone: bool = False) -> None:
     """The function being checked changes the journey; perhaps every traveller at one stroke."""
     if own := scope.inference:
-        own.changes_things = True
+        own.has_side_effects = True
         own.changes_everyone |= is_for_everyone
         if is_for_everyone and own.rolls and own.reads_highest:
             scope.context.one_roll_for_all[own.reads_highest] = None
 
 
-def _why_no_rule(name: str, context: Context) -> str:
+def _why_no_rule(name: str, context: SymbolTables) -> str:
     if name in context.book.tables:
         return f"{name} is a table. Write roll {name}."
     if name in context.book.fields:
@@ -150,11 +150,11 @@ def _check_rule(rule: Rule, scope: Scope) -> None:
     statements = scope.context.book.statements(rule.text)
     body: TypedBlock = []
     for name, type in function.parameters:
-        check_free(name, at, scope)
+        check_local_name(name, at, scope)
         body.append(store_local(None, name, tree.LocalRead(type, (), f"{name} given"), at, scope))
     function.body = body + block(statements, scope)
     function.cost = _cost_of_text(rule.text, statements, scope.context)
-    scope.inference.may_give_nothing |= not scope.is_over
+    scope.inference.may_return_nothing |= not scope.has_exited
 
 
 def _check_effects(table: Table, outer: Scope) -> None:
@@ -168,7 +168,10 @@ def _check_effects(table: Table, outer: Scope) -> None:
         function.cost = max(function.cost, _cost_of_text(text, statements, outer.context))
         assert outer.inference
         outer.inference.reads_highest, outer.inference.rolls = None, False
-        return block(statements, replace(outer, mode=Mode.EFFECT, sure={}, maybe=set(), label=text))
+        return block(
+            statements,
+            replace(outer, mode=Mode.EFFECT, assigned={}, maybe_assigned=set(), label=text),
+        )
 
     own, *texts = book.effects(table)
     common, rows = effect(own), []
@@ -178,7 +181,7 @@ def _check_effects(table: Table, outer: Scope) -> None:
     function.body = [tree.TableEffects(None, table.name, common, rows)]
 
 
-def _cost_of_text(text: Text, statements: Sequence[Node], context: Context) -> int:
+def _cost_of_text(text: Text, statements: Sequence[Node], context: SymbolTables) -> int:
     if text not in context.costs:
         context.costs[text] = cost_of(statements)
     return context.costs[text]
@@ -202,7 +205,7 @@ def field_named(name: str, scope: Scope) -> Field | None:
     return context.book.fields.get(name)
 
 
-def check_free(name: str, at: Span, scope: Scope) -> None:
+def check_local_name(name: str, at: Span, scope: Scope) -> None:
     field = field_named(name, scope)
     if isinstance(field, State | Sum | Max):
         raise at.error(
@@ -222,15 +225,15 @@ def store_local(
     if known and wider != known:
         context.worklist[inference] = None
     value = coerce(value, wider.kind, at, scope)
-    scope.sure[name] = tree.LocalRead(value.type, (), name)
+    scope.assigned[name] = tree.LocalRead(value.type, (), name)
     return tree.LocalStore(source, name, value)
 
 
 def widen_locals(names: set[str], scope: Scope) -> None:
     """On entering a loop that sets these, each may hold whatever it is ever given."""
     assert scope.inference
-    for name in names & scope.sure.keys():
-        scope.sure[name] = tree.LocalRead(scope.inference.locals[scope.label, name], (), name)
+    for name in names & scope.assigned.keys():
+        scope.assigned[name] = tree.LocalRead(scope.inference.locals[scope.label, name], (), name)
 
 
 def store_result(value: TypedExpr, at: Span, scope: Scope) -> TypedExpr:

@@ -12,9 +12,9 @@ from functools import lru_cache
 from simcore.compiler import ir, tree
 from simcore.compiler.check.functions import field_named
 from simcore.compiler.check.scope import (
-    Context,
     Mode,
     Scope,
+    SymbolTables,
     check_expression,
     coerce,
     constant,
@@ -66,9 +66,9 @@ def _name(node: NameExpr, scope: Scope) -> TypedExpr:
     name = node.name
     if scope.mode is Mode.GOAL:
         return _figure(node, scope)
-    if name in scope.sure:
-        return scope.sure[name]
-    if name in scope.maybe:
+    if name in scope.assigned:
+        return scope.assigned[name]
+    if name in scope.maybe_assigned:
         raise node.at.error(
             f"{name} may not be set here, since its let is not on every way to this line. "
             f"Write let {name} = 0 before the if or the loop, or give the local another name."
@@ -80,7 +80,7 @@ def _name(node: NameExpr, scope: Scope) -> TypedExpr:
             return table
         if found.type.kind is Kind.NUMBER:
             return tree.Pair(table.type._replace(kind=Kind.NUMBER_OR_TABLE), (found, table))
-    if found := found or _provided(node, scope):
+    if found := found or _builtin(node, scope):
         return found
     raise node.at.error(_why_unknown(name, scope))
 
@@ -95,7 +95,7 @@ def goal_symbol(node: Node) -> ir.Symbol:
     return ir.internal(repr(node))
 
 
-def table_named(name: str, context: Context) -> TypedExpr:
+def table_named(name: str, context: SymbolTables) -> TypedExpr:
     return constant(context.first_rows[name], Type(Kind.TABLE, frozenset([name])))
 
 
@@ -126,11 +126,11 @@ def _declared(node: NameExpr, scope: Scope) -> TypedExpr | None:
     if book.system.prepare and name in scope.context.prepared:
         return tree.SettingRead(NUMBER, (), name, False, None, node.at)
     if name in ("traveller", "traveler") and PARTY in book.settings:
-        return _for_anyone(tree.TravellerNumber(NUMBER, ()), node.at, scope)
+        return _own_or_highest(tree.TravellerNumber(NUMBER, ()), node.at, scope)
     return None
 
 
-def _provided(node: NameExpr, scope: Scope) -> TypedExpr | None:
+def _builtin(node: NameExpr, scope: Scope) -> TypedExpr | None:
     book = scope.context.book
     if scope.is_at_end and node.name in book.system.fates:
         fate = constant([*book.system.fates].index(node.name) + 1)
@@ -142,9 +142,9 @@ def _provided(node: NameExpr, scope: Scope) -> TypedExpr | None:
     return None
 
 
-def _quotable(book: Rulebook) -> dict[str, tuple[str, str]]:
+def _known_words(book: Rulebook) -> dict[str, tuple[str, str]]:
     results = (row.result for table in book.tables.values() for row in table.rows)
-    options = (word for own in book.options.values() for word in own.words)
+    options = (word for options in book.options.values() for word in options.words)
     return {canonical(word): ("A result", word) for word in results} | {
         canonical(word): ("An option", word) for word in options
     }
@@ -162,7 +162,7 @@ def _how_to_read_part(name: str, scope: Scope) -> str:
                 )
             return f"{name} is a value of {owner}. Write {owner}.{name}."
     in_effect = scope.mode is Mode.EFFECT
-    tables = [own for own in book.tables.values() if name in own.columns]
+    tables = [table for table in book.tables.values() if name in table.columns]
     if tables or (in_effect and name in ("result", "row")):
         table, part = (tables[0].name, name) if len(tables) == 1 else ("TABLE", "COLUMN")
         problem = "an effect cannot read its own row" if in_effect else f"{name} is a column"
@@ -187,7 +187,7 @@ def _why_unknown(name: str, scope: Scope) -> str:
         return f"{name} is a rule. For what it gives back, write {name}()."
     if name in book.system.fates:
         return f"{name} is a fate, which no rule can read. To end so, write stop {name}."
-    if found := _quotable(book).get(name):
+    if found := _known_words(book).get(name):
         kind, word = found
         # Any text but a rule is itself typed between double quotes.
         is_rule = scope.mode is Mode.RULE and not scope.reading
@@ -195,18 +195,18 @@ def _why_unknown(name: str, scope: Scope) -> str:
         return f"unknown name {quoted(name)}. {kind} goes in quotes: {mark}{word}{mark}."
     if scope.is_playing and (advice := _how_to_read_part(name, scope)):
         return advice
-    if re.fullmatch(r"\w+d\d+", name) and name.rpartition("d")[0] in {*book.names, *scope.sure}:
+    if re.fullmatch(r"\w+d\d+", name) and name.rpartition("d")[0] in {*book.names, *scope.assigned}:
         return "to count dice by a name, put it in brackets: ({})d{}.".format(*name.rsplit("d", 1))
     numbers = [n for n, s in book.settings.items() if not isinstance(s, Condition)]
     fields = [f.name for f in book.fields.values() if f.help and scope.mode is not Mode.SETTINGS]
-    known = [*scope.sure, *(book.metrics if scope.is_at_end else ()), *fields, *numbers]
+    known = [*scope.assigned, *(book.metrics if scope.is_at_end else ()), *fields, *numbers]
     return unknown("name", name, dict.fromkeys(known))
 
 
 # Travellers
 
 
-def check_party(at: Span, context: Context) -> None:
+def check_party(at: Span, context: SymbolTables) -> None:
     if PARTY not in context.book.settings:
         raise at.error(f"travellers need a setting {PARTY}. Add {PARTY} = 4 under [settings].")
 
@@ -224,7 +224,7 @@ def aggregate(
     return tree.Aggregate(NUMBER, (value, is_present), operator, site, at)
 
 
-def _for_anyone(
+def _own_or_highest(
     value: TypedExpr, at: Span, scope: Scope, site: tuple[str, int] = ("", 0)
 ) -> TypedExpr:
     """The value for the traveller in view, or else the highest."""
@@ -252,7 +252,7 @@ def read_setting(setting: Setting, at: Span, scope: Scope) -> TypedExpr:
     if isinstance(setting, Choice):
         read.type = word_type(setting.options)
         read.numbers = {word: context.word(word) for word in setting.choices}
-    return _for_anyone(read, at, scope) if each else read
+    return _own_or_highest(read, at, scope) if each else read
 
 
 def _field(field: Field, node: NameExpr, scope: Scope) -> TypedExpr:
@@ -266,10 +266,10 @@ def _field(field: Field, node: NameExpr, scope: Scope) -> TypedExpr:
     read: TypedExpr = tree.VariableRead(NUMBER, (), variable)
     if isinstance(field, State) and field.options:
         read = option_at(read, field.options, scope)
-    return _for_anyone(read, node.at, scope) if variable.each else read
+    return _own_or_highest(read, node.at, scope) if variable.each else read
 
 
-def variable_of(field: State | Sum | Max, context: Context) -> Variable:
+def variable_of(field: State | Sum | Max, context: SymbolTables) -> Variable:
     """With its start and its bounds, which are checked when it is first named."""
     key = (field.name, isinstance(field, Sum) and field.name in context.book.tallies)
     if key not in context.variables:
@@ -280,19 +280,19 @@ def variable_of(field: State | Sum | Max, context: Context) -> Variable:
     return context.variables[key]
 
 
-def _check_state(state: State, variable: Variable, context: Context) -> None:
+def _check_state(state: State, variable: Variable, context: SymbolTables) -> None:
     book, name = context.book, state.name
-    start = parsed(book, state.start, f"the start of {name}")
+    start = formula_tree(book, state.start, f"the start of {name}")
     if variable.each:
         texts = (Span(own, 0, 0) for own in vars(state).values() if isinstance(own, Text))
         check_party(next(texts, start.at), context)
     is_bare_word = isinstance(start, NameExpr) and start.name not in book.names
-    if is_bare_word and not state.options and canonical(start.at.words) in _quotable(book):
+    if is_bare_word and not state.options and canonical(start.at.words) in _known_words(book):
         raise start.at.error(
             f"to have {name} hold words, list them all: "
             f'{name} = {{ options = ["{start.at.words}", ...], start = "{start.at.words}" }}.'
         )
-    variable.start = stored(variable, start, Scope(context, Mode.SETTINGS, None, variable.each))
+    variable.start = as_stored(variable, start, Scope(context, Mode.SETTINGS, None, variable.each))
 
     def bound(text: int | str | Text | None) -> TypedExpr | None:
         if text is None:
@@ -300,12 +300,12 @@ def _check_state(state: State, variable: Variable, context: Context) -> None:
         scope = Scope(context, Mode.RULE, None, variable.each, bound_of=variable)
         scope.no_dice_message = "a bound cannot roll dice, or play a rule."
         scope.is_shipped = context.is_shipped(text)
-        return stored(variable, parsed(book, text, f"a bound of {name}"), scope)
+        return as_stored(variable, formula_tree(book, text, f"a bound of {name}"), scope)
 
     variable.ceiling, variable.floor = bound(state.ceiling), bound(state.floor)
     low, high = (_plain_bound(own) for own in (variable.floor, variable.ceiling))
     if low is not None and high is not None and low > high:
-        at = parsed(book, state.floor or 0).at
+        at = formula_tree(book, state.floor or 0).at
         raise at.error(f"the min of {name} is more than its max, {high}. Swap them.")
     if state.after:
         variable.after, rules = canonical(state.after.words), context.system.rules
@@ -319,7 +319,7 @@ def _plain_bound(bound: TypedExpr | None) -> float | None:
     return inner.value if isinstance(inner, tree.Constant) else None
 
 
-def stored(variable: Variable, node: Node, scope: Scope) -> TypedExpr:
+def as_stored(variable: Variable, node: Node, scope: Scope) -> TypedExpr:
     """The value of `node`, as the variable holds it."""
     field, name = variable.field, variable.name
     if isinstance(field, State) and field.options:
@@ -359,9 +359,9 @@ def _formula(field: Computed, node: NameExpr, scope: Scope) -> TypedExpr:
     inner.reading, inner.is_shipped = (*scope.reading, field.name), context.is_shipped(text)
     inner.mode = Mode.METRIC if scope.mode is Mode.QUESTION else scope.mode
     inner.in_view |= field.per_traveller
-    value, (label, count) = expression(parsed(context.book, text), inner), node.site
+    value, (label, count) = expression(formula_tree(context.book, text), inner), node.site
     if inner.in_view and not scope.in_view:
-        return _for_anyone(value, node.at, scope, (f"{label} ", count))
+        return _own_or_highest(value, node.at, scope, (f"{label} ", count))
     return tree.AtSite(value.type, (value,), (label if scope.in_view else f"{label} None", count))
 
 
@@ -399,7 +399,7 @@ def _metric(field: Derived, node: NameExpr, scope: Scope) -> TypedExpr:
     inner = Scope(context, Mode.METRIC, is_whole_trip=scope.is_whole_trip)
     inner.reading, inner.cut_off = (*scope.reading, name), name in context.book.times
     inner.is_shipped = context.is_shipped(field.formula)
-    value = number(parsed(context.book, field.formula, f"the metric {name}"), inner)
+    value = number(formula_tree(context.book, field.formula, f"the metric {name}"), inner)
     read = tree.MetricRead(NUMBER, (value,), name)
     context.metrics[key] = read, context.size - size_before
     return read
@@ -409,7 +409,7 @@ def _metric(field: Derived, node: NameExpr, scope: Scope) -> TypedExpr:
 # reads a staged setting, or state that starts afresh, has no one value, so its values are joined.
 
 
-def parsed(book: Rulebook, text: Text | str | float, place: str = "") -> Node:
+def formula_tree(book: Rulebook, text: Text | str | float, place: str = "") -> Node:
     """The tree of a declared formula. `place` is where one from Python is said to stand."""
     if isinstance(text, int | float):
         return NumberExpr(text)
@@ -426,9 +426,9 @@ def is_by_stage(book: Rulebook, field: Field) -> bool:
     if field.name in book.system.stages.joined:
         return True
     if isinstance(field, Derived):
-        return rests_on_stage(book, parsed(book, field.formula), field.name)
+        return rests_on_stage(book, formula_tree(book, field.formula), field.name)
     if isinstance(field, Computed) and isinstance(field.value, Text):
-        return rests_on_stage(book, parsed(book, field.value))
+        return rests_on_stage(book, formula_tree(book, field.value))
     return True
 
 
@@ -444,29 +444,28 @@ def join_of(book: Rulebook, field: Field) -> str:
 
 def rests_on_stage(book: Rulebook, tree: Node, metric: str = "") -> bool:
     """Another metric that it reads is joined already, so only formulas are looked into."""
-    for node in _expanded(book, tree):
+    for node in _walk_through_formulas(book, tree):
         if isinstance(node, NameExpr):
             if (node.name == metric or node.name not in book.derived) and _varies(book, node.name):
                 return True
         elif (isinstance(node, CallExpr) and node.name in book.system.rules) or (
-            is_played(node) and reads_totals(book, node)
+            rolls_dice(node) and reads_totals(book, node)
         ):
             return True
     return False
 
 
-def is_played(node: Node) -> bool:
-    """Dice can be rolled only within a stage."""
+def rolls_dice(node: Node) -> bool:
     is_call = isinstance(node, CallExpr) and node.name in ("draw", "redraw")
     return is_call or isinstance(node, DiceExpr | CountExpr)
 
 
 def reads_totals(book: Rulebook, tree: Node) -> bool:
-    names = (node.name for node in _expanded(book, tree) if isinstance(node, NameExpr))
+    names = (node.name for node in _walk_through_formulas(book, tree) if isinstance(node, NameExpr))
     return any(isinstance(book.fields.get(name), Sum | Max | Derived) for name in names)
 
 
-def _expanded(book: Rulebook, tree: Node) -> Iterator[Node]:
+def _walk_through_formulas(book: Rulebook, tree: Node) -> Iterator[Node]:
     """The nodes of a formula, and of each named formula that it reads."""
     seen, waiting = set(), [tree]
     while waiting:
@@ -476,7 +475,7 @@ def _expanded(book: Rulebook, tree: Node) -> Iterator[Node]:
                 seen.add(node.name)
                 field = book.fields.get(node.name)
                 if isinstance(field, Computed) and isinstance(field.value, Text):
-                    waiting.append(parsed(book, field.value))
+                    waiting.append(formula_tree(book, field.value))
 
 
 def _varies(book: Rulebook, name: str) -> bool:

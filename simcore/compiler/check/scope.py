@@ -11,7 +11,7 @@ from simcore.compiler import ir, tree
 from simcore.compiler.ir import Operator
 from simcore.compiler.tree import NUMBER, Function, Kind, Type, TypedBlock, TypedExpr, Variable
 from simcore.errors import canonical, quoted, unknown
-from simcore.model.rulebook import Rulebook, Values, values_of
+from simcore.model.rulebook import Rulebook, SettingValues, values_of
 from simcore.model.settings import Options
 from simcore.model.system import Field
 from simcore.syntax import ast
@@ -53,15 +53,15 @@ class Inference:
     locals: dict[Hashable, Type] = field(default_factory=dict)
     #: The functions that use its result, each with a place where it does.
     users: dict["Inference", Span] = field(default_factory=dict)
-    may_give_nothing: bool = False
-    changes_things: bool = False
+    may_return_nothing: bool = False
+    has_side_effects: bool = False
     # For the note on one roll that decides for the whole party:
     rolls: bool = False
     reads_highest: Span | None = None
     changes_everyone: bool = False
 
 
-class Context:
+class SymbolTables:
     """The symbol tables of one game."""
 
     def __init__(self, book: Rulebook) -> None:
@@ -84,7 +84,7 @@ class Context:
         # What the text has been seen to use:
         self.tables_used: set[str] = set()
         self.settings_read: set[str] = set()
-        self.told_apart: set[str] = set()
+        self.tables_read_as_words: set[str] = set()
         self.main_loops: dict[Span, str] = {}
         self.removes_travellers = False
         self.one_roll_for_all: dict[Span, None] = {}
@@ -102,18 +102,20 @@ class Context:
         return [self.book.tables[name] for name in names]
 
     @cached_property
-    def prepared(self) -> Values:
+    def prepared(self) -> SettingValues:
         """The settings, with whatever a system in Python works out from them."""
         return values_of(self.book, {})
 
     @cached_property
     def shipped_fields(self) -> dict[str, Field]:
-        return {own.name: own for own in (self.system.original or self.system).fields}
+        return {field.name: field for field in (self.system.original or self.system).fields}
 
     @cached_property
     def _shipped_texts(self) -> set[object]:
         system = self.system.original or self.system
-        declared = (v for own in system.fields for v in vars(own).values() if isinstance(v, Text))
+        declared = (
+            v for field in system.fields for v in vars(field).values() if isinstance(v, Text)
+        )
         return {*declared, *(rule.text for rule in system.rules.values())}
 
     def is_shipped(self, text: object) -> bool:
@@ -135,18 +137,18 @@ class Mode(Enum):
 
 @dataclass
 class Scope:
-    context: Context
+    context: SymbolTables
     mode: Mode = Mode.RULE
     inference: Inference | None = None
     #: A traveller is in view.
     in_view: bool = False
-    #: The locals that are set on every way here, each as it is read; and those set on some.
-    sure: dict[str, TypedExpr] = field(default_factory=dict)
-    maybe: set[str] = field(default_factory=set)
+    #: Definite assignment: the locals that are set on every path here, and those set on some.
+    assigned: dict[str, TypedExpr] = field(default_factory=dict)
+    maybe_assigned: set[str] = field(default_factory=set)
     #: Tells the locals of this text from those of the other rows of its table.
     label: Hashable = None
-    #: Every way here has returned or stopped.
-    is_over: bool = False
+    #: Every path here has returned or stopped.
+    has_exited: bool = False
     #: The text is the system's own, so no tally of a house rule's hides a name from it.
     is_shipped: bool = False
     #: If nothing can be rolled or played here, the message that says so.
@@ -170,11 +172,11 @@ class Scope:
 
     def branch(self) -> "Scope":
         """For a block that may not be played."""
-        return replace(self, sure=dict(self.sure), maybe=set(self.maybe))
+        return replace(self, assigned=dict(self.assigned), maybe_assigned=set(self.maybe_assigned))
 
     def without_locals(self) -> "Scope":
         """For another text."""
-        return replace(self, sure={}, maybe=set())
+        return replace(self, assigned={}, maybe_assigned=set())
 
 
 # The two walks. Each kind of node registers its own function.
@@ -218,7 +220,7 @@ def coerce(value: TypedExpr, kind: Kind, at: Span, scope: Scope) -> TypedExpr:
         return _component(own._replace(kind=kind), value, 1)
     if own.kind is Kind.RESULT and kind is Kind.WORD:
         context = scope.context
-        context.told_apart |= own.members
+        context.tables_read_as_words |= own.members
         return by_row(value, _as_word(own, context), lambda _, row: context.word(row.result), scope)
     hint = _HINTS.get((own.kind, kind), "")
     if kind is Kind.NUMBER and own.kind is Kind.RESULT:
@@ -234,7 +236,7 @@ def coerce(value: TypedExpr, kind: Kind, at: Span, scope: Scope) -> TypedExpr:
     raise at.error(f"this is a {own.kind}, where a {kind} is needed. {hint}".strip())
 
 
-def join(first: Type, second: Type, at: Span, context: Context) -> Type:
+def join(first: Type, second: Type, at: Span, context: SymbolTables) -> Type:
     """The narrowest type that holds both."""
     kinds = {first.kind, second.kind}
     if Kind.ANY in kinds:
@@ -251,7 +253,7 @@ def join(first: Type, second: Type, at: Span, context: Context) -> Type:
     return Type(kind, first.members | second.members, first.origins | second.origins)
 
 
-def _as_word(type: Type, context: Context) -> Type:
+def _as_word(type: Type, context: SymbolTables) -> Type:
     if type.kind is Kind.WORD:
         return type
     rows = (row for table in context.tables_of(type) for row in table.rows)
@@ -274,7 +276,7 @@ def constant(value: float, type: Type = NUMBER) -> TypedExpr:
 
 
 def operation(operator: Operator, operands: Sequence[TypedExpr], at: Span) -> TypedExpr:
-    values = [own.value for own in operands if isinstance(own, tree.Constant)]
+    values = [operand.value for operand in operands if isinstance(operand, tree.Constant)]
     folded = ir.op(operator, *values) if len(values) == len(operands) <= 2 else None
     if isinstance(folded, int | float):
         return constant(folded)
@@ -381,7 +383,9 @@ def place_among(options: Options, owner: str, node: Node, scope: Scope) -> Typed
         )
     word = coerce(value, Kind.WORD, node.at, scope)
     places: dict[int, float] = {context.word(own): n for n, own in enumerate(options.words)}
-    if strays := sorted(own for own in word.type.members if context.word(own) not in places):
+    if strays := sorted(
+        member for member in word.type.members if context.word(member) not in places
+    ):
         if isinstance(node, ast.StringExpr):
             raise node.at.error(unknown(f"option of {owner}", node.words, options.words))
         near = get_close_matches(strays[0][:100], options.words, n=1, cutoff=0.75)

@@ -1,4 +1,4 @@
-"""Type-checking statements, and following which locals are sure to be set."""
+"""Type-checking statements, and definite assignment analysis of locals."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from simcore.compiler import tree
 from simcore.compiler.check import functions
 from simcore.compiler.check.expressions import draw, narrowed, table, table_and_number
 from simcore.compiler.check.functions import call, cost_of, note_change
-from simcore.compiler.check.names import check_party, stored, variable_of
+from simcore.compiler.check.names import as_stored, check_party, variable_of
 from simcore.compiler.check.scope import (
     Mode,
     Scope,
@@ -36,8 +36,8 @@ from simcore.syntax.source import Span
 def _assign(node: ast.AssignStmt, scope: Scope) -> TypedStmt:
     name, sign = node.target.name, node.sign
     if sign == "let":
-        functions.check_free(name, node.target.at, scope)
-    elif name not in scope.sure and name not in scope.maybe:
+        functions.check_local_name(name, node.target.at, scope)
+    elif name not in scope.assigned and name not in scope.maybe_assigned:
         return _assign_variable(node, scope)
     if sign in ("+=", "-="):
         operands = [number(node.target, scope), number(node.amount, scope)]
@@ -53,7 +53,7 @@ def _assign_variable(node: ast.AssignStmt, scope: Scope) -> TypedStmt:
     if isinstance(field, State) and field.options and node.sign != "=":
         word = field.options.words[-1]
         raise node.at.error(f'{field.name} holds a word. Set it, as in {field.name} = "{word}".')
-    value = stored(variable, node.amount, scope)
+    value = as_stored(variable, node.amount, scope)
     if node.sign == "-=":
         value = operation(Operator.SUB, [constant(0), value], node.at)
     note_change(scope, variable.each and not scope.in_view)
@@ -87,7 +87,7 @@ def _changeable(target: ast.NameExpr, scope: Scope) -> State | Sum | Max:
     else:
         own = (n for n, f in book.fields.items() if isinstance(f, State | Sum | Max) and f.help)
         words = (
-            f"{unknown('name', name, [*scope.sure, *own])} A new count is listed as "
+            f"{unknown('name', name, [*scope.assigned, *own])} A new count is listed as "
             f'tallies = ["{name}"], and a local starts let {name} = ...'
         )
     raise target.at.error(words)
@@ -122,22 +122,22 @@ def _if(node: ast.IfStmt, scope: Scope) -> TypedStmt:
     test = number(node.test, scope)
     sides = [narrowed(node.test, holds, scope).branch() for holds in (True, False)]
     then, otherwise = block(node.then, sides[0]), block(node.otherwise, sides[1])
-    going = [side for side in sides if not side.is_over]
-    scope.is_over = not going
+    going = [side for side in sides if not side.has_exited]
+    scope.has_exited = not going
     first, *others = going or sides
     for side in (first, *others):
-        scope.maybe |= side.maybe | side.sure.keys()
-    scope.sure = first.sure
+        scope.maybe_assigned |= side.maybe_assigned | side.assigned.keys()
+    scope.assigned = first.assigned
     for other in others:
-        scope.sure = {
-            name: _either(own, other.sure[name], node.at, scope)
-            for name, own in first.sure.items()
-            if name in other.sure
+        scope.assigned = {
+            name: _join_local(own, other.assigned[name], node.at, scope)
+            for name, own in first.assigned.items()
+            if name in other.assigned
         }
     return tree.TypedIf(node, test, then, otherwise)
 
 
-def _either(first: TypedExpr, second: TypedExpr, at: Span, scope: Scope) -> TypedExpr:
+def _join_local(first: TypedExpr, second: TypedExpr, at: Span, scope: Scope) -> TypedExpr:
     if first.type == second.type:
         return first
     return replace(first, type=join(first.type, second.type, at, scope.context))
@@ -147,16 +147,16 @@ def _enter_loop(body: ast.Block, scope: Scope, is_repeated: bool = True) -> Scop
     """A local that a later line sets is still there in the next round."""
     changes = [n for n in ast.walk_block(body) if isinstance(n, ast.AssignStmt)]
     for target in (change.target for change in changes if is_repeated and change.sign == "let"):
-        functions.check_free(target.name, target.at, scope)
-        scope.maybe.add(target.name)
+        functions.check_local_name(target.name, target.at, scope)
+        scope.maybe_assigned.add(target.name)
     functions.widen_locals({change.target.name for change in changes}, scope)
     return scope.branch()
 
 
 def _leave_loop(body: Scope, scope: Scope) -> None:
     """For a loop that is sure to play its body."""
-    scope.sure = body.sure | scope.sure
-    scope.is_over |= body.is_over
+    scope.assigned = body.assigned | scope.assigned
+    scope.has_exited |= body.has_exited
 
 
 @check_statement.register
@@ -166,7 +166,7 @@ def _while(node: ast.WhileStmt, scope: Scope) -> TypedStmt:
     if node.step:
         scope.context.main_loops[node.at] = node.step
     body = block(node.body, inner)
-    scope.is_over |= isinstance(test, tree.Constant) and bool(test.value)
+    scope.has_exited |= isinstance(test, tree.Constant) and bool(test.value)
     return tree.TypedWhile(node, test, body, node.step, cost_of([node]), node.at)
 
 
@@ -187,7 +187,7 @@ def _for(node: ast.ForStmt, scope: Scope) -> TypedStmt:
     inner = _enter_loop(node.body, scope, is_repeated=node.which == "each")
     inner.in_view = True
     body = block(node.body, inner)
-    scope.maybe |= inner.maybe | inner.sure.keys()
+    scope.maybe_assigned |= inner.maybe_assigned | inner.assigned.keys()
     if not node.test:
         _leave_loop(inner, scope)
     key_site = node.by.site if node.by else node.site
@@ -231,8 +231,8 @@ def _return(node: ast.ReturnStmt, scope: Scope) -> TypedStmt:
         if node.value
         else None
     )
-    scope.inference.may_give_nothing |= value is None
-    scope.is_over = True
+    scope.inference.may_return_nothing |= value is None
+    scope.has_exited = True
     return tree.TypedReturn(node, value)
 
 
@@ -243,7 +243,7 @@ def _stop(node: ast.StopStmt, scope: Scope) -> TypedStmt:
         words = f'List it under [fates], as {name} = "what befell them".'
         raise node.fate.at.error(f"{unknown('fate', name, fates)} {words}")
     note_change(scope)
-    scope.is_over = True
+    scope.has_exited = True
     return tree.TypedStop(node, name)
 
 

@@ -1,8 +1,8 @@
 """Lowering: the typed tree and some scenarios' settings go in, and a stage of IR comes out.
 
-Settings and constant state fold as the code is emitted, which is partial evaluation, so only
-what a journey can reach is lowered. `builder.py` holds the code as it grows. Each other module
-registers a function for each kind of node in its subject.
+Settings and constant state fold as the code is emitted, so only what a journey can reach is
+lowered. That is online partial evaluation (Jones, Gomard and Sestoft, 1993). `builder.py` holds the
+code as it grows. Each other module registers a function for each kind of node in its subject.
 """
 
 from collections.abc import Collection, Mapping

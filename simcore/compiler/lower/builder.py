@@ -71,7 +71,7 @@ class Builder:
         #: Travellers can leave in this game, and how many statements so far may make one do so.
         self.removes, self.removals = False, 0
         #: The tables whose results a rule can tell apart by their words.
-        self.told_apart = frozenset(game.context.told_apart)
+        self.tables_read_as_words = frozenset(game.context.tables_read_as_words)
         self.main = Procedure("", 0, 0)
         self.procedures: list[Procedure] = []
         self.functions: dict[Hashable, LoweredFunction] = {}
@@ -159,9 +159,7 @@ class Emitter:
 
     def hold(self, term: Term, place: int | None = None) -> Term:
         """Copy the term to a temporary, here or at an earlier place, so later changes miss it."""
-        if not isinstance(term, Expr) or (
-            isinstance(term, Var) and term.symbol.kind in _HIDDEN
-        ):
+        if not isinstance(term, Expr) or (isinstance(term, Var) and term.symbol.kind in _HIDDEN):
             return term
         held = self.temporary(term.dtype)
         self.out.insert(len(self.out) if place is None else place, ir.Assign(held.symbol, term))

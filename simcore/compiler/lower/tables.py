@@ -157,7 +157,7 @@ class _Pile(NamedTuple):
 def _piles(table: Table, at: Span, builder: Builder) -> list[_Pile]:
     assert table.dice
     is_by_total = table.name in builder.book.modified_tables or builder.watch.tells
-    is_by_words = table.name in builder.told_apart or bool(builder.book.system.procedure)
+    is_by_words = table.name in builder.tables_read_as_words or bool(builder.book.system.procedure)
     rows = [table.rows[place] for place in table.row_at(np.array(table.dice.totals))]
     cards = _sorted_by_mechanics(list(zip(table.dice.totals, table.dice.ways, rows, strict=True)))
 

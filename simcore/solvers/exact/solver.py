@@ -36,7 +36,7 @@ from simcore.vector.columns import Value, array_of, gather, value_of
 #: Measures share the work on states, and scenarios that on rules, but each takes memory.
 _MEASURES_AT_ONCE, _CELLS_AT_ONCE = 8, 8
 #: If more than this is pruned, rules that play themselves are followed deeper.
-_MOST_PRUNED = 1e-7
+_MAX_PRUNED = 1e-7
 _DEPTH_POWERS = (1, 0.5, 0.2, 0.05)
 #: A sum of chances that falls short of 1 by less than this shows nothing, as it may be rounding.
 _ROUNDING = 1e-13
@@ -175,10 +175,10 @@ class _Solver:
         for power in (own for own in _DEPTH_POWERS if own <= self.pruning.depth_power):
             self.pruning, self._depth_error = replace(self.pruning, depth_power=power), None
             spreads = self._spreads()
-            if self.pruned(spreads) < _MOST_PRUNED or not is_recursive:
+            if self.pruned(spreads) < _MAX_PRUNED or not is_recursive:
                 break
             self._trial_run()
-        if self.pruned(spreads) > 100 * _MOST_PRUNED:
+        if self.pruned(spreads) > 100 * _MAX_PRUNED:
             raise self._depth_error or TooBigError()
         return spreads
 
