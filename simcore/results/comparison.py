@@ -520,11 +520,15 @@ class Differences(Comparison):
 
     def _figures(self, measure: Measure) -> dict[str, Estimate]:
         """For each side that has it. A variant's interval is that of its gap from the base."""
-        base, found = next(iter(self._sides)), dict[str, Estimate]()
-        for name, (pairing,) in self._paired([measure]).items():
-            it = pairing.differences[measure.name]
-            if not math.isnan(it.base):
-                found.setdefault(base, Estimate(it.base, it.base, it.base))
+        pairs = {n: own.differences[measure.name] for n, (own,) in self._paired([measure]).items()}
+        bases = {name: it.base for name, it in pairs.items() if not math.isnan(it.base)}
+        found = dict[str, Estimate]()
+        if bases:
+            # A time is over those who arrive under both, so the surest variant skews it least.
+            arrivals = {} if measure.counts_all else self._figures(self._arrived)
+            base = bases[max(bases, key=lambda n: arrivals[n].value if n in arrivals else 0)]
+            found[next(iter(self._sides))] = Estimate(base, base, base)
+        for name, it in pairs.items():
             if not math.isnan(it.value):
                 found[name] = Estimate(it.value, it.base + it.change.low, it.base + it.change.high)
         return found

@@ -55,6 +55,14 @@ def test_it_leads_with_arrival_and_pairs_those_that_arrive_under_both():
     assert list(summary.value) == pytest.approx([after.arrived.mean(), after.days[both].mean()])
 
 
+def test_a_deadly_variant_does_not_skew_the_time_that_the_verdict_gives_the_base(write):
+    # The base takes 6 days. Those who last in the first variant are the quick, who take 4.
+    text = WALK.replace("    days += 1\n", "    days += 1\n    if days > limit: stop late\n")
+    write("walk.toml", f'settings.limit = 999\nfates.late = "were late"\n{text}')
+    verdict = simcore.compare("walk.toml", vs=["limit=4", "miles=2"], n=20_000).verdict()
+    assert "6.0 for the base" in verdict
+
+
 def test_the_verdict_names_large_changes_in_any_metric_and_no_trivia():
     result = simcore.compare("hexcrawl", vs="rush=true", n=5_000)
     assert result.verdict().startswith("rush=true lowers days from 6.1 to 4.1")
