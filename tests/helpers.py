@@ -7,9 +7,9 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from simcore.cli.commands import cli
+from simcore.compiler.check import Query
 from simcore.compiler.loading import built_in
 from simcore.compiler.measure import FATES, Measure, metric
-from simcore.compiler.program import Query
 from simcore.compiler.watch import Watch, Watcher
 from simcore.errors import InputError
 from simcore.model.system import Max, State, Sum

@@ -13,8 +13,9 @@ from itertools import pairwise, product
 import numpy as np
 
 from simcore.arrays import Floats, Mask, floats, rounding_of
+from simcore.compiler.check.names import goal_symbol
 from simcore.compiler.measure import Measure, chance, quantity
-from simcore.compiler.program import compiled_goal, goal_symbol
+from simcore.compiler.program import compiled_goal
 from simcore.errors import InputError, located, quoted, unknown
 from simcore.model.rulebook import Rulebook
 from simcore.runtime.expressions import evaluator

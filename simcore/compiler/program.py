@@ -4,13 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from simcore.compiler import ir
 from simcore.compiler.cells import Cells, shared
-from simcore.compiler.check import Query as Query
-from simcore.compiler.check import TypedGame, typed_game
-from simcore.compiler.check.names import goal_symbol as goal_symbol
+from simcore.compiler.check import Query, TypedGame, typed_game
 from simcore.compiler.constant_state import changing_state
-from simcore.compiler.ir import Program as Program
-from simcore.compiler.ir import Stage as Stage
-from simcore.compiler.ir import Symbol, Term, Var
+from simcore.compiler.ir import Program, Symbol, Term, Var
 from simcore.compiler.lower import carried_state, lower_formulas, lower_stage
 from simcore.compiler.lower.state import overridden
 from simcore.compiler.passes import optimize

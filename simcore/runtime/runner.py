@@ -11,9 +11,9 @@ import numpy as np
 
 from simcore.arrays import Array
 from simcore.compiler.cells import NotUniformError, shared
+from simcore.compiler.check import Query
 from simcore.compiler.ir import CELL, internal
 from simcore.compiler.measure import FATES, Measure
-from simcore.compiler.program import Query
 from simcore.compiler.watch import Event, Watch, Watcher
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import PARTY

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from simcore.compiler.check import Query
 from simcore.compiler.ir import CELL, FATE, STEPS, Program, Python, Stage, Symbol, Symbols
-from simcore.compiler.program import Query, compiled
+from simcore.compiler.program import compiled
 from simcore.compiler.watch import Watch
 from simcore.runtime.expressions import evaluator
 from simcore.runtime.frame import Branch, Environment, Evaluate, Frame, Play

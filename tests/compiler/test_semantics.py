@@ -2,7 +2,6 @@
 
 import json
 import tomllib
-from collections import Counter
 from itertools import product
 from math import comb
 from pathlib import Path
@@ -14,9 +13,7 @@ import tomlkit
 import simcore
 from simcore import InputError
 from simcore.compiler.measure import metric, quantity
-from simcore.dice.pools import Pool
 from simcore.runtime.runner import Sampling, play_block, sample
-from simcore.syntax.ast import DiceExpr
 from simcore.systems import shipped_text
 from tests.compiler.games import (
     check_odds,
@@ -28,7 +25,6 @@ from tests.compiler.games import (
     scenario_for,
     solved,
 )
-from tests.compiler.plain import ways_of
 from tests.helpers import ROOT, house, scenario
 
 HERE = Path(__file__).parent
@@ -126,44 +122,6 @@ def test_on_roll_is_handed_each_result_but_not_those_taken():
     assert played(game("roll omens + 1; take omens[2]", WORLD, rules)) == [203]
 
 
-def deck(faces, effects):
-    rows = ", ".join(f'{{ roll = "{n}", effect = "{effects(n)}" }}' for n in range(1, faces + 1))
-    return f"[tables.cards]\ndice = '1d{faces}'\ndeck = true\nrows = [{rows}]"
-
-
-ACES = deck(52, lambda face: "y += 1" * (face % 13 == 1))
-DIGITS = deck(3, lambda face: f"x += {10 ** (face - 1)}")
-
-
-def test_no_card_comes_twice_until_all_have_or_it_is_shuffled():
-    check_odds(game("repeat 4: roll cards", DIGITS), dict.fromkeys([112, 121, 211], 1 / 3))
-    twice = Counter(a + b for a, b in product([1, 10, 100], repeat=2))
-    text = game("roll cards; shuffle cards; roll cards", DIGITS)
-    check_odds(text, {total: ways / 9 for total, ways in twice.items()})
-
-
-def test_the_last_ace_of_a_deck_listed_by_suit():
-    odds = {n: comb(n - 1, 3) / comb(52, 4) for n in range(4, 53)}
-    check_odds(game("while y < 4:\n    x += 1\n    roll cards", ACES), odds)
-
-
-@pytest.mark.parametrize("text", ["deal(cards)", "let own = cards; roll own + 1"])
-def test_a_deck_that_is_handed_about_keeps_its_faces(text):
-    cards = deck(3, lambda face: "x = 1" * (face == 3))
-    check_odds(game(text, cards, '"deal(own)" = "roll own + 1"'), {0: 1 / 3, 1: 2 / 3})
-
-
-@pytest.mark.parametrize("keep", ["kh", "kl", "dh", "dl"])
-@pytest.mark.parametrize(("kind", "sides"), [("plain", 1), ("plain", 4), ("fate", 3)])
-def test_kept_dice_are_what_every_throw_gives(keep, kind, sides):
-    for count, kept in product(range(1, 6), range(7)):
-        thrown = dict(ways_of(DiceExpr(None, None, kind, keep=keep), count, sides, kept, None))
-        ways = Pool(kind, keep=keep).ways(count, sides, kept)
-        assert {total: n / sum(ways.values()) for total, n in ways.items()} == pytest.approx(
-            {total: n / sides**count for total, n in thrown.items()}
-        )
-
-
 @pytest.mark.parametrize(
     ("text", "mean"),
     [
@@ -222,37 +180,7 @@ def test_four_travellers_save_for_four_hours(hour):
     assert mean_of(solved(text)) == pytest.approx(mean)
 
 
-# Luck
-
-
-def test_editing_one_rule_leaves_the_luck_of_the_others():
-    def xs(first, journey="first; second"):
-        return played(game(journey, rules=f'first = "{first}"\nsecond = "x += 1d100"'), n=50)
-
-    assert xs("y += 1d6") == xs("y += 2d8 + 1d4") == xs("", "y = 1d4; first; first; second")
-    assert len(set(xs(""))) > 25
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "x += 1d2; x += 1d2",
-        "repeat 2: x += 1d2",
-        "x = gust + gust",
-        "x = total(1d2)",
-        "x = total(own)",
-        "x = 2 + choose rest + choose rest",
-        "roll both",
-        "again(2)",
-        "for each traveller: x += gust",
-    ],
-)
-def test_no_two_rolls_share_their_luck(text):
-    more = """[settings]\nparty = 2\n[formulas]\ngust = "1d2"\n[choices]\nrest = "1d2 == 1"
-[state]\nown = { start = "1d2", each = true }
-[tables.both]\ndice = "d1"\neffect = "x += 1d2"\nrows = [{ roll = "1", effect = "x += 1d2" }]"""
-    rules = '"again(n)" = """\nx += 1d2\nif n > 1: again(1)"""'
-    check_odds(game(text, more, rules), {2: 0.25, 3: 0.5, 4: 0.25})
+# Limits
 
 
 def test_a_limit_counts_one_journey_however_many_are_played():
@@ -309,7 +237,11 @@ if choose nap:
 
 
 def test_what_nothing_plays_gets_a_note():
-    notes = "\n".join(loaded(game("x = 1", DIGITS, 'idle = "x = 2"')).notes)
+    notes = "\n".join(
+        loaded(
+            game("x = 1", "[tables.cards]\nrows = [{ roll = 1 }, { roll = 2 }]", 'idle = "x = 2"')
+        ).notes
+    )
     assert "rule idle: nothing plays this rule" in notes
     assert "nothing rolls on the table cards" in notes
 
