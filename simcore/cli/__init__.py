@@ -1,7 +1,7 @@
 """The command line: words go in, and a result's text, its files and an exit code come out.
 
-`commands` builds the parser from the commands' declarations, and `output` calls one and prints its
-result. Nothing heavy is loaded until a command needs it.
+`commands` builds the parser from the commands' declarations, calls one and prints its result.
+Nothing heavy is loaded until a command needs it.
 """
 
 import gc
@@ -19,8 +19,7 @@ def main() -> None:
     sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    from simcore.cli.commands import cli
-    from simcore.cli.output import discard_output
+    from simcore.cli.commands import cli, discard_output
 
     try:
         try:
