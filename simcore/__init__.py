@@ -14,19 +14,19 @@ if TYPE_CHECKING:
     from simcore.commands.comparing import advise as advise
     from simcore.commands.comparing import compare as compare
     from simcore.commands.comparing import sensitivity as sensitivity
+    from simcore.commands.comparing import strategy as strategy
     from simcore.commands.playing import cascades as cascades
     from simcore.commands.playing import describe as describe
     from simcore.commands.playing import run as run
     from simcore.commands.playing import sweep as sweep
     from simcore.commands.playing import tell as tell
+    from simcore.commands.publishing import app as app
     from simcore.commands.publishing import experiment as experiment
     from simcore.commands.publishing import report as report
-    from simcore.commands.strategy import strategy as strategy
+    from simcore.commands.publishing import site as site
     from simcore.commands.tables import export as export
     from simcore.commands.tables import odds as odds
     from simcore.commands.tables import tune as tune
-    from simcore.commands.web import app as app
-    from simcore.commands.web import site as site
     from simcore.results.stored import load_results as load_results
 
 __all__ = ["InputError", "__version__", "load_results", *NAMES]

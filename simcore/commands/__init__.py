@@ -4,14 +4,12 @@ A command is a function from what it was `Given` to a result. Its module imports
 it is called, so `--help` never loads NumPy.
 """
 
-_BY_MODULE = {
-    "playing": ("run", "sweep", "tell", "describe", "cascades"),
-    "publishing": ("report", "experiment"),
-    "tables": ("odds", "export", "tune"),
-    "comparing": ("compare", "sensitivity", "advise"),
-    "strategy": ("strategy",),
-    "web": ("app", "site"),
-}
 #: The module of each command, in the order of the help.
-MODULES = {name: module for module, names in _BY_MODULE.items() for name in names}
+MODULES = {
+    **dict.fromkeys(["run", "sweep", "tell", "describe", "cascades"], "playing"),
+    **dict.fromkeys(["report", "experiment"], "publishing"),
+    **dict.fromkeys(["odds", "export", "tune"], "tables"),
+    **dict.fromkeys(["compare", "sensitivity", "advise", "strategy"], "comparing"),
+    **dict.fromkeys(["app", "site"], "publishing"),
+}
 NAMES = tuple(MODULES)

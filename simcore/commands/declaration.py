@@ -12,7 +12,7 @@ from simcore.errors import pick
 from simcore.questions.options import SETTINGS, Option
 
 if TYPE_CHECKING:
-    from simcore.questions.given import Given
+    from simcore.questions.request import Given
 
 R = TypeVar("R")
 
@@ -51,7 +51,7 @@ class Command(Generic[R]):
         ambiguous: Collection[str] = (),
     ) -> R:
         """Its result. A keyword in `ambiguous` is a setting, if the game has one of that name."""
-        from simcore.questions.given import Given
+        from simcore.questions.request import Given
 
         given = Given(self.name, options, settings, [o.name for o in (*self.options, *self.output)])
         return self.work(given.settings_first(ambiguous) if ambiguous else given)

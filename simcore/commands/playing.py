@@ -7,7 +7,7 @@ from simcore.errors import InputError
 from simcore.questions import options as o
 
 if TYPE_CHECKING:
-    from simcore.questions.given import Given
+    from simcore.questions.request import Given
     from simcore.results.cascades import Cascades
     from simcore.results.description import Description
     from simcore.results.grid import Grid

@@ -14,7 +14,7 @@ from simcore.version import __version__
 if TYPE_CHECKING:
     from simcore.analysis.recutting import TunableTable
     from simcore.model.settings import Number
-    from simcore.questions.given import Given
+    from simcore.questions.request import Given
     from simcore.results.odds import DiceOdds, Odds
     from simcore.results.tuned import Tuned
 
@@ -38,9 +38,8 @@ def odds(given: "Given") -> "Odds | DiceOdds":
     from simcore.dice.distribution import MAX_CONSTANT
     from simcore.model.system import System
     from simcore.questions.request import request
-    from simcore.questions.table_file import tables_in
     from simcore.questions.wanted import whole_number
-    from simcore.results.odds import DiceOdds, Odds
+    from simcore.results.odds import DiceOdds, Odds, tables_in
     from simcore.syntax.lexer import DICE as GROUP
     from simcore.systems import is_game_file, is_python_file
     from simcore.tables.notation import read_dice
@@ -134,8 +133,8 @@ def tune(given: "Given") -> "Tuned":
 
     The least change to tables or settings that hits the targets, written to `out` if given.
     """
-    from simcore.analysis.targets import TOLERANCE as USUAL_TOLERANCE
-    from simcore.analysis.targets import parse_target
+    from simcore.analysis.tuning import TOLERANCE as USUAL_TOLERANCE
+    from simcore.analysis.tuning import parse_target
     from simcore.model.settings import Number
     from simcore.results.tuned import Tuned
 

@@ -16,9 +16,8 @@ from simcore.model.rulebook import Rulebook
 from simcore.model.settings import written
 from simcore.model.system import System
 from simcore.prose import listed
-from simcore.questions.given import Given
 from simcore.questions.options import CHANCE, METRIC, several
-from simcore.questions.request import Request, laid_over, read_rules
+from simcore.questions.request import Given, Request, laid_over, read_rules
 from simcore.questions.wanted import ALL, Wanted, check_asked_count, measure_of, unique
 from simcore.runtime.scenario import MAX_SCENARIOS, Scenario, spelled, sweep_of
 from simcore.systems import BUILT_IN, EXAMPLES, is_game_file, is_python_file, load_system

@@ -10,8 +10,7 @@ from functools import cached_property
 from simcore.analysis.goals import figures_of, taken_at
 from simcore.analysis.recutting import TunableTable
 from simcore.analysis.robustness import Replay, other_readings
-from simcore.analysis.targets import TOLERANCE, Target, Trial, size_of, trials_of
-from simcore.analysis.tuning import tuned
+from simcore.analysis.tuning import TOLERANCE, Target, Trial, size_of, trials_of, tuned
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.compiler.measure import Measure, metric
 from simcore.errors import InputError

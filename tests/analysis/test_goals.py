@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simcore
-from simcore.analysis.targets import parse_target
+from simcore.analysis.tuning import parse_target
 from simcore.render.rounding import interval, rounded
 from simcore.runtime.histogram import Histogram, Spread
 from simcore.stats import intervals
