@@ -20,10 +20,8 @@ from simcore.errors import InputError
 MAX_FILE_BYTES = 5_000_000
 #: The record holds at least this many of the latest files written, and at most twice as many.
 _REMEMBERED = 2_000
-_ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1250", "cp1251", "cp932"),
-]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "cp1250", "cp1251", "cp932"]
+_WIDE_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be"]
 
 PathLike = str | os.PathLike[str]
 
@@ -47,7 +45,10 @@ def decode(data: bytes, source: str) -> str:
     """The text in a file's bytes, with every line ending in a plain newline."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    # UTF-16 has a NUL in every digit and line end. A stray one or two must not pass for that.
+    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff")) or data.count(0) > data.count(b"\n")
+    encodings = _ENCODINGS + _WIDE_ENCODINGS * is_wide
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings)
     if not found["encoding"] and found["mime_type"] != "application/octet-stream":
         raise InputError(f"{source} holds {found['mime_type']}, not text. Save it as UTF-8 text.")
     text = data.decode(found["encoding"] or "utf-8", errors="replace")

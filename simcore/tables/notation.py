@@ -64,17 +64,18 @@ _FORMULA = re.compile(
     rf"(?:min|max) ?\((?=[^()]*{_DIE})[^()]*\)(?:{_SIGN}{_TERM})*"
     rf"|(?:\(?\d+(?: ?[+*] ?|-))?(?={_OPENING}{_DIE}){_TERM}(?:{_SIGN}{_TERM})*"
 )
+_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4}
 _SPELLINGS = [
     (r"[‐-―−]", "-"),
     (r"\*\*|[_`\u200b]|(?<![\w)] )(?<![\w)])\*|\*(?! ?[\w(])", ""),
     (r"(?<![^\W\d])[дк](?=\d)", "d"),
     (r"(?<![\w.])([1-9]) (?=[dw]\d)", r"\1"),
+    *((rf"\b{word} (d\d+)s?\b", rf"{count}\1") for word, count in _COUNTS.items()),
     (r"(?<=\d) ?[x×] ?(?=\d)|(?<=d\d) ?[x×] ?(?=d\d)", "*"),
     (r"(?<=\d) plus ", "+"),
     (r"\(\d+ ?(?:-|to) ?\d+\)", ""),  # as in d100 (1-100)
 ]
 
-_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4}
 _COUNT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"
 #: The words that can follow dice: `keep the highest 3`, `with advantage`, `exploding`.
 _PHRASE = (
@@ -85,9 +86,10 @@ _PHRASE = (
     r"|(?P<reroll>re-?roll(?: any| all)? (?:\d+s?|ones|doubles))"
 )
 _ORDER = re.compile(
-    rf"(?:(?:dice|die|roll|throw)\b:? ?(?:an? )?)?\(?(?P<dice>{_FORMULA.pattern})?\)?"
+    rf"(?P<verb>(?:dice|die|roll|throw)\b:? ?(?:an? )?)?\(?(?P<dice>{_FORMULA.pattern})?\)?"
     rf"(?:[ ,.(]*(?:and |then )?(?P<phrase>{_PHRASE})\)?)?"
-    r"(?P<modifier> ?(?:\+/?-?|±) ?(?:[^\W\d][^\d.,;:()]*(?:\([^()]*\))?)?)?"
+    # With no verb, a minus is the dash of a title, as in "d6 - Weather".
+    r"(?P<modifier> ?(?:\+/?-?|±|(?(verb)-|(?!))) ?(?:[^\W\d][^\d.,;:()]*(?:\([^()]*\))?)?)?"
     r"(?: (?:on|and consult) (?:this|the)(?: following)? table(?: below)?)?[.:!]?"
 )
 

@@ -128,12 +128,18 @@ class TableBlock:
         """A column of rolls that chooses among the rows of one result of the first column."""
         role, key = self.key
         later = [n for n in range(key + 1, self.width) if role_of(self.heading(n)) == "roll"]
-        # Under headings such as Day d4 and Night d6, a dash says that the row is not for that roll.
-        is_labelled = any(m.before or m.after for m in dice_in(self.heading(key)))
+        if not (later or key or role_of(self.heading(0))) and self.heading(1) and self.width > 2:
+            later = [1] if self.holds_rolls(1) else []
+        # A column for each place has its results first, or more than one neighbour. There, an
+        # empty cell says that the row is not for that place.
+        is_by_place = self.heading(key) != self.heading(key + 1) and (
+            (key > 0 and any(m.before or m.after for m in dice_in(self.heading(key))))
+            or (self.holds_rolls(key + 1) and self.holds_whole_roll(key + 2))
+        )
         groups: list[list[GridRow]] = []
         for line in self.body if later and role == "roll" else ():
             cell = line.at(key)
-            is_blank = not cell or (cell in NOTHING and not is_labelled)
+            is_blank = cell in NOTHING and not is_by_place
             is_repeat = groups and cell not in NOTHING and cell == groups[-1][0].at(key)
             if not (groups and (is_blank or is_repeat)):
                 groups.append([])

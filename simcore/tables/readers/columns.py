@@ -80,7 +80,7 @@ class _ColumnReader:
             raise InputError(
                 f"{self.blank.place}: it takes two rolls, {quoted(first)} and then "
                 f"{quoted(second)}. Give the second roll a table of its own, or number the rows "
-                "for one roll."
+                "for one roll. If these are two tables, put their results in the first column."
             )
         body = self._rows_only()
         if why := self._why_no_rolls():
@@ -151,7 +151,8 @@ class _ColumnReader:
         draft = with_dice(draft, heading, [*above, *(line.text for line in block.titles)])
         others = [h for n, h in enumerate(self.header) if h and not block.holds_rolls(n)]
         draft = with_dice_from_afar(draft, others)
-        if is_counted(heading) and not draft.dice:
+        is_one_of_several = heading == draft.name and block.holds_ranges(block.key[1])
+        if is_counted(heading) and not (draft.dice or is_one_of_several):  # as Day beside Night
             doubt = f"its numbers are headed {quoted(heading)}, so they are not taken for rolls."
             return replace(draft, doubt=doubt, is_aside=True)
         return draft
