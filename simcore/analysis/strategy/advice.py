@@ -363,7 +363,12 @@ class AdvisedPlay:
     @cached_property
     def worths(self) -> list[tuple[Estimate, Estimate]]:
         """What each line adds to the goal, and to arrivals, over the card without that line."""
-        shorter = [self.card.without(own.choice, own.clauses) for own in self.instructions]
+        # A list that must stay closed can only be left out whole.
+        shorter = [
+            card if card.fits(self.scenario) else card.with_list(own.choice, ())
+            for own in self.instructions
+            for card in [self.card.without(own.choice, own.clauses)]
+        ]
         whole, solved = self.advised, [self._exactly(card) for card in shorter]
         if whole.is_solved and all(solved):
             return [
