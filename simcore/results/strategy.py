@@ -268,7 +268,7 @@ class Strategy(Study):
         if not self.policies:
             return [Listing(header, rows)]
         key = [Words(line) for line in self._words.key()]
-        card = [self._card(), *self._words.grids(), *key]
+        card: list[Block] = [self._card(), *self._words.grids(), *key]
         return [*card, Listing(header, rows), Words(self._keeping())]
 
     def _card(self) -> Listing:
