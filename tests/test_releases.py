@@ -59,9 +59,9 @@ def test_a_stored_file_gives_the_figures_that_it_gave(release, run, monkeypatch)
     monkeypatch.chdir(release)
     then = run["figures"]
     # Those releases took every mean but that of `arrived` over the journeys that arrive.
-    now = simcore.run(run["game"], n=20_000, where="arrived", **run["asked"]).summary()
+    now = simcore.run(run["game"], n=200_000, where="arrived", **run["asked"]).summary()
     now.loc["arrived"] = (
-        simcore.run(run["game"], n=20_000, metric="arrived", **run["asked"])
+        simcore.run(run["game"], n=200_000, metric="arrived", **run["asked"])
         .summary()
         .loc["arrived"]
     )
