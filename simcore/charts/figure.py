@@ -426,7 +426,8 @@ def _text_lines(panel: TextPanel, letters: int) -> list[str]:
     return [
         part
         for line in panel.lines
-        for part in textwrap.wrap(line, letters + 4, subsequent_indent=" " * 4)
+        for indent in [" " * 4 * line.startswith("•")]
+        for part in textwrap.wrap(indent + line, letters + 6, subsequent_indent=indent + " " * 3)
     ]
 
 
