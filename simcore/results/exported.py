@@ -35,11 +35,10 @@ def exported(rulebook: Rulebook, name: str | None, kind: str) -> str:
 
 def exported_workbook(rulebook: Rulebook, name: str | None) -> bytes:
     """Every table, or the one named, with the rest of the house rules in force."""
-    from simcore.tables.writers import workbook_bytes
-
     names = [pick("table", name, rulebook.tables)] if name else rulebook.tables
     tables = [rulebook.tables[name] for name in names]
-    return workbook_bytes(house_rules_text(rulebook, []), tables, built_in(rulebook.system).tables)
+    rest = house_rules_text(rulebook, [])
+    return writers.workbook_bytes(rest, tables, built_in(rulebook.system).tables)
 
 
 def changed_tables(rulebook: Rulebook) -> list[Table]:

@@ -244,7 +244,7 @@ def tidied(spread: Spread) -> Spread:
     values = spread.every.value
     if not rounding_of(values).any():
         return spread
-    seen = np.unique(values)
+    seen = np.sort(values)  # np.unique would load numpy.ma, and slow every start
     # A sum that should have come to 0 is off by the rounding of its parts, not of itself.
     smallest = ROUNDING * min(1, np.abs(seen[np.isfinite(seen)]).max())
     slack = np.maximum(rounding_of(seen), smallest)

@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import re
-import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, TypeAlias
@@ -232,6 +231,8 @@ def _as_text(text: str) -> str:
 
 
 def _saved(book: "Workbook") -> bytes:
+    import zipfile
+
     from openpyxl.writer.excel import ExcelWriter
 
     book.properties.creator = "simcore"
