@@ -1,6 +1,6 @@
 """One-at-a-time sensitivity analysis: each setting is changed alone, and each row muted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from math import inf, isnan
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from simcore.analysis.robustness import playable
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
-from simcore.model.settings import Choice, Condition, Flag, Number, Setting, written
+from simcore.model.settings import Number, fixed_values, written
 from simcore.model.system import Computed
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Method
@@ -117,13 +117,6 @@ def _terms(base: Scenario, measure: Measure) -> set[str]:
         if isinstance(field := book.fields.get(name), Computed) and isinstance(field.value, Text):
             names += [n for n in parse_formula(field.value, book.names).names if n not in names]
     return set(names) & book.settings.keys() - book.fields.keys()
-
-
-def fixed_values(setting: Setting) -> Sequence[str]:
-    """Every plain value of a yes-or-no setting or choice, or of one with options."""
-    if isinstance(setting, Choice | Condition) and setting.options:
-        return setting.options.words
-    return ("false", "true") if isinstance(setting, Flag | Condition) else ()
 
 
 def _steps(base: Scenario) -> Iterator[Perturbation]:

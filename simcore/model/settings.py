@@ -312,3 +312,10 @@ class RouteSetting(Setting):
                 raise marked(f"a stretch has only one of {rivals}.", text, start, end)
             start = end + 1
         return int(length), tuple(word for word in self.words if word in chosen.values())
+
+
+def fixed_values(setting: Setting) -> Sequence[str]:
+    """Every plain value of a yes-or-no setting or choice, or of one with options."""
+    if isinstance(setting, Choice | Condition) and setting.options:
+        return setting.options.words
+    return ("false", "true") if isinstance(setting, Flag | Condition) else ()

@@ -9,10 +9,9 @@ import numpy as np
 
 from simcore.analysis.advice import choices_ahead
 from simcore.analysis.goals import Goal, parse_goal
-from simcore.analysis.sensitivity import fixed_values
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import Condition, Number, written
+from simcore.model.settings import Condition, Number, fixed_values, written
 from simcore.model.system import Ladder, Policies
 from simcore.questions.request import Request
 from simcore.runtime.scenario import sweep_of

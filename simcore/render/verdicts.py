@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -11,13 +10,17 @@ from simcore.analysis.robustness import USUAL, Replay
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.rulebook import Rulebook
-from simcore.model.settings import written
 from simcore.model.system import Reading
 from simcore.prose import listed, spaced
 from simcore.render.blocks import when
 from simcore.render.rounding import UNKNOWN, column, interval, number, percent, rounded
 from simcore.render.words import formula_words, measure_words
-from simcore.runtime.scenario import Scenario, spelled, unused_among, unused_settings
+from simcore.runtime.scenario import (
+    Scenario,
+    enabling_change,
+    spelled,
+    unused_among,
+)
 from simcore.stats.paired import LARGE, NOTABLE, Difference, EffectThreshold, Pairing, Robustness
 from simcore.stats.summary import Estimate, Estimates
 
@@ -222,23 +225,10 @@ def unused_notes(given: Mapping[str, Sequence[object]], scenarios: Sequence[Scen
         if name not in settings or any(value != settings[name].default for value in values)
     ]
     return [
-        f"{name} does nothing here." + (f" It would with {spelled(wakes)}." if wakes else "")
+        f"{name} does nothing here." + (f" It would with {'='.join(change)}." if change else "")
         for name in unused_among(unusual, scenarios)
-        for wakes in [waking(name, scenarios[0])]
+        for change in [enabling_change(name, scenarios[0])]
     ]
-
-
-def waking(name: str, scenario: Scenario) -> dict[str, object]:
-    """One other setting that would make an unused one matter, if there is such."""
-    for other, setting in scenario.rulebook.settings.items():
-        value = scenario.values[other]
-        tries = [setting.default, *getattr(setting, "choices", ())]
-        tries += [not value] if isinstance(value, bool) else [1] if value == 0 else []
-        for tried in (tried for tried in tries if tried != value and other != name):
-            with suppress(InputError):
-                if name not in unused_settings(scenario.changed(**{other: written(tried)})):
-                    return {other: tried}
-    return {}
 
 
 def checked(replays: Iterable[Replay[object]], is_exact: bool) -> str:

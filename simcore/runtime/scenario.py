@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
@@ -22,7 +23,14 @@ from simcore.model.rulebook import (
     stages_of,
     values_of,
 )
-from simcore.model.settings import TRUTHS, RouteSetting, Setting, is_per_traveller, written
+from simcore.model.settings import (
+    TRUTHS,
+    RouteSetting,
+    Setting,
+    fixed_values,
+    is_per_traveller,
+    written,
+)
 from simcore.model.system import (
     PARTY,
     TRAVELLERS,
@@ -458,6 +466,20 @@ def _settings_read(
     book: Rulebook, values: tuple[tuple[str, Hashable], ...], stages: int
 ) -> set[str]:
     return settings_that_matter(book, dict(values), stages)
+
+
+def enabling_change(name: str, scenario: Scenario) -> tuple[str, str] | None:
+    """Another setting, and a value of it as typed, with which an unused setting would matter."""
+    unused = unused_settings(scenario)
+    for other, value in scenario.chosen.items():
+        setting = scenario.rulebook.settings[other]
+        tries = [written(setting.default), *fixed_values(setting), *["1"] * (value == 0)]
+        for typed in [] if other in unused else dict.fromkeys(tries):
+            with suppress(InputError):
+                is_new = typed != written(value)
+                if is_new and name not in unused_settings(scenario.changed(**{other: typed})):
+                    return other, typed
+    return None
 
 
 def unused_among(names: Sequence[str], scenarios: Sequence[Scenario]) -> list[str]:

@@ -22,7 +22,7 @@ from simcore.model.system import Policies, State
 from simcore.prose import spaced, titled
 from simcore.render.rounding import one_in, percent
 from simcore.render.words import is_timed, value_words
-from simcore.runtime.scenario import unused_settings
+from simcore.runtime.scenario import enabling_change
 from simcore.systems import BUILT_IN, EXAMPLES
 from simcore.tables.house import house_rules_from_text
 from simcore.tables.table import Table
@@ -311,26 +311,14 @@ def _value_words(setting: Setting, text: str) -> str:
 
 def switch_for(trip: PlannedTrip, name: str) -> dict[str, object]:
     """One change to another setting, after which this unused one has an effect."""
-    book, unused = trip.rulebook, unused_settings(trip.scenario)
-    label = label_of(book.settings[pick("setting", name, book.settings)])
-    for other, value in trip.scenario.chosen.items():
-        setting = book.settings[other]
-        for text in [] if other in unused else _other_values(setting, value):
-            with suppress(InputError):
-                if name not in unused_settings(trip.scenario.changed(**{other: text})):
-                    said = f"{label_of(setting)} is now set to {_value_words(setting, text)}"
-                    return {"settings": {other: text}, "message": f"{said}, so {label} counts."}
-    raise InputError(f"No one setting makes {label} count. Under Rules, see which rule reads it.")
-
-
-def _other_values(setting: Setting, value: object) -> list[str]:
-    """Values for a setting that could bring other rules into play."""
-    if isinstance(setting, Choice):
-        return list(setting.choices)
-    if isinstance(setting, Condition) and setting.options:
-        return list(setting.options.words)
-    if isinstance(setting, Flag | Condition):
-        return ["true", "false", *filter(None, [written(setting.default)])]
-    if setting.default is None and value is not None:
-        return [""]
-    return ["1"] if value == 0 else []
+    settings = trip.rulebook.settings
+    label = label_of(settings[pick("setting", name, settings)])
+    if not (change := enabling_change(name, trip.scenario)):
+        raise InputError(
+            f"No one setting makes {label} count. Under Rules, see which rule reads it."
+        )
+    other, text = change
+    setting = settings[other]
+    text = "" if setting.default is None and text == written(None) else text
+    said = f"{label_of(setting)} is now set to {_value_words(setting, text)}"
+    return {"settings": {other: text}, "message": f"{said}, so {label} counts."}
