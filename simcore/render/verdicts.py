@@ -202,7 +202,6 @@ def both_sides(difference: Difference, is_share: bool) -> list[str]:
 
 
 AS_SET = "as set"
-HOLDS = "No other reading of the rules changes the answer."
 
 
 def typed(reading: Reading) -> str:

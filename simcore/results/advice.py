@@ -43,7 +43,7 @@ from simcore.render.words import (
     with_arrival,
 )
 from simcore.results.figures import after_swept, swept_columns
-from simcore.results.result import Columns, Study
+from simcore.results.result import CheckedStudy, Columns
 from simcore.runtime.runner import Sampling
 from simcore.runtime.scenario import Scenario, spelled
 from simcore.stats.estimation import Method, answer
@@ -52,7 +52,7 @@ from simcore.stats.summary import Estimate, Estimates
 from simcore.syntax.ast import FigureExpr
 
 
-class Candidates(Study):
+class Candidates(CheckedStudy):
     """What the answers of `advise` share: the candidates, their names, and the other readings."""
 
     _public: tuple[str, ...] = ("readings",)
@@ -132,30 +132,8 @@ class Candidates(Study):
     def command(self) -> str:
         return self._as_typed.command
 
-    @property
-    def replays(self) -> Sequence[Replay[object]]:
-        """What is found under each other reading."""
-        raise NotImplementedError
-
-    def _outcomes(self) -> list[tuple[Reading, str]]:
-        """What becomes of the answer under each other reading: "" if it stands."""
-        raise NotImplementedError
-
-    def turn(self) -> str:
-        return verdicts.reading_lines(self._outcomes())
-
-    @property
-    def readings(self) -> list[Reading]:
-        """The other readings of the rules that change the answer."""
-        return [reading for reading, words in self._outcomes() if words]
-
-    @property
-    def reading_words(self) -> str:
-        return verdicts.checked(self.replays, self.is_exact)
-
     def small_print(self) -> str:
-        holds = self.replays and not self.readings
-        return sentences(self.method_words, *when(holds, verdicts.HOLDS))
+        return sentences(self.method_words, self._holds_words)
 
     def details(self) -> list[str]:
         swept, plans = len(self.request.sweep.scenarios), len(self.scenarios)
@@ -277,7 +255,7 @@ def _play_words(rulebook: Rulebook, name: str, value: object) -> str:
     return setting_words(rulebook, name, value)
 
 
-_SHOWN, _CHARTED, _MOST_NAMED, _LONGEST_LABEL = 10, 12, 3, 32
+_SHOWN, _CHARTED, _LONGEST_LABEL = 10, 12, 32
 #: On a chart, figures within this share of each other are a near-tie.
 _NEAR_TIE = 0.05
 #: The journeys played to find what the winner pays.
@@ -312,7 +290,7 @@ class Advice(Candidates):
         return {name: column[0] for name, column in self.swept_columns([winner.place]).items()}
 
     @cached_property
-    def replays(self) -> list[Replay[Ranking]]:
+    def _replays(self) -> list[Replay[Ranking]]:
         return reranked(self.scenarios, self._criteria, self.ranking, self._method)
 
     @property
@@ -414,7 +392,7 @@ class Advice(Candidates):
         return f"Between that and {'; or '.join(rivals)}, it is too close to call." * bool(rivals)
 
     def _outcomes(self) -> list[tuple[Reading, str]]:
-        found = [(r, robustness_of_choice(self.ranking, r.found)) for r in self.replays]
+        found = [(r, robustness_of_choice(self.ranking, r.found)) for r in self._replays]
         found.sort(key=lambda pair: not pair[1].is_clear)
         return [
             (r.reading, self._under(r.found, it)) for r, it in found if it is not Robustness.HOLDS
@@ -434,7 +412,7 @@ class Advice(Candidates):
             ]
             said = [
                 f"{self.name(c.place)} {'meets it' if other.meets(c) else 'falls short'}"
-                for c in moved[:_MOST_NAMED]
+                for c in moved[: verdicts.MOST_NAMED]
             ]
             more = len(moved) - len(said)
             return listed([*said, *when(more, f"{more} more change")])
@@ -449,7 +427,7 @@ class Advice(Candidates):
 
     def _safe_choice(self) -> str:
         """The best candidate that meets the requirements however the rules are read."""
-        rankings = [self.ranking, *(replay.found for replay in self.replays)]
+        rankings = [self.ranking, *(replay.found for replay in self._replays)]
         meeting = [{c.place for c in r.candidates if r.meets(c)} for r in rankings]
         always = [c for c in self.ranking.candidates if all(c.place in some for some in meeting)]
         if not (self._criteria.requirements and always):
@@ -533,9 +511,9 @@ class Advice(Candidates):
     def _chart(self) -> Chart:
         shown = self._charted()
         names = [self.label(c.place) + " (fails)" * (not self.ranking.meets(c)) for c in shown]
-        turning = [r for r in self.replays if robustness_of_choice(self.ranking, r.found).is_clear][
-            :2
-        ]
+        turning = [
+            r for r in self._replays if robustness_of_choice(self.ranking, r.found).is_clear
+        ][:2]
         rankings = {verdicts.AS_SET if turning else "": self.ranking}
         rankings |= {verdicts.label(replay.reading): replay.found for replay in turning}
         panels = []

@@ -21,7 +21,7 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel, Panel
 from simcore.charts.grids import named_axis
 from simcore.charts.journeys import is_flat, on_the_way
 from simcore.errors import InputError
-from simcore.model.system import ARRIVED
+from simcore.model.system import ARRIVED, Reading
 from simcore.prose import listed, shortened, spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import wanted
@@ -30,7 +30,7 @@ from simcore.render.blocks import Block, Heading, Listing, sentences, when
 from simcore.render.rounding import interval, number, percent, rough, rounded
 from simcore.render.words import noun
 from simcore.results.grid import Grid
-from simcore.results.result import Columns, Study, as_columns
+from simcore.results.result import CheckedStudy, Columns, as_columns
 from simcore.runtime.scenario import sweep_of
 from simcore.stats.estimation import Method
 from simcore.stats.paired import NOTABLE, Difference, are_apart
@@ -51,7 +51,7 @@ _LEADS = {
 }
 
 
-class Cascades(Study):
+class Cascades(CheckedStudy):
     _public: tuple[str, ...] = ("findings", "example")
 
     def __init__(
@@ -216,17 +216,11 @@ class Cascades(Study):
         changes = self._changes(others, left, not self.findings.cut)
         return f"{self._cause} {changes or gone}" * bool(turned)
 
-    def turn(self) -> str:
-        return verdicts.reading_lines((it.reading, self._under(it.found)) for it in self._replays)
+    def _outcomes(self) -> list[tuple[Reading, str]]:
+        return [(it.reading, self._under(it.found)) for it in self._replays]
 
     def _changed_by(self, chart: Chart) -> list[str]:
-        return verdicts.figures_differ(
-            [it.reading for it in self._replays if self._under(it.found)]
-        )
-
-    @property
-    def reading_words(self) -> str:
-        return verdicts.checked(self._replays, is_exact=False)
+        return verdicts.figures_differ(self.readings)
 
     # The figures
 

@@ -32,7 +32,6 @@ from simcore.render.verdicts import (
     figure_words,
     largest_first,
     notable,
-    reading_lines,
     relative_change,
     side_effects,
     under_reading,
@@ -46,7 +45,7 @@ from simcore.render.words import (
 )
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.figures import after_swept, swept_columns
-from simcore.results.result import Columns, Study, as_columns
+from simcore.results.result import CheckedStudy, Columns, as_columns
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Answers, Method, answer, check_size
 from simcore.stats.paired import (
@@ -85,7 +84,7 @@ class DifferenceRow:
     is_unclear: bool
 
 
-class Comparison(Study):
+class Comparison(CheckedStudy):
     """What every form of the answer shares. A measure is played when it is first needed."""
 
     _public: tuple[str, ...] = ("readings",)
@@ -316,7 +315,7 @@ class Comparison(Study):
         return self._shown
 
     @cached_property
-    def _replays(self) -> dict[str, list[Replay[list[Pairing]]]]:
+    def _recompared(self) -> dict[str, list[Replay[list[Pairing]]]]:
         return {
             name: recompared(
                 self._bases, v.scenarios, self._paired(watched)[name], watched, self._method
@@ -325,13 +324,15 @@ class Comparison(Study):
             for watched in [self._shared(v, unique([self._arrived, *self._watched(name)]))]
         }
 
-    @cached_property
+    @property
+    def _replays(self) -> Sequence[Replay[object]]:
+        return list(chain(*self._recompared.values()))
+
     def _outcomes(self) -> list[tuple[Reading, str]]:
-        """Each reading that changes the answer, and how."""
         is_one = len(self._variants) == 1
         return [
             (replay.reading, f"{'it' if is_one else name} {words}")
-            for name, replays in self._replays.items()
+            for name, replays in self._recompared.items()
             for replay in replays
             if (words := self._under(name, replay.found))
         ]
@@ -359,18 +360,6 @@ class Comparison(Study):
         swept = {name: self._bases[place].given[name] for name in self.request.sweep.swept}
         return f" at {settings_words(self._rulebook, swept)}" * (len(self._bases) > 1)
 
-    def turn(self) -> str:
-        return reading_lines(self._outcomes)
-
-    @property
-    def readings(self) -> list[Reading]:
-        """The other readings of the rules that change the answer."""
-        return list({verdicts.typed(reading): reading for reading, _ in self._outcomes}.values())
-
-    @property
-    def reading_words(self) -> str:
-        return verdicts.checked(chain(*self._replays.values()), self.is_exact)
-
     @property
     def _survivors(self) -> str:
         """For a time, which only those that arrive have."""
@@ -380,11 +369,7 @@ class Comparison(Study):
         return f"A mean time is over the journeys that arrive {over}."
 
     def small_print(self) -> str:
-        return sentences(
-            self.method_words,
-            self._survivors,
-            *when(self.reading_words and not self._outcomes, verdicts.HOLDS),
-        )
+        return sentences(self.method_words, self._survivors, self._holds_words)
 
     def details(self) -> list[str]:
         games = [variant for variant in self._variants.values() if variant.game]
@@ -756,7 +741,7 @@ class SideBySide(Differences):
         return [self.side_by_side()]
 
     @cached_property
-    def _rereadings(self) -> list[Replay[dict[str, dict[str, Estimate]]]]:
+    def _replays(self) -> list[Replay[dict[str, dict[str, Estimate]]]]:
         """Under each reading, the leading figures of each side that it applies to."""
         quick = quick_look(len(self._sides), self._method)
 
@@ -773,14 +758,13 @@ class SideBySide(Differences):
         sides = list(self._sides.values())
         return replayed(sides, leading, quick.sampling.n * len(sides), quick.sampling.workers)
 
-    @cached_property
     def _outcomes(self) -> list[tuple[Reading, str]]:
         """A reading changes the answer if another side wins, or if a figure moves a long way."""
         found = [
             (change(measure, replay.found[measure.name]), replay.reading)
             for change in (self._new_winner, self._new_figures)
             for measure in self._leading
-            for replay in self._rereadings
+            for replay in self._replays
         ]
         first: dict[str, tuple[Reading, str]] = {}
         for words, reading in found:
@@ -813,10 +797,6 @@ class SideBySide(Differences):
         ]
         verb = "come" if measure.name.endswith("s") and not measure.is_share else "comes"
         return f"{self._subject(measure)} {verb} to {listed(moved)}" * bool(moved)
-
-    @property
-    def reading_words(self) -> str:
-        return verdicts.checked(self._rereadings, self.is_exact)
 
     @property
     def scene(self) -> str:

@@ -8,15 +8,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from simcore.analysis.robustness import Replay
 from simcore.charts.chart import FOOTER_LETTERS, Chart, Charts
 from simcore.charts.chart import FORMATS as CHART_FORMATS
 from simcore.errors import InputError, pick
 from simcore.files import OutputFile, PathLike, csv_bytes
-from simcore.model.system import Credit
+from simcore.model.system import Credit, Reading
 from simcore.prose import listed, shortened, titled
 from simcore.questions.request import Request
+from simcore.render import verdicts
 from simcore.render.blocks import Block, Details, Heading, Words, sentences, when
-from simcore.render.verdicts import unused_notes
 from simcore.render.words import condition_words, formula_words, left_out_note, noun
 from simcore.runtime.runner import left_to_dice
 from simcore.runtime.scenario import Scenario
@@ -303,7 +304,8 @@ class Study(Result):
             _left_to_dice_note(sweep.scenarios),
             *(settings[name].note for name in given),
         ]
-        return [*self.request.rulebook.notes, *filter(None, own), *unused_notes(given, self.played)]
+        unused = verdicts.unused_notes(given, self.played)
+        return [*self.request.rulebook.notes, *filter(None, own), *unused]
 
     @property
     def command(self) -> str:
@@ -373,6 +375,37 @@ class Study(Result):
             *(sentences(f"Rules: {c}.", c.url, " ".join(c.notice.split())) for c in self._credits),
             f"Made with simcore {__version__}. To repeat it: {self.command}",
         ]
+
+
+class CheckedStudy(Study):
+    """A study whose verdict is checked under each other reading of the rules."""
+
+    @property
+    def _replays(self) -> Sequence[Replay[object]]:
+        """What is found under each other reading."""
+        raise NotImplementedError
+
+    def _outcomes(self) -> Sequence[tuple[Reading, str]]:
+        """What becomes of the verdict under each other reading: "" if it stands."""
+        raise NotImplementedError
+
+    def turn(self) -> str:
+        return verdicts.reading_lines(self._outcomes())
+
+    @property
+    def readings(self) -> list[Reading]:
+        """The other readings of the rules that change the answer."""
+        changing = {verdicts.typed(it): it for it, words in self._outcomes() if words}
+        return list(changing.values())
+
+    @property
+    def reading_words(self) -> str:
+        return verdicts.checked(self._replays, self.is_exact)
+
+    @property
+    def _holds_words(self) -> str:
+        is_robust = self._replays and not self.readings
+        return "No other reading of the rules changes the answer." if is_robust else ""
 
 
 def _left_to_dice_note(scenarios: Sequence[Scenario]) -> str:

@@ -9,7 +9,7 @@ from simcore.analysis.strategy.advice import AdvisedPlay, PlayFigures
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, Panel, TextPanel
 from simcore.compiler.measure import Measure
 from simcore.model.settings import Condition, written
-from simcore.model.system import ARRIVED
+from simcore.model.system import ARRIVED, Reading
 from simcore.prose import listed, titled
 from simcore.questions.request import Request
 from simcore.render import verdicts
@@ -18,7 +18,7 @@ from simcore.render.cards import CardEntry, CardWords
 from simcore.render.rounding import column, interval, percent, rough, rounded
 from simcore.render.words import SURVIVORS, measure_words, noun, some_fail, with_arrival
 from simcore.results.exported import changed_tables, house_rules_text
-from simcore.results.result import Columns, Study, as_columns
+from simcore.results.result import CheckedStudy, Columns, as_columns
 from simcore.stats.estimation import Method
 from simcore.stats.paired import Difference, Pairing, Robustness
 from simcore.stats.summary import Estimate, Estimates
@@ -33,7 +33,7 @@ _LONGEST_HEADING = 40
 _PLAY_NAMES = {"as_set": "as set", "advised": "with the card", "best": "best possible"}
 
 
-class Strategy(Study):
+class Strategy(CheckedStudy):
     _public = (
         "lines", "otherwise", "card_text", "worths", "policies", "house_rules", "plays", "kept",
         "now", "plot", "save_plot",
@@ -220,7 +220,7 @@ class Strategy(Study):
         best = self._said("best")
         return f"The best possible play gives {best}, so the card gets {share} of the {gain}."
 
-    def turn(self) -> str:
+    def _outcomes(self) -> list[tuple[Reading, str]]:
         found = self._found
         changed = [(own.reading, self._under(own.found)) for own in found.replays]
         changed += [
@@ -228,7 +228,7 @@ class Strategy(Study):
             for own in found.cards_elsewhere
             if own.found
         ]
-        return verdicts.reading_lines(changed)
+        return changed
 
     def _under(self, other: Pairing) -> str:
         """What becomes of the card's gain under another reading, if it does not hold."""
@@ -315,10 +315,6 @@ class Strategy(Study):
         size = 1 if self._measure.is_share else max(abs(own.figure.value) for own in plays)
         within = f"{rough(100 * bound)} points" if self._measure.is_share else rough(bound)
         return f"Solved to within {within}." if bound > 2e-5 * size else "Solved exactly."
-
-    @property
-    def reading_words(self) -> str:
-        return verdicts.checked(self._replays, False)
 
     @property
     def _replays(self) -> list[Replay[Pairing] | Replay[bool]]:

@@ -176,7 +176,7 @@ class LadderAdvice(Menu):
         self.labels, self._places = rungs(self.answers, self._ladder), [*range(len(scenarios))]
 
     @cached_property
-    def replays(self) -> list[Replay[dict[int, str]]]:
+    def _replays(self) -> list[Replay[dict[int, str]]]:
         return relabelled(self.answers, self._ladder)
 
     @property
@@ -233,7 +233,7 @@ class LadderAdvice(Menu):
 
     def _outcomes(self) -> list[tuple[Reading, str]]:
         found = sorted(
-            self.replays, key=lambda r: (self.current_place not in r.found, -len(r.found))
+            self._replays, key=lambda r: (self.current_place not in r.found, -len(r.found))
         )
         return [(r.reading, f"it is {self._stretches(r.found)}") for r in found if r.found]
 
@@ -381,7 +381,7 @@ class ParetoFront(Menu):
         return {p: tags[p] for p in sorted(kept, key=lambda p: -self._value(chance.name, p))}
 
     @cached_property
-    def replays(self) -> list[Replay[TradeOff]]:
+    def _replays(self) -> list[Replay[TradeOff]]:
         is_checked = not self._chance and self._front
         return retraded(self.scenarios, self._costs, self._method) if is_checked else []
 
@@ -455,7 +455,7 @@ class ParetoFront(Menu):
             ]
             return f"choose {', and '.join(said)}" * bool(said)
 
-        return [(replay.reading, changes(replay.found)) for replay in self.replays]
+        return [(replay.reading, changes(replay.found)) for replay in self._replays]
 
     def body(self) -> list[Block]:
         if self._chance:
@@ -654,7 +654,7 @@ class Survey(Menu):
         return f"The most parties arrive with {self._quoted(self._surest)}: {share}."
 
     @cached_property
-    def replays(self) -> list[Replay[int | None]]:
+    def _replays(self) -> list[Replay[int | None]]:
         """Under each reading: the best play, if it clearly beats the one that is advised."""
         lead = self._figures[0]
         sign = self._direction(lead)
@@ -678,7 +678,7 @@ class Survey(Menu):
     def _outcomes(self) -> list[tuple[Reading, str]]:
         return [
             (r.reading, f"choose {self._quoted(r.found)}")
-            for r in self.replays
+            for r in self._replays
             if r.found is not None
         ]
 
