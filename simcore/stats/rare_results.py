@@ -407,7 +407,7 @@ def tail_of(sample: Histogram, compounds: bool) -> Tail:
     if len(tail) < 5:
         return Tail.LIGHT
     logs = np.log(tail / tail[-1])
-    octaves = len(np.unique(np.floor(logs / math.log(2) + 1e-9)))
+    octaves = len(set(np.floor(logs / math.log(2) + 1e-9).tolist()))
     index, top = logs.mean(), logs[: max(5, len(logs) // 3)]
     # Doubled values fall on few levels, and cutting one level short overstates the index.
     with_ties = logs.sum() / sample.weight[distance >= tail[-1]].sum()

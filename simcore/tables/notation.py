@@ -23,21 +23,19 @@ _LESS = "less|lower|under|below|fewer|down"
 _MORE = "more|higher|over|above|greater|up"
 #: Each way to write an open end: which end the number is, and the step from it to that end.
 _OPEN = [
-    (re.compile(pattern, re.ASCII), end, step)
-    for pattern, end, step in [
-        (rf"{_N} ?(?:-|(?:or|and|&) (?:{_LESS}))", "high", 0),
-        (rf"(?:<=|=<|≤|⩽|up to|at most) ?{_N}", "high", 0),
-        (rf"(?:<|under|below|less than) ?{_N}", "high", -1),
-        (rf"{_N} ?(?:\+|(?:or|and|&) (?:{_MORE}))", "low", 0),
-        (rf"(?:>=|=>|≥|⩾|at least) ?{_N}", "low", 0),
-        (rf"(?:>|over|above|more than) ?{_N}", "low", 1),
-    ]
+    (rf"{_N} ?(?:-|(?:or|and|&) (?:{_LESS}))", "high", 0),
+    (rf"(?:<=|=<|≤|⩽|up to|at most) ?{_N}", "high", 0),
+    (rf"(?:<|under|below|less than) ?{_N}", "high", -1),
+    (rf"{_N} ?(?:\+|(?:or|and|&) (?:{_MORE}))", "low", 0),
+    (rf"(?:>=|=>|≥|⩾|at least) ?{_N}", "low", 0),
+    (rf"(?:>|over|above|more than) ?{_N}", "low", 1),
 ]
 _MONTH = (
     r"(?:jan|ene|gen|f[eé][bv]|m[aä]r|mrz|mrt|a[pbv]r|ma[yigj]|mei|ju[nli]|giu|lug|a[ug][gso]|ao[uû]"
     r"|se[pt]|o[cktu]t|nov|d[eéi][cz](?!e\b))[a-zéû]{0,6}\.?"
 )
-_DATE = re.compile(
+# The long patterns stay text, which `re` compiles on first use: every command loads this module.
+_DATE = (
     rf"\d{{1,2}}\.?[ /-]?{_MONTH}(?:[ /-]\d{{2,4}})?|{_MONTH}[ /-]\d{{1,4}}(?:,? \d{{4}})?"
     r"|\d{1,4}([./-])\d{1,2}\1\d{1,4}(?:[ t][\d:]+(?: [ap]m)?)?|\d{1,2}/\d{1,4}"
 )
@@ -60,7 +58,7 @@ _DIE = (
 _OPENING = r"(?:(?:min|max|abs|count)?\( ?){0,4}"
 _TERM = rf"{_OPENING}(?:{_DIE}|\d+(?![a-z\d])|[lh]\b)(?: ?\))*"
 _SIGN = r" ?(?:[-+*]|//|[<>]=?) ?"
-_FORMULA = re.compile(
+_FORMULA = (
     rf"(?:min|max) ?\((?=[^()]*{_DIE})[^()]*\)(?:{_SIGN}{_TERM})*"
     rf"|(?:\(?\d+(?: ?[+*] ?|-))?(?={_OPENING}{_DIE}){_TERM}(?:{_SIGN}{_TERM})*"
 )
@@ -85,8 +83,8 @@ _PHRASE = (
     r"|(?:with )?(?P<edge>(?:dis)?advantage)|(?P<exploding>exploding)"
     r"|(?P<reroll>re-?roll(?: any| all)? (?:\d+s?|ones|doubles))"
 )
-_ORDER = re.compile(
-    rf"(?P<verb>(?:dice|die|roll|throw)\b:? ?(?:an? )?)?\(?(?P<dice>{_FORMULA.pattern})?\)?"
+_ORDER = (
+    rf"(?P<verb>(?:dice|die|roll|throw)\b:? ?(?:an? )?)?\(?(?P<dice>{_FORMULA})?\)?"
     rf"(?:[ ,.(]*(?:and |then )?(?P<phrase>{_PHRASE})\)?)?"
     # With no verb, a minus is the dash of a title, as in "d6 - Weather".
     r"(?P<modifier> ?(?:\+/?-?|±|(?(verb)-|(?!))) ?(?:[^\W\d][^\d.,;:()]*(?:\([^()]*\))?)?)?"
@@ -115,7 +113,7 @@ _ROLES = {
 }
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words} | {"%": "chance"}
 #: Columns of numbers that nobody rolls.
-_COUNTED = re.compile(
+_COUNTED = (
     r"(?:step|level|lvl|rank|tier|day|hour|week|month|year|round|turn|page|cost|price|qty"
     r"|quantity|count|amount|gewicht|poids|peso|waga|váha|vikt|вес)s?"
 )
@@ -134,9 +132,9 @@ def parse_range(cell: str) -> RollRange:
     text = _tidy(cell)
     if not text:
         raise InputError("the roll is blank. Write it like 4, 3 to 5, 13+ or 5 or less.")
-    if _DATE.fullmatch(text):
-        raise InputError(f"the roll {quoted(cell)} is a date. {DATE_ADVICE}")
     span = _span(text) or _listed(text)
+    if span is None and re.fullmatch(_DATE, text):
+        raise InputError(f"the roll {quoted(cell)} is a date. {DATE_ADVICE}")
     if span is None:
         raise InputError(
             f"{quoted(cell)} is not a roll. Write it like 4, 3 to 5, 13+ or 5 or less, "
@@ -155,7 +153,7 @@ def looks_like_roll(cell: str) -> bool:
     if len(cell) > 200 or not re.search(r"\d|any", cell, re.I):
         return False
     text = _tidy(cell)
-    return bool(_DATE.fullmatch(text) or _span(text) or _listed(text))
+    return bool(_span(text) or _listed(text) or re.fullmatch(_DATE, text))
 
 
 def spans_of(cells: Iterable[str]) -> list[RollRange]:
@@ -211,7 +209,7 @@ def _span(text: str) -> RollRange | None:
         high = _number(found[2].lstrip("-") if typed_dash else found[2])
         return RollRange(low, 10 if high == 0 and 1 < low < 10 else high)  # a d10 shows 10 as 0
     for pattern, end, step in _OPEN:
-        if found := pattern.fullmatch(text):
+        if found := re.fullmatch(pattern, text, re.ASCII):
             edge = _number(found[1]) + step
             return RollRange(edge, None) if end == "low" else RollRange(None, edge)
     return None
@@ -317,7 +315,7 @@ def parse_order(text: str, implied: Dice | None = None) -> DiceOrder | None:
     `implied` are the dice of one that names none: `Roll with advantage`. An order for dice that
     cannot be rolled is refused.
     """
-    found = _ORDER.fullmatch(_respelled(text))
+    found = re.fullmatch(_ORDER, _respelled(text))
     if not found or not (found["dice"] or (found["phrase"] and implied)):
         return None
     modifier = (found["modifier"] or "").partition("(")[0].strip()
@@ -378,7 +376,7 @@ def dice_in(text: str) -> list[DiceMention]:
     text = _respelled(text)
     return [
         DiceMention(formula, text[: found.start()] + before, after + text[found.end() :])
-        for found in _FORMULA.finditer(text)
+        for found in re.finditer(_FORMULA, text)
         for before, formula, after in [found[0].partition(_balanced(found[0]))]
     ]
 
@@ -412,7 +410,7 @@ def role_of(heading: str) -> str | None:
 
 
 def is_counted(heading: str) -> bool:
-    return bool(_COUNTED.fullmatch(_bare_heading(heading)))
+    return bool(re.fullmatch(_COUNTED, _bare_heading(heading)))
 
 
 def misspelt_role(heading: str) -> str | None:
