@@ -31,7 +31,7 @@ from simcore.runtime.runner import Sampling, each_block, play_block
 from simcore.runtime.scenario import Scenario
 from simcore.solvers.exact.weighted import distinct, hash_rows
 from simcore.stats.estimation import Method
-from simcore.stats.paired import Difference, Pairing, paired
+from simcore.stats.paired import Difference, Pairing, pairing_of
 from simcore.stats.summary import Estimate, Estimates, mean_of, share_of
 from simcore.vector.columns import Value, truth_of
 from simcore.vector.operations import select
@@ -484,8 +484,7 @@ def _mean(values: Floats, step: float | None = None) -> Estimate:
 def loop_cut(scenario: Scenario, cascade: CascadeSetup, sampling: Sampling) -> Pairing:
     costs = [metric(scenario.rulebook, name, cut_off=True) for name in _costs(cascade)]
     cut = scenario.changed(**cascade.cut)
-    (pairing,), _ = paired(cut, [scenario], costs, Method(sampling), to_cut_off=True)
-    return pairing
+    return pairing_of(cut, scenario, costs, Method(sampling), to_cut_off=True)
 
 
 def caused(scenario: Scenario, cascade: CascadeSetup, sampling: Sampling) -> dict[str, Difference]:

@@ -13,7 +13,7 @@ from simcore.model.settings import Number, fixed_values, written
 from simcore.model.system import Computed
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Method
-from simcore.stats.paired import Arrival, Difference, paired
+from simcore.stats.paired import Arrival, Difference, Matchup, all_paired, pairing_of
 from simcore.syntax.parser import parse_formula
 from simcore.syntax.source import Text
 
@@ -72,12 +72,12 @@ def influences(base: Scenario, measure: Measure, method: Method) -> Influences:
     changes = [*_steps(base), *_removals(base)]
     if not changes:
         raise InputError("this system has no setting or table effect to change.")
-    paired(base, [base], [measure], method.with_n(1))  # a fault of the base's is refused at once
-    (pairings, method), refused = playable(
+    pairing_of(base, base, [measure], method.with_n(1))  # a fault in the base is refused at once
+    ((pairings,), method), refused = playable(
         [change.scenario for change in changes],
         base,
         [measure],
-        lambda some: paired(base, some, [measure], method),
+        lambda some: all_paired([Matchup(base, some)], [measure], method),
     )
     played = [change for place, change in enumerate(changes) if place not in refused]
     found = [

@@ -47,7 +47,7 @@ from simcore.results.result import CheckedStudy, Columns
 from simcore.runtime.runner import Sampling
 from simcore.runtime.scenario import Scenario, spelled
 from simcore.stats.estimation import Method, answer
-from simcore.stats.paired import Robustness, paired
+from simcore.stats.paired import Robustness, pairing_of
 from simcore.stats.summary import Estimate, Estimates
 from simcore.syntax.ast import FigureExpr
 
@@ -218,8 +218,8 @@ class Candidates(CheckedStudy):
         rulebook = self.request.rulebook
         every = [metric(rulebook, name) for name in rulebook.metrics]
         sampling = Sampling(_PRICING_N, self.request.options.get("seed", 0), workers=1)
-        sides = self.scenarios[base], [self.scenarios[other]]
-        (pairing,), _ = paired(*sides, unique([*every, *said]), Method(sampling))
+        sides = self.scenarios[base], self.scenarios[other]
+        pairing = pairing_of(*sides, unique([*every, *said]), Method(sampling))
         rest = [measure for measure in every if measure.name not in {m.name for m in said}]
         headline = [m for m in rest if m.name in (ARRIVED, *rulebook.system.headline)]
         moved = verdicts.notable(headline, pairing)

@@ -56,7 +56,7 @@ from simcore.stats.paired import (
     Robustness,
     all_paired,
     are_apart,
-    paired,
+    pairing_of,
     robustness_by_measure,
 )
 from simcore.stats.summary import Estimate, Estimates
@@ -535,7 +535,7 @@ class Differences(Comparison):
         # On the same dice, a far smaller gap can be told from luck.
         sides = self._sides[one], self._sides[other]
         own = self._own(sides[0], measure) or measure
-        (pairing,), _ = paired(sides[0], [sides[1]], [own], self._method)
+        pairing = pairing_of(*sides, [own], self._method)
         return pairing.differences[measure.name].change.sign == (1 if b.value > a.value else -1)
 
     def _winner_words(self, measure: Measure) -> str:

@@ -40,7 +40,7 @@ from simcore.results.figures import after_swept
 from simcore.results.result import Columns
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Answers, Method, answer
-from simcore.stats.paired import NOTABLE, are_apart, paired
+from simcore.stats.paired import NOTABLE, are_apart, pairing_of
 
 #: The journey's length goes by this name, since a cost may be headed with its own.
 _LENGTH = "_length"
@@ -540,8 +540,9 @@ class Survey(Menu):
     def _differ(self, one: int, other: int, measure: Measure) -> bool:
         """On the same dice, a far smaller gap can be told from luck."""
         if (key := (one, other, measure.name)) not in self._gaps and one != other:
-            sides = self.scenarios[one], [self.scenarios[other]]
-            (pairing,), _ = paired(*sides, [measure], self._method)
+            pairing = pairing_of(
+                self.scenarios[one], self.scenarios[other], [measure], self._method
+            )
             self._gaps[key] = pairing.differences[measure.name].is_clear
         return self._gaps.get(key, False)
 

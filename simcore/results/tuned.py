@@ -32,7 +32,7 @@ from simcore.render.words import formula_words, noun, some_fail
 from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.result import Columns, Study, as_columns
 from simcore.stats.estimation import Method
-from simcore.stats.paired import Pairing, paired
+from simcore.stats.paired import Pairing, pairing_of
 from simcore.stats.summary import Estimate, Estimates
 from simcore.tables.table import Table
 
@@ -163,7 +163,7 @@ class Tuned(Study):
             return None
         method = Method(replace(self._sampling, n=min(self._sampling.n, _SIDE_JOURNEYS)))
         after = self.tuning.after.scenario
-        return paired(self.request.scenario, [after], self._other_metrics, method)[0][0]
+        return pairing_of(self.request.scenario, after, self._other_metrics, method)
 
     @cached_property
     def _missed_readings(self) -> list[Replay[Trial]]:

@@ -111,16 +111,16 @@ class _Sums:
         )
 
 
-def paired(
+def pairing_of(
     base: Scenario,
-    variants: Sequence[Scenario],
+    variant: Scenario,
     measures: Sequence[Measure],
     method: Method,
     to_cut_off: bool = False,
-) -> tuple[list[Pairing], Method]:
-    """`all_paired`, for one base."""
-    (pairings,), method = all_paired([Matchup(base, variants)], measures, method, to_cut_off)
-    return pairings, method
+) -> Pairing:
+    """`all_paired`, for one base and one variant."""
+    ((pairing,),), _ = all_paired([Matchup(base, [variant])], measures, method, to_cut_off)
+    return pairing
 
 
 def all_paired(

@@ -26,7 +26,14 @@ from simcore.solvers.exact.weighted import TooBigError
 from simcore.solvers.mdp.solver import BestPlay, DecisionPoints, best_play
 from simcore.solvers.mdp.state_graph import NoBestError
 from simcore.stats.estimation import Method, answer
-from simcore.stats.paired import Pairing, Robustness, paired, robustness_of
+from simcore.stats.paired import (
+    Matchup,
+    Pairing,
+    Robustness,
+    all_paired,
+    pairing_of,
+    robustness_of,
+)
 from simcore.stats.summary import Estimate
 
 #: No seed that a user can give is this far from another, so the search never sees their dice.
@@ -309,7 +316,7 @@ class AdvisedPlay:
             return solved.arrival < self.as_set.arrival - _MOST_LOST
         method = Method(replace(self.method.sampling, n=_ARRIVAL_N, seed=self._seed + 1))
         played = card.played_in(self.scenario)
-        return self.strands(paired(self.scenario, [played], [self.arrived], method)[0][0])
+        return self.strands(pairing_of(self.scenario, played, [self.arrived], method))
 
     def strands(self, pairing: Pairing) -> bool:
         """Whether a mean is bought by leaving more on the road."""
@@ -339,9 +346,9 @@ class AdvisedPlay:
         """The card against the policy in force, in the goal and in every metric."""
         goals = list(dict.fromkeys([self.measure, self.scored, self.arrived]))
         measures = list({own.name: own for own in (*self.metrics, *goals)}.values())
-        (found,), _ = paired(self.scenario, [self.played], measures, self._side_method)
+        found = pairing_of(self.scenario, self.played, measures, self._side_method)
         if found.differences[self.scored.name].change.sign != self.sign:
-            (closer,), _ = paired(self.scenario, [self.played], goals, self.method)
+            closer = pairing_of(self.scenario, self.played, goals, self.method)
             return replace(closer, differences=found.differences | closer.differences)
         return found
 
@@ -377,9 +384,10 @@ class AdvisedPlay:
             ]
         scenarios = [card.played_in(self.scenario) for card in shorter]
         measures = list(dict.fromkeys([self.scored, self.arrived]))
+        (pairings,), _ = all_paired([Matchup(self.played, scenarios)], measures, self._side_method)
         return [
             (-own.differences[self.scored.name].change, -own.differences[ARRIVED].change)
-            for own in paired(self.played, scenarios, measures, self._side_method)[0]
+            for own in pairings
         ]
 
     @cached_property
