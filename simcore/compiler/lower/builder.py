@@ -302,6 +302,17 @@ def emit_conditional(
     return tuple(terms)
 
 
+def emit_binary_search(
+    subject: Term, cases: Sequence[tuple[int, Callable[[Emitter], Terms]]], emit: Emitter
+) -> Terms:
+    """Play the case that `subject` falls in. They rise, and each has the value where it begins."""
+    if len(cases) == 1:
+        return cases[0][1](emit)
+    low, high = cases[: len(cases) // 2], cases[len(cases) // 2 :]
+    halves = partial(emit_binary_search, subject, low), partial(emit_binary_search, subject, high)
+    return emit_conditional(ir.op(Operator.LT, subject, high[0][0]), *halves, emit)
+
+
 def scalar_if(test: Term, node: TypedExpr, otherwise: Term, emit: Emitter) -> Term:
     return emit_conditional(test, partial(lower, node), lambda _: (otherwise,), emit)[0]
 

@@ -12,6 +12,7 @@ from simcore.compiler.ir import DType, Expr, Operator, Term, Var, op
 from simcore.compiler.lower.builder import (
     Emitter,
     Terms,
+    emit_binary_search,
     emit_conditional,
     fold,
     lower,
@@ -255,22 +256,16 @@ def _decision(node: tree.TypedChoose, emit: Emitter) -> Terms:
 def answer_by_policy(
     choice: Condition, types: Sequence[Type], values: Sequence[Terms], emit: Emitter
 ) -> Term:
-    """Under each scenario's own policy, which is found by binary search."""
+    """Under each scenario's own policy."""
     game, cells, asking = emit.builder.game, emit.builder.cells, f"choose {choice.name}"
     if asking in emit.bindings:
         raise InputError(f"{choice.name}: a policy cannot ask its own choice.")
     emit.bindings = {**emit.bindings, **dict(zip(choice.takes, values, strict=True)), asking: ()}
     policies = cells.policies(choice)
     which = cells.by_cell([policies.index(own) for own in cells.values(choice.name)])
-
-    def one_of(first: int, last: int, emit: Emitter) -> Terms:
-        if first == last:
-            return lower(game.policy(choice, policies[first], types, emit.who is not None), emit)
-        middle = (first + last) // 2
-        halves = partial(one_of, first, middle), partial(one_of, middle + 1, last)
-        return emit_conditional(op(Operator.LE, which, middle), *halves, emit)
-
-    return one_of(0, len(policies) - 1, emit)[0]
+    typed = [game.policy(choice, policy, types, emit.who is not None) for policy in policies]
+    cases = [(number, partial(lower, policy)) for number, policy in enumerate(typed)]
+    return emit_binary_search(which, cases, emit)[0]
 
 
 def _facts(

@@ -14,8 +14,8 @@ from simcore.compiler.lower.builder import (
     Builder,
     Emitter,
     Terms,
+    emit_binary_search,
     emit_call,
-    emit_conditional,
     lower,
     lower_block,
     lower_expression,
@@ -37,17 +37,10 @@ _NODES_PER_PILE = 12
 def _for_table(
     row: Term, type: Type, do: Callable[[Table, Emitter], Terms], emit: Emitter
 ) -> Terms:
-    """`do` for whichever of the type's tables has this row, which is found by binary search."""
-    first_rows = emit.builder.first_rows
-
-    def one_of(tables: list[Table], emit: Emitter) -> Terms:
-        if len(tables) == 1:
-            return do(tables[0], emit)
-        low, high = tables[: len(tables) // 2], tables[len(tables) // 2 :]
-        is_low = op(Operator.LT, row, first_rows[high[0].name])
-        return emit_conditional(is_low, partial(one_of, low), partial(one_of, high), emit)
-
-    return one_of(emit.builder.game.context.tables_of(type), emit) if type.members else (0, 0)
+    """`do` for whichever of the type's tables has this row."""
+    tables = emit.builder.game.context.tables_of(type)
+    cases = [(emit.builder.first_rows[table.name], partial(do, table)) for table in tables]
+    return emit_binary_search(row, cases, emit) if cases else (0, 0)
 
 
 def _row_for(table: Table, total: Term, builder: Builder) -> Term:
