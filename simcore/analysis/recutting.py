@@ -47,6 +47,15 @@ class TunableTable:
         )
         return floats(self.chances.round(12) * (1 - 1e-9 * np.argsort(order)))
 
+    @cached_property
+    def _allowed_error(self) -> Floats:
+        return np.minimum(_KEPT_ERROR, _KEPT_SHARE * self.chances)
+
+    def unkept(self, new: Table) -> list[int]:
+        """The places of the rows to be kept whose chances the new dice cannot give."""
+        is_moved = np.abs(new.chances()[self.live] - self.chances) > self._allowed_error
+        return [self.live.start + int(row) for row in np.flatnonzero(self.kept & is_moved)]
+
     def tilted(self, exponents: Floats) -> Floats:
         """For each row of exponents, the chances times their exponentials, scaled to add up."""
         weights = np.maximum(self.chances, 1e-4) * ~self.kept
@@ -102,7 +111,7 @@ class TunableTable:
             is_fit = is_flat | (np.abs(chances - fair) <= dice.chances.max()).all(axis=1)
             least = 0 if dice == self.table.dice else error.sum(axis=1).min()
             return cuttings, chances, is_fit & (error.sum(axis=1) <= least + 1e-9)
-        allowed = np.minimum(_KEPT_ERROR, _KEPT_SHARE * self.chances[self.kept])
+        allowed = self._allowed_error[self.kept]
         is_fair = np.maximum(chances / fair, fair / chances).max(axis=1) <= _MOST_DISTORTION + 1e-9
         return cuttings, chances, is_fair & (error <= allowed).all(axis=1)
 

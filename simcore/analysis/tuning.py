@@ -19,6 +19,7 @@ import numpy as np
 
 from simcore.analysis.goals import Goal, evidence_for, parse_requirement
 from simcore.analysis.recutting import LADDER, TunableTable
+from simcore.analysis.robustness import playable
 from simcore.arrays import Floats, Ints, floats, rounding_of, same
 from simcore.dice.distribution import Dice
 from simcore.errors import InputError, quoted
@@ -277,6 +278,7 @@ def _with_best_settings(
 ) -> tuple[Trial, bool]:
     """A pattern search (Hooke and Jeeves, 1961), in whole numbers and then in ever finer steps."""
     old = start.scenario.chosen
+    measures = [measure for t in judge.targets for measure in t.figure.measures.values()]
 
     def rank(trial: Trial, margin: Floats) -> tuple[float, float]:
         moved = (abs(trial.scenario.chosen[s.name] - old[s.name]) for s in settings)
@@ -297,8 +299,11 @@ def _with_best_settings(
             new = {
                 k: s for k, s in neighbours(best, unit * 2.0 ** np.arange(reach)) if k not in tried
             }
-            for trial in judge.play(list(new.values())):
-                tried[tuple(trial.scenario.chosen[s.name] for s in settings)] = trial
+            if not new:
+                break
+            with suppress(InputError):  # every one makes the journey endless
+                for trial in playable([*new.values()], start.scenario, measures, judge.play)[0]:
+                    tried[tuple(trial.scenario.chosen[s.name] for s in settings)] = trial
             last, best = best, min(tried.values(), key=lambda trial: rank(trial, judge.margin))
             if best is last:
                 break

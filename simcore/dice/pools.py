@@ -15,7 +15,7 @@ MAX_DICE = 100
 MAX_SPAN = 10_000
 MAX_KEPT_SIDES = 300
 #: A die stops exploding once going on is less likely than this.
-_LAST_EXPLOSION = 1e-13
+LAST_EXPLOSION = 1e-13
 _MAX_PAIRS = 100 * MAX_SPAN
 
 Ways = dict[int, int]
@@ -155,8 +155,8 @@ def _convolved(name: str, count: int, die: Ways) -> Ways:
 
 def _exploded(count: int, sides: int) -> Ways:
     """The explosions in all are negative binomial, and each die then ends below its top face."""
-    most = ceil(log(_LAST_EXPLOSION, 1 / sides))
-    while comb(most + count - 1, most) * (1 - 1 / sides) ** count > _LAST_EXPLOSION * sides**most:
+    most = ceil(log(LAST_EXPLOSION, 1 / sides))
+    while comb(most + count - 1, most) * (1 - 1 / sides) ** count > LAST_EXPLOSION * sides**most:
         most += 1
     most = max(most, 3 * count // (sides - 1) + 10)
     bursts = {n * sides: comb(n + count - 1, n) * sides ** (most - n) for n in range(most + 1)}

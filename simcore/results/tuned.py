@@ -181,10 +181,17 @@ class Tuned(Study):
         return missed
 
     def turn(self) -> str:
-        return reading_lines(
+        unkept = [
+            f"On {new.dice}, {shortened(old.rows[row].result, 40)} cannot keep its "
+            f"{percent(old.chances()[row], 1)}. The nearest is {percent(new.chances()[row], 1)}."
+            for tunable, (old, new) in zip(self._tunables, self._pairs, strict=True)
+            for row in tunable.unkept(new)
+        ]
+        readings = reading_lines(
             (other.reading, f"it misses the target, with {self._got(other.found)}")
             for other in self._missed_readings
         )
+        return "\n".join(filter(None, [*unkept, readings]))
 
     def body(self) -> list[Block]:
         blocks: list[Block] = [

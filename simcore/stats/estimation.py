@@ -193,8 +193,10 @@ def no_interval(names: Sequence[str]) -> str:
 def none_meet(where: Measure, n: int | None) -> InputError:
     """`n` journeys were tried, or with None all that can happen."""
     which = "no journey" if n is None else f"none of the {n:,} journeys"
-    advice = "Loosen it." if n is None else "Loosen it, or play more with -n."
-    return InputError(f"where: {which} meets {quoted(where.name)}. {advice}")
+    rest = (
+        ", or too few to follow. Loosen it." if n is None else ". Loosen it, or play more with -n."
+    )
+    return InputError(f"where: {which} meets {quoted(where.name)}{rest}")
 
 
 def _to_narrow(answers: Answers, method: Method) -> dict[str, Estimates]:

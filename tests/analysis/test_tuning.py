@@ -266,3 +266,17 @@ def test_a_row_that_rolls_again_is_never_probed_with_more_chance(write):
     probes = tunable(table, False, None, ()).probes(0.15)
     assert probes[0].chances()[0] > 1 / 6
     assert max(probe.chances()[3] for probe in probes) < 1 / 6
+
+
+def test_a_setting_is_tuned_past_values_that_make_the_journey_endless(write):
+    rule = "while 1d6 + bonus < 4: encounters += 1"
+    game = events(rule=rule, top="[settings]\nbonus = 0")
+    result = simcore.tune(game, retune="bonus", target="mean(encounters) = 5", n=5_000)
+    assert result.settings == {"bonus": -2}
+
+
+def test_a_row_that_the_chosen_die_cannot_keep_is_named(write):
+    asked = {"retune": "events", "target": "mean(encounters) = 3.6", "keep": "Sign"}
+    turn = simcore.tune(events(), die="d10", **asked).turn()
+    assert turn == "On 1d10, Sign cannot keep its 16.7%. The nearest is 20.0%."
+    assert simcore.tune(events(), **asked).turn() == ""

@@ -8,6 +8,7 @@ from simcore.compiler.check.functions import call, note_change
 from simcore.compiler.check.names import (
     aggregate,
     read_setting,
+    reads_totals,
     rolls_dice,
     stage_total,
     table_named,
@@ -37,6 +38,7 @@ from simcore.model.settings import Choice, Condition, Options, RouteSetting, Set
 from simcore.model.system import PARTY
 from simcore.syntax import ast
 from simcore.syntax.ast import COMPARISONS, Formula, NameExpr, Node
+from simcore.syntax.parser import MAX_DEPTH
 from simcore.syntax.source import Span
 from simcore.tables.table import Table
 
@@ -52,6 +54,11 @@ _NO_SUCH = {
     **dict.fromkeys(("chance", "random"), "luck comes from dice. For 25%, write 1d100 <= 25."),
     "sum": "to add up over the travellers, write total(x).",
 }
+_NOT_FORMULAS = (ast.WhileStmt, ast.RepeatStmt, ast.ForStmt)
+_NO_FORMULA = (
+    "a trip in stages has its totals only when it is over, and only a short rule can be played "
+    "then. Write it with let, if and return alone, or keep its result in a tally."
+)
 _AGGREGATES = {"total": Operator.ADD, "highest": Operator.MAX, "lowest": Operator.MIN}
 
 
@@ -68,6 +75,11 @@ def _string(node: ast.StringExpr, scope: Scope) -> TypedExpr:
 # Operators
 
 
+def _conditional(test: TypedExpr, sides: Sequence[TypedExpr], at: Span, scope: Scope) -> TypedExpr:
+    type = join(sides[0].type, sides[1].type, at, scope.context)
+    return tree.Conditional(type, (test, *(coerce(s, type.kind, at, scope) for s in sides)))
+
+
 @check_expression.register
 def _operation(node: ast.OpExpr, scope: Scope) -> TypedExpr:
     sign, parts, at = node.signs[0], node.parts, node.at
@@ -77,8 +89,7 @@ def _operation(node: ast.OpExpr, scope: Scope) -> TypedExpr:
             expression(part, narrowed(parts[0], holds, scope))
             for part, holds in zip(parts[1:], (True, False), strict=True)
         ]
-        type = join(sides[0].type, sides[1].type, at, scope.context)
-        return tree.Conditional(type, (test, *(coerce(s, type.kind, at, scope) for s in sides)))
+        return _conditional(test, sides, at, scope)
     if sign in (*COMPARISONS, "in", "not in"):
         return _comparisons(node, scope)
     operands = []
@@ -412,7 +423,9 @@ def _why_no_value(word: str, node: ast.MemberExpr, type: Type, scope: Scope) -> 
 def _call(node: ast.CallExpr, scope: Scope) -> TypedExpr:
     name, values, at, book = node.name, node.values, node.at, scope.context.book
     if name in book.system.rules:
-        return call(name, [expression(value, scope) for value in values], node, scope, True)
+        handed = [expression(value, scope) for value in values]
+        played = call(name, handed, node, scope, True)
+        return _after_last_stage(node, handed, scope) if scope.is_whole_trip else played
     if name not in FUNCTIONS:
         if isinstance(book.settings.get(name), Condition):
             raise at.error(f"{name} is a choice. To ask the players, write choose {at.words}.")
@@ -448,6 +461,55 @@ def _call(node: ast.CallExpr, scope: Scope) -> TypedExpr:
             )
     amount = values[1] if values[1:] else ast.NumberExpr(0)
     return draw(table_and_number(first, amount, scope), node, scope)
+
+
+def _after_last_stage(node: ast.CallExpr, handed: Sequence[TypedExpr], scope: Scope) -> TypedExpr:
+    """A rule that a metric plays. No stage knows the trip's totals, so it becomes a formula."""
+    book, called = scope.context.book, f"{node.name}()"
+    if not (scope.assigned or reads_totals(book, node)):
+        return _in_last_stage(node, scope)
+    rule = book.system.rules[node.name]
+    statements = book.statements(rule.text)
+    if called in scope.reading or any(
+        rolls_dice(part) or isinstance(part, _NOT_FORMULAS)
+        for statement in statements
+        for part in ast.walk(statement)
+    ):
+        raise node.at.error(_NO_FORMULA)
+    inner = replace(scope.without_locals(), cut_off=True, reading=(*scope.reading, called))
+    inner.assigned = dict(zip(rule.takes, handed, strict=True))
+    return _returned(statements, inner)
+
+
+def _returned(statements: Sequence[Node], scope: Scope) -> TypedExpr:
+    """What statements give back, by symbolic execution."""
+    for place, statement in enumerate(statements):
+        match statement:
+            case ast.ReturnStmt(value) if value:
+                return expression(value, scope)
+            case ast.AssignStmt(target, sign, amount, at=at):
+                if sign in ("+=", "-="):
+                    amount = ast.OpExpr((sign[0],), (target, amount), at=at)
+                scope.assigned[target.name] = expression(amount, scope)
+                _count_parts(scope.assigned[target.name], at, scope)
+            case ast.IfStmt(test, then, otherwise, at=at):
+                rest = statements[place + 1 :]
+                sides = [
+                    _returned([*side, *rest], narrowed(test, holds, scope).branch())
+                    for side, holds in ((then, True), (otherwise, False))
+                ]
+                return _conditional(number(test, scope), sides, at, scope)
+    raise AssertionError("a rule whose result is used returns on every way through it")
+
+
+def _count_parts(value: TypedExpr, at: Span, scope: Scope) -> None:
+    """A local is written out wherever it is read, so its size can double with each line."""
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        scope.context.grow(at, len(level))
+        level = [operand for part in level for operand in part.operands]
+    if level:
+        raise at.error(_NO_FORMULA)
 
 
 def _setting_named(node: Node, scope: Scope) -> Setting:

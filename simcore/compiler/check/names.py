@@ -448,9 +448,7 @@ def rests_on_stage(book: Rulebook, tree: Node, metric: str = "") -> bool:
         if isinstance(node, NameExpr):
             if (node.name == metric or node.name not in book.derived) and _varies(book, node.name):
                 return True
-        elif (isinstance(node, CallExpr) and node.name in book.system.rules) or (
-            rolls_dice(node) and reads_totals(book, node)
-        ):
+        elif rolls_dice(node) and reads_totals(book, node):
             return True
     return False
 
@@ -462,16 +460,20 @@ def rolls_dice(node: Node) -> bool:
 
 def reads_totals(book: Rulebook, tree: Node) -> bool:
     names = (node.name for node in _walk_through_formulas(book, tree) if isinstance(node, NameExpr))
-    return any(isinstance(book.fields.get(name), Sum | Max | Derived) for name in names)
+    return any(
+        name in book.derived or isinstance(book.fields.get(name), Sum | Max) for name in names
+    )
 
 
 def _walk_through_formulas(book: Rulebook, tree: Node) -> Iterator[Node]:
-    """The nodes of a formula, and of each named formula that it reads."""
-    seen, waiting = set(), [tree]
+    """The nodes of a formula, and of each named formula that it reads or rule that it plays."""
+    seen, waiting, unplayed = set(), [tree], dict(book.system.rules)
     while waiting:
         for node in walk(waiting.pop()):
             yield node
-            if isinstance(node, NameExpr) and node.name not in seen:
+            if isinstance(node, CallExpr) and node.name in unplayed:
+                waiting += book.statements(unplayed.pop(node.name).text)
+            elif isinstance(node, NameExpr) and node.name not in seen:
                 seen.add(node.name)
                 field = book.fields.get(node.name)
                 if isinstance(field, Computed) and isinstance(field.value, Text):

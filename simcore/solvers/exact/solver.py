@@ -20,6 +20,7 @@ from simcore.compiler.measure import FATES, Measure
 from simcore.compiler.passes.merge_tallies import Accumulator, over_accumulators
 from simcore.compiler.passes.range_analysis import largest_answers
 from simcore.compiler.watch import Watch
+from simcore.dice.pools import LAST_EXPLOSION, Pool
 from simcore.errors import InputError, quoted
 from simcore.runtime.expressions import evaluator
 from simcore.runtime.histogram import Histogram, Spread, merged_spreads
@@ -100,6 +101,11 @@ def _solve_to_tolerance(scenarios: Sequence[Scenario], measures: Sequence[Measur
     for _ in range(_REFINEMENTS):
         allowed = [_allowed_loss(own.every, step) for own, step in zip(spreads, steps, strict=True)]
         pruned = solver.pruned(spreads)
+        # Exploding dice have lost their rarest totals already, however little is pruned here.
+        if solver.has_exploding_dice() and any(
+            _allowed_loss(own.every, 0) < LAST_EXPLOSION for own in spreads
+        ):
+            break
         if pruned <= min(allowed):
             return spreads
         solver.pruning = replace(
@@ -187,6 +193,16 @@ class _Solver:
         kept = [np.bincount(own.every.scenario, own.every.weight, self._cells) for own in spreads]
         lost = 1 - float(np.min(kept))
         return lost if lost > _ROUNDING else _ROUNDING * self.pruning.scale
+
+    def has_exploding_dice(self) -> bool:
+        played = (s for stage in self._trip.program.stages for s in stage.statements(True))
+        return any(
+            draw.dice.explodes
+            if isinstance(draw.dice, Pool)
+            else "!" in str(self._book.tables[draw.dice.table].dice)
+            for draw in played
+            if isinstance(draw, ir.Draw)
+        )
 
     def _spreads(self) -> list[Spread]:
         trip = self._trip

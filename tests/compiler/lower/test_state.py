@@ -206,3 +206,48 @@ def test_one_save_is_played_as_written_with_a_note():
 def test_a_party_that_changes_is_refused(name, party):
     with pytest.raises(InputError, match="remove traveller"):
         simcore.run(FAULTS / f"{name}.toml", party=party)
+
+
+def staged(metric):
+    return f"""
+tallies = ["days", "miles"]
+[settings]
+party = 2
+pace = {{ default = 1, staged = true }}
+[state]
+hp = {{ start = 9, each = true }}
+[stages]
+carried = ["hp"]
+[metrics]
+figure = "{metric}"
+[rules]
+journey = "days += 2; miles += 20 * pace; hp -= 1"
+speed = "return per(miles, days)"
+"per(a, b)" = "if b == 0: return 0\\nlet own = a\\nown += 6\\nreturn own / b"
+effort = "return pace * days"
+health = "let sum = 0\\nfor each traveller: sum += hp\\nreturn sum"
+"scaled(by)" = "return hp * by"
+thrice = "let sum = 0\\nrepeat 3: sum += miles\\nreturn sum"
+"times(n)" = "return 0 if n == 0 else miles + times(n - 1)"
+"""
+
+
+@pytest.mark.parametrize(
+    ("metric", "value"),
+    [
+        ("speed()", 21),
+        ("effort()", 12),
+        ("health()", 12),
+        ("health() / days", 2),
+        ("total(scaled(days))", 72),
+    ],
+)
+def test_a_rule_that_a_metric_plays_joins_stages_as_a_formula_would(metric, value):
+    check(staged(metric), value, "figure", pace="1/2/3")
+
+
+@pytest.mark.parametrize("metric", ["thrice()", "times(3)"])
+def test_a_loop_over_the_totals_of_stages_is_refused(metric):
+    check(staged(metric), 60, "figure")
+    with pytest.raises(InputError, match="only when it is over"):
+        check(staged(metric), 360, "figure", pace="1/2/3")

@@ -114,7 +114,12 @@ def test_a_mean_that_rests_on_rare_journeys_is_followed_far_enough():
 
 
 @pytest.mark.parametrize(
-    "text", [doubling(9), game("x = 2\nwhile 1d20 <= 13:\n    y = x // 2\n    x += y")]
+    "text",
+    [
+        doubling(9),
+        game("x = 2\nwhile 1d20 <= 13:\n    y = x // 2\n    x += y"),
+        game("x = 1\nrepeat 1d6! // 6: x = x * 5"),
+    ],
 )
 def test_one_that_cannot_be_followed_far_enough_is_refused(text):
     with pytest.raises(InputError, match="too rare to follow"):
