@@ -8,7 +8,7 @@ both since the CDC STAR-100, and here the interpreter's cost model picks between
 from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from itertools import islice, product
+from itertools import islice, product, takewhile
 from math import prod
 from typing import Protocol
 
@@ -508,9 +508,13 @@ class BatchFrame(Frame):
     def _trial_run(self, count: int) -> None:
         """Play a few of these journeys alone, to see whether they ever end."""
         batch = self.batch
-        unseen = (
-            slot for slot in map(int, self.slots[self._active_rows]) if slot not in batch.tried
-        )
+        # One that has drifted furthest from its end tends to hold the largest numbers.
+        drift = np.zeros(self.size)
+        for frame in takewhile(lambda frame: frame.size == self.size, self._chain()):
+            for value in frame.columns.values():
+                drift += np.abs(value.values) if isinstance(value, Column) else 0
+        slots = self.slots[self._active_rows].take((-drift[self._active_rows]).argsort())
+        unseen = (slot for slot in map(int, slots) if slot not in batch.tried)
         for slot in islice(unseen, count):
             if batch.trial_run:
                 batch.tried.add(slot)
