@@ -37,7 +37,8 @@ def compare(given: "Given") -> "Differences | BreakEven":
     """
     from simcore.questions import variants as reading
     from simcore.results.break_even import BreakEven
-    from simcore.results.comparison import Differences, SideBySide
+    from simcore.results.comparison import Differences
+    from simcore.results.side_by_side import SideBySide
 
     specs, label = reading.parse_variants(given[VS]), (given[LABEL] or "").strip()
     for_games = reading.settings_of_other_games(given.bare.rulebook, given.settings, specs)

@@ -18,6 +18,7 @@ from simcore.errors import InputError, located, pick
 from simcore.model.settings import Condition, written
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
+from simcore.questions.variants import Variant
 from simcore.questions.wanted import wanted, whole_number
 from simcore.render.blocks import Listing, sentences, when
 from simcore.render.html import html_fragment, templates_in
@@ -39,7 +40,7 @@ from simcore.web.work import (
 )
 
 if TYPE_CHECKING:
-    from simcore.results.comparison import Differences
+    from simcore.results.side_by_side import SideBySide
 
 #: A chart is drawn at each of these sizes, so that its words are as large on any screen.
 _SIZES = {"narrow": (310, 215), "middling": (520, 250), "wide": (860, 270)}
@@ -169,15 +170,18 @@ def advice(trip: PlannedTrip) -> dict[str, str]:
     }
 
 
-def side_by_side(trips: Mapping[str, PlannedTrip], deadline: PlannedTrip) -> "Differences":
+def side_by_side(trips: Mapping[str, PlannedTrip], deadline: PlannedTrip) -> "SideBySide":
     """`compare` over named trips. The first is the base, and `deadline` says what is in time."""
-    from simcore.results.comparison import comparison_of
+    from simcore.results.side_by_side import SideBySide
 
     (label, base), *others = trips.items()
     condition = (deadline if deadline.length == base.length else base).condition
     asked = wanted(base.rulebook, [], [condition], method())
-    variants = {name: trip.scenario for name, trip in others}
-    return comparison_of(base.request("compare"), variants, asked, label)
+    variants = [
+        Variant(name, [trip.scenario], name, True, name * (trip.rulebook is not base.rulebook))
+        for name, trip in others
+    ]
+    return SideBySide(base.request("compare"), [base.scenario], variants, asked, label)
 
 
 def comparison(trips: Mapping[str, PlannedTrip], deadline: PlannedTrip) -> str:
@@ -225,7 +229,7 @@ class Diff:
 
 def changes(trip: PlannedTrip) -> str:
     """`compare` of the visitor's rules against the rules as written, and what they changed."""
-    from simcore.results.comparison import comparison_of
+    from simcore.results.comparison import Differences
 
     if not trip.edited.is_changed:
         return rendered("unchanged")
@@ -233,8 +237,9 @@ def changes(trip: PlannedTrip) -> str:
     conditions = [trip.condition] if trip.length in base.rulebook.metrics else []
     request = Request("compare", trip.edited.game.name, Sweep(base.rulebook, {}, {}, [base]), {})
     asked = wanted(base.rulebook, [], conditions, method())
-    result = comparison_of(request, {"your rules": trip.scenario}, asked)
-    rows = result.rows("your rules", every_metric=True)
+    name = "your rules"
+    result = Differences(request, [base], [Variant(name, [trip.scenario], name, game=name)], asked)
+    rows = result.rows(name, every_metric=True)
     return rendered(
         "changes",
         edits=_diffs(trip),
