@@ -1,4 +1,4 @@
-"""Long work says how far it has come, to whichever face is listening."""
+"""Long work says how far it has come, to the command line or the page, if one is listening."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

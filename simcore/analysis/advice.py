@@ -55,18 +55,18 @@ def distinct_plans(
     foldable = set(swept) - settings_read(goals)
     elsewhere = [figure for figure in figures_of(goals) if figure.settings]
     alike: dict[tuple[object, ...], list[Plan]] = {}
-    suspects = _suspects(scenarios) if foldable else set()
+    to_check = _possible_duplicates(scenarios) if foldable else set()
     for scenario in scenarios:
         played = [scenario, *(taken_at(figure, scenario) for figure in elsewhere)]
         unused = frozenset(
-            foldable.intersection(*map(unused_settings, played)) if scenario in suspects else ()
+            foldable.intersection(*map(unused_settings, played)) if scenario in to_check else ()
         )
         key = tuple((name, scenario.given[name]) for name in swept if name not in unused)
         alike.setdefault(key, []).append(Plan(scenario, unused))
     return [min(plans, key=_unusual) for plans in alike.values()]
 
 
-def _suspects(scenarios: Sequence[Scenario]) -> set[Scenario]:
+def _possible_duplicates(scenarios: Sequence[Scenario]) -> set[Scenario]:
     """Those that give the same results as another in a short trial.
 
     Only they are checked for unused settings, which takes far longer.

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from simcore.results.comparison import Differences
     from simcore.results.sensitivity import Sensitivity
     from simcore.results.strategy import Strategy
-    from simcore.results.tradeoffs import Menu
+    from simcore.results.tradeoffs import AdviceWithoutGoal
 
 VS = o.Repeated[Any](
     "vs", "VARIANT", 'house.toml, events=mine.csv, "research=2", a game, or "Forest: peril=4".'
@@ -79,7 +79,7 @@ CHANCE = o.TextOption("chance", "CONDITION", 'With no goal: judge by a chance to
 
 
 @command(*o.SCENARIO, REQUIRE, MAXIMIZE, MINIMIZE, CHANCE, o.EXACT, *o.SAMPLING, output=o.CHARTED)
-def advise(given: "Given") -> "Advice | Menu":
+def advise(given: "Given") -> "Advice | AdviceWithoutGoal":
     """Which Peril, or which travel options, should I choose?
 
     Choose among the swept settings, or else the players' choices, by a goal. With no goal, give

@@ -66,7 +66,7 @@ class Candidates(CheckedStudy):
         self._current = current.chosen if current else request.rulebook.usual
         self._as_typed = request.alone(current) if current else request
         self._refused: dict[str, InputError] = {}
-        self._goals, self._hopeless, self._are_ours = goals, 0, current is not None
+        self._goals, self._hopeless, self._are_automatic = goals, 0, current is not None
         self._plans = self._played(request.sweep.scenarios)
         self.scenarios = [plan.scenario for plan in self._plans]
         elsewhere = [
@@ -87,7 +87,7 @@ class Candidates(CheckedStudy):
             return plans
 
         names = [spelled({name: s.given[name] for name in self.swept}) for s in scenarios]
-        if self._are_ours and not self.request.rulebook.system.advice:
+        if self._are_automatic and not self.request.rulebook.system.advice:
             usual = self._as_typed.scenario
             length = [metric(usual.rulebook, usual.rulebook.system.length)]
             plans, refused = playable(
@@ -123,7 +123,9 @@ class Candidates(CheckedStudy):
     @cached_property
     def notes(self) -> Sequence[str]:
         unasked = (
-            verdicts.unused_notes(self.request.sweep.swept, self.played) if self._are_ours else []
+            verdicts.unused_notes(self.request.sweep.swept, self.played)
+            if self._are_automatic
+            else []
         )
         notes = [note for note in super().notes if note not in unasked]
         return [*notes, *verdicts.refusal_notes(self._refused)]
@@ -169,7 +171,7 @@ class Candidates(CheckedStudy):
 
     def name(self, place: int) -> str:
         """As it is typed, unless it is a mix of choices that the user never typed."""
-        if self._are_ours and len(self.swept) > 1:
+        if self._are_automatic and len(self.swept) > 1:
             return self._quoted(place)
         return spelled(self._settings(place)) or "this trip"
 
@@ -179,7 +181,7 @@ class Candidates(CheckedStudy):
         advice, settings = rulebook.system.advice, self._settings(place)
         if not isinstance(advice, Policies):
             words = {name: _play_words(rulebook, name, value) for name, value in settings.items()}
-            if len(whole := ", ".join(words.values())) <= _LONGEST_LABEL or not self._are_ours:
+            if len(whole := ", ".join(words.values())) <= _LONGEST_LABEL or not self._are_automatic:
                 return whole or "this trip"
             changed = (words[k] for k, value in settings.items() if value != self._current[k])
             return ", ".join(changed) or AS_SET
@@ -213,11 +215,11 @@ class Candidates(CheckedStudy):
         places, now = range(len(self.scenarios)), self._current.items()
         return next((p for p in places if self._settings(p).items() <= now), None)
 
-    def _price(self, base: int, other: int, said: Sequence[Measure]) -> str:
+    def _side_effects(self, base: int, other: int, said: Sequence[Measure]) -> str:
         """What else one candidate does against another: its largest changes in any metric."""
         rulebook = self.request.rulebook
         every = [metric(rulebook, name) for name in rulebook.metrics]
-        sampling = Sampling(_PRICING_N, self.request.options.get("seed", 0), workers=1)
+        sampling = Sampling(_SIDE_EFFECTS_N, self.request.options.get("seed", 0), workers=1)
         sides = self.scenarios[base], self.scenarios[other]
         pairing = pairing_of(*sides, unique([*every, *said]), Method(sampling))
         rest = [measure for measure in every if measure.name not in {m.name for m in said}]
@@ -258,9 +260,9 @@ def _play_words(rulebook: Rulebook, name: str, value: object) -> str:
 _SHOWN, _CHARTED, _LONGEST_LABEL = 10, 12, 32
 #: On a chart, figures within this share of each other are a near-tie.
 _NEAR_TIE = 0.05
-#: The journeys played to find what the winner pays.
-_PRICING_N = 20_000
-#: The least `relative_change` of a headline figure that is named as part of that price.
+#: The journeys played to find what else the winner does.
+_SIDE_EFFECTS_N = 20_000
+#: The least `relative_change` of a headline figure that is named as a side effect.
 WORTH_SAYING = 0.15
 #: A way to play is left out if less than this share of so many journeys arrive.
 _TRIAL_N, _HOPELESS = 100, 0.1
@@ -335,14 +337,14 @@ class Advice(Candidates):
         value = candidate.figures[asked].value
         if share_at(asked) or not math.isfinite(value):
             return number(value)
-        bounds = [bound for bound, _ in self._bars_set(asked)]
+        bounds = [bound for bound, _ in self._bounds_on(asked)]
         return verdicts.figure_words(self._asked[asked], value, *bounds[:1])[0]
 
     def verdict(self) -> str:
         answer, winner = titled(self._from_here + self._answer()), self.ranking.winner
         if not winner:
             return sentences(answer, self._close_call())
-        said = self._now_words(winner.place), answer, self._close_call(), self._cost_words
+        said = self._now_words(winner.place), answer, self._close_call(), self._side_effect_words
         return sentences(*list(filter(None, said))[:3])
 
     def _answer(self) -> str:
@@ -435,7 +437,7 @@ class Advice(Candidates):
         return f"Under every reading, {self.name(always[0].place)} {self._counts}."
 
     @cached_property
-    def _cost_words(self) -> str:
+    def _side_effect_words(self) -> str:
         """What else the winner does, against the usual plan or else the runner-up."""
         ranking, usual = self.ranking, self.current_place
         if not (ranking.winner and ranking.has_objective) or len(self.scenarios) < 2:
@@ -447,7 +449,7 @@ class Advice(Candidates):
                 usual,
                 "the usual plan" + f" ({self.label(usual)})" * (self.label(usual) != AS_SET),
             )
-        does = self._price(other, winner, list(self._asked.values()))
+        does = self._side_effects(other, winner, list(self._asked.values()))
         return f"Against {against}, it {does}." * bool(does)
 
     def _cost(self, candidate: Candidate) -> str:
@@ -511,11 +513,11 @@ class Advice(Candidates):
     def _chart(self) -> Chart:
         shown = self._charted()
         names = [self.label(c.place) + " (fails)" * (not self.ranking.meets(c)) for c in shown]
-        turning = [
+        reversing = [
             r for r in self._replays if robustness_of_choice(self.ranking, r.found).is_clear
         ][:2]
-        rankings = {verdicts.AS_SET if turning else "": self.ranking}
-        rankings |= {verdicts.label(replay.reading): replay.found for replay in turning}
+        rankings = {verdicts.AS_SET if reversing else "": self.ranking}
+        rankings |= {verdicts.label(replay.reading): replay.found for replay in reversing}
         panels = []
         for asked in self._asked:
             sets = {
@@ -524,9 +526,11 @@ class Advice(Candidates):
                 for found in [ranking.by_place]
             }
             texts = [
-                with_arrival(self._figure(c, asked), c.arrival.value) for c in shown if not turning
+                with_arrival(self._figure(c, asked), c.arrival.value)
+                for c in shown
+                if not reversing
             ]
-            x = Axis(self._in_words(asked), self._is_share(asked), marks=self._bars_set(asked))
+            x = Axis(self._in_words(asked), self._is_share(asked), marks=self._bounds_on(asked))
             panels.append(BarPanel(names, sets, texts, x=x))
         least = min(r.by_place[c.place].arrival.value for r in rankings.values() for c in shown)
         caption = sentences(
@@ -555,6 +559,6 @@ class Advice(Candidates):
         at = settings_words(rulebook, rulebook.parse_settings(dict(asked.settings)))
         return words + f", with {at}" * bool(at)
 
-    def _bars_set(self, asked: FigureExpr) -> list[tuple[float, str]]:
+    def _bounds_on(self, asked: FigureExpr) -> list[tuple[float, str]]:
         bounds = (goal.bound_on(asked) for goal in self._criteria.requirements)
         return [(bound, "required") for bound in bounds if bound is not None]

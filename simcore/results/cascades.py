@@ -42,7 +42,7 @@ _STRONG = 0.1
 #: Setbacks that are less than this much likelier at each trial grow only with the trip's length.
 _NO_LIKELIER = 1.03
 #: A reading changes the answer if it multiplies or divides a cost by 2, and moves it by this much.
-_LEAST_TURN = 0.05
+_LEAST_CHANGE = 0.05
 _LEADS = {
     "Yes": "Bad luck feeds itself here",
     "A little": "Bad luck feeds itself a little here",
@@ -200,7 +200,7 @@ class Cascades(CheckedStudy):
 
     def _under(self, others: Mapping[str, Difference]) -> str:
         """What becomes of the setbacks and the time under another reading, if that is news."""
-        usual, turned = self.findings.caused, []
+        usual, changed = self.findings.caused, []
         either = [*self._notable(usual), *self._notable(others)]
         for name in filter(
             others.__contains__, dict.fromkeys([self.cascade.setback, self._length])
@@ -208,13 +208,13 @@ class Cascades(CheckedStudy):
             old = usual[name].change if name in usual else Estimate(0, 0, 0)
             new = others[name].change
             is_far = abs(new.value - old.value) >= max(
-                _LEAST_TURN, abs(old.value) / 2, abs(new.value) / 2
+                _LEAST_CHANGE, abs(old.value) / 2, abs(new.value) / 2
             )
-            turned += when(is_far and are_apart(old, new) and name in either, name)
-        left = [name for name in turned if name in self._notable(others)]
-        gone = f"makes no difference to {listed(list(map(self._words, turned)), 'or')}"
+            changed += when(is_far and are_apart(old, new) and name in either, name)
+        left = [name for name in changed if name in self._notable(others)]
+        gone = f"makes no difference to {listed(list(map(self._words, changed)), 'or')}"
         changes = self._changes(others, left, not self.findings.cut)
-        return f"{self._cause} {changes or gone}" * bool(turned)
+        return f"{self._cause} {changes or gone}" * bool(changed)
 
     def _outcomes(self) -> list[tuple[Reading, str]]:
         return [(it.reading, self._under(it.found)) for it in self._replays]

@@ -71,7 +71,7 @@ class ByReading(Study):
         return not np.allclose(old.value, new.value, rtol=1e-7, atol=0, equal_nan=True)
 
     @cached_property
-    def _telling(self) -> list[tuple[Reading, Figures]]:
+    def _differing(self) -> list[tuple[Reading, Figures]]:
         """The rules as set, and each reading that changes a figure shown."""
         moving = (r for r in self._all if any(self._moves(r[1], m) for m in self._shown))
         return [self._all[0], *moving]
@@ -122,9 +122,11 @@ class ByReading(Study):
 
     def body(self) -> list[Block]:
         naming = verdicts.typed if self._sides else verdicts.label  # columns need short names
-        names = [naming(reading) or verdicts.AS_SET for reading, _ in self._telling]
+        names = [naming(reading) or verdicts.AS_SET for reading, _ in self._differing]
         texts = {
-            measure: [cells(figures.answers_for(measure), measure) for _, figures in self._telling]
+            measure: [
+                cells(figures.answers_for(measure), measure) for _, figures in self._differing
+            ]
             for measure in self._shown
         }
         if not self._sides:
@@ -167,8 +169,8 @@ class ByReading(Study):
     def details(self) -> list[str]:
         means = {m: _end_to_end([f.estimates(m) for _, f in self._all]) for m in self._shown[:6]}
         return [
-            *verdicts.how_to_play(reading for reading, _ in self._telling[1:]),
-            self._caveats(verdicts.label, self._telling),
+            *verdicts.how_to_play(reading for reading, _ in self._differing[1:]),
+            self._caveats(verdicts.label, self._differing),
             widest(means) * (not self.is_exact),
             *super().details(),
         ]

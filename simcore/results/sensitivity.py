@@ -31,8 +31,8 @@ class Sensitivity(Study):
         super().__init__(request.by(method))
         clear = [it for it in self._all if it.difference.is_clear or it.strands_all]
         #: Those that are worth a reader's time.
-        self._telling = [it for it in clear if not it.is_tautology] or clear
-        self._obvious = [it for it in clear if it not in self._telling]
+        self._notable = [it for it in clear if not it.is_tautology] or clear
+        self._obvious = [it for it in clear if it not in self._notable]
 
     @cached_property
     def notes(self) -> Sequence[str]:
@@ -48,7 +48,7 @@ class Sensitivity(Study):
 
     @property
     def _any_fail(self) -> bool:
-        return any(min(it.arrival[:2]) < RELIABLE for it in self._telling[:_SHOWN])
+        return any(min(it.arrival[:2]) < RELIABLE for it in self._notable[:_SHOWN])
 
     @property
     def _survivors(self) -> str:
@@ -62,7 +62,7 @@ class Sensitivity(Study):
                 *change_cells(self._measure, it.difference),
                 *when(self._any_fail, percent(it.arrival.variant)),
             ]
-            for it in self._telling[:_SHOWN]
+            for it in self._notable[:_SHOWN]
         ]
         header = ["change", spaced(self._measure.name), "95% interval"]
         return when(rows, Listing([*header, *when(self._any_fail, "arrive")], rows))
@@ -79,7 +79,7 @@ class Sensitivity(Study):
     def verdict(self) -> str:
         if not (self._measure.counts_all or any(it.arrival.both for it in self._all)):
             return f"No party arrives, so no change in {self._what} can be measured."
-        clear = [it for it in self._telling if it.difference.is_clear]
+        clear = [it for it in self._notable if it.difference.is_clear]
         # Each way, the biggest change after which about as many arrive.
         safe = [it for it in clear if it.arrival.variant >= RELIABLE * it.arrival.base]
         lowering = clear if self._measure.prices_failure else safe
@@ -115,7 +115,7 @@ class Sensitivity(Study):
         return {"tornado": self._tornado}
 
     def _tornado(self) -> Chart:
-        clear = [it for it in self._telling if it.difference.is_clear] or self._all[:1]
+        clear = [it for it in self._notable if it.difference.is_clear] or self._all[:1]
         rows: dict[str, dict[str, Estimate]] = {}
         for it in clear:
             change, rulebook = it.change, self.request.rulebook

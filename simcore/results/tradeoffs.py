@@ -74,8 +74,8 @@ class AdviceRow:
     arrive: str
 
 
-class Menu(Candidates):
-    """Advice with no goal. With a `chance`, each candidate is judged by that too."""
+class AdviceWithoutGoal(Candidates):
+    """With a `chance`, each candidate is judged by that too."""
 
     _public = ("rows",)
     #: The figures of the candidates at `_places`, in that order.
@@ -157,7 +157,7 @@ class Menu(Candidates):
         return [*when(some_fail(self.answers.arrival.min()), SURVIVORS), *super().details()]
 
 
-class LadderAdvice(Menu):
+class LadderAdvice(AdviceWithoutGoal):
     """A setting's values, labelled from easy to brutal."""
 
     _public = ("labels",)
@@ -270,7 +270,7 @@ class LadderAdvice(Menu):
         return Chart(f"How hard each {swept} is", panels, caption=self.thresholds)
 
 
-class ParetoFront(Menu):
+class ParetoFront(AdviceWithoutGoal):
     """The policies that no other beats on every cost."""
 
     @cached_property
@@ -415,10 +415,10 @@ class ParetoFront(Menu):
         aim = f"for {listed(won)}" if others or len(won) < 3 else "on every count"
         verb = "keep to" if best == now else "choose"
         first = f"{aim}, {verb} {self._quoted(best)}{self._against(best, lead, len(won) == 1)}."
-        is_priced = (
+        is_compared = (
             now is not None and now != best and self.answers.arrival[self._places.index(now)]
         )
-        does = self._price(now or 0, best, [lead]) if is_priced else ""
+        does = self._side_effects(now or 0, best, [lead]) if is_compared else ""
         rest = "; ".join(f"for {listed(some)}, choose {self._quoted(p)}" for p, some in others)
         rest = "at about that chance, " * bool(rest and self._chance) + rest
         surest = self.answers.arrival.max()
@@ -494,7 +494,7 @@ class ParetoFront(Menu):
         return trade_offs(self.trade, names, plain, self._policies.costs)
 
 
-class Survey(Menu):
+class HeadlineAdvice(AdviceWithoutGoal):
     """For a game with no set-up for advice: what each way to play does to its headline figures.
 
     It advises only on a figure of which it knows the better end: a chance that was asked about,
@@ -596,7 +596,7 @@ class Survey(Menu):
         return sentences(*[*when(now, now), titled(self._from_here + first), *rest][:3])
 
     def _setting_words(self) -> list[str]:
-        does = self._price(0, len(self.scenarios) - 1, [])
+        does = self._side_effects(0, len(self.scenarios) - 1, [])
         span = f"going from {self.label(0)} to {self.label(len(self.scenarios) - 1)}"
         settings = self._rulebook.settings.values()
         is_choiceless = not any(isinstance(setting, Condition) for setting in settings)
@@ -621,7 +621,7 @@ class Survey(Menu):
                 self._other_words(best),
                 self._surest_words(best),
             ]
-        does = self._price(base, best, [lead])
+        does = self._side_effects(base, best, [lead])
         if not sign:
             low, high = f"{old} with {self._quoted(base)}", f"{new} with {self._quoted(best)}"
             first = f"{what} can be as low as {low}, and as high as {high}."
@@ -645,7 +645,7 @@ class Survey(Menu):
             if place is not None and place != base
         }
         place = max(gaps, key=gaps.__getitem__, default=base)
-        does = self._price(base, place, []) if gaps.get(place, 0) > WORTH_SAYING else ""
+        does = self._side_effects(base, place, []) if gaps.get(place, 0) > WORTH_SAYING else ""
         return f"Changing to {self._quoted(place)} {does}." * bool(does)
 
     def _surest_words(self, best: int | None) -> str:
@@ -733,7 +733,7 @@ def advice_for(
     method: Method | Callable[[int], Method],
     chance: Measure | None = None,
     holds_typed: bool = False,
-) -> Menu:
+) -> AdviceWithoutGoal:
     """The advice that a game gives with no goal, on the user's own sweep or else on the trip.
 
     `method` may be a function of the number of journeys that suits so many candidates.
@@ -747,7 +747,7 @@ def advice_for(
     if isinstance(advice, Ladder):
         asked = _lengthened(asked, advice, method, chance) if current else asked
         return LadderAdvice(asked, method, chance, current)
-    return (ParetoFront if advice else Survey)(asked, method, chance, current)
+    return (ParetoFront if advice else HeadlineAdvice)(asked, method, chance, current)
 
 
 def _lengthened(asked: Request, ladder: Ladder, method: Method, chance: Measure | None) -> Request:

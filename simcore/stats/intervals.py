@@ -26,7 +26,7 @@ _T_FEWEST = (12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.3646
 
 
 def wilson(share: Floats, n: Floats | float) -> tuple[Floats, Floats]:
-    """For the share of `n` journeys in which something happened."""
+    """The score interval of Wilson (1927), for the share of `n` journeys that had some event."""
 
     def low(p: Floats) -> Floats:
         spread = Z * np.sqrt(p * (1 - p) / n + Z**2 / (4 * n**2))
@@ -73,5 +73,5 @@ def student(degrees: ArrayLike) -> Floats:
 
 
 def widening(looks: int) -> float:
-    """How much wider intervals must be, for all of so many to hold at once 95 times in 100."""
+    """The Bonferroni correction: how much wider so many intervals must be to hold all at once."""
     return NormalDist().inv_cdf(1 - 0.025 / looks) / Z

@@ -150,18 +150,18 @@ def advice(trip: PlannedTrip) -> dict[str, str]:
     result, book = trip.result, trip.rulebook
     try:
         # With as many journeys as the plan, the row that the trip is on repeats its chance.
-        menu = advice_for(trip.request("advise"), method(), trip.in_time)
+        found = advice_for(trip.request("advise"), method(), trip.in_time)
     except InputError as error:
         options = rendered("no_options", why=in_labels(book, titled(str(error))))
     else:
-        ladder = next(iter(menu.swept)) if isinstance(menu, LadderAdvice) else ""
+        ladder = next(iter(found.swept)) if isinstance(found, LadderAdvice) else ""
         options = rendered(
             "options",
             aim=trip.aim,
             ladder=label_of(book.settings[ladder]) if ladder else "",
-            rows=menu.rows(),
+            rows=found.rows(),
             is_by_card=bool(trip.card),
-            small_print=in_labels(book, menu.small_print()),
+            small_print=in_labels(book, found.small_print()),
         )
     return {
         "advice": options,

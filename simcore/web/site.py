@@ -84,9 +84,9 @@ class _Files(SimpleHTTPRequestHandler):
         """Nobody needs a line for each file."""
 
 
-def static_host(folder: PathLike, port: int = 0) -> ThreadingHTTPServer:
-    """A server of the folder's files for this computer alone. Port 0 is any free port."""
-    return ThreadingHTTPServer(("127.0.0.1", port), partial(_Files, directory=str(folder)))
+def static_host(folder: PathLike) -> ThreadingHTTPServer:
+    """A server of the folder's files for this computer alone, on any free port."""
+    return ThreadingHTTPServer(("127.0.0.1", 0), partial(_Files, directory=str(folder)))
 
 
 def preview(folder: PathLike) -> None:

@@ -183,7 +183,7 @@ def _completed(draft: Draft, old: Table | None) -> tuple[Draft, list[str]]:
 
 def _choices(drafts: Sequence[Draft]) -> Iterator[tuple[str, Draft]]:
     """The tables to offer. One with several columns of results is offered once for each."""
-    for draft in [draft for draft in drafts if not draft.is_aside] or drafts:
+    for draft in drafts:
         if len(draft.result_columns) > 1:
             yield from ((f"{draft.name}: {c}", draft.from_column(c)) for c in draft.result_columns)
         else:
