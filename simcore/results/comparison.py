@@ -486,7 +486,7 @@ class Differences(Comparison):
         counts = self._figures(self._rounds[0])
         base, step = next(iter(self._sides)), self._rulebook.step
         each = [
-            f"{number(round(counts[name].value, 1))} for {in_sentence(name) if len(name) < 20 else 'this'}"
+            f"{number(round(counts[name].value, 1))} for {the(name) if len(name) < 20 else 'this'}"
             for name in (*names, base)
             if name in counts
         ]
@@ -537,7 +537,7 @@ class Differences(Comparison):
         figures, what = self._figures(measure), self._subject(measure).removeprefix("the ")
         if len(figures) < 2:
             return (
-                f"Only {in_sentence(next(iter(figures)))} has a figure for {what}."
+                f"Only {the(next(iter(figures)))} has a figure for {what}."
                 if figures
                 else "No party arrives."
             )
@@ -553,18 +553,14 @@ class Differences(Comparison):
             ranked[0],
             *takewhile(lambda n: not self._are_apart(measure, ranked[0], n), ranked[1:]),
         ]
-        rest = [f"{texts[name]} for {in_sentence(name)}" for name in ranked[len(tied) :]]
+        rest = [f"{texts[name]} for {the(name)}" for name in ranked[len(tied) :]]
         against = f", against {listed(rest if len(rest) <= 3 else [rest[0], rest[-1]])}" * bool(
             rest
         )
         most = self._superlative(measure)
         if len(tied) == 1:
-            return (
-                f"{in_sentence(tied[0], 'The')} has the {most} {what}: {texts[tied[0]]}{against}."
-            )
-        who = listed(
-            [in_sentence(tied[0], "The"), *map(_the, tied[1:])][:4] + when(len(tied) > 4, "others")
-        )
+            return f"{the(tied[0], 'The')} has the {most} {what}: {texts[tied[0]]}{against}."
+        who = listed([the(tied[0], "The"), *map(the, tied[1:])][:4] + when(len(tied) > 4, "others"))
         if same(figures[tied[0]].value, figures[tied[-1]].value):
             return f"{who} tie for the {most} {what}: {texts[tied[0]]}{against}."
         return (
@@ -664,6 +660,6 @@ class Differences(Comparison):
         return self._label(name) if name in self._variants else name
 
 
-def in_sentence(name: str, article: str = "the") -> str:
+def the(name: str, article: str = "the") -> str:
     """A side's name. Only the base takes an article."""
     return f"{article} {BASE}" if name == BASE else name

@@ -25,7 +25,7 @@ from simcore.render.words import (
     measure_words,
     settings_words,
 )
-from simcore.results.comparison import MOST_PANELS, Differences, in_sentence
+from simcore.results.comparison import MOST_PANELS, Differences, the
 from simcore.runtime.scenario import Scenario
 from simcore.stats.estimation import Method, answer
 from simcore.stats.paired import (
@@ -91,10 +91,10 @@ class SideBySide(Differences):
             most, least = figure_words(measure, figures[high].value, figures[low].value)
             what, is_two = self._subject(measure).removeprefix("the "), len(self._sides) == 2
             more = ("a higher", "the highest") if measure.is_share else ("more", "the most")
-            against = f"{most} against {least}" + f" for {in_sentence(low)}" * (not is_two)
+            against = f"{most} against {least}" + f" for {the(low)}" * (not is_two)
             by_side.setdefault(high, []).append(f"{more[not is_two]} {what} ({against})")
         said = [
-            f"{in_sentence(name, 'the' if n else 'The')} has {listed(some)}"
+            f"{the(name, 'the' if n else 'The')} has {listed(some)}"
             for n, (name, some) in enumerate(by_side.items())
         ]
         return ", and ".join(said) + "." * bool(said)
@@ -150,12 +150,12 @@ class SideBySide(Differences):
         what = self._subject(measure).removeprefix("the ")
         best, beaten = figure_words(measure, now[new].value, now[old].value)
         most = self._superlative(measure)
-        return f"{in_sentence(new)} has the {most} {what} instead: {best}, against {beaten} for {in_sentence(old)}"
+        return f"{the(new)} has the {most} {what} instead: {best}, against {beaten} for {the(old)}"
 
     def _new_figures(self, measure: Measure, reread: Mapping[str, Estimate]) -> str:
         usual = self._figures(measure)
         moved = [
-            f"{figure_words(measure, new.value, old.value)[0]} for {in_sentence(name)}"
+            f"{figure_words(measure, new.value, old.value)[0]} for {the(name)}"
             for name, new in reread.items()
             if (old := usual.get(name)) and are_apart(old, new)
             if LARGE.is_met(measure, old.value, new.value)

@@ -160,7 +160,7 @@ def section(value: object, what: str, example: str) -> dict[str, object]:
 
 
 def _keyed(value: object, keys: Sequence[str], what: str) -> dict[str, object]:
-    return {pick("key", key, keys): item for key, item in section(value, what).items()}
+    return {pick("key", key, keys): item for key, item in section(value, what, "").items()}
 
 
 def _check_not_misplaced(listed: dict[str, object]) -> None:
