@@ -149,3 +149,10 @@ def test_burden_slows_a_hexcrawl_and_so_brings_more_drains():
     assert found.caused["drains"].change.low > 0
     assert found.pressure["rations"].mean[0] == 12
     assert found.pressure["burden"].mean[0] == 0
+
+
+def test_if_independent_is_the_same_total_of_setbacks_spread_more_evenly():
+    found = simcore.cascades("journeys", skill=9, peril=5, n=5_000).findings.contagion
+    assert found.trials @ found.independent == approx(found.trials @ found.chance.value)
+    assert found.independent[0] > found.chance.value[0]
+    assert found.independent[-1] < found.chance.low[-1]

@@ -254,3 +254,9 @@ def test_the_command_that_repeats_it_is_the_one_that_was_typed():
 def test_what_to_do_now_names_a_choice_that_a_setting_decides():
     advice = simcore.advise("srd5", from_="days=1 miles_left=30", chance="days <= 2", n=200)
     assert "march on" in advice.verdict().partition(".")[0]
+
+
+def test_a_trip_on_which_many_never_arrive_is_brutal_however_easy_for_the_rest():
+    ladder = simcore.advise("journeys", skill=16, peril=[1], leg_count="live", max_legs=1, n=500)
+    easy = simcore.advise("journeys", skill=16, peril=[1], leg_count="live", n=500)
+    assert (easy.labels[0], ladder.labels[0]) == ("easy", "brutal")

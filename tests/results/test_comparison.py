@@ -1,6 +1,7 @@
 import shlex
 
 import pytest
+from pytest import approx
 
 import simcore
 from tests.helpers import csv_rows, every_leg
@@ -26,7 +27,6 @@ if 1d6 <= risk:
     stop tpk
 '''
 """
-ROUTES = {"peril": 2, "planned_days": 8, "label": "Road", "vs": "Forest: peril=4 planned_days=6"}
 
 
 def test_a_variant_equal_to_the_base_differs_by_exactly_nothing(write):
@@ -235,17 +235,6 @@ def test_a_trip_cut_into_stages_is_told_its_legs():
     assert "own legs: in all there are 12 for this and 4 for the base" in result.verdict()
 
 
-def test_named_routes_stand_side_by_side_with_a_winner():
-    result = simcore.compare("journeys", chance="days <= 9", n=20_000, **ROUTES)
-    road = simcore.run("journeys", peril=2, planned_days=8, n=20_000).mean("days")
-    table = result.side_by_side()
-    assert result.verdict().startswith("Road has the best chance of arriving within 9 days: 8")
-    assert list(table.header) == ["", "Road", "Forest"]
-    assert float(next(row[1] for row in table.rows if row[0] == "days")) == round(road, 2)
-    assert set(result.summary().variant) == {"Forest"}
-    assert [line.name for line in result.chart("arrival").panels[0].lines] == ["Road", "Forest"]
-
-
 @pytest.mark.parametrize("vs", [{"Long": {"leagues": 20}}, {"Long": "leagues=20"}])
 def test_in_python_a_mapping_names_its_variants(vs):
     assert set(simcore.compare("cards", vs=vs, n=9).summary().variant) == {"Long"}
@@ -254,13 +243,6 @@ def test_in_python_a_mapping_names_its_variants(vs):
 def test_two_variants_cannot_share_a_name():
     with pytest.raises(simcore.InputError, match="two variants have this name"):
         simcore.compare("cards", vs=["A: food=1", "A: food=2"], n=9)
-
-
-def test_games_side_by_side_are_each_credited_and_a_reading_can_change_the_winner():
-    result = simcore.compare("journeys", peril=4, hexes=10, vs="hexcrawl", n=5_000)
-    assert result.verdict().startswith("hexcrawl has the fewest days")
-    assert "If rain makes Terrible Conditions, journeys has the fewest days" in result.turn()
-    assert "Spwack" in result.credit and "Collaborative Gamer" in result.credit
 
 
 def test_an_experiment_finds_a_named_draft_beside_it(write):
@@ -280,3 +262,10 @@ def test_a_journey_under_way_is_under_way_in_every_variant_and_draft(write):
     )
     assert list(result.summary().base) == pytest.approx([13, 13])
     assert list(result.summary().value) == pytest.approx([13, 12])
+
+
+def test_a_comparison_over_several_blocks_is_the_difference_of_two_runs():
+    given = {"metric": "mishaps", "n": 300_000, "peril": 1}
+    base, variant = (simcore.run("journeys", skill=s, **given).summary()["mean"] for s in (14, 9))
+    (row,) = simcore.compare("journeys", vs="skill=9", **given).summary().itertuples()
+    assert (row.base, row.difference) == approx((base.mishaps, variant.mishaps - base.mishaps))

@@ -1,4 +1,5 @@
 import pytest
+from pytest import approx
 
 import simcore
 
@@ -67,3 +68,11 @@ def test_a_change_after_which_the_journey_never_ends_is_left_out(write):
     result = simcore.sensitivity("walk.toml", n=100)
     assert list(result.summary().step) == ["+1"]
     assert result.notes == ["speed -1 is left out: some journeys go on for over 1,000 rounds."]
+
+
+def test_a_step_in_a_setting_for_each_traveller_moves_them_all():
+    given = {"save_bonus": "1/2/3/4", "drain": "everyone", "metric": "drain_hits", "n": 500}
+    levers = simcore.sensitivity("hexcrawl", **given).summary().set_index(["name", "step"])
+    alone = simcore.compare("hexcrawl", vs="save_bonus=2/3/4/5", **given).summary().iloc[-1]
+    assert levers.difference["save_bonus", "+1"] == approx(alone.difference)
+    assert alone.difference < 0

@@ -7,7 +7,7 @@ import pytest
 import simcore
 from tests.helpers import csv_rows, shell
 
-FILES = Path(__file__).parent / "files"
+FILES = Path(__file__).with_name("table_files")
 
 
 @pytest.mark.parametrize(
