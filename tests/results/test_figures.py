@@ -54,7 +54,7 @@ def test_where_keeps_just_the_journeys_that_meet_it(trip, slow):
     assert slow.rows().query("table == 'mishaps'")["mean"].sum() == pytest.approx(
         rows.mishaps.mean()
     )
-    assert "more than 9 days" in slow.chart().footer
+    assert "more than 9 days" in slow.chart().subtitle
     assert shell(*shlex.split(slow.command)[1:], "--format", "csv").stdout == slow.text("csv")
 
 
