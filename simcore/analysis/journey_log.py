@@ -6,11 +6,12 @@ its site and not by its order, since the compiler drops the rolls that the odds 
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from textwrap import shorten
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -37,6 +38,7 @@ YES_OR_NO = ("no", "yes")
 
 #: Every state and tally, as it would be typed after `--from`.
 Standing = Mapping[str, str]
+_Entry = TypeVar("_Entry")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Step:
     begins_round: bool = False
     #: For a change: the stage, and how many tests of its loop had gone by.
     position: tuple[int, int] = (0, 0)
+    #: For a change: the sites of that test's rolls and answers, if they no longer fit it.
+    voids: Sequence[str] = ()
     #: How things then stood, if it ended between rounds. Edited rules must agree with it.
     standing: Standing = field(default_factory=dict)
 
@@ -89,11 +93,19 @@ class JourneyLog:
 
     @cached_property
     def rolls(self) -> dict[str, tuple[str, int]]:
-        return {site: roll for step in self.steps for site, roll in step.rolls.items()}
+        return self._by_site(lambda step: step.rolls)
 
     @cached_property
     def answers(self) -> dict[str, tuple[str, str]]:
-        return {site: answer for step in self.steps for site, answer in step.answers.items()}
+        return self._by_site(lambda step: step.answers)
+
+    def _by_site(self, part: Callable[[Step], Mapping[str, _Entry]]) -> dict[str, _Entry]:
+        entries: dict[str, _Entry] = {}
+        for step in self.steps:
+            for site in step.voids:
+                entries.pop(site, None)
+            entries |= part(step)
+        return entries
 
     def changed(self, scenario: Scenario) -> Scenario:
         """The scenario with the GM's changes put in place where they were made."""
@@ -120,6 +132,7 @@ def log_from(text: str) -> JourneyLog:
             {site: (str(name), str(to)) for site, (name, to) in sent.get("answers", {}).items()},
             bool(sent.get("begins_round")),
             (int(stage), int(test)),
+            tuple(map(str, sent.get("voids", ()))),
             texts(sent.get("standing", {})),
         )
 
@@ -146,6 +159,8 @@ class NextRound:
     #: Such as "Day 3".
     title: str
     position: tuple[int, int]
+    #: The sites of the rolls and choices in the loop's test, which a change comes before.
+    tested: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -163,7 +178,7 @@ class AskedChoice:
 class AskedRoll:
     site: str
     name: str
-    #: As written, or nothing for a card from a deck.
+    #: As written, or nothing where the outcomes are words, such as cards.
     dice: str
     #: What the table can call out, and the total that each is logged as.
     outcomes: Mapping[str, int]
@@ -188,7 +203,7 @@ class Progress:
     #: Each part's heading, and its lines.
     story: list[tuple[str, list[str]]]
     stop: Stop
-    #: At the last pause between rounds.
+    #: At the last pause between rounds. Its tallies count that pause's stage alone.
     standing: Standing
     #: For each pause between rounds: the round that came next, and the steps that led there.
     pauses: Sequence[tuple[str, int]]
@@ -211,12 +226,16 @@ def replay(scenario: Scenario, log: JourneyLog) -> Progress:
     if not log.is_pending:
         return _LogPlayer(scenario, log, None).run()
     before, last = log.up_to(-1), log.steps[-1]
-    if last.changes:
-        stop = _LogPlayer(scenario, before, None).run().stop
-        if not isinstance(stop, NextRound):
-            raise InputError("things can be changed only between one round and the next.")
-        last = replace(last, position=stop.position, is_played=True)
-    return _LogPlayer(scenario, before, last).run()
+    if not last.changes:
+        return _LogPlayer(scenario, before, last).run()
+    stop = _LogPlayer(scenario, before, None).run().stop
+    if not isinstance(stop, NextRound):
+        raise InputError("things can be changed only between one round and the next.")
+    last = replace(last, position=stop.position, is_played=True)
+    try:
+        return _LogPlayer(scenario, before, last).run()
+    except MisfitError:
+        return _LogPlayer(scenario, before, replace(last, voids=stop.tested)).run()
 
 
 def replay_what_fits(scenario: Scenario, log: JourneyLog) -> Progress:
@@ -225,6 +244,12 @@ def replay_what_fits(scenario: Scenario, log: JourneyLog) -> Progress:
             return replay(scenario, log)
         except MisfitError as misfit:
             log = log.up_to(min(misfit.step, len(log.steps) - 1))
+        except InputError:
+            # A change may name state that is gone, or pass a bound that has moved.
+            changes = [number for number, step in enumerate(log.steps) if step.changes]
+            if not changes:
+                raise
+            log = log.up_to(changes[-1])
 
 
 def options_of(rulebook: Rulebook, choice: str) -> Sequence[str]:
@@ -245,7 +270,9 @@ class _LogPlayer(Teller):
     def __init__(self, scenario: Scenario, log: JourneyLog, new: Step | None) -> None:
         super().__init__(scenario.rulebook)
         self._log, self._new = log, new
-        self._with_new = replace(log, steps=(*log.steps, new)) if new else log
+        # A step that is yet to be played has nothing logged, whatever a link may say.
+        unplayed = [replace(new, rolls={}, answers={})] if new else []
+        self._with_new = replace(log, steps=(*log.steps, *unplayed))
         self._scenario = self._with_new.changed(scenario)
         #: What the log holds and the game has yet to come to, with the step that holds it.
         self._unused: dict[str | int, int] = {}
@@ -253,22 +280,31 @@ class _LogPlayer(Teller):
         self._checks: dict[int, int] = {}
         rounds = 0
         for number, step in enumerate(log.steps):
+            self._void(step)
             self._unused |= dict.fromkeys([*step.rolls, *step.answers], number)
             if step.begins_round:
                 self._unused[rounds] = number
                 rounds += 1
             self._checks[rounds] = number
+        self._void(new)
         self._logged_rounds, self._rounds_begun = rounds, 0
         #: The new step's action is for the first stop past the log. A change needs no stop.
         self._action = new.action if new and not new.changes else ""
         self._rolls: dict[str, tuple[str, int]] = {}
         self._answers: dict[str, tuple[str, str]] = {}
         self._position, self._standing = (0, -1), dict[str, str]()
+        self._tested: list[str] = []
         self._pauses: list[tuple[str, int]] = []
+        self._standing_at_pause: Standing = {}
         self._stop: Stop | None = None
         self._story: list[tuple[str, list[str]]] = []
         self._roll_line: ToldLine | None = None
         self._roll_table = ""
+        self._picks_traveller = False
+
+    def _void(self, step: Step | None) -> None:
+        for site in step.voids if step else ():
+            self._unused.pop(site, None)
 
     def run(self) -> Progress:
         book, seed = self._book, self._log.seed
@@ -287,7 +323,8 @@ class _LogPlayer(Teller):
                 raise
         assert self._stop
         stop = self._named(self._stop) if isinstance(self._stop, AskedRoll) else self._stop
-        return Progress(self._completed(stop), self._story, stop, self._standing, self._pauses)
+        log, standing = self._completed(stop), self._standing_at_pause
+        return Progress(log, self._story, stop, standing, self._pauses)
 
     def _completed(self, stop: Stop) -> JourneyLog:
         if not self._new:
@@ -326,8 +363,9 @@ class _LogPlayer(Teller):
         sizes = tuple(int(array_of(number, 1)[0]) for number in numbers)
         totals = roll.odds(self._book, sizes).outcomes.tolist()
         key, dice = f"{site:x}", _written(self._book, roll, sizes)
-        if key in self._log.rolls:
-            logged_dice, total = self._log.rolls[key]
+        self._tested.append(key)
+        if key in self._with_new.rolls:
+            logged_dice, total = self._with_new.rolls[key]
             step = self._unused.pop(key)
             if logged_dice != dice or total not in totals:
                 raise MisfitError(step)
@@ -347,6 +385,11 @@ class _LogPlayer(Teller):
 
     def _named(self, roll: AskedRoll) -> AskedRoll:
         """A roll has the name under which it is told: "Navigation check: 14 against 11"."""
+        if self._picks_traveller:
+            picked = self._each_outcome(roll, "picked")["who"].tolist()
+            travellers = (f"Traveller {who + 1}" for who in picked)
+            outcomes = dict(zip(travellers, roll.outcomes.values(), strict=True))
+            return replace(roll, name="Who is picked at random?", dice="", outcomes=outcomes)
         if not (line := self._roll_line):
             return roll
         name, colon, _ = (line.spoken_as or line).words.partition(":")
@@ -363,18 +406,30 @@ class _LogPlayer(Teller):
         return roll
 
     def _cards_left(self, roll: AskedRoll, deck: str) -> dict[str, int]:
-        """A deal is logged as a place among the cards left, so deal from every place at once."""
+        """A deal is logged as a place among the cards left. Alike cards share a button."""
+        table, dealt = self._book.tables[deck], self._each_outcome(roll, "draw")
+        faces, places = dealt["total"], roll.outcomes.values()
+        # With a modifier, two cards of one row can give different results.
+        cards = zip(table.row_at(faces).tolist(), dealt["row"].tolist(), strict=True)
+        kinds = dict(zip(cards, zip(faces.tolist(), places, strict=True), strict=True))
+        names = {kind: table.rows[kind[0]].result or table.rows[kind[0]].roll for kind in kinds}
+        uses = Counter(names.values())
+        return {
+            names[kind] + f" (card {face})" * (uses[names[kind]] > 1): place
+            for kind, (face, place) in sorted(kinds.items())
+        }
+
+    def _each_outcome(self, roll: AskedRoll, event: str) -> Mapping[str, Array]:
+        """The values of the event that follows the roll, for each total that it can have."""
         places = np.array(list(roll.outcomes.values()))
         log = self._completed(roll)
         dice = _LoggedDice(log, {roll.site: value_of(places)})
-        dealer = _Dealer(self._book, log, dice)
+        dealer = _Dealer(self._book, log, dice, event)
         try:
             play_block([self._scenario], range(len(places)), 0, [], lambda: dealer, dice)
         except _StopError:
-            rows = self._book.tables[deck].rows
-            cards = zip(dealer.rows.tolist(), places.tolist(), strict=True)
-            return {rows[row].result or rows[row].roll: place for row, place in sorted(cards)}
-        raise AssertionError("no card was dealt")
+            return dealer.values
+        raise AssertionError(f"no {event} followed the roll")
 
     # The players
 
@@ -383,8 +438,9 @@ class _LogPlayer(Teller):
             raise _StopError
         key, name = f"{seen.site:x}", str(seen.about)
         options = options_of(self._book, name)
-        if key in self._log.answers:
-            (logged_name, answer), step = self._log.answers[key], self._unused.pop(key)
+        self._tested.append(key)
+        if key in self._with_new.answers:
+            (logged_name, answer), step = self._with_new.answers[key], self._unused.pop(key)
             if logged_name != name or answer not in options:
                 raise MisfitError(step)
             return options.index(answer)
@@ -409,8 +465,12 @@ class _LogPlayer(Teller):
         if seen.event == "standing":
             self._standing = _standing_in(self._book, seen)
             self._position = self._position[0], self._position[1] + 1
+            self._tested = []
             self._tell_changes()
             return
+        if isinstance(self._stop, AskedRoll) and seen.event == "picked" and not self._roll_line:
+            self._picks_traveller = True
+            raise _StopError
         if isinstance(self._stop, AskedRoll) and seen.event in ("roll", "draw"):
             self._sees_asked_roll(seen, self._stop)
             return
@@ -433,16 +493,24 @@ class _LogPlayer(Teller):
             if step.changes and step.position == self._position:
                 changes = (f"{spaced(name)} now {to}" for name, to in step.changes.items())
                 self._line(f"The GM changes things [{'; '.join(changes)}]").who = None
+                self._count_rounds_from(step.changes)
+
+    def _count_rounds_from(self, changes: Mapping[str, str]) -> None:
+        """With `days` changed to 5, the next is day 6. No day's number is used twice."""
+        step = self._book.step
+        if name := next((name for name in (step, f"{step}s") if name in changes), None):
+            gone_by = self._standing.get(name, "")
+            self._rounds = max(self._rounds, int(gone_by) if gone_by.isdigit() else 0)
 
     def _begin_round(self) -> None:
-        title = self._parts[-1][0]
+        title, self._standing_at_pause = self._parts[-1][0], self._standing
         self._check_standing()
         if self._rounds_begun < self._logged_rounds:
             self._pauses.append((title, self._unused.pop(self._rounds_begun)))
         elif self._action_is("next"):
             self._pauses.append((title, len(self._log.steps)))
         else:
-            self._stop_at(NextRound(title, self._position))
+            self._stop_at(NextRound(title, self._position, tuple(self._tested)))
             raise _StopError
         self._rounds_begun += 1
 
@@ -476,9 +544,12 @@ def _written(rulebook: Rulebook, roll: Rollable, sizes: Sequence[int]) -> str:
 
 
 def _rule_line(roll: Rollable) -> str:
-    """A roll with no other name is known by the line of the rules that makes it."""
+    """A roll with no other name is known by the formula, or the line of a rule, that makes it."""
     assert isinstance(roll, RuleDice)
     words = roll.at.text.words
+    part, _, name = roll.at.text.place.rpartition(", ")[2].partition(" ")
+    if part in ("formula", "state", "metric"):
+        return heading(name)
     line = words[words.rfind("\n", 0, roll.at.start) + 1 :].partition("\n")[0]
     return f"For “{shorten(line, 60, placeholder='…')}”"
 
@@ -530,16 +601,16 @@ class _LoggedAnswers(Watcher):
 
 
 class _Dealer(_LoggedAnswers):
-    """Sees which row each journey draws, once the dice have rolled what is not in the log."""
+    """Sees the card or traveller that each journey draws with a roll that is not in the log."""
 
-    def __init__(self, rulebook: Rulebook, log: JourneyLog, dice: _LoggedDice) -> None:
+    def __init__(self, rulebook: Rulebook, log: JourneyLog, dice: _LoggedDice, event: str) -> None:
         super().__init__(rulebook, log)
-        self.watch, self._dice = _LogPlayer.watch, dice
-        self.rows: Array = np.zeros(0, int)
+        self.watch, self._dice, self._event = _LogPlayer.watch, dice, event
+        self.values: Mapping[str, Array] = {}
 
     def sees(self, seen: Event) -> None:
-        if seen.event == "draw" and self._dice.has_rolled_others:
-            self.rows = seen.values["row"]
+        if seen.event == self._event and self._dice.has_rolled_others:
+            self.values = seen.values
             raise _StopError
 
 

@@ -118,10 +118,13 @@ def _step(trip: PlannedTrip, log: JourneyLog) -> dict[str, object]:
     """The log with its last step played, or without it if it cannot be."""
     try:
         progress = replay(trip.scenario, log)
+        if log.steps[-1].changes:  # one that leaves the journey without end is refused here
+            odds_after(trip, progress.log)
     except MisfitError:
         return {"log": log.up_to(-1).text}
     except InputError as error:
-        return {"log": log.up_to(-1).text, "notes": [Problem.saying(error).message]}
+        words = Problem.saying(str(error).removeprefix("from: ")).message
+        return {"log": log.up_to(-1).text, "notes": [words]}
     text = replace(progress.log, settings=trip.edited.work.settings).text
     _replayed(trip, text)[:] = [progress]  # the page asks for its view next
     return {"log": text}
@@ -230,17 +233,19 @@ def _standing(trip: PlannedTrip, progress: Progress) -> str:
     stop, pauses = progress.stop, progress.pauses
     if isinstance(stop, Ending) or not (pauses or isinstance(stop, NextRound)):
         return ""
+    title = stop.title if isinstance(stop, NextRound) else pauses[-1][0]
     rows = []
     for name, value in progress.standing.items():
         field = trip.rulebook.fields.get(name) or State(name, help=_WHO_IS_LEFT)
         is_state = isinstance(field, State)
         options = field.options if isinstance(field, State) and not field.per_traveller else None
-        row = {"name": name, "help": field.help, "value": value, "is_state": is_state}
+        label = heading(name) + " in this stage" * (not is_state and len(trip.scenario.stages) > 1)
+        row: dict[str, object] = {"name": name, "label": label, "help": field.help, "value": value}
         is_shown = value.strip("0/") and (is_state or name in trip.rulebook.system.headline)
-        row |= {"is_shown": bool(is_shown), "options": options.words if options else ()}
+        row |= {"is_state": is_state, "is_shown": bool(is_shown)}
+        row |= {"options": options.words if options else ()}
         rows += when(field.help, row)
     rows.sort(key=lambda row: not row["is_state"])
-    title = stop.title if isinstance(stop, NextRound) else pauses[-1][0]
     can_change = isinstance(stop, NextRound)
     return _rendered("standing", rows=rows, title=title.lower(), can_change=can_change)
 
@@ -270,7 +275,10 @@ def history(trip: PlannedTrip, text: str | None, done: int) -> dict[str, object]
     # A round ends where the next begins. The last has ended if the game is between rounds.
     ends = [steps for _, steps in progress.pauses]
     ends += when(isinstance(stop, NextRound | Ending), len(log.steps))
-    names = ["0", *(_short(title) for title, _ in progress.pauses)]
+    names = [
+        "End" if isinstance(stop, Ending) and not progress.pauses else "0",
+        *(_short(title) for title, _ in progress.pauses),
+    ]
     points = {0: "Start"} | {n: name for n, name in zip(ends, names, strict=False) if n}
     chances: list[Estimates] = []
     end_of_turn = time.monotonic() + _TURN

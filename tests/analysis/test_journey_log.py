@@ -275,3 +275,64 @@ def test_the_mean_of_the_odds_on_each_day_is_the_odds_on_setting_out(name, setti
     assert (
         abs(chances.mean(axis=0) - odds(scenario, JourneyLog(), condition)) < 4 * errors + 0.02
     ).all()
+
+
+def game_of(write, rules, rest=""):
+    text = f"tallies = ['days']\n[rules]\njourney = '''\n{rules}\n'''\n{rest}"
+    return scenario_of(write("game.toml", text))
+
+
+def test_cards_of_one_name_that_do_different_things_can_each_be_called(write):
+    deck = game_of(
+        write,
+        "roll pack",
+        "[tables.pack]\ndeck = true\nrows = [{ result = 'Storm', effect = 'days += 1' },"
+        "{ result = 'Storm', effect = 'days += 5' }, { result = 'Calm' }]",
+    )
+    days = {
+        card: taking(deck, OWN_DICE, Step("roll", str(place))).stop.totals["days"]
+        for card, place in replay(deck, OWN_DICE).stop.outcomes.items()
+    }
+    assert days == {"Storm (card 1)": 1, "Storm (card 2)": 5, "Calm": 0}
+
+
+def test_a_random_traveller_is_asked_for_among_those_who_can_be_picked(write):
+    rules = "for random traveller if traveller != 2: days += traveller"
+    game = game_of(write, rules, "[settings]\nparty = 3")
+    asked = replay(game, OWN_DICE).stop
+    assert list(asked.outcomes) == ["Traveller 1", "Traveller 3"]
+    picked = Step("roll", str(asked.outcomes["Traveller 3"]))
+    assert taking(game, OWN_DICE, picked).stop.totals["days"] == 3
+
+
+def test_a_roll_in_a_formula_or_a_start_has_its_name(write):
+    rest = "[state]\nto_go = '2d6'\n[formulas]\nslog = '1d4'"
+    game = game_of(write, "days += to_go + slog", rest)
+    assert replay(game, OWN_DICE).stop.name == "To go"
+    assert taking(game, OWN_DICE, Step("roll", "7")).stop.name == "Slog"
+
+
+@pytest.mark.parametrize(("oil", "chance"), [("0", 1), ("2", 1 / 2)])
+def test_a_change_that_the_roll_in_the_loops_test_does_not_fit_voids_it(write, oil, chance):
+    game = game_of(write, "each day while oil and 1d(oil) > 1: days += 1", "[state]\noil = 6")
+    progress = taking(game, OWN_DICE, Step("roll", "5"), Step("change", changes={"oil": oil}))
+    assert odds(game, progress.log, "days == 0") == pytest.approx(chance, abs=0.01)
+    assert replay(game, progress.log).stop == progress.stop
+    assert replay(game, progress.log.up_to(-1)).stop.title == "Day 1"
+
+
+def test_days_that_the_gm_adds_are_counted_in_the_headings(walk):
+    progress = taking(walk, OWN_DICE, *day("no", 1), Step("change", changes={"days": "4"}))
+    assert progress.stop.title == "Day 5"
+
+
+def test_how_things_stand_is_from_before_the_round_that_it_is_shown_under(write):
+    game = game_of(write, "each day while days < 1: days += 1\ndays += 1d4")
+    assert taking(game, OWN_DICE, NEXT).standing == {"days": "0"}
+
+
+@pytest.mark.parametrize(("old", "new"), [("to_go", "left"), ("min = 0", "min = 0, max = 12")])
+def test_a_log_with_a_change_that_the_rules_now_refuse_fits_up_to_it(walk, write, old, new):
+    log = taking(walk, OWN_DICE, *day("no", 1), Step("change", changes={"to_go": "15"})).log
+    edited = scenario_of(write("new.toml", WALK.replace(old, new)))
+    assert len(replay_what_fits(edited, log).log.steps) == 4

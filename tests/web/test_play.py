@@ -1,8 +1,12 @@
 """The Play view, as a GM uses it on a phone."""
 
+import json
+
 import pytest
 
+from simcore.analysis.journey_log import JourneyLog, Step
 from tests.analysis.test_journey_log import WALK
+from tests.web.asking import asked
 from tests.web.visitor import expect, printed_chance
 
 
@@ -112,3 +116,36 @@ def test_before_setting_out_the_chance_is_that_of_run(you):
     expect(you.page.locator("#chance-now")).to_have_text(printed_chance("journeys"))
     press(you, "Set out")
     you.sees("True peril", "#table-talk")
+
+
+def changed(catalog, game, changes, **work):
+    """The engine's reply to a change that is made before setting out."""
+    log = JourneyLog(steps=(Step("change", changes=changes),)).text
+    return asked(catalog, "play", {"system": "walk", "game": game, "log": log} | work)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [({"miles_left": "-1"}, "miles_left cannot be -1"), ({"pace": "0"}, "without end")],
+)
+def test_a_change_that_would_leave_no_odds_is_refused(catalog, changes, words):
+    game = """
+tallies = ["days"]
+[state]
+miles_left = { start = 3, min = 0 }
+pace = 1
+[rules]
+journey = "each day while miles_left > 0: miles_left -= pace"
+"""
+    said = changed(catalog, game, changes)
+    assert not json.loads(said["log"])["steps"]
+    assert words in said["notes"][0]
+    assert not said["notes"][0].startswith("From")
+
+
+def test_in_a_trip_of_stages_a_count_is_said_to_be_the_stages(catalog):
+    said = asked(catalog, "play", {"system": "walk", "game": WALK})
+    assert "in this stage" not in said["html"]["standing"]
+    game = WALK.replace("miles = 10", "miles = { default = 10, staged = true }")
+    said = asked(catalog, "play", {"system": "walk", "game": game, "settings": {"miles": "3/4"}})
+    assert "Days in this stage" in said["html"]["standing"]
