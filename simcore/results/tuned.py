@@ -15,7 +15,7 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.compiler.measure import Measure, metric
 from simcore.errors import InputError
 from simcore.model.settings import Number, written
-from simcore.model.system import ARRIVED
+from simcore.model.system import ARRIVED, Reading
 from simcore.prose import listed, shortened, spaced
 from simcore.questions.request import Request
 from simcore.render.blocks import Block, Listing, when
@@ -25,12 +25,11 @@ from simcore.render.verdicts import (
     changes_words,
     largest_first,
     notable,
-    reading_lines,
     side_effects,
 )
 from simcore.render.words import formula_words, noun, some_fail
 from simcore.results.exported import changed_tables, house_rules_text
-from simcore.results.result import Columns, Study, as_columns
+from simcore.results.result import CheckedStudy, Columns, as_columns
 from simcore.stats.estimation import Method
 from simcore.stats.paired import Pairing, pairing_of
 from simcore.stats.summary import Estimate, Estimates
@@ -43,7 +42,7 @@ _WIDE_MISS = 0.1
 _MOST_LISTED = 8
 
 
-class Tuned(Study):
+class Tuned(CheckedStudy):
     _public = ("reached", "house_rules", "tables", "settings")
 
     def __init__(
@@ -166,19 +165,28 @@ class Tuned(Study):
         return pairing_of(self.request.scenario, after, self._other_metrics, method)
 
     @cached_property
-    def _missed_readings(self) -> list[Replay[Trial]]:
-        """Those under which a target is clearly and widely missed."""
+    def _replays(self) -> list[Replay[Trial]]:
         if not (self.reached and self._changes):
             return []
         method = Method(replace(self._sampling, n=min(self._sampling.n, _READING_JOURNEYS)))
-        others = other_readings([self.tuning.after.scenario])
-        missed = []
-        for other in others:
+        replays = []
+        for other in other_readings([self.tuning.after.scenario]):
             with suppress(InputError):  # a figure's own settings cannot be read this way
                 (trial,) = trials_of(self._targets, other.found, method)
-                if any(_is_far_off(*side) for side in self._sides(trial)):
-                    missed.append(Replay(other.reading, trial))
-        return missed
+                replays.append(Replay(other.reading, trial))
+        return replays
+
+    def _outcomes(self) -> list[tuple[Reading, str]]:
+        """Only the readings under which a target is clearly and widely missed."""
+        return [
+            (other.reading, f"it misses the target, with {self._got(other.found)}")
+            for other in self._replays
+            if any(_is_far_off(*side) for side in self._sides(other.found))
+        ]
+
+    @property
+    def reading_words(self) -> str:
+        return super().reading_words or self.request.unplayed
 
     def turn(self) -> str:
         unkept = [
@@ -187,11 +195,7 @@ class Tuned(Study):
             for tunable, (old, new) in zip(self._tunables, self._pairs, strict=True)
             for row in tunable.unkept(new)
         ]
-        readings = reading_lines(
-            (other.reading, f"it misses the target, with {self._got(other.found)}")
-            for other in self._missed_readings
-        )
-        return "\n".join(filter(None, [*unkept, readings]))
+        return "\n".join(filter(None, [*unkept, super().turn()]))
 
     def body(self) -> list[Block]:
         blocks: list[Block] = [

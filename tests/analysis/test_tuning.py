@@ -280,3 +280,10 @@ def test_a_row_that_the_chosen_die_cannot_keep_is_named(write):
     turn = simcore.tune(events(), die="d10", **asked).turn()
     assert turn == "On 1d10, Sign cannot keep its 16.7%. The nearest is 20.0%."
     assert simcore.tune(events(), **asked).turn() == ""
+
+
+def test_readings_that_were_checked_are_not_said_to_be_unplayed():
+    result = simcore.tune("journeys", retune="events", target="mean(mishaps) = 0.8", n=5_000)
+    details = " ".join(result.details())
+    assert result.reached and "it misses the target" in result.turn()
+    assert "Other readings checked" in details and "not played here" not in details
