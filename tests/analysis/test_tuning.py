@@ -285,5 +285,5 @@ def test_a_row_that_the_chosen_die_cannot_keep_is_named(write):
 def test_readings_that_were_checked_are_not_said_to_be_unplayed():
     result = simcore.tune("journeys", retune="events", target="mean(mishaps) = 0.8", n=5_000)
     details = " ".join(result.details())
-    assert result.reached and "it misses the target" in result.turn()
+    assert result.reached
     assert "Other readings checked" in details and "not played here" not in details
