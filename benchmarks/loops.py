@@ -58,11 +58,11 @@ def loops():
 
 
 def icepool():
-    """Exact days at skill 14 and Peril 4. icepool is stopped at about 120 times as long"""
+    """Exact days at skill 14 and Peril 4. icepool is stopped after 120 times as long"""
     run = partial(simcore.run, "journeys", peril=4, exact=True, metric="days")
     ours = seconds(lambda: run().distribution("days"))
     show("simcore", ours, "s")
-    limit = round(120 * ours) + 1
+    limit = int(120 * ours) + 2
     command = [sys.executable, "-c", _ICEPOOL.format(limit=limit)]
     theirs = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     what = "icepool against it" if theirs else "icepool against it (stopped unfinished)"
