@@ -408,7 +408,7 @@ class _LogPlayer(Teller):
     def _cards_left(self, roll: AskedRoll, deck: str) -> dict[str, int]:
         """A deal is logged as a place among the cards left. Alike cards share a button."""
         table, dealt = self._book.tables[deck], self._each_outcome(roll, "draw")
-        faces, places = dealt["total"], roll.outcomes.values()
+        faces, places = dealt["total"].astype(np.int64), roll.outcomes.values()
         # With a modifier, two cards of one row can give different results.
         cards = zip(table.row_at(faces).tolist(), dealt["row"].tolist(), strict=True)
         kinds = dict(zip(cards, zip(faces.tolist(), places, strict=True), strict=True))

@@ -29,7 +29,7 @@ class Description(Study):
         tables = [
             [name, str(t.dice or NO_DICE), f"{amount(len(t.rows), 'rows')}{columns}, {origin}"]
             for name, t in rulebook.tables.items()
-            for origin in [f"from {t.source}" if t.source in rulebook.sources else "built in"]
+            for origin in [_origin(rulebook, t.source)]
             for columns in [f" with {listed(t.columns)}" * bool(t.columns)]
         ]
         actions = [
@@ -55,7 +55,9 @@ class Description(Study):
 
     def verdict(self) -> str:
         credit = self.request.rulebook.system.credit
-        return sentences(f"{credit}.", credit.url, credit.notice)
+        return sentences(
+            f"{credit}.", credit.url * (credit.url not in credit.notice), credit.notice
+        )
 
     def body(self) -> list[Block]:
         return [
@@ -87,3 +89,9 @@ def _option_rows(rulebook: Rulebook) -> list[list[str]]:
         for word, values in options.values.items()
         if values
     ]
+
+
+def _origin(rulebook: Rulebook, source: str) -> str:
+    if rulebook.system.is_tested and source not in rulebook.sources:
+        return "built in"
+    return f"from {source}" if source else "the game's own"

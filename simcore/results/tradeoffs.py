@@ -615,10 +615,17 @@ class HeadlineAdvice(AdviceWithoutGoal):
         if math.isnan(self._value(lead.name, base)):
             base = other
         new, old = figure_words(lead, *(self._value(lead.name, place) for place in (best, base)))
-        if best == base:
+        riskier = self._riskier_words(best)
+        if best == base or (riskier and base not in self._sure_places):
+            if not riskier:
+                first = f"the choices make no clear difference to {what}: {new}."
+            else:
+                verb = "keep to" if best == now else "choose"
+                first = f"to be surest of arriving, {verb} {self._quoted(best)}: {new}"
+                first += "." if lead.is_share else f" {spaced(lead.name)}."
             return [
-                f"the choices make no clear difference to {what}: {new}.",
-                self._other_words(best),
+                first,
+                riskier or self._other_words(best),
                 self._surest_words(best),
             ]
         does = self._side_effects(base, best, [lead])
@@ -634,7 +641,31 @@ class HeadlineAdvice(AdviceWithoutGoal):
             against = f"{new}, against {old} for {self._quoted(base)}"
             first = f"{aim}, choose {self._quoted(best)}: {against}."
             more = f"That also {does}." * bool(does)
-        return [first, more, self._surest_words(best)]
+        return [first, more, self._surest_words(best) or self._riskier_words(best, True)]
+
+    @cached_property
+    def _sure_places(self) -> list[int]:
+        """The candidates that can be advised, since enough arrive under them."""
+        return np.flatnonzero(~np.isnan(self._eligible(self.answers, self._figures[0]))).tolist()
+
+    def _riskier_words(self, best: int, only_if_better: bool = False) -> str:
+        """Names a play that was passed over since too few arrive, if possible a tempting one."""
+        lead, arrival = self._figures[0], self.answers.arrival
+        usual, means = self._value(lead.name, best), self.answers.mean(lead.name).value
+        passed = [p for p in self._places if p not in self._sure_places and arrival[p]]
+        better = [
+            p
+            for p in passed
+            if self._direction(lead) * (means[p] - usual) > 0
+            and NOTABLE.is_met(lead, usual, means[p])
+        ]
+        if places := better or when(not only_if_better, *passed):
+            place = max(places, key=arrival.__getitem__)
+            figure, share = figure_words(lead, means[place], usual)[0], percent(arrival[place])
+            link = "but" if better else "and"
+            return f"With {self._quoted(place)} it is {figure}, {link} only {share} arrive."
+        is_hopeless = self._hopeless and not only_if_better
+        return "With some other ways to play, hardly any party arrives." * bool(is_hopeless)
 
     def _other_words(self, base: int) -> str:
         """What the play that most lowers some other figure does, against this one."""

@@ -218,7 +218,9 @@ class Trip(Figures):
     def _on_average(self) -> str:
         rulebook = self.request.rulebook
         counts = [
-            f"{rough(mean)} {spaced(measure.name)}"
+            amount(1, measure.name)
+            if rough(mean) == "1"
+            else f"{rough(mean)} {spaced(measure.name)}"
             for measure in self.wanted.shown[:4]
             if measure.name in rulebook.system.headline and not self.wanted.metrics
             if measure.name not in (ARRIVED, *rulebook.times)

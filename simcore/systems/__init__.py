@@ -70,6 +70,11 @@ def load_system(system: SystemName) -> System:
         )
     name = canonical(str(system))
     if name not in (*BUILT_IN, *EXAMPLES):
+        if Path(system).suffix[1:].isalpha():
+            raise InputError(
+                f"{system} is not a game. If it holds a table, see its odds with simcore odds. To "
+                "play or tune the table, put it in a game, as in docs/for-designers.md."
+            )
         known = unknown("system", str(system), (*BUILT_IN, *EXAMPLES))
         raise InputError(f"{known} Or name a .toml or .py file of your own.")
     return _shipped(name)

@@ -260,3 +260,34 @@ def test_a_trip_on_which_many_never_arrive_is_brutal_however_easy_for_the_rest()
     ladder = simcore.advise("journeys", skill=16, peril=[1], leg_count="live", max_legs=1, n=500)
     easy = simcore.advise("journeys", skill=16, peril=[1], leg_count="live", n=500)
     assert (easy.labels[0], ladder.labels[0]) == ("easy", "brutal")
+
+
+SHORTCUT = """
+tallies = ["days"]
+fates = { fell = "fell" }
+state.to_go = 6
+choices = { shortcut = USUAL, jog = false }
+rules.journey = '''
+each day while to_go > 0:
+    days += 1
+    to_go -= 1
+    if choose jog: to_go -= JOG
+    if choose shortcut:
+        to_go -= 5
+        if 1d20 <= RISK: stop fell
+'''
+"""
+
+
+@pytest.mark.parametrize(
+    ("usual", "jog", "risk", "words"),
+    [
+        ("false", 0, 10, r"keep to “never shortcut.*: 6 days\. .* it is 1, but only 50% arrive"),
+        ("true", 0, 10, r"choose “never shortcut.*: 6 days\. .* it is 1, but only 50% arrive"),
+        ("false", 1, 10, r"always jog”: 3, against 6 .* it is 1, but only 50% arrive"),
+        ("false", 0, 20, r"keep to “never shortcut.* hardly any party arrives"),
+    ],
+)
+def test_a_faster_play_that_few_survive_is_named(write, usual, jog, risk, words):
+    game = SHORTCUT.replace("USUAL", usual).replace("JOG", str(jog)).replace("RISK", str(risk))
+    assert re.search(words, simcore.advise(write("game.toml", game), exact=True).verdict())
