@@ -1,6 +1,7 @@
 """Lowering state and tallies: starts, bounds, `after` rules, who is in the party, and `--from`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial, reduce
 from itertools import zip_longest
 from typing import NamedTuple
@@ -74,17 +75,29 @@ def _is_constant(variable: Variable, builder: Builder) -> bool:
     return isinstance(variable.field, State) and variable not in builder.changing
 
 
+def _owner(variable: Variable, who: Term | None) -> Term:
+    return who if variable.each and who is not None else 0
+
+
+@contextmanager
+def _as_stored(variable: Variable, builder: Builder) -> Iterator[None]:
+    """Meanwhile, state that was carried in is read with any surplus over its bounds."""
+    carried = builder.carried_in & {variable}
+    builder.carried_in -= carried
+    yield
+    builder.carried_in |= carried
+
+
 def read(variable: Variable, who: Term | None, emit: Emitter) -> Term:
-    builder, owner = emit.builder, who if variable.each and who is not None else 0
+    builder, owner = emit.builder, _owner(variable, who)
     symbols = symbols_of(variable, builder)
     starts = builder.starts[variable]
     if _is_constant(variable, builder) and not any(isinstance(start, Expr) for start in starts):
         return ir.pick(starts, owner)
     term = ir.pick(symbols, owner)
     if variable in builder.carried_in:
-        builder.carried_in.remove(variable)  # its bounds may read it in turn
-        term = _clamp(term, _bounds_of(variable, who, emit))
-        builder.carried_in.add(variable)
+        with _as_stored(variable, builder):  # its bounds may read it in turn
+            term = _clamp(term, _bounds_of(variable, who, emit))
     return term
 
 
@@ -127,11 +140,15 @@ def _store(node: tree.VariableStore, emit: Emitter) -> None:
 
 def _change(node: tree.VariableStore, value: Term, emit: Emitter) -> None:
     variable, site, at = node.variable, node.site, node.at
+    bounded = partial(
+        _bounded_by, variable.dependants, (variable,), emit.builder, is_own=variable.each
+    )
+    _drop_surplus(bounded(), emit)
     if isinstance(variable.field, Max):
         was = _raise_peak(variable, node.adds, value, emit)
     else:
         was = _write(variable, emit.who, node.adds, value, at, emit)
-    clamped = _clamp_all(variable.dependants, (variable,), at, emit, is_own=variable.each)
+    clamped = _clamp_all(bounded(), at, emit)
     _play_after(variable, was, site, at, emit)
     _play_after_clamping(clamped, site, at, emit)
 
@@ -140,7 +157,7 @@ def _write(
     variable: Variable, who: Term | None, adds: bool, value: Term, at: Span, emit: Emitter
 ) -> Term:
     """Gives the old value."""
-    builder, owner = emit.builder, who if variable.each and who is not None else 0
+    builder, owner = emit.builder, _owner(variable, who)
     builder.grow(at)
     symbols, now = symbols_of(variable, builder), read(variable, who, emit)
     bounds = _bounds_of(variable, who, emit)
@@ -202,28 +219,47 @@ def _last_given(peak: Variable, builder: Builder) -> Var:
     return last
 
 
-def _clamp_all(
+#: State, and whose it is, as in `_Clamped`.
+_Bounded = Iterator[tuple[Variable, int | None]]
+
+
+def _bounded_by(
     variables: Iterable[Variable],
     chain: tuple[Variable, ...],
-    at: Span,
-    emit: Emitter,
+    builder: Builder,
     is_own: bool = False,
-) -> list[_Clamped]:
-    """Bring state back within bounds that have moved, and then the state that it bounds in turn.
+) -> _Bounded:
+    """This state, whose bounds move, and then the state that it bounds in turn.
 
-    With `is_own`, only the traveller in view has changed, so the others' own bounds have not moved.
+    With `is_own`, only the traveller in view changes, so the others' own bounds do not move.
     """
-    clamped: list[_Clamped] = []
     for variable in (variable for variable in variables if variable not in chain):
-        reads_party = variable in emit.builder.game.context.party_dependants
+        reads_party = variable in builder.game.context.party_dependants
         is_only_own = is_own and variable.each and not reads_party
-        for other in [None] if is_only_own else _owners(variable, emit.builder):
+        for who in [None] if is_only_own else _owners(variable, builder):
+            yield variable, who
+        yield from _bounded_by(variable.dependants, (*chain, variable), builder, is_only_own)
+
+
+def _drop_surplus(bounded: _Bounded, emit: Emitter) -> None:
+    """Before a bound moves: state that was carried in above it must not rise with it."""
+    for variable, other in bounded if emit.builder.carried_in else ():
+        if variable in emit.builder.carried_in:
             who = emit.who if other is None else other
+            symbols, owner = symbols_of(variable, emit.builder), _owner(variable, who)
+            _assign(symbols, owner, read(variable, who, emit), Update.SET, emit)
+
+
+def _clamp_all(bounded: _Bounded, at: Span, emit: Emitter) -> list[_Clamped]:
+    """Bring state back within bounds that have moved."""
+    clamped: list[_Clamped] = []
+    for variable, other in bounded:
+        who = emit.who if other is None else other
+        with _as_stored(variable, emit.builder):
             was = _write(variable, who, False, read(variable, who, emit), at, emit)
-            if variable.after:
-                has_moved = op(Operator.NE, was, read(variable, who, emit))
-                clamped.append(_Clamped(variable, other, was, emit.hold(has_moved)))
-        clamped += _clamp_all(variable.dependants, (*chain, variable), at, emit, is_only_own)
+        if variable.after:
+            has_moved = op(Operator.NE, was, read(variable, who, emit))
+            clamped.append(_Clamped(variable, other, was, emit.hold(has_moved)))
     return clamped
 
 
@@ -312,10 +348,12 @@ def take_turn(
         last = last.view(who, last.site)
         last.open_after_rules |= {ending} - {""}
         goes = last.hold(op(Operator.AND, was_present, op(Operator.EQ, own, _LEAVING)))
+        bounded = partial(_bounded_by, builder.game.context.party_dependants, (), builder)
+        _drop_surplus(bounded(), last)
         _assign(symbols, who, op(Operator.SELECT, goes, _GONE, own), Update.SET, last)
         if emit.who is None:  # or else they may have an outer turn to finish
             _forget(who, goes, last)
-        clamped = _clamp_all(builder.game.context.party_dependants, (), at, last)
+        clamped = _clamp_all(bounded(), at, last)
         _play_after_clamping(clamped, ("removal", 0), at, last)
 
     view.cleanups += (end,)
@@ -474,7 +512,7 @@ def _put_in_place(values: dict[str, object], emit: Emitter) -> None:
         assert isinstance(left, int | tuple)
         _set_presence((1,) * left if isinstance(left, int) else left, emit)
         moved += builder.game.context.party_dependants
-    _clamp_all(moved, tuple(variables), NOWHERE, emit)
+    _clamp_all(_bounded_by(moved, tuple(variables), builder), NOWHERE, emit)
     _check_bounds(given, emit)
 
 

@@ -251,3 +251,25 @@ def test_a_loop_over_the_totals_of_stages_is_refused(metric):
     check(staged(metric), 60, "figure")
     with pytest.raises(InputError, match="only when it is over"):
         check(staged(metric), 360, "figure", pace="1/2/3")
+
+
+CARRIED = """
+tallies = ["lost"]
+[settings]
+start = { default = 9, staged = true }
+shift = { default = 0, staged = true }
+[state]
+cap = "start"
+food = { start = 9, max = "cap", after = "count" }
+[stages]
+carried = ["food"]
+[rules]
+journey = "cap += shift"
+"count(was)" = "lost += was - food"
+"""
+
+
+def test_a_bound_moves_carried_state_in_a_later_stage_as_in_the_first():
+    check(CARRIED, 4, "lost", shift="0/-4")
+    check(CARRIED, 3, "food", start="9/3", shift="0/6")
+    check(CARRIED, 1, "lost", start="9/3", shift="0/-1")
