@@ -64,3 +64,7 @@ def test_a_choice_with_options_lists_them_and_its_example_plays(catalog):
     assert {"slow", "normal", "fast"} <= dict(pace["options"]).keys()
     said = asked(catalog, "plan", {"system": "srd5", "settings": {"pace": pace["example"]}})
     assert not said.get("problems")
+
+
+def test_an_unused_setting_leads_to_the_change_that_makes_it_count(catalog):
+    assert asked(catalog, "switch", name="cover")["settings"] == {"move_faster": "true"}
