@@ -38,7 +38,7 @@ YES_OR_NO = ("no", "yes")
 
 #: Every state and tally, as it would be typed after `--from`.
 Standing = Mapping[str, str]
-_Entry = TypeVar("_Entry")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,8 @@ class JourneyLog:
     def answers(self) -> dict[str, tuple[str, str]]:
         return self._by_site(lambda step: step.answers)
 
-    def _by_site(self, part: Callable[[Step], Mapping[str, _Entry]]) -> dict[str, _Entry]:
-        entries: dict[str, _Entry] = {}
+    def _by_site(self, part: Callable[[Step], Mapping[str, T]]) -> dict[str, T]:
+        entries: dict[str, T] = {}
         for step in self.steps:
             for site in step.voids:
                 entries.pop(site, None)

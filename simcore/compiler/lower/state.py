@@ -220,7 +220,7 @@ def _last_given(peak: Variable, builder: Builder) -> Var:
 
 
 #: State, and whose it is, as in `_Clamped`.
-_Bounded = Iterator[tuple[Variable, int | None]]
+_ToClamp = Iterator[tuple[Variable, int | None]]
 
 
 def _bounded_by(
@@ -228,7 +228,7 @@ def _bounded_by(
     chain: tuple[Variable, ...],
     builder: Builder,
     is_own: bool = False,
-) -> _Bounded:
+) -> _ToClamp:
     """This state, whose bounds move, and then the state that it bounds in turn.
 
     With `is_own`, only the traveller in view changes, so the others' own bounds do not move.
@@ -241,7 +241,7 @@ def _bounded_by(
         yield from _bounded_by(variable.dependants, (*chain, variable), builder, is_only_own)
 
 
-def _drop_surplus(bounded: _Bounded, emit: Emitter) -> None:
+def _drop_surplus(bounded: _ToClamp, emit: Emitter) -> None:
     """Before a bound moves: state that was carried in above it must not rise with it."""
     for variable, other in bounded if emit.builder.carried_in else ():
         if variable in emit.builder.carried_in:
@@ -250,7 +250,7 @@ def _drop_surplus(bounded: _Bounded, emit: Emitter) -> None:
             _assign(symbols, owner, read(variable, who, emit), Update.SET, emit)
 
 
-def _clamp_all(bounded: _Bounded, at: Span, emit: Emitter) -> list[_Clamped]:
+def _clamp_all(bounded: _ToClamp, at: Span, emit: Emitter) -> list[_Clamped]:
     """Bring state back within bounds that have moved."""
     clamped: list[_Clamped] = []
     for variable, other in bounded:
