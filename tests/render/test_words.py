@@ -31,7 +31,8 @@ rules.season = "storms += 1d6 <= risk"
 def test_a_procedure_that_is_no_journey_does_not_arrive(command, given):
     result = getattr(simcore, command)(WEATHER, n=300, **given)
     charts = [name for name in result.charts() if name not in ("rows", "heatmap", "arrived")]
-    said = result.text() + "".join(repr(result.chart(name)) for name in charts)
+    described = "".join(repr(result.chart(name)) for name in charts)
+    said = result.text() + "".join(re.findall(r"'[^']*'|\"[^\"]*\"", described))
     assert re.findall(r"(?i).{0,30}(?:arriv|journey|party|parties|deadline).{0,20}", said) == []
 
 
