@@ -68,12 +68,14 @@ class Cells:
                 message = f"{name} has no value. Give it one, or test given({name}) first."
                 return [ir.Fail(message, read.at)] * (len(self.party) if read.each else 1)
             values = self.values(name)
-            each = [[own[who] for own in values] for who in self.party] if read.each else [values]
+            each = (
+                [[value[who] for value in values] for who in self.party] if read.each else [values]
+            )
             self._terms[key] = [
                 UNKNOWN
-                if ANY_NUMBER in own
-                else self.by_cell([numbers[v] if numbers else v + 0 for v in own])
-                for own in each
+                if ANY_NUMBER in cell_values
+                else self.by_cell([numbers[v] if numbers else v + 0 for v in cell_values])
+                for cell_values in each
             ]
         return self._terms[key]
 
@@ -83,7 +85,7 @@ class Cells:
         if not self.is_given(route.name):
             return None
         values = route.along(shared(self.values(route.name)), setting.name, setting.default)
-        return [node.numbers[str(own)] if node.numbers else int(bool(own)) for own in values]
+        return [node.numbers[str(value)] if node.numbers else int(bool(value)) for value in values]
 
     def policies(self, choice: Condition) -> list[object]:
         """The different ones among the cells."""

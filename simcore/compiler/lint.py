@@ -62,9 +62,9 @@ def _lint_new_text(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Sp
             yield from lint_formula(policy, is_policy=name not in book.options)
     for name, field in book.fields.items():
         if not before or field is not before.fields.get(name):
-            for own in vars(field).values():
-                if isinstance(own, Text):
-                    yield from lint_formula(parse_formula(own, book.names))
+            for value in vars(field).values():
+                if isinstance(value, Text):
+                    yield from lint_formula(parse_formula(value, book.names))
 
 
 def _lint_journey_result(journey: Block) -> Iterator[tuple[Span, str]]:
@@ -81,8 +81,8 @@ def _lint_block(book: Rulebook, block: Block, is_repeated: bool) -> Iterator[tup
         if words := _lint_in_game(book, node, is_repeated or id(node) in repeated):
             yield node.at, words
     parts = ("then", "otherwise", "body")
-    for own in [block, *(getattr(node, part, ()) for node in nodes for part in parts)]:
-        for first, second in pairwise(own):
+    for statements in [block, *(getattr(node, part, ()) for node in nodes for part in parts)]:
+        for first, second in pairwise(statements):
             if isinstance(first, ReturnStmt | StopStmt):
                 yield second.at, f"this is never played, as it comes after {first.at.words}."
 

@@ -26,14 +26,14 @@ def built_in(system: System) -> Rulebook:
 
 @lru_cache(maxsize=16)
 def _ready(system: System) -> Rulebook:
-    own = system.tables
-    if isinstance(own, HouseRules):
-        book = Rulebook(system).with_drafts({draft.name: draft for draft in own.tables})
+    tables = system.tables
+    if isinstance(tables, HouseRules):
+        book = Rulebook(system).with_drafts({draft.name: draft for draft in tables.tables})
         book = replace(book, sources=())
         return replace(book, notes=()) if system.is_tested else checked(book)
     with located(system.name):
         _check_names(system)
-    text = own.read_text("utf-8") if isinstance(own, Path) else own
+    text = tables.read_text("utf-8") if isinstance(tables, Path) else tables
     book = Rulebook(system).with_house_rules(house_rules_from_text(text, system.name))
     shipped = replace(book.system, original=None) if book.system is not system else system
     return checked(replace(book, system=shipped, sources=(), notes=(), layers=()))

@@ -86,9 +86,9 @@ def chance(rulebook: Rulebook, condition: str, option: str = "chance") -> Measur
 def _measure(rulebook: Rulebook, name: str, asked: Query, is_share: bool) -> Measure:
     names, waiting = set(), asked.formula.names
     while waiting:
-        if (own := waiting.pop()) not in names and (field := rulebook.derived.get(own)):
+        if (read := waiting.pop()) not in names and (field := rulebook.derived.get(read)):
             waiting += parse_formula(str(field.formula), rulebook.names).names
-        names.add(own)
+        names.add(read)
     sees_time = not asked.cut_off and not names.isdisjoint(rulebook.times)
     names_arrival = ARRIVED in names
     is_time = sees_time and not (is_share or names_arrival or names & _fates(rulebook))
@@ -105,7 +105,7 @@ def _fates(rulebook: Rulebook) -> set[str]:
 
 def only_where(measure: Measure, condition: Measure) -> Measure:
     """The measure, but `LEFT_OUT` for a journey that does not meet the condition."""
-    own, test = measure.formula, condition.formula
-    tree = OpExpr(("if",), (test.tree, own.tree, NumberExpr(LEFT_OUT)), at=own.tree.at)
-    formula = Formula(f"{own.text} where {test.text}", tree)
+    counted, test = measure.formula, condition.formula
+    tree = OpExpr(("if",), (test.tree, counted.tree, NumberExpr(LEFT_OUT)), at=counted.tree.at)
+    formula = Formula(f"{counted.text} where {test.text}", tree)
     return replace(measure, name=formula.text, asked=replace(measure.asked, formula=formula))

@@ -94,7 +94,9 @@ class _Printer:
                 yield f"match {self.term(subject)}:"
                 for first, last, block in cases:
                     values = first if first == last else f"between({first}, {last})"
-                    yield from (_INDENT + own for own in [f"case {values}:", *self.indented(block)])
+                    yield from (
+                        _INDENT + line for line in [f"case {values}:", *self.indented(block)]
+                    )
             case ir.Loop(before, test, body, countdown=countdown):
                 comment = f"  # counted by {self.symbol(countdown)}" if countdown else ""
                 yield f"while {True if before else self.term(test)}:{comment}"
@@ -116,8 +118,8 @@ class _Printer:
                 return f"{targets} = {'roll' if first is None else 'draw'}({table})"
             case ir.Draw(_, _, parameters):
                 return f"{targets} = roll({', '.join(map(self.term, parameters))})"
-            case ir.Decide(_, choice, usual, facts):
-                values = [choice, self.term(usual), *self._named(facts)]
+            case ir.Decide(_, choice, default, facts):
+                values = [choice, self.term(default), *self._named(facts)]
                 return f"{targets} = decide({', '.join(values)})"
             case ir.Call(callee, arguments, results):
                 values = self._named({repr(symbol): term for symbol, term in arguments})

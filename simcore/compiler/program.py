@@ -49,7 +49,9 @@ def _plan_answers(
 ) -> tuple[list[Term], Mapping[Symbol, TypedExpr], Mapping[Symbol, str]]:
     """The answers; what each stage must work out for them; and how the stages' values join."""
     if len(by_stage) == 1:
-        wanted = {ir.internal(f"total_{n}"): game.question(own) for n, own in enumerate(asked)}
+        wanted = {
+            ir.internal(f"total_{n}"): game.question(question) for n, question in enumerate(asked)
+        }
         return list(map(Var, wanted)), wanted, dict.fromkeys(wanted, "+")
     first = Cells(by_stage[0])
     questions = [game.question(query, is_whole_trip=True) for query in asked]

@@ -187,9 +187,9 @@ def _written(node: Node, tightness: int = 0) -> str:
         case CallExpr(name, parts) | OpExpr(("min" | "max" as name,), parts):
             return f"{name}({','.join(map(_written, parts))})"
         case OpExpr((sign,), (left, right)) if sign in _TIGHT:
-            own = _TIGHT[sign]
-            text = _written(left, own) + sign + _written(right, own + 1)
-            return f"({text})" if own < tightness else text
+            precedence = _TIGHT[sign]
+            text = _written(left, precedence) + sign + _written(right, precedence + 1)
+            return f"({text})" if precedence < tightness else text
     assert isinstance(node, OpExpr)
     sign, words = node.signs[0], [_written(part, 1) for part in node.parts]
     if sign == "if":

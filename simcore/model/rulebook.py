@@ -77,10 +77,10 @@ class Rulebook:
     def options(self) -> dict[str, Options]:
         """The options of each setting, choice and state that has any. Namesakes pool theirs."""
         found: dict[str, Options] = {}
-        for name, own in self._declared_options:
-            other = found.get(name, own)
-            words = tuple(dict.fromkeys([*other.words, *own.words]))
-            found[name] = Options(words, {**other.values, **own.values})
+        for name, options in self._declared_options:
+            other = found.get(name, options)
+            words = tuple(dict.fromkeys([*other.words, *options.words]))
+            found[name] = Options(words, {**other.values, **options.values})
         return found
 
     @cached_property
@@ -153,8 +153,8 @@ class Rulebook:
         """The table's own effect, then each row's."""
         file = next((h.text for h in self._files if h.source == table.source), "")
         after = max(0, file.lower().find(f"tables.{table.name}"))
-        own = Text(table.effect, f"{table.source}, table {table.name}", file, after)
-        return [own, *(Text(row.effect, row.place, file, after) for row in table.rows)]
+        common = Text(table.effect, f"{table.source}, table {table.name}", file, after)
+        return [common, *(Text(row.effect, row.place, file, after) for row in table.rows)]
 
     @cached_property
     def step(self) -> str:
@@ -333,21 +333,24 @@ class Rulebook:
 
     @cached_property
     def _files(self) -> list[HouseRules]:
-        own = self.system.tables
-        return [*self.layers[::-1], *([own] if isinstance(own, HouseRules) else [])]
+        tables = self.system.tables
+        return [*self.layers[::-1], *([tables] if isinstance(tables, HouseRules) else [])]
 
     def _nodes(self, holding: str) -> Iterator[Node]:
         """Every syntax node of the rulebook. Rules and effects without `holding` are skipped."""
-        declared = (vars(own).values() for own in (*self.system.fields, *self.system.settings))
+        declared = (
+            vars(declaration).values()
+            for declaration in (*self.system.fields, *self.system.settings)
+        )
         for value in chain.from_iterable(declared):
             if isinstance(value, Formula):
                 yield from walk(value.tree)
             elif isinstance(value, Text) and "draw" in value.words.lower():
                 with suppress(InputError):
                     yield from walk(parse_formula(value, self.names).tree)
-        texts = [(rule.text, False) for rule in self.system.rules.values()]
-        texts += [(text, True) for table in self.tables.values() for text in self.effects(table)]
-        for text, is_effect in texts:
+        sources = [(rule.text, False) for rule in self.system.rules.values()]
+        sources += [(text, True) for table in self.tables.values() for text in self.effects(table)]
+        for text, is_effect in sources:
             if text.words and holding in text.words.lower():
                 with suppress(InputError):  # it is named once every file is in, and checked
                     for statement in self.statements(text, is_effect):
@@ -442,13 +445,13 @@ class Override:
 def values_of(rulebook: Rulebook, given: SettingValues) -> dict[str, Any]:
     """A value for every setting: the parsed ones in `given`, or else defaults and stand-ins."""
     system = rulebook.system
-    own = rulebook.usual | dict(given)
-    values = dict(own)
+    chosen = rulebook.usual | dict(given)
+    values = dict(chosen)
     for setting in system.settings:
         name, lead = setting.name, setting
-        while own[lead.name] is None and lead.stand_in:
+        while chosen[lead.name] is None and lead.stand_in:
             lead = rulebook.settings[lead.stand_in]
-        values[name] = own[lead.name]
+        values[name] = chosen[lead.name]
     if type(values.get(PARTY)) is tuple:
         raise InputError(f"{PARTY}: the same party makes every stage, so give one number for it.")
     for setting in system.settings:

@@ -100,13 +100,13 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
     settings = {setting.name: setting for setting in system.settings}
     defaults = declare_settings(settings, house)
     fields = _FieldMerger(system, house, settings)
-    rules, own = dict(system.rules), set()
+    rules, seen = dict(system.rules), set()
     for entry in entries(house, "rules", ("text",)):
         with entry.reading():
             name, takes = entry.heading()
-            if name in own:
+            if name in seen:
                 raise InputError(f"there are two rules called {name}. Keep one.")
-            own.add(name)
+            seen.add(name)
             rule = Rule(name, takes, entry.text(entry.get("text", str, "")))
             rules[name] = rules[name] if rules.get(name) == rule else rule
     if sum(len(rule.text.words) for rule in rules.values()) > MAX_TEXT:
@@ -115,8 +115,8 @@ def amended(system: System, house: HouseRules) -> tuple[System, dict[str, object
     for entry in entries(house, "fates", ("words",)):
         with entry.reading():
             fates[new_name(entry.key)] = entry.get("words", str, "") or entry.key
-    texts = [rule.text.words for rule in rules.values()]
-    fates = with_wipe_out(fates, [*texts, *effects_in(house.tables)])
+    rule_texts = [rule.text.words for rule in rules.values()]
+    fates = with_wipe_out(fates, [*rule_texts, *effects_in(house.tables)])
     if len(settings) + len(fields.listed) + len(rules) + len(fates) > MAX_NAMES:
         raise InputError(f"there are too many names. The limit is {MAX_NAMES:,}.")
     names = [*(f.name for f in fields.listed if f.help), *settings, *rules]
@@ -152,9 +152,11 @@ def effects_in(drafts: Iterable[Draft]) -> list[str]:
     return [text for d in drafts for text in (d.effect or "", *(row.effect for row in d.rows))]
 
 
-def with_wipe_out(fates: Mapping[str, str], texts: Iterable[str]) -> dict[str, str]:
+def with_wipe_out(fates: Mapping[str, str], rule_texts: Iterable[str]) -> dict[str, str]:
     """A game whose rules remove travellers has a fate for losing them all."""
-    can_remove = any(re.search(r"(?im)^[^#\n]*\bremove\s+travell?er\b", text) for text in texts)
+    can_remove = any(
+        re.search(r"(?im)^[^#\n]*\bremove\s+travell?er\b", text) for text in rule_texts
+    )
     return {**fates, WIPED_OUT: fates.get(WIPED_OUT, "were wiped out")} if can_remove else {**fates}
 
 
@@ -244,10 +246,10 @@ class _FieldMerger:
         )
         lead = self._settings.get(canonical(str(state.start)))
         inherited = lead.options if isinstance(lead, Choice) else None
-        own = _options(entry.given["options"]) if "options" in entry.given else old.options
-        if options := own or inherited:
+        declared = _options(entry.given["options"]) if "options" in entry.given else old.options
+        if options := declared or inherited:
             state = self._holding_words(state, options, entry)
-        if lead and inherited and not own:
+        if lead and inherited and not declared:
             state = replace(state, options_from=lead.name)
         elif "options" in entry.given:
             state = replace(state, options_from="")
@@ -388,9 +390,14 @@ def _setting(
         return _route(name, entry, others, common)
     made: Setting
     if "options" in given:
-        own = _options(given["options"])
+        options = _options(given["options"])
         made = Choice(
-            name, None, choices=list(own.words), numbers=own.values, per_traveller=each, **common
+            name,
+            None,
+            choices=list(options.words),
+            numbers=options.values,
+            per_traveller=each,
+            **common,
         )
     elif old and not isinstance(old, Number | Flag):
         made = replace(old, **common)
@@ -461,12 +468,12 @@ def _options(listed: object) -> Options:
         word: {canonical(key): value for key, value in section(body, word, example).items()}
         for word, body in section(listed or None, "options", example).items()
     }
-    for part in sorted({part for own in values.values() for part in own}):
-        names_table = any(isinstance(own.get(part), str) for own in values.values())
-        for word, own in values.items():
-            value = own.get(part)
+    for part in sorted({part for parts in values.values() for part in parts}):
+        names_table = any(isinstance(by_part.get(part), str) for by_part in values.values())
+        for word, of_word in values.items():
+            value = of_word.get(part)
             if names_table and isinstance(value, str):
-                own[part] = canonical(value)
+                of_word[part] = canonical(value)
             elif names_table:
                 raise InputError(
                     f"{part} is text in another option, and text names a table. Give "
@@ -495,20 +502,24 @@ def _route(
 
 def _inherit_kind(settings: dict[str, Setting], name: str, entry: Entry) -> None:
     """A setting takes the kind of the one that its default names."""
-    own = lead = settings[name]
+    setting = lead = settings[name]
     for _ in settings:
         lead = settings[lead.stand_in] if lead.stand_in else lead
     if lead.stand_in:
         raise InputError("these defaults name each other in a circle. Give one a value.")
-    if isinstance(own, Number) and isinstance(lead, Number):
-        kind = PerTraveller if isinstance(lead, PerTraveller) else type(own)
-        whole = own.whole and (lead.whole or "decimals" in entry.given)
-        settings[name] = replace(kind(**vars(own)), whole=whole)
-    elif type(own) is Number and isinstance(lead, Flag | Choice):
-        display = {key: getattr(own, key) for key in (*_DISPLAY_KEYS, "name", "stand_in", "staged")}
+    if isinstance(setting, Number) and isinstance(lead, Number):
+        kind = PerTraveller if isinstance(lead, PerTraveller) else type(setting)
+        whole = setting.whole and (lead.whole or "decimals" in entry.given)
+        settings[name] = replace(kind(**vars(setting)), whole=whole)
+    elif type(setting) is Number and isinstance(lead, Flag | Choice):
+        display = {
+            key: getattr(setting, key) for key in (*_DISPLAY_KEYS, "name", "stand_in", "staged")
+        }
         settings[name] = replace(lead, default=None, **display)
     elif not (
-        isinstance(own, Choice) and isinstance(lead, Choice) and {*lead.choices} <= {*own.choices}
+        isinstance(setting, Choice)
+        and isinstance(lead, Choice)
+        and {*lead.choices} <= {*setting.choices}
     ):
         raise InputError(f"{lead.name} is another kind of setting, so it cannot be the default.")
 

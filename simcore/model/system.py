@@ -179,15 +179,15 @@ class Ladder:
     #: For each label, easiest first, the highest mean of each figure that still earns it.
     rungs: Mapping[str, Sequence[float]]
 
-    def values_with(self, own: object) -> list[object]:
+    def values_with(self, current: object) -> list[object]:
         """The ladder's values and the user's own. Numbers are sorted; words keep their order."""
-        values = list(dict.fromkeys([*self.values, *([] if own is None else [own])]))
+        values = list(dict.fromkeys([*self.values, *([] if current is None else [current])]))
         numbers = [value for value in values if isinstance(value, int | float)]
         return [*sorted(numbers)] if len(numbers) == len(values) else values
 
-    def steps_for(self, own: object) -> list[int]:
+    def steps_for(self, current: object) -> list[int]:
         """The values by which to shift a staged trip. Empty unless all of them are whole."""
-        is_staged = isinstance(own, tuple) and all(isinstance(stage, int) for stage in own)
+        is_staged = isinstance(current, tuple) and all(isinstance(stage, int) for stage in current)
         whole = [value for value in self.values if isinstance(value, int)]
         return whole if is_staged and len(whole) == len(self.values) else []
 

@@ -143,9 +143,9 @@ def _numbered(numbers: Sequence[Value], spans: Sequence[range]) -> RandomBits | 
     which = None
     for number, span in zip(numbers, spans, strict=True):
         if isinstance(number, Column):
-            own = number.values.astype(np.uint32)
-            own -= np.uint32(span[0] % 2**32)
-            which = own if which is None else which * np.uint32(len(span)) + own
+            offset = number.values.astype(np.uint32)
+            offset -= np.uint32(span[0] % 2**32)
+            which = offset if which is None else which * np.uint32(len(span)) + offset
     return which
 
 
@@ -158,17 +158,23 @@ def odds_by_row(
     examples = counting[:1]
     for number in numbers:
         if isinstance(number, Column):
-            values, own = np.unique(number.values.take(counting), return_inverse=True)
-            _, first, rank = np.unique(rank * len(values) + own, True, True)
+            values, codes = np.unique(number.values.take(counting), return_inverse=True)
+            _, first, rank = np.unique(rank * len(values) + codes, True, True)
             examples = counting.take(first)
     sizes = [array_of(number, size).take(examples).tolist() for number in numbers]
-    totals = (min(max(0, prod(own)), MAX_SPAN) for own in zip(*sizes[:2], strict=True) if own[1:])
+    totals = (
+        min(max(0, prod(count_and_sides)), MAX_SPAN)
+        for count_and_sides in zip(*sizes[:2], strict=True)
+        if count_and_sides[1:]
+    )
     if len(examples) > _MAX_SIZES or sum(totals) > _MAX_TOTALS:
         raise InputError("one roll comes in too many sizes. Use fewer or smaller dice.")
     which = np.zeros(size, np.intp)
     which[counting] = rank
     rolls = zip(*sizes, strict=True) if sizes else [()]
-    return tuple(roll.odds(rulebook, tuple(map(int, own))) for own in rolls), which
+    return tuple(
+        roll.odds(rulebook, tuple(map(int, numbers_of_roll))) for numbers_of_roll in rolls
+    ), which
 
 
 # Frames
@@ -302,9 +308,9 @@ class BatchFrame(Frame):
     def add(self, symbol: Symbol, amount: Value) -> None:
         if not amount:
             return
-        own = self._own.get(symbol)
-        if own and own is self.added.get(symbol) and own.makes_room(amount):
-            own.values += with_bounds(amount)[0]
+        owned = self._own.get(symbol)
+        if owned and owned is self.added.get(symbol) and owned.makes_room(amount):
+            owned.values += with_bounds(amount)[0]
             return
         before = self.added.get(symbol)
         super().add(symbol, amount)
@@ -313,10 +319,10 @@ class BatchFrame(Frame):
             self._own[symbol] = after
 
     def add_at(self, symbol: Symbol, places: Index, amount: Value) -> None:
-        own = self._own.get(symbol)
-        if own and own is self.added.get(symbol) and own.makes_room(amount, to_all=False):
-            added = np.asarray(with_bounds(amount)[0], own.values.dtype)
-            np.add.at(own.values, places, added)
+        owned = self._own.get(symbol)
+        if owned and owned is self.added.get(symbol) and owned.makes_room(amount, to_all=False):
+            added = np.asarray(with_bounds(amount)[0], owned.values.dtype)
+            np.add.at(owned.values, places, added)
             return
         self.add(symbol, spread := scatter(0, self.size, [(places, amount)]))
         if isinstance(spread, Column) and self.added.get(symbol) is spread:
@@ -469,19 +475,19 @@ class BatchFrame(Frame):
         return self.batch.watcher.unread_facts.get(choice, ())
 
     def decide(self, symbol: Symbol, decision: Decision) -> None:
-        usual, who = decision.usual, decision.who
-        seen = self._event("decision", decision.choice, {**decision.facts, "": usual})
+        default, who = decision.usual, decision.who
+        seen = self._event("decision", decision.choice, {**decision.facts, "": default})
         whose = None if who is None else array_of(who, self.size)[self._active_rows]
         seen = replace(seen, site=decision.site, options=decision.options, who=whose)
         self.batch.decisions += 1
         answers = self.batch.watcher.decides(seen)
         if isinstance(answers, int):
-            usual = answers
+            default = answers
         elif answers is not None:
             everyone = np.zeros(self.size, fitting(decision.options))
             everyone[self._active_rows] = answers
-            usual = Column(everyone, 0, decision.options - 1)
-        self.write(symbol, usual)
+            default = Column(everyone, 0, decision.options - 1)
+        self.write(symbol, default)
 
     def count_steps(self, steps: int, at: Span) -> None:
         """The batch's count is an upper bound on each journey's, so it is usually enough."""

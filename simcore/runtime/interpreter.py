@@ -230,7 +230,7 @@ class Interpreter:
         return draw
 
     def _decide(self, statement: ir.Decide) -> Play:
-        target, usual = self.symbol(statement.target), self.term(statement.usual)
+        target, default = self.symbol(statement.target), self.term(statement.usual)
         facts = {fact: self.term(term) for fact, term in statement.facts.items()}
         who = None if statement.who is None else self.term(statement.who)
         live = self._live_before(statement)
@@ -241,7 +241,7 @@ class Interpreter:
             decision = Decision(
                 statement.choice,
                 statement.options,
-                usual(frame),
+                default(frame),
                 {fact: value(frame) for fact, value in facts.items() if fact not in unread},
                 who(frame) if who else None,
                 nested_site(site, statement.site),
@@ -280,7 +280,9 @@ class Interpreter:
     def _call(self, call: ir.Call) -> Play:
         callee = self.for_callee(call.procedure)
         routine = callee.routine(call.procedure)
-        arguments = [(callee.symbol(own), self.term(term)) for own, term in call.arguments]
+        arguments = [
+            (callee.symbol(parameter), self.term(term)) for parameter, term in call.arguments
+        ]
         results = [(self.symbol(target), callee.symbol(source)) for target, source in call.results]
         live = self.symbols(call.live.difference(call.writes()))
 

@@ -237,10 +237,10 @@ class Invocation:
         """A frame of these journeys. A roll's site is its label, and the count of visits to it."""
         part = CompactedFrame(self.frame, np.arange(self.frame.size) if index is None else index)
         if label is not None:
-            site, own = site_of(label, -1 if who is None else who), or_all(index)
+            site, rows = site_of(label, -1 if who is None else who), or_all(index)
             visits = self._visits.setdefault(site, np.zeros(self.frame.size, np.uint32))
-            part.own_keys = random_bits(part.keys + visits[own] * _STRIDE, site)
-            visits[own] += 1
+            part.own_keys = random_bits(part.keys + visits[rows] * _STRIDE, site)
+            visits[rows] += 1
         yield part
         part.close(frozenset(changed(part)))
 
@@ -248,10 +248,10 @@ class Invocation:
         self, verb: str, name: str, index: Index | None, who: int | None, value: Value
     ) -> Value:
         """Do something to a field, a table or a choice, as rule text would."""
-        texts = self.statement.texts
-        text = texts.get((verb, name, who is not None)) or texts.get((verb, name, False))
+        procedures = self.statement.texts
+        text = procedures.get((verb, name, who is not None)) or procedures.get((verb, name, False))
         if text is None:
-            known = dict.fromkeys(own for does, own, _ in texts if does == verb)
+            known = dict.fromkeys(declared for does, declared, _ in procedures if does == verb)
             raise InputError(unknown(_KINDS[verb], str(name), known))
         if index is not None and not len(index):
             return 0
@@ -282,7 +282,7 @@ class _Settings:
         if isinstance(setting := self._invocation.frame.rulebook.settings.get(name), Choice):
             return OptionWord(value).among(setting.choices) if value in setting.choices else value
         if type(value) is tuple:
-            return tuple(Whole(own) if type(own) is int else own for own in value)
+            return tuple(Whole(item) if type(item) is int else item for item in value)
         return {bool: Truth, int: Whole}.get(type(value), lambda same: same)(value)
 
 
@@ -383,8 +383,8 @@ class Rows:
     def _of_cell(self, values: list[Any]) -> Values:
         """One value if the scenarios share it, or else each journey's own."""
         is_shared = len(set(values)) == 1
-        own = np.array(values[0]) if is_shared else np.array(values).take(self._read(CELL))
-        return np.asarray(own).view(Values)
+        array = np.array(values[0]) if is_shared else np.array(values).take(self._read(CELL))
+        return np.asarray(array).view(Values)
 
     def has(self, name: str) -> Values:
         """Whether state or a setting is true, or not 0."""

@@ -113,8 +113,10 @@ class _Bridge:
     @property
     def _named(self) -> str:
         function = self._statement.function
-        own = getattr(function, "__code__", None)
-        return f"{own.co_filename}, line {own.co_firstlineno}: {own.co_name}" if own else "a rule"
+        code = getattr(function, "__code__", None)
+        return (
+            f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name}" if code else "a rule"
+        )
 
 
 #: A lone journey is played again this often, to see whether the same dice give the same.
@@ -163,9 +165,9 @@ def _likeliest_to_differ(
         return [parent.size // 2] * min(most, _TRIES)
     slots = parent.slots
     rows = [
-        int(slots.searchsorted(own[place]))
-        for own, thrown in dice.throws
-        if len(own)
+        int(slots.searchsorted(thrown_for[place]))
+        for thrown_for, thrown in dice.throws
+        if len(thrown_for)
         for place in (thrown.argmin(), thrown.argmax())
     ]
     for symbol in together.columns:
@@ -216,5 +218,7 @@ def foreign_rng_state(function: Phase) -> Callable[[], bytes]:
     cells = (cell.cell_contents for cell in getattr(function, "__closure__", None) or ())
     named: Iterable[object] = [*getattr(function, "__globals__", {}).values(), *cells]
     kinds = (random.Random, np.random.Generator, np.random.RandomState)
-    own = [v for v in named if isinstance(v, kinds) and not isinstance(v, random.SystemRandom)]
-    return lambda: pickle.dumps([random.getstate(), np.random.get_state(), own])  # noqa: NPY002
+    generators = [
+        v for v in named if isinstance(v, kinds) and not isinstance(v, random.SystemRandom)
+    ]
+    return lambda: pickle.dumps([random.getstate(), np.random.get_state(), generators])  # noqa: NPY002

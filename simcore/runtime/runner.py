@@ -150,7 +150,9 @@ def _with_versions(scenarios: Sequence[Scenario]) -> Rulebook:
     if all(other is book for other in books):
         return book
     versions = {name: tuple(other.tables[name] for other in books) for name in book.tables}
-    return replace(book, versions={n: own for n, own in versions.items() if len(set(own)) > 1})
+    return replace(
+        book, versions={n: by_cell for n, by_cell in versions.items() if len(set(by_cell)) > 1}
+    )
 
 
 def play_together(
@@ -280,5 +282,5 @@ def left_to_dice(scenario: Scenario) -> list[str]:
     if not scenario.from_:
         return []
     values = play_block([scenario], range(_TRIED_FOR_DICE), 0, [], _FirstRound).watcher.values
-    differing = {key.partition("[")[0] for key, own in values.items() if len(own) > 1}
+    differing = {key.partition("[")[0] for key, distinct in values.items() if len(distinct) > 1}
     return [name for name in scenario.rulebook.fields if name in differing]

@@ -329,7 +329,11 @@ _NUMBER = re.compile(r"[+-]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})(e-\d{1,2})?")
 
 def settable(rulebook: Rulebook) -> dict[str, State | Sum | Max]:
     """The state and the tallies."""
-    return {n: own for n, own in rulebook.fields.items() if isinstance(own, State | Sum | Max)}
+    return {
+        n: declared
+        for n, declared in rulebook.fields.items()
+        if isinstance(declared, State | Sum | Max)
+    }
 
 
 def parse_state(rulebook: Rulebook, given: GivenState, party: int) -> KnownState:
@@ -445,11 +449,11 @@ def unused_settings(scenario: Scenario) -> set[str]:
             (name, v if name == PARTY else _abstracted(v)) for name, v in values.items()
         )
         read |= _settings_read(book, abstract, len(scenario.stages))
-    own = scenario.chosen
+    chosen = scenario.chosen
     for setting in [*book.system.settings] * 2:
-        if setting.name in read and own[setting.name] is None:
+        if setting.name in read and chosen[setting.name] is None:
             read.add(setting.stand_in)
-        if isinstance(setting, RouteSetting) and own[setting.name]:
+        if isinstance(setting, RouteSetting) and chosen[setting.name]:
             read.difference_update(setting.replaces)
     return book.settings.keys() - read
 

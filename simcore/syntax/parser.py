@@ -75,12 +75,12 @@ class TokenCursor:
     def peek(self) -> Token:
         return self.tokens[min(self.place + 1, len(self.tokens) - 1)]
 
-    def at_any(self, *texts: str) -> bool:
+    def at_any(self, *spellings: str) -> bool:
         token = self.tokens[self.place]
-        return token.text in texts and token.kind != "quoted"
+        return token.text in spellings and token.kind != "quoted"
 
-    def accept(self, *texts: str) -> bool:
-        found = self.at_any(*texts)
+    def accept(self, *spellings: str) -> bool:
+        found = self.at_any(*spellings)
         self.place += found
         return found
 
@@ -539,9 +539,9 @@ class _RuleParser(FormulaParser):
     def _block(self, indent: int) -> Block:
         statements: list[Node] = []
         while self.next.kind == "line" and len(self.next.text) >= indent:
-            own = len(self.next.text)
+            line_indent = len(self.next.text)
             self.place += 1
-            if own > indent and not self._is_effect:
+            if line_indent > indent and not self._is_effect:
                 raise self.next.at.error(
                     "this line does not line up with those around it. Indent only under a line "
                     "that ends in a colon, and keep each block's lines level."
@@ -549,7 +549,7 @@ class _RuleParser(FormulaParser):
             while self.next.kind not in ("line", "end"):
                 is_dash = self.at_any("-") and self.peek().text.strip() in ("", "-", ";")
                 if not (self.accept(";") or (is_dash and self.accept("-"))):
-                    statements.append(self._statement(own))
+                    statements.append(self._statement(line_indent))
                     if not self._at_end():
                         raise self.unexpected()
         return tuple(statements)

@@ -104,12 +104,12 @@ def narrowed(test: Node, holds: bool, scope: Scope) -> Scope:
     """Type narrowing: where `result in sky` holds, that local is a result of `sky` alone."""
     match test:
         case ast.OpExpr(("in" | "not in" as sign,), (NameExpr(name), NameExpr(table))):
-            own = scope.assigned.get(name)
+            local = scope.assigned.get(name)
             is_table = table in scope.context.book.tables and table not in scope.assigned
-            if own and own.type.kind is Kind.RESULT and is_table:
-                is_in, members = holds == (sign == "in"), own.type.members
+            if local and local.type.kind is Kind.RESULT and is_table:
+                is_in, members = holds == (sign == "in"), local.type.members
                 type = Type(Kind.RESULT, members & {table} if is_in else members - {table})
-                return replace(scope, assigned={**scope.assigned, name: replace(own, type=type)})
+                return replace(scope, assigned={**scope.assigned, name: replace(local, type=type)})
         case ast.OpExpr(("not",), (part,)):
             return narrowed(part, not holds, scope)
         case ast.OpExpr(("and" | "or" as sign,), parts) if holds == (sign == "and"):
@@ -139,9 +139,9 @@ def _comparisons(node: ast.OpExpr, scope: Scope) -> TypedExpr:
         if is_membership:
             context.tables_used |= right.type.members
             result = coerce(left, Kind.RESULT, first.at, scope)
-            own = by_row(result, NUMBER, lambda of, _: context.first_rows[of.name], scope)
+            its_table = by_row(result, NUMBER, lambda of, _: context.first_rows[of.name], scope)
             operator = Operator.EQ if sign == "in" else Operator.NE
-            tests.append(operation(operator, [own, right], node.at))
+            tests.append(operation(operator, [its_table, right], node.at))
         else:
             tests.append(_compared(Operator(sign), [(left, first), (right, second)], node, scope))
         left = again
@@ -228,8 +228,8 @@ def table(node: Node, scope: Scope) -> TypedExpr:
             raise node.at.error(unknown("table", node.name, book.tables))
     value = expression(node, scope)
     for options in value.type.origins:
-        for part, own in options.values.get(options.words[0], {}).items():
-            if isinstance(own, str):
+        for part, declared in options.values.get(options.words[0], {}).items():
+            if isinstance(declared, str):
                 raise node.at.error(f"this is a word. For its table, write {node.at.words}.{part}.")
     return coerce(value, Kind.TABLE, node.at, scope)
 
@@ -239,10 +239,10 @@ def draw(operands: Sequence[TypedExpr], node: Node, scope: Scope) -> TypedExpr:
         raise node.at.error(scope.no_dice_message)
     members = operands[0].type.members
     scope.context.tables_used |= members
-    for own in scope.context.tables_of(operands[0].type):
-        if not own.dice and len(members) == 1:
-            raise node.at.error(no_dice(own.name))
-        if own.deck:
+    for source in scope.context.tables_of(operands[0].type):
+        if not source.dice and len(members) == 1:
+            raise node.at.error(no_dice(source.name))
+        if source.deck:
             note_change(scope)
     return tree.TableDraw(Type(Kind.RESULT, members), tuple(operands), node.site, node.at)
 
@@ -263,8 +263,8 @@ def _index(node: ast.IndexExpr, scope: Scope) -> TypedExpr:
     if total.type.kind in (Kind.WORD, Kind.RESULT):
         word = coerce(total, Kind.WORD, at, scope)
         rows = {
-            own.name: _rows_named(own, word.type, at, scope)
-            for own in scope.context.tables_of(type)
+            source.name: _rows_named(source, word.type, at, scope)
+            for source in scope.context.tables_of(type)
         }
         return tree.TableIndex(type, (of, word), rows)
     return tree.TableIndex(type, (of, whole(coerce(total, Kind.NUMBER, at, scope), at)), None)
@@ -315,20 +315,20 @@ def _member(node: ast.MemberExpr, scope: Scope) -> TypedExpr:
         return by_row(result, NUMBER, lambda _, row: row.worth, scope)
     if part == "has_worth":
         return by_row(result, NUMBER, lambda of, _: int(of.name in book.rated), scope)
-    lacking = [own.name for own in tables if part not in own.columns]
+    lacking = [source.name for source in tables if part not in source.columns]
     if not lacking:
         return by_row(result, NUMBER, lambda of, row: row.values[of.columns.index(part)], scope)
     if len(lacking) == len(tables) and _options_with(part, book):
         word = coerce(result, Kind.WORD, node.of.at, scope)
         if all(_declared_values(member, part, word.type, scope) for member in word.type.members):
             return _value_of_word(word, node, scope)
-    known = ["worth", "has_worth", *(column for own in tables for column in own.columns)]
+    known = ["worth", "has_worth", *(column for source in tables for column in source.columns)]
     problem = (
         f"the table {lacking[0]} has no column {part}."
         if part in known
         else unknown("part of a result", part, dict.fromkeys(known))
     )
-    columns = ", ".join(f'"{own}"' for own in (*book.tables[lacking[0]].columns, part))
+    columns = ", ".join(f'"{column}"' for column in (*book.tables[lacking[0]].columns, part))
     raise node.at.error(
         f"{problem} To add it, give the table {lacking[0]} columns = [{columns}], and each of its "
         f"rows a number, as in {part} = 1."
@@ -338,10 +338,10 @@ def _member(node: ast.MemberExpr, scope: Scope) -> TypedExpr:
 def _value_of_word(word: TypedExpr, node: ast.MemberExpr, scope: Scope) -> TypedExpr:
     context, part = scope.context, node.part
     values: dict[int, float | str] = {}
-    for own in sorted(word.type.members):
-        found = _declared_values(own, part, word.type, scope)
+    for member in sorted(word.type.members):
+        found = _declared_values(member, part, word.type, scope)
         if not found:
-            raise node.at.error(_why_no_value(own, node, word.type, scope))
+            raise node.at.error(_why_no_value(member, node, word.type, scope))
         if len(found) > 1:
             advice = (
                 f"Rename one {part}."
@@ -349,12 +349,12 @@ def _value_of_word(word: TypedExpr, node: ast.MemberExpr, scope: Scope) -> Typed
                 else f"Read it from the row, as in let row = draw(TABLE), and then row.{part}."
             )
             raise node.at.error(
-                f"{quoted(own)} has a {part} in more than one place, and they differ. {advice}"
+                f"{quoted(member)} has a {part} in more than one place, and they differ. {advice}"
             )
-        values[context.word(own)] = found.pop()
-    tables = {key: own for key, own in values.items() if isinstance(own, str)}
+        values[context.word(member)] = found.pop()
+    tables = {key: value for key, value in values.items() if isinstance(value, str)}
     if not tables:
-        numbers = {key: own + 0 for key, own in values.items() if not isinstance(own, str)}
+        numbers = {key: value + 0 for key, value in values.items() if not isinstance(value, str)}
         return by_word(word, NUMBER if values else ANY, numbers)
     if len(tables) < len(values):
         raise node.at.error(f"{part} is a table for some words, and a number for others.")
@@ -362,7 +362,9 @@ def _value_of_word(word: TypedExpr, node: ast.MemberExpr, scope: Scope) -> Typed
         if name not in context.first_rows:
             raise node.at.error(unknown("table", name, context.first_rows))
     type = Type(Kind.TABLE, frozenset(tables.values()))
-    return by_word(word, type, {key: context.first_rows[own] for key, own in tables.items()})
+    return by_word(
+        word, type, {key: context.first_rows[table_name] for key, table_name in tables.items()}
+    )
 
 
 def _declared_values(word: str, part: str, type: Type, scope: Scope) -> set[float | str]:
@@ -374,13 +376,13 @@ def _declared_values(word: str, part: str, type: Type, scope: Scope) -> set[floa
         spellings = (
             (options, options.find(word)) for options in candidates if _values_in(options, part)
         )
-        if found := {own.values[spelling][part] for own, spelling in spellings if spelling}:
+        if found := {options.values[spelling][part] for options, spelling in spellings if spelling}:
             return found
     return {
-        row.values[own.columns.index(part)]
-        for own in book.tables.values()
-        if part in own.columns
-        for row in own.rows
+        row.values[source.columns.index(part)]
+        for source in book.tables.values()
+        if part in source.columns
+        for row in source.rows
         if canonical(row.result) == canonical(word)
     }
 
@@ -405,7 +407,7 @@ def _values_in(options: Options, part: str) -> bool:
 
 def _why_no_value(word: str, node: ast.MemberExpr, type: Type, scope: Scope) -> str:
     options = scope.context.book.options
-    owner = next((name for name, own in options.items() if own in type.origins), "")
+    owner = next((name for name, declared in options.items() if declared in type.origins), "")
     known = [part for options in type.origins for part in options.values.get(options.words[0], ())]
     if known and node.part not in known:
         return unknown(f"value of {owner or node.of.at.words}", node.part, known)
@@ -447,8 +449,8 @@ def _call(node: ast.CallExpr, scope: Scope) -> TypedExpr:
             if isinstance(first, ast.DiceExpr) and PARTY not in book.settings:
                 dice = first.at.words + ("" if name == "total" else f"k{name[0]}1")
                 raise at.error(f"{name} is over travellers. For these dice, write {dice}.")
-            own = number(first, replace(scope, in_view=True))
-            return aggregate(_AGGREGATES[name], own, node.site, at, scope)
+            each = number(first, replace(scope, in_view=True))
+            return aggregate(_AGGREGATES[name], each, node.site, at, scope)
         case "abs":
             return operation(Operator.ABS, [number(first, scope)], at)
         case "given":
@@ -537,7 +539,9 @@ def _along(setting: Setting, step: TypedExpr, at: Span, scope: Scope) -> TypedEx
 @check_expression.register
 def _choose(node: ast.ChooseExpr, scope: Scope) -> TypedExpr:
     book = scope.context.book
-    choices = {name: own for name, own in book.settings.items() if isinstance(own, Condition)}
+    choices = {
+        name: setting for name, setting in book.settings.items() if isinstance(setting, Condition)
+    }
     if node.name not in choices:
         raise node.at.error(f"{unknown('choice', node.name, choices)} List it under [choices].")
     if scope.no_dice_message or not scope.is_playing:
@@ -559,7 +563,7 @@ def policy(choice: Condition, answer: object, types: Sequence[Type], scope: Scop
         raise InputError(f"{choice.name}: a policy cannot ask its own choice.")
     scope.context.settings_read.add(choice.name)
     if type(answer) is tuple:  # one for each stage, which are lowered apart
-        first, *_ = [policy(choice, own, types, scope) for own in answer]
+        first, *_ = [policy(choice, formula, types, scope) for formula in answer]
         return first
     if not isinstance(answer, Formula):
         return constant(
@@ -567,8 +571,8 @@ def policy(choice: Condition, answer: object, types: Sequence[Type], scope: Scop
         )
     inner = scope.without_locals()
     inner.reading, inner.is_shipped = (*scope.reading, key), False
-    for name, own in zip(choice.takes, types, strict=True):
-        inner.assigned[name] = tree.BindingRead(own, (), name)
+    for name, taken_type in zip(choice.takes, types, strict=True):
+        inner.assigned[name] = tree.BindingRead(taken_type, (), name)
     if choice.options:
         return place_among(choice.options, choice.name, answer.tree, inner)
     return operation(Operator.TRUTH, [number(answer.tree, inner)], answer.tree.at)

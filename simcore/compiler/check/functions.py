@@ -125,11 +125,11 @@ def _check_result(callee: Inference, at: Span) -> None:
 
 def note_change(scope: Scope, is_for_everyone: bool = False) -> None:
     """The function being checked changes the journey; perhaps every traveller at one stroke."""
-    if own := scope.inference:
-        own.has_side_effects = True
-        own.changes_everyone |= is_for_everyone
-        if is_for_everyone and own.rolls and own.reads_highest:
-            scope.context.one_roll_for_all[own.reads_highest] = None
+    if inference := scope.inference:
+        inference.has_side_effects = True
+        inference.changes_everyone |= is_for_everyone
+        if is_for_everyone and inference.rolls and inference.reads_highest:
+            scope.context.one_roll_for_all[inference.reads_highest] = None
 
 
 def _why_no_rule(name: str, context: SymbolTables) -> str:
@@ -173,9 +173,9 @@ def _check_effects(table: Table, outer: Scope) -> None:
             replace(outer, mode=Mode.EFFECT, assigned={}, maybe_assigned=set(), label=text),
         )
 
-    own, *texts = book.effects(table)
-    common, rows = effect(own), []
-    for text, run in groupby(range(len(texts)), texts.__getitem__):
+    table_effect, *row_effects = book.effects(table)
+    common, rows = effect(table_effect), []
+    for text, run in groupby(range(len(row_effects)), row_effects.__getitem__):
         places = list(run)
         rows.append(tree.RowEffect(places[0], places[-1], effect(text)))
     function.body = [tree.TableEffects(None, table.name, common, rows)]

@@ -284,8 +284,8 @@ def _check_state(state: State, variable: Variable, context: SymbolTables) -> Non
     book, name = context.book, state.name
     start = formula_tree(book, state.start, f"the start of {name}")
     if variable.each:
-        texts = (Span(own, 0, 0) for own in vars(state).values() if isinstance(own, Text))
-        check_party(next(texts, start.at), context)
+        formulas = (Span(value, 0, 0) for value in vars(state).values() if isinstance(value, Text))
+        check_party(next(formulas, start.at), context)
     is_bare_word = isinstance(start, NameExpr) and start.name not in book.names
     if is_bare_word and not state.options and canonical(start.at.words) in _known_words(book):
         raise start.at.error(
@@ -303,7 +303,7 @@ def _check_state(state: State, variable: Variable, context: SymbolTables) -> Non
         return as_stored(variable, formula_tree(book, text, f"a bound of {name}"), scope)
 
     variable.ceiling, variable.floor = bound(state.ceiling), bound(state.floor)
-    low, high = (_plain_bound(own) for own in (variable.floor, variable.ceiling))
+    low, high = (_plain_bound(limit) for limit in (variable.floor, variable.ceiling))
     if low is not None and high is not None and low > high:
         at = formula_tree(book, state.floor or 0).at
         raise at.error(f"the min of {name} is more than its max, {high}. Swap them.")
@@ -438,8 +438,8 @@ def join_of(book: Rulebook, field: Field) -> str:
     is_added = isinstance(field, Sum | Derived) or (
         isinstance(field, State) and field.metric and field.name not in stages.carried
     )
-    usual = "highest" if isinstance(field, Max) else "+" if is_added else "last"
-    return stages.joined.get(field.name, usual)
+    default = "highest" if isinstance(field, Max) else "+" if is_added else "last"
+    return stages.joined.get(field.name, default)
 
 
 def rests_on_stage(book: Rulebook, tree: Node, metric: str = "") -> bool:

@@ -209,31 +209,33 @@ def block(statements: ast.Block, scope: Scope) -> TypedBlock:
 
 
 def coerce(value: TypedExpr, kind: Kind, at: Span, scope: Scope) -> TypedExpr:
-    own = value.type
-    if own.kind is kind or kind is Kind.ANY:
+    found = value.type
+    if found.kind is kind or kind is Kind.ANY:
         return value
-    if own.kind is Kind.ANY:
+    if found.kind is Kind.ANY:
         return tree.Unreachable(Type(kind), (value,))
-    if own.kind is Kind.NUMBER_OR_TABLE and kind is Kind.NUMBER:
+    if found.kind is Kind.NUMBER_OR_TABLE and kind is Kind.NUMBER:
         return _component(NUMBER, value, 0)
-    if own.kind is Kind.NUMBER_OR_TABLE and kind is Kind.TABLE:
-        return _component(own._replace(kind=kind), value, 1)
-    if own.kind is Kind.RESULT and kind is Kind.WORD:
+    if found.kind is Kind.NUMBER_OR_TABLE and kind is Kind.TABLE:
+        return _component(found._replace(kind=kind), value, 1)
+    if found.kind is Kind.RESULT and kind is Kind.WORD:
         context = scope.context
-        context.tables_read_as_words |= own.members
-        return by_row(value, _as_word(own, context), lambda _, row: context.word(row.result), scope)
-    hint = _HINTS.get((own.kind, kind), "")
-    if kind is Kind.NUMBER and own.kind is Kind.RESULT:
-        for column in [name for of in scope.context.tables_of(own) for name in of.columns][:1]:
+        context.tables_read_as_words |= found.members
+        return by_row(
+            value, _as_word(found, context), lambda _, row: context.word(row.result), scope
+        )
+    hint = _HINTS.get((found.kind, kind), "")
+    if kind is Kind.NUMBER and found.kind is Kind.RESULT:
+        for column in [name for of in scope.context.tables_of(found) for name in of.columns][:1]:
             hint = hint.replace(".worth", f".{column}")
-    elif kind is Kind.NUMBER and (options := min(own.origins, key=repr, default=None)):
+    elif kind is Kind.NUMBER and (options := min(found.origins, key=repr, default=None)):
         word, values = options.words[0], options.values.get(options.words[0], {})
         hint = f'Test it, as in {at.words} == "{word}"'
         for part in [part for part, number in values.items() if not isinstance(number, str)][:1]:
             whole_word = at.words if at.words.isidentifier() else f"({at.words})"
             hint += f", or read one of its values, as in {whole_word}.{part}"
         hint += "."
-    raise at.error(f"this is a {own.kind}, where a {kind} is needed. {hint}".strip())
+    raise at.error(f"this is a {found.kind}, where a {kind} is needed. {hint}".strip())
 
 
 def join(first: Type, second: Type, at: Span, context: SymbolTables) -> Type:
@@ -301,8 +303,8 @@ _KEEP_FRACTIONS = (
 
 def _has_fraction(value: TypedExpr) -> bool:
     match value:
-        case tree.Constant(value=own):
-            return isinstance(own, float) and not own.is_integer()
+        case tree.Constant(value=literal):
+            return isinstance(literal, float) and not literal.is_integer()
         case tree.Operation(operator=Operator.DIV, operands=(left, right)):
             return _has_fraction(left) or not _divides(right, left)
         case tree.Operation(operator=Operator.DIV):
@@ -351,8 +353,8 @@ def by_row(
 def by_word(word: TypedExpr, type: Type, numbers: dict[int, float]) -> TypedExpr:
     """The one of `numbers` that stands under the word's own number, or else 0."""
 
-    def mapped(own: float) -> float:
-        return numbers.get(int(own), 0)
+    def mapped(code: float) -> float:
+        return numbers.get(int(code), 0)
 
     match word:
         case tree.Constant():
@@ -382,7 +384,7 @@ def place_among(options: Options, owner: str, node: Node, scope: Scope) -> Typed
             f'pick by a test, write "{options.words[0]}" if TEST else "{options.words[-1]}".'
         )
     word = coerce(value, Kind.WORD, node.at, scope)
-    places: dict[int, float] = {context.word(own): n for n, own in enumerate(options.words)}
+    places: dict[int, float] = {context.word(option): n for n, option in enumerate(options.words)}
     if strays := sorted(
         member for member in word.type.members if context.word(member) not in places
     ):

@@ -85,9 +85,11 @@ def _changeable(target: ast.NameExpr, scope: Scope) -> State | Sum | Max:
             f'{name} = "{name}" under [state].'
         )
     else:
-        own = (n for n, f in book.fields.items() if isinstance(f, State | Sum | Max) and f.help)
+        declared = (
+            n for n, f in book.fields.items() if isinstance(f, State | Sum | Max) and f.help
+        )
         words = (
-            f"{unknown('name', name, [*scope.assigned, *own])} A new count is listed as "
+            f"{unknown('name', name, [*scope.assigned, *declared])} A new count is listed as "
             f'tallies = ["{name}"], and a local starts let {name} = ...'
         )
     raise target.at.error(words)
@@ -130,8 +132,8 @@ def _if(node: ast.IfStmt, scope: Scope) -> TypedStmt:
     scope.assigned = first.assigned
     for other in others:
         scope.assigned = {
-            name: _join_local(own, other.assigned[name], node.at, scope)
-            for name, own in first.assigned.items()
+            name: _join_local(local, other.assigned[name], node.at, scope)
+            for name, local in first.assigned.items()
             if name in other.assigned
         }
     return tree.TypedIf(node, test, then, otherwise)
@@ -275,9 +277,9 @@ def _taken(result: TypedExpr, node: Node, scope: Scope) -> TypedStmt:
 def _shuffle(node: ast.ShuffleStmt, scope: Scope) -> TypedStmt:
     deck = table(node.table, scope)
     scope.context.tables_used |= deck.type.members
-    for own in scope.context.tables_of(deck.type):
-        if not own.deck:
-            raise node.table.at.error(f"{own.name} is not a deck. Add deck = true to the table.")
+    for source in scope.context.tables_of(deck.type):
+        if not source.deck:
+            raise node.table.at.error(f"{source.name} is not a deck. Add deck = true to the table.")
     note_change(scope)
     return tree.TypedShuffle(node, deck, node.table.at)
 

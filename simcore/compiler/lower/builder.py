@@ -455,10 +455,10 @@ def _local(node: tree.LocalRead, emit: Emitter) -> Terms:
 def _store_local(node: tree.LocalStore, emit: Emitter) -> None:
     value = lower(node.value, emit)
     value = value[:1] + tuple(map(emit.hold, value[1:]))
-    for own, term in zip(
+    for target, term in zip(
         locals_for(node.name, node.value.type, emit.procedure), value, strict=False
     ):
-        emit.assign(own, term)
+        emit.assign(target, term)
 
 
 def emit_note(event: str, about: object, names: Iterable[str], emit: Emitter) -> None:

@@ -173,11 +173,13 @@ def _aggregate(node: tree.Aggregate, emit: Emitter) -> Terms:
     views = [emit.view(who, emit.site_for(node.site, str(who))) for who in emit.builder.cells.party]
     passes = [scalar(test, view) for view in views]
 
-    def own(who: int) -> Term:
+    def value_for(who: int) -> Term:
         emit.builder.grow(node.at)
         return scalar_if(passes[who], value, neutral, views[who])
 
-    found = fold(node.operator, [partial(own, who) for who in range(len(views))], node.at, emit)
+    found = fold(
+        node.operator, [partial(value_for, who) for who in range(len(views))], node.at, emit
+    )
     if neutral:
         found = op(Operator.SELECT, reduce(partial(op, Operator.OR), passes), found, 0)
     return (found,)
@@ -262,7 +264,7 @@ def answer_by_policy(
         raise InputError(f"{choice.name}: a policy cannot ask its own choice.")
     emit.bindings = {**emit.bindings, **dict(zip(choice.takes, values, strict=True)), asking: ()}
     policies = cells.policies(choice)
-    which = cells.by_cell([policies.index(own) for own in cells.values(choice.name)])
+    which = cells.by_cell([policies.index(policy) for policy in cells.values(choice.name)])
     typed = [game.policy(choice, policy, types, emit.who is not None) for policy in policies]
     cases = [(number, partial(lower, policy)) for number, policy in enumerate(typed)]
     return emit_binary_search(which, cases, emit)[0]
@@ -276,16 +278,18 @@ def _facts(
     A result is known by its `.row`. A formula that rolls dice or plays a rule is left out.
     """
     builder, facts = emit.builder, {}
-    for name, type, (own, *_) in zip(choice.takes, types, values, strict=True):
+    for name, type, (handed, *_) in zip(choice.takes, types, values, strict=True):
         members = sorted(type.members)
         if type.kind is Kind.WORD:
             for word in (word for word in members if '"' not in word):
-                facts[f'{name} == "{word}"'] = op(Operator.EQ, own, builder.game.context.word(word))
+                facts[f'{name} == "{word}"'] = op(
+                    Operator.EQ, handed, builder.game.context.word(word)
+                )
         elif type.kind is Kind.TABLE:
             for table in members:
-                facts[f"{name} == {table}"] = op(Operator.EQ, own, builder.first_rows[table])
+                facts[f"{name} == {table}"] = op(Operator.EQ, handed, builder.first_rows[table])
         else:
-            facts[name + ROW if type.kind is Kind.RESULT else name] = own
+            facts[name + ROW if type.kind is Kind.RESULT else name] = handed
     for text in (text for name, text in builder.watch.facts if name == choice.name):
         if fact := builder.game.fact(text, emit.who is not None):
             with suppress(InputError):

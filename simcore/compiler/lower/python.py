@@ -45,7 +45,7 @@ def _links(builder: Builder) -> PythonLinks:
     if builder.python is None:
         book, context = builder.book, builder.game.context
         shipped = {n: context.shipped_fields.get(n) for n in book.tallies}
-        fields = {name: own for name, own in (book.fields | shipped).items() if own}
+        fields = {name: field for name, field in (book.fields | shipped).items() if field}
         state = [
             variable_of(field, context) for field in fields.values() if isinstance(field, State)
         ]

@@ -45,7 +45,10 @@ def symbols_of(variable: Variable, builder: Builder) -> list[Var]:
         builder.start += map(ir.Assign, [var.symbol for var in symbols], values)
 
     sites = (site_of(f"start of {variable.name}", who or 0) for who in owners)
-    emitters = [builder.emitter(builder.start, *own) for own in zip(owners, sites, strict=True)]
+    emitters = [
+        builder.emitter(builder.start, *owner_and_site)
+        for owner_and_site in zip(owners, sites, strict=True)
+    ]
     start_at([scalar(variable.start, emit) for emit in emitters])
     # Only now, since a bound can read other state, whose own bound reads this.
     if variable.floor or variable.ceiling:
@@ -189,8 +192,8 @@ def _as_update(target: Var, value: Term, update: Update) -> ir.Assign:
     is_cast = isinstance(value, ir.Op) and value.operator is Operator.WHOLE
     inner = value.operands[0] if is_cast and isinstance(value, ir.Op) else value
     if update is Update.SET and isinstance(inner, ir.Op) and inner.operator in _UPDATES:
-        for own, other in (inner.operands, inner.operands[::-1]):
-            if own is target and target.symbol not in ir.reads(other):
+        for operand, other in (inner.operands, inner.operands[::-1]):
+            if operand is target and target.symbol not in ir.reads(other):
                 other = op(Operator.WHOLE, other, at=inner.at) if is_cast else other
                 return ir.Assign(target.symbol, other, _UPDATES[inner.operator])
     return ir.Assign(target.symbol, value, update)
@@ -303,8 +306,8 @@ def departures(builder: Builder) -> list[Var]:
 
 def _set_presence(is_there: Sequence[int], emit: Emitter) -> None:
     """Any traveller past the end of the list is gone."""
-    for own, is_in_party in zip_longest(departures(emit.builder), is_there):
-        emit.assign(own, _PRESENT if is_in_party else _GONE)
+    for departure, is_in_party in zip_longest(departures(emit.builder), is_there):
+        emit.assign(departure, _PRESENT if is_in_party else _GONE)
 
 
 def is_present(who: Term, builder: Builder) -> Term:
@@ -321,10 +324,10 @@ def _remove(node: tree.TypedRemove, emit: Emitter) -> None:
     assert emit.who is not None
     emit.builder.removals += 1
     symbols = departures(emit.builder)
-    own = ir.pick(symbols, emit.who)
+    departure = ir.pick(symbols, emit.who)
     if emit.is_told:
-        emit_if(op(Operator.EQ, own, _PRESENT), lambda inner: inner.tell("removed"), emit)
-    _assign(symbols, emit.who, op(Operator.MAX, own, _LEAVING), Update.SET, emit)
+        emit_if(op(Operator.EQ, departure, _PRESENT), lambda inner: inner.tell("removed"), emit)
+    _assign(symbols, emit.who, op(Operator.MAX, departure, _LEAVING), Update.SET, emit)
 
 
 def take_turn(
@@ -340,17 +343,17 @@ def take_turn(
         emit.has_exited = view.has_exited
         return
     symbols, removals = departures(builder), builder.removals
-    own = ir.pick(symbols, who)
+    departure = ir.pick(symbols, who)
     # One who was leaving already has an outer turn to finish.
-    was_present = emit.hold(op(Operator.EQ, own, _PRESENT))
+    was_present = emit.hold(op(Operator.EQ, departure, _PRESENT))
 
     def end(last: Emitter) -> None:
         last = last.view(who, last.site)
         last.open_after_rules |= {ending} - {""}
-        goes = last.hold(op(Operator.AND, was_present, op(Operator.EQ, own, _LEAVING)))
+        goes = last.hold(op(Operator.AND, was_present, op(Operator.EQ, departure, _LEAVING)))
         bounded = partial(_bounded_by, builder.game.context.party_dependants, (), builder)
         _drop_surplus(bounded(), last)
-        _assign(symbols, who, op(Operator.SELECT, goes, _GONE, own), Update.SET, last)
+        _assign(symbols, who, op(Operator.SELECT, goes, _GONE, departure), Update.SET, last)
         if emit.who is None:  # or else they may have an outer turn to finish
             _forget(who, goes, last)
         clamped = _clamp_all(bounded(), at, last)
@@ -390,12 +393,12 @@ def stop(fate: str, emit: Emitter) -> None:
 def finish_stage(carried: Iterable[Variable], emit: Emitter) -> None:
     """At the end of a stage: no turn is left to finish, and what is handed on is within bounds."""
     builder = emit.builder
-    for own in departures(builder) if builder.removes else ():
-        emit.assign(own, op(Operator.MUL, op(Operator.TRUTH, own), _GONE))
+    for target in departures(builder) if builder.removes else ():
+        emit.assign(target, op(Operator.MUL, op(Operator.TRUTH, target), _GONE))
     for variable in carried:
         symbols = symbols_of(variable, builder)
-        for who, own in enumerate(symbols if variable in builder.carried_in else ()):
-            emit.assign(own, read(variable, who, emit))
+        for who, target in enumerate(symbols if variable in builder.carried_in else ()):
+            emit.assign(target, read(variable, who, emit))
 
 
 def note_standing(emit: Emitter) -> None:
@@ -498,9 +501,9 @@ def _put_in_place(values: dict[str, object], emit: Emitter) -> None:
         builder.game.variables[n]: v for n, v in values.items() if n in builder.game.variables
     }
     given = [
-        (variable, who, _as_number(variable, own))
+        (variable, who, _as_number(variable, initial))
         for variable, value in variables.items()
-        for who, own in enumerate(value if isinstance(value, tuple) else [value])
+        for who, initial in enumerate(value if isinstance(value, tuple) else [value])
     ]
     for variable, who, number in given:
         emit.assign(symbols_of(variable, builder)[who], number)

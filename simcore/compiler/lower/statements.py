@@ -160,9 +160,11 @@ def _for_one(node: tree.TypedFor, passes: list[Term], emit: Emitter) -> None:
 def _keys(node: tree.TypedFor, passes: list[Term], emit: Emitter) -> list[Term]:
     return [
         emit.hold(
-            scalar_if(own, node.key, 0, emit.view(who, emit.site_for(node.key_site, f"by {who}")))
+            scalar_if(
+                is_counted, node.key, 0, emit.view(who, emit.site_for(node.key_site, f"by {who}"))
+            )
         )
-        for who, own in enumerate(passes)
+        for who, is_counted in enumerate(passes)
         if node.key
     ]
 
@@ -173,18 +175,18 @@ def _ranks(keys: list[Term], counted: list[Term], at: Span, emit: Emitter) -> li
         return list(accumulate([0, *counted[:-1]], partial(op, Operator.ADD)))
     emit.builder.grow(at, len(keys) ** 2)
     places: list[Term] = []
-    for who, own in enumerate(keys):
+    for who, rival_key in enumerate(keys):
         ahead: Term = 0
         for other, key in enumerate(keys):
             if other != who:
-                is_ahead = op(Operator.GE if other < who else Operator.GT, key, own)
+                is_ahead = op(Operator.GE if other < who else Operator.GT, key, rival_key)
                 ahead = op(Operator.ADD, ahead, op(Operator.AND, counted[other], is_ahead))
         places.append(emit.hold(ahead))
     return places
 
 
 def _traveller_at(place: Term, places: list[Term], counted: list[Term]) -> Term:
-    if places == list(range(len(places))) and all(own == 1 for own in counted):
+    if places == list(range(len(places))) and all(count == 1 for count in counted):
         return place
     who: Term = 0
     for traveller in range(1, len(places)):

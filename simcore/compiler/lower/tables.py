@@ -184,8 +184,8 @@ def _sorted_by_mechanics(cards: list[tuple[int, int, Row]]) -> list[tuple[int, i
     def place(card: tuple[int, int, Row]) -> list[int]:
         total, _, row = card
         return [
-            firsts.setdefault(own, total)
-            for own in (_mechanics(row), (_mechanics(row), row.result))
+            firsts.setdefault(key, total)
+            for key in (_mechanics(row), (_mechanics(row), row.result))
         ]
 
     return sorted(cards, key=place)
@@ -199,7 +199,9 @@ def _deal(table: Table, site: int, at: Span, emit: Emitter) -> Var:
     emit.assign(dealt, 0)
     for pile in piles:
         emit.assign(dealt, pile.dealt, Update.ADD)
-    reshuffle: ir.Block = [ir.Assign(own.symbol, 0) for own in (dealt, *(p.dealt for p in piles))]
+    reshuffle: ir.Block = [
+        ir.Assign(counter.symbol, 0) for counter in (dealt, *(p.dealt for p in piles))
+    ]
     emit.out.append(ir.If(op(Operator.EQ, dealt, cards), reshuffle, []))
     emit.out.append(ir.Draw(place.symbol, Pool(), (1, op(Operator.SUB, cards, dealt), 1), site, at))
     # The card lies beyond some of the piles, and in the next.

@@ -183,7 +183,9 @@ class _Liveness:
         is_wanted = results or callee.has_side_effects
         if not is_wanted and shared.isdisjoint(callee.sets) and shared.isdisjoint(callee.adds):
             return None
-        passed = ir.reads(*(term for own, term in call.arguments if own in callee.live_in))
+        passed = ir.reads(
+            *(term for parameter, term in call.arguments if parameter in callee.live_in)
+        )
         caller.reads |= passed
         caller.sets = caller.sets.union(results)
         return (live - shared).difference(results) | (needed & GLOBALS) | passed

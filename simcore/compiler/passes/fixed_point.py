@@ -67,7 +67,7 @@ class _Scales:
     def __init__(self, stage: Stage, statements: list[ir.Statement]) -> None:
         started = {symbol for statement in stage.start for symbol in statement.writes()}
         flows = [flow for statement in statements for flow in _flows(statement)]
-        flows = [(own, term) for own, term in flows if ir.dtype_of(term) is DType.REAL]
+        flows = [(target, term) for target, term in flows if ir.dtype_of(term) is DType.REAL]
         # What passes from one stage to the next must mean the same in both.
         handed = {symbol for statement in statements for symbol in statement.writes()} - started
         self._known = dict.fromkeys(handed & ir.GLOBALS | stage.carried, _FLOATING)
@@ -177,7 +177,7 @@ class _Scales:
                 statement.index = index if isinstance(index, Expr) else statement.index
             case ir.Call():
                 statement.arguments = [
-                    (own, self._stored(own, t)) for own, t in statement.arguments
+                    (parameter, self._stored(parameter, t)) for parameter, t in statement.arguments
                 ]
             case ir.If() | ir.Loop():
                 statement.test = self._test(statement.test)

@@ -39,7 +39,7 @@ def merge_tallies(stage: Stage) -> None:
     renamed = {}
     for tally in sorted(tally for tally in mergeable if write_only.get(tally) is Update.ADD):
         uses = frozenset(
-            (a, weight) for a in accumulators for own, weight in a.weights if own is tally
+            (a, weight) for a in accumulators for weighted, weight in a.weights if weighted is tally
         )
         renamed[tally] = first_with_uses.setdefault(uses, tally)
     for statement in statements:
@@ -70,12 +70,12 @@ def find_write_only(stage: Stage) -> dict[Symbol, Update]:
             fractional.update(statement.writes())
     starts = {s.target: s.value for s in stage.start if isinstance(s, ir.Assign)}
     return {
-        symbol: min(own)
-        for symbol, own in updates.items()
+        symbol: min(kinds)
+        for symbol, kinds in updates.items()
         if symbol not in read
         and symbol not in fractional
         and symbol in starts  # what is carried over from an earlier stage has no start
-        and (own == {Update.ADD} or (own == {Update.MAX} and starts[symbol] == 0))
+        and (kinds == {Update.ADD} or (kinds == {Update.MAX} and starts[symbol] == 0))
     }
 
 

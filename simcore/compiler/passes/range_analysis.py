@@ -35,14 +35,14 @@ def never_falling(stage: Stage) -> frozenset[Symbol]:
     """The variables that, after their first value, are only raised or added to by 0 or more."""
     # The update is None for a first value.
     changes: list[tuple[Symbol, Update | None, Term]] = []
-    for own in stage.statements(with_start=True):
-        match own:
+    for statement in stage.statements(with_start=True):
+        match statement:
             case ir.Assign() | ir.AssignAt():
-                update = None if own in stage.start else own.update
-                changes += [(symbol, update, own.value) for symbol in own.writes()]
+                update = None if statement in stage.start else statement.update
+                changes += [(symbol, update, statement.value) for symbol in statement.writes()]
             case ir.Call():
-                changes += [(symbol, Update.SET, term) for symbol, term in own.arguments]
-                changes += [(ours, Update.SET, Var(theirs)) for ours, theirs in own.results]
+                changes += [(symbol, Update.SET, term) for symbol, term in statement.arguments]
+                changes += [(ours, Update.SET, Var(theirs)) for ours, theirs in statement.results]
             case ir.Draw(symbol, dice):
                 is_signed = isinstance(dice, ir.TableDice) or dice.kind == "fate" or dice.faces
                 changes.append((symbol, Update.SET, -1 if is_signed else 0))
@@ -66,11 +66,11 @@ def _may_be_negative(term: Term, signed: Set[Symbol]) -> bool:
         case ir.Lookup():
             return min(term.numbers) < 0
         case ir.Op(Operator.MAX, operands):
-            return all(_may_be_negative(own, signed) for own in operands)
+            return all(_may_be_negative(operand, signed) for operand in operands)
         case ir.Op(Operator.SELECT, (_, *operands)) | ir.Op(Operator.WHOLE, [*operands]):
-            return any(_may_be_negative(own, signed) for own in operands)
+            return any(_may_be_negative(operand, signed) for operand in operands)
         case ir.Op(operator, operands) if operator in _KEEPING_SIGN:
-            return any(_may_be_negative(own, signed) for own in operands)
+            return any(_may_be_negative(operand, signed) for operand in operands)
     return term.dtype is not ir.DType.BOOL if isinstance(term, Expr) else term < 0
 
 
@@ -90,7 +90,7 @@ def value_range(term: Term, range_of: Callable[[Symbol], ValueRange]) -> ValueRa
         case Var(symbol):
             return range_of(symbol)
         case ir.Op(operator, operands):
-            ranges = [value_range(own, range_of) for own in operands]
+            ranges = [value_range(operand, range_of) for operand in operands]
             with np.errstate(all="ignore"):
                 return _applied(operator, *ranges)
     return ValueRange() if isinstance(term, Expr) else ValueRange(term, term)
@@ -134,7 +134,7 @@ def _applied(operator: Operator, *operands: ValueRange) -> ValueRange:
             truth = _applied(Operator.TRUTH, left)
             return ValueRange(1 - truth.high, 1 - truth.low)
         case Operator.AND | Operator.OR:
-            truths = (_applied(Operator.TRUTH, own) for own in operands)
+            truths = (_applied(Operator.TRUTH, operand) for operand in operands)
             return _applied(Operator.MIN if operator is Operator.AND else Operator.MAX, *truths)
         case Operator.SELECT:
             (surely_then, maybe_then), (_, then, other) = _applied(Operator.TRUTH, left), operands
@@ -144,9 +144,9 @@ def _applied(operator: Operator, *operands: ValueRange) -> ValueRange:
     return ValueRange()
 
 
-def _is_positive_constant(own: ValueRange) -> bool:
-    is_number = isinstance(own.high, int | float) and 0 < own.high < inf
-    return is_number and bool(np.all(own.low == own.high))
+def _is_positive_constant(bounds: ValueRange) -> bool:
+    is_number = isinstance(bounds.high, int | float) and 0 < bounds.high < inf
+    return is_number and bool(np.all(bounds.low == bounds.high))
 
 
 # How large an answer can get
@@ -161,7 +161,7 @@ _ZERO: _Ends = (0, 0)
 
 
 def _hull(*intervals: _Ends) -> _Ends:
-    return (min(own[0] for own in intervals), max(own[1] for own in intervals))
+    return (min(interval[0] for interval in intervals), max(interval[1] for interval in intervals))
 
 
 def largest_answers(program: Program, rulebook: Rulebook) -> list[float]:
@@ -181,17 +181,23 @@ def largest_answers(program: Program, rulebook: Rulebook) -> list[float]:
         def read(symbol: Symbol) -> _Ends:
             return (own_value, own_value) if symbol in symbols else ranges[symbol]
 
-        return _hull(_ZERO, *(_range_of(term, read) for own in targets for term in sources[own]))
+        return _hull(
+            _ZERO, *(_range_of(term, read) for target in targets for term in sources[target])
+        )
 
-    for component in _components({own: _flowing(*terms) for own, terms in sources.items()}):
+    for component in _components({target: _flowing(*terms) for target, terms in sources.items()}):
         # One that stays small however large the others get is no part of any compounding.
         while len(component) > 1:
-            ends = {own: assigned(component, _HUGE, [own]) for own in component}
-            if not (capped := {own for own in component if _magnitude(ends[own]) < _HUGE**0.5}):
+            ends = {member: assigned(component, _HUGE, [member]) for member in component}
+            if not (
+                capped := {member for member in component if _magnitude(ends[member]) < _HUGE**0.5}
+            ):
                 break
-            ranges.update({own: _hull(ends[own], assigned(component, 0, [own])) for own in capped})
+            ranges.update(
+                {member: _hull(ends[member], assigned(component, 0, [member])) for member in capped}
+            )
             component -= capped
-        one_step, grown = (assigned(component, own, component) for own in (0, _HUGE))
+        one_step, grown = (assigned(component, start, component) for start in (0, _HUGE))
         if _magnitude(grown) > 1.000001 * _HUGE:
             one_step = (-_HUGE if min(one_step[0], grown[0]) < 0 else 0, _HUGE)
         elif _magnitude(grown) < _HUGE**0.5:  # it is held within bounds, which it may reach
@@ -208,9 +214,9 @@ def _assignments(program: Program, rulebook: Rulebook) -> Iterator[tuple[Symbol,
         for statement in stage.statements(with_start=True):
             match statement:
                 case ir.Assign(value=value) | ir.AssignAt(value=value):
-                    for own in statement.writes():
+                    for symbol in statement.writes():
                         adds = statement.update is Update.ADD
-                        yield own, ir.op(Operator.ADD, Var(own), value) if adds else value
+                        yield symbol, ir.op(Operator.ADD, Var(symbol), value) if adds else value
                 case ir.Call():
                     yield from statement.arguments
                     yield from ((target, Var(source)) for target, source in statement.results)
@@ -247,8 +253,11 @@ def _components(reads: dict[Symbol, ir.Symbols]) -> Iterator[frozenset[Symbol]]:
         for symbol, found in reached.items()
     }
     order: TopologicalSorter[frozenset[Symbol]] = TopologicalSorter()
-    for symbol, own in component_of.items():
-        order.add(own, *(component_of[other] for other in reads[symbol] - own if other in reads))
+    for symbol, component in component_of.items():
+        order.add(
+            component,
+            *(component_of[other] for other in reads[symbol] - component if other in reads),
+        )
     return iter(order.static_order())
 
 

@@ -47,11 +47,16 @@ def lower_switch(switch: ir.Switch, simplify: Callable[[ir.If], Block]) -> Block
             out += simplify(ir.If(test, block, [], live_before=switch.live))
         return out
 
-    additions = [Assign(own, ir.lookup(by, first, row), Update.ADD) for own, by in amounts.items()]
+    additions = [
+        Assign(symbol, ir.lookup(by, first, row), Update.ADD) for symbol, by in amounts.items()
+    ]
     additions.sort(key=lambda assign: isinstance(assign.value, ir.Lookup))  # lookups stay together
     return [
         *additions,
-        *(Assign(own, ir.op(Operator.MAX, Var(own), floor)) for own, floor in floors.items()),
+        *(
+            Assign(symbol, ir.op(Operator.MAX, Var(symbol), floor))
+            for symbol, floor in floors.items()
+        ),
         *branches(remaining, first, last),
     ]
 

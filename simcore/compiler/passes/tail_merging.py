@@ -45,7 +45,10 @@ def _merge_sides(branch: ir.If, procedure: Procedure, numbers: Iterator[int]) ->
     first, second = map(_tail_call, branch.blocks())
     if not (first and second and (first.procedure, first.site) == (second.procedure, second.site)):
         return []
-    held = {own: ir.internal(f"argument{next(numbers)}", procedure) for own, _ in first.arguments}
+    held = {
+        parameter: ir.internal(f"argument{next(numbers)}", procedure)
+        for parameter, _ in first.arguments
+    }
     for block, call in ((branch.then, first), (branch.otherwise, second)):
         block[-1:] = [ir.Assign(held[parameter], term) for parameter, term in call.arguments]
     arguments: list[tuple[Symbol, Term]] = [(symbol, ir.Var(held[symbol])) for symbol in held]

@@ -126,11 +126,11 @@ def propagate(
         return JointDistribution(values, flat.reshape(states, len(values)))
     chance = np.zeros((states, len(values)))
     for place, first in zip(present.tolist(), column[:, 0].tolist(), strict=True):
-        own = slice(edges[place], edges[place + 1])
-        if own.stop - own.start == states:
-            chance[:, first : first + width] += totals[own]
+        span = slice(edges[place], edges[place + 1])
+        if span.stop - span.start == states:
+            chance[:, first : first + width] += totals[span]
         else:
-            chance[pairs[own] - place * states, first : first + width] += totals[own]
+            chance[pairs[span] - place * states, first : first + width] += totals[span]
     return JointDistribution(values, chance)
 
 
@@ -177,9 +177,11 @@ def stacked(parts: Sequence[tuple[JointDistribution, Index]], budget: Budget) ->
     budget.spend(2 * height * len(values))
     chance, top, left = np.zeros((height, len(values))), 0, 0
     for joint, states in parts:
-        own = column[left : left + len(joint.values)]
-        columns = slice(own[0], own[-1] + 1) if own[-1] - own[0] < len(own) else own
+        places = column[left : left + len(joint.values)]
+        columns = (
+            slice(places[0], places[-1] + 1) if places[-1] - places[0] < len(places) else places
+        )
         is_all = len(states) == len(joint.chance)
         chance[top : top + len(states), columns] = joint.chance if is_all else joint.chance[states]
-        top, left = top + len(states), left + len(own)
+        top, left = top + len(states), left + len(places)
     return JointDistribution(values, chance)

@@ -223,10 +223,11 @@ class PathFrame(WeightedFrame):
             used = [np.bincount(part.origin).nonzero()[0] for part in parts]
             tops = np.cumsum([0, *map(len, used)])
             origins = [
-                own.searchsorted(o) + top for own, o, top in zip(used, origins, tops, strict=False)
+                kept.searchsorted(o) + top
+                for kept, o, top in zip(used, origins, tops, strict=False)
             ]
             weights = np.concatenate(
-                [p.weights.take(own) for p, own in zip(parts, used, strict=True)]
+                [p.weights.take(kept) for p, kept in zip(parts, used, strict=True)]
             )
             joints = [
                 stacked(list(zip(alike, used, strict=True)), self.budget)
@@ -532,8 +533,8 @@ class _ScriptedDice:
         at = self._next.take(who)
         self._next[who] += 1
         if len(fresh := (at >= scripts.length.take(who)).nonzero()[0]):
-            own = [gather(number, active.take(fresh)) for number in numbers]
-            self._branch(rows, roll, own, who.take(fresh), at.take(fresh))
+            fresh_numbers = [gather(number, active.take(fresh)) for number in numbers]
+            self._branch(rows, roll, fresh_numbers, who.take(fresh), at.take(fresh))
         thrown = np.full(rows.size, scripts.outcomes[who[0], at[0]])
         thrown[active] = scripts.outcomes[who, at]
         return value_of(thrown)

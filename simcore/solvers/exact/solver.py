@@ -55,16 +55,16 @@ def solve(
     jobs = [
         (
             range(len(scenarios))[first : first + _CELLS_AT_ONCE],
-            measures[own : own + _MEASURES_AT_ONCE],
+            measures[start : start + _MEASURES_AT_ONCE],
         )
         for first in range(0, len(scenarios), _CELLS_AT_ONCE)
-        for own in range(0, max(1, len(measures)), _MEASURES_AT_ONCE)
+        for start in range(0, max(1, len(measures)), _MEASURES_AT_ONCE)
     ]
 
-    def together(cells: Sequence[int], own: Sequence[Measure]) -> list[tuple[str, Spread]]:
+    def together(cells: Sequence[int], some: Sequence[Measure]) -> list[tuple[str, Spread]]:
         try:
             with no_cycle_collection():
-                spreads = _solve_to_tolerance([scenarios[cell] for cell in cells], own)
+                spreads = _solve_to_tolerance([scenarios[cell] for cell in cells], some)
         except NotUniformError as differing:
             groups = differing.groups(cells)
         except TooBigError:
@@ -74,13 +74,13 @@ def solve(
         else:
             return [
                 (measure.name, Spread(spread.every.placed(cells), spread.arrivals.placed(cells)))
-                for measure, spread in zip(own, spreads, strict=True)
+                for measure, spread in zip(some, spreads, strict=True)
             ]
-        return [part for group in groups for part in together(group, own)]
+        return [part for group in groups for part in together(group, some)]
 
     def job(part: tuple[range, Sequence[Measure]]) -> list[tuple[str, Spread]]:
-        cells, own = part
-        return together(cells, [*own, *[FATES] * (own[:1] == measures[:1])])
+        cells, group = part
+        return together(cells, [*group, *[FATES] * (group[:1] == measures[:1])])
 
     found: dict[str, list[Spread]] = {}
     for parts in in_parallel(job, jobs, len(jobs) * WORTH_A_WORKER, workers, "Solving"):
@@ -99,11 +99,13 @@ def _solve_to_tolerance(scenarios: Sequence[Scenario], measures: Sequence[Measur
     spreads = solver.solve()
     steps = largest_answers(trip.program, scenarios[0].rulebook)
     for _ in range(_REFINEMENTS):
-        allowed = [_allowed_loss(own.every, step) for own, step in zip(spreads, steps, strict=True)]
+        allowed = [
+            _allowed_loss(spread.every, step) for spread, step in zip(spreads, steps, strict=True)
+        ]
         pruned = solver.pruned(spreads)
         # Exploding dice have lost their rarest totals already, however little is pruned here.
         if solver.has_exploding_dice() and any(
-            _allowed_loss(own.every, 0) < LAST_EXPLOSION for own in spreads
+            _allowed_loss(spread.every, 0) < LAST_EXPLOSION for spread in spreads
         ):
             break
         if pruned <= min(allowed):
@@ -126,9 +128,9 @@ def _allowed_loss(histogram: Histogram, largest_step: float) -> float:
     """The chance that may be pruned, if pruned journeys have values as large as any known."""
     allowed = inf
     for scenario in np.unique(histogram.scenario).tolist():
-        own = histogram.of(scenario)
-        counted = (np.abs(own.value) <= LIMIT) & (own.weight > 0)
-        values, weights = own.value[counted], own.weight[counted]
+        part = histogram.of(scenario)
+        counted = (np.abs(part.value) <= LIMIT) & (part.weight > 0)
+        values, weights = part.value[counted], part.weight[counted]
         if len(values):
             mean = float(np.average(values, weights=weights))
             variance = float(np.average((values - mean) ** 2, weights=weights))
@@ -151,12 +153,15 @@ def _sum_before_joining(program: Program) -> Program:
 
     def summed_in(stage: ir.Stage) -> ir.Stage:
         terms = {total: term for total, term in stage.terms.items() if total not in added}
-        for own in sums:
-            parts = (ir.op(Operator.MUL, stage.terms[total], times) for total, times in own.weights)
-            terms[own.symbol] = reduce(partial(ir.op, Operator.ADD), parts)
+        for accumulator in sums:
+            parts = (
+                ir.op(Operator.MUL, stage.terms[total], times)
+                for total, times in accumulator.weights
+            )
+            terms[accumulator.symbol] = reduce(partial(ir.op, Operator.ADD), parts)
         return replace(stage, terms=terms)
 
-    joins = {**program.joins, **{own.symbol: "+" for own in sums}}
+    joins = {**program.joins, **{accumulator.symbol: "+" for accumulator in sums}}
     return replace(program, stages=[*map(summed_in, program.stages)], joins=joins, answers=answers)
 
 
@@ -177,8 +182,12 @@ class _Solver:
     def solve(self) -> list[Spread]:
         """A rule that plays itself splits into very many unlikely paths, so it may need more."""
         stages = self._trip.program.stages
-        is_recursive = any(own.is_recursive for stage in stages for own in stage.procedures)
-        for power in (own for own in _DEPTH_POWERS if own <= self.pruning.depth_power):
+        is_recursive = any(
+            procedure.is_recursive for stage in stages for procedure in stage.procedures
+        )
+        for power in (
+            candidate for candidate in _DEPTH_POWERS if candidate <= self.pruning.depth_power
+        ):
             self.pruning, self._depth_error = replace(self.pruning, depth_power=power), None
             spreads = self._spreads()
             if self.pruned(spreads) < _MAX_PRUNED or not is_recursive:
@@ -190,7 +199,10 @@ class _Solver:
 
     def pruned(self, spreads: Sequence[Spread]) -> float:
         """The most that any scenario has lost. Where rounding hides that, an estimate of it."""
-        kept = [np.bincount(own.every.scenario, own.every.weight, self._cells) for own in spreads]
+        kept = [
+            np.bincount(spread.every.scenario, spread.every.weight, self._cells)
+            for spread in spreads
+        ]
         lost = 1 - float(np.min(kept))
         return lost if lost > _ROUNDING else _ROUNDING * self.pruning.scale
 
@@ -270,15 +282,15 @@ class _Solver:
         )
         first = 0
         for place, (rows, symbols) in enumerate(zip(going, needs, strict=True)):
-            own = self._answered(ends, compiled, place, symbols)
-            counts = np.bincount(own.origin, minlength=len(examples))
+            answered = self._answered(ends, compiled, place, symbols)
+            counts = np.bincount(answered.origin, minlength=len(examples))
             start = start_of[first : first + rows.size]
             first += rows.size
             self._budget.hold(4 * int(counts.take(start).sum()))
             onward = ranges((counts.cumsum() - counts).take(start), counts.take(start))
             rows = rows.rows(np.arange(rows.size).repeat(counts.take(start)))
-            rows.chance *= (own.chance / weights.take(own.origin)).take(onward)
-            for symbol, column in own.columns.items():
+            rows.chance *= (answered.chance / weights.take(answered.origin)).take(onward)
+            for symbol, column in answered.columns.items():
                 value = gather(column, onward)
                 is_joined = symbol in symbols and compiled is not self._trip.stages[0]
                 rows.columns[symbol] = (

@@ -131,7 +131,7 @@ class DecisionPoints:
 
     def at(self, index: Index) -> "DecisionPoints":
         known = {name: values.take(index) for name, values in self.known.items()}
-        arrays = (getattr(self, own.name).take(index, axis=-1) for own in fields(self)[1:])
+        arrays = (getattr(self, field.name).take(index, axis=-1) for field in fields(self)[1:])
         return DecisionPoints(known, *arrays)
 
     def unlumped(self, lumping: Lumping) -> "DecisionPoints":
@@ -204,8 +204,10 @@ class BestPlay:
             if len(part)
         ]
         columns = {
-            name: np.concatenate([own.get(name, np.full(size, np.nan)) for size, own in known])
-            for name in dict.fromkeys(name for _, own in known for name in own)
+            name: np.concatenate(
+                [known_here.get(name, np.full(size, np.nan)) for size, known_here in known]
+            )
+            for name in dict.fromkeys(name for _, known_here in known for name in known_here)
         }
         places = places.take(kept)
         return DecisionPoints(

@@ -192,7 +192,9 @@ class RewardModel:
         self.gone_by = choices_gone_by(program.stages[0]) if scenario.from_ else frozenset()
         weights: dict[Symbol, float] = {} if measure.is_share else {_ANSWER: 1}
         totals = self._linear_weights({_ANSWER: program.answers[0]}, weights)
-        totals = {total: own for total, own in totals.items() if program.joins.get(total) == "+"}
+        totals = {
+            total: weight for total, weight in totals.items() if program.joins.get(total) == "+"
+        }
         self.stages: list[StageRewards] = []
         stages = []
         for stage in program.stages:
@@ -235,7 +237,11 @@ class RewardModel:
 
         for total, term in terms.items():
             add(term, weights[total]) if total in weights else nonlinear.update(ir.reads(term))
-        return {symbol: own for symbol, own in coefficients.items() if symbol not in nonlinear}
+        return {
+            symbol: coefficient
+            for symbol, coefficient in coefficients.items()
+            if symbol not in nonlinear
+        }
 
     @cached_property
     def largest_effect(self) -> float:
@@ -244,15 +250,15 @@ class RewardModel:
 
     @cached_property
     def _never_falling(self) -> frozenset[Symbol]:
-        (stage,), (own,) = self.trip.program.stages, self.stages
+        (stage,), (compiled,) = self.trip.program.stages, self.stages
         rising = never_falling(stage)
         falling = {
             count
-            for tally, counts in own.axes.into.items()
+            for tally, counts in compiled.axes.into.items()
             for count, times in counts
             if times < 0 or tally not in rising
         }
-        return (rising | own.axes.symbols) - falling - {FATE}
+        return (rising | compiled.axes.symbols) - falling - {FATE}
 
     def upper_bound(self, states: Environment) -> Floats | float:
         """For each state, a score that no end from there can beat, rewards apart."""

@@ -221,8 +221,8 @@ class ValueIteration:
     def at_states(self, *parts: tuple[Index, Floats | Mask | float]) -> Floats:
         """A number for every state: these for some, and 0 for the rest."""
         numbers = np.zeros(self.graph.size)
-        for states, own in parts:
-            numbers[states] = own
+        for states, numbered in parts:
+            numbers[states] = numbered
         return numbers
 
     def rewards(self, counted: Floats) -> Floats:
@@ -293,11 +293,11 @@ class ValueIteration:
             else:
                 answers, by_answer = policy[step.places], step.by_answer(values)
                 chosen = _chosen(by_answer, answers)
-                for answer, own in enumerate(by_answer if margin is not None else ()):
-                    is_better = own - chosen > (margin or 0) + _TIE * np.abs(chosen)
+                for answer, worth in enumerate(by_answer if margin is not None else ()):
+                    is_better = worth - chosen > (margin or 0) + _TIE * np.abs(chosen)
                     if allowed is not None:
                         is_better &= allowed[answer, step.places]
-                    answers[is_better], chosen[is_better] = answer, own[is_better]
+                    answers[is_better], chosen[is_better] = answer, worth[is_better]
                 values[step.origin] = chosen
         return values
 
@@ -332,8 +332,8 @@ class ValueIteration:
             elif isinstance(step, BackEdges):
                 going_back[step.places] = here
             else:
-                for answer, own in enumerate(step.by_answer(visits)):
-                    own[:] = here * (policy[step.places] == answer)
+                for answer, answer_visits in enumerate(step.by_answer(visits)):
+                    answer_visits[:] = here * (policy[step.places] == answer)
         return visits, going_back
 
     def action_values(self, values: Floats) -> Floats:
@@ -341,8 +341,11 @@ class ValueIteration:
         decisions = self.graph.decisions
         table = np.empty((max((d.options for d in decisions), default=1), len(self.graph.usual)))
         for nodes in decisions:
-            own = nodes.by_answer(values)
-            table[: nodes.options, nodes.places], table[nodes.options :, nodes.places] = own, own[0]
+            by_answer = nodes.by_answer(values)
+            table[: nodes.options, nodes.places], table[nodes.options :, nodes.places] = (
+                by_answer,
+                by_answer[0],
+            )
         return table
 
     def advantages(self, values: Floats, policy: Policy) -> Floats:
