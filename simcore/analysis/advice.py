@@ -85,8 +85,8 @@ def _possible_duplicates(scenarios: Sequence[Scenario]) -> set[Scenario]:
 
 
 def _unusual(plan: Plan) -> int:
-    usual = plan.scenario.rulebook.usual
-    return sum(plan.scenario.given[name] != usual[name] for name in plan.unused)
+    defaults = plan.scenario.rulebook.usual
+    return sum(plan.scenario.given[name] != defaults[name] for name in plan.unused)
 
 
 #: The share of parties that must arrive, where failing to could improve a figure.
@@ -308,24 +308,24 @@ def reranked(
     )
 
 
-def robustness_of_choice(usual: Ranking, other: Ranking) -> Robustness:
+def robustness_of_choice(as_set: Ranking, other: Ranking) -> Robustness:
     """A call that is close already, with the rules as they are set, is not laid to the reading."""
     now = other.by_place
-    if not (usual.winner and usual.has_objective):
-        moved = [c for c in usual.candidates if usual.meets(c) != other.meets(now[c.place])]
-        is_sure = any(not (usual.is_open(c) or other.is_open(now[c.place])) for c in moved)
+    if not (as_set.winner and as_set.has_objective):
+        moved = [c for c in as_set.candidates if as_set.meets(c) != other.meets(now[c.place])]
+        is_sure = any(not (as_set.is_open(c) or other.is_open(now[c.place])) for c in moved)
         return Robustness.REVERSES if is_sure else Robustness.HOLDS
-    winner, rival = now[usual.winner.place], other.winner
+    winner, rival = now[as_set.winner.place], other.winner
     if not other.meets(winner) and not other.is_open(winner):
         return Robustness.REVERSES
     surely_met = (c for c in other.candidates if other.meets(c) and not other.is_open(c))
     if any(c.cost.high < winner.cost.low for c in surely_met):
         return Robustness.REVERSES
     if not other.meets(winner):
-        return Robustness.HOLDS if usual.is_open(usual.winner) else Robustness.UNSETTLED
+        return Robustness.HOLDS if as_set.is_open(as_set.winner) else Robustness.UNSETTLED
     if not rival:
         return Robustness.REVERSES
-    was_close = rival.place in {candidate.place for candidate in usual.close_calls()}
+    was_close = rival.place in {candidate.place for candidate in as_set.close_calls()}
     return (
         Robustness.UNSETTLED
         if rival.cost.value < winner.cost.value and not was_close

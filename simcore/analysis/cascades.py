@@ -353,12 +353,12 @@ class _RerollingDice(SamplingDice):
         self._attempt = attempt
 
     def draw(self, rows: JourneyRows, roll: Rollable, numbers: list[Value], site: int) -> Value:
-        usual, seen, slots = super().draw(rows, roll, numbers, site), self.watcher, rows.slots
+        drawn, seen, slots = super().draw(rows, roll, numbers, site), self.watcher, rows.slots
         is_then = seen.is_under_way[slots] & (seen.trials[slots] == seen.turning[slots])
         if not (self._attempt and is_then.any()):
-            return usual
+            return drawn
         again = super().draw(rows, roll, numbers, site_of("again", self._attempt, site))
-        return select(truth_of(is_then), again, usual)
+        return select(truth_of(is_then), again, drawn)
 
 
 def _sparing_the_first(cascade: CascadeSetup, rulebook: Rulebook) -> Rulebook:
@@ -371,8 +371,8 @@ def _sparing_the_first(cascade: CascadeSetup, rulebook: Rulebook) -> Rulebook:
         rows = list(rulebook.tables[name].rows)
         for place, row in enumerate(rows):
             if (name, place) in blunders:
-                own = textwrap.indent(textwrap.dedent(row.effect).strip(), "    ")
-                rows[place] = replace(row, effect=f"if {_SPARED}:\n{own}\nelse: {_SPARED} = 1")
+                effect = textwrap.indent(textwrap.dedent(row.effect).strip(), "    ")
+                rows[place] = replace(row, effect=f"if {_SPARED}:\n{effect}\nelse: {_SPARED} = 1")
         spared = spared.with_table(replace(rulebook.tables[name], rows=tuple(rows)))
     return spared
 

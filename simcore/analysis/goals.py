@@ -124,8 +124,8 @@ def _directions(node: Node, sign: int) -> Iterator[tuple[FigureExpr, int]]:
         case _:
             yield from ((part, 0) for part in walk(node) if isinstance(part, FigureExpr))
             return
-    for part, own in zip(parts, signs, strict=True):
-        yield from _directions(part, own)
+    for part, part_sign in zip(parts, signs, strict=True):
+        yield from _directions(part, part_sign)
 
 
 def _holds_if_never(node: Node, rulebook: Rulebook) -> bool | None:
@@ -351,7 +351,7 @@ def _evaluate(
 ) -> Floats:
     """A goal's arithmetic, by the rules' own compiler. What rests on an unknown figure is NaN."""
     term, size = compiled_goal(rulebook, node), int(np.prod(shape))
-    leaves = (own for own in walk(node) if isinstance(own, FigureExpr | NameExpr))
+    leaves = (part for part in walk(node) if isinstance(part, FigureExpr | NameExpr))
     known = {goal_symbol(leaf): np.broadcast_to(lookup(leaf), shape).ravel() for leaf in leaves}
     rows = Environment(rulebook, size, {name: value_of(values) for name, values in known.items()})
     rows.active = real = np.asarray(~np.isnan([np.zeros(size), *known.values()]).any(axis=0))

@@ -118,7 +118,7 @@ class JourneyLog:
 def log_from(text: str) -> JourneyLog:
     """A link can hold anything, so each part is forced into its type."""
 
-    def texts(sent: Mapping[str, Any]) -> dict[str, str]:
+    def as_strings(sent: Mapping[str, Any]) -> dict[str, str]:
         return {name: str(value) for name, value in sent.items()}
 
     def step(sent: Mapping[str, Any]) -> Step:
@@ -126,14 +126,14 @@ def log_from(text: str) -> JourneyLog:
         return Step(
             str(sent["action"]),
             str(sent.get("value", "")),
-            texts(sent.get("changes", {})),
+            as_strings(sent.get("changes", {})),
             bool(sent.get("is_played")),
             {site: (str(dice), int(n)) for site, (dice, n) in sent.get("rolls", {}).items()},
             {site: (str(name), str(to)) for site, (name, to) in sent.get("answers", {}).items()},
             bool(sent.get("begins_round")),
             (int(stage), int(test)),
             tuple(map(str, sent.get("voids", ()))),
-            texts(sent.get("standing", {})),
+            as_strings(sent.get("standing", {})),
         )
 
     try:
@@ -144,7 +144,7 @@ def log_from(text: str) -> JourneyLog:
             raise InputError(f"this journey's log is too long. The limit is {MAX_STEPS:,} steps.")
         options = bool(sent["asks_rolls"]), bool(sent["asks_choices"])
         steps = tuple(map(step, sent["steps"]))
-        return JourneyLog(int(sent["seed"]) % 2**32, *options, texts(sent["settings"]), steps)
+        return JourneyLog(int(sent["seed"]) % 2**32, *options, as_strings(sent["settings"]), steps)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):

@@ -102,8 +102,8 @@ def typical_journey(answers: Answers, measure: Measure, others: Sequence[Measure
         return first
     some = replace(method.sampling, n=min(method.sampling.n, _MOST_COMPARED))
     numbers, columns = each_journey(answers.scenarios[0], some, [measure, *others], method.where)
-    own, middle = columns[measure.name], len(numbers) / 2
-    alike = (own == own[numbers.searchsorted(first)]).nonzero()[0]
+    column, middle = columns[measure.name], len(numbers) / 2
+    alike = (column == column[numbers.searchsorted(first)]).nonzero()[0]
     distance = np.zeros(len(alike))
     for values in columns.values():
         # By rank, so that neither units nor infinite times matter. The median's own rank is 0.

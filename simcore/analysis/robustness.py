@@ -181,18 +181,18 @@ def recompared(
 
 def playable(
     scenarios: Sequence[Scenario],
-    usual: Scenario,
+    as_set: Scenario,
     measures: Sequence[Measure],
     play: Callable[[Sequence[Scenario]], T],
 ) -> tuple[T, dict[int, InputError]]:
     """`play` on those that can be played, and why each of the others cannot, by its place.
 
-    It is for changes to `usual` that we thought of, and not the user. Some may never end, and a
+    It is for changes to `as_set` that we thought of, and not the user. Some may never end, and a
     short trial finds those far sooner than the limit on steps would.
     """
     refused = (
         {}
-        if _endless([usual], [0], measures)
+        if _endless([as_set], [0], measures)
         else _endless(scenarios, range(len(scenarios)), measures)
     )
 

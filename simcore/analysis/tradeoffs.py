@@ -99,9 +99,9 @@ class TradeOff:
     def is_beaten(self, place: int, cost: Measure) -> bool:
         """Whether another has notably less of this cost, or clearly too few arrive under it."""
         strands = self.arrival[place] < _NEARLY_RELIABLE * self.arrival.max()
-        own, least = (self.costs[cost.name][p] for p in (place, self.least(cost.name)))
+        here, least = (self.costs[cost.name][p] for p in (place, self.least(cost.name)))
         return bool(
-            strands or (least.high < own.low and NOTABLE.is_met(cost, own.value, least.value))
+            strands or (least.high < here.low and NOTABLE.is_met(cost, here.value, least.value))
         )
 
     def distinct_front(self, complexity: Sequence[int]) -> Mask:

@@ -413,16 +413,22 @@ class _TableSearch:
         widest = np.max([np.ptp(self._influences[part], axis=0) for _, part in self._parts], axis=0)
         classes, pooled = np.zeros(len(self._old), int), np.zeros_like(self._influences)
         for _, part in self._parts:
-            own, doubts = self._influences[part], self._doubts[part]
+            influences, doubts = self._influences[part], self._doubts[part]
             limit = np.maximum(1.5 * np.hypot(doubts[:, None], doubts), share * widest) + 1e-9
-            is_alike = (np.abs(own[:, None] - own) <= limit)[..., is_aimed_at].all(axis=2)
-            spread = (np.abs(own[:, None] - own) / limit)[..., is_aimed_at].sum(axis=(1, 2))
-            is_left = np.ones(len(own), bool)
+            is_alike = (np.abs(influences[:, None] - influences) <= limit)[..., is_aimed_at].all(
+                axis=2
+            )
+            spread = (np.abs(influences[:, None] - influences) / limit)[..., is_aimed_at].sum(
+                axis=(1, 2)
+            )
+            is_left = np.ones(len(influences), bool)
             bulk = None
             while is_left.any():
                 leader = min(np.flatnonzero(is_left), key=spread.__getitem__)
                 members = is_left & is_alike[leader]
-                mean = np.average(own[members], axis=0, weights=self._old[part][members] + 1e-4)
+                mean = np.average(
+                    influences[members], axis=0, weights=self._old[part][members] + 1e-4
+                )
                 bulk = mean if bulk is None else bulk
                 classes[part][members], pooled[part][members] = (
                     part.start + members.argmax(),
@@ -466,11 +472,11 @@ class _TableSearch:
         """The dice to try, in order: the tables' own, and then each size that they can take."""
 
         def dice(tunable: TunableTable, part: slice, sides: int) -> Dice | None:
-            own = tunable.ladder[0]
-            if own == tunable.table.dice and len(set(classes[part][~tunable.kept])) < 2:
+            first_dice = tunable.ladder[0]
+            if first_dice == tunable.table.dice and len(set(classes[part][~tunable.kept])) < 2:
                 return None
             fitting = [die for die in tunable.ladder[1:] if len(die.totals) <= sides]
-            return fitting[-1] if fitting else own
+            return fitting[-1] if fitting else first_dice
 
         rungs = (tuple(dice(*each, sides) for each in self._parts) for sides in (0, *LADDER))
         return [rung for rung in dict.fromkeys(rungs) if any(rung)]

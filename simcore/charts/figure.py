@@ -130,13 +130,15 @@ def draw(chart: Chart, figure: Figure, pen: Pen | None = None, width: float = WI
     pen, axes, finishes = replace(pen or Pen(), names=names), [], []
     places = figure.add_gridspec(len(grids), height_ratios=[sum(g.heights) for g in grids])
     for number, grid in enumerate(grids):
-        inner = [max(own - 0.6, 0.3) for own in grid.heights]
+        inner = [max(row_height - 0.6, 0.3) for row_height in grid.heights]
         cells = places[number].subgridspec(len(inner), grid.columns, height_ratios=inner)
         for place, panel in enumerate(grid.panels):
             axes.append(ax := figure.add_subplot(cells[place]))
             is_last = (place + 1) % grid.columns == 0 or place + 1 == len(grid.panels)
-            own = replace(pen, names_lines=is_last or not grid.shares_y, is_alone=grid.columns == 1)
-            finishes.append(_draw_panel(panel, ax, own, grid.letters))
+            panel_pen = replace(
+                pen, names_lines=is_last or not grid.shares_y, is_alone=grid.columns == 1
+            )
+            finishes.append(_draw_panel(panel, ax, panel_pen, grid.letters))
             if grid.shares_y and place % grid.columns:
                 ax.tick_params(labelleft=False)
                 ax.set_ylabel("")
@@ -547,14 +549,14 @@ def _label_ends(
         for (name, values), colour in zip(lines, colours, strict=True)
         if np.isfinite(values).any()
     ]
-    texts = [ax.annotate(name, (edge, y), (gap, 0), color=c, **where) for name, y, c in known]
+    annotations = [ax.annotate(name, (edge, y), (gap, 0), color=c, **where) for name, y, c in known]
 
     def move_apart() -> None:
         wanted = _project(ax, np.zeros(len(known)), np.array([y for _, y, _ in known]))[:, 1]
         sizes = np.array([2 + _TEXT * 1.15 * (name.count("\n") + 1) for name, _, _ in known])
         low, high = _corners(ax)[:, 1]
         for text, shift in zip(
-            texts, spread(wanted, sizes, low - 5, high + 5) - wanted, strict=True
+            annotations, spread(wanted, sizes, low - 5, high + 5) - wanted, strict=True
         ):
             text.xyann = (gap, shift)
 

@@ -94,9 +94,9 @@ def heatmap(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
 
     y, x = (named_axis(spaced(side.name), side.words) for side in sides[:2])
     panels = [
-        HeatmapPanel(mean.value[places], texts, what, scale(places), x=x, y=y, title=facet)
+        HeatmapPanel(mean.value[places], labels, what, scale(places), x=x, y=y, title=facet)
         for facet, places in facets(sides)
-        for texts in [[list(map(text, row)) for row in places if max(places.shape) <= _MOST_TICKS]]
+        for labels in [[list(map(text, row)) for row in places if max(places.shape) <= _MOST_TICKS]]
     ]
     warning = _survivors(answers, measure)
     subtitle = sentences(
@@ -158,9 +158,9 @@ def compared(sides: Sequence[Side], mean: Estimates, y: Axis) -> list[BarPanel] 
     if len(names) == 1:
         names, sets, places = sets, [""], places.T
     sign = "+" * bool(y.marks)
-    texts = [", ".join(rounded(mean[place], y.is_share, sign) for place in row) for row in places]
+    labels = [", ".join(rounded(mean[place], y.is_share, sign) for place in row) for row in places]
     bars = dict(zip(sets, map(mean.at, places.T), strict=True))
-    return [BarPanel(names, bars, texts, x=replace(y, marks=()))]
+    return [BarPanel(names, bars, labels, x=replace(y, marks=()))]
 
 
 def lines(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
@@ -191,13 +191,13 @@ def bars(sides: Sequence[Side], answers: Answers, measure: Measure) -> Chart:
 
 
 def trade_offs(
-    trade: TradeOff, names: Mapping[int, str], usual: Sequence[int], formulas: Mapping[str, str]
+    trade: TradeOff, names: Mapping[int, str], baselines: Sequence[int], formulas: Mapping[str, str]
 ) -> Chart:
     """The first cost against each other one. `names` has the candidates that may be named."""
     first, *others = trade.costs
     meanings = {k: f": {formula_words(f)}" for k, f in formulas.items() if k != f}
     panels = [
-        replace(_pareto_panel(trade, first, up, names, usual), title=title)
+        replace(_pareto_panel(trade, first, up, names, baselines), title=title)
         for up in others or [first]
         for title in [titled(spaced(up)) + meanings.get(up, "")]
     ]
@@ -214,21 +214,21 @@ def trade_offs(
 
 
 def _pareto_panel(
-    trade: TradeOff, across: str, up: str, names: Mapping[int, str], usual: Sequence[int]
+    trade: TradeOff, across: str, up: str, names: Mapping[int, str], baselines: Sequence[int]
 ) -> ScatterPanel:
     x, y, sure = trade.costs[across], trade.costs[up], reliable(trade.arrival)
     costs, places = np.c_[x.value, y.value], np.array(list(names), int)
     best = places[pareto_front(costs[places], trade.arrival[places])] if names else places
     front = [int(place) for place in best[costs[best, 0].argsort()] if sure[place]]
-    rest = np.isfinite(costs).all(axis=1) & ~np.isin(np.arange(len(sure)), [*front, *usual])
+    rest = np.isfinite(costs).all(axis=1) & ~np.isin(np.arange(len(sure)), [*front, *baselines])
     groups = [
         PointGroup("others", x.at(rest & sure), y.at(rest & sure), "plain"),
         PointGroup("too many never arrive", x.at(rest & ~sure), y.at(rest & ~sure), "warning"),
         PointGroup("Pareto front", x.at(front), y.at(front), "front"),
-        PointGroup("usual", x.at(list(usual)), y.at(list(usual)), "baseline"),
+        PointGroup("usual", x.at(list(baselines)), y.at(list(baselines)), "baseline"),
     ]
     some = np.linspace(0, len(front) - 1, min(len(front), _MOST_NAMED)).round().astype(int)
-    named = list(dict.fromkeys([*usual, *(front[place] for place in some)]))
+    named = list(dict.fromkeys([*baselines, *(front[place] for place in some)]))
     return ScatterPanel(
         [group for group in groups if len(group.x.value)],
         [Callout(x.value[place], y.value[place], names[place]) for place in named],

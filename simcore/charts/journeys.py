@@ -230,8 +230,8 @@ def table_rows(rulebook: Rulebook, rates: Mapping[str, Estimates]) -> Chart:
     for name, (names, rate) in results.items():
         rows = np.argsort(-rate.value, kind="stable")[:_MOST_ROWS]
         title = titled(spaced(name)) + f" (the top {_MOST_ROWS})" * (len(names) > _MOST_ROWS)
-        texts = list(map(rough, rate.value[rows]))
-        bars = BarPanel([names[i] for i in rows], {"": rate.at(rows)}, texts, x=x, title=title)
+        labels = list(map(rough, rate.value[rows]))
+        bars = BarPanel([names[i] for i in rows], {"": rate.at(rows)}, labels, x=x, title=title)
         panels += when(name not in even, bars)
     alike = listed([f"{spaced(n)} ({rough(rates[n].value.sum())})" for n in even])
     is_merged = any(len(names) < len(rates[n].value) for n, (names, _) in results.items())

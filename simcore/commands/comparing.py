@@ -42,8 +42,8 @@ def compare(given: "Given") -> "Differences | BreakEven":
 
     specs, label = reading.parse_variants(given[VS]), (given[LABEL] or "").strip()
     for_games = reading.settings_of_other_games(given.bare.rulebook, given.settings, specs)
-    own = {name: value for name, value in given.settings.items() if name not in for_games}
-    given = replace(given, settings=own)
+    settings = {name: value for name, value in given.settings.items() if name not in for_games}
+    given = replace(given, settings=settings)
     asked = given.request
     variants = reading.variants_of(asked, specs, for_games)
     bases, variants = reading.with_metrics_shared(asked.sweep.scenarios, variants)
@@ -144,9 +144,10 @@ def strategy(given: "Given") -> "Strategy":
     _check_choices(asked.rulebook)
     goals = {option.name: given[option] for option in (HIGHEST, LOWEST) if given[option]}
     if len(goals) != 1:
-        own = asked.rulebook.system.length
+        length = asked.rulebook.system.length
         raise InputError(
-            f'give one goal, such as --minimize "mean({own})" or --maximize "chance({own} <= 7)".'
+            f'give one goal, such as --minimize "mean({length})" '
+            f'or --maximize "chance({length} <= 7)".'
         )
     ((way, text),) = goals.items()
     with located(way):

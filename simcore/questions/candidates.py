@@ -39,10 +39,10 @@ def advice_of(asked: Request) -> Ladder | Policies | None:
 
 def choices_of(asked: Request) -> dict[str, list[str]]:
     """The answers to try for each choice that is still to be made, with its usual answer first."""
-    usual, trip = asked.rulebook.usual, asked.sweep.scenarios[0]
+    defaults, trip = asked.rulebook.usual, asked.sweep.scenarios[0]
     past = choices_ahead(trip).past if trip.from_ else ()
     return {
-        name: list(dict.fromkeys([written(usual[name]), *fixed_values(setting)]))
+        name: list(dict.fromkeys([written(defaults[name]), *fixed_values(setting)]))
         for name, setting in asked.rulebook.settings.items()
         if isinstance(setting, Condition) and name not in past
     }
@@ -104,11 +104,11 @@ def _round_main_setting(asked: Request) -> Request:
     """A game with no choices is tried at some values of its first main setting."""
     chosen = asked.scenario.chosen
     for setting in sorted(asked.rulebook.settings.values(), key=lambda setting: not setting.main):
-        own = chosen[setting.name]
-        if isinstance(setting, Number) and isinstance(own, int | float):
-            step = max(1, round(abs(own) / 6)) if setting.whole else abs(own) / 4 or 1
-            near = [own + step * n for n in range(-3, 4)]
-            return swept_over(asked, setting.name, [v for v in near if v >= 0 or own < 0])
+        current = chosen[setting.name]
+        if isinstance(setting, Number) and isinstance(current, int | float):
+            step = max(1, round(abs(current) / 6)) if setting.whole else abs(current) / 4 or 1
+            near = [current + step * n for n in range(-3, 4)]
+            return swept_over(asked, setting.name, [v for v in near if v >= 0 or current < 0])
         if values := fixed_values(setting):
             return swept_over(asked, setting.name, values)
     raise InputError(
@@ -117,12 +117,12 @@ def _round_main_setting(asked: Request) -> Request:
     )
 
 
-def _rungs_round(own: object, ladder: Ladder) -> Sequence[object]:
+def _rungs_round(current: object, ladder: Ladder) -> Sequence[object]:
     """A trip in stages moves up and down as a whole."""
-    if not (isinstance(own, tuple) and (values := ladder.steps_for(own))):
-        return ladder.values_with(own)
-    steps = {0, *range(min(values) - min(own), max(values) - max(own) + 1)}
-    return [tuple(value + step for value in own) for step in sorted(steps)]
+    if not (isinstance(current, tuple) and (values := ladder.steps_for(current))):
+        return ladder.values_with(current)
+    steps = {0, *range(min(values) - min(current), max(values) - max(current) + 1)}
+    return [tuple(value + step for value in current) for step in sorted(steps)]
 
 
 def _is_allowed(asked: Request, setting: str, value: str) -> bool:

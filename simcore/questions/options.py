@@ -83,10 +83,10 @@ class Repeated(Option[T]):
 
 class Texts(Repeated[list[str]]):
     def read(self, given: Any) -> list[str]:
-        texts = several(given)
-        if not all(isinstance(text, str) for text in texts):
+        items = several(given)
+        if not all(isinstance(text, str) for text in items):
             raise InputError(f"{self.name} must be text in quotes, or a list of them.")
-        return texts
+        return items
 
 
 class FlagOption(Option[bool]):

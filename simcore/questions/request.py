@@ -182,8 +182,8 @@ class Request:
                 parsed.append(rulebook.parse_settings(row))
         names = list(dict.fromkeys(name for row in parsed for name in row))
         check_once([*names, *sweep.fixed, *sweep.swept])
-        usual = {name: rulebook.usual[name] for name in names}
-        cells = [{**s.given, **usual, **row} for row in parsed for s in sweep.scenarios]
+        defaults = {name: rulebook.usual[name] for name in names}
+        cells = [{**s.given, **defaults, **row} for row in parsed for s in sweep.scenarios]
         swept = {n: list(dict.fromkeys(c[n] for c in cells)) for n in (*names, *sweep.swept)}
         sweep = sweep_over(rulebook, sweep.fixed, swept, cells)
         typed = [" ".join(f"{n}={written(s.given[n])}" for n in swept) for s in sweep.scenarios]
@@ -314,12 +314,12 @@ def _rows(scenarios: Any) -> list[dict[str, object]]:
         scenarios = scenarios.astype(object).where(scenarios.notna(), None).to_dict("records")
     rows = []
     for row in [scenarios] if isinstance(scenarios, Mapping) else several(scenarios):
-        own = (
+        settings = (
             settings_in(re.split(r"\s+(?=[\w-]+=[^=])", row.strip()))
             if isinstance(row, str)
             else row
         )
-        if not isinstance(own, Mapping):
+        if not isinstance(settings, Mapping):
             raise InputError('give each as its settings, as in "skill=12 peril=4".')
-        rows.append({str(name): value for name, value in own.items() if value is not None})
+        rows.append({str(name): value for name, value in settings.items() if value is not None})
     return rows

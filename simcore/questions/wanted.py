@@ -34,14 +34,14 @@ def method_of(
 ) -> Method:
     """A precision is keyed by the metric as it was typed. `wanted` later checks that name."""
     items = precision.items() if isinstance(precision, Mapping) else None
-    texts = [f"{k}={v}" for k, v in items] if items is not None else several(precision)
-    if texts and (exact or n is not None):
+    targets = [f"{k}={v}" for k, v in items] if items is not None else several(precision)
+    if targets and (exact or n is not None):
         other = "--exact" if exact else "-n"
         raise InputError(
             f"--precision chooses how many journeys to play. Leave out {other}, or it."
         )
     widths: dict[str, float] = {}
-    for text in texts:
+    for text in targets:
         name, _, width = str(text).rpartition("=")
         try:
             wanted = float(width.strip().removesuffix("%")) / (100 if "%" in width else 1)

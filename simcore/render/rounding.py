@@ -76,8 +76,10 @@ def column(estimates: Estimates, is_share: bool = False) -> list[str]:
         half = float(sizes.max(initial=0)) / 200
     return [
         rounded(Estimate(value, value - wide, value + wide), is_share)
-        for value, own in zip(estimates.value.tolist(), estimates.half_width.tolist(), strict=True)
-        for wide in [max(half, own / 5)]
+        for value, half_width in zip(
+            estimates.value.tolist(), estimates.half_width.tolist(), strict=True
+        )
+        for wide in [max(half, half_width / 5)]
     ]
 
 

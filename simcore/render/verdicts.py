@@ -56,9 +56,9 @@ def figure_words(measure: Measure, *values: float) -> list[str]:
     if measure.is_share:
         return [percent(value, decimals(100 * gap)) for value in values]
     return [
-        number(value, 0 if abs(value - np.round(value)) < 1e-9 else max(own, decimals(gap)))
+        number(value, 0 if abs(value - np.round(value)) < 1e-9 else max(places, decimals(gap)))
         for value in values
-        for own in [
+        for places in [
             0 if abs(value) >= 100 else 1 if abs(value) >= 1 else max(2, decimals(abs(value)))
         ]
     ]
@@ -67,9 +67,9 @@ def figure_words(measure: Measure, *values: float) -> list[str]:
 def from_to(measure: Measure, difference: Difference) -> str:
     sides = difference.base, difference.value
     is_far = not measure.is_share and max(map(abs, sides)) >= 0.1
-    texts = zip(sides, figure_words(measure, *sides), strict=True)
+    worded = zip(sides, figure_words(measure, *sides), strict=True)
     before, after = (
-        "almost 0" if is_far and 0 < abs(side) < 0.01 else text for side, text in texts
+        "almost 0" if is_far and 0 < abs(side) < 0.01 else text for side, text in worded
     )
     return f"from {before} to {after}"
 
@@ -137,13 +137,13 @@ def side_effects(
 
 
 def under_reading(
-    rulebook: Rulebook, measure: Measure, outcome: Robustness, usual: Difference, other: Difference
+    rulebook: Rulebook, measure: Measure, outcome: Robustness, as_set: Difference, other: Difference
 ) -> tuple[str, str]:
     """The verb and object that follow "it", where another reading alters a difference."""
     what = subject(rulebook, measure)
     if outcome is Robustness.VANISHES:
-        hardly = "hardly" if other.change.sign == usual.change.sign else "no longer"
-        return f"{hardly} {VERBS[usual.change.sign]}", what
+        hardly = "hardly" if other.change.sign == as_set.change.sign else "no longer"
+        return f"{hardly} {VERBS[as_set.change.sign]}", what
     if outcome is Robustness.UNSETTLED:
         return "is too close to call for", what
     instead = "instead " * (outcome is Robustness.REVERSES)
@@ -188,10 +188,10 @@ def short_column(measure: Measure, figures: Estimates) -> list[str]:
     """Figures that are read side by side, to three digits or so. An unknown one is blank."""
     known = np.abs(figures.value[np.isfinite(figures.value)])
     half = np.fmax(figures.half_width, 0 if measure.is_share else known.max(initial=0) / 500)
-    texts = column(
+    cells = column(
         Estimates(figures.value, figures.value - half, figures.value + half), measure.is_share
     )
-    return [text * (text != UNKNOWN) for text in texts]
+    return [text * (text != UNKNOWN) for text in cells]
 
 
 def both_sides(difference: Difference, is_share: bool) -> list[str]:

@@ -238,8 +238,8 @@ def whiskers(answers: Answers) -> str:
 
 
 def cells(answers: Answers, measure: Measure) -> list[str]:
-    texts = column(answers.mean(measure.name), measure.is_share)
-    return texts if measure.counts_all else list(map(with_arrival, texts, answers.arrival))
+    figures = column(answers.mean(measure.name), measure.is_share)
+    return figures if measure.counts_all else list(map(with_arrival, figures, answers.arrival))
 
 
 def widest(means: Mapping[Measure, Estimates]) -> str:

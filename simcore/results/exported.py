@@ -66,10 +66,16 @@ def house_rules_text(
         for name, value in rulebook.defaults.items()
     }
     for name, policy in (choices or {}).items():
-        own = declared.setdefault("choices", {})
-        key = next((key for key in own if canonical(key.partition("(")[0]) == name), name)
-        more = {part: value for part, value in own.get(key, {}).items() if part != "default"}
-        own[key] = more | {"default": policy} if more else policy
+        declared_choices = declared.setdefault("choices", {})
+        key = next(
+            (key for key in declared_choices if canonical(key.partition("(")[0]) == name), name
+        )
+        more = {
+            part: value
+            for part, value in declared_choices.get(key, {}).items()
+            if part != "default"
+        }
+        declared_choices[key] = more | {"default": policy} if more else policy
         declared["settings"].pop(name, None)
     rules = {
         rule.heading: rule.text.words
@@ -92,14 +98,14 @@ def _declared(rulebook: Rulebook) -> dict[str, Any]:
     for house in rulebook.layers:
         for part, body in {**house.sections, "settings": house.settings}.items():
             if part in SHORT_FOR and isinstance(body, dict):
-                own = merged.setdefault(part, {})
+                section = merged.setdefault(part, {})
                 for key, entry in body.items():
                     name = canonical(key) if "(" not in key else key
                     entry = entry if isinstance(entry, dict) else {SHORT_FOR[part]: entry}
-                    rivals = [k for k in own if k.partition("(")[0] == name.partition("(")[0]]
+                    rivals = [k for k in section if k.partition("(")[0] == name.partition("(")[0]]
                     name = max([name, *rivals], key=len)
-                    own[name] = {
-                        k: v for rival in rivals for k, v in own.pop(rival).items()
+                    section[name] = {
+                        k: v for rival in rivals for k, v in section.pop(rival).items()
                     } | entry
             elif part not in ("rules", "name"):
                 is_listing = part in ("readings", "refusals", "assumptions", "fates")

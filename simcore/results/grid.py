@@ -122,11 +122,11 @@ class Grid(Figures):
         tables = {
             measure_words(self.request.rulebook, m): cells(self.answers_for(m), m) for m in shown
         }
-        for what, own in (tables | self._shares_counted()).items():
-            texts = [*own, UNKNOWN]
+        for what, figures in (tables | self._shares_counted()).items():
+            padded = [*figures, UNKNOWN]
             for facet, places in facets(self.sides):
                 rows = zip(down.typed, places, strict=True)
-                labelled = [[name, *(texts[place] for place in row)] for name, row in rows]
+                labelled = [[name, *(padded[place] for place in row)] for name, row in rows]
                 blocks.append(Heading(f"{what}, {facet}" if facet else what))
                 blocks.append(Listing([f"{down.name} \\ {across.name}", *across.typed], labelled))
         return blocks
@@ -152,7 +152,7 @@ class Grid(Figures):
         counted, rows = self._shares_counted(), []
         for place, label in enumerate(labels(self.sides)):
             fates = self.answers.fates[place]
-            figures = [texts[place] for texts in (*columns, *counted.values())]
+            figures = [worded[place] for worded in (*columns, *counted.values())]
             why = spaced(whys[fates[1:].argmax()]) if some_fail(fates[0]) else ""
             rows.append([*label, *figures, *when(fails, percent(fates[0]), why)])
         header = [
@@ -183,10 +183,10 @@ class Grid(Figures):
             charts["rates"] = partial(self._rates, *rulebook.system.trouble)
         if isinstance(rulebook.system.advice, Policies) and not self._method.where:
             charts["tradeoff"] = lambda: ParetoFront(self.request, self.answers.method).chart()
-        usual = "heatmap" if sides in (2, 3) else "lines" if sides == 1 else "bars"
-        usual = "bars" if "scenarios" in self.request.options else usual
+        default = "heatmap" if sides in (2, 3) else "lines" if sides == 1 else "bars"
+        default = "bars" if "scenarios" in self.request.options else default
         names = [*(measure.name for measure in wanted.shown), *rulebook.metrics]
-        charts |= {name: chart(usual, self.measure(name)) for name in names}
+        charts |= {name: chart(default, self.measure(name)) for name in names}
         lead = "tradeoff" if sides > 3 and "tradeoff" in charts else first.name
         return {lead: charts[lead]} | charts
 

@@ -155,9 +155,9 @@ class Odds(Result):
         for table, rows in drawn:
             chances = np.array([chance for _, chance in rows])
             names = [f"{shortened(row.result, 50)} ({row.roll})" for row, _ in rows]
-            exact, texts = {"": Estimates.sure(chances)}, list(map(percent, chances))
+            exact, labels = {"": Estimates.sure(chances)}, list(map(percent, chances))
             x = Axis("chance", is_share=True)
-            panels.append(BarPanel(names, exact, texts, x=x, title=self._title(table)))
+            panels.append(BarPanel(names, exact, labels, x=x, title=self._title(table)))
         title = "The chance of each row"
         title += ", in the tables where they differ" if len(drawn) < len(odds) else ""
         return Chart(title, panels, is_faceted=True)

@@ -78,11 +78,11 @@ class ByReading(Study):
 
     def _gaps(self, measure: Measure) -> Floats:
         """For each reading, how far it moves the figure in each scenario, where that is clear."""
-        usual, means = self.as_set.estimates(measure), [f.estimates(measure) for _, f in self._all]
-        is_apart = np.array([(m.low > usual.high) | (m.high < usual.low) for m in means])
+        as_set, means = self.as_set.estimates(measure), [f.estimates(measure) for _, f in self._all]
+        is_apart = np.array([(m.low > as_set.high) | (m.high < as_set.low) for m in means])
         with np.errstate(invalid="ignore"):  # two times of never are not apart
-            gaps = np.where(is_apart, [np.abs(mean.value - usual.value) for mean in means], 0)
-        return np.where(gaps > 1e-7 * np.abs(usual.value), gaps, 0)
+            gaps = np.where(is_apart, [np.abs(mean.value - as_set.value) for mean in means], 0)
+        return np.where(gaps > 1e-7 * np.abs(as_set.value), gaps, 0)
 
     def _furthest(self, measure: Measure) -> tuple[float, Reading, tuple[str, str]] | None:
         """The reading that moves a figure most, if that is no trivia: how far, and in words."""
@@ -123,7 +123,7 @@ class ByReading(Study):
     def body(self) -> list[Block]:
         naming = verdicts.typed if self._sides else verdicts.label  # columns need short names
         names = [naming(reading) or verdicts.AS_SET for reading, _ in self._differing]
-        texts = {
+        by_measure = {
             measure: [
                 cells(figures.answers_for(measure), measure) for _, figures in self._differing
             ]
@@ -131,12 +131,13 @@ class ByReading(Study):
         }
         if not self._sides:
             rows = [
-                [name, *(some[n][0] for some in texts.values())] for n, name in enumerate(names)
+                [name, *(some[n][0] for some in by_measure.values())]
+                for n, name in enumerate(names)
             ]
             return [Listing(["reading", *(spaced(m.name) for m in self._shown)], rows)]
         blocks: list[Block] = []
         swept = [side.name for side in self._sides]
-        for measure, columns in texts.items():
+        for measure, columns in by_measure.items():
             kept = [n for n, column in enumerate(columns) if not n or column != columns[0]]
             rows = [
                 [*(written(s.given[name]) for name in swept), *(columns[n][place] for n in kept)]
@@ -196,9 +197,9 @@ class ByReading(Study):
 
     def _is_visible(self, measure: Measure) -> list[bool]:
         """For each reading, whether it moves the figure enough to be seen in a chart."""
-        usual = self.as_set.estimates(measure).value
+        as_set = self.as_set.estimates(measure).value
         return [
-            any(VISIBLE.is_met(measure, usual[at], new[at]) for at in gaps.nonzero()[0])
+            any(VISIBLE.is_met(measure, as_set[at], new[at]) for at in gaps.nonzero()[0])
             for gaps, (_, figures) in zip(self._gaps(measure), self._all, strict=True)
             for new in [figures.estimates(measure).value]
         ]
@@ -213,8 +214,8 @@ class ByReading(Study):
         means = _end_to_end([figures.estimates(measure) for _, figures in drawn])
         axis = Axis(measure_words(self.request.rulebook, measure), measure.is_share)
         if not self._sides:
-            texts = [cells(figures.answers_for(measure), measure)[0] for _, figures in drawn]
-            return [BarPanel(names, {"": means}, texts, baselines=[0], x=axis)]
+            labels = [cells(figures.answers_for(measure), measure)[0] for _, figures in drawn]
+            return [BarPanel(names, {"": means}, labels, baselines=[0], x=axis)]
         return [
             replace(panel, has_baseline=True) if isinstance(panel, LinePanel) else panel
             for panel in compared([Side("reading", names), *self._sides], means, axis)

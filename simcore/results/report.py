@@ -58,8 +58,8 @@ class Report:
             Section(part.title, part.blocks, _pictures(part.charts, draw), folded=bool(part.title))
             for part in self.parts
         ]
-        own = request.rulebook.system.credit
-        credit = sentences(request.credit, own.url, own.notice)
+        game_credit = request.rulebook.system.credit
+        credit = sentences(request.credit, game_credit.url, game_credit.notice)
         return html_page(self.title, sections, request.command, credit)
 
     def save(self, path: PathLike, force: bool = False) -> None:

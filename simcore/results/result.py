@@ -252,7 +252,7 @@ class Result:
     ) -> None:
         """Write a chart as PNG, SVG or PDF, and its caption beside it, as NAME.caption.txt."""
         chart_format(path)
-        files = [OutputFile(own, self.inputs, force) for own in (path, caption_path(path))]
+        files = [OutputFile(target, self.inputs, force) for target in (path, caption_path(path))]
         contents = chart_files(self.published(chart, title), path).values()
         for file, data in zip(files, contents, strict=True):
             file.write(data)
@@ -299,13 +299,13 @@ class Study(Result):
         sweep = self.request.sweep
         given = {name: [value] for name, value in sweep.fixed.items()} | dict(sweep.swept)
         settings = self.request.rulebook.settings
-        own = [
+        notes = [
             left_out_note(sweep),
             _left_to_dice_note(sweep.scenarios),
             *(settings[name].note for name in given),
         ]
         unused = verdicts.unused_notes(given, self.played)
-        return [*self.request.rulebook.notes, *filter(None, own), *unused]
+        return [*self.request.rulebook.notes, *filter(None, notes), *unused]
 
     @property
     def command(self) -> str:

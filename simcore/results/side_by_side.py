@@ -115,10 +115,10 @@ class SideBySide(Differences):
         def leading(others: Sequence[Scenario]) -> dict[str, dict[str, Estimate]]:
             found: dict[str, dict[str, Estimate]] = {m.name: {} for m in self._leading}
             for (name, side), other in zip(self._sides.items(), others, strict=True):
-                own = [m for measure in self._leading if (m := self._own(side, measure))]
-                if other is not side and own:
-                    answers = answer([other], own, quick)
-                    for measure in own:
+                side_measures = [m for measure in self._leading if (m := self._own(side, measure))]
+                if other is not side and side_measures:
+                    answers = answer([other], side_measures, quick)
+                    for measure in side_measures:
                         found[measure.name][name] = answers.mean(measure.name)[0]
             return found
 
@@ -140,11 +140,11 @@ class SideBySide(Differences):
         return list(first.values())
 
     def _new_winner(self, measure: Measure, reread: Mapping[str, Estimate]) -> str:
-        usual = self._figures(measure)
-        now = {name: reread.get(name, figure) for name, figure in usual.items()}
+        as_set = self._figures(measure)
+        now = {name: reread.get(name, figure) for name, figure in as_set.items()}
         if len(now) < 2:
             return ""
-        old, new = (self._ranked(measure, figures)[0] for figures in (usual, now))
+        old, new = (self._ranked(measure, figures)[0] for figures in (as_set, now))
         if not are_apart(now[new], now[old]):
             return ""
         what = self._subject(measure).removeprefix("the ")
@@ -153,11 +153,11 @@ class SideBySide(Differences):
         return f"{the(new)} has the {most} {what} instead: {best}, against {beaten} for {the(old)}"
 
     def _new_figures(self, measure: Measure, reread: Mapping[str, Estimate]) -> str:
-        usual = self._figures(measure)
+        as_set = self._figures(measure)
         moved = [
             f"{figure_words(measure, new.value, old.value)[0]} for {the(name)}"
             for name, new in reread.items()
-            if (old := usual.get(name)) and are_apart(old, new)
+            if (old := as_set.get(name)) and are_apart(old, new)
             if LARGE.is_met(measure, old.value, new.value)
         ]
         verb = "come" if measure.name.endswith("s") and not measure.is_share else "comes"
@@ -188,12 +188,12 @@ class SideBySide(Differences):
         return games.sub(lambda name: self._side_label(name[0]), self.turn()).splitlines()
 
     def _provenance(self) -> list[str]:
-        own = [
+        lines = [
             f"{self._side_label(name)}: {settings_words(side.rulebook, side.given)}."
             for name, side in self._sides.items()
             if side.given
         ]
-        return [sentences(*own), *super()._provenance()]
+        return [sentences(*lines), *super()._provenance()]
 
     def charts(self) -> Charts:
         figures = partial(self._figures_chart, self._compared[:MOST_PANELS])

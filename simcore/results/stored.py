@@ -41,8 +41,8 @@ class Stored:
         """The CSV, with its labels as they were before they were made safe for spreadsheets."""
         import pandas as pd
 
-        texts = dict.fromkeys(self.manifest["text_columns"], from_spreadsheet)
-        return pd.read_csv(self.folder / _FIGURES, converters=texts)
+        converters = dict.fromkeys(self.manifest["text_columns"], from_spreadsheet)
+        return pd.read_csv(self.folder / _FIGURES, converters=converters)
 
 
 def load_results(folder: PathLike) -> Stored:
@@ -90,8 +90,11 @@ def _manifest_in(folder: Path) -> dict[str, Any]:
 def store(plan: "Experiment", file: PathLike, result: Result, folder: Path, force: bool) -> Stored:
     with located(str(file)):
         drawn = [chart_files(result.published(c.chart, c.title), c.file) for c in plan.charts]
-    texts = {"summary.md": result.text("markdown", details=True), **result.files()}
-    files = {_FIGURES: csv_bytes(result.text("csv")), **{k: v.encode() for k, v in texts.items()}}
+    contents = {"summary.md": result.text("markdown", details=True), **result.files()}
+    files = {
+        _FIGURES: csv_bytes(result.text("csv")),
+        **{k: v.encode() for k, v in contents.items()},
+    }
     files |= {path.name: data for some in drawn for path, data in some.items()}
     sums = {name: checksum(data) for name, data in files.items()}
     manifest = _manifest(plan, result) | {

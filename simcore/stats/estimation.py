@@ -132,7 +132,9 @@ def answer(scenarios: Sequence[Scenario], measures: Sequence[Measure], method: M
         met = np.ones(len(scenarios))
         if where:
             narrowed = [_narrowed(spreads[m.name], len(scenarios), method.exact) for m in asked]
-            spreads = {name: own for name, (own, _) in zip([*named, FATE], narrowed, strict=True)}
+            spreads = {
+                name: spread for name, (spread, _) in zip([*named, FATE], narrowed, strict=True)
+            }
             met = narrowed[-1][1]
         return Answers(scenarios, named, method, {k: tidied(s) for k, s in spreads.items()}, met)
 

@@ -44,15 +44,18 @@ def _uses_old_forms(house: HouseRules) -> bool:
     def says(pattern: str) -> bool:
         return bool(re.search(pattern, text))
 
-    own = {*map(canonical, (*house.tallies, *house.settings)), *re.findall(r"\blet +(\w+)", text)}
-    own |= {canonical(key) for part in _DECLARING for key in _section(house, part)}
+    declared = {
+        *map(canonical, (*house.tallies, *house.settings)),
+        *re.findall(r"\blet +(\w+)", text),
+    }
+    declared |= {canonical(key) for part in _DECLARING for key in _section(house, part)}
     if "legs_left" in {*map(canonical, (*house.tallies, *_section(house, "tallies")))}:
         return True
     if says(r"\bsuccess_roll\(|\blegs_left *[-+]?=(?!=)|\bchoose +move_faster"):
         return False
-    own |= {draft.name for draft in house.tables} | {key for key in headings if "(" not in key}
+    declared |= {draft.name for draft in house.tables} | {key for key in headings if "(" not in key}
     return (
-        any(says(rf"\b{name.replace('_', '[ _-]')}\b") for name in {*_RETIRED_NAMES} - own)
+        any(says(rf"\b{name.replace('_', '[ _-]')}\b") for name in {*_RETIRED_NAMES} - declared)
         or any(re.fullmatch(r"(grade|check)\(.+,.+|grade_in_words\(.+", key) for key in headings)
         or says(r"\bmove[ _-]faster\b|\bcheck\(.*\) *[<>=!]+ *\d")
         # The legs that were left followed from the legs that were made.
@@ -81,8 +84,8 @@ def _as_in_0_2(system: System) -> System:
             )
     bare = replace(
         system,
-        settings=[own for own in system.settings if own.name != "move_faster"],
-        fields=[own for own in system.fields if own.name != "legs_left"],
+        settings=[setting for setting in system.settings if setting.name != "move_faster"],
+        fields=[field for field in system.fields if field.name != "legs_left"],
         rules={name: rule for name, rule in system.rules.items() if name not in _NEW_RULES},
         original=shipped,
     )

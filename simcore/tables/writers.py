@@ -42,8 +42,8 @@ def house_rules_text(
     for comment in comments:
         document.add(tomlkit.comment(printable(" ".join(comment.split()))))
     document.update({"format": FORMAT, "system": system})
-    texts = {heading: rule_text(text) for heading, text in (rules or {}).items()}
-    listed = {**(sections or {}), "rules": texts}
+    rule_texts = {heading: rule_text(text) for heading, text in (rules or {}).items()}
+    listed = {**(sections or {}), "rules": rule_texts}
     document.update(
         sorted(((k, v) for k, v in listed.items() if v), key=lambda p: type(p[1]) is dict)
     )

@@ -154,14 +154,14 @@ def _odds(sheet: EditorTable, table: Table) -> list[str]:
     return odds
 
 
-def _deadline(book: Rulebook, usual: str) -> Control:
+def _deadline(book: Rulebook, default: str) -> Control:
     unit = spaced(book.system.length)
     label = "Deadline" if is_timed(book) else "Target"
-    return Control(DEADLINE, label, "", "number", usual, usual, unit)
+    return Control(DEADLINE, label, "", "number", default, default, unit)
 
 
 def _control(setting: Setting, book: Rulebook, edited: EditedGame) -> Control:
-    usual = book.usual[setting.name]
+    default = book.usual[setting.name]
     mains = [s.name for s in book.settings.values() if s.main] or [*book.settings][:_SHOWN_FIRST]
     about = f"{in_labels(book, titled(setting.help)).rstrip('.')}." if setting.help else ""
     if is_per_traveller(setting):
@@ -171,8 +171,8 @@ def _control(setting: Setting, book: Rulebook, edited: EditedGame) -> Control:
         label_of(setting),
         about,
         "text",
-        usual="" if usual is None else written(usual),
-        blank=(spaced(setting.stand_in) or "none") if usual is None else written(usual),
+        usual="" if default is None else written(default),
+        blank=(spaced(setting.stand_in) or "none") if default is None else written(default),
         unit=setting.unit,
         staged=setting.staged,
         first_only=setting.name in book.system.stages.first_only,
@@ -193,7 +193,9 @@ def _control(setting: Setting, book: Rulebook, edited: EditedGame) -> Control:
         has_steps = high > low and (setting.whole or high - low >= _FEWEST_STEPS)
         is_short = setting.usual is not None or high - low <= _LONGEST_SLIDER
         kind = (
-            "slider" if control.main and usual is not None and has_steps and is_short else "number"
+            "slider"
+            if control.main and default is not None and has_steps and is_short
+            else "number"
         )
         return replace(control, kind=kind, low=low, high=high)
     return control
@@ -217,8 +219,8 @@ def _policy_control(control: Control, choice: Condition, book: Rulebook, is_card
         short = [text for text in formulas if len(text) <= _LONGEST_OPTION]
         options = [(text, when_words(text)) for text in ("false", "true", *short)]
     named = advice.names.items() if isinstance(advice, Policies) else ()
-    own = {text: titled(words) for (name, text), words in named if name == choice.name}
-    options = list((dict(options) | own).items())
+    labels = {text: titled(words) for (name, text), words in named if name == choice.name}
+    options = list((dict(options) | labels).items())
     if is_unlisted := control.usual not in dict(options):
         options.append((control.usual, "By the card" if is_card else "The usual rule"))
     names = [*choice.takes, *(f.name for f in state if f.name in choice.names)]

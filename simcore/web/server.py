@@ -90,8 +90,8 @@ def application(catalog: Catalog) -> Starlette:
 async def _own_page_only(
     request: Request, respond: Callable[[Request], Awaitable[Response]]
 ) -> Response:
-    own = f"http://{request.headers['host']}"
-    if request.headers.get("origin", own) != own:
+    origin = f"http://{request.headers['host']}"
+    if request.headers.get("origin", origin) != origin:
         return PlainTextResponse("simcore app answers its own page only.", 403)
     response = await respond(request)
     response.headers["Cache-Control"] = "no-cache"

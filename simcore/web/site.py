@@ -105,12 +105,12 @@ def _our_code(catalog: Catalog) -> dict[str, bytes]:
     }
     games = {}
     for place, (name, game) in enumerate(catalog.items()):
-        own = {f"own/{place}/{file}": data for file, data in _own_files(game).items()}
-        files |= own
+        game_files = {f"own/{place}/{file}": data for file, data in _own_files(game).items()}
+        files |= game_files
         # A reader has neither the owner's folders nor their file, and is given its text to save.
         is_own_text = game.is_whole and game.named not in EXAMPLES
         named = "" if is_own_text else Path(game.named).name
-        games[name] = replace(game, named=named, system=next(iter(own), None))
+        games[name] = replace(game, named=named, system=next(iter(game_files), None))
     return files | {CATALOG_FILE: packed(games).encode()}
 
 

@@ -97,10 +97,10 @@ class Work:
 
 def work_from(sent: Mapping[str, Any]) -> Work:
     others = ("settings", "tables", "trips")
-    texts = {name: str(value) for name, value in sent.items() if name not in others}
+    strings = {name: str(value) for name, value in sent.items() if name not in others}
     settings = {name: str(value) for name, value in sent["settings"].items()}
     tables = {name: sheet and _sheet_from(sheet) for name, sheet in sent["tables"].items()}
-    return Work(settings=settings, tables=tables, **texts)
+    return Work(settings=settings, tables=tables, **strings)
 
 
 def _sheet_from(sent: Mapping[str, Any]) -> EditorTable:
@@ -135,9 +135,9 @@ class EditedGame:
             names = filter(None, map(str.strip, re.split("[,;]", work.tallies)))
             text = rule_file.with_tallies(text, list(names))
         # Taking a table out of a whole game would leave none, so its own is put back.
-        own = game.written.tables if game.is_whole else {}
+        tables = game.written.tables if game.is_whole else {}
         sheets = {
-            name: sheet or (rule_file.sheet_of(own[name]) if name in own else None)
+            name: sheet or (rule_file.sheet_of(tables[name]) if name in tables else None)
             for name, sheet in work.tables.items()
         }
         return rule_file.with_sheets(text, sheets, game.written.tables)
@@ -165,10 +165,10 @@ class EditedGame:
     @cached_property
     def card(self) -> tuple[dict[str, str], list[str]]:
         """The adopted card's choices and its lines, for as long as the rules still follow it."""
-        usual = {name: written(value) for name, value in self.nearest_rulebook.usual.items()}
+        defaults = {name: written(value) for name, value in self.nearest_rulebook.usual.items()}
         with suppress(ValueError, LookupError, TypeError):
             card = json.loads(self.work.card or "")
-            if (choices := dict(card["choices"])).items() <= usual.items():
+            if (choices := dict(card["choices"])).items() <= defaults.items():
                 return choices, list(map(str, card["lines"]))
         return {}, []
 
@@ -350,8 +350,8 @@ class PlannedTrip:
 
 @lru_cache(maxsize=16)
 def _usual_median(book: Rulebook, metric: str) -> float:
-    usual = answer([scenario_of(book, {})], [measure_of(book, metric)], method(JOURNEYS // 10))
-    return float(usual.summary(metric).p50[0])
+    by_default = answer([scenario_of(book, {})], [measure_of(book, metric)], method(JOURNEYS // 10))
+    return float(by_default.summary(metric).p50[0])
 
 
 def method(n: int = JOURNEYS) -> Method:

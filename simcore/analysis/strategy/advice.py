@@ -142,9 +142,9 @@ class AdvisedPlay:
     def as_set(self) -> PlayFigures:
         if not self.solution:
             return self._sampled[0]
-        own, bound = self.solution.as_set, self.solution.bound_as_set
-        if max(own.pruned, bound / max(1, abs(own.value))) <= _NEGLIGIBLE:
-            return PlayFigures(_within(own.value, bound), own.arrives, own.score, True)
+        solved, bound = self.solution.as_set, self.solution.bound_as_set
+        if max(solved.pruned, bound / max(1, abs(solved.value))) <= _NEGLIGIBLE:
+            return PlayFigures(_within(solved.value, bound), solved.arrives, solved.score, True)
         return self._exactly(Card()) or self._measured([Card()], is_exact=False)[0]
 
     @cached_property
@@ -153,22 +153,27 @@ class AdvisedPlay:
             return self.as_set
         if solved := self._exactly(self.card):
             return solved
-        own, best = self._sampled[-1], self.solution and self.solution.best
-        is_lucky = best and self.sign * (own.score - best.score) > 0
-        if best and is_lucky and own.score == own.figure.value and own.arrival >= best.arrives:
+        sampled, best = self._sampled[-1], self.solution and self.solution.best
+        is_lucky = best and self.sign * (sampled.score - best.score) > 0
+        if (
+            best
+            and is_lucky
+            and sampled.score == sampled.figure.value
+            and sampled.arrival >= best.arrives
+        ):
             # No card beats the best play, so the truth lies on this side of it.
-            low, high = min(own.figure.low, best.value), max(own.figure.high, best.value)
-            return replace(own, figure=Estimate(best.value, low, high), score=best.score)
-        return own
+            low, high = min(sampled.figure.low, best.value), max(sampled.figure.high, best.value)
+            return replace(sampled, figure=Estimate(best.value, low, high), score=best.score)
+        return sampled
 
     @cached_property
     def best(self) -> PlayFigures | None:
         if not self.solution:
             return None
-        own, bound = self.solution.best, self.solution.bound
-        best = PlayFigures(_within(own.value, bound), own.arrives, own.score, True)
-        ahead = self.sign * (self.advised.score - own.score)
-        if self.advised.is_solved and 0 < ahead <= bound + _SAME * abs(own.score):
+        solved, bound = self.solution.best, self.solution.bound
+        best = PlayFigures(_within(solved.value, bound), solved.arrives, solved.score, True)
+        ahead = self.sign * (self.advised.score - solved.score)
+        if self.advised.is_solved and 0 < ahead <= bound + _SAME * abs(solved.score):
             # The card's own figure is then the better bound on the optimum.
             figure = replace(best.figure, value=self.advised.figure.value)
             return replace(best, figure=figure, score=self.advised.score)
@@ -228,8 +233,8 @@ class AdvisedPlay:
         search, draft, share = Search(self._rollouts), Card(), 0.0
         for card in self._fitted_cards(search.clock):
             card = search.closed(card)
-            if (own := self._share_kept(card, search)) > share:
-                draft, share = card, own
+            if (kept := self._share_kept(card, search)) > share:
+                draft, share = card, kept
             if share >= _PLENTY:
                 break
         if share >= _ENOUGH and not must_search:
@@ -255,11 +260,11 @@ class AdvisedPlay:
         facts, choices = self.features.facts, self.solution.choices
         points = {c: self.solution.points(c, facts) for c in self.features.choices if c in choices}
         regret = sum(
-            float(-own.advantages[own.usual, np.arange(len(own.usual))] @ _weights(own))
-            for own in points.values()
+            float(-point.advantages[point.usual, np.arange(len(point.usual))] @ _weights(point))
+            for point in points.values()
         )
         if regret > 0:
-            advantages = {c: self._advantages(c, own, regret) for c, own in points.items()}
+            advantages = {c: self._advantages(c, point, regret) for c, point in points.items()}
             for price in _PRICES:
                 yield fitted_card(self.scenario, advantages, clock, price * regret)
 
@@ -301,8 +306,8 @@ class AdvisedPlay:
             return card
         gain = self._gain(whole.score, whole.arrival)
         least = min(_UNSEEN_CHANCE, _UNSEEN_SHARE * gain) if self.measure.is_share else gain / 200
-        for own in card.instructions:
-            shorter = card.without(own.choice, own.clauses)
+        for instruction in card.instructions:
+            shorter = card.without(instruction.choice, instruction.clauses)
             solved = self._exactly(shorter) if shorter.fits(self.scenario) else None
             is_as_safe = solved and solved.arrival >= whole.arrival - _SAME
             if solved and is_as_safe and self.sign * (whole.score - solved.score) < least:
@@ -329,7 +334,9 @@ class AdvisedPlay:
     def instructions(self) -> list[Instruction]:
         """The card's numbered lines, in the order of the game's choices."""
         order = list(self.features.choices)
-        return sorted(self.card.instructions, key=lambda own: order.index(own.choice))
+        return sorted(
+            self.card.instructions, key=lambda instruction: order.index(instruction.choice)
+        )
 
     @cached_property
     def _side_method(self) -> Method:
@@ -345,7 +352,7 @@ class AdvisedPlay:
     def pairing(self) -> Pairing:
         """The card against the policy in force, in the goal and in every metric."""
         goals = list(dict.fromkeys([self.measure, self.scored, self.arrived]))
-        measures = list({own.name: own for own in (*self.metrics, *goals)}.values())
+        measures = list({measure.name: measure for measure in (*self.metrics, *goals)}.values())
         found = pairing_of(self.scenario, self.played, measures, self._side_method)
         if found.differences[self.scored.name].change.sign != self.sign:
             closer = pairing_of(self.scenario, self.played, goals, self.method)
@@ -372,22 +379,25 @@ class AdvisedPlay:
         """What each line adds to the goal, and to arrivals, over the card without that line."""
         # A list that must stay closed can only be left out whole.
         shorter = [
-            card if card.fits(self.scenario) else card.with_list(own.choice, ())
-            for own in self.instructions
-            for card in [self.card.without(own.choice, own.clauses)]
+            card if card.fits(self.scenario) else card.with_list(instruction.choice, ())
+            for instruction in self.instructions
+            for card in [self.card.without(instruction.choice, instruction.clauses)]
         ]
         whole, solved = self.advised, [self._exactly(card) for card in shorter]
         if whole.is_solved and all(solved):
             return [
-                (_within(whole.score - own.score, 0), _within(whole.arrival - own.arrival, 0))
-                for own in filter(None, solved)
+                (
+                    _within(whole.score - without.score, 0),
+                    _within(whole.arrival - without.arrival, 0),
+                )
+                for without in filter(None, solved)
             ]
         scenarios = [card.played_in(self.scenario) for card in shorter]
         measures = list(dict.fromkeys([self.scored, self.arrived]))
         (pairings,), _ = all_paired([Matchup(self.played, scenarios)], measures, self._side_method)
         return [
-            (-own.differences[self.scored.name].change, -own.differences[ARRIVED].change)
-            for own in pairings
+            (-pairing.differences[self.scored.name].change, -pairing.differences[ARRIVED].change)
+            for pairing in pairings
         ]
 
     @cached_property
@@ -395,7 +405,7 @@ class AdvisedPlay:
         """For each choice that comes up, the tables that its results were seen to come from."""
         is_handed = any(values_handed(self.scenario.rulebook, c) for c in self.features.choices)
         record = self._rollouts.record([self.card, Card()], 2 * _FEWEST if is_handed else 200)
-        return {choice: own.known.sources() for choice, own in record.decisions.items()}
+        return {choice: decisions.known.sources() for choice, decisions in record.decisions.items()}
 
     @cached_property
     def first_answers(self) -> dict[str, int]:
@@ -403,17 +413,17 @@ class AdvisedPlay:
         record = self._rollouts.record([self.card], 1_000)
         answers: dict[str, int] = {}
         for turn in range(len(record.decisions)):
-            asked = {c: own.turn == turn for c, own in record.decisions.items()}
+            asked = {c: decisions.turn == turn for c, decisions in record.decisions.items()}
             asked = {c: is_now for c, is_now in asked.items() if is_now.any()}
             if len(asked) != 1:
                 break
             ((choice, is_now),) = asked.items()
             if choice in answers or values_handed(self.scenario.rulebook, choice):
                 break
-            own = np.unique(record.answers[choice][is_now])
-            if len(own) > 1 or choice in self.features.personal:
+            given = np.unique(record.answers[choice][is_now])
+            if len(given) > 1 or choice in self.features.personal:
                 break
-            answers[choice] = int(own[0])
+            answers[choice] = int(given[0])
         return answers
 
     # Other readings of the rules
@@ -451,7 +461,9 @@ class AdvisedPlay:
 
     def robustness_under(self, other: Pairing) -> Robustness:
         name = self.judged_by[0].name
-        return robustness_of(*(own.differences[name].change for own in (self.pairing, other)))
+        return robustness_of(
+            *(pairing.differences[name].change for pairing in (self.pairing, other))
+        )
 
 
 def _weights(points: DecisionPoints) -> Array:

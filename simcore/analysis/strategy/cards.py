@@ -203,9 +203,9 @@ Clause: TypeAlias = CardLine | ResultRanking
 DecisionList: TypeAlias = tuple[Clause, ...]
 
 
-def answers_of(clauses: Sequence[Clause], known: Observations, usual: Policy) -> Policy:
-    """`usual` has the answers of the policy in force."""
-    answers = usual
+def answers_of(clauses: Sequence[Clause], known: Observations, default: Policy) -> Policy:
+    """`default` has the answers of the policy in force."""
+    answers = default
     for clause in reversed(clauses):
         for line in reversed(clause.lines):
             # On small integers this is several times quicker than `np.where`.
@@ -295,7 +295,10 @@ class Card:
     def fits(self, scenario: Scenario) -> bool:
         """Whether it is short enough to print, and can be saved as formulas."""
         # No formula can fall back on a policy that differs by stage.
-        if any(type(scenario.values[c]) is tuple and not own[-1].is_final for c, own in self.lists):
+        if any(
+            type(scenario.values[c]) is tuple and not clauses[-1].is_final
+            for c, clauses in self.lists
+        ):
             return False
         lengths = map(len, self.policies(scenario).values())
         return len(self.instructions) <= MAX_LINES and max(lengths, default=0) <= MAX_LENGTH
@@ -314,20 +317,20 @@ def _read_as_one(clauses: DecisionList) -> list[DecisionList]:
     return [*((clause,) for clause in clauses[:start]), *filter(None, [clauses[start:]])]
 
 
-def _formula(clauses: DecisionList, usual: object, options: Sequence[str]) -> str:
+def _formula(clauses: DecisionList, default: object, options: Sequence[str]) -> str:
     lines = [line for clause in clauses for line in clause.lines]
     if not options:
-        return _condition(lines, written(usual))
-    rest = _quoted(usual) if isinstance(usual, str) else f"({written(usual)})"
+        return _condition(lines, written(default))
+    rest = _quoted(default) if isinstance(default, str) else f"({written(default)})"
     for line in reversed(lines):
         answer = _quoted(options[line.answer])
         rest = f"{answer} if {_conjunction(line)} else {rest}" if line.tests else answer
     return options[lines[0].answer] if lines[0].is_final else rest
 
 
-def _condition(lines: Sequence[CardLine], usual: str) -> str:
+def _condition(lines: Sequence[CardLine], default: str) -> str:
     """A yes-or-no decision list as one condition."""
-    rest, is_ours = usual, False
+    rest, is_ours = default, False
     for line in reversed(lines):
         tests, answer = _conjunction(line), written(bool(line.answer))
         if not tests or rest == answer:

@@ -123,7 +123,7 @@ class Observations:
         """Each combination of tables that the results came from."""
         rows = np.unique([self.rows_of(result) for result in self.results], axis=-1)
         tables = dict.fromkeys(map(tuple, self.rows.tables[rows.T].tolist())) if rows.size else {}
-        return [dict(zip(self.results, own, strict=True)) for own in tables]
+        return [dict(zip(self.results, drawn, strict=True)) for drawn in tables]
 
     def window(self, start: int, end: int) -> "Observations":
         """A run of the decisions, without copying."""
@@ -148,7 +148,9 @@ class Observations:
     def numbers(self) -> list[str]:
         """The facts that are numbers or truths, and that differ from one decision to another."""
         facts = [name for name in self.columns if not name.endswith(ROW)]
-        facts += [f"{own} in {table}" for own in self.results for table in self.tables_of(own)]
+        facts += [
+            f"{result} in {table}" for result in self.results for table in self.tables_of(result)
+        ]
         return [f for f in facts if self.size and 0 < np.ptp(floats(self[f])) < np.inf]
 
 
@@ -188,14 +190,14 @@ def features_of(scenario: Scenario, measure: Measure, maximize: bool) -> Feature
             words |= {} if fact in book.fields else {fact: side.at.words}
     stages = _stages(scenario, measure, Watch(choices=True))
     live: dict[str, set[ir.Symbol]] = {}
-    usual: dict[str, set[int | None]] = {}
+    defaults: dict[str, set[int | None]] = {}
     options, personal = {}, set()
-    for own in _decisions(stages):
-        live.setdefault(own.choice, set()).update(own.live, ir.reads(own.usual))
-        fixed = None if isinstance(own.usual, ir.Expr) else int(own.usual)
-        usual.setdefault(own.choice, set()).add(fixed)
-        options[own.choice] = own.options
-        personal |= {own.choice} if own.who is not None else set()
+    for decision in _decisions(stages):
+        live.setdefault(decision.choice, set()).update(decision.live, ir.reads(decision.usual))
+        fixed = None if isinstance(decision.usual, ir.Expr) else int(decision.usual)
+        defaults.setdefault(decision.choice, set()).add(fixed)
+        options[decision.choice] = decision.options
+        personal |= {decision.choice} if decision.who is not None else set()
     gone_by = choices_gone_by(stages[0]) if scenario.from_ else ()
     choices = {n: options[n] for n in book.settings if n in live and n not in gone_by}
     names = list(dict.fromkeys([*words, *_public_names(book)]))
@@ -207,12 +209,12 @@ def features_of(scenario: Scenario, measure: Measure, maximize: bool) -> Feature
         {
             c: fixed
             for c in choices
-            if len(usual[c]) == 1
-            for fixed in usual[c]
+            if len(defaults[c]) == 1
+            for fixed in defaults[c]
             if fixed is not None
         },
         tuple((choice, fact) for choice in choices for fact in [*terms[choice]][:_MOST_FACTS]),
-        {fact: ir.dtype_of(term) for own in terms.values() for fact, term in own.items()},
+        {fact: ir.dtype_of(term) for by_fact in terms.values() for fact, term in by_fact.items()},
         frozenset(personal),
         words,
         limits,
@@ -231,7 +233,9 @@ def features_of(scenario: Scenario, measure: Measure, maximize: bool) -> Feature
 def _public_names(book: Rulebook) -> list[str]:
     """What players can watch: all that `describe` lists, and how many of them are left."""
     kinds = (State, Computed, Sum, Max)
-    names = [own.name for own in book.fields.values() if own.help and isinstance(own, kinds)]
+    names = [
+        field.name for field in book.fields.values() if field.help and isinstance(field, kinds)
+    ]
     return [*names, TRAVELLERS] if WIPED_OUT in book.system.fates else names
 
 
@@ -242,14 +246,21 @@ def _useful_facts(
     everything = Watch(choices=True, facts=tuple((c, name) for c in live for name in names))
     useful: dict[str, dict[str, ir.Term]] = {choice: {} for choice in live}
     unsafe = set()
-    for own in _decisions(_stages(scenario, measure, everything)):
-        handed = values_handed(scenario.rulebook, own.choice)
-        for fact, term in own.facts.items():
+    for decision in _decisions(_stages(scenario, measure, everything)):
+        handed = values_handed(scenario.rulebook, decision.choice)
+        for fact, term in decision.facts.items():
             unsafe |= {fact} if _can_fail(term) else set()
             reads = ir.reads(term)
-            if reads and reads <= live.get(own.choice, set()) and subject_of(fact) not in handed:
-                useful[own.choice][fact] = term
-    return {c: {f: term for f, term in own.items() if f not in unsafe} for c, own in useful.items()}
+            if (
+                reads
+                and reads <= live.get(decision.choice, set())
+                and subject_of(fact) not in handed
+            ):
+                useful[decision.choice][fact] = term
+    return {
+        c: {f: term for f, term in by_fact.items() if f not in unsafe}
+        for c, by_fact in useful.items()
+    }
 
 
 def _stages(scenario: Scenario, measure: Measure, watch: Watch) -> Sequence[ir.Stage]:
@@ -257,7 +268,12 @@ def _stages(scenario: Scenario, measure: Measure, watch: Watch) -> Sequence[ir.S
 
 
 def _decisions(stages: Sequence[ir.Stage]) -> Iterator[ir.Decide]:
-    return (own for stage in stages for own in stage.statements() if isinstance(own, ir.Decide))
+    return (
+        statement
+        for stage in stages
+        for statement in stage.statements()
+        if isinstance(statement, ir.Decide)
+    )
 
 
 def _comparisons(tree: Node) -> Iterator[tuple[Node, float]]:
@@ -283,7 +299,7 @@ def _ceilings(goal: Node, maximize: bool) -> Iterator[tuple[str, float]]:
 
 def _only_rises(term: ir.Term, rising: ir.Symbols) -> bool:
     if isinstance(term, ir.Op) and term.operator is ir.Operator.ADD:
-        return all(_only_rises(own, rising) for own in term.operands)
+        return all(_only_rises(operand, rising) for operand in term.operands)
     return isinstance(term, ir.Var) and term.symbol in rising
 
 

@@ -99,14 +99,14 @@ class Fitter:
     def __init__(
         self, advantages: Advantages, start: DecisionList, clock: Clock | None, price: float
     ) -> None:
-        self._own, self._known = (own := _condensed(advantages)), own.known
-        self._everyone = np.arange(own.known.size)
+        self._own, self._known = (condensed := _condensed(advantages)), condensed.known
+        self._everyone = np.arange(condensed.known.size)
         #: What each unit of complexity must earn.
         self.price = price
         self._refits: dict[tuple[bytes, tuple[Test, ...]], tuple[Test, ...]] = {}
-        if own.known.size:
-            scales = [*map(_Scale, own.known.numbers), *self._schedules(start, clock)]
-            self._histograms = _Histograms(own.known, scales)
+        if condensed.known.size:
+            scales = [*map(_Scale, condensed.known.numbers), *self._schedules(start, clock)]
+            self._histograms = _Histograms(condensed.known, scales)
             self._complexities = floats([scale.test(True, 0).complexity for scale in scales])
 
     def _schedules(self, start: DecisionList, clock: Clock | None) -> list[_Scale]:
@@ -130,7 +130,7 @@ class Fitter:
             return scales
         gains, histograms = self._own.gains, _Histograms(self._known, scales)
         splits = [*(gains - gains.mean(axis=0)), *(gains - self._gains(start))]
-        promise = floats(sum(histograms.best_splits(self._everyone, own)[0] for own in splits))
+        promise = floats(sum(histograms.best_splits(self._everyone, split)[0] for split in splits))
         return [scales[place] for place in np.argsort(-promise, kind="stable")[:most]]
 
     def _gains(self, clauses: DecisionList) -> Floats:
@@ -155,7 +155,7 @@ class Fitter:
         answers = range(len(self._own.gains))
         ends = dict.fromkeys([0, sum(not clause.is_final for clause in clauses)])
         gaps = [(clauses[:end], CardLine(a), clauses[end:]) for end in ends for a in answers]
-        lines = [(clauses[:at], own, clauses[at + 1 :]) for at, own in enumerate(clauses)]
+        lines = [(clauses[:at], clause, clauses[at + 1 :]) for at, clause in enumerate(clauses)]
         alone = [((), CardLine(a), (CardLine(b),)) for a, b in permutations(answers, 2)]
         for before, line, after in (*gaps, *lines, *alone):
             if isinstance(line, CardLine):
@@ -163,7 +163,9 @@ class Fitter:
                 for tests in self._conjunctions(line.tests, gains):
                     yield tidied((*before, CardLine(line.answer, tests), *after))
         if self._known.rivals and len(answers) == 2:
-            yield self._with_ranking(tuple(own for own in clauses if not own.reads_only_results))
+            yield self._with_ranking(
+                tuple(clause for clause in clauses if not clause.reads_only_results)
+            )
 
     def _conjunctions(self, tests: tuple[Test, ...], gains: Floats) -> Iterator[tuple[Test, ...]]:
         """No tests; these tests with one refitted; and these with more, added one at a time."""
@@ -212,12 +214,12 @@ class Fitter:
         sums = floats(np.bincount(met, gains, len(labels)))
         # Of many results, some are bound to look good by luck.
         luck = _STDERRS * np.sqrt(np.bincount(met, self._own.variance[places], len(labels)))
-        for is_in, own in ((True, sums - luck), (False, -sums - luck)):
-            order = np.argsort(-own, kind="stable")[:MAX_LABELS].tolist()
-            order = [at for at in order if own[at] > 0 and can_be_quoted(labels[at])]
+        for is_in, gain in ((True, sums - luck), (False, -sums - luck)):
+            order = np.argsort(-gain, kind="stable")[:MAX_LABELS].tolist()
+            order = [at for at in order if gain[at] > 0 and can_be_quoted(labels[at])]
             for count in range(1, len(order) + 1):
                 some = sorted(order[:count])
-                total = float(own[some].sum() + (0 if is_in else sums.sum()))
+                total = float(gain[some].sum() + (0 if is_in else sums.sum()))
                 yield total, MembershipTest(result, is_in, tuple(labels[at] for at in some))
 
     def _with_ranking(self, before: DecisionList) -> DecisionList:
@@ -280,8 +282,8 @@ def fitted_card(
     """The card that best follows solved advantages, at a price for each unit of complexity."""
     while True:
         card = Card()
-        for choice, own in advantages.items():
-            best = Fitter(own, (), clock, price).local_optima(scenario, choice)[0]
+        for choice, of_choice in advantages.items():
+            best = Fitter(of_choice, (), clock, price).local_optima(scenario, choice)[0]
             card = card.with_list(choice, best)
         if card.fits(scenario):
             return card
@@ -302,14 +304,16 @@ def slopes_near(slope: float) -> list[float]:
     return [near for times in _TRENDS if (near := unit * round(times * slope / unit))]
 
 
-def _condensed(own: Advantages) -> Advantages:
+def _condensed(advantages: Advantages) -> Advantages:
     """Decisions that look alike become one. If many are left, systematic resampling thins them."""
-    places = np.ptp(own.gains, axis=0).nonzero()[0]
-    known, random = own.known.at(places), np.random.default_rng(0)
-    hashes = floats(own.usual[places]) + sum(known[f] * random.random() for f in known.columns)
+    places = np.ptp(advantages.gains, axis=0).nonzero()[0]
+    known, random = advantages.known.at(places), np.random.default_rng(0)
+    hashes = floats(advantages.usual[places]) + sum(
+        known[f] * random.random() for f in known.columns
+    )
     _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
-    gains = floats([np.bincount(group, row[places], len(first)) for row in own.gains])
-    variance = floats(np.bincount(group, own.variance[places], len(first)))
+    gains = floats([np.bincount(group, row[places], len(first)) for row in advantages.gains])
+    variance = floats(np.bincount(group, advantages.variance[places], len(first)))
     weight = np.ptp(gains, axis=0)
     if len(first) > _MOST_ROWS:
         step = weight.sum() / _MOST_ROWS
@@ -318,9 +322,9 @@ def _condensed(own: Advantages) -> Advantages:
         variance = np.maximum(variance, step**2 * (variance > 0))
     kept = weight.nonzero()[0]
     return replace(
-        own,
+        advantages,
         known=known.at(first[kept]),
-        usual=own.usual[places][first[kept]],
+        usual=advantages.usual[places][first[kept]],
         gains=gains[:, kept],
         variance=variance[kept],
     )

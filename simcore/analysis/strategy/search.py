@@ -108,29 +108,33 @@ def successive_halving(
     """
     start = int(rollouts.random.integers(len(record.journeys)))
     field = [Contender(card, record, stakes, start) for card in cards]
-    field = [own for own in field if own.share or own.charge < 0]
+    field = [contender for contender in field if contender.share or contender.charge < 0]
     for rounds_left in reversed(range(rounds)):
-        if going := [own for own in field if len(own.waiting)]:
-            going.sort(key=lambda own: own.card.differences(record.card))
-            tried = [own.waiting[: max(30, size // len(going))] for own in going]
+        if going := [contender for contender in field if len(contender.waiting)]:
+            going.sort(key=lambda contender: contender.card.differences(record.card))
+            tried = [contender.waiting[: max(30, size // len(going))] for contender in going]
             scores = rollouts.scores([o.card for o in going], [record.journeys[t] for t in tried])
-            for own, places, scored in zip(going, tried, scores, strict=True):
-                own.add(scored - record.scores[places])
-                own.waiting = own.waiting[len(places) :]
+            for runner, places, scored in zip(going, tried, scores, strict=True):
+                runner.add(scored - record.scores[places])
+                runner.waiting = runner.waiting[len(places) :]
         if rounds_left:
-            field.sort(key=lambda own: -own.merit(1))
-            field = [own for own in field[: max(5, len(field) // 4)] if own.merit(2) > 0]
-    return sorted(field, key=lambda own: -own.merit(-1))
+            field.sort(key=lambda contender: -contender.merit(1))
+            field = [
+                contender
+                for contender in field[: max(5, len(field) // 4)]
+                if contender.merit(2) > 0
+            ]
+    return sorted(field, key=lambda contender: -contender.merit(-1))
 
 
 def progress_facts(record: Record) -> dict[str, int]:
     """The facts that mostly rise (1), or mostly fall (-1), from one decision to the next."""
     found: dict[str, int] = {}
-    for own in record.decisions.values():
-        order = np.lexsort((own.turn, own.slot))
-        is_same_journey = np.diff(own.slot[order]) == 0
-        for fact in (f for f in own.known.numbers if f not in found and not is_truth(f)):
-            steps = np.diff(floats(own.known[fact])[order])[is_same_journey]
+    for decisions in record.decisions.values():
+        order = np.lexsort((decisions.turn, decisions.slot))
+        is_same_journey = np.diff(decisions.slot[order]) == 0
+        for fact in (f for f in decisions.known.numbers if f not in found and not is_truth(f)):
+            steps = np.diff(floats(decisions.known[fact])[order])[is_same_journey]
             rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
             if max(rises, falls) > len(steps) / 2 + 5 * min(rises, falls):
                 found[fact] = 1 if rises > falls else -1
@@ -141,8 +145,10 @@ def clock_in(record: Record, progress_made: Mapping[str, int], step: str) -> Clo
     """The count of the game's steps, such as `day`, or else the shortest count of progress."""
     clocks = []
     for fact, direction in progress_made.items():
-        known = (own.known for own in record.decisions.values())
-        values = floats(np.concatenate([own[fact] for own in known if fact in own.numbers]))
+        known = (decisions.known for decisions in record.decisions.values())
+        values = floats(
+            np.concatenate([observed[fact] for observed in known if fact in observed.numbers])
+        )
         last = np.quantile(values, 0.99, method="nearest") if direction > 0 else values.max()
         if not (values % 1).any() and 0 < last - values.min() <= _MOST_TICKS:
             clocks.append(Clock(fact, int(values.min()), int(last), direction > 0))
@@ -248,9 +254,9 @@ class Search:
     def _single_thresholds(self) -> list[Card]:
         """Cards of one test each, with limits spread over the values that each fact takes."""
         cards = []
-        for choice, own in self._sample.decisions.items():
-            for fact in own.known.numbers:
-                values = own.known.values_of(fact)[:-1]
+        for choice, decisions in self._sample.decisions.items():
+            for fact in decisions.known.numbers:
+                values = decisions.known.values_of(fact)[:-1]
                 places = np.unique(np.geomspace(1, len(values), _LIMITS).round().astype(int))
                 for place, answer in product(places.tolist(), range(self._choices[choice])):
                     for is_above in (True, False)[: 1 + (self._choices[choice] > 2)]:
@@ -262,13 +268,13 @@ class Search:
         self, choice: str, answer: int, test: ThresholdTest | ScheduleTest | None = None
     ) -> DecisionList:
         """One answer throughout; or that answer when a test holds, and otherwise another."""
-        usual = self._rollouts.features.fixed_answers.get(choice)
+        default = self._rollouts.features.fixed_answers.get(choice)
         if not test:
-            return () if answer == usual else (CardLine(answer),)
-        other = self._pick([own for own in range(self._choices[choice]) if own != answer])
-        if answer == usual:
+            return () if answer == default else (CardLine(answer),)
+        other = self._pick([option for option in range(self._choices[choice]) if option != answer])
+        if answer == default:
             answer, other, test = other, answer, replace(test, is_above=not test.is_above)
-        is_silent = other == usual or (usual is None and self._random.random() < 0.5)
+        is_silent = other == default or (default is None and self._random.random() < 0.5)
         return (CardLine(answer, (test,)), CardLine(other))[: 2 - is_silent]
 
     def _fittest(self, cards: list[Card], elite: list[Card], size: int) -> list[Card]:
@@ -321,16 +327,16 @@ class Search:
         return card
 
     def _can_read(self, choice: str, test: ThresholdTest | ScheduleTest) -> bool:
-        own = self._sample.decisions.get(choice)
+        decisions = self._sample.decisions.get(choice)
         clock = [test.clock.fact] if isinstance(test, ScheduleTest) else []
-        return own is not None and {test.fact, *clock} <= set(own.known.numbers)
+        return decisions is not None and {test.fact, *clock} <= set(decisions.known.numbers)
 
     def _random_test(self, choice: str) -> ThresholdTest | ScheduleTest | None:
         """A test whose limit is met at one of the sample's decisions. Most are about progress."""
-        own = self._sample.decisions.get(choice)
-        if not (own and (numbers := own.known.numbers)):
+        decisions = self._sample.decisions.get(choice)
+        if not (decisions and (numbers := decisions.known.numbers)):
             return None
-        known, chance, clock = own.known, self._random.random, self.clock
+        known, chance, clock = decisions.known, self._random.random, self.clock
         row, is_above = int(self._random.integers(known.size)), chance() < 0.5
         moving = [fact for fact in self._progress if fact in numbers]
         if clock and clock.fact in moving and moving[1:] and chance() < 0.35:
@@ -377,11 +383,17 @@ class Search:
     def _step(self, record: Record, size: int, more: Sequence[Card]) -> Contender | None:
         """The best change to a record's card, if any is likely to gain. It tries `more` too."""
         card, rollouts, stakes = record.card, self._rollouts, self._stakes
-        cards = [card.with_list(c, near) for c, own in card.lists for near in neighbours(own)]
+        cards = [
+            card.with_list(c, near) for c, clauses in card.lists for near in neighbours(clauses)
+        ]
         cards += self._fitted_changes(record, size, _PROPOSED)
         cards += more
         field = successive_halving(rollouts, record, self._fitting(cards), stakes, size // 2, 3)
-        likely = [own.card for own in field if own.merit(-0.5 * (own.charge >= 0)) > 0]
+        likely = [
+            contender.card
+            for contender in field
+            if contender.merit(-0.5 * (contender.charge >= 0)) > 0
+        ]
         # Changes to different choices often add up, so they are tried together too.
         joint = likely[:1]
         for other in likely[1:]:
@@ -393,7 +405,10 @@ class Search:
         final = successive_halving(
             rollouts, record, self._fitting([*joint, *likely[:2]]), stakes, size, 1
         )
-        return next((own for own in final if own.merit(-1 * (own.charge >= 0)) > 0), None)
+        return next(
+            (contender for contender in final if contender.merit(-1 * (contender.charge >= 0)) > 0),
+            None,
+        )
 
     def _fitted_changes(self, record: Record, size: int, most: int) -> list[Card]:
         """For each choice, the changes that its sampled advantages favour most."""
@@ -401,15 +416,23 @@ class Search:
         for choice, advantages in self._rollouts.advantages(record, size).items():
             noise = _NOISE_PRICE * float(np.sqrt(advantages.variance.sum()))
             fitter = Fitter(advantages, card[choice], self.clock, max(_PRICE * self._stakes, noise))
-            merits = {own: fitter.merit(own) for own in fitter.proposals(card[choice])}
+            merits = {
+                proposal: fitter.merit(proposal) for proposal in fitter.proposals(card[choice])
+            }
             now = fitter.merit(card[choice])
-            better = sorted((own for own in merits if merits[own] > now), key=lambda o: -merits[o])
+            better = sorted(
+                (proposal for proposal in merits if merits[proposal] > now),
+                key=lambda o: -merits[o],
+            )
             # The best fits to a sample are often long by luck, so some short ones are tried too.
             short = sorted(
-                better, key=lambda own: _DEARER * fitter.price * complexity_of(own) - merits[own]
+                better,
+                key=lambda proposal: (
+                    _DEARER * fitter.price * complexity_of(proposal) - merits[proposal]
+                ),
             )
             some = dict.fromkeys([*better[: -(-most // 2)], *short[: -(-most // 2)]])
-            cards += [card.with_list(choice, own) for own in some]
+            cards += [card.with_list(choice, proposal) for proposal in some]
         return cards
 
     def _resets(self, record: Record) -> dict[str, Card]:
@@ -438,7 +461,9 @@ class Search:
     def _joint_lines(self, record: Record) -> list[Card]:
         """The best cards that put one test on two choices at once, perhaps in place of a list."""
         resets = self._resets(record)
-        points = {c: self._turning_points(own.known) for c, own in record.decisions.items()}
+        points = {
+            c: self._turning_points(decisions.known) for c, decisions in record.decisions.items()
+        }
         unusual = {
             choice: set(range(self._choices[choice])) - {record.commonest(choice)}
             for choice in record.decisions
@@ -503,12 +528,12 @@ class Search:
         """Without the lines that are not clearly worth their place."""
         while card:
             record = self._record(card, size := self._size())
-            parts = [(own.choice, own.clauses) for own in card.instructions]
-            parts += [(choice, (own,)) for choice, clauses in card.lists for own in clauses]
+            parts = [(instruction.choice, instruction.clauses) for instruction in card.instructions]
+            parts += [(choice, (clause,)) for choice, clauses in card.lists for clause in clauses]
             shorter = list(dict.fromkeys(card.without(*part) for part in parts))
             stakes = self._stakes or 1e-9
             field = successive_halving(self._rollouts, record, shorter, stakes, size, 2)
-            if not (idle := [own for own in field if own.merit(0.5) > 0]):
+            if not (idle := [contender for contender in field if contender.merit(0.5) > 0]):
                 break
             card = max(idle, key=Contender.merit).card
         return card

@@ -57,13 +57,13 @@ def with_dice(draft: Draft, header: str, above: Sequence[str]) -> Draft:
     return _settled(replace(draft, notes=(*draft.notes, *notes)), order, source)
 
 
-def with_dice_from_afar(draft: Draft, texts: Sequence[str], is_file_name: bool = False) -> Draft:
+def with_dice_from_afar(draft: Draft, lines: Sequence[str], is_file_name: bool = False) -> Draft:
     """Dice in an outer heading, the text below or the file's name count if the rolls are theirs."""
     if draft.dice or draft.doubt or draft.problem or draft.weighted or draft.is_aside:
         return draft
     spans = spans_of(row.roll for row in draft.rows)
     is_open_ended = any(None in span for span in spans)  # which almost any dice fit
-    for text in reversed(texts[-_MOST_LINES:]):
+    for text in reversed(lines[-_MOST_LINES:]):
         fitting = [m for m in dice_in(text) if (dice := _dice_of(m)) and _is_exact(dice, spans)]
         if not fitting or (is_open_ended and (is_file_name or not is_title(text))):
             continue
@@ -181,10 +181,10 @@ def _titled(text: str, spans: Sequence[RollRange]) -> DiceOrder | None:
 
 
 def _after_orders(
-    own: DiceOrder | None, lines: Sequence[str], spans: Sequence[RollRange]
+    stated: DiceOrder | None, lines: Sequence[str], spans: Sequence[RollRange]
 ) -> tuple[DiceOrder | None, str]:
     """The dice once any order above the table is obeyed, and the line that gives it."""
-    order, source = own, ""
+    order, source = stated, ""
     for line in lines:
         base = order.dice if order else _implied(spans)
         if not dice_in(line):  # as in "Roll with advantage", or the title "Luck (with advantage)"
@@ -192,7 +192,7 @@ def _after_orders(
             given = _order(words, base or plain_die(20))
             if given and not base:
                 raise _not_understood(line)
-        elif (given := _order(line)) and own and not (given.modifier and given.dice == base):
+        elif (given := _order(line)) and stated and not (given.modifier and given.dice == base):
             given = given if _is_exact(given.dice, spans) and given.dice != base else None
         if given:
             if source and dice_in(line) and given.dice != base:
@@ -209,7 +209,7 @@ def _check_rivals(
     whole = _order(line) or (_titled(line, spans) if is_title(line) else None)
     if not mentions or (whole and whole.dice == dice):
         return whole
-    own = None
+    stated = None
     for mention in mentions:
         other = _dice_of(mention)
         is_exact = other and _is_exact(other, spans)
@@ -217,13 +217,13 @@ def _check_rivals(
         if other and other == dice:
             if has_dice_phrase(line) and not has_header:
                 raise _not_understood(line)
-            own = DiceOrder(other)
+            stated = DiceOrder(other)
         elif other and is_exact and dice is None and len(mentions) == 1 and not could_keep:
             # Open-ended rows imply no dice, so a sentence that says what to roll is all there is.
             if has_dice_phrase(line) or not re.search(r"\brolls? (an? )?$", mention.before):
                 raise _not_understood(line)
             added = _MODIFIER.match(mention.after)
-            own = DiceOrder(other, added[0].strip() if added else "")
+            stated = DiceOrder(other, added[0].strip() if added else "")
         elif is_exact or could_keep or (not has_header and _could_add_to(mention, spans)):
             both = f"both {dice} and " if dice else ""
             raise _UnsettledError(
@@ -235,7 +235,7 @@ def _check_rivals(
         total = _dice_of(DiceMention("+".join(m.formula for m in mentions), "", ""))
         if total and dice and total.ways != dice.ways and _is_exact(total, spans):
             raise _UnsettledError(f"its rolls fit both {dice} and {total}, in {quoted(line)}.")
-    return own
+    return stated
 
 
 def _order(text: str, implied: Dice | None = None) -> DiceOrder | None:

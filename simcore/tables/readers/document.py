@@ -63,8 +63,8 @@ def document_drafts(pieces: Iterable[Piece], source: str) -> list[Draft]:
         if not is_heading:
             found = _section(part, blank)
             used = {row.place.rpartition(", ")[2] for draft in found for row in draft.rows}
-            texts = [p for p in part if isinstance(p, TextLine)]
-            loose = [t for t in texts if t.place not in used or not starts_with_roll(t.words)]
+            text_lines = [p for p in part if isinstance(p, TextLine)]
+            loose = [t for t in text_lines if t.place not in used or not starts_with_roll(t.words)]
             context[max(context)] += filter(dice_in, paragraphs(loose))
             around = [line for lines in context.values() for line in lines]
             strays = {int(n[0]): t for t in loose if (n := re.match(r"[0-9]{1,4}\b", t.words))}
@@ -84,8 +84,8 @@ def _section(pieces: Sequence[Piece], blank: Draft) -> list[Draft]:
         for piece in run:
             match piece:
                 case CellGrid(lines, caption):
-                    own = replace(blank, name=caption or blank.name)
-                    found = grid_drafts(lines, own, [*above, *filter(None, [caption])])
+                    captioned = replace(blank, name=caption or blank.name)
+                    found = grid_drafts(lines, captioned, [*above, *filter(None, [caption])])
                     has_grid = has_grid or any(not draft.is_aside for draft in found)
                     drafts += found
                     above = []
@@ -109,10 +109,10 @@ def _with_stray(draft: Draft, strays: Mapping[int, TextLine]) -> Draft:
 
 
 def _anchored(draft: Draft, name: str) -> Draft:
-    own = draft.name if draft.headings else re.sub("[-_]", " ", name)
+    title = draft.name if draft.headings else re.sub("[-_]", " ", name)
     if draft.is_plain_list:  # it is named in order to be rolled on
         draft = replace(draft, is_plain_list=False, is_aside=False)
-    return replace(draft, name=own, anchors=(name, f"^{name}"))
+    return replace(draft, name=title, anchors=(name, f"^{name}"))
 
 
 def gathered(drafts: Sequence[Draft]) -> list[Draft]:
@@ -211,10 +211,10 @@ def _under_headings(drafts: Sequence[Draft]) -> list[Draft]:
     shared = {name: set.intersection(*map(set, every)) for name, every in namesakes.items()}
     named = []
     for draft in drafts:
-        own = [h for h in draft.headings if h not in shared.get(draft.name, draft.headings)]
-        name = " / ".join([*(h for h in own if h != draft.name), draft.name])
+        distinct = [h for h in draft.headings if h not in shared.get(draft.name, draft.headings)]
+        name = " / ".join([*(h for h in distinct if h != draft.name), draft.name])
         named.append(
-            replace(draft, name=name, anchors=(*draft.anchors, draft.name)) if own else draft
+            replace(draft, name=name, anchors=(*draft.anchors, draft.name)) if distinct else draft
         )
     return named
 

@@ -80,19 +80,23 @@ def _titled(blank: Draft, name: str, block: TableBlock) -> Draft:
 
 
 def _one_column(lines: Sequence[GridRow], blank: Draft, above: Sequence[str]) -> list[Draft]:
-    texts = [TextLine(line.place, line.filled[0], line.is_apart) for line in lines]
-    numbered = [text for text in texts if split_roll(text.words) or looks_like_roll(text.words)]
-    is_amounts = lines[0].is_header and all(text.words.isdecimal() for text in texts[1:])
-    if len(numbered) > 1 and 2 * len(numbered) >= len(texts) and not is_amounts:
-        return list_drafts(texts, blank, above, is_table=True)[0]
+    text_lines = [TextLine(line.place, line.filled[0], line.is_apart) for line in lines]
+    numbered = [
+        text for text in text_lines if split_roll(text.words) or looks_like_roll(text.words)
+    ]
+    is_amounts = lines[0].is_header and all(text.words.isdecimal() for text in text_lines[1:])
+    if len(numbered) > 1 and 2 * len(numbered) >= len(text_lines) and not is_amounts:
+        return list_drafts(text_lines, blank, above, is_table=True)[0]
     heads = [n for n, line in enumerate(lines[:5]) if role_of(line.text) in ("result", "roll")]
     if lines[0].is_header:
         heads = [0]
-    if heads and texts[heads[0] + 1 :]:
-        titles = [*above, *(text.words for text in texts[: heads[0]])]
-        return [unnumbered_draft(texts[heads[0] + 1 :], blank, texts[heads[0]].words, titles)]
+    if heads and text_lines[heads[0] + 1 :]:
+        titles = [*above, *(text.words for text in text_lines[: heads[0]])]
+        return [
+            unnumbered_draft(text_lines[heads[0] + 1 :], blank, text_lines[heads[0]].words, titles)
+        ]
     if lines[0].is_apart and lines[0].place.startswith("line"):  # under an empty header
-        return [unnumbered_draft(texts, blank, "", above)]
+        return [unnumbered_draft(text_lines, blank, "", above)]
     why = (
         f"{quoted(lines[0].text)} starts a single column with no rolls. If each line is a row, "
         "put the heading result above them."

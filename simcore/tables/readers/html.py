@@ -130,9 +130,9 @@ def _lines(table: Tag) -> list[GridRow]:
     return lines
 
 
-def _whole(tag: Tag, attribute: str, usual: int = 1) -> int:
+def _whole(tag: Tag, attribute: str, default: int = 1) -> int:
     value = str(tag.get(attribute, "")).strip()
-    return int(value) if re.fullmatch(r"[0-9]{1,9}", value) else usual
+    return int(value) if re.fullmatch(r"[0-9]{1,9}", value) else default
 
 
 def _words(tag: Tag) -> str:

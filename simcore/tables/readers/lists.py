@@ -191,8 +191,8 @@ def list_drafts(
                 is_next = not (between or items[0].wrapped or first.line.is_apart)
                 first.stray = items[0].line if is_next else first.stray
             continue
-        own = _named(blank, lead) if len(lists) > 1 else blank
-        draft = _draft(items, own, lead, is_table)
+        named = _named(blank, lead) if len(lists) > 1 else blank
+        draft = _draft(items, named, lead, is_table)
         if before and not items[0].line.is_apart:
             draft = with_lost_start(draft, before[-1].words)
         elif not before and re.search(r"\d\W+\w", blank.name):

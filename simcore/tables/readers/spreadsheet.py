@@ -224,10 +224,10 @@ def workbook_rules(sheets: Sequence[Worksheet], source: str, known: Collection[s
                 "Give each a sheet of its own."
             )
         for draft in drafts:
-            own = canonical(draft.name)
-            if own in tables:
-                raise InputError(f"{source} has the table {own} twice. Keep one.")
-            tables[own] = replace(draft, name=own)
+            table_name = canonical(draft.name)
+            if table_name in tables:
+                raise InputError(f"{source} has the table {table_name} twice. Keep one.")
+            tables[table_name] = replace(draft, name=table_name)
     missing = [name for name in listed if name not in tables]
     if missing and strangers:
         raise InputError(
