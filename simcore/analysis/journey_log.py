@@ -169,7 +169,7 @@ class AskedChoice:
     name: str
     options: Sequence[str]
     #: The answer of the policy in force.
-    usual: str
+    default: str
     #: The traveller that it is about, from 1.
     who: int | None
 

@@ -83,9 +83,9 @@ class FanPanel(AxesPanel):
 
 @dataclass(frozen=True)
 class HeatmapPanel(AxesPanel):
-    #: By row, from the bottom. With no texts, a colour bar says `unit`.
+    #: By row, from the bottom. With no labels, a colour bar says `unit`.
     values: Floats
-    texts: Sequence[Sequence[str]]
+    labels: Sequence[Sequence[str]]
     unit: str
     #: The values of the palest and the darkest colour.
     scale: tuple[float, float]
@@ -98,7 +98,7 @@ class BarPanel(AxesPanel):
     names: Sequence[str]
     sets: Mapping[str, Estimates]
     #: Written at the end of each row.
-    texts: Sequence[str] = ()
+    labels: Sequence[str] = ()
     #: The sets lie on one another, as in a tornado chart.
     is_overlaid: bool = False
     #: Rows that are there to judge the others by, and so are grey.

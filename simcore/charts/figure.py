@@ -351,13 +351,13 @@ def _heatmap(panel: HeatmapPanel, ax: Axes, letters: int) -> None:
     shown = np.ma.masked_invalid(panel.values)
     low, high = panel.scale
     image = ax.imshow(shown, "Blues", aspect="auto", vmin=low, vmax=high, origin="lower")
-    if panel.texts:
+    if panel.labels:
         dark = 0.4 * low + 0.6 * high
-        longest = max(len(text) for row in panel.texts for text in row)
+        longest = max(len(text) for row in panel.labels for text in row)
         size = min(10, 7 * letters / (shown.shape[1] * max(longest, 1)))
         for (y, x), value in np.ndenumerate(panel.values):
             colour = "white" if value > dark else _INK
-            ax.text(x, y, panel.texts[y][x], ha="center", va="center", color=colour, size=size)
+            ax.text(x, y, panel.labels[y][x], ha="center", va="center", color=colour, size=size)
     elif ax.figure:
         ax.figure.colorbar(image, ax=ax, label=_literal(panel.unit))
     _scale_axes(ax, panel, None)
@@ -381,7 +381,7 @@ def _bars(panel: BarPanel, ax: Axes, pen: Pen) -> Finish:
             ax.errorbar(figures.value, at, xerr=arms, **_WHISKERS)
     ends = np.max([_finite(it.value) + _arms(it)[1] for it in sets.values()], axis=0).clip(0)
     beside: dict[str, Any] = {"textcoords": "offset points", "va": "center", "in_layout": False}
-    for row, text in enumerate(panel.texts):
+    for row, text in enumerate(panel.labels):
         ax.annotate(_literal(text), (ends[row], row), (4, 0), size=_TEXT, **beside)
     ax.axvline(0, color=_GREY, linewidth=0.8)
     _scale_axes(ax, panel, "x")
@@ -392,7 +392,7 @@ def _bars(panel: BarPanel, ax: Axes, pen: Pen) -> Finish:
 
     def make_room_for_texts() -> None:
         (low, high), across = ax.get_xlim(), _corners(ax)[1, 0] - _corners(ax)[0, 0]
-        for end, text in zip(ends, panel.texts, strict=False):
+        for end, text in zip(ends, panel.labels, strict=False):
             high = max(high, low + (end - low) / max(0.3, 1 - (_width(text) + 5) / across))
         ax.set_xlim(low, high)
         if not panel.x.ticks:

@@ -583,14 +583,14 @@ class Note(Statement):
 
 @dataclass(eq=False, repr=False)
 class Python(Statement):
-    """A rule written in Python. It may read or change any of `state`, and call any of `texts`."""
+    """A rule written in Python. It may read or change `state`, and call any of `callbacks`."""
 
     function: Phase
     who: Term | None
     site: int
     state: Symbols
     #: By what is done, to which field, table or choice, and whether for one traveller.
-    texts: Mapping[tuple[str, str, bool], Procedure]
+    callbacks: Mapping[tuple[str, str, bool], Procedure]
     fields: Mapping[str, Field]
     #: The settings of each scenario.
     cells: Sequence[Mapping[str, object]]
@@ -607,7 +607,7 @@ class Python(Statement):
         return [*self.state, self.target] if self.target else [*self.state]
 
     def callees(self) -> Sequence[Procedure]:
-        return list(self.texts.values())
+        return list(self.callbacks.values())
 
 
 def walk(block: Block) -> Iterator[Statement]:

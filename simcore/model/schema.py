@@ -179,7 +179,7 @@ class _FieldMerger:
 
     def __init__(self, system: System, house: HouseRules, settings: Mapping[str, Setting]) -> None:
         self.listed, self._settings = list(system.fields), settings
-        self._own: dict[str, Field] = {}
+        self._declared: dict[str, Field] = {}
         for entry in entries(house, "metrics", ("value", "help")):
             with entry.reading():
                 old = self._old(entry, Derived(entry.key, "a metric", formula=""))
@@ -190,7 +190,7 @@ class _FieldMerger:
             self._tally(Entry(house, "tallies", spelling, {}, ()))
         for entry in entries(house, "tallies", ("help", "highest", "decimals")):
             self._tally(entry)
-        if sum(isinstance(f, Sum | Max) for f in self._own.values()) > MAX_TALLIES:
+        if sum(isinstance(f, Sum | Max) for f in self._declared.values()) > MAX_TALLIES:
             raise InputError(f"too many tallies. The limit is {MAX_TALLIES}.")
         for place, field in enumerate(self.listed):  # the file may have changed a setting's options
             if isinstance(field, State) and isinstance(
@@ -220,7 +220,7 @@ class _FieldMerger:
                 return
             is_highest = entry.get("highest", bool, isinstance(rival, Max))
             # A later release may take a name that stored house rules use for a tally.
-            if rival and name not in self._own and not isinstance(rival, Derived):
+            if rival and name not in self._declared and not isinstance(rival, Derived):
                 is_new = not rival.help or isinstance(rival, Computed | Sum | Max)
                 self.listed = [f for f in self.listed if f is not rival or not is_new]
             decimals = entry.get("decimals", bool, getattr(rival, "decimals", False))
@@ -274,7 +274,7 @@ class _FieldMerger:
 
     def _put(self, field: Field, entry: Entry) -> None:
         field = replace(field, help=entry.get("help", str, field.help))
-        self._own[field.name] = field
+        self._declared[field.name] = field
         for place, other in enumerate(self.listed):
             if other.name != field.name:
                 continue

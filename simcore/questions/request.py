@@ -293,17 +293,17 @@ class Given:
             replace(self, options=options, settings={**moved, **self.settings}) if moved else self
         )
 
-    def method(self, usual_n: int) -> Method:
+    def method(self, default_n: int) -> Method:
         method = method_of(
-            usual_n, self[N], self[SEED], self[WORKERS], self[EXACT], self[PRECISION]
+            default_n, self[N], self[SEED], self[WORKERS], self[EXACT], self[PRECISION]
         )
         if (where := self[WHERE]) is None:
             return method
         return replace(method, where=chance(self.request.rulebook, where, WHERE.name))
 
-    def wanted(self, usual_n: int, rulebook: Rulebook | None = None) -> Wanted:
+    def wanted(self, default_n: int, rulebook: Rulebook | None = None) -> Wanted:
         rulebook = rulebook or self.request.rulebook
-        made = wanted(rulebook, self[METRIC], self[CHANCE], self.method(usual_n))
+        made = wanted(rulebook, self[METRIC], self[CHANCE], self.method(default_n))
         return replace(made, needs_all=self[FORMAT] in ("csv", "json"))
 
 

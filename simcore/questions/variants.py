@@ -262,7 +262,7 @@ def measure_in(rulebook: Rulebook, name: str) -> Measure | None:
     return None
 
 
-def wanted_of_any(given: Given, books: Sequence[Rulebook], usual_n: int) -> Wanted:
+def wanted_of_any(given: Given, books: Sequence[Rulebook], default_n: int) -> Wanted:
     """The metrics and chances asked about, each of which only one of the games need have."""
 
     def owner(text: str) -> Rulebook:
@@ -273,7 +273,7 @@ def wanted_of_any(given: Given, books: Sequence[Rulebook], usual_n: int) -> Want
     check_asked_count(len(set(names)) + len(given[CHANCE]))
     rest = {k: v for k, v in given.options.items() if k not in (METRIC.name, CHANCE.name)}
     return replace(
-        replace(given, options=rest).wanted(usual_n, books[0]),
+        replace(given, options=rest).wanted(default_n, books[0]),
         metrics=unique(measure_of(owner(name), name) for name in names),
         chances=[chance(owner(text), text) for text in given[CHANCE]],
     )

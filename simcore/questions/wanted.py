@@ -25,7 +25,7 @@ def whole_number(name: str, value: Count, low: int, high: int) -> int:
 
 
 def method_of(
-    usual_n: int,
+    default_n: int,
     n: Count | None,
     seed: Count,
     workers: Count | None,
@@ -54,7 +54,7 @@ def method_of(
             )
         widths[name] = min(wanted, widths.get(name, wanted))
     sampling = Sampling(
-        whole_number("-n", usual_n if n is None else n, 1, MAX_JOURNEYS),
+        whole_number("-n", default_n if n is None else n, 1, MAX_JOURNEYS),
         whole_number("seed", seed, 0, 10**15),
         None if workers is None else whole_number("workers", workers, 1, 1_024),
     )

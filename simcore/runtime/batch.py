@@ -282,7 +282,7 @@ class BatchFrame(Frame):
         self.written: set[Symbol] = set()
         batch.size = batch.at_once = max(batch.size, size)
         #: Those of `added` whose arrays nothing else holds, and so can be changed in place.
-        self._own: dict[Symbol, Column] = {}
+        self._owned: dict[Symbol, Column] = {}
 
     @property
     def keys(self) -> RandomBits:
@@ -308,7 +308,7 @@ class BatchFrame(Frame):
     def add(self, symbol: Symbol, amount: Value) -> None:
         if not amount:
             return
-        owned = self._own.get(symbol)
+        owned = self._owned.get(symbol)
         if owned and owned is self.added.get(symbol) and owned.makes_room(amount):
             owned.values += with_bounds(amount)[0]
             return
@@ -316,17 +316,17 @@ class BatchFrame(Frame):
         super().add(symbol, amount)
         after = self.added.get(symbol)
         if isinstance(after, Column) and after is not before and after is not amount:
-            self._own[symbol] = after
+            self._owned[symbol] = after
 
     def add_at(self, symbol: Symbol, places: Index, amount: Value) -> None:
-        owned = self._own.get(symbol)
+        owned = self._owned.get(symbol)
         if owned and owned is self.added.get(symbol) and owned.makes_room(amount, to_all=False):
             added = np.asarray(with_bounds(amount)[0], owned.values.dtype)
             np.add.at(owned.values, places, added)
             return
         self.add(symbol, spread := scatter(0, self.size, [(places, amount)]))
         if isinstance(spread, Column) and self.added.get(symbol) is spread:
-            self._own[symbol] = spread
+            self._owned[symbol] = spread
 
     def counts_rows(self, sums: RowSums, row: Value) -> bool:
         batch = self.batch
@@ -543,7 +543,7 @@ class MaskedFrame(BatchFrame):
             parent.batch,
             parent,
         )
-        self.columns, self.added, self.written, self._own = {}, {}, set(), {}
+        self.columns, self.added, self.written, self._owned = {}, {}, set(), {}
         self.active, self.count, self.is_in_rare_branch = active, count, parent.is_in_rare_branch
 
     @property
@@ -579,7 +579,7 @@ class CompactedFrame(BatchFrame):
 
     def __init__(self, parent: BatchFrame, places: Index) -> None:
         self.rulebook, self.batch, self._parent = parent.rulebook, parent.batch, parent
-        self.columns, self.added, self.written, self._own = {}, {}, set(), {}
+        self.columns, self.added, self.written, self._owned = {}, {}, set(), {}
         self._places, self.size, self.count, self.active = places, len(places), len(places), None
 
     @property

@@ -248,7 +248,7 @@ class Invocation:
         self, verb: str, name: str, index: Index | None, who: int | None, value: Value
     ) -> Value:
         """Do something to a field, a table or a choice, as rule text would."""
-        procedures = self.statement.texts
+        procedures = self.statement.callbacks
         text = procedures.get((verb, name, who is not None)) or procedures.get((verb, name, False))
         if text is None:
             known = dict.fromkeys(declared for does, declared, _ in procedures if does == verb)

@@ -33,12 +33,12 @@ from simcore.web.work import (
     EditedGame,
     PlannedTrip,
     ProblemsError,
+    default_aim,
+    default_deadline,
     in_labels,
     label_of,
     rules_of,
     stretches_in,
-    usual_aim,
-    usual_deadline,
     when_words,
 )
 
@@ -90,7 +90,7 @@ def form(edited: EditedGame) -> dict[str, object]:
     has_house_rules = book is not base and not edited.game.is_whole
     parts = {
         "controls": [asdict(_control(setting, book, edited)) for setting in book.settings.values()],
-        "deadline": asdict(_deadline(book, usual_deadline(edited))),
+        "deadline": asdict(_deadline(book, default_deadline(edited))),
         "is_timed": is_timed(book),
         "is_changed": bool(problems) or edited.is_changed,
         "is_whole": edited.game.is_whole,
@@ -101,7 +101,7 @@ def form(edited: EditedGame) -> dict[str, object]:
         "edited": [name for name, sheet in played.items() if sheet != as_written.get(name)],
         "tallies": tallies,
         "written": {} if edited.game.is_whole else rules_of(base),
-        "aim": usual_aim(book),
+        "aim": default_aim(book),
         "own_game": None if problems else _own_game(edited),
         "credit": rendered("credit", credit=book.system.credit, has_house_rules=has_house_rules),
     }

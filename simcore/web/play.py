@@ -172,7 +172,7 @@ def _asked(trip: PlannedTrip, progress: Progress) -> tuple[str, Outlook]:
     match stop := progress.stop:
         case AskedChoice():
             by_answer = {o: odds_after(trip, log.with_answer(stop, o)) for o in stop.options}
-            return _choice(trip, stop, by_answer), by_answer[stop.usual]
+            return _choice(trip, stop, by_answer), by_answer[stop.default]
         case AskedRoll() if log.asks_rolls:
             asked = _rendered("own_roll", roll=stop, is_typed=len(stop.outcomes) > _MOST_BUTTONS)
         case AskedRoll():

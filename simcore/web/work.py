@@ -235,14 +235,14 @@ _DEADLINE = Number("deadline", None, "", low=-1_000_000, high=1_000_000, whole=F
 DEADLINE = "by-when"
 
 
-def usual_deadline(edited: EditedGame) -> str:
+def default_deadline(edited: EditedGame) -> str:
     """A week, unless a built-in game's usual trip takes far longer. Blank stands for the median."""
     book, game = edited.nearest_rulebook, edited.game
     if book.system.length != "days":
         return ""
     if game.is_whole or game.written.system.length != "days":
         return str(_WEEK)
-    median = _usual_median(game.written, "days")
+    median = _default_median(game.written, "days")
     return str(math.ceil(median) if 2 * _WEEK < median < math.inf else _WEEK)
 
 
@@ -267,7 +267,7 @@ def rules_of(book: Rulebook) -> dict[str, str]:
     return {rule.heading: rule.text.words.strip("\n") for rule in book.system.rules.values()}
 
 
-def usual_aim(book: Rulebook) -> str:
+def default_aim(book: Rulebook) -> str:
     return "least" if book.system.length in book.system.more_is_better else "most"
 
 
@@ -285,7 +285,7 @@ class PlannedTrip:
         self.is_timed = is_timed(self.rulebook)
         work = edited.work
         # A target that was typed with no aim is from a release that always meant "at most".
-        aim = work.aim or ("most" if work.deadline.strip() else usual_aim(self.rulebook))
+        aim = work.aim or ("most" if work.deadline.strip() else default_aim(self.rulebook))
         self.wants_least = aim == "least" and not self.is_timed
         #: By setting, what was assumed in fitting its list to the party.
         given, self.assumed = _fitted(self.rulebook, _parsed(self.rulebook, work.settings))
@@ -293,7 +293,7 @@ class PlannedTrip:
 
     @cached_property
     def deadline(self) -> float:
-        typed = self.edited.work.deadline.strip() or usual_deadline(self.edited)
+        typed = self.edited.work.deadline.strip() or default_deadline(self.edited)
         try:
             given = _DEADLINE.parse(typed)
         except InputError:
@@ -305,7 +305,7 @@ class PlannedTrip:
         game = self.edited.game
         is_in_catalog = self.edited.work.game is None and self.length in game.written.metrics
         book = game.written if is_in_catalog else self.rulebook
-        median = _usual_median(book, self.length)
+        median = _default_median(book, self.length)
         return round(median, 2) if math.isfinite(median) else 0
 
     @property
@@ -349,7 +349,7 @@ class PlannedTrip:
 
 
 @lru_cache(maxsize=16)
-def _usual_median(book: Rulebook, metric: str) -> float:
+def _default_median(book: Rulebook, metric: str) -> float:
     by_default = answer([scenario_of(book, {})], [measure_of(book, metric)], method(JOURNEYS // 10))
     return float(by_default.summary(metric).p50[0])
 

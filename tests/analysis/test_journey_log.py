@@ -79,7 +79,7 @@ def test_it_stops_for_each_roll_and_choice_in_turn(walk):
     assert list(map(type, stops)) == [NextRound, AskedRoll, AskedChoice, AskedRoll, NextRound]
     assert (stops[0].title, stops[4].title) == ("Day 1", "Day 2")
     assert (stops[3].name, stops[3].dice, len(stops[3].outcomes)) == ("The march", "1d6", 6)
-    assert (stops[2].name, stops[2].usual) == ("hurry", "no")
+    assert (stops[2].name, stops[2].default) == ("hurry", "no")
 
 
 @pytest.mark.parametrize(

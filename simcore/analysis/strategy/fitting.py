@@ -99,7 +99,7 @@ class Fitter:
     def __init__(
         self, advantages: Advantages, start: DecisionList, clock: Clock | None, price: float
     ) -> None:
-        self._own, self._known = (condensed := _condensed(advantages)), condensed.known
+        self._advantages, self._known = (condensed := _condensed(advantages)), condensed.known
         self._everyone = np.arange(condensed.known.size)
         #: What each unit of complexity must earn.
         self.price = price
@@ -128,22 +128,22 @@ class Fitter:
         """The scales that best tell one answer from the others, and where `start` is wrong."""
         if len(scales) <= most:
             return scales
-        gains, histograms = self._own.gains, _Histograms(self._known, scales)
+        gains, histograms = self._advantages.gains, _Histograms(self._known, scales)
         splits = [*(gains - gains.mean(axis=0)), *(gains - self._gains(start))]
         promise = floats(sum(histograms.best_splits(self._everyone, split)[0] for split in splits))
         return [scales[place] for place in np.argsort(-promise, kind="stable")[:most]]
 
     def _gains(self, clauses: DecisionList) -> Floats:
         """What each decision gains by the answer that a list gives it."""
-        answers = answers_of(clauses, self._known, self._own.usual)
-        return floats(self._own.gains[answers, self._everyone])
+        answers = answers_of(clauses, self._known, self._advantages.usual)
+        return floats(self._advantages.gains[answers, self._everyone])
 
     def merit(self, clauses: DecisionList) -> float:
         return float(self._gains(clauses).sum()) - self.price * complexity_of(clauses)
 
     def _if_covered(self, answer: int, before: DecisionList, after: DecisionList) -> Floats:
         """What each decision would gain from a line with this answer between these clauses."""
-        gains: Floats = self._own.gains[answer] - self._gains(after)
+        gains: Floats = self._advantages.gains[answer] - self._gains(after)
         for line in (line for clause in before for line in clause.lines):
             gains[all_hold(line.tests, self._known)] = 0
         return gains
@@ -152,7 +152,7 @@ class Fitter:
         """The list with a line added or refitted, and lists of one line and a default."""
         if not self._known.size:
             return
-        answers = range(len(self._own.gains))
+        answers = range(len(self._advantages.gains))
         ends = dict.fromkeys([0, sum(not clause.is_final for clause in clauses)])
         gaps = [(clauses[:end], CardLine(a), clauses[end:]) for end in ends for a in answers]
         lines = [(clauses[:at], clause, clauses[at + 1 :]) for at, clause in enumerate(clauses)]
@@ -213,7 +213,7 @@ class Fitter:
         labels, met = self._known.rows.labels, self._known.labels_of(result)[places]
         sums = floats(np.bincount(met, gains, len(labels)))
         # Of many results, some are bound to look good by luck.
-        luck = _STDERRS * np.sqrt(np.bincount(met, self._own.variance[places], len(labels)))
+        luck = _STDERRS * np.sqrt(np.bincount(met, self._advantages.variance[places], len(labels)))
         for is_in, gain in ((True, sums - luck), (False, -sums - luck)):
             order = np.argsort(-gain, kind="stable")[:MAX_LABELS].tolist()
             order = [at for at in order if gain[at] > 0 and can_be_quoted(labels[at])]
@@ -265,7 +265,7 @@ class Fitter:
     def local_optima(self, scenario: Scenario, choice: str) -> list[DecisionList]:
         """The lists met by hill climbing from no line and from each fixed answer, best first."""
         found: dict[DecisionList, float] = {}
-        fixed = ((CardLine(answer),) for answer in range(len(self._own.gains)))
+        fixed = ((CardLine(answer),) for answer in range(len(self._advantages.gains)))
         clauses: DecisionList
         for clauses in ((), *fixed):
             while clauses not in found:

@@ -49,7 +49,7 @@ class PythonLinks:
 
     state: ir.Symbols
     fields: dict[str, Field]
-    texts: dict[tuple[str, str, bool], Procedure] = field(default_factory=dict)
+    callbacks: dict[tuple[str, str, bool], Procedure] = field(default_factory=dict)
     mentions: Counter[Hashable] = field(default_factory=Counter)
 
 

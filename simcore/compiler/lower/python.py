@@ -38,7 +38,7 @@ _COST_OF_A_ROUND = 250
 
 def lower_procedure(emit: Emitter) -> None:
     _phases(emit.builder.book.system.procedure, emit)
-    _make_texts(emit.builder)
+    _make_callbacks(emit.builder)
 
 
 def _links(builder: Builder) -> PythonLinks:
@@ -59,7 +59,7 @@ def _call(function: Phase, emit: Emitter, is_used: bool, stops: bool = False) ->
     target = emit.temporary(ir.DType.REAL) if is_used else None
     links.mentions[place := (name, emit.procedure, emit.builder.current_effect, emit.site)] += 1
     site = site_of(name, links.mentions[place], emit.site)
-    known = links.state, links.texts, links.fields, emit.builder.cells.settings
+    known = links.state, links.callbacks, links.fields, emit.builder.cells.settings
     emit.out.append(
         ir.Python(function, emit.who, site, *known, target.symbol if target else None, stops)
     )
@@ -106,7 +106,7 @@ def _rounds(loop: Repeat, emit: Emitter) -> None:
         emit.tell("end", loop.name)
 
 
-def _make_texts(builder: Builder) -> None:
+def _make_callbacks(builder: Builder) -> None:
     book, links = builder.book, _links(builder)
 
     def text(verb: str, name: str, is_each: bool, play: Callable[[Emitter], Term | None]) -> None:
@@ -117,7 +117,7 @@ def _make_texts(builder: Builder) -> None:
 
         for in_view in {False, is_each and PARTY in book.settings}:
             key = (verb, name, in_view)
-            links.texts[key] = new_procedure(key, name, in_view, fill, builder).procedure
+            links.callbacks[key] = new_procedure(key, name, in_view, fill, builder).procedure
 
     for name, field in links.fields.items():
         is_each = isinstance(field, State) and field.per_traveller
