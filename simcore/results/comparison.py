@@ -17,7 +17,7 @@ from simcore.compiler.measure import Measure
 from simcore.errors import InputError, located, pick
 from simcore.model.rulebook import Rulebook
 from simcore.model.system import ARRIVED, Reading
-from simcore.prose import listed, spaced
+from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.variants import Variant, measure_in
 from simcore.questions.wanted import Wanted, measure_of, unique
@@ -43,7 +43,7 @@ from simcore.results.exported import changed_tables, house_rules_text
 from simcore.results.figures import after_swept, swept_columns
 from simcore.results.result import CheckedStudy, Columns, as_columns
 from simcore.runtime.scenario import Scenario
-from simcore.stats.estimation import Answers, Method, answer, check_size
+from simcore.stats.estimation import Answers, Method, answer, check_size, no_interval
 from simcore.stats.paired import (
     Difference,
     Matchup,
@@ -363,7 +363,17 @@ class Comparison(CheckedStudy):
         return f"A mean time is over the journeys that arrive {over}."
 
     def small_print(self) -> str:
-        return sentences(self.method_words, self._survivors, self._holds_words)
+        return sentences(self._heavy_tailed, self.method_words, self._survivors, self._holds_words)
+
+    @property
+    def _heavy_tailed(self) -> str:
+        pairings = [pairing for some in self._paired(self._shown).values() for pairing in some]
+        names = [
+            spaced(m.name)
+            for m in self._shown
+            if any(m.name in p.differences and p.differences[m.name].is_unbounded for p in pairings)
+        ]
+        return titled(no_interval(names)) if names else ""
 
     def details(self) -> list[str]:
         games = [variant for variant in self._variants.values() if variant.game]

@@ -15,12 +15,22 @@ import numpy as np
 
 from simcore.arrays import Array, Floats, Mask, fitting, floats, reach, same
 from simcore.compiler.measure import FATES, Measure
+from simcore.errors import InputError
 from simcore.runtime.histogram import Histogram, merged, tallied
 from simcore.runtime.parallel import in_parallel
 from simcore.runtime.runner import Sampling, blocks_of, most_at_once, play_together
 from simcore.runtime.scenario import Scenario, unused_among
-from simcore.stats.estimation import Answers, Method, answer, check_size, first_n, n_for
+from simcore.stats.estimation import (
+    Answers,
+    Method,
+    answer,
+    check_size,
+    first_n,
+    n_for,
+    no_interval,
+)
 from simcore.stats.intervals import widening
+from simcore.stats.rare_results import Exposure, Tail, exposure, tail_of
 from simcore.stats.summary import Estimate, Estimates, mean_of
 
 #: The most journeys of one scenario that are played at once.
@@ -79,6 +89,11 @@ class Difference:
     @property
     def is_clear(self) -> bool:
         return bool(self.change.sign)
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Its tail is too heavy for an interval."""
+        return math.isinf(self.change.half_width) and math.isfinite(self.change.value)
 
 
 @dataclass(frozen=True)
@@ -146,12 +161,20 @@ def all_paired(
         for (base, variant), is_same in zip(pairs, alike, strict=True)
     ]
     n = first_n(method, [side for pair in pairs for side in pair], measures)
+    every = list(dict.fromkeys(chain(*pairs)))
+    risks = [exposure(every, measure) for measure in measures]
+    numbers = {side: number for number, side in enumerate(every)}
+    places = [[numbers[side] for side in pair] for pair in pairs]
     while True:
         check_size(n, len(pairs) + len(matchups))
         sums = _played(pairs, measures, replace(method.sampling, n=n), to_cut_off)
         pairings = [
-            _pairing(s, measures, n, is_same) for s, is_same in zip(sums, alike, strict=True)
+            _pairing(own, measures, n, is_same, [risk.at(both) for risk in risks])
+            for own, is_same, both in zip(sums, alike, places, strict=True)
         ]
+        for name in method.precision:
+            if any(pairing.differences[name].is_unbounded for pairing in pairings):
+                raise InputError(f"precision: {no_interval([name])} Use -n.")
         changes = {
             name: Estimates.stacked(pairing.differences[name].change for pairing in pairings)
             for name in method.precision
@@ -249,7 +272,9 @@ def _change(old: Array, new: Array) -> Array:
     return change
 
 
-def _pairing(sums: _Sums, measures: Sequence[Measure], n: int, is_same: bool) -> Pairing:
+def _pairing(
+    sums: _Sums, measures: Sequence[Measure], n: int, is_same: bool, risks: Sequence[Exposure]
+) -> Pairing:
     differences = {}
     for place, (measure, changes) in enumerate(zip(measures, sums.changes, strict=True)):
         count = int(changes.weight.sum())
@@ -260,7 +285,16 @@ def _pairing(sums: _Sums, measures: Sequence[Measure], n: int, is_same: bool) ->
         # range. The more that were seen to, the better their own spread speaks for the rest.
         unusual = count - changes.weight.max(initial=0)
         span = max(1.0, float(sums.most[place]) - float(sums.least[place]))
-        change = mean_of(changes, step=span / math.sqrt(1 + unusual))[0]
+        # A result far bigger than the span of all those seen cannot have been among them.
+        jump = float(risks[place].jump.max())
+        step = jump if jump > 2 * span else span / math.sqrt(1 + unusual)
+        change = mean_of(changes, step=step)[0]
+        if count and risks[place].compounds.any() and tail_of(changes, True) is Tail.HEAVY:
+            # The variance may be infinite, so only the direction of the change can be known.
+            low = -math.inf if changes.value.min() < 0 else change.low
+            change = replace(
+                change, low=low, high=math.inf if changes.value.max() > 0 else change.high
+            )
         if is_same and count and not changes.value.any():
             change = Estimate(0.0, 0.0, 0.0)
         differences[measure.name] = Difference(base, value, change, len(changes.value) == 1)

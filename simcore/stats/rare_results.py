@@ -357,6 +357,9 @@ class Exposure:
     is_signed: Mask
     compounds: Mask
 
+    def at(self, places: list[int]) -> "Exposure":
+        return Exposure(self.jump[places], self.is_signed[places], self.compounds[places])
+
 
 def exposure(scenarios: Sequence[Scenario], measure: Measure) -> Exposure:
     count = len(scenarios)

@@ -269,3 +269,25 @@ def test_a_comparison_over_several_blocks_is_the_difference_of_two_runs():
     base, variant = (simcore.run("journeys", skill=s, **given).summary()["mean"] for s in (14, 9))
     (row,) = simcore.compare("journeys", vs="skill=9", **given).summary().itertuples()
     assert (row.base, row.difference) == approx((base.mishaps, variant.mishaps - base.mishaps))
+
+
+def with_rule(write, rule):
+    return write("game.toml", f'tallies = ["x"]\n[settings]\nk = 0\n[rules]\njourney = "{rule}"')
+
+
+def test_a_difference_allows_for_a_result_too_rare_to_have_come_up(write):
+    game = with_rule(write, "x = 1d6 + k * (1d2 - 1)\\nif 1d1000 == 1: x += 500 * k")
+    rows = [
+        simcore.compare(game, vs="k=1", n=1_000, seed=seed).summary().iloc[-1] for seed in range(20)
+    ]
+    assert sum(row.low <= 1 <= row.high for row in rows) >= 18
+
+
+def test_a_difference_with_too_heavy_a_tail_has_a_direction_but_no_interval(write):
+    game = with_rule(write, "x = 1; while 1d20 <= 9 - k: x = x * 2")
+    result = simcore.compare(game, vs="k=1", n=2_000)
+    assert "k=1 lowers x" in result.verdict()
+    assert "no 95% interval" in result.small_print()
+    assert result.summary().iloc[-1].low < -2.5
+    with pytest.raises(simcore.InputError, match="precision: the mean of x has no"):
+        simcore.compare(game, vs="k=1", precision={"x": 0.5})
