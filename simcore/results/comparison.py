@@ -622,6 +622,7 @@ class Differences(Comparison):
         blocks: list[Block] = []
         for name, variant in self._variants.items():
             heading = Path(name).name if variant.game else "variant"
+            heading = name if heading == base else heading  # drafts of one name, in two folders
             header = ["", base, heading, "change", *when(not self.is_exact, "95% interval")]
             rows = [
                 [r.name, r.base, r.value, r.change, r.interval][: len(header)]

@@ -291,3 +291,9 @@ def test_a_difference_with_too_heavy_a_tail_has_a_direction_but_no_interval(writ
     assert result.summary().iloc[-1].low < -2.5
     with pytest.raises(simcore.InputError, match="precision: the mean of x has no"):
         simcore.compare(game, vs="k=1", precision={"x": 0.5})
+
+
+def test_drafts_of_one_name_are_told_apart_by_their_folders(write):
+    write("new/game.toml", 'tallies = ["x"]\n[rules]\njourney = "x = 2"')
+    result = simcore.compare(with_rule(write, "x = 1"), vs="new/game.toml", n=10)
+    assert result.body()[0].header[1:3] == ["game.toml", "new/game.toml"]
