@@ -284,6 +284,9 @@ class Teller(Watcher):
 
     def _on_statement(self, statement: StatementInfo) -> None:
         speaker, around = self._speakers[-1], self._doing
+        if statement.local and statement.local not in statement.reads:
+            # As in a loop: a `say` can no longer show what this local held before.
+            speaker.rolls = [roll for roll in speaker.rolls if roll.local != statement.local]
         read = [line for name, line in speaker.sources.items() if name in statement.reads]
         cause = read[-1] if read else around.cause
         speaker.doing.append(

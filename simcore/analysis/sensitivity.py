@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import inf, isnan
 from typing import NamedTuple
 
+from simcore.analysis.advice import RELIABLE
 from simcore.analysis.robustness import playable
 from simcore.compiler.measure import Measure
 from simcore.errors import InputError
@@ -87,6 +88,21 @@ def influences(base: Scenario, measure: Measure, method: Method) -> Influences:
     ]
     found.sort(key=lambda influence: influence.size, reverse=True)
     return Influences(found, {str(changes[p]): error for p, error in refused.items()}, method)
+
+
+def settings_that_raise(base: Scenario, measure: Measure, method: Method) -> dict[str, object]:
+    """Each setting's value that raises a figure most while about as many arrive, biggest first.
+
+    Those that leave it to the dice come before those that make it certain.
+    """
+    raising: dict[str, object] = {}
+    with suppress(InputError):  # there is nothing to change, or too much
+        found = influences(base, measure, method).found
+        for it in sorted(found, key=lambda it: it.difference.is_constant):
+            arrives = it.arrival.variant >= RELIABLE * it.arrival.base
+            if it.change.kind == "setting" and it.difference.change.sign > 0 and arrives:
+                raising.setdefault(it.change.name, it.change.scenario.given[it.change.name])
+    return raising
 
 
 def _is_tautology(

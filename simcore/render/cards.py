@@ -41,7 +41,8 @@ from simcore.render.blocks import Listing, when
 from simcore.render.words import formula_words
 from simcore.runtime.scenario import Scenario
 from simcore.solvers.mdp.state_graph import Policy
-from simcore.syntax.ast import Formula, Node, OpExpr
+from simcore.syntax.ast import Formula, NameExpr, Node, OpExpr
+from simcore.syntax.parser import parse_formula
 from simcore.syntax.source import Text
 
 #: Names for a handed value that need a noun, with how to give them one.
@@ -520,12 +521,26 @@ class CardWords:
         if not isinstance(policy, Formula) or len(str(policy)) > _LONGEST_POLICY:
             return " as your rules already say"
         if options_of(self._book, choice):
-            return f": {self._formula_words(choice, str(policy))}"
+            return f": {self._option_words(choice, policy.tree)}"
         settled = self._settled(choice, policy.tree)
         return int(settled) if isinstance(settled, bool) else f" if {settled}"
 
+    def _option_words(self, choice: str, node: Node) -> str:
+        """Such as "rest if watch is 4, otherwise travel"."""
+        if not (isinstance(node, OpExpr) and node.signs == ("if",)):
+            return self._formula_words(choice, node.at.words)
+        test = self._settled(choice, node.parts[0])
+        yes, no = (self._option_words(choice, part) for part in node.parts[1:])
+        return f"{yes} if {test}, otherwise {no}" if isinstance(test, str) else yes if test else no
+
     def _settled(self, choice: str, node: Node, within: str = "") -> bool | str:
-        """A condition in words, less the parts that the settings decide."""
+        """A condition in words, less the parts that the settings decide.
+
+        A formula that the game hides from players is written out.
+        """
+        field = self._book.fields.get(node.name) if isinstance(node, NameExpr) else None
+        if isinstance(field, Computed) and not field.help and isinstance(field.value, Text):
+            return self._settled(choice, parse_formula(field.value, self._book.names).tree, within)
         if isinstance(node, OpExpr) and (sign := node.signs[0]) in ("and", "or"):
             parts = [self._settled(choice, part, sign) for part in node.parts]
             words = [part for part in parts if isinstance(part, str)]

@@ -232,7 +232,10 @@ class Candidates(CheckedStudy):
             for m in moved
             if relative_change(found[m.name].base, found[m.name].value) > WORTH_SAYING
         ]
-        main = unique([*first, *verdicts.largest_first(big, pairing)])[:2]
+        # The rest of the verdict is praise, so what gets worse comes first.
+        welcome, big = rulebook.system.more_is_better, verdicts.largest_first(big, pairing)
+        worse = [m for m in big if (found[m.name].change.sign > 0) != (m.name in welcome)]
+        main = unique([*first, *worse, *big])[:2]
         more = verdicts.side_effects(rest, pairing, [*said, *main])
         return verdicts.changes_words(rulebook, [*main, *more][: verdicts.MOST_NAMED], pairing)
 

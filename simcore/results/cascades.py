@@ -17,9 +17,11 @@ from simcore.analysis.cascades import (
 )
 from simcore.analysis.replay import PERCENTS
 from simcore.analysis.robustness import Replay, quick_look, replayed
+from simcore.analysis.sensitivity import settings_that_raise
 from simcore.charts.chart import Axis, BarPanel, Chart, Charts, LinePanel, Panel, Series
 from simcore.charts.grids import named_axis
 from simcore.charts.journeys import is_flat, on_the_way
+from simcore.compiler.measure import metric
 from simcore.errors import InputError
 from simcore.model.system import ARRIVED, Reading
 from simcore.prose import listed, shortened, spaced, titled
@@ -31,12 +33,14 @@ from simcore.render.rounding import interval, number, percent, rough, rounded
 from simcore.render.words import noun
 from simcore.results.grid import Grid
 from simcore.results.result import CheckedStudy, Columns, as_columns
-from simcore.runtime.scenario import sweep_of
+from simcore.runtime.scenario import spelled, sweep_of
 from simcore.stats.estimation import Method
 from simcore.stats.paired import NOTABLE, Difference, are_apart
 from simcore.stats.summary import Estimate, Estimates
 
 _MAP_N, _MOST_BLUNDERS = 1_000, 8
+#: The journeys for each change that is tried, to find a trip that has setbacks.
+_HARDER_N = 200
 #: Bad luck feeds itself in earnest if that adds this share to the setbacks.
 _STRONG = 0.1
 #: Setbacks that are less than this much likelier at each trial grow only with the trip's length.
@@ -122,7 +126,7 @@ class Cascades(CheckedStudy):
         """Whether bad luck feeds itself: "Yes", "A little", "Barely" or "No"."""
         costs, setback = self.findings.caused, self.cascade.setback
         if setback not in costs or costs[setback].change.sign <= 0:
-            return "No"
+            return "Barely" if self._worst else "No"  # a blunder may spiral outside the cut loop
         if setback not in self._notable(costs) or self._only_by_length:
             return "Barely"
         return "Yes" if costs[setback].change.value >= _STRONG * costs[setback].base else "A little"
@@ -142,10 +146,26 @@ class Cascades(CheckedStudy):
     def _cause(self) -> str:
         return "the loop" if self.findings.cut else f"the first bad {self.cascade.trial}"
 
+    @property
+    def _has_setbacks(self) -> bool:
+        return bool(self.findings.contagion.streaks.value[0])
+
+    @cached_property
+    def _harder_trips(self) -> str:
+        """What to try, on a trip with no setbacks."""
+        rulebook, setback = self.request.rulebook, self.cascade.setback
+        if setback not in rulebook.metrics:
+            return ""
+        method = Method(replace(self._method.sampling, n=_HARDER_N, workers=1))
+        raising = settings_that_raise(self.request.scenario, metric(rulebook, setback), method)
+        tries = [spelled({name: value}) for name, value in raising.items()][:2]
+        return f"For a trip that has some, try {listed(tries, 'or')}." * bool(tries)
+
     def _headline(self) -> str:
         costs, setback = self.findings.caused, self.cascade.setback
-        if not self.findings.contagion.streaks.value[0]:
-            return f"No {self._setbacks} come up on this trip, so bad luck has nothing to feed on."
+        if not self._has_setbacks:
+            none = f"No {self._setbacks} come up on this trip, so bad luck has nothing to feed on."
+            return sentences(none, self._harder_trips)
         if not costs:
             return f"The first {self._setbacks} come whatever that {self.cascade.trial}'s dice say."
         lead, names = _LEADS[self.answer], self._notable(costs)
@@ -316,9 +336,7 @@ class Cascades(CheckedStudy):
         return when(len(rows) > 1, heading, Listing(header, rows))
 
     def body(self) -> list[Block]:
-        blocks = [*self._caused(), *self._blunders(), *self._after()]
-        if not self.findings.contagion.streaks.value[0]:
-            blocks = []
+        blocks = [*self._caused(), *self._blunders(), *self._after()] if self._has_setbacks else []
         if self._has_map:
             blocks += [Heading(f"Where journeys run away ({self._runaways.request.subject})")]
             blocks += [block for block in self._runaways.body() if isinstance(block, Listing)]
@@ -326,9 +344,10 @@ class Cascades(CheckedStudy):
 
     def small_print(self) -> str:
         is_guessed = not (self.cascade.trials or self.request.options["setback"])
+        cut = f"“Loop cut” is the same dice with {self.cascade.cut_means}."
         return sentences(
             self.method_words,
-            *when(self.cascade.cut, f"'Loop cut' is the same dice with {self.cascade.cut_means}."),
+            *when(self.cascade.cut and self._has_setbacks, cut),
             *when(
                 is_guessed, f"We took {self._setbacks} as the bad luck: --setback names another."
             ),

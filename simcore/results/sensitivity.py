@@ -58,7 +58,7 @@ class Sensitivity(Study):
     def body(self) -> list[Block]:
         rows = [
             [
-                str(it.change),
+                self._row_words(it.change) if it.change.kind == "row" else str(it.change),
                 *change_cells(self._measure, it.difference),
                 *when(self._any_fail, percent(it.arrival.variant)),
             ]
@@ -74,7 +74,17 @@ class Sensitivity(Study):
             return f"taking the effect out of “{result}” on the {spaced(table)} table"
         if change.is_numeric:
             return f"{'raising' if change.step == '+1' else 'lowering'} {spaced(change.name)} by 1"
+        if isinstance(value := change.scenario.given[change.name], bool):
+            return f"turning “{spaced(change.name)}” {'on' if value else 'off'}"
         return f"setting {spaced(change.name)} to {spaced(change.step)}"
+
+    def _row_words(self, change: Perturbation) -> str:
+        """Such as "no “Long delay” (mishaps)". Its roll is given if two rows share the name."""
+        table, place = change.scenario.muted or ("", 0)
+        every = self.request.rulebook.tables[table].rows
+        row = every[place]
+        is_repeated = sum(other.result == row.result for other in every) > 1
+        return f"no “{row.result}” ({spaced(table)}{f' {row.roll}' * is_repeated})"
 
     def verdict(self) -> str:
         if not (self._measure.counts_all or any(it.arrival.both for it in self._all)):
@@ -121,11 +131,7 @@ class Sensitivity(Study):
             change, rulebook = it.change, self.request.rulebook
             name, key = formula_words(change.name), _KEYS.get(change.step, "")
             if change.kind == "row":
-                table, place = change.scenario.muted or ("", 0)
-                every = rulebook.tables[table].rows
-                row = every[place]
-                is_repeated = sum(other.result == row.result for other in every) > 1
-                name = f"no “{row.result}” ({spaced(table)}{f' {row.roll}' * is_repeated})"
+                name = self._row_words(change)
             elif not change.is_numeric:
                 value = change.scenario.given[change.name]
                 name, key = setting_words(rulebook, change.name, value), _KEYS[REMOVED]

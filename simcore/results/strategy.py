@@ -155,13 +155,22 @@ class Strategy(CheckedStudy):
         found, as_set = self._found, self._said("as_set")
         if not found.features.choices:
             return f"No choice of the players can change the {self._aim}, which is {as_set}."
+        is_chance, score = self._measure.is_share, found.as_set.score
+        if is_chance and math.isclose(score, found.sign > 0):
+            return (
+                f"The {self._aim} is already {as_set}, so no card is needed. Try a harder trip or "
+                "a tighter goal."
+            )
+        easier = "Try an easier goal." * (is_chance and math.isclose(score, found.sign < 0))
         if found.is_best_as_set:
-            return f"No play beats the policy in force: the {self._aim} stays at {as_set}."
+            stays = f"No play beats your present choices: the {self._aim} stays at {as_set}."
+            return sentences(stays, easier)
         best = f", against {self._said('best')} for the best play" if found.best else ""
         return sentences(
-            f"No card was found that beats the policy in force: the {self._aim} stays at "
+            f"No card was found that beats your present choices: the {self._aim} stays at "
             f"{as_set}{best}.",
             titled(found.why_unsolved),
+            easier,
         )
 
     def _gain_words(self) -> str:
@@ -224,7 +233,7 @@ class Strategy(CheckedStudy):
         found = self._found
         changed = [(own.reading, self._under(own.found)) for own in found.replays]
         changed += [
-            (own.reading, "a card does better than the policy in force")
+            (own.reading, "a card does better than your present choices")
             for own in found.cards_elsewhere
             if own.found
         ]
@@ -272,8 +281,10 @@ class Strategy(CheckedStudy):
         return [*card, Listing(header, rows), Words(self._keeping())]
 
     def _card(self) -> Listing:
+        figure = abs(self._found.as_set.score) if math.isfinite(self._found.as_set.score) else 0
+
         def added(change: Estimate, is_share: bool) -> str:
-            least = 0.00051 if is_share else abs(change.value) / 50
+            least = 0.00051 if is_share else max(abs(change.value) / 50, figure / 400)
             half = max(2 * change.half_width, least)
             return rounded(
                 Estimate(change.value, change.value - half, change.value + half), is_share, "+"

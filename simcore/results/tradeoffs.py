@@ -45,6 +45,7 @@ from simcore.stats.paired import NOTABLE, are_apart, pairing_of
 #: The journey's length goes by this name, since a cost may be headed with its own.
 _LENGTH = "_length"
 _BEST, _NEAR_BEST = "best in every way", "{} at about that chance"
+_TOO_EASY = "No other way to play gains anything here, so try a longer or harder trip."
 #: A policy is worth a row for its low cost if its chance is at least this share of the best.
 _NEARLY = 0.9
 _MOST_ROWS, _MOST_FIGURES = 12, 5
@@ -312,7 +313,18 @@ class ParetoFront(AdviceWithoutGoal):
     def _front(self) -> list[int]:
         shown = self.trade.distinct_front([len(self.label(p)) for p in range(len(self.scenarios))])
         shown[self._plain] = self.trade.on_front[self._plain]
-        return [place for place in self._order if shown[place]]
+        return [place for place in self._order if shown[place] and not self._gains_nothing(place)]
+
+    def _gains_nothing(self, place: int) -> bool:
+        """Whether a policy is nowhere better than the present one by more than a trifle."""
+        now = self.current_place
+        if now is None or now == place or not self.trade.on_front[now]:
+            return False
+        costs = ((cost, self.trade.costs[cost.name].value) for cost in self._costs)
+        return not any(
+            means[place] < means[now] and NOTABLE.is_met(cost, means[place], means[now])
+            for cost, means in costs
+        )
 
     @cached_property
     def _places(self) -> list[int]:  # type: ignore[override]
@@ -428,6 +440,8 @@ class ParetoFront(AdviceWithoutGoal):
             f"That also {does}." * bool(does),
             f"At best only {percent(surest)} arrive." * bool(surest < RELIABLE),
             rest and f"{rest}.",
+            _TOO_EASY
+            * (best == now and not (others or self._from_here) and len(self.scenarios) > 1),
         ]
         return sentences(*map(titled, list(filter(None, said))[:3]))
 
@@ -463,14 +477,14 @@ class ParetoFront(AdviceWithoutGoal):
         names = [
             f"{self._front.index(p) + 1}. {self.label(p)}"
             if p in self._front
-            else f"({self.label(p)}, off the front)"
+            else f"({self.label(p)}: others do better)"
             for p in self._places
         ]
         return when(self._front, self._listing("policy", names)) if self._places else []
 
     def small_print(self) -> str:
         meanings = [
-            f"{titled(name)} is {formula_words(formula)}."
+            f"“{titled(name)}” means {formula_words(formula)}."
             for name, formula in self._policies.costs.items()
             if sorted(name.split()) != sorted(formula.split("_"))
         ]

@@ -165,7 +165,7 @@ class Trip(Figures):
         usual = [self._likely(), self._on_average()]
         usual = usual if is_timed(self.request.rulebook) else usual[::-1]
         usual.insert(0 if lost >= _MANY else 1, self._never() if is_news else "")
-        first, *rest = [*filter(None, [self._asked(), *usual])][:3] or [""]
+        first, *rest = [*filter(None, [self._asked(), *usual, self._uneventful()])][:3] or [""]
         if only := where_words(self.answers):
             first = f"In {only}, {first[:1].lower()}{first[1:]}" if first else ""
         return sentences(first, *rest)
@@ -229,6 +229,20 @@ class Trip(Figures):
         ]
         who = "a party" if is_journey(rulebook) else "a run"
         return f"On average {who} has {listed(counts)}." if counts else ""
+
+    def _uneventful(self) -> str:
+        """For a trip on which the game's own bad luck never comes, and the time never varies."""
+        cascade, shown = self.request.rulebook.system.cascade, self.wanted.shown
+        names = [measure.name for measure in shown if not measure.is_share]
+        if not cascade or self.any_fail or self._method.where or self.wanted.metrics:
+            return ""
+        absent = [name for name in names if not self.answers.mean(name).value[0]]
+        if self.length not in names or self.answers.summary(self.length).sd[0]:
+            return ""
+        none = listed(list(map(spaced, absent)), "or")
+        return f"No party has any {none}: for those, try a longer or harder trip." * (
+            cascade.setback in absent
+        )
 
     def _bars(self, name: str) -> Bars:
         bins = binned(*self.answers_for(self.measure(name)).distribution(name), 16)

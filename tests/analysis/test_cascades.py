@@ -156,3 +156,17 @@ def test_if_independent_is_the_same_total_of_setbacks_spread_more_evenly():
     assert found.trials @ found.independent == approx(found.trials @ found.chance.value)
     assert found.independent[0] > found.chance.value[0]
     assert found.independent[-1] < found.chance.low[-1]
+
+
+def test_a_trip_with_no_setbacks_names_settings_that_bring_some():
+    found = simcore.cascades("srd5", n=200, workers=1)
+    assert "Loop cut" not in found.small_print()
+    tries = found.verdict().partition("try ")[2].removesuffix(".").split(" or ")
+    for name, value in (typed.split("=") for typed in tries):
+        harder = simcore.run("srd5", n=200, workers=1, **{name: value})
+        assert harder.mean("exhaustion_levels") > 0 and harder.mean("arrived") > 0.95
+
+
+def test_a_verdict_that_names_a_spiral_does_not_deny_it():
+    verdict = simcore.cascades("hexcrawl", n=5000, workers=1).verdict()
+    assert "Spirals most often start" in verdict and "does not feed" not in verdict

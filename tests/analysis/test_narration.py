@@ -141,3 +141,16 @@ eat = "meals += 1"
 drink = "drinks += 1"
 """)
     assert lines(game, []) == ["Eat [meals +3]", "Drink [drinks +3]"]
+
+
+def test_a_say_speaks_only_for_the_latest_roll_of_a_loop():
+    rules = house('''rules.journey = """
+for each traveller:
+    let die = 1d20
+    if die == 20: say "A natural {die}"
+"""''')
+    assert lines("hexcrawl", [3, 7, 20, 4], rules) == [
+        "1d20 rolls 3, 7 (travellers 1 to 2)",
+        "A natural 20 (traveller 3)",
+        "1d20 rolls 4 (traveller 4)",
+    ]

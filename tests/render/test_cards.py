@@ -130,3 +130,10 @@ def test_options_words_and_those_who_are_left():
         "1. Set the pace: steady when yesterday is Snow and travellers is 2 or less",
         "Where no line applies: set the pace: slow if yesterday is Snow, otherwise fast",
     ]
+
+
+def test_a_hidden_formula_in_the_usual_play_is_written_out():
+    words, _ = worded("mausritter", "days <= 2", {}, miles=3)
+    assert texts(words)[-1].endswith(
+        "rest if watch is 4 and not rested, otherwise forage if food is below 4, otherwise travel"
+    )

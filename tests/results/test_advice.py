@@ -291,3 +291,14 @@ each day while to_go > 0:
 def test_a_faster_play_that_few_survive_is_named(write, usual, jog, risk, words):
     game = SHORTCUT.replace("USUAL", usual).replace("JOG", str(jog)).replace("RISK", str(risk))
     assert re.search(words, simcore.advise(write("game.toml", game), exact=True).verdict())
+
+
+def test_a_policy_that_gains_only_a_trifle_gets_no_row():
+    found = simcore.advise("srd5", n=500, workers=1)
+    assert [row.label for row in found.rows()] == ["eight hours a day"]
+    assert found.verdict().endswith("try a longer or harder trip.")
+
+
+def test_the_verdict_names_what_the_winner_makes_worse():
+    found = simcore.advise("hexcrawl", scout=False, hunt=False, n=300, workers=1)
+    assert "raises peak burden" in found.verdict()

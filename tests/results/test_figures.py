@@ -224,3 +224,9 @@ def test_a_ladder_goes_by_its_own_formula_under_a_metric_s_name(clashing):
     assert list(ladder.hits) == [20, 60]
     assert list(ladder["mean(hits)"]) == [2, 6]
     assert list(ladder.label) == ["easy", "hard"]
+
+
+def test_a_trip_on_which_nothing_goes_wrong_says_so():
+    easy, hard = (simcore.run("srd5", extra_hours=hours, n=200).verdict() for hours in (0, 2))
+    assert "No party has any exhaustion levels, hungry days or deaths" in easy
+    assert "No party has any" not in hard

@@ -242,8 +242,9 @@ class Rollouts:
         self.pilot = Record(
             Card(), np.arange(500), self._scores(values, arrived, players), players.decisions()
         )
-        self.longest_as_set = self.longest
         self.patience = 4 * int(players.turns.max()) + _ENDLESS_DECISIONS
+        #: If every journey lost its goal on the way, they say nothing of how long a good one is.
+        self.longest_as_set = self.longest or self.patience
         self.most_rounds = 20 * players.rounds + _ENDLESS_ROUNDS
 
     def fresh(self, n: int) -> Ints:

@@ -92,8 +92,8 @@ def test_it_says_when_nothing_beats_the_policy_in_force(is_solved):
     found = strategy(FORD, minimize="days", wade=True)
     assert found.lines == []
     assert found.plays["advised"] == found.plays["as_set"]
-    assert "beats the policy in force" in found.verdict()
-    assert found.turn() == "If the ford is deep, a card does better than the policy in force."
+    assert "beats your present choices" in found.verdict()
+    assert found.turn() == "If the ford is deep, a card does better than your present choices."
     assert tomllib.loads(found.house_rules)["choices"] == {"wade": "true"}
 
 
@@ -253,3 +253,38 @@ def test_bad_input_gets_a_message(words, message):
     result = shell("strategy", *words.split())
     assert result.exit_code == 2
     assert message in " ".join(result.stderr.split())
+
+
+WALK = """
+name = "walk"
+headline = ["days", "blisters"]
+times = ["days"]
+tallies = ["days", "blisters"]
+choices.hurry = false
+state.miles_left = 100
+rules.journey = '''
+each day while miles_left > 0:
+    days += 1
+    let is_hurried = choose hurry
+    miles_left -= 1 + is_hurried
+    blisters += is_hurried and days > 30
+'''
+"""
+
+
+def test_a_long_trip_that_never_meets_the_goal_as_set_gets_a_card(monkeypatch):
+    def too_big(*_):
+        raise TooBigError("too many states")
+
+    monkeypatch.setattr(advice, "best_play", too_big)
+    monkeypatch.setattr(search, "_BATCH", 50_000)
+    found = simcore.strategy(game(WALK), maximize="chance(days <= 75 and blisters <= 5)", n=100)
+    assert (found.plays["as_set"].score, found.plays["advised"].score) == (0, 1)
+
+
+def test_a_goal_that_is_certain_or_out_of_reach_says_what_to_try():
+    certain, hopeless = (
+        simcore.strategy(game(WALK), maximize=f"chance(days <= {days})", n=100).verdict()
+        for days in (100, 10)
+    )
+    assert "already 100%" in certain and hopeless.endswith("Try an easier goal.")
