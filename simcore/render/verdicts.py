@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -109,6 +110,15 @@ def relative_change(before: float, after: float) -> float:
     return abs(after - before) / (min(abs(before), abs(after)) + 0.2)
 
 
+def are_in_step(pairing: Pairing, one: Measure, other: Measure) -> bool:
+    """Whether one figure's change only echoes another's."""
+    a, b = pairing.differences[one.name], pairing.differences[other.name]
+    is_scaled = math.isclose(a.value * b.base, b.value * a.base, rel_tol=_IN_STEP)
+    is_shifted = math.isclose(a.change.value, b.change.value, rel_tol=0.05)
+    is_part = other.is_time and (one.is_time or one.name in other.reads)
+    return is_part or is_shifted or (is_scaled and bool(a.value * b.base))
+
+
 def side_effects(
     measures: Sequence[Measure],
     pairing: Pairing,
@@ -120,13 +130,7 @@ def side_effects(
     One of the `headline` metrics comes first, if any changes much.
     """
 
-    def in_step(one: Measure, other: Measure) -> bool:
-        a, b = pairing.differences[one.name], pairing.differences[other.name]
-        is_scaled = math.isclose(a.value * b.base, b.value * a.base, rel_tol=_IN_STEP)
-        is_shifted = math.isclose(a.change.value, b.change.value, rel_tol=0.05)
-        is_part = other.is_time and (one.is_time or one.name in other.reads)
-        return is_part or is_shifted or (is_scaled and bool(a.value * b.base))
-
+    in_step = partial(are_in_step, pairing)
     found: list[Measure] = []
     large = largest_first(notable(measures, pairing, LARGE), pairing)
     main = [measure for measure in large if measure.name in headline]

@@ -21,14 +21,16 @@ from simcore.questions.request import Request
 from simcore.render.blocks import Block, Listing, when
 from simcore.render.rounding import interval, percent, rounded
 from simcore.render.verdicts import (
+    are_in_step,
     both_sides,
     changes_words,
     largest_first,
     notable,
     side_effects,
 )
-from simcore.render.words import formula_words, noun, some_fail
+from simcore.render.words import formula_words, noun
 from simcore.results.exported import changed_tables, house_rules_text
+from simcore.results.figures import NEGLIGIBLE
 from simcore.results.result import CheckedStudy, Columns, as_columns
 from simcore.stats.estimation import Method
 from simcore.stats.paired import Pairing, pairing_of
@@ -142,16 +144,34 @@ class Tuned(CheckedStudy):
         if self._pairing is None:
             return self._outcome()
         rulebook, pairing = self.request.rulebook, self._pairing
-        named = side_effects(self._other_metrics, pairing, headline=rulebook.system.headline)
-        if named := named or largest_first(notable(self._other_metrics, pairing), pairing)[:2]:
+        moved, headline = self._moved(pairing), rulebook.system.headline
+        foremost = sorted(moved, key=lambda measure: measure.name not in headline)[:2]
+        if named := side_effects(moved, pairing, headline=headline) or foremost:
             return f"{self._outcome()} It also {changes_words(rulebook, named, pairing)}."
         has_others = len(self._other_metrics) > 1  # every game has `arrived`
-        return self._outcome() + " No other figure moves much." * has_others
+        is_still = has_others and not notable(self._other_metrics, pairing)
+        return self._outcome() + " No other figure moves much." * is_still
+
+    def _moved(self, pairing: Pairing) -> list[Measure]:
+        """Largest first, less any minor figure that only follows a target."""
+        headline = self.request.rulebook.system.headline
+        return [
+            measure
+            for measure in largest_first(notable(self._other_metrics, pairing), pairing)
+            if measure.name in headline
+            or not any(are_in_step(pairing, measure, aim) for aim in self._aimed_at)
+        ]
+
+    @cached_property
+    def _aimed_at(self) -> list[Measure]:
+        rulebook = self.request.rulebook
+        names = {m.name for figure, m in self._figures.items() if figure.kind == "mean"}
+        return [metric(rulebook, name) for name in rulebook.metrics if name in names]
 
     @cached_property
     def _other_metrics(self) -> list[Measure]:
         rulebook = self.request.rulebook
-        aimed_at = {m.name for figure, m in self._figures.items() if figure.kind == "mean"}
+        aimed_at = {measure.name for measure in self._aimed_at}
         names = [name for name in rulebook.metrics if name not in aimed_at | set(self.settings)]
         return [metric(rulebook, name) for name in names]
 
@@ -162,7 +182,8 @@ class Tuned(CheckedStudy):
             return None
         method = Method(replace(self._sampling, n=min(self._sampling.n, _SIDE_JOURNEYS)))
         after = self.tuning.after.scenario
-        return pairing_of(self.request.scenario, after, self._other_metrics, method)
+        measures = [*self._other_metrics, *self._aimed_at]
+        return pairing_of(self.request.scenario, after, measures, method)
 
     @cached_property
     def _replays(self) -> list[Replay[Trial]]:
@@ -219,12 +240,11 @@ class Tuned(CheckedStudy):
                 [target.text, _found(*before), _found(target, value, mark), "; ".join(doubts)]
             )
         least = [float(trial.arrivals.min()) for trial in (self.tuning.before, self.tuning.after)]
-        figures += when(some_fail(min(least)), ["arrive", *map(percent, least), ""])
+        figures += when(1 - min(least) >= NEGLIGIBLE, ["arrive", *map(percent, least), ""])
         if pairing := self._pairing:
-            moved = largest_first(notable(self._other_metrics, pairing), pairing)[:_MOST_LISTED]
             figures += [
                 [spaced(m.name), *both_sides(pairing.differences[m.name], m.is_share), ""]
-                for m in moved
+                for m in self._moved(pairing)[:_MOST_LISTED]
                 if m.name != ARRIVED
             ]
         return [*blocks, Listing(["figure", "before", "after", "95% interval"], figures)]

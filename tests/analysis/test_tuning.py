@@ -287,3 +287,8 @@ def test_readings_that_were_checked_are_not_said_to_be_unplayed():
     details = " ".join(result.details())
     assert result.reached
     assert "Other readings checked" in details and "not played here" not in details
+
+
+def test_the_parts_of_a_target_are_not_named_as_side_effects():
+    asked = {"retune": "exploration", "target": "mean(encounters) = 2", "n": 2000, "workers": 1}
+    assert "faction" not in str(simcore.tune("hexcrawl", **asked))
