@@ -85,7 +85,7 @@ def _possible_duplicates(scenarios: Sequence[Scenario]) -> set[Scenario]:
 
 
 def _unusual(plan: Plan) -> int:
-    defaults = plan.scenario.rulebook.usual
+    defaults = plan.scenario.rulebook.default_values
     return sum(plan.scenario.given[name] != defaults[name] for name in plan.unused)
 
 

@@ -74,7 +74,7 @@ def _is_next(first: ToldLine, second: ToldLine) -> bool:
     return (
         bool(alike and first.who and second.who == first.who + 1)
         and second.words.rpartition(" rolls ")[0] == alike
-        and not any(own.changes or own.is_row or own.spoken_as for own in (first, second))
+        and not any(line.changes or line.is_row or line.spoken_as for line in (first, second))
     )
 
 
@@ -104,12 +104,12 @@ def _changes(rulebook: Rulebook, line: ToldLine) -> str:
     )
 
 
-def _change(own: Field | None, was: float, now: float) -> str:
-    if isinstance(own, State) and own.options:
-        return f"now {own.options.words[int(now)].replace('_', ' ')}"
+def _change(declared: Field | None, was: float, now: float) -> str:
+    if isinstance(declared, State) and declared.options:
+        return f"now {declared.options.words[int(now)].replace('_', ' ')}"
     return (
         f"{'+' * (now > was)}{_figure(now - was)}"
-        if isinstance(own, Sum)
+        if isinstance(declared, Sum)
         else f"now {_figure(now)}"
     )
 
@@ -380,7 +380,9 @@ class Teller(Watcher):
         elif line and line is self._cause and not (table.dice or line.is_row):
             line.words += f". {result}"
         else:
-            drawn = next((own for own in lines[-_RECENT:] if own.drawn == (name, row)), None)
+            drawn = next(
+                (recent for recent in lines[-_RECENT:] if recent.drawn == (name, row)), None
+            )
             line = self._line(f"{'Taken' if drawn else heading(name)}: {result}")
             (drawn or line).drawn = None
         line.is_row = True
@@ -389,13 +391,13 @@ class Teller(Watcher):
     # Changes
 
     def _on_change(self, name: str, was: int, now: int) -> None:
-        own = self._book.fields.get(name)
-        if was == now or isinstance(own, Max) or self._goes_without_saying(name, was, now):
+        declared = self._book.fields.get(name)
+        if was == now or isinstance(declared, Max) or self._goes_without_saying(name, was, now):
             return
-        key = (name, self._who if getattr(own, "per_traveller", False) else None)
+        key = (name, self._who if getattr(declared, "per_traveller", False) else None)
         line, title = self._last, self._speakers[-1].title
         if (
-            isinstance(own, Sum)
+            isinstance(declared, Sum)
             and self._doing.made_cause
             and self._cause in self._lines[-_RECENT:]
         ):

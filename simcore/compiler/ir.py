@@ -448,7 +448,7 @@ class Decide(Statement):
     target: Symbol
     choice: str
     #: The answer under the policy in force.
-    usual: Term
+    default: Term
     #: What the players know, by name.
     facts: dict[str, Term]
     site: int = 0
@@ -457,7 +457,7 @@ class Decide(Statement):
     who: Term | None = None
 
     def terms(self) -> Sequence[Term]:
-        return self.usual, *self.facts.values(), *([] if self.who is None else [self.who])
+        return self.default, *self.facts.values(), *([] if self.who is None else [self.who])
 
     def writes(self) -> Sequence[Symbol]:
         return (self.target,)

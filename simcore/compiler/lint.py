@@ -9,7 +9,6 @@ from simcore.model.rulebook import Rulebook
 from simcore.model.system import JOURNEY, PARTY, Sum
 from simcore.syntax.ast import (
     AssignStmt,
-    Block,
     CallExpr,
     DiceExpr,
     Formula,
@@ -18,6 +17,7 @@ from simcore.syntax.ast import (
     NumberExpr,
     RepeatStmt,
     ReturnStmt,
+    StmtList,
     StopStmt,
     WhileStmt,
     walk_block,
@@ -57,8 +57,10 @@ def _lint_new_text(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Sp
         if not before or table is not before.tables.get(table.name):
             for text in dict.fromkeys(book.effects(table)):
                 yield from _lint_block(book, book.statements(text, True), is_repeated=True)
-    for name, policy in book.usual.items():
-        if isinstance(policy, Formula) and not (before and policy == before.usual.get(name)):
+    for name, policy in book.default_values.items():
+        if isinstance(policy, Formula) and not (
+            before and policy == before.default_values.get(name)
+        ):
             yield from lint_formula(policy, is_policy=name not in book.options)
     for name, field in book.fields.items():
         if not before or field is not before.fields.get(name):
@@ -67,13 +69,13 @@ def _lint_new_text(book: Rulebook, before: Rulebook | None) -> Iterator[tuple[Sp
                     yield from lint_formula(parse_formula(value, book.names))
 
 
-def _lint_journey_result(journey: Block) -> Iterator[tuple[Span, str]]:
+def _lint_journey_result(journey: StmtList) -> Iterator[tuple[Span, str]]:
     for node in walk_block(journey):
         if isinstance(node, ReturnStmt) and node.value:
             yield node.value.at, "no figure comes of this. To measure it, put it in a tally."
 
 
-def _lint_block(book: Rulebook, block: Block, is_repeated: bool) -> Iterator[tuple[Span, str]]:
+def _lint_block(book: Rulebook, block: StmtList, is_repeated: bool) -> Iterator[tuple[Span, str]]:
     nodes = walk_block(block)
     loops = [node for node in nodes if isinstance(node, WhileStmt | RepeatStmt)]
     repeated = {id(node) for node in walk_block(loops)}

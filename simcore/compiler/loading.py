@@ -114,7 +114,7 @@ def _check_unplayed(game: TypedGame) -> None:
             game.reading(name, in_view, Span(field.value, 0, 0))
     for name, setting in book.settings.items():
         if isinstance(setting, Condition):
-            _check_policy(game, setting, book.usual[name])
+            _check_policy(game, setting, book.default_values[name])
 
     def is_checked(name: str, is_rule: bool) -> bool:
         return any(key[:2] == (name, is_rule) for key in game.context.functions)
@@ -128,8 +128,8 @@ def _check_unplayed(game: TypedGame) -> None:
     for when, _ in system.telling.rewordings:
         game.observation(when, False)
     assumptions = () if callable(system.assumptions) else system.assumptions
-    for remark in (*system.refusals, *assumptions):
-        game.on_settings(remark.when, "no dice can be rolled here.")
+    for message in (*system.refusals, *assumptions):
+        game.on_settings(message.when, "no dice can be rolled here.")
 
 
 def _check_declared(book: Rulebook) -> None:
@@ -147,7 +147,7 @@ def _check_declared(book: Rulebook) -> None:
         if ON_ROLL in system.rules and len(system.rules[ON_ROLL].takes) != 1:
             raise InputError(f'{ON_ROLL} is handed one result. Write "{ON_ROLL}(result)".')
         each = [s.name for s in system.settings if is_per_traveller(s)]
-        if each and not isinstance(book.usual.get(PARTY), int):
+        if each and not isinstance(book.default_values.get(PARTY), int):
             raise InputError(f"{each[0]} is for each traveller, so add {PARTY} = 4 to [settings].")
         values_of(book, {})
         for reading in system.readings:

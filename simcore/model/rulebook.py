@@ -24,7 +24,6 @@ from simcore.model.settings import (
 from simcore.model.system import ARRIVED, PARTY, Derived, Field, Max, Repeat, State, Sum, System
 from simcore.syntax.ast import (
     AssignStmt,
-    Block,
     CallExpr,
     CallStmt,
     Formula,
@@ -36,6 +35,7 @@ from simcore.syntax.ast import (
     OpExpr,
     RollStmt,
     ShuffleStmt,
+    StmtList,
     WhileStmt,
     walk,
 )
@@ -69,7 +69,7 @@ class Rulebook:
         return {setting.name: setting for setting in self.system.settings}
 
     @cached_property
-    def usual(self) -> dict[str, Any]:
+    def default_values(self) -> dict[str, Any]:
         """Each setting's value where the user names none."""
         return {name: s.default for name, s in self.settings.items()} | dict(self.defaults)
 
@@ -145,7 +145,7 @@ class Rulebook:
         named = (self.fields, self.settings, self.tables, system.rules, system.actions)
         return frozenset([ARRIVED, *system.fates]).union(*named)
 
-    def statements(self, text: Text, is_effect: bool = False) -> Block:
+    def statements(self, text: Text, is_effect: bool = False) -> StmtList:
         names = self.names if is_effect else self._names_in_rules.get(text.place, self.names)
         return _parsed(text, text.place, text.after, names, self._table_names, is_effect)
 
@@ -379,7 +379,7 @@ def _parsed(
     names: frozenset[str],
     tables: frozenset[str],
     effect: bool,
-) -> Block:
+) -> StmtList:
     """The place is part of the cache key, because equal texts mark mistakes in different lines."""
     return parse_rule(text, names, tables, effect)
 
@@ -445,7 +445,7 @@ class Override:
 def values_of(rulebook: Rulebook, given: SettingValues) -> dict[str, Any]:
     """A value for every setting: the parsed ones in `given`, or else defaults and stand-ins."""
     system = rulebook.system
-    chosen = rulebook.usual | dict(given)
+    chosen = rulebook.default_values | dict(given)
     values = dict(chosen)
     for setting in system.settings:
         name, lead = setting.name, setting

@@ -29,6 +29,7 @@ from simcore.model.system import (
     WIPED_OUT,
     Cascade,
     Computed,
+    ConditionalMessage,
     Credit,
     Derived,
     Field,
@@ -36,7 +37,6 @@ from simcore.model.system import (
     Max,
     Policies,
     Reading,
-    Remark,
     Rule,
     Stages,
     State,
@@ -537,13 +537,13 @@ def _with_sections(system: System, house: HouseRules) -> System:
             with entry.reading():
                 changes[part] = read(entry)
     for part in ("refusals", "assumptions"):
-        remarks = []
+        messages = []
         for entry in entries(house, part, ("when", "say")):
             with entry.reading():
-                remarks.append(Remark(entry.needs("when"), entry.needs("say").words))
-        if remarks:
+                messages.append(ConditionalMessage(entry.needs("when"), entry.needs("say").words))
+        if messages:
             old = getattr(system, part)
-            changes[part] = tuple(dict.fromkeys([*(() if callable(old) else old), *remarks]))
+            changes[part] = tuple(dict.fromkeys([*(() if callable(old) else old), *messages]))
     readings = {reading.words: reading for reading in system.readings}
     for words, body in section(
         house.sections.get("readings", {}), "readings", "[readings]"

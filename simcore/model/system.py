@@ -230,7 +230,7 @@ class RefusedSettingsError(InputError):
 
 
 @dataclass(frozen=True)
-class Remark:
+class ConditionalMessage:
     """Words for the settings under which a condition holds."""
 
     when: Text
@@ -288,8 +288,8 @@ class System:
     #: values for rules in Python to read.
     prepare: Callable[[Mapping[str, Any], Collection[str]], Mapping[str, Any]] | None = None
     #: Settings that cannot go together, and what a reader should know we assumed.
-    refusals: Sequence[Remark] = ()
-    assumptions: Sequence[Remark] | Callable[[Mapping[str, Any]], Sequence[str]] = ()
+    refusals: Sequence[ConditionalMessage] = ()
+    assumptions: Sequence[ConditionalMessage] | Callable[[Mapping[str, Any]], Sequence[str]] = ()
     #: The tables of a system in Python that are rolled with modifiers, whose rows may lie
     #: beyond their dice.
     modified_tables: Collection[str] = ()

@@ -39,7 +39,7 @@ def advice_of(asked: Request) -> Ladder | Policies | None:
 
 def choices_of(asked: Request) -> dict[str, list[str]]:
     """The answers to try for each choice that is still to be made, with its usual answer first."""
-    defaults, trip = asked.rulebook.usual, asked.sweep.scenarios[0]
+    defaults, trip = asked.rulebook.default_values, asked.sweep.scenarios[0]
     past = choices_ahead(trip).past if trip.from_ else ()
     return {
         name: list(dict.fromkeys([written(defaults[name]), *fixed_values(setting)]))

@@ -125,7 +125,7 @@ class Request:
     def scene(self) -> str:
         """The subject in words, with the main settings whether they were typed or not."""
         rulebook, sweep = self.rulebook, self.sweep
-        values = rulebook.usual | dict(sweep.fixed)
+        values = rulebook.default_values | dict(sweep.fixed)
         main = [name for name, it in rulebook.settings.items() if it.main and values[name]]
         main = [name for name in main if not isinstance(values[name], Formula)]  # a usual policy
         names = [n for n in (*main, *rulebook.defaults, *sweep.fixed) if n not in sweep.swept]
@@ -182,7 +182,7 @@ class Request:
                 parsed.append(rulebook.parse_settings(row))
         names = list(dict.fromkeys(name for row in parsed for name in row))
         check_once([*names, *sweep.fixed, *sweep.swept])
-        defaults = {name: rulebook.usual[name] for name in names}
+        defaults = {name: rulebook.default_values[name] for name in names}
         cells = [{**s.given, **defaults, **row} for row in parsed for s in sweep.scenarios]
         swept = {n: list(dict.fromkeys(c[n] for c in cells)) for n in (*names, *sweep.swept)}
         sweep = sweep_over(rulebook, sweep.fixed, swept, cells)

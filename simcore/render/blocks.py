@@ -51,7 +51,7 @@ class Details:
     lines: Sequence[str]
 
 
-Block = Heading | Words | Listing | Bars | Lines | Details
+DocumentBlock = Heading | Words | Listing | Bars | Lines | Details
 
 
 def when(condition: object, *items: T) -> list[T]:
@@ -63,11 +63,11 @@ def sentences(*some: str) -> str:
     return " ".join(filter(None, some))
 
 
-def markdown_text(blocks: Iterable[Block]) -> str:
+def markdown_text(blocks: Iterable[DocumentBlock]) -> str:
     return "\n".join(map(_written, blocks))
 
 
-def _written(block: Block) -> str:
+def _written(block: DocumentBlock) -> str:
     match block:
         case Heading(text):
             return f"**{for_markdown(text)}**\n"

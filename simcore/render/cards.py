@@ -35,7 +35,7 @@ from simcore.analysis.strategy.facts import (
 from simcore.compiler.ir import DType
 from simcore.compiler.watch import ROW
 from simcore.errors import InputError, canonical
-from simcore.model.system import Computed, Max, Remark, State, Sum
+from simcore.model.system import Computed, ConditionalMessage, Max, State, Sum
 from simcore.prose import listed, singular, spaced, titled
 from simcore.render.blocks import Listing, when
 from simcore.render.words import formula_words
@@ -89,7 +89,7 @@ class CardWords:
     ) -> None:
         self._scenario, self._book, self._features = scenario, scenario.rulebook, features
         self._instructions, self._rows = instructions, TableRows(scenario.rulebook)
-        self._sources = {own.choice: () for own in instructions} | dict(sources)
+        self._sources = {instruction.choice: () for instruction in instructions} | dict(sources)
         #: For each choice, the tables that each of its results can come from.
         self._results = {
             choice: {name: [*dict.fromkeys(way[name] for way in ways)] for w in ways for name in w}
@@ -99,33 +99,38 @@ class CardWords:
     def entries(self, has_grid: bool) -> list[CardEntry]:
         """The whole card, a choice at a time. With no grid, its numbers go in the sentences."""
         entries: list[CardEntry] = []
-        usual: dict[str, int | str] = {}
-        changed = {own.choice for own in self._instructions}
+        defaults: dict[str, int | str] = {}
+        changed = {instruction.choice for instruction in self._instructions}
         met = (choice for choice in self._features.choices if choice in self._results)
         for choice in sorted(met, key=lambda choice: choice not in changed):
-            own = [(at, i.clauses) for at, i in enumerate(self._instructions) if i.choice == choice]
-            entries += self._entries_of(choice, own, has_grid, usual)
-        return [*entries, *when(usual, CardEntry(f"Where no line applies: {self.orders(usual)}"))]
+            instructions = [
+                (at, i.clauses) for at, i in enumerate(self._instructions) if i.choice == choice
+            ]
+            entries += self._entries_of(choice, instructions, has_grid, defaults)
+        return [
+            *entries,
+            *when(defaults, CardEntry(f"Where no line applies: {self.orders(defaults)}")),
+        ]
 
     def _entries_of(
         self,
         choice: str,
-        own: Sequence[tuple[int, DecisionList]],
+        instructions: Sequence[tuple[int, DecisionList]],
         has_grid: bool,
-        usual: dict[str, int | str],
+        defaults: dict[str, int | str],
     ) -> Iterator[CardEntry]:
-        """If they leave anything to the policy in force, that is added to `usual`."""
+        """If they leave anything to the policy in force, that is added to `defaults`."""
         fixed = self._features.fixed_answers.get(choice)
         is_open, earlier = True, set[int]()
-        for place, clauses in own:
+        for place, clauses in instructions:
             lead = "otherwise, " * bool(earlier - {clauses[0].lines[0].answer})
-            is_tail = place == own[-1][0] and all(c.reads_only_results for c in clauses)
+            is_tail = place == instructions[-1][0] and all(c.reads_only_results for c in clauses)
             if is_tail and (table := self._table(choice, clauses)):
                 yield CardEntry(
                     titled("otherwise, " * bool(earlier) + table.text), table.items, place
                 )
                 return
-            is_alone = len(own) == len(clauses) == len(clauses[0].lines) == 1
+            is_alone = len(instructions) == len(clauses) == len(clauses[0].lines) == 1
             if (
                 is_alone
                 and fixed not in (None, clauses[0].lines[0].answer)
@@ -138,9 +143,11 @@ class CardWords:
             earlier |= {line.answer for clause in clauses for line in clause.lines}
             is_open = not clauses[-1].is_final
         if is_open and fixed is None and (table := self._table(choice, ())):
-            yield CardEntry(f"{'Otherwise' if own else 'As usual'}, {table.text}", table.items)
+            yield CardEntry(
+                f"{'Otherwise' if instructions else 'As usual'}, {table.text}", table.items
+            )
         elif is_open:
-            usual[choice] = self._policy_in_force(choice) if fixed is None else fixed
+            defaults[choice] = self._policy_in_force(choice) if fixed is None else fixed
 
     def orders(self, answers: Mapping[str, int | str]) -> str:
         """Such as "rush, and don't scout or hunt". An answer may be the words of a policy."""
@@ -181,11 +188,11 @@ class CardWords:
                 return f"{self._order(choice, first.answer)} when {tests}; otherwise {other}"
             return f"{action} {'only when' if first.answer else 'unless'} {tests}"
         said = (
-            self._ranking(choice, own)
-            if isinstance(own, ResultRanking)
-            else self._order(choice, own.answer)
-            + f" when {self._tests(choice, own.tests, has_grid)}" * bool(own.tests)
-            for own in clauses
+            self._ranking(choice, clause)
+            if isinstance(clause, ResultRanking)
+            else self._order(choice, clause.answer)
+            + f" when {self._tests(choice, clause.tests, has_grid)}" * bool(clause.tests)
+            for clause in clauses
         )
         return "; otherwise, ".join(said)
 
@@ -193,7 +200,7 @@ class CardWords:
         named = [(self._label(choice, ranking.first, x), is_top) for x, is_top in ranking.extremes]
         top, bottom = ([x for x, is_top in named if is_top is end] for end in (True, False))
         order = ", then ".join([*top, "any other", *reversed(bottom)])
-        first, second = (self._value(choice, own) for own in (ranking.first, ranking.second))
+        first, second = (self._value(choice, value) for value in (ranking.first, ranking.second))
         return (
             f"{self._action(choice)} when {second} comes before {first} in this order, and don't "
             f"when it comes after: {order}"
@@ -208,11 +215,11 @@ class CardWords:
             else self._schedule(choice, test, has_grid)
             for test in tests
         ]
-        is_long = len(said) > 2 or any("," in own or ") or " in own for own in said)
+        is_long = len(said) > 2 or any("," in phrase or ") or " in phrase for phrase in said)
         return (", and " if is_long else " and ").join(said)
 
     def _membership(self, choice: str, test: MembershipTest) -> str:
-        labels = listed([self._label(choice, test.result, own) for own in test.labels], "or")
+        labels = listed([self._label(choice, test.result, label) for label in test.labels], "or")
         return f"{self._value(choice, test.result)} is {'not ' * (not test.is_in)}{labels}"
 
     def _threshold(self, choice: str, test: ThresholdTest) -> str:
@@ -254,7 +261,7 @@ class CardWords:
             return f"{lead} the number in the grid"
         clock = self._name(choice, test.clock.fact, True)
         where = f"on {clock}" if test.clock.fact == self._book.step else f"when {clock} is"
-        cells = zip(own := self._cells(test), _headings(test.clock, [own]), strict=False)
+        cells = zip(counts := self._cells(test), _headings(test.clock, [counts]), strict=False)
         return f"{lead} {', '.join(f'{cell} {where} {tick}' for cell, tick in cells)}"
 
     def _comparison(self, test: ScheduleTest) -> str:
@@ -273,10 +280,15 @@ class CardWords:
     def grids(self) -> list[Listing]:
         """For each clock, a row for each limit that moves with it."""
         rows: dict[Clock, list[tuple[str, list[str]]]] = {}
-        for place, own in enumerate(self._instructions, start=1):
-            tests = (test for clause in own.clauses for line in clause.lines for test in line.tests)
+        for place, instruction in enumerate(self._instructions, start=1):
+            tests = (
+                test
+                for clause in instruction.clauses
+                for line in clause.lines
+                for test in line.tests
+            )
             for test in (test for test in tests if isinstance(test, ScheduleTest)):
-                name = self._name(own.choice, test.fact, test.is_above)
+                name = self._name(instruction.choice, test.fact, test.is_above)
                 title = f"line {place}: {name} {self._comparison(test)}"
                 rows.setdefault(test.clock, []).append((title, self._cells(test)))
         grids = []
@@ -284,20 +296,24 @@ class CardWords:
             headings = _headings(clock, [cells for _, cells in some])
             for part in np.array_split(range(len(headings)), -(-len(headings) // _GRID_COLUMNS)):
                 header = [self._name("", clock.fact, True), *(headings[at] for at in part)]
-                grids.append(Listing(header, [[t, *(own[at] for at in part)] for t, own in some]))
+                grids.append(
+                    Listing(header, [[t, *(answers[at] for at in part)] for t, answers in some])
+                )
         return grids
 
     def key(self) -> list[str]:
         """The meaning of each of the game's own formulas that the card reads."""
-        facts = dict.fromkeys(f for own in self._instructions for f in facts_read(own.clauses))
+        facts = dict.fromkeys(
+            f for instruction in self._instructions for f in facts_read(instruction.clauses)
+        )
         fields = (self._book.fields.get(fact) for fact in facts)
         return [f"{titled(spaced(f.name))}: {f.help}." for f in fields if isinstance(f, Computed)]
 
     # Names
 
     def _name(self, choice: str, fact: str, is_above: bool) -> str:
-        if own := self._features.words.get(fact):
-            return f"{formula_words(own)} so far"
+        if formula := self._features.words.get(fact):
+            return f"{formula_words(formula)} so far"
         if choice and fact in values_handed(self._book, choice):
             return self._value(choice, fact)
         if self._is_party_wide(choice, fact):
@@ -356,8 +372,8 @@ class CardWords:
         rolls = []
         for first, last in ((self._rows.rows[run[0]], self._rows.rows[run[-1]]) for run in runs):
             is_range = first.low is not None and last.high is not None and first.low != last.high
-            own = dict.fromkeys([first.roll, last.roll])
-            rolls.append(f"{first.low}–{last.high}" if is_range else " to ".join(own))
+            ends = dict.fromkeys([first.roll, last.roll])
+            rolls.append(f"{first.low}–{last.high}" if is_range else " to ".join(ends))
         return ", ".join(rolls)
 
     def _results_words(self, rows: Sequence[int], joint: str = "or") -> str:
@@ -365,7 +381,9 @@ class CardWords:
         by_label: dict[str, list[int]] = {}
         for row in rows:
             by_label.setdefault(self._rows.rows[row].result, []).append(row)
-        return listed([f"{label} ({self._dice(own)})" for label, own in by_label.items()], joint)
+        return listed(
+            [f"{label} ({self._dice(of_label)})" for label, of_label in by_label.items()], joint
+        )
 
     def _subset_words(self, rows: Sequence[int], names_table: bool) -> str:
         """Some rows of one table: themselves, or all but the others if those are far fewer."""
@@ -387,14 +405,14 @@ class CardWords:
             if (answers := self._answers(choice, clauses, [*product(*rows)])) is None:
                 return None
             tables.append((rows, answers.reshape(list(map(len, rows)))))
-        if len(given := {a for _, own in tables for a in own.ravel().tolist()}) == 1:
+        if len(given := {a for _, answers in tables for a in answers.ravel().tolist()}) == 1:
             return CardEntry(self._sentence(choice, (CardLine(min(given)),), False, is_first=True))
-        action, names = self._action(choice), [self._value(choice, own) for own in results]
+        action, names = self._action(choice), [self._value(choice, result) for result in results]
         is_mixed = len(tables) > 1
         if len(results) == 2:
             if not is_mixed and (ranked := self._ranked_list(action, names, *tables[0])):
                 return ranked
-            cases = [case for own in tables for case in self._pairs(names, *own, is_mixed)]
+            cases = [case for table in tables for case in self._pairs(names, *table, is_mixed)]
             return CardEntry(f"{action} only in these cases:", cases)
         items = [
             (f"{spaced(options[answer])} on " if options else "")
@@ -415,12 +433,14 @@ class CardWords:
         if len(cases) > _MOST_COMBINATIONS:
             return None
         is_closed = clauses and clauses[-1].is_final
-        usual = np.zeros(len(cases), np.int16) if is_closed else self._usual_answers(choice, cases)
+        default = (
+            np.zeros(len(cases), np.int16) if is_closed else self._default_answers(choice, cases)
+        )
         names = [name + ROW for name in self._results[choice]]
         known = Observations(
             self._rows, dict(zip(names, np.array(cases).T, strict=True)), len(cases)
         )
-        return None if usual is None else answers_of(clauses, known, usual)
+        return None if default is None else answers_of(clauses, known, default)
 
     def _ranked_list(
         self, action: str, names: Sequence[str], rows: Sequence[list[int]], yes: Policy
@@ -432,10 +452,10 @@ class CardWords:
         differ, rank = labels[:, None] != labels, yes.sum(axis=0) - yes.sum(axis=1)
         for words, is_yes in (("higher", np.less), ("no lower", np.less_equal)):
             if (is_yes(rank[:, None], rank) == yes)[differ].all():
-                tiers = [np.compress(rank == own, rows[0]).tolist() for own in np.unique(rank)]
+                tiers = [np.compress(rank == level, rows[0]).tolist() for level in np.unique(rank)]
                 second = "it" if action.endswith(names[1]) else names[1]
                 text = f"{action} only when {second} is {words} on this list than {names[0]}:"
-                return CardEntry(text, [self._results_words(own, "and") for own in tiers[::-1]])
+                return CardEntry(text, [self._results_words(tier, "and") for tier in tiers[::-1]])
         return None
 
     def _pairs(
@@ -459,24 +479,24 @@ class CardWords:
 
     # The policy in force
 
-    def _usual_answers(self, choice: str, cases: Sequence[Sequence[int]]) -> Policy | None:
+    def _default_answers(self, choice: str, cases: Sequence[Sequence[int]]) -> Policy | None:
         """Its answer for each combination of results, if it reads nothing else but settings."""
         if (fixed := self._features.fixed_answers.get(choice)) is not None:
             return np.full(len(cases), fixed)
         if not isinstance(policy := self._scenario.values[choice], Formula):
             return None
-        texts = [self._with_results(str(policy), self._results[choice], rows) for rows in cases]
-        if len(distinct := dict.fromkeys(texts)) > _MOST_CASES:
+        formulas = [self._with_results(str(policy), self._results[choice], rows) for rows in cases]
+        if len(distinct := dict.fromkeys(formulas)) > _MOST_CASES:
             return None
         options, answers = options_of(self._book, choice), {}
         for text in distinct:
-            tests = [f"({text}) == '{own}'" for own in options] or [f"not ({text})", text]
+            tests = [f"({text}) == '{option}'" for option in options] or [f"not ({text})", text]
             answers[text] = next(
-                (a for a, own in enumerate(tests) if self._holds(choice, own)), None
+                (a for a, test in enumerate(tests) if self._holds(choice, test)), None
             )
             if answers[text] is None:
                 return None
-        return np.array([answers[text] for text in texts])
+        return np.array([answers[text] for text in formulas])
 
     def _with_results(self, text: str, results: Mapping[str, object], rows: Sequence[int]) -> str:
         """A policy's text, with a number in place of each thing that it asks of these results."""
@@ -511,7 +531,11 @@ class CardWords:
         if names & (varying - self._fixed_settings(choice).keys()):
             return None
         try:
-            return bool(self._scenario.remarks([Remark(Text(condition), "it holds")]))
+            return bool(
+                self._scenario.messages_that_apply(
+                    [ConditionalMessage(Text(condition), "it holds")]
+                )
+            )
         except InputError:  # it rolls dice, or plays a rule
             return None
 
@@ -561,8 +585,8 @@ class CardWords:
             if type(number := fixed.get(token)) in (int, float):
                 assert isinstance(number, int | float)
                 return _plain(number)
-            own = _SIGNS.get(token) or self._value(choice, name)
-            return ", otherwise" if token == " else" else own + f"'s {spaced(part)}" * bool(part)
+            word = _SIGNS.get(token) or self._value(choice, name)
+            return ", otherwise" if token == " else" else word + f"'s {spaced(part)}" * bool(part)
 
         said = re.sub(r"""'[^']*'|"[^"]*"| else\b|[<>=!]=|[<>*]|[^\W\d][\w.]*""", words, text)
         # Settings can leave a sum of two plain numbers after a comparison.

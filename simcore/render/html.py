@@ -7,7 +7,7 @@ from functools import cache
 
 import jinja2
 
-from simcore.render.blocks import Block
+from simcore.render.blocks import DocumentBlock
 from simcore.tables.escaping import printable
 
 
@@ -24,7 +24,7 @@ class Picture:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Block] = ()
+    blocks: Sequence[DocumentBlock] = ()
     pictures: Sequence[Picture] = ()
     #: Shut until it is clicked, and left out in print.
     folded: bool = False
@@ -43,7 +43,7 @@ def templates_in(package: str) -> jinja2.Environment:
     return templates
 
 
-def html_fragment(blocks: Sequence[Block]) -> str:
+def html_fragment(blocks: Sequence[DocumentBlock]) -> str:
     return printable(
         templates_in("simcore.render").get_template("fragment.html").render(blocks=blocks)
     )

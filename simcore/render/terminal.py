@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from simcore.render.blocks import Bars, Block, Details, Heading, Lines, Listing, Words
+from simcore.render.blocks import Bars, Details, DocumentBlock, Heading, Lines, Listing, Words
 from simcore.tables.escaping import printable
 
 WIDTH = 100
@@ -19,7 +19,7 @@ _BAR = 40
 _MANY_CELLS = 600
 
 
-def terminal_text(blocks: Iterable[Block], width: int = WIDTH, colour: bool = False) -> str:
+def terminal_text(blocks: Iterable[DocumentBlock], width: int = WIDTH, colour: bool = False) -> str:
     out = io.StringIO()
     for place, block in enumerate(blocks):
         wide = max(width, _least_width(block)) if isinstance(block, Listing) else width
@@ -61,7 +61,7 @@ def _padded(listing: Listing) -> str:
     )
 
 
-def _drawn(block: Block, width: int) -> RenderableType:
+def _drawn(block: DocumentBlock, width: int) -> RenderableType:
     match block:
         case Heading(text):
             return _text(text, "bold")

@@ -29,7 +29,7 @@ from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import unique
 from simcore.render import verdicts
-from simcore.render.blocks import Block, Listing, sentences, when
+from simcore.render.blocks import DocumentBlock, Listing, sentences, when
 from simcore.render.rounding import number, percent, rounded
 from simcore.render.verdicts import AS_SET, relative_change
 from simcore.render.words import (
@@ -63,7 +63,7 @@ class Candidates(CheckedStudy):
         """`current` is the trip as it is set, where the candidates were not the user's own."""
         super().__init__(request)
         self.swept = list(request.sweep.swept)
-        self._current = current.chosen if current else request.rulebook.usual
+        self._current = current.chosen if current else request.rulebook.default_values
         self._as_typed = request.alone(current) if current else request
         self._refused: dict[str, InputError] = {}
         self._goals, self._hopeless, self._are_automatic = goals, 0, current is not None
@@ -88,10 +88,10 @@ class Candidates(CheckedStudy):
 
         names = [spelled({name: s.given[name] for name in self.swept}) for s in scenarios]
         if self._are_automatic and not self.request.rulebook.system.advice:
-            usual = self._as_typed.scenario
-            length = [metric(usual.rulebook, usual.rulebook.system.length)]
+            as_typed = self._as_typed.scenario
+            length = [metric(as_typed.rulebook, as_typed.rulebook.system.length)]
             plans, refused = playable(
-                scenarios, usual, length, lambda some: play(self._hopeful(some))
+                scenarios, as_typed, length, lambda some: play(self._hopeful(some))
             )
             self._refused = {names[place]: error for place, error in refused.items()}
             return plans
@@ -159,9 +159,9 @@ class Candidates(CheckedStudy):
         if not self._from_here:
             return ""
         answers = choices_ahead(self.scenarios[place]).now
-        usual = choices_ahead(self.scenarios[self.current_place or 0]).now
+        defaults = choices_ahead(self.scenarios[self.current_place or 0]).now
         said = _orders(
-            {k: it for k, it in answers.items() if k in self.swept or it != usual.get(k)}
+            {k: it for k, it in answers.items() if k in self.swept or it != defaults.get(k)}
         )
         return f"What to do now: {said}." * bool(said)
 
@@ -196,7 +196,7 @@ class Candidates(CheckedStudy):
             if name not in advice.candidates or not is_plain(name, value)
         ]
         others = (name for name in advice.candidates if name not in self.swept)
-        holds_some = any(not is_plain(n, held.get(n, rulebook.usual[n])) for n in others)
+        holds_some = any(not is_plain(n, held.get(n, rulebook.default_values[n])) for n in others)
         return ", ".join(taken) or ("no other options" if holds_some else advice.plain)
 
     def _quoted(self, place: int) -> str:
@@ -409,9 +409,9 @@ class Advice(Candidates):
 
     def _under(self, other: Ranking, outcome: Robustness) -> str:
         """What becomes of the verdict under another reading."""
-        usual, rival = self.ranking.winner, other.winner
+        winner, rival = self.ranking.winner, other.winner
         was, now = self.ranking.by_place, other.by_place
-        if not (usual and other.has_objective):
+        if not (winner and other.has_objective):
             moved = [
                 c for c in other.candidates if other.meets(c) != self.ranking.meets(was[c.place])
             ]
@@ -421,13 +421,13 @@ class Advice(Candidates):
             ]
             more = len(moved) - len(said)
             return listed([*said, *when(more, f"{more} more change")])
-        name, stands = self.name(usual.place), other.meets(now[usual.place])
+        name, stands = self.name(winner.place), other.meets(now[winner.place])
         if outcome is Robustness.UNSETTLED:
             claim = f"beats {self.name(rival.place)}" if rival and stands else self._counts
             return f"whether {name} {claim} is too close to call"
         if not rival:
             return "no candidate will do"
-        why = "falls short" if other.arrives(now[usual.place]) else "leaves too many on the road"
+        why = "falls short" if other.arrives(now[winner.place]) else "leaves too many on the road"
         return f"choose {self.name(rival.place)}" + f", since {name} {why}" * (not stands)
 
     def _safe_choice(self) -> str:
@@ -442,15 +442,15 @@ class Advice(Candidates):
     @cached_property
     def _side_effect_words(self) -> str:
         """What else the winner does, against the usual plan or else the runner-up."""
-        ranking, usual = self.ranking, self.current_place
+        ranking, current = self.ranking, self.current_place
         if not (ranking.winner and ranking.has_objective) or len(self.scenarios) < 2:
             return ""
         winner, other = ranking.winner.place, ranking.candidates[1].place
         against = self.name(other)
-        if usual is not None and usual != winner and ranking.by_place[usual].arrival.value:
+        if current is not None and current != winner and ranking.by_place[current].arrival.value:
             other, against = (
-                usual,
-                "the usual plan" + f" ({self.label(usual)})" * (self.label(usual) != AS_SET),
+                current,
+                "the usual plan" + f" ({self.label(current)})" * (self.label(current) != AS_SET),
             )
         does = self._side_effects(other, winner, list(self._asked.values()))
         return f"Against {against}, it {does}." * bool(does)
@@ -463,7 +463,7 @@ class Advice(Candidates):
         estimate = Estimate(change, change - half, change + half)
         return rounded(estimate, self._criteria.objective.is_share, "+")
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         ranking, objective, fails = self.ranking, self._criteria.objective, self._any_fail
         rows = [
             [
@@ -528,13 +528,13 @@ class Advice(Candidates):
                 for name, ranking in rankings.items()
                 for found in [ranking.by_place]
             }
-            texts = [
+            labels = [
                 with_arrival(self._figure(c, asked), c.arrival.value)
                 for c in shown
                 if not reversing
             ]
             x = Axis(self._in_words(asked), self._is_share(asked), marks=self._bounds_on(asked))
-            panels.append(BarPanel(names, sets, texts, x=x))
+            panels.append(BarPanel(names, sets, labels, x=x))
         least = min(r.by_place[c.place].arrival.value for r in rankings.values() for c in shown)
         caption = sentences(
             self._for_a_chart(self.verdict()),

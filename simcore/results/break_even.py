@@ -13,7 +13,7 @@ from simcore.compiler.measure import Measure
 from simcore.model.settings import written
 from simcore.prose import listed, spaced, titled
 from simcore.questions.wanted import unique
-from simcore.render.blocks import Block, Heading, Listing, Words, sentences, when
+from simcore.render.blocks import DocumentBlock, Heading, Listing, Words, sentences, when
 from simcore.render.rounding import number, percent, rounded
 from simcore.render.verdicts import VERBS, changes_words, notable, side_effects, size
 from simcore.render.words import Side, settings_words, sides_of
@@ -118,14 +118,14 @@ class BreakEven(Comparison):
         name, *others = self._variants
         return "" if others else self._verdict_on(name, name)
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         names = [side.name for side in self._sides]
         header = [
             *names,
             *(spaced(m.name) for m in self._shown),
             *when(self._any_fail, "both arrive"),
         ]
-        blocks: list[Block] = []
+        blocks: list[DocumentBlock] = []
         for variant, pairings in self._paired(self._shown).items():
             rows = [
                 [

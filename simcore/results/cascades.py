@@ -28,7 +28,7 @@ from simcore.prose import listed, shortened, spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import wanted
 from simcore.render import verdicts
-from simcore.render.blocks import Block, Heading, Listing, sentences, when
+from simcore.render.blocks import DocumentBlock, Heading, Listing, sentences, when
 from simcore.render.rounding import interval, number, percent, rough, rounded
 from simcore.render.words import noun
 from simcore.results.grid import Grid
@@ -89,8 +89,8 @@ class Cascades(CheckedStudy):
             )
         scenario, rulebook = self.request.scenario, self.request.rulebook
         chosen = {*scenario.given, *rulebook.defaults}
-        usual = {k: v for k, v in self.cascade.runaway_defaults.items() if k not in chosen}
-        settings = {**usual, **self.cascade.runaway}
+        defaults = {k: v for k, v in self.cascade.runaway_defaults.items() if k not in chosen}
+        settings = {**defaults, **self.cascade.runaway}
         held = {name: value for name, value in scenario.given.items() if name not in settings}
         sweep = sweep_of(rulebook, settings, held, scenario.from_text)
         sweep = replace(sweep, fixed=held | dict(sweep.fixed))
@@ -220,12 +220,12 @@ class Cascades(CheckedStudy):
 
     def _under(self, others: Mapping[str, Difference]) -> str:
         """What becomes of the setbacks and the time under another reading, if that is news."""
-        usual, changed = self.findings.caused, []
-        either = [*self._notable(usual), *self._notable(others)]
+        as_set, changed = self.findings.caused, []
+        either = [*self._notable(as_set), *self._notable(others)]
         for name in filter(
             others.__contains__, dict.fromkeys([self.cascade.setback, self._length])
         ):
-            old = usual[name].change if name in usual else Estimate(0, 0, 0)
+            old = as_set[name].change if name in as_set else Estimate(0, 0, 0)
             new = others[name].change
             is_far = abs(new.value - old.value) >= max(
                 _LEAST_CHANGE, abs(old.value) / 2, abs(new.value) / 2
@@ -284,7 +284,7 @@ class Cascades(CheckedStudy):
         """In a first blunder's costs, only the later setbacks count."""
         return "later " * (name == self.cascade.setback) + self._words(name)
 
-    def _caused(self) -> list[Block]:
+    def _caused(self) -> list[DocumentBlock]:
         is_cut, rows = bool(self.findings.cut), []
         for name, it in self.findings.caused.items():
             extra = rounded(it.change, sign="+"), interval(it.change, sign="+")
@@ -294,7 +294,7 @@ class Cascades(CheckedStudy):
         header = header if is_cut else ["with a first setback", "as it fell", "undone"]
         return when(rows, Listing([*header, "extra", "95% interval"], rows))
 
-    def _blunders(self) -> list[Block]:
+    def _blunders(self) -> list[DocumentBlock]:
         names = list(dict.fromkeys([self.cascade.setback, self._length]))
         shown = self.findings.blunders[:_MOST_BLUNDERS]
         names = [name for name in names if shown and name in shown[0].costs]
@@ -316,7 +316,7 @@ class Cascades(CheckedStudy):
         heading = Heading("What each first blunder leads to, against the same dice without it")
         return when(self._worst, heading, Listing(header, rows))
 
-    def _after(self) -> list[Block]:
+    def _after(self) -> list[DocumentBlock]:
         world, cut = self.findings.contagion, self.findings.contagion_when_cut
         rows = [
             [
@@ -335,7 +335,7 @@ class Cascades(CheckedStudy):
         header = ["so far", "chance", "if independent", *when(cut, "loop cut")]
         return when(len(rows) > 1, heading, Listing(header, rows))
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         blocks = [*self._caused(), *self._blunders(), *self._after()] if self._has_setbacks else []
         if self._has_map:
             blocks += [Heading(f"Where journeys run away ({self._runaways.request.subject})")]
@@ -441,11 +441,11 @@ class Cascades(CheckedStudy):
         if not costs:
             raise InputError("no setback can be undone here, so there is no cost to draw.")
         changes = Estimates.stacked(it.change for it in costs.values())
-        texts = [rounded(it.change, sign="+") for it in costs.values()]
+        labels = [rounded(it.change, sign="+") for it in costs.values()]
         words = self._words if self.findings.cut else self._cost_words
         against = "the loop cut" if self.findings.cut else "the first setback undone"
         x = Axis(f"extra, against {against}")
-        return [BarPanel(list(map(words, costs)), {"": changes}, texts, x=x)]
+        return [BarPanel(list(map(words, costs)), {"": changes}, labels, x=x)]
 
     def _after_panels(self) -> Sequence[Panel]:
         world, cut, counts = self.findings.contagion, self.findings.contagion_when_cut, self._counts
@@ -470,9 +470,9 @@ class Cascades(CheckedStudy):
         world, cut = self.findings.contagion, self.findings.contagion_when_cut
         sets = {"as written": world.streaks} | ({"loop cut": cut.streaks} if cut else {})
         lengths = range(MOST_SETBACKS)
-        texts = [", against ".join(rounded(it[n], True) for it in sets.values()) for n in lengths]
+        labels = [", against ".join(rounded(it[n], True) for it in sets.values()) for n in lengths]
         x = Axis(f"share of {self._one}s with such a streak of {self._setbacks}", is_share=True)
-        return [BarPanel([f"{n + 1} or more in a row" for n in lengths], sets, texts, x=x)]
+        return [BarPanel([f"{n + 1} or more in a row" for n in lengths], sets, labels, x=x)]
 
     def _blunder_panels(self) -> Sequence[Panel]:
         shown = self.findings.blunders[:_MOST_BLUNDERS]

@@ -22,7 +22,7 @@ from simcore.questions.request import Request
 from simcore.questions.variants import Variant, measure_in
 from simcore.questions.wanted import Wanted, measure_of, unique
 from simcore.render import verdicts
-from simcore.render.blocks import Block, Heading, Listing, Words, sentences, when
+from simcore.render.blocks import DocumentBlock, Heading, Listing, Words, sentences, when
 from simcore.render.rounding import UNKNOWN, number, percent, rounded
 from simcore.render.verdicts import (
     MOST_NAMED,
@@ -132,8 +132,8 @@ class Comparison(CheckedStudy):
     @cached_property
     def _asked(self) -> list[Measure]:
         wanted = self._wanted
-        usual = self._named(lambda book: [*book.system.headline, *book.tallies])
-        return unique([*(wanted.metrics or usual), *wanted.precise, *wanted.chances])
+        defaults = self._named(lambda book: [*book.system.headline, *book.tallies])
+        return unique([*(wanted.metrics or defaults), *wanted.precise, *wanted.chances])
 
     @property
     def _least_arrival(self) -> float:
@@ -147,7 +147,7 @@ class Comparison(CheckedStudy):
     def _shown(self) -> list[Measure]:
         return unique([*when(self._any_fail, self._arrived), *self._asked])
 
-    def _own(self, scenario: Scenario, measure: Measure) -> Measure | None:
+    def _measure_for(self, scenario: Scenario, measure: Measure) -> Measure | None:
         """The measure as this side's game works it out, or None if it lacks that."""
         is_one_game = not any(variant.game for variant in self._variants.values())
         return measure if is_one_game else measure_in(scenario.rulebook, measure.name)
@@ -155,7 +155,7 @@ class Comparison(CheckedStudy):
     def _shared(self, variant: Variant, measures: Iterable[Measure]) -> list[Measure]:
         """Those that both sides have. What is a time on either side is taken as a time."""
         sides = self._bases[0], variant.scenarios[0]
-        forms = ([self._own(side, measure) for side in sides] for measure in measures)
+        forms = ([self._measure_for(side, measure) for side in sides] for measure in measures)
         return [b if a.counts_all else a for a, b in forms if a and b]
 
     @contextmanager
@@ -235,12 +235,12 @@ class Comparison(CheckedStudy):
         self, side: Scenario, measures: Sequence[Measure], method: Method | None = None
     ) -> dict[str, Estimate]:
         """One side's own figures, as `run` gives them."""
-        new = [self._own(side, m) for m in measures if (side, m.name) not in self._answers]
-        if own := list(filter(None, new)):
+        new = [self._measure_for(side, m) for m in measures if (side, m.name) not in self._answers]
+        if missing := list(filter(None, new)):
             names = [name for name, v in self._variants.items() if side in v.scenarios]
             with located(f"vs: {names[0]}") if names else nullcontext():
-                found = answer([side], own, method or self._method)
-            self._answers |= {(side, measure.name): found for measure in own}
+                found = answer([side], missing, method or self._method)
+            self._answers |= {(side, measure.name): found for measure in missing}
         known = {m.name: self._answers.get((side, m.name)) for m in measures}
         return {name: some.mean(name)[0] if some else _UNKNOWN for name, some in known.items()}
 
@@ -333,19 +333,21 @@ class Comparison(CheckedStudy):
 
     def _under(self, name: str, others: Sequence[Pairing]) -> str:
         """What clearly happens to a variant's verdict under one other reading."""
-        usual, said = self._pairings[name], []
-        outcomes = list(map(robustness_by_measure, usual, others))
+        as_set, said = self._pairings[name], []
+        outcomes = list(map(robustness_by_measure, as_set, others))
         for measure in self._shared(self._variants[name], self._watched(name)):
             found = {
                 place: outcome
                 for place, by_name in enumerate(outcomes)
                 if (outcome := by_name[measure.name]).is_clear
                 # What vanishes must have been worth a mention, and so must what takes its place.
-                and notable([measure], (usual if outcome is Robustness.VANISHES else others)[place])
+                and notable(
+                    [measure], (as_set if outcome is Robustness.VANISHES else others)[place]
+                )
             }
             if found:
                 place = min(found, key=lambda place: found[place] is not Robustness.REVERSES)
-                old, new = (side[place].differences[measure.name] for side in (usual, others))
+                old, new = (side[place].differences[measure.name] for side in (as_set, others))
                 verb, words = under_reading(self._rulebook, measure, found[place], old, new)
                 said.append((verb, words + self._where(place)))
         return verdicts.clauses(said[:2])
@@ -383,9 +385,11 @@ class Comparison(CheckedStudy):
 
     @property
     def credit(self) -> str:
-        own = str(self._rulebook.system.credit)
+        base_credit = str(self._rulebook.system.credit)
         others = dict.fromkeys(str(book.system.credit) for book in self._books)
-        return sentences(super().credit, *(f"{credit}." for credit in others if credit != own))
+        return sentences(
+            super().credit, *(f"{credit}." for credit in others if credit != base_credit)
+        )
 
     def charts(self) -> Charts:
         each = {m.name: partial(self._changes_chart, [m]) for m in self._listed}
@@ -397,8 +401,8 @@ class Comparison(CheckedStudy):
     @property
     def scene(self) -> str:
         """The base, with any setting of it that only a variant makes use of."""
-        own = [s for v in self._variants.values() if not v.game for s in v.scenarios]
-        sweep = replace(self.request.sweep, scenarios=[*self._bases, *own])
+        variants = [s for v in self._variants.values() if not v.game for s in v.scenarios]
+        sweep = replace(self.request.sweep, scenarios=[*self._bases, *variants])
         return replace(self.request, sweep=sweep).scene
 
     def _changed_by(self, chart: Chart) -> list[str]:
@@ -509,7 +513,10 @@ class Differences(Comparison):
 
     def _figures(self, measure: Measure) -> dict[str, Estimate]:
         """For each side that has it. A variant's interval is that of its gap from the base."""
-        pairs = {n: own.differences[measure.name] for n, (own,) in self._paired([measure]).items()}
+        pairs = {
+            n: pairing.differences[measure.name]
+            for n, (pairing,) in self._paired([measure]).items()
+        }
         bases = {name: it.base for name, it in pairs.items() if not math.isnan(it.base)}
         found = dict[str, Estimate]()
         if bases:
@@ -538,8 +545,8 @@ class Differences(Comparison):
             return True
         # On the same dice, a far smaller gap can be told from luck.
         sides = self._sides[one], self._sides[other]
-        own = self._own(sides[0], measure) or measure
-        pairing = pairing_of(*sides, [own], self._method)
+        side_measure = self._measure_for(sides[0], measure) or measure
+        pairing = pairing_of(*sides, [side_measure], self._method)
         return pairing.differences[measure.name].change.sign == (1 if b.value > a.value else -1)
 
     def _winner_words(self, measure: Measure) -> str:
@@ -552,29 +559,29 @@ class Differences(Comparison):
                 else "No party arrives."
             )
         ranked = self._ranked(measure, figures)
-        texts = dict(
+        worded = dict(
             zip(ranked, figure_words(measure, *(figures[n].value for n in ranked)), strict=True)
         )
         if not measure.counts_all:  # a side does not win by failing to arrive
             for name, arrival in self._figures(self._arrived).items():
-                if name in texts and arrival.value < RELIABLE:
-                    texts[name] += f" (but only {percent(arrival.value)} arrive)"
+                if name in worded and arrival.value < RELIABLE:
+                    worded[name] += f" (but only {percent(arrival.value)} arrive)"
         tied = [
             ranked[0],
             *takewhile(lambda n: not self._are_apart(measure, ranked[0], n), ranked[1:]),
         ]
-        rest = [f"{texts[name]} for {the(name)}" for name in ranked[len(tied) :]]
+        rest = [f"{worded[name]} for {the(name)}" for name in ranked[len(tied) :]]
         against = f", against {listed(rest if len(rest) <= 3 else [rest[0], rest[-1]])}" * bool(
             rest
         )
         most = self._superlative(measure)
         if len(tied) == 1:
-            return f"{the(tied[0], 'The')} has the {most} {what}: {texts[tied[0]]}{against}."
+            return f"{the(tied[0], 'The')} has the {most} {what}: {worded[tied[0]]}{against}."
         who = listed([the(tied[0], "The"), *map(the, tied[1:])][:4] + when(len(tied) > 4, "others"))
         if same(figures[tied[0]].value, figures[tied[-1]].value):
-            return f"{who} tie for the {most} {what}: {texts[tied[0]]}{against}."
+            return f"{who} tie for the {most} {what}: {worded[tied[0]]}{against}."
         return (
-            f"{who} are too close to call for the {most} {what}: about {texts[tied[0]]}{against}."
+            f"{who} are too close to call for the {most} {what}: about {worded[tied[0]]}{against}."
         )
 
     def _superlative(self, measure: Measure) -> str:
@@ -603,7 +610,7 @@ class Differences(Comparison):
         measures = self._compared
         means = [self._means(side, measures) for side in self._sides.values()]
         cells = [
-            verdicts.short_column(m, Estimates.stacked(own[m.name] for own in means))
+            verdicts.short_column(m, Estimates.stacked(by_measure[m.name] for by_measure in means))
             for m in measures
         ]
         headings = list(map(self._heading, measures))
@@ -617,9 +624,9 @@ class Differences(Comparison):
     def _compared(self) -> list[Measure]:
         return unique([*self._wanted.chances, *self._shown, *self._rounds])
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         is_one, base = len(self._variants) == 1, next(iter(self._sides))
-        blocks: list[Block] = []
+        blocks: list[DocumentBlock] = []
         for name, variant in self._variants.items():
             heading = Path(name).name if variant.game else "variant"
             heading = name if heading == base else heading  # drafts of one name, in two folders
@@ -642,9 +649,9 @@ class Differences(Comparison):
         names, panels = list(map(self._label, shown)), []
         for measure in measures:
             changes = [pairing.differences[measure.name].change for (pairing,) in shown.values()]
-            texts = [rounded(change, measure.is_share, "+") for change in changes]
+            labels = [rounded(change, measure.is_share, "+") for change in changes]
             x = Axis(f"change in {self._subject(measure)}", measure.is_share)
-            panels.append(BarPanel(names, {"": Estimates.stacked(changes)}, texts, x=x))
+            panels.append(BarPanel(names, {"": Estimates.stacked(changes)}, labels, x=x))
         return Chart(
             "What each change does", panels, subtitle=self._subtitle, caption=self._caption
         )

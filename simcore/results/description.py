@@ -4,7 +4,7 @@ from simcore.model.rulebook import Rulebook
 from simcore.model.settings import written
 from simcore.model.system import ARRIVED, Computed, State
 from simcore.prose import listed
-from simcore.render.blocks import Block, Heading, Listing, sentences, when
+from simcore.render.blocks import DocumentBlock, Heading, Listing, sentences, when
 from simcore.render.words import amount, is_journey
 from simcore.results.result import Columns, Study, as_columns
 from simcore.tables.table import NO_DICE
@@ -59,7 +59,7 @@ class Description(Study):
             f"{credit}.", credit.url * (credit.url not in credit.notice), credit.notice
         )
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         return [
             block for title, rows in self.sections().items() for block in (Heading(title), rows)
         ]

@@ -14,7 +14,7 @@ from simcore.compiler.measure import Measure
 from simcore.errors import InputError
 from simcore.model.system import ARRIVED, Max, Policies
 from simcore.prose import shortened, spaced, titled
-from simcore.render.blocks import Block, Heading, Listing, sentences, when
+from simcore.render.blocks import DocumentBlock, Heading, Listing, sentences, when
 from simcore.render.rounding import UNKNOWN, brief, column, percent
 from simcore.render.words import (
     Side,
@@ -112,13 +112,13 @@ class Grid(Figures):
         is_crowded = len(self.sides) == 3 and not self.wanted.metrics
         return [self.wanted.shown[0], *self.wanted.chances] if is_crowded else self.wanted.shown
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         is_grid = len(self.sides) in (2, 3) and "scenarios" not in self.request.options
         return (self._grids if is_grid else self._long)(self._shown)
 
-    def _grids(self, shown: list[Measure]) -> list[Block]:
+    def _grids(self, shown: list[Measure]) -> list[DocumentBlock]:
         down, across = self.sides[:2]
-        blocks: list[Block] = []
+        blocks: list[DocumentBlock] = []
         tables = {
             measure_words(self.request.rulebook, m): cells(self.answers_for(m), m) for m in shown
         }
@@ -144,7 +144,7 @@ class Grid(Figures):
         worst = f"At worst ({at}), " * bool(at)
         return f"{worst}{percent(1 - arrival)} never arrive: {why}."
 
-    def _long(self, shown: list[Measure]) -> list[Block]:
+    def _long(self, shown: list[Measure]) -> list[DocumentBlock]:
         fails, whys = self.any_fail, list(self.request.rulebook.system.fates)
         shown = [measure for measure in shown if not (fails and measure.name == ARRIVED)]
         names = [side.name for side in self.sides]

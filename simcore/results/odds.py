@@ -15,7 +15,7 @@ from simcore.dice.distribution import dice_notes
 from simcore.errors import InputError, canonical, quoted
 from simcore.model.system import System
 from simcore.prose import shortened
-from simcore.render.blocks import Block, Heading, Listing, Words
+from simcore.render.blocks import DocumentBlock, Heading, Listing, Words
 from simcore.render.rounding import number, one_in, percent
 from simcore.results.result import Columns, Result, as_columns
 from simcore.stats.summary import Estimates, binned
@@ -117,8 +117,8 @@ class Odds(Result):
             del columns["table"]
         return columns
 
-    def body(self) -> list[Block]:
-        blocks: list[Block] = []
+    def body(self) -> list[DocumentBlock]:
+        blocks: list[DocumentBlock] = []
         for table in self.tables:
             rows = [
                 [row.roll, shortened(row.result, 200), percent(chance, 1), one_in(chance)]
@@ -187,7 +187,7 @@ class DiceOdds(Result):
             f"The mean is {number(self.mean, 2)}, and the standard deviation {number(self.sd, 2)}."
         )
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         dice, rows = self._dice, []
         for total, ways, up_to in zip(self.totals, dice.ways, accumulate(dice.ways), strict=True):
             shares = [

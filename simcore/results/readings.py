@@ -20,7 +20,7 @@ from simcore.prose import spaced
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
 from simcore.render import verdicts
-from simcore.render.blocks import Block, Heading, Listing, sentences, when
+from simcore.render.blocks import DocumentBlock, Heading, Listing, sentences, when
 from simcore.render.words import (
     SURVIVORS,
     Side,
@@ -120,7 +120,7 @@ class ByReading(Study):
     def asides(self) -> list[str]:
         return self.as_set.asides()
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         naming = verdicts.typed if self._sides else verdicts.label  # columns need short names
         names = [naming(reading) or verdicts.AS_SET for reading, _ in self._differing]
         by_measure = {
@@ -135,7 +135,7 @@ class ByReading(Study):
                 for n, name in enumerate(names)
             ]
             return [Listing(["reading", *(spaced(m.name) for m in self._shown)], rows)]
-        blocks: list[Block] = []
+        blocks: list[DocumentBlock] = []
         swept = [side.name for side in self._sides]
         for measure, columns in by_measure.items():
             kept = [n for n, column in enumerate(columns) if not n or column != columns[0]]

@@ -10,7 +10,7 @@ from simcore.model.system import Ladder
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import Wanted
-from simcore.render.blocks import Block, Details, Words, sentences, when
+from simcore.render.blocks import Details, DocumentBlock, Words, sentences, when
 from simcore.render.html import Picture, Section, html_page
 from simcore.render.words import facets, is_journey, is_timed, noun
 from simcore.results.cascades import Cascades
@@ -30,7 +30,7 @@ class Part:
     """What matters comes first, with no title. The rest is folded away under its title."""
 
     title: str
-    blocks: Sequence[Block]
+    blocks: Sequence[DocumentBlock]
     charts: Sequence[Chart] = ()
 
 

@@ -17,7 +17,7 @@ from simcore.model.system import Credit, Reading
 from simcore.prose import listed, shortened, titled
 from simcore.questions.request import Request
 from simcore.render import verdicts
-from simcore.render.blocks import Block, Details, Heading, Words, sentences, when
+from simcore.render.blocks import Details, DocumentBlock, Heading, Words, sentences, when
 from simcore.render.words import condition_words, formula_words, left_out_note, noun
 from simcore.runtime.runner import left_to_dice
 from simcore.runtime.scenario import Scenario
@@ -99,7 +99,7 @@ class Result:
         """A line for each thing that could change the verdict, such as a reading of the rules."""
         return ""
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         """The figures behind the verdict."""
         raise NotImplementedError
 
@@ -111,7 +111,7 @@ class Result:
         """The rest of the method, and the assumptions."""
         return []
 
-    def blocks(self, heading: bool = True, details: bool = False) -> list[Block]:
+    def blocks(self, heading: bool = True, details: bool = False) -> list[DocumentBlock]:
         """What people read."""
         verdict, turn, small_print = self.verdict(), self.turn(), self.small_print()
         more = list(filter(None, self.details())) if details else []
@@ -262,14 +262,14 @@ class Result:
         drawing = when(self.charts(), "plot", "save_plot")
         return [*drawing, *(name for names in public for name in names)]
 
-    def _hinted(self, blocks: list[Block]) -> list[Block]:
+    def _hinted(self, blocks: list[DocumentBlock]) -> list[DocumentBlock]:
         """Small print that ends the answer says how to get the rest."""
         match blocks:
             case [*rest, Words(text, quiet=True)] if type(self).details is not Result.details:
                 return [*rest, Words(f"{text} For more, add --details.", quiet=True)]
         return blocks
 
-    def _noted(self, details: bool = False) -> list[Block]:
+    def _noted(self, details: bool = False) -> list[DocumentBlock]:
         return [*self.blocks(details=details), *(Words(note, quiet=True) for note in self.notes)]
 
     def __repr__(self) -> str:

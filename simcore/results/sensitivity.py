@@ -10,7 +10,7 @@ from simcore.charts.chart import Axis, BarPanel, Chart, Charts
 from simcore.compiler.measure import Measure
 from simcore.prose import listed, spaced, titled
 from simcore.questions.request import Request
-from simcore.render.blocks import Block, Listing, sentences, when
+from simcore.render.blocks import DocumentBlock, Listing, sentences, when
 from simcore.render.rounding import percent
 from simcore.render.verdicts import VERBS, change_cells, from_to, refusal_notes, subject
 from simcore.render.words import formula_words, setting_words
@@ -55,7 +55,7 @@ class Sensitivity(Study):
         is_needed = self._any_fail and not self._measure.counts_all
         return "A change in time is over the journeys that arrive with and without it." * is_needed
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         rows = [
             [
                 self._row_words(it.change) if it.change.kind == "row" else str(it.change),

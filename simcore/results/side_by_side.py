@@ -12,7 +12,7 @@ from simcore.model.system import Reading
 from simcore.prose import listed, spaced, titled
 from simcore.questions.wanted import measure_of, unique
 from simcore.render import verdicts
-from simcore.render.blocks import Block, sentences, when
+from simcore.render.blocks import DocumentBlock, sentences, when
 from simcore.render.rounding import UNKNOWN
 from simcore.render.verdicts import (
     figure_words,
@@ -104,7 +104,7 @@ class SideBySide(Differences):
         rest = self._rounds_words(*self._variants), self._gap_words()
         return sentences(*list(filter(None, [*winners, *rest]))[:3])
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         return [self.side_by_side()]
 
     @cached_property
@@ -115,7 +115,9 @@ class SideBySide(Differences):
         def leading(others: Sequence[Scenario]) -> dict[str, dict[str, Estimate]]:
             found: dict[str, dict[str, Estimate]] = {m.name: {} for m in self._leading}
             for (name, side), other in zip(self._sides.items(), others, strict=True):
-                side_measures = [m for measure in self._leading if (m := self._own(side, measure))]
+                side_measures = [
+                    m for measure in self._leading if (m := self._measure_for(side, measure))
+                ]
                 if other is not side and side_measures:
                     answers = answer([other], side_measures, quick)
                     for measure in side_measures:

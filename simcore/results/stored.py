@@ -129,7 +129,7 @@ def _manifest(plan: "Experiment", result: Result) -> dict[str, Any]:
     }
     if isinstance(result, Study):
         asked, rulebook = result.request, result.request.rulebook
-        held = rulebook.usual | dict(asked.sweep.fixed)
+        held = rulebook.default_values | dict(asked.sweep.fixed)
         swept = {name: list(map(plain, values)) for name, values in asked.sweep.swept.items()}
         manifest |= {
             "command_line": result.command,

@@ -13,7 +13,7 @@ from simcore.model.system import ARRIVED
 from simcore.prose import spaced, titled
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of
-from simcore.render.blocks import Block, Lines, Words, sentences
+from simcore.render.blocks import DocumentBlock, Lines, Words, sentences
 from simcore.render.rounding import number
 from simcore.render.words import formula_words, is_journey, noun, where_words
 from simcore.results.result import Columns, Study, as_columns
@@ -72,8 +72,8 @@ class Story(Study):
         ending = ending_words(book, self._log.fate, self.totals)
         return Words(sentences(ending, totals_words(book, self.totals)))
 
-    def log(self) -> list[Block]:
-        parts: list[Block] = [Lines(title, lines) for title, lines in self._log.stages]
+    def log(self) -> list[DocumentBlock]:
+        parts: list[DocumentBlock] = [Lines(title, lines) for title, lines in self._log.stages]
         if state := self.request.scenario.from_text:
             before = sum(
                 title.lower().endswith(("setting out", "at the start"))
@@ -82,7 +82,7 @@ class Story(Study):
             parts.insert(before, Words(f"Under way, from {formula_words(state)}."))
         return [*parts, self.outcome()]
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         which = f"{titled(noun(self.request.rulebook))} {self.journey} of seed "
         which += f"{self.request.options['seed']}{self._why}"
         never = (

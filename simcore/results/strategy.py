@@ -13,7 +13,7 @@ from simcore.model.system import ARRIVED, Reading
 from simcore.prose import listed, titled
 from simcore.questions.request import Request
 from simcore.render import verdicts
-from simcore.render.blocks import Block, Listing, Words, sentences, when
+from simcore.render.blocks import DocumentBlock, Listing, Words, sentences, when
 from simcore.render.cards import CardEntry, CardWords
 from simcore.render.rounding import column, interval, percent, rough, rounded
 from simcore.render.words import SURVIVORS, measure_words, noun, some_fail, with_arrival
@@ -61,17 +61,19 @@ class Strategy(CheckedStudy):
     @property
     def lines(self) -> list[str]:
         """The card's numbered lines, each complete in itself."""
-        return [own.inline for own in self._entries if own.place is not None]
+        return [entry.inline for entry in self._entries if entry.place is not None]
 
     @property
     def otherwise(self) -> str:
         """What to do where those lines are silent."""
-        return ". ".join(own.inline for own in self._entries if own.place is None)
+        return ". ".join(entry.inline for entry in self._entries if entry.place is None)
 
     @property
     def card_text(self) -> list[str]:
         """The whole card, as lines to print."""
-        lines = [x for own in self._entries for x in (own.numbered, *(f"• {i}" for i in own.items))]
+        lines = [
+            x for entry in self._entries for x in (entry.numbered, *(f"• {i}" for i in entry.items))
+        ]
         return lines and [*lines, *self._words.key()]
 
     @property
@@ -104,7 +106,7 @@ class Strategy(CheckedStudy):
         """`as_set`, `advised`, and `best` where it is solved."""
         found = self._found
         plays = {"as_set": found.as_set, "advised": found.advised, "best": found.best}
-        return {name: own for name, own in plays.items() if own}
+        return {name: play for name, play in plays.items() if play}
 
     @property
     def kept(self) -> float | None:
@@ -118,9 +120,11 @@ class Strategy(CheckedStudy):
     @cached_property
     def _figures(self) -> dict[str, str]:
         """Rounded alike, by the least sure of them."""
-        figures = [own.figure for own in self.plays.values()]
-        half = max((own.half_width for own in figures if own.half_width > 0), default=0)
-        size = max((abs(own.value) for own in figures if math.isfinite(own.value)), default=0)
+        figures = [play.figure for play in self.plays.values()]
+        half = max((figure.half_width for figure in figures if figure.half_width > 0), default=0)
+        size = max(
+            (abs(figure.value) for figure in figures if math.isfinite(figure.value)), default=0
+        )
         gap = abs(figures[0].value - figures[1].value)
         finest = min(size / 300, gap / 4) if gap > size / 10_000 else size / 300
         half = max(half, 0.00051 if self._measure.is_share else finest)
@@ -130,10 +134,10 @@ class Strategy(CheckedStudy):
         return dict(zip(self.plays, column(alike, self._measure.is_share), strict=True))
 
     def _said(self, play: str) -> str:
-        own, arrival = self._figures[play], self.plays[play].arrival
+        figure, arrival = self._figures[play], self.plays[play].arrival
         if not self._measure.is_time:
-            return own
-        return with_arrival(own, arrival) if arrival else "no figure (none arrive)"
+            return figure
+        return with_arrival(figure, arrival) if arrival else "no figure (none arrive)"
 
     # The verdict
 
@@ -189,7 +193,7 @@ class Strategy(CheckedStudy):
             )
         if not found.is_confirmed:
             return f"{card} takes the {self._aim} {change}, which is too close to call."
-        if any(abs(own.score - own.figure.value) >= _NOTICED for own in (before, after)):
+        if any(abs(play.score - play.figure.value) >= _NOTICED for play in (before, after)):
             scores = verdicts.figure_words(self._measure, before.score, after.score)
             return (
                 f"{card} takes the {self._aim} {change}, or from {scores[0]} to {scores[1]} with "
@@ -201,12 +205,16 @@ class Strategy(CheckedStudy):
         """The largest changes that the goal does not mind, and any fall in arrivals."""
         found, book = self._found, self.request.rulebook
         pairing, before, after = found.pairing, found.as_set.arrival, found.advised.arrival
-        others = [own for own in found.metrics if own.name not in (ARRIVED, self._measure.name)]
-        others = [own for own in others if own.name not in self._measure.reads]
+        others = [
+            metric for metric in found.metrics if metric.name not in (ARRIVED, self._measure.name)
+        ]
+        others = [metric for metric in others if metric.name not in self._measure.reads]
         # A card will gladly make a rare disaster several times as common.
-        rises = {own: pairing.differences[own.name] for own in others}
+        rises = {metric: pairing.differences[metric.name] for metric in others}
         doubled = [
-            m for m, own in rises.items() if own.is_clear and own.value > 2 * own.base + _RARE > 0
+            m
+            for m, rise in rises.items()
+            if rise.is_clear and rise.value > 2 * rise.base + _RARE > 0
         ]
         named = verdicts.largest_first(doubled, pairing)[:1]
         named = [*named, *verdicts.side_effects(others, pairing, named, book.system.headline)][:2]
@@ -231,11 +239,11 @@ class Strategy(CheckedStudy):
 
     def _outcomes(self) -> list[tuple[Reading, str]]:
         found = self._found
-        changed = [(own.reading, self._under(own.found)) for own in found.replays]
+        changed = [(replay.reading, self._under(replay.found)) for replay in found.replays]
         changed += [
-            (own.reading, "a card does better than your present choices")
-            for own in found.cards_elsewhere
-            if own.found
+            (elsewhere.reading, "a card does better than your present choices")
+            for elsewhere in found.cards_elsewhere
+            if elsewhere.found
         ]
         return changed
 
@@ -249,27 +257,27 @@ class Strategy(CheckedStudy):
             return ""
         if outcome is Robustness.VANISHES:
             return "the card gains little or nothing"
-        usual, own = (pairing.differences[measure.name] for pairing in (found.pairing, other))
+        as_set, reread = (pairing.differences[measure.name] for pairing in (found.pairing, other))
         named = self._measure if measure is found.scored else measure
-        return " ".join(["the card", *verdicts.under_reading(book, named, outcome, usual, own)])
+        return " ".join(["the card", *verdicts.under_reading(book, named, outcome, as_set, reread)])
 
     # The body
 
     @property
     def _any_fail(self) -> bool:
-        return any(some_fail(own.arrival) for own in self.plays.values())
+        return any(some_fail(play.arrival) for play in self.plays.values())
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         fails, is_share = self._any_fail, self._measure.is_share
-        is_sampled = not all(own.is_solved for own in self.plays.values())
+        is_sampled = not all(play.is_solved for play in self.plays.values())
         rows = [
             [
                 _PLAY_NAMES[name],
                 self._figures[name],
-                *when(is_sampled, "solved" if own.is_solved else interval(own.figure, is_share)),
-                *when(fails, percent(own.arrival)),
+                *when(is_sampled, "solved" if play.is_solved else interval(play.figure, is_share)),
+                *when(fails, percent(play.arrival)),
             ]
-            for name, own in self.plays.items()
+            for name, play in self.plays.items()
             if self.policies or name != "advised"
         ]
         aim = self._aim if len(self._aim) <= _LONGEST_HEADING else self._aim.split()[0]
@@ -277,7 +285,7 @@ class Strategy(CheckedStudy):
         if not self.policies:
             return [Listing(header, rows)]
         key = [Words(line) for line in self._words.key()]
-        card: list[Block] = [self._card(), *self._words.grids(), *key]
+        card: list[DocumentBlock] = [self._card(), *self._words.grids(), *key]
         return [*card, Listing(header, rows), Words(self._keeping())]
 
     def _card(self) -> Listing:
@@ -290,14 +298,14 @@ class Strategy(CheckedStudy):
                 Estimate(change.value, change.value - half, change.value + half), is_share, "+"
             )
 
-        columns = {"adds": [added(own, self._measure.is_share) for own in self.worths]}
-        arrivals = [own for _, own in self._found.worths]
-        is_moved = any(own.sign and abs(own.value) >= _NOTICED for own in arrivals)
+        columns = {"adds": [added(worth, self._measure.is_share) for worth in self.worths]}
+        arrivals = [arrival for _, arrival in self._found.worths]
+        is_moved = any(arrival.sign and abs(arrival.value) >= _NOTICED for arrival in arrivals)
         if is_moved and not self._measure.prices_failure:
-            columns["to arrivals"] = [added(own, True) for own in arrivals]
+            columns["to arrivals"] = [added(arrival, True) for arrival in arrivals]
         rows: list[list[str]] = []
         for entry in self._words.entries(has_grid=True):
-            adds = ["" if entry.place is None else own[entry.place] for own in columns.values()]
+            adds = ["" if entry.place is None else cells[entry.place] for cells in columns.values()]
             rows.append([entry.numbered, *adds])
             rows += ([f"• {item}", *[""] * len(columns)] for item in entry.items)
         return Listing(["the card", *columns], rows)
@@ -314,7 +322,7 @@ class Strategy(CheckedStudy):
     @property
     def method_words(self) -> str:
         sampling, plays = self._found.method.sampling, self.plays.values()
-        if not all(own.is_solved for own in plays):
+        if not all(play.is_solved for play in plays):
             dice = f"{sampling.n:,} {noun(self.request.rulebook)}s, seed {sampling.seed}"
             return (
                 f"{dice}, which played no part in finding the card."
@@ -322,8 +330,8 @@ class Strategy(CheckedStudy):
                 else f"{dice}."
             )
         # The figures are rounded to what pruning leaves sure, so a wide bound must be owned up to.
-        bound = max(own.figure.half_width for own in plays)
-        size = 1 if self._measure.is_share else max(abs(own.figure.value) for own in plays)
+        bound = max(play.figure.half_width for play in plays)
+        size = 1 if self._measure.is_share else max(abs(play.figure.value) for play in plays)
         within = f"{rough(100 * bound)} points" if self._measure.is_share else rough(bound)
         return f"Solved to within {within}." if bound > 2e-5 * size else "Solved exactly."
 
@@ -374,13 +382,15 @@ class Strategy(CheckedStudy):
 
     def _chart(self) -> Chart:
         plays = {
-            name: own for name, own in self.plays.items() if self.policies or name != "advised"
+            name: play for name, play in self.plays.items() if self.policies or name != "advised"
         }
-        figures = Estimates.stacked(own.figure for own in plays.values())
-        names, texts = [_PLAY_NAMES[name] for name in plays], list(map(self._said, plays))
+        figures = Estimates.stacked(play.figure for play in plays.values())
+        names, labels = [_PLAY_NAMES[name] for name in plays], list(map(self._said, plays))
         axis = Axis(self._aim, self._measure.is_share)
         others = [row for row, name in enumerate(plays) if name != "advised"]
-        bars = BarPanel(names, {"": figures}, texts, baselines=others * bool(self.policies), x=axis)
+        bars = BarPanel(
+            names, {"": figures}, labels, baselines=others * bool(self.policies), x=axis
+        )
         panels: list[Panel] = [bars, *when(self.policies, TextPanel("The card", self.card_text))]
         caption = sentences(self.verdict(), self._arrival_words())
         return Chart("What good play is worth", panels, caption=caption, is_faceted=True)

@@ -31,7 +31,7 @@ from simcore.questions.candidates import advice_of, first_look, swept_over, with
 from simcore.questions.request import Request
 from simcore.questions.wanted import measure_of, unique
 from simcore.render import verdicts
-from simcore.render.blocks import Block, Listing, sentences, when
+from simcore.render.blocks import DocumentBlock, Listing, sentences, when
 from simcore.render.rounding import column, number, percent
 from simcore.render.verdicts import MOST_NAMED, figure_words, relative_change, subject, superlative
 from simcore.render.words import SURVIVORS, formula_words, measure_words, noun, some_fail
@@ -110,7 +110,7 @@ class AdviceWithoutGoal(Candidates):
     def rows(self) -> list[AdviceRow]:
         tags, answers, chance = self._tags(), self.answers, self._chance
         at = [self._places.index(place) for place in tags]
-        texts = {
+        cells = {
             name: verdicts.short_column(answers.measures[name], answers.mean(name).at(at))
             for name in (*self._headings, *(measure.name for measure in self._chances))
         }
@@ -121,8 +121,8 @@ class AdviceWithoutGoal(Candidates):
                 tags[place],
                 place == self.current_place,
                 self._value(chance.name, place) if chance else math.nan,
-                texts[chance.name][row] if chance else "",
-                {spaced(name): texts[name][row] for name in self._headings},
+                cells[chance.name][row] if chance else "",
+                {spaced(name): cells[name][row] for name in self._headings},
                 percent(arrival) if some_fail(arrival) else "",
             )
             for row, (place, arrival) in enumerate(zip(tags, answers.arrival[at], strict=True))
@@ -238,7 +238,7 @@ class LadderAdvice(AdviceWithoutGoal):
         )
         return [(r.reading, f"it is {self._stretches(r.found)}") for r in found if r.found]
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         listing = self._listing(
             ", ".join(self.swept), [", ".join(self.cells(p)) for p in self._places]
         )
@@ -387,7 +387,7 @@ class ParetoFront(AdviceWithoutGoal):
             tag, values = superlative(cost.name), [self._value(cost.name, p) for p in kept]
             for place, value in zip(kept, values, strict=True):
                 if any(v < value and NOTABLE.is_met(cost, value, v) for v in values):
-                    others = [own for own in tags[place] if own != tag]
+                    others = [other for other in tags[place] if other != tag]
                     is_alone = tags[place] == [tag]
                     tags[place] = [_NEAR_BEST.format(tag)] if is_alone else others
         return {p: tags[p] for p in sorted(kept, key=lambda p: -self._value(chance.name, p))}
@@ -471,7 +471,7 @@ class ParetoFront(AdviceWithoutGoal):
 
         return [(replay.reading, changes(replay.found)) for replay in self._replays]
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         if self._chance:
             return [self._listing("policy", [row.label for row in self.rows()])]
         names = [
@@ -665,17 +665,17 @@ class HeadlineAdvice(AdviceWithoutGoal):
     def _riskier_words(self, best: int, only_if_better: bool = False) -> str:
         """Names a play that was passed over since too few arrive, if possible a tempting one."""
         lead, arrival = self._figures[0], self.answers.arrival
-        usual, means = self._value(lead.name, best), self.answers.mean(lead.name).value
+        best_value, means = self._value(lead.name, best), self.answers.mean(lead.name).value
         passed = [p for p in self._places if p not in self._sure_places and arrival[p]]
         better = [
             p
             for p in passed
-            if self._direction(lead) * (means[p] - usual) > 0
-            and NOTABLE.is_met(lead, usual, means[p])
+            if self._direction(lead) * (means[p] - best_value) > 0
+            and NOTABLE.is_met(lead, best_value, means[p])
         ]
         if places := better or when(not only_if_better, *passed):
             place = max(places, key=arrival.__getitem__)
-            figure, share = figure_words(lead, means[place], usual)[0], percent(arrival[place])
+            figure, share = figure_words(lead, means[place], best_value)[0], percent(arrival[place])
             link = "but" if better else "and"
             return f"With {self._quoted(place)} it is {figure}, {link} only {share} arrive."
         is_hopeless = self._hopeless and not only_if_better
@@ -704,10 +704,10 @@ class HeadlineAdvice(AdviceWithoutGoal):
         """Under each reading: the best play, if it clearly beats the one that is advised."""
         lead = self._figures[0]
         sign = self._direction(lead)
-        if not (sign and self._has_choices) or (usual := self._end(lead, sign)) is None:
+        if not (sign and self._has_choices) or (leader := self._end(lead, sign)) is None:
             return []
         ranked = np.argsort(np.nan_to_num(-sign * self._eligible(self.answers, lead), nan=np.inf))
-        places = list(dict.fromkeys([usual, *ranked[:_MOST_RIVALS].tolist()]))
+        places = list(dict.fromkeys([leader, *ranked[:_MOST_RIVALS].tolist()]))
         quick = quick_look(len(self.scenarios), self._method)
 
         def rival(others: Sequence[Scenario]) -> int | None:
@@ -739,7 +739,7 @@ class HeadlineAdvice(AdviceWithoutGoal):
         figures = {"meets": reliable(arrival), **means, "arrived": arrival}
         return after_swept(self.swept_columns(self._places), figures)
 
-    def body(self) -> list[Block]:
+    def body(self) -> list[DocumentBlock]:
         names = [
             row.label + " (as set)" * (row.is_current and row.label != verdicts.AS_SET)
             for row in self.rows()
@@ -785,10 +785,10 @@ def advice_for(
     """
     current = None if request.sweep.swept else request.scenario
     asked, advice = with_candidates(request, False, holds_typed), advice_of(request)
-    usual_n = first_look(asked)
+    default_n = first_look(asked)
     if isinstance(advice, Policies):  # those near the front get four times as many
-        usual_n = _SHOWN_N if chance else min(usual_n, _SHOWN_N // 4)
-    method = method if isinstance(method, Method) else method(usual_n)
+        default_n = _SHOWN_N if chance else min(default_n, _SHOWN_N // 4)
+    method = method if isinstance(method, Method) else method(default_n)
     if isinstance(advice, Ladder):
         asked = _lengthened(asked, advice, method, chance) if current else asked
         return LadderAdvice(asked, method, chance, current)

@@ -27,7 +27,7 @@ from simcore.model.system import ARRIVED, Max, Sum
 from simcore.prose import listed, singular, spaced, titled
 from simcore.questions.options import Count
 from simcore.questions.wanted import unique, whole_number
-from simcore.render.blocks import Bars, Block, Listing, Words, sentences, when
+from simcore.render.blocks import Bars, DocumentBlock, Listing, Words, sentences, when
 from simcore.render.rounding import brief, interval, number, percent, rough, rounded
 from simcore.render.words import (
     amount,
@@ -144,8 +144,8 @@ class Trip(Figures):
         name = pick("state", state, watchable(self.request.rulebook))
         return record_steps(self.request.scenario, self.sampling("steps"), name, self._method.where)
 
-    def body(self) -> list[Block]:
-        drawn, blocks = self.wanted.shown[0], list[Block]()
+    def body(self) -> list[DocumentBlock]:
+        drawn, blocks = self.wanted.shown[0], list[DocumentBlock]()
         if self.request.options.get("prep"):
             blocks.append(Words(self.prep() or "This game counts nothing to prepare."))
         return [*blocks, *([] if drawn.is_share else [self._bars(drawn.name)]), self.listing()]
@@ -162,10 +162,10 @@ class Trip(Figures):
             for m in self.wanted.chances
         )
         is_news = lost >= NEGLIGIBLE and not is_said
-        usual = [self._likely(), self._on_average()]
-        usual = usual if is_timed(self.request.rulebook) else usual[::-1]
-        usual.insert(0 if lost >= _MANY else 1, self._never() if is_news else "")
-        first, *rest = [*filter(None, [self._asked(), *usual, self._uneventful()])][:3] or [""]
+        typical = [self._likely(), self._on_average()]
+        typical = typical if is_timed(self.request.rulebook) else typical[::-1]
+        typical.insert(0 if lost >= _MANY else 1, self._never() if is_news else "")
+        first, *rest = [*filter(None, [self._asked(), *typical, self._uneventful()])][:3] or [""]
         if only := where_words(self.answers):
             first = f"In {only}, {first[:1].lower()}{first[1:]}" if first else ""
         return sentences(first, *rest)
@@ -289,10 +289,10 @@ class Trip(Figures):
     def charts(self) -> Charts:
         rulebook, first = self.request.rulebook, self.wanted.shown[0].name
         histograms = {name: partial(self._histogram, name) for name in [first, *rulebook.metrics]}
-        usual = {"overview": self._overview} if first == self.length else {first: histograms[first]}
+        main = {"overview": self._overview} if first == self.length else {first: histograms[first]}
         state = [name for name in watchable(rulebook) if name not in histograms]
         return {
-            **usual,
+            **main,
             "arrival": partial(self.arrival_chart, [""]),
             "rows": lambda: journeys.table_rows(rulebook, self._row_rates()),
             **({"rates": self._rates} if rulebook.system.trouble else {}),
@@ -311,8 +311,8 @@ class Trip(Figures):
         kinds = list(map(self.measure, dict.fromkeys([trouble, *_to_prepare(rulebook)])))
         self.play(kinds)
         means = Estimates.stacked(self.estimates(kind)[0] for kind in kinds)
-        names, texts = [spaced(kind.name) for kind in kinds], list(map(rough, means.value))
-        bars = BarPanel(names, {"": means}, texts, x=Axis(f"mean per {noun(rulebook)}"))
+        names, labels = [spaced(kind.name) for kind in kinds], list(map(rough, means.value))
+        bars = BarPanel(names, {"": means}, labels, x=Axis(f"mean per {noun(rulebook)}"))
         chart = self._histogram(trouble)
         return replace(chart, title="How often trouble comes", panels=[*chart.panels, bars])
 

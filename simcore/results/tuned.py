@@ -18,7 +18,7 @@ from simcore.model.settings import Number, written
 from simcore.model.system import ARRIVED, Reading
 from simcore.prose import listed, shortened, spaced
 from simcore.questions.request import Request
-from simcore.render.blocks import Block, Listing, when
+from simcore.render.blocks import DocumentBlock, Listing, when
 from simcore.render.rounding import interval, percent, rounded
 from simcore.render.verdicts import (
     are_in_step,
@@ -218,8 +218,8 @@ class Tuned(CheckedStudy):
         ]
         return "\n".join(filter(None, [*unkept, super().turn()]))
 
-    def body(self) -> list[Block]:
-        blocks: list[Block] = [
+    def body(self) -> list[DocumentBlock]:
+        blocks: list[DocumentBlock] = [
             Listing(
                 [old.name, f"was ({old.dice})", "chance", f"now ({new.dice})", "chance"],
                 [

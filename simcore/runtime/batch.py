@@ -475,7 +475,7 @@ class BatchFrame(Frame):
         return self.batch.watcher.unread_facts.get(choice, ())
 
     def decide(self, symbol: Symbol, decision: Decision) -> None:
-        default, who = decision.usual, decision.who
+        default, who = decision.default, decision.who
         seen = self._event("decision", decision.choice, {**decision.facts, "": default})
         whose = None if who is None else array_of(who, self.size)[self._active_rows]
         seen = replace(seen, site=decision.site, options=decision.options, who=whose)

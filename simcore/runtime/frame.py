@@ -139,7 +139,7 @@ class Decision:
 
     choice: str
     options: int
-    usual: Value
+    default: Value
     facts: Mapping[str, Value]
     who: Value | None
     site: int
@@ -215,7 +215,7 @@ class Frame(Environment, ABC):
         return ()
 
     def decide(self, symbol: Symbol, decision: Decision) -> None:
-        self.write(symbol, decision.usual)
+        self.write(symbol, decision.default)
 
     def note(self, event: str, about: Hashable, values: Mapping[str, Value]) -> None:
         """Something for a watcher."""

@@ -230,7 +230,7 @@ class Interpreter:
         return draw
 
     def _decide(self, statement: ir.Decide) -> Play:
-        target, default = self.symbol(statement.target), self.term(statement.usual)
+        target, default = self.symbol(statement.target), self.term(statement.default)
         facts = {fact: self.term(term) for fact, term in statement.facts.items()}
         who = None if statement.who is None else self.term(statement.who)
         live = self._live_before(statement)

@@ -35,9 +35,9 @@ from simcore.model.system import (
     PARTY,
     TRAVELLERS,
     WIPED_OUT,
+    ConditionalMessage,
     Max,
     RefusedSettingsError,
-    Remark,
     State,
     Sum,
 )
@@ -105,14 +105,14 @@ class Scenario:
     @property
     def chosen(self) -> dict[str, Any]:
         """Every setting as it would be typed: before stand-ins, travellers and routes."""
-        return self.rulebook.usual | dict(self.given)
+        return self.rulebook.default_values | dict(self.given)
 
-    def remarks(self, remarks: Iterable[Remark]) -> list[str]:
+    def messages_that_apply(self, messages: Iterable[ConditionalMessage]) -> list[str]:
         """The words of those that hold, in any stage."""
         book = self.rulebook
         said = (
-            _said(book, remark, tuple((name, stage[name]) for name in _settings_in(book, remark)))
-            for remark in remarks
+            _said(book, message, tuple((name, stage[name]) for name in _settings_in(book, message)))
+            for message in messages
             for stage in self.stages
         )
         return list(dict.fromkeys(filter(None, said)))
@@ -121,7 +121,10 @@ class Scenario:
     def assumptions(self) -> Sequence[str]:
         assumed = self.rulebook.system.assumptions
         notes = filter(None, (self.rulebook.settings[name].note for name in self.given))
-        return [*notes, *(assumed(self.values) if callable(assumed) else self.remarks(assumed))]
+        return [
+            *notes,
+            *(assumed(self.values) if callable(assumed) else self.messages_that_apply(assumed)),
+        ]
 
     def changed(self, **settings: object) -> "Scenario":
         given = {**self.given, **self.rulebook.parse_settings(settings)}
@@ -157,7 +160,7 @@ def scenario_of(
             _check_policy(rulebook, name, value)
     values = values_of(rulebook, given)
     scenario = Scenario(rulebook, given, values, stages_of(rulebook, values))
-    for words in scenario.remarks(rulebook.system.refusals):
+    for words in scenario.messages_that_apply(rulebook.system.refusals):
         raise RefusedSettingsError(words)
     return scenario.resumed(from_)
 
@@ -166,19 +169,21 @@ _check_policy = lru_cache(maxsize=1_024)(check_policy)
 
 
 @lru_cache(maxsize=256)
-def _settings_in(rulebook: Rulebook, remark: Remark) -> list[str]:
-    names = [PARTY, *parse_formula(remark.when, rulebook.names).names]
-    names += re.findall(r"\{(\w+)\}", remark.say)
+def _settings_in(rulebook: Rulebook, message: ConditionalMessage) -> list[str]:
+    names = [PARTY, *parse_formula(message.when, rulebook.names).names]
+    names += re.findall(r"\{(\w+)\}", message.say)
     return [name for name in names if name in rulebook.settings]
 
 
 @lru_cache(maxsize=4_096)
-def _said(rulebook: Rulebook, remark: Remark, settings: tuple[tuple[str, Any], ...]) -> str:
+def _said(
+    rulebook: Rulebook, message: ConditionalMessage, settings: tuple[tuple[str, Any], ...]
+) -> str:
     values = dict(settings)
-    test = compiled_condition(rulebook, remark.when, values)
+    test = compiled_condition(rulebook, message.when, values)
     if not evaluator(test)(Environment(rulebook, 1, {})):
         return ""
-    return re.sub(r"\{(\w+)\}", lambda name: written(values.get(name[1], name[0])), remark.say)
+    return re.sub(r"\{(\w+)\}", lambda name: written(values.get(name[1], name[0])), message.say)
 
 
 # Sweeps

@@ -169,8 +169,8 @@ def all_paired(
         check_size(n, len(pairs) + len(matchups))
         sums = _played(pairs, measures, replace(method.sampling, n=n), to_cut_off)
         pairings = [
-            _pairing(own, measures, n, is_same, [risk.at(both) for risk in risks])
-            for own, is_same, both in zip(sums, alike, places, strict=True)
+            _pairing(pair_sums, measures, n, is_same, [risk.at(both) for risk in risks])
+            for pair_sums, is_same, both in zip(sums, alike, places, strict=True)
         ]
         for name in method.precision:
             if any(pairing.differences[name].is_unbounded for pairing in pairings):
@@ -337,9 +337,9 @@ class Robustness(Enum):
         return self not in (Robustness.HOLDS, Robustness.UNSETTLED)
 
 
-def robustness_by_measure(usual: Pairing, other: Pairing) -> dict[str, Robustness]:
+def robustness_by_measure(as_set: Pairing, other: Pairing) -> dict[str, Robustness]:
     return {
-        name: robustness_of(usual.differences[name].change, difference.change)
+        name: robustness_of(as_set.differences[name].change, difference.change)
         for name, difference in other.differences.items()
     }
 
@@ -349,23 +349,23 @@ def are_apart(one: Estimate, other: Estimate) -> bool:
     return (one.high < other.low or other.high < one.low) and not same(one.value, other.value)
 
 
-def robustness_of(usual: Estimate, other: Estimate) -> Robustness:
-    wide_usual, wide = (change.widened(widening(_LOOKS)) for change in (usual, other))
-    if not usual.sign:
-        reach = max(-usual.low, usual.high)
+def robustness_of(as_set: Estimate, other: Estimate) -> Robustness:
+    wide_as_set, wide = (change.widened(widening(_LOOKS)) for change in (as_set, other))
+    if not as_set.sign:
+        reach = max(-as_set.low, as_set.high)
         return (
             Robustness.APPEARS
             if wide.sign and min(map(abs, (wide.low, wide.high))) > reach
             else Robustness.HOLDS
         )
-    if usual.sign < 0:
-        usual, other, wide_usual, wide = -usual, -other, -wide_usual, -wide
-    if wide.high < 0 < wide_usual.low:
+    if as_set.sign < 0:
+        as_set, other, wide_as_set, wide = -as_set, -other, -wide_as_set, -wide
+    if wide.high < 0 < wide_as_set.low:
         return Robustness.REVERSES
-    if other.high < usual.low * _LEFT:
+    if other.high < as_set.low * _LEFT:
         return Robustness.VANISHES
     # One that is hardly clear as it is cannot be expected to show again.
-    return Robustness.HOLDS if other.low > 0 or wide_usual.low <= 0 else Robustness.UNSETTLED
+    return Robustness.HOLDS if other.low > 0 or wide_as_set.low <= 0 else Robustness.UNSETTLED
 
 
 @dataclass(frozen=True)

@@ -155,7 +155,7 @@ class _Assignments:
             if isinstance(node, ast.CallExpr):
                 self._call(node.name, node.values, _CHANCY)
 
-    def _block(self, block: ast.Block, rule: str, context: _Position) -> None:
+    def _block(self, block: ast.StmtList, rule: str, context: _Position) -> None:
         for statement in block:
             chancy = replace(context, is_chancy=True, times=None)
             for part in vars(statement).values():
@@ -173,8 +173,8 @@ class _Assignments:
                     self._block(then, rule, inner)
                     self._block(otherwise, rule, inner)
                     if any(
-                        isinstance(own, ast.ReturnStmt | ast.StopStmt)
-                        for own in (*then, *otherwise)
+                        isinstance(step, ast.ReturnStmt | ast.StopStmt)
+                        for step in (*then, *otherwise)
                     ):
                         context = inner
                 case ast.WhileStmt(test, body):
@@ -251,10 +251,10 @@ class _Evaluator:
                 for scenario in self._scenarios
             )
         found: list[object] = [
-            own.get(part, 0)
+            by_part.get(part, 0)
             for o in book.options.values()
-            for own in o.values.values()
-            if part in own
+            for by_part in o.values.values()
+            if part in by_part
         ]
         for table in book.tables.values():
             columns = ["worth", *table.columns]

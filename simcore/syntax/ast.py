@@ -175,7 +175,7 @@ def walk(node: Node) -> Iterator[Node]:
                 yield from walk(part)
 
 
-Block = tuple[Node, ...]
+StmtList = tuple[Node, ...]
 
 
 def walk_block(block: Iterable[Node]) -> list[Node]:
@@ -193,14 +193,14 @@ class AssignStmt(Node):
 @dataclass(frozen=True)
 class IfStmt(Node):
     test: Node
-    then: Block
-    otherwise: Block = ()
+    then: StmtList
+    otherwise: StmtList = ()
 
 
 @dataclass(frozen=True)
 class WhileStmt(Node):
     test: Node
-    body: Block
+    body: StmtList
     #: In `each leg while`, the word for one round.
     step: str = ""
 
@@ -208,7 +208,7 @@ class WhileStmt(Node):
 @dataclass(frozen=True)
 class RepeatStmt(Node):
     times: Node
-    body: Block
+    body: StmtList
 
 
 @dataclass(frozen=True)
@@ -219,7 +219,7 @@ class ForStmt(Node):
     which: str
     test: Node | None
     by: Node | None
-    body: Block
+    body: StmtList
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from simcore.syntax.ast import (
     COMPARISONS,
     DIGIT_DICE,
     AssignStmt,
-    Block,
     CallExpr,
     CallStmt,
     ChooseExpr,
@@ -40,6 +39,7 @@ from simcore.syntax.ast import (
     SayStmt,
     ShuffleStmt,
     Site,
+    StmtList,
     StopStmt,
     StringExpr,
     TakeStmt,
@@ -485,7 +485,7 @@ _ORDERS = ("lowest", "highest")
 
 def parse_rule(
     text: Text, names: Collection[str], tables: Collection[str] = (), is_effect: bool = False
-) -> Block:
+) -> StmtList:
     """In an effect, `if c: a; b` guards only `a`, and stray indents mean nothing."""
     whole = Span(text, 0, len(text.words))
     if len(text.words) > MAX_RULE_LENGTH:
@@ -520,7 +520,7 @@ class _RuleParser(FormulaParser):
             if token.kind != "line" or after.kind not in ("line", "end")
         ]
 
-    def rule(self) -> Block:
+    def rule(self) -> StmtList:
         lines = [
             (t.text, self.tokens[i + 1]) for i, t in enumerate(self.tokens) if t.kind == "line"
         ]
@@ -536,7 +536,7 @@ class _RuleParser(FormulaParser):
 
     # Lines and blocks
 
-    def _block(self, indent: int) -> Block:
+    def _block(self, indent: int) -> StmtList:
         statements: list[Node] = []
         while self.next.kind == "line" and len(self.next.text) >= indent:
             line_indent = len(self.next.text)
@@ -557,7 +557,7 @@ class _RuleParser(FormulaParser):
     def _at_end(self) -> bool:
         return self.next.kind in ("line", "end") or self.at_any(";")
 
-    def _body(self, opener: Token, indent: int | None) -> Block:
+    def _body(self, opener: Token, indent: int | None) -> StmtList:
         """What follows a colon. `indent` is that of the opener's line, if it begins one."""
         if not self.accept(":"):
             if not (self._at_end() or self.next.kind == "word") or self.at_any("is", "equals"):
@@ -758,7 +758,7 @@ class _RuleParser(FormulaParser):
         before = self.sites.copy()
         then = self._body(opener, indent)
         after, self.sites = self.sites, before
-        otherwise: Block = ()
+        otherwise: StmtList = ()
         is_level = self.next.kind == "line" and len(self.next.text) == indent
         is_parted = is_level or self.at_any(";")
         branch = self.peek() if is_parted else self.next

@@ -161,7 +161,7 @@ def _deadline(book: Rulebook, default: str) -> Control:
 
 
 def _control(setting: Setting, book: Rulebook, edited: EditedGame) -> Control:
-    default = book.usual[setting.name]
+    default = book.default_values[setting.name]
     mains = [s.name for s in book.settings.values() if s.main] or [*book.settings][:_SHOWN_FIRST]
     about = f"{in_labels(book, titled(setting.help)).rstrip('.')}." if setting.help else ""
     if is_per_traveller(setting):
@@ -241,7 +241,9 @@ def _route_control(control: Control, route: RouteSetting, book: Rulebook) -> Con
         groups.setdefault(name, []).append(word)
     unit = spaced(route.length)
     # A stretch that names none of a setting's options has its default, so that needs no word.
-    unsaid = {word for word, (name, value) in route.words.items() if value == book.usual[name]}
+    unsaid = {
+        word for word, (name, value) in route.words.items() if value == book.default_values[name]
+    }
     terrain = [_options(words) for words in groups.values()]
     return replace(
         control,
@@ -260,7 +262,7 @@ def _route_control(control: Control, route: RouteSetting, book: Rulebook) -> Con
 def typed_settings(edited: EditedGame) -> dict[str, object]:
     """What the visitor has set, in words for its chip, and each route as its stretches."""
     book, typed = edited.nearest_rulebook, edited.work.settings
-    staged = (typed.get(name, written(book.usual[name])) for name in book.staged)
+    staged = (typed.get(name, written(book.default_values[name])) for name in book.staged)
     stages = max((text.count("/") + 1 for text in staged), default=1)
     chips = {
         name: _chip(book.settings[name], text, stages, book)
@@ -270,7 +272,7 @@ def typed_settings(edited: EditedGame) -> dict[str, object]:
     routes = {}
     for name, setting in book.settings.items():
         if isinstance(setting, RouteSetting):
-            text = typed.get(name, written(book.usual[name] or ""))
+            text = typed.get(name, written(book.default_values[name] or ""))
             routes[name] = {
                 "text": text,
                 "stretches": stretches_in(setting, text),

@@ -275,7 +275,7 @@ def _diffs(trip: PlannedTrip) -> list[Diff]:
 def _entries_as_written(game: Game) -> dict[tuple[str, str], object]:
     if game.is_whole:
         return rule_file.entries(game.text)
-    defaults = {name: written(value) for name, value in game.written.usual.items()}
+    defaults = {name: written(value) for name, value in game.written.default_values.items()}
     return {
         **{("rules", name): text for name, text in rules_of(game.written).items()},
         **{(kind, name): defaults[name] for kind in ("settings", "choices") for name in defaults},

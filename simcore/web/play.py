@@ -29,7 +29,15 @@ from simcore.errors import InputError
 from simcore.model.system import State
 from simcore.prose import listed, spaced
 from simcore.questions.wanted import measure_of
-from simcore.render.blocks import Block, Heading, Lines, Words, markdown_text, sentences, when
+from simcore.render.blocks import (
+    DocumentBlock,
+    Heading,
+    Lines,
+    Words,
+    markdown_text,
+    sentences,
+    when,
+)
 from simcore.render.rounding import percent, rough, rounded
 from simcore.render.words import amount
 from simcore.results.story import ending_words, totals_words
@@ -318,7 +326,7 @@ def _markdown(trip: PlannedTrip, text: str | None) -> str:
     """The whole log. What no longer fits the rules cannot be told, and is listed as it is."""
     log, progress = _progress(trip, text)
     chances = {title: odds_after(trip, log.up_to(steps)).shown for title, steps in progress.pauses}
-    blocks: list[Block] = [Heading(trip.request("run").scene)]
+    blocks: list[DocumentBlock] = [Heading(trip.request("run").scene)]
     blocks.append(Words(f"The chance of {trip.aim} was {odds_after(trip, JourneyLog()).shown}."))
     for title, lines in progress.story:
         before = f" (it began at {chances[title]})" if title in chances else ""

@@ -165,7 +165,9 @@ class EditedGame:
     @cached_property
     def card(self) -> tuple[dict[str, str], list[str]]:
         """The adopted card's choices and its lines, for as long as the rules still follow it."""
-        defaults = {name: written(value) for name, value in self.nearest_rulebook.usual.items()}
+        defaults = {
+            name: written(value) for name, value in self.nearest_rulebook.default_values.items()
+        }
         with suppress(ValueError, LookupError, TypeError):
             card = json.loads(self.work.card or "")
             if (choices := dict(card["choices"])).items() <= defaults.items():
@@ -411,7 +413,7 @@ def stretches_in(setting: RouteSetting, text: str) -> list[tuple[str, list[str]]
 
 def _fitted(rulebook: Rulebook, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
     """Each list for the travellers, cut or lengthened to the party's size, and words to say so."""
-    party, fitted, assumed = (rulebook.usual | given).get(PARTY), dict(given), {}
+    party, fitted, assumed = (rulebook.default_values | given).get(PARTY), dict(given), {}
     for name, values in given.items():
         is_list = is_per_traveller(rulebook.settings[name]) and isinstance(values, tuple)
         if is_list and isinstance(party, int) and len(values) != party:

@@ -29,7 +29,7 @@ def test_state_that_starts_from_a_setting_has_its_options():
 )
 def test_what_can_be_typed_for_a_choice(typed, value):
     book = loaded(game("let gait = choose pace", PACE))
-    assert book.usual["pace"] == "slow"
+    assert book.default_values["pace"] == "slow"
     assert book.parse_settings({"pace": typed})["pace"] == value
 
 

@@ -66,7 +66,9 @@ def test_a_hexcrawl_card_has_a_grid_that_gives_the_engine_s_answers():
     assert grid.header == ["day", "1", "2", "3", "4", "5+"]
     assert grid.rows == [["line 2: hexes left at least", "11", "8", "6", "3", "1"]]
     own, least = decisions["soldier_on"], np.array(grid.rows[0][1:], int)
-    assert (own.usual == (own.known["hexes_left"] >= least[own.known["day"].clip(1, 5) - 1])).all()
+    assert (
+        own.default == (own.known["hexes_left"] >= least[own.known["day"].clip(1, 5) - 1])
+    ).all()
 
 
 def test_a_ranked_list_holds_the_policy_in_force_and_gives_the_engine_s_answers():
@@ -87,7 +89,7 @@ def test_a_ranked_list_holds_the_policy_in_force_and_gives_the_engine_s_answers(
         met = [labels[at] for at in own.known.labels_of(result)]
         return np.array([[f"{x} (" in item for item in entry.items].index(True) for x in met])
 
-    assert (own.usual == (places("other") < places("kept"))).all()
+    assert (own.default == (places("other") < places("kept"))).all()
 
 
 def test_pairs_of_results_are_listed_just_where_the_engine_says_yes():
@@ -102,7 +104,7 @@ def test_pairs_of_results_are_listed_just_where_the_engine_says_yes():
 
     cases = [item.split(", and the ") for item in words.entries(has_grid=True)[0].items]
     cases = [halves if "opportunity" in halves[0] else halves[::-1] for halves in cases]
-    met = zip(own.known.labels_of("gain"), own.known.labels_of("cost"), own.usual, strict=True)
+    met = zip(own.known.labels_of("gain"), own.known.labels_of("cost"), own.default, strict=True)
     for gain, cost, answer in set(met):
         assert answer == any(
             is_named(labels[gain], a) and is_named(labels[cost], b) for a, b in cases

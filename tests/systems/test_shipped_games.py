@@ -27,7 +27,7 @@ TERRAINS = ["plains", "forest", "hills", "mountains", "swamp", "desert"]
 @pytest.mark.parametrize("name", HARD_TRIPS)
 def test_it_has_the_shared_names_and_draws_no_note(name):
     book = loaded(shipped_text(name))
-    assert SHARED.items() <= book.usual.items()
+    assert SHARED.items() <= book.default_values.items()
     assert book.settings["terrain"].choices == TERRAINS
     assert {"days", "hungry_days"} <= book.metrics.keys()
     assert book.notes == ()

@@ -53,7 +53,7 @@ rows = [{ roll = "11-66", result = "'=x", effect = "delay += 1" }]
 
 def in_force(system, rules):
     book = scenario(system, rules).rulebook
-    return book.tables, book.tallies, book.usual, simcore.export(system, rules=rules)
+    return book.tables, book.tallies, book.default_values, simcore.export(system, rules=rules)
 
 
 @pytest.fixture

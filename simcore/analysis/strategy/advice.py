@@ -260,7 +260,7 @@ class AdvisedPlay:
         facts, choices = self.features.facts, self.solution.choices
         points = {c: self.solution.points(c, facts) for c in self.features.choices if c in choices}
         regret = sum(
-            float(-point.advantages[point.usual, np.arange(len(point.usual))] @ _weights(point))
+            float(-point.advantages[point.default, np.arange(len(point.default))] @ _weights(point))
             for point in points.values()
         )
         if regret > 0:
@@ -272,8 +272,8 @@ class AdvisedPlay:
         """`regret` is what the policy in force loses, over all its decisions."""
         points = points.at(np.flatnonzero(np.isfinite(points.advantages).all(axis=0)))
         weights, advantages = _weights(points), points.advantages
-        gains = advantages - advantages[points.usual, np.arange(len(weights))]
-        is_departure = points.usual != np.arange(len(gains))[:, None]
+        gains = advantages - advantages[points.default, np.arange(len(weights))]
+        is_departure = points.default != np.arange(len(gains))[:, None]
         is_needless = is_departure & (np.abs(gains) <= _SAME * regret)
         at_stake = np.abs(gains).max(axis=0) * weights
         gains -= is_needless * _NEEDLESS_PRICE * regret / max(weights.sum(), _SELDOM)
@@ -286,7 +286,7 @@ class AdvisedPlay:
             if at_stake[np.isnan(values)].sum() <= _FORGOTTEN * at_stake.sum()
         }
         known = Observations(self._rollouts.rows, columns, len(weights))
-        return Advantages(known, points.usual, gains * weights, np.zeros(len(weights)))
+        return Advantages(known, points.default, gains * weights, np.zeros(len(weights)))
 
     @property
     def _least_gain(self) -> float:

@@ -193,8 +193,8 @@ def features_of(scenario: Scenario, measure: Measure, maximize: bool) -> Feature
     defaults: dict[str, set[int | None]] = {}
     options, personal = {}, set()
     for decision in _decisions(stages):
-        live.setdefault(decision.choice, set()).update(decision.live, ir.reads(decision.usual))
-        fixed = None if isinstance(decision.usual, ir.Expr) else int(decision.usual)
+        live.setdefault(decision.choice, set()).update(decision.live, ir.reads(decision.default))
+        fixed = None if isinstance(decision.default, ir.Expr) else int(decision.default)
         defaults.setdefault(decision.choice, set()).add(fixed)
         options[decision.choice] = decision.options
         personal |= {decision.choice} if decision.who is not None else set()

@@ -135,7 +135,7 @@ class Fitter:
 
     def _gains(self, clauses: DecisionList) -> Floats:
         """What each decision gains by the answer that a list gives it."""
-        answers = answers_of(clauses, self._known, self._advantages.usual)
+        answers = answers_of(clauses, self._known, self._advantages.default)
         return floats(self._advantages.gains[answers, self._everyone])
 
     def merit(self, clauses: DecisionList) -> float:
@@ -308,7 +308,7 @@ def _condensed(advantages: Advantages) -> Advantages:
     """Decisions that look alike become one. If many are left, systematic resampling thins them."""
     places = np.ptp(advantages.gains, axis=0).nonzero()[0]
     known, random = advantages.known.at(places), np.random.default_rng(0)
-    hashes = floats(advantages.usual[places]) + sum(
+    hashes = floats(advantages.default[places]) + sum(
         known[f] * random.random() for f in known.columns
     )
     _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
@@ -324,7 +324,7 @@ def _condensed(advantages: Advantages) -> Advantages:
     return replace(
         advantages,
         known=known.at(first[kept]),
-        usual=advantages.usual[places][first[kept]],
+        default=advantages.default[places][first[kept]],
         gains=gains[:, kept],
         variance=variance[kept],
     )

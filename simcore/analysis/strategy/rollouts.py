@@ -73,7 +73,7 @@ class Decisions:
 
     known: Observations
     #: What the policy in force would answer.
-    usual: Policy
+    default: Policy
     #: The journey's place in the batch, and how many decisions it had made before.
     slot: Index
     turn: Ints
@@ -84,7 +84,7 @@ class Advantages:
     """For some decisions of one choice, what each answer adds to the mean score of all journeys."""
 
     known: Observations
-    usual: Policy
+    default: Policy
     #: A row for each answer, and a column for each decision. Only differences in a column matter.
     gains: Floats
     #: For each decision, the variance of its gains. It is 0 where they are solved.
@@ -102,7 +102,7 @@ class Record:
 
     @cached_property
     def answers(self) -> dict[str, Policy]:
-        return {c: answers_of(self.card[c], d.known, d.usual) for c, d in self.decisions.items()}
+        return {c: answers_of(self.card[c], d.known, d.default) for c, d in self.decisions.items()}
 
     def commonest(self, choice: str) -> int:
         """The answer that was given most often."""
@@ -118,10 +118,12 @@ class Record:
         is_changed, departures = np.zeros(len(self.journeys), np.bool_), 0.0
         for choice in filter(self.decisions.__contains__, card.differences(self.card)):
             if (key := (choice, card[choice])) not in self._effects:
-                own, ours = self.decisions[choice], self.answers[choice]
-                theirs = answers_of(card[choice], own.known, own.usual)
-                more = np.count_nonzero(theirs != own.usual) - np.count_nonzero(ours != own.usual)
-                self._effects[key] = own.slot[theirs != ours], more / len(ours)
+                decisions, ours = self.decisions[choice], self.answers[choice]
+                theirs = answers_of(card[choice], decisions.known, decisions.default)
+                more = np.count_nonzero(theirs != decisions.default) - np.count_nonzero(
+                    ours != decisions.default
+                )
+                self._effects[key] = decisions.slot[theirs != ours], more / len(ours)
             slots, share = self._effects[key]
             is_changed[slots], departures = True, departures + share
         return is_changed.nonzero()[0], departures
@@ -162,15 +164,15 @@ class _Players(Watcher):
         features = self._rollouts.features
         read = {fact for fact, _ in features.deadlines.get(choice, ())}
         read.update(*map(facts_read, self._runs[choice][0]))
-        return frozenset(fact for own, fact in features.facts if own == choice) - read
+        return frozenset(fact for owner, fact in features.facts if owner == choice) - read
 
     def decides(self, seen: Event) -> Policy | None:
         if (choice := str(seen.about)) not in self._runs:
             return None
         turn = self.turns.take(seen.slots)
         self.turns[seen.slots] = turn + 1
-        rollouts, usual = self._rollouts, seen.values[""].astype(np.int16)
-        known = Observations(rollouts.rows, seen.values, len(usual))
+        rollouts, default = self._rollouts, seen.values[""].astype(np.int16)
+        known = Observations(rollouts.rows, seen.values, len(default))
         is_over = turn >= rollouts.patience
         for fact, limit in rollouts.features.deadlines.get(choice, ()):
             is_over |= known[fact] > limit
@@ -180,16 +182,18 @@ class _Players(Watcher):
             going = slice(None) if self.abandoned is None else ~self.abandoned.take(seen.slots)
             facts = {name: values[going] for name, values in seen.values.items()}
             self.log.setdefault(choice, []).append((facts, seen.slots[going], turn[going]))
-        (lists, edges), answers = self._runs[choice], usual.copy()
+        (lists, edges), answers = self._runs[choice], default.copy()
         ends = pairwise(seen.slots.searchsorted(edges).tolist())
         for clauses, (start, end) in zip(lists, ends, strict=True):
             if clauses and start < end:
-                answers[start:end] = answers_of(clauses, known.window(start, end), usual[start:end])
+                answers[start:end] = answers_of(
+                    clauses, known.window(start, end), default[start:end]
+                )
         if self._deviations:
             places = (self._deviations.turn.take(seen.slots) == turn).nonzero()[0]
             shift = self._deviations.shift.take(seen.slots.take(places))
             answers[places] = (answers[places] + shift) % rollouts.features.choices[choice]
-        return np.where(is_over, usual, answers) if self.abandoned is not None else answers
+        return np.where(is_over, default, answers) if self.abandoned is not None else answers
 
     def on_long_run(self, slots: Index, rounds: int) -> None:
         self.rounds = rounds
@@ -206,12 +210,12 @@ class _Players(Watcher):
         for choice, entries in (self.log or {}).items():
             facts, slots, turns = zip(*entries, strict=True)
             columns = {
-                name: np.concatenate([own.get(name, own[""] * 0) for own in facts])
-                for name in dict.fromkeys(name for own in facts for name in own)
+                name: np.concatenate([batch.get(name, batch[""] * 0) for batch in facts])
+                for name in dict.fromkeys(name for batch in facts for name in batch)
             }
-            if len(usual := columns.pop("").astype(np.int16)):
-                known = Observations(self._rollouts.rows, columns, len(usual))
-                found[choice] = Decisions(known, usual, *map(np.concatenate, (slots, turns)))
+            if len(default := columns.pop("").astype(np.int16)):
+                known = Observations(self._rollouts.rows, columns, len(default))
+                found[choice] = Decisions(known, default, *map(np.concatenate, (slots, turns)))
         return found
 
 
@@ -297,8 +301,10 @@ class Rollouts:
             if len(cards) == 1:
                 return [np.full(len(journeys[0]), -np.inf)]
             halves = slice(len(cards) // 2), slice(len(cards) // 2, None)
-            return [own for half in halves for own in self.scores(cards[half], journeys[half])]
-        return np.split(scores, np.cumsum([len(own) for own in journeys])[:-1])
+            return [
+                scored for half in halves for scored in self.scores(cards[half], journeys[half])
+            ]
+        return np.split(scores, np.cumsum([len(some) for some in journeys])[:-1])
 
     def advantages(self, record: Record, size: int) -> dict[str, Advantages]:
         """Play about `size` decisions again, each with another answer and all else the same.
@@ -310,8 +316,10 @@ class Rollouts:
             return {}
         each, options = size // len(record.decisions), self.features.choices
         picked = {
-            choice: self.random.choice(own.known.size, min(each, own.known.size), replace=False)
-            for choice, own in record.decisions.items()
+            choice: self.random.choice(
+                decisions.known.size, min(each, decisions.known.size), replace=False
+            )
+            for choice, decisions in record.decisions.items()
         }
         shifts = {c: self.random.integers(1, options[c], len(some)) for c, some in picked.items()}
         slots = np.concatenate([record.decisions[c].slot[some] for c, some in picked.items()])
@@ -323,10 +331,14 @@ class Rollouts:
             return {}
         changes, found = scores - record.scores[slots], {}
         for choice, some in picked.items():
-            own, change, changes = record.decisions[choice], *np.split(changes, [len(some)])
+            of_choice, change, changes = record.decisions[choice], *np.split(changes, [len(some)])
             # Each replay stands for the decisions, and the other answers, that were not picked.
-            change *= own.known.size / len(some) / len(record.journeys) * (options[choice] - 1)
+            change *= (
+                of_choice.known.size / len(some) / len(record.journeys) * (options[choice] - 1)
+            )
             tried = (record.answers[choice][some] + shifts[choice]) % options[choice]
             gains = change * (tried == np.arange(options[choice])[:, None])
-            found[choice] = Advantages(own.known.at(some), own.usual[some], gains, change**2)
+            found[choice] = Advantages(
+                of_choice.known.at(some), of_choice.default[some], gains, change**2
+            )
         return found

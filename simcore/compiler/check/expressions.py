@@ -551,7 +551,7 @@ def _choose(node: ast.ChooseExpr, scope: Scope) -> TypedExpr:
     if len(node.values) != len(choice.takes):
         raise node.at.error(wrong_count(choice.name, len(choice.takes), len(node.values)))
     values = tuple(expression(value, scope) for value in node.values)
-    policy(choice, book.usual[choice.name], [value.type for value in values], scope)
+    policy(choice, book.default_values[choice.name], [value.type for value in values], scope)
     answer = tree.TypedChoose(NUMBER, values, choice, scope.in_view, node.site)
     return option_at(answer, choice.options, scope) if choice.options else answer
 

@@ -201,7 +201,7 @@ def number(node: Node, scope: Scope) -> TypedExpr:
     return coerce(expression(node, scope), Kind.NUMBER, node.at, scope)
 
 
-def block(statements: ast.Block, scope: Scope) -> TypedBlock:
+def block(statements: ast.StmtList, scope: Scope) -> TypedBlock:
     return [check_statement(statement, scope) for statement in statements]
 
 

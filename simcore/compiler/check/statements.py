@@ -145,7 +145,7 @@ def _join_local(first: TypedExpr, second: TypedExpr, at: Span, scope: Scope) -> 
     return replace(first, type=join(first.type, second.type, at, scope.context))
 
 
-def _enter_loop(body: ast.Block, scope: Scope, is_repeated: bool = True) -> Scope:
+def _enter_loop(body: ast.StmtList, scope: Scope, is_repeated: bool = True) -> Scope:
     """A local that a later line sets is still there in the next round."""
     changes = [n for n in ast.walk_block(body) if isinstance(n, ast.AssignStmt)]
     for target in (change.target for change in changes if is_repeated and change.sign == "let"):

@@ -113,7 +113,7 @@ class Lumping:
                 for ours, theirs in statement.results:
                     self._copied(Var(theirs), ours)
             case ir.Decide():
-                self._read(statement.usual)
+                self._read(statement.default)
                 for fact, term in statement.facts.items():
                     if not fact.endswith(ROW):
                         self._read(term)

@@ -121,7 +121,7 @@ class DecisionPoints:
     #: What the players know. A fact is NaN where it can no longer bear on the goal.
     known: dict[str, Floats]
     #: The answer of the policy in force, and how often in a journey that policy comes here.
-    usual: Policy
+    default: Policy
     visits_as_set: Floats
     #: The same for the best play.
     best: Policy
@@ -173,7 +173,7 @@ class BestPlay:
     @cached_property
     def _as_set(self) -> EvaluatedPolicy:
         self._budget.spent = 0
-        return self._optimum.evaluated(self._optimum.graph.usual)
+        return self._optimum.evaluated(self._optimum.graph.default)
 
     @property
     def as_set(self) -> Performance:
@@ -212,7 +212,7 @@ class BestPlay:
         places = places.take(kept)
         return DecisionPoints(
             columns,
-            optimum.graph.usual.take(places),
+            optimum.graph.default.take(places),
             visits_as_set.take(kept),
             optimum.best.policy.take(places),
             visits.take(kept),

@@ -138,7 +138,7 @@ class StateGraph:
     size: int
     steps: list[ChanceNodes | DecisionNodes | BackEdges]
     #: The policy in force.
-    usual: Policy
+    default: Policy
     #: The state to which each back edge leads.
     loop_heads: Index
     #: The states in which journeys end, with the goal's value there, less any rewards on the way.
@@ -337,7 +337,7 @@ def build_graph(
     return StateGraph(
         builder.size,
         builder.steps,
-        np.concatenate([np.empty(0, np.int16), *builder.usual]),
+        np.concatenate([np.empty(0, np.int16), *builder.default]),
         np.concatenate([np.empty(0, np.intp), *builder.loop_heads]),
         rows.origin.astype(np.intp),
         array_of(rows.read(_ANSWER), rows.size).astype(np.float64),
@@ -357,7 +357,7 @@ class _GraphBuilder:
     most_states: int
     size: int = 1
     steps: list[ChanceNodes | DecisionNodes | BackEdges] = field(default_factory=list)
-    usual: list[Policy] = field(default_factory=list)
+    default: list[Policy] = field(default_factory=list)
     loop_heads: list[States] = field(default_factory=list)
     pruned: list[States] = field(default_factory=list)
     upper_bounds: list[Floats] = field(default_factory=list)
@@ -513,7 +513,7 @@ class _GraphFrame(WeightedFrame):
         """The rows have just been merged, so each is a state of its own."""
         builder, size, options = self.builder, self.size, decision.options
         if not size or (self.stage == 1 and decision.choice in builder.model.gone_by):
-            self.write(symbol, decision.usual)
+            self.write(symbol, decision.default)
             return
         nodes = DecisionNodes(
             self.origin,
@@ -527,7 +527,7 @@ class _GraphFrame(WeightedFrame):
             dict(self.columns),
         )
         builder.steps.append(nodes)
-        builder.usual.append(array_of(decision.usual, size).astype(np.int16))
+        builder.default.append(array_of(decision.default, size).astype(np.int16))
         builder.decisions += size
         self.become(self.rows(np.tile(np.arange(size), options)))
         self.origin = builder.new_states(

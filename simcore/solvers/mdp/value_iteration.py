@@ -127,7 +127,7 @@ class Optimum:
     def _for_chance(self) -> _Bounded:
         graph, passes, bad = self.graph, self._passes, self._bad
         good = (graph.ends, self._counts * (self._scores - bad))
-        policy = graph.usual
+        policy = graph.default
         if graph.has_cycles or not graph.arrived.all() or (graph.upper_bounds <= bad).any():
             # Where the goal is lost whatever they do, the players should still get home.
             home = passes.at_states((graph.ends, graph.arrived))
@@ -197,12 +197,12 @@ class Optimum:
         graph, passes = self.graph, self._passes
         arrivals = (graph.ends, self._succeeds)
         hopeful = passes.at_states(arrivals, (graph.pruned, 1))
-        policy, high = passes.improved(graph.usual, hopeful, _TIE)
+        policy, high = passes.improved(graph.default, hopeful, _TIE)
         if high.min() > 1 - _AS_SAFE:
             return policy, None, high, 0
         low = high
         if len(graph.pruned):
-            policy, low = passes.improved(graph.usual, passes.at_states(arrivals), _TIE)
+            policy, low = passes.improved(graph.default, passes.at_states(arrivals), _TIE)
             policy, high = passes.improved(policy, hopeful, _TIE)
         allowed = passes.action_values(high) >= passes.action_values(low).max(axis=0) - _AS_SAFE
         return policy, allowed, high, float(high[0] - low[0])
@@ -339,7 +339,7 @@ class ValueIteration:
     def action_values(self, values: Floats) -> Floats:
         """A row for each answer, and a column for each decision. Spare rows repeat the first."""
         decisions = self.graph.decisions
-        table = np.empty((max((d.options for d in decisions), default=1), len(self.graph.usual)))
+        table = np.empty((max((d.options for d in decisions), default=1), len(self.graph.default)))
         for nodes in decisions:
             by_answer = nodes.by_answer(values)
             table[: nodes.options, nodes.places], table[nodes.options :, nodes.places] = (

@@ -83,7 +83,7 @@ def test_the_advantages_add_up_to_the_gain():
     found, gain = deadline(), 0
     for choice in found.choices:
         points = found.points(choice)
-        gain -= points.visits_as_set @ np.choose(points.usual, points.advantages)
+        gain -= points.visits_as_set @ np.choose(points.default, points.advantages)
     assert gain == pytest.approx(found.best.value - found.as_set.value, abs=2e-4)
 
 
