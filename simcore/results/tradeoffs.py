@@ -434,14 +434,16 @@ class ParetoFront(AdviceWithoutGoal):
         rest = "; ".join(f"for {listed(some)}, choose {self._quoted(p)}" for p, some in others)
         rest = "at about that chance, " * bool(rest and self._chance) + rest
         surest = self.answers.arrival.max()
+        is_unrivalled = best == now and not others and len(self.scenarios) > 1
+        is_safe = bool(surest >= RELIABLE) and not (self._chance or self._from_here)
+        is_too_easy = is_unrivalled and is_safe
         said = [
             self._now_words(best),
             self._from_here + first,
             f"That also {does}." * bool(does),
             f"At best only {percent(surest)} arrive." * bool(surest < RELIABLE),
             rest and f"{rest}.",
-            _TOO_EASY
-            * (best == now and not (others or self._from_here) and len(self.scenarios) > 1),
+            _TOO_EASY * is_too_easy,
         ]
         return sentences(*map(titled, list(filter(None, said))[:3]))
 

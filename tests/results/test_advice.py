@@ -302,3 +302,9 @@ def test_a_policy_that_gains_only_a_trifle_gets_no_row():
 def test_the_verdict_names_what_the_winner_makes_worse():
     found = simcore.advise("hexcrawl", scout=False, hunt=False, n=300, workers=1)
     assert "raises peak burden" in found.verdict()
+
+
+def test_a_chance_that_is_out_of_reach_is_not_called_too_easy():
+    asked = request("advise", "wwn", {}, None, None)
+    found = advice_for(asked, Method(Sampling(200, workers=1)), chance(asked.rulebook, "days <= 2"))
+    assert "harder trip" not in found.verdict()
