@@ -302,6 +302,7 @@ class Study(Result):
         notes = [
             left_out_note(sweep),
             _left_to_dice_note(sweep.scenarios),
+            _full_deck_note(sweep.scenarios[0]),
             *(settings[name].note for name in given),
         ]
         unused = verdicts.unused_notes(given, self.played)
@@ -419,6 +420,15 @@ def _left_to_dice_note(scenarios: Sequence[Scenario]) -> str:
         f"--from does not give {listed(names, 'or')}, so the dice of setting out decide {it}. "
         f"If you know {it}, add {it}."
     )
+
+
+def _full_deck_note(scenario: Scenario) -> str:
+    has_deck = any(table.deck for table in scenario.rulebook.tables.values())
+    note = (
+        "--from cannot say which cards have been dealt, so every deck is as it was on setting "
+        "out. The page's Play view keeps track of them."
+    )
+    return note if scenario.from_ and has_deck else ""
 
 
 def plain_column(column: Sequence[object]) -> Sequence[object]:

@@ -99,3 +99,9 @@ def test_other_readings_and_the_games_own_candidates_start_there_too():
         simcore.advise("journeys", minimize="mean(delay)", **asked).summary()["mean(delay)"].min()
         > 45
     )
+
+
+def test_from_says_that_it_cannot_know_which_cards_are_dealt():
+    note = "which cards have been dealt"
+    assert note in " ".join(simcore.run("cards", from_="days=2", n=100).notes)
+    assert note not in " ".join(simcore.run("cards", n=100).notes)

@@ -16,6 +16,7 @@ _BEGIN = """async (work) => {
   const arrived = new Promise((done) => addEventListener("popstate", done, { once: true }));
   const address = await addressOf(state);
   localStorage.clear();
+  document.activeElement.blur();
   history.replaceState(null, "", "#");
   location.assign(address);
   await arrived;
