@@ -14,6 +14,8 @@ const MOST_REMEMBERED = 60;
 export const STOPPED = new DOMException("Stopped.", "AbortError");
 /** The event by which Stop ends a worker at once, even one whose work is already unwanted. */
 export const STOP = "stop";
+/** The event of a worker that has started. */
+export const LIVE = "live";
 
 /** @type {{run: Runner, queue: Promise<unknown>}[]} */
 let lanes = [];
@@ -118,6 +120,7 @@ function inWorker(startsAtOnce) {
     const isLive = () => {
       startTime = Math.min(performance.now() - began, LONGEST_GRACE);
       document.body.dataset.engine = "live";
+      dispatchEvent(new Event(LIVE));
     };
     ready.then(isLive, () => {});
     return { worker, ready };

@@ -3,7 +3,7 @@
  * @import {Form, Opening, Question, Reply} from "./types.js"
  */
 import { part, redraw, showHtml } from "./dom.js";
-import { connect, keyOf } from "./engine.js";
+import { LIVE, connect, keyOf } from "./engine.js";
 import { amend, download, wireFiles } from "./files.js";
 import { showGames, wireGames } from "./games.js";
 import { drop, run, stopAll, wasAsked } from "./jobs.js";
@@ -234,6 +234,7 @@ wireRules();
 wirePlay();
 wireShare();
 wireFiles(opening);
+// The copy for use with no network waits, so as not to slow the engine's own download.
+addEventListener(LIVE, keepForOffline, { once: true });
 connect(opening);
 await begin(opening, update);
-if (opening.engine === "worker") keepForOffline();
