@@ -95,7 +95,7 @@ NO_BROWSER = o.FlagOption("no_browser", "", "Do not open it.", False)
 def app(given: "Given") -> None:
     """The same, with sliders.
 
-    Serve the workbench to this computer alone, until Ctrl-C.
+    Serve the page to this computer alone, until Ctrl-C.
     """
     if not (find_spec("starlette") and find_spec("uvicorn")):
         raise InputError(
@@ -120,7 +120,7 @@ FIRST = replace(SYSTEM, help="The system that opens first.")
 def site(given: "Given") -> None:
     """That page as a folder for any static host.
 
-    Write the workbench with the engine inside it. It needs npm and the network.
+    Write the page with the engine inside it. It needs npm and the network.
     """
     from simcore.web.catalog import catalog_of
     from simcore.web.site import preview, write_site

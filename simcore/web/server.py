@@ -41,7 +41,7 @@ class _UnwantedError(BaseException):
 def serve(catalog: Catalog, port: int | None, opens_browser: bool) -> None:
     with _listening(port) as listener, suppress(KeyboardInterrupt):
         address = f"http://localhost:{listener.getsockname()[1]}/"
-        print(f"The workbench is at {address} until you press Ctrl-C.", file=sys.stderr)
+        print(f"The page is at {address} until you press Ctrl-C.", file=sys.stderr)
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         config = uvicorn.Config(

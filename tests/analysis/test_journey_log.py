@@ -1,6 +1,7 @@
 """A journey in play: scripted logs with hand-worked odds, and the laws that any odds must obey."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -170,6 +171,13 @@ def test_a_new_policy_keeps_the_log_and_changes_the_odds(walk):
 def test_a_damaged_log_is_refused(text):
     with pytest.raises(InputError, match="damaged"):
         log_from(text)
+
+
+@pytest.mark.parametrize(("game", "title"), [("journeys", "Leg 3"), ("hexcrawl", "Day 4")])
+def test_a_log_that_0_3_0_stored_still_fits(game, title):
+    """Logs hold the sites of rolls, so this fails if the compiler or a game moves one."""
+    stored = Path(__file__).with_name("logs_of_0_3_0") / f"{game}-log.json"
+    assert replay(scenario_of(game), log_from(stored.read_text("utf-8"))).stop.title == title
 
 
 def test_a_card_is_asked_for_among_those_left(write):

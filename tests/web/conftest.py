@@ -6,13 +6,15 @@ from benchmarks import browser
 from simcore.web.catalog import catalog_of
 from tests.web.visitor import Visitor
 
+_SLOW = {"site": [pytest.mark.long]}
+
 
 def pytest_generate_tests(metafunc):
     """A test runs on both, unless it is marked `on` one: the site's engine is slow to start."""
     if "address" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("on")
         hosts = [
-            pytest.param(host, marks=pytest.mark.xdist_group(host))
+            pytest.param(host, marks=[pytest.mark.xdist_group(host), *_SLOW.get(host, ())])
             for host in (mark.args if mark else ("app", "site"))
         ]
         metafunc.parametrize("address", hosts, indirect=True, scope="session")

@@ -299,9 +299,8 @@ class RandomVisitor:
 
 
 @pytest.mark.on("app")
-@pytest.mark.parametrize(
-    ("seed", "steps"), [(0, 12), *(pytest.param(n, 40, marks=pytest.mark.long) for n in (1, 2))]
-)
+@pytest.mark.long
+@pytest.mark.parametrize(("seed", "steps"), [(0, 12), (1, 40), (2, 40)])
 def test_nothing_that_was_typed_is_ever_lost(stranger, seed, steps):
     visitor = RandomVisitor(stranger, seed)
     for step in range(steps):

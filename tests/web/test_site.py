@@ -32,6 +32,7 @@ rows = [{ roll = "1-3", result = "Low" }, { roll = "4", result = "High", effect 
 """
 
 
+@pytest.mark.long
 @pytest.mark.xdist_group("site")
 def test_the_first_answer_shows_before_the_engine_has_started(chromium, site):
     with browser.hosting(site) as address:
@@ -66,6 +67,7 @@ def test_a_site_holds_your_own_systems_and_house_rules(chromium, write, tmp_path
         you.context.close()
 
 
+@pytest.mark.long
 @pytest.mark.xdist_group("site")
 def test_it_opens_with_no_network_and_takes_up_a_new_build(chromium, site, tmp_path):
     folder = shutil.copytree(site, tmp_path / "travel")
@@ -101,6 +103,7 @@ def test_a_file_of_yours_is_not_written_over(write):
     assert "index.html may hold your own work" in result.stderr
 
 
+@pytest.mark.long
 @pytest.mark.xdist_group("site")
 def test_building_again_may_replace_the_last_build_until_it_is_edited(site, tmp_path, monkeypatch):
     again = shutil.copytree(site, tmp_path / "again")
