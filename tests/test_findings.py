@@ -50,7 +50,8 @@ def test_no_reading_changes_the_order_of_the_games():
     assert set(srd5) == {3}
     assert max(srd5) < min(wwn) <= max(wwn) < min(cairn) <= max(cairn) < min(mausritter)
     assert mausritter == approx([28] * len(mausritter), abs=0.2)
-    assert f"from {min(cairn):.0f} to {max(cairn):.0f} days" in README
+    assert f"Cairn up to {max(cairn):.0f} days" in README
+    assert f"Worlds Without Number up to {max(wwn):.0f}," in README
 
 
 def stored(study):
