@@ -106,9 +106,11 @@ class Visitor:
     def sees(self, words, where="#dock"):
         """It is on the screen, and not only in the page."""
         found = self.page.locator(where).get_by_text(words).first
-        if where != "#dock":
-            found.scroll_into_view_if_needed()
         expect(found).to_be_visible()
+        if where != "#dock":
+            # A reply that is still on its way would redraw it, or move it.
+            self.page.wait_for_selector("body[data-busy=false]")
+            found.evaluate("found => found.scrollIntoView({ block: 'center' })")
         expect(found).to_be_in_viewport()
 
     def has_chance(self, chance):

@@ -33,11 +33,13 @@ from simcore.solvers.mdp.value_iteration import EvaluatedPolicy, Optimum, Perfor
 from simcore.vector.columns import Value, array_of, gather
 
 #: Limits on work, roughly in nanoseconds: in all, and for the first try, which prunes nothing.
-_WORK, _WORK_UNPRUNED = 3e9, 0.3e9
+_WORK, _WORK_UNPRUNED = 4.5e9, 0.3e9
+#: Once there is an answer, it is made finer only within this much work.
+_WORK_TO_REFINE = 3e9
 #: While the work so far is below this, pruning is made finer until the answer is all but exact.
 _CHEAP = 0.5e9
 #: Limits on states, which take about 130 bytes each: in any graph, and in one that is not pruned.
-_MAX_STATES, _MAX_STATES_UNPRUNED = 4_500_000, 300_000
+_MAX_STATES, _MAX_STATES_UNPRUNED = 6_750_000, 300_000
 #: Relative errors: the largest that is worth giving, one that is small enough, and an exact one.
 _WIDEST, _ENOUGH, _EXACT = 1e-2, 1e-4, 1e-11
 #: States are pruned at a reach of 10 ** -depth. These are the first depth, and the last.
@@ -110,7 +112,7 @@ def _next_step(found: Optimum, cost: float, growth: float, budget: Budget) -> fl
         needed = log10(error / wanted) / _ERROR_DECAY + 0.5 if error < 0.5 else 40
         return min(needed, log(work / cost, growth))
 
-    left = 0.85 * min(budget.whole - budget.spent, cost * _MAX_STATES / found.graph.size)
+    left = 0.85 * min(_WORK_TO_REFINE - budget.spent, cost * _MAX_STATES / found.graph.size)
     return max(step(_ENOUGH, left), step(_EXACT, _CHEAP - budget.spent))
 
 

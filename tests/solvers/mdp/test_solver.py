@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import simcore
 from simcore.compiler.measure import quantity
 from simcore.solvers.exact.solver import solve
 from simcore.solvers.exact.weighted import TooBigError
@@ -516,3 +517,12 @@ repeat 3:
     made = game(rules, table, choices='"go(result)" = false', state='x = { help = "luck" }')
     found = (most if better is max else least)(made, goal)
     assert found.best.value == exactly(worth(3, 2, 0, 0, 0))
+
+
+@pytest.mark.long
+def test_a_far_journey_at_peril_6_is_solved_with_all_its_choices():
+    goal = "mean(delay + scenes)"
+    result = simcore.strategy("journeys", skill=13, peril=6, minimize=goal, n=5_000)
+    values = result.summary().set_index("play")["value"]
+    # Without Moving Faster, and with no re-roll of a Risky Opportunity, the best is 6.194.
+    assert values["best"] == pytest.approx(6.19, abs=0.04)
