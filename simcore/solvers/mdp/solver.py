@@ -34,7 +34,7 @@ from simcore.vector.columns import Value, array_of, gather
 
 #: Limits on work, roughly in nanoseconds: in all, and for the first try, which prunes nothing.
 _WORK, _WORK_UNPRUNED = 4.5e9, 0.3e9
-#: Once there is an answer, it is made finer only within this much work.
+#: Once an answer is worth giving, it is made finer only within this much work.
 _WORK_TO_REFINE = 3e9
 #: While the work so far is below this, pruning is made finer until the answer is all but exact.
 _CHEAP = 0.5e9
@@ -112,7 +112,8 @@ def _next_step(found: Optimum, cost: float, growth: float, budget: Budget) -> fl
         needed = log10(error / wanted) / _ERROR_DECAY + 0.5 if error < 0.5 else 40
         return min(needed, log(work / cost, growth))
 
-    left = 0.85 * min(_WORK_TO_REFINE - budget.spent, cost * _MAX_STATES / found.graph.size)
+    allowed = budget.whole if error > _WIDEST else _WORK_TO_REFINE
+    left = 0.85 * min(allowed - budget.spent, cost * _MAX_STATES / found.graph.size)
     return max(step(_ENOUGH, left), step(_EXACT, _CHEAP - budget.spent))
 
 
